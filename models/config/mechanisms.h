@@ -1,0 +1,143 @@
+/*
+ * Mechanism switches: every way in which the modelled releases, and patches to them, differ.
+ * Models test a switch and never a version number, so any patch can be tried on any release.
+ *
+ * A row gives the field, its name in a scenario, its choices (in the order of its enumeration;
+ * NULL for a number), a number's range, and what it does.
+ */
+#pragma once
+
+#include "sim/base.h"
+
+enum { LWLOCK_SPINLOCK, LWLOCK_ATOMIC };
+enum { DEQUEUE_LINEAR, DEQUEUE_CONSTANT };
+enum { CLOCK_SWEEP_LWLOCK, CLOCK_SWEEP_SPINLOCK, CLOCK_SWEEP_ATOMIC };
+enum { BUFFER_PIN_SPINLOCK, BUFFER_PIN_ATOMIC };
+enum { BUFFER_MISS_BOTH_PARTITIONS, BUFFER_MISS_ONE_PARTITION };
+enum { BUFFER_IO_WAIT_LWLOCK, BUFFER_IO_WAIT_CONDITION_VARIABLE };
+enum { BULK_READ_RING_FIXED, BULK_READ_RING_IO_SIZED };
+enum { EXTENSION_SINGLE, EXTENSION_WAITERS, EXTENSION_BATCH };
+enum { DROP_BUFFERS_SCAN, DROP_BUFFERS_LOOKUP, DROP_BUFFERS_THRESHOLD };
+enum { TRUNCATE_SCAN_PER_FORK, TRUNCATE_SCAN_ONCE };
+enum { CHECKPOINT_BY_SEGMENTS, CHECKPOINT_TWO_CYCLES, CHECKPOINT_ONE_CYCLE };
+enum { CHECKPOINT_POOL_ORDER, CHECKPOINT_SORTED };
+enum { WAL_FORMAT_OLD, WAL_FORMAT_COMPACT };
+enum { WALWRITER_WAKE_PAGE, WALWRITER_WAKE_FLUSH_AFTER };
+enum { SNAPSHOT_PGXACT, SNAPSHOT_DENSE, SNAPSHOT_REUSE };
+enum { UNHINTED_BY_PROCARRAY, UNHINTED_BY_SNAPSHOT };
+enum { PREPARED_STATE_FILE, PREPARED_STATE_WAL };
+enum { FAST_PATH_FIXED, FAST_PATH_SCALED };
+enum { SLRU_LOOKUP_LINEAR, SLRU_LOOKUP_HASH, SLRU_LOOKUP_BANKS };
+enum { SLRU_LOCK_SINGLE, SLRU_LOCK_BANK };
+enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
+enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
+enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
+
+#define OFF_ON "off|on"
+
+/* clang-format off */
+#define MECHANISM_SWITCHES(X) \
+    X(lwlock, "lwlock", "spinlock|atomic", 0, 0, \
+      "an LWLock's state is under a spinlock, or is one atomic word") \
+    X(lwlock_dequeue, "lwlock_dequeue", "linear|constant", 0, 0, \
+      "leaving an LWLock's wait queue searches it, or does not") \
+    X(buffer_partitions, "buffer_partitions", NULL, 1, 65536, \
+      "locks over the buffer table") \
+    X(clock_sweep, "clock_sweep", "lwlock|spinlock|atomic", 0, 0, \
+      "what guards the clock hand: BufFreelistLock over the whole sweep, a spinlock for each step, or an atomic add") \
+    X(max_usage_count, "max_usage_count", NULL, 1, 255, \
+      "where a buffer's usage count stops") \
+    X(buffer_pin, "buffer_pin", "spinlock|atomic", 0, 0, \
+      "pinning takes the header's spinlock, or is one compare-and-swap on the content lock's cache line") \
+    X(buffer_miss, "buffer_miss", "both_partitions|one_partition", 0, 0, \
+      "a miss locks the old and the new page's partitions together, or one after the other") \
+    X(buffer_io_wait, "buffer_io_wait", "lwlock|condition_variable", 0, 0, \
+      "how a backend waits for another's read or write") \
+    X(bulk_read_ring, "bulk_read_ring", "fixed|io_sized", 0, 0, \
+      "a sequential scan's ring is 256 kB, or has room for the reads in flight too") \
+    X(bgreclaimer, "bgreclaimer", OFF_ON, 0, 0, \
+      "a process keeps the free list filled (proposed in 2014, never committed)") \
+    X(extension, "extension", "single|waiters|batch", 0, 0, \
+      "a table grows by one page, by 20 more for each waiter, or in batches of up to 64") \
+    X(drop_buffers, "drop_buffers", "scan|lookup|threshold", 0, 0, \
+      "how recovery finds a dropped relation's buffers") \
+    X(drop_buffers_divisor, "drop_buffers_divisor", NULL, 1, 1073741824, \
+      "`threshold` looks pages up if there are fewer than NBuffers over this") \
+    X(truncate_scan, "truncate_scan", "per_fork|once", 0, 0, \
+      "a truncation scans the pool for each fork, or once") \
+    X(checkpoint_trigger, "checkpoint_trigger", "segments|two_cycles|one_cycle", 0, 0, \
+      "a checkpoint is due after checkpoint_segments, or max_wal_size over 2 (or 1) plus the completion target") \
+    X(checkpoint_order, "checkpoint_order", "pool|sorted", 0, 0, \
+      "a checkpoint writes from the clock hand onwards, or by file and block") \
+    X(wal_format, "wal_format", "old|compact", 0, 0, \
+      "WAL record headers of 32 or 24 bytes") \
+    X(walwriter_wake, "walwriter_wake", "page|flush_after", 0, 0, \
+      "an asynchronous commit wakes the walwriter for one complete page, or for wal_writer_flush_after") \
+    X(snapshot, "snapshot", "pgxact|dense|reuse", 0, 0, \
+      "a snapshot scans PGXACT, scans dense arrays, or is also reused while no transaction has ended") \
+    X(group_clear, "group_clear", OFF_ON, 0, 0, \
+      "one leader clears the XIDs of all who wait for ProcArrayLock") \
+    X(group_xact_update, "group_xact_update", OFF_ON, 0, 0, \
+      "one leader sets the pg_xact status of all who wait for its lock") \
+    X(unhinted_check, "unhinted_check", "procarray|snapshot", 0, 0, \
+      "what is asked first about an XID without a hint bit") \
+    X(prepared_state, "prepared_state", "file|wal", 0, 0, \
+      "where a prepared transaction's state is kept") \
+    X(fast_path, "fast_path", "fixed|scaled", 0, 0, \
+      "a backend has 16 fast-path lock slots, or max_locks_per_transaction") \
+    X(slru_lookup, "slru_lookup", "linear|hash|banks", 0, 0, \
+      "how an SLRU finds a page") \
+    X(slru_lock, "slru_lock", "single|bank", 0, 0, \
+      "an SLRU has one lock, or one for each bank") \
+    X(slru_bank_size, "slru_bank_size", NULL, 2, 131072, \
+      "slots to a bank") \
+    X(slru_auto_size, "slru_auto_size", "up_to_32|up_to_128|up_to_1024", 0, 0, \
+      "the cap on an SLRU that is sized as NBuffers/512") \
+    X(slru_eviction_fsync, "slru_eviction_fsync", OFF_ON, 0, 0, \
+      "evicting a dirty SLRU page also syncs its file") \
+    X(transaction_pages, "slru_pages.transaction", NULL, 4, 131072, \
+      "pg_xact's buffers, over the setting") \
+    X(subtransaction_pages, "slru_pages.subtransaction", NULL, 4, 131072, \
+      "pg_subtrans's buffers, over the setting") \
+    X(multixact_offset_pages, "slru_pages.multixact_offset", NULL, 4, 131072, \
+      "multixact offset buffers, over the setting") \
+    X(multixact_member_pages, "slru_pages.multixact_member", NULL, 4, 131072, \
+      "multixact member buffers, over the setting") \
+    X(multixact_gap_wait, "multixact_gap_wait", "sleep|condition_variable", 0, 0, \
+      "how a reader waits for the next multixact's offset to be stored") \
+    X(update_refetch, "update_refetch", OFF_ON, 0, 0, \
+      "UPDATE fetches the old row again to build the new one") \
+    X(btree_deduplicate, "btree_deduplicate", OFF_ON, 0, 0, \
+      "a full leaf merges equal keys before it splits") \
+    X(btree_bottom_up, "btree_bottom_up", OFF_ON, 0, 0, \
+      "a full leaf visits the heap to delete dead versions before it splits") \
+    X(wait_names, "wait_names", "10|13|17", 0, 0, \
+      "whose names the wait events have")
+/* clang-format on */
+
+/* A choice is kept as its position. The slru_pages are 0 unless a scenario sets them. */
+typedef struct Mechanisms {
+#define X(field, name, choices, low, high, help) int field;
+    MECHANISM_SWITCHES(X)
+#undef X
+} Mechanisms;
+
+typedef struct MechanismSwitch {
+    const char *name;
+    const char *choices; /* separated by '|'; NULL for a number */
+    int low, high;
+    const char *help;
+    size_t offset; /* of its int in Mechanisms */
+} MechanismSwitch;
+
+/* Ends with a NULL name. */
+extern const MechanismSwitch mechanism_switches[];
+
+const MechanismSwitch *mechanism_find(const char *name);
+
+/* Returns false if `value` is not one of the switch's choices, or not a number in its range. */
+bool mechanism_set(Mechanisms *mechanisms, const MechanismSwitch *which, const char *value);
+
+/* Writes the switch's value as mechanism_set reads it; "0" for an slru_pages that is not set. */
+void mechanism_show(const Mechanisms *mechanisms, const MechanismSwitch *which, char *text,
+                    size_t room);

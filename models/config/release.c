@@ -1,0 +1,61 @@
+#include "models/config/release.h"
+
+#include <assert.h>
+#include <string.h>
+
+/* A switch that no row has named yet is at its first choice, which is what 9.4 does. */
+/* clang-format off */
+const Release releases[] = {
+    {"9.4", 90400, {{"buffer_partitions", "16"}, {"max_usage_count", "5"},
+                    {"drop_buffers_divisor", "32"}, {"slru_bank_size", "16"},
+                    {"slru_eviction_fsync", "on"}}},
+    {"9.5", 90500, {{"lwlock", "atomic"}, {"buffer_partitions", "128"}, {"clock_sweep", "atomic"},
+                    {"checkpoint_trigger", "two_cycles"}, {"wal_format", "compact"}}},
+    {"9.6", 90600, {{"buffer_pin", "atomic"}, {"extension", "waiters"},
+                    {"checkpoint_order", "sorted"}, {"slru_auto_size", "up_to_128"},
+                    {"group_clear", "on"}, {"unhinted_check", "snapshot"},
+                    {"prepared_state", "wal"}}},
+    {"10", 100000, {{0}}},
+    {"11", 110000, {{"checkpoint_trigger", "one_cycle"}, {"group_xact_update", "on"}}},
+    {"12", 120000, {{0}}},
+    {"13", 130000, {{"truncate_scan", "once"}, {"btree_deduplicate", "on"}, {"wait_names", "13"}}},
+    {"14", 140000, {{"buffer_io_wait", "condition_variable"}, {"drop_buffers", "threshold"},
+                    {"slru_eviction_fsync", "off"}, {"snapshot", "reuse"},
+                    {"update_refetch", "on"}, {"btree_bottom_up", "on"}}},
+    {"15", 150000, {{0}}},
+    {"16", 160000, {{"lwlock_dequeue", "constant"}, {"buffer_miss", "one_partition"},
+                    {"extension", "batch"}}},
+    {"17", 170000, {{"slru_lookup", "banks"}, {"slru_lock", "bank"},
+                    {"slru_auto_size", "up_to_1024"}, {"multixact_gap_wait", "condition_variable"},
+                    {"walwriter_wake", "flush_after"}, {"wait_names", "17"}}},
+    {"18", 180000, {{"bulk_read_ring", "io_sized"}, {"fast_path", "scaled"}}},
+    {0},
+};
+/* clang-format on */
+
+const Release *release_find(const char *name)
+{
+    for (const Release *release = releases; release->name; release++)
+        if (strcmp(release->name, name) == 0)
+            return release;
+    return NULL;
+}
+
+const Release *release_newest(void)
+{
+    return &releases[LENGTH_OF(releases) - 2];
+}
+
+Mechanisms release_mechanisms(const Release *release)
+{
+    Mechanisms mechanisms = {0};
+    for (const Release *row = releases; row <= release; row++) {
+        for (const SwitchChange *change = row->changes; change->name; change++) {
+            const MechanismSwitch *which = mechanism_find(change->name);
+            bool valid = which && mechanism_set(&mechanisms, which, change->value);
+            assert(valid);
+            (void)valid;
+        }
+    }
+    return mechanisms;
+}

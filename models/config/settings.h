@@ -1,0 +1,85 @@
+/*
+ * The PostgreSQL settings that the models honour. Any other real setting is accepted with a note.
+ *
+ * Each row gives the field's type, the setting's name, the unit that the field is kept in, and the
+ * value that stands for the behaviour of a release that lacks the setting. Types, ranges and
+ * defaults by release come from the server's own catalogue (tools/input/settings.csv).
+ * An enumeration is kept as its canonical text.
+ */
+#pragma once
+
+#include "models/config/mechanisms.h"
+
+enum { PAGE_BYTES = 8192 };
+
+typedef const char *SettingText;
+
+/* clang-format off */
+#define MODELLED_SETTINGS(X) \
+    X(bool,        autovacuum,                             "",    "on") \
+    X(int64_t,     autovacuum_max_workers,                 "",    "3") \
+    X(int64_t,     autovacuum_naptime,                     "s",   "60") \
+    X(double,      autovacuum_vacuum_cost_delay,           "ms",  "20") \
+    X(int64_t,     autovacuum_vacuum_cost_limit,           "",    "-1") \
+    X(double,      autovacuum_vacuum_insert_scale_factor,  "",    "0") \
+    X(int64_t,     autovacuum_vacuum_insert_threshold,     "",    "-1") \
+    X(int64_t,     autovacuum_vacuum_max_threshold,        "",    "-1") \
+    X(double,      autovacuum_vacuum_scale_factor,         "",    "0.2") \
+    X(int64_t,     autovacuum_vacuum_threshold,            "",    "50") \
+    X(int64_t,     backend_flush_after,                    "8kB", "0") \
+    X(int64_t,     bgwriter_delay,                         "ms",  "200") \
+    X(int64_t,     bgwriter_flush_after,                   "8kB", "0") \
+    X(int64_t,     bgwriter_lru_maxpages,                  "",    "100") \
+    X(double,      bgwriter_lru_multiplier,                "",    "2") \
+    X(double,      checkpoint_completion_target,           "",    "0.5") \
+    X(int64_t,     checkpoint_flush_after,                 "8kB", "0") \
+    X(int64_t,     checkpoint_segments,                    "",    "3") \
+    X(int64_t,     checkpoint_timeout,                     "s",   "300") \
+    X(int64_t,     commit_delay,                           "",    "0") \
+    X(int64_t,     commit_siblings,                        "",    "5") \
+    X(bool,        data_checksums,                         "",    "off") \
+    X(int64_t,     deadlock_timeout,                       "ms",  "1000") \
+    X(SettingText, default_transaction_isolation,          "",    "read committed") \
+    X(int64_t,     effective_io_concurrency,               "",    "1") \
+    X(bool,        enable_indexonlyscan,                   "",    "on") \
+    X(bool,        enable_indexscan,                       "",    "on") \
+    X(bool,        enable_seqscan,                         "",    "on") \
+    X(bool,        fsync,                                  "",    "on") \
+    X(bool,        full_page_writes,                       "",    "on") \
+    X(int64_t,     io_combine_limit,                       "8kB", "1") \
+    X(int64_t,     max_connections,                        "",    "100") \
+    X(int64_t,     max_locks_per_transaction,              "",    "64") \
+    X(int64_t,     max_prepared_transactions,              "",    "0") \
+    X(int64_t,     max_wal_size,                           "MB",  "1024") \
+    X(int64_t,     min_wal_size,                           "MB",  "80") \
+    X(int64_t,     multixact_member_buffers,               "8kB", "16") \
+    X(int64_t,     multixact_offset_buffers,               "8kB", "8") \
+    X(SettingText, plan_cache_mode,                        "",    "auto") \
+    X(int64_t,     shared_buffers,                         "8kB", "16384") \
+    X(int64_t,     subtransaction_buffers,                 "8kB", "32") \
+    X(bool,        synchronize_seqscans,                   "",    "on") \
+    X(SettingText, synchronous_commit,                     "",    "on") \
+    X(int64_t,     transaction_buffers,                    "8kB", "0") \
+    X(int64_t,     vacuum_buffer_usage_limit,              "kB",  "256") \
+    X(double,      vacuum_cost_delay,                      "ms",  "0") \
+    X(int64_t,     vacuum_cost_limit,                      "",    "200") \
+    X(int64_t,     vacuum_cost_page_dirty,                 "",    "20") \
+    X(int64_t,     vacuum_cost_page_hit,                   "",    "1") \
+    X(int64_t,     vacuum_cost_page_miss,                  "",    "10") \
+    X(int64_t,     wal_buffers,                            "8kB", "-1") \
+    X(bool,        wal_log_hints,                          "",    "off") \
+    X(int64_t,     wal_writer_delay,                       "ms",  "200") \
+    X(int64_t,     wal_writer_flush_after,                 "8kB", "0")
+/* clang-format on */
+
+typedef struct Settings {
+#define X(Type, name, unit, when_absent) Type name;
+    MODELLED_SETTINGS(X)
+#undef X
+} Settings;
+
+/*
+ * Replaces the values that mean "automatic" (wal_buffers, the SLRU sizes) with what the server
+ * would choose, and applies the slru_pages switches. The models see only resolved settings.
+ */
+void settings_resolve(Settings *settings, const Mechanisms *mechanisms);

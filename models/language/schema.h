@@ -1,0 +1,108 @@
+/*
+ * Tables without data: their definitions, and their first rows as formulas.
+ *
+ * A column is *kept* if an index, a foreign key or any statement of the scenario needs its value.
+ * A row is then an array of one 64-bit datum for each kept column. The others have only a width.
+ */
+#pragma once
+
+#include "models/language/expr.h"
+
+enum { MAX_COLUMNS = 256, MAX_KEPT_COLUMNS = 32, MAX_INDEX_COLUMNS = 4, MAX_INDEXES = 32 };
+
+/*
+ * The name of a table, sequence or prepared transaction: an expression that gives text, of which
+ * only the hash matters. It is a constant unless a variable stands inside it (t_:client_id).
+ */
+typedef struct Name {
+    const Expr *expr;    /* NULL for a constant */
+    int64_t hash;        /* of a constant: value_text(spelling).integer */
+    const char *written; /* as in the script, for messages */
+} Name;
+
+/* Datums of one column compare as its values do, except that text has only equality. */
+#define DATUM_NULL INT64_MAX /* sorts last, as in an index */
+
+typedef enum ColumnKind { COLUMN_BOOL, COLUMN_INT, COLUMN_DOUBLE, COLUMN_TEXT } ColumnKind;
+
+typedef struct Column {
+    const char *name;
+    ColumnKind kind;
+    int bytes;     /* if it has a fixed size; 0 for a varlena */
+    int alignment; /* 1, 2, 4 or 8 */
+    int pad_to;    /* char(n)'s n, else 0 */
+    int kept_at;   /* its position among the kept columns, or -1 */
+    bool not_null;
+} Column;
+
+typedef struct IndexDefinition {
+    const char *name;
+    int column_count;
+    int columns[MAX_INDEX_COLUMNS]; /* positions in TableDefinition.columns */
+    bool unique;
+    int fillfactor;
+    int entry_bytes; /* an index tuple with its header, aligned: 16 for one integer */
+} IndexDefinition;
+
+typedef struct ForeignKey {
+    int column_count;
+    int columns[MAX_INDEX_COLUMNS];
+    Name parent;
+    int parent_index; /* the unique index, of the parent's, on the referenced columns in this order
+                       */
+} ForeignKey;
+
+/* A kept column of loaded rows: first + (i / repeat) * step for the i-th, unless `expr` is set. */
+typedef struct ColumnFormula {
+    int64_t first, step, repeat; /* datums; repeat is at least 1 */
+    const Expr *expr;            /* of the series' value; any random draws are fixed by the row */
+} ColumnFormula;
+
+/* Rows that one statement of the set-up loaded. */
+typedef struct LoadedRows {
+    int64_t count;
+    int64_t series_first, series_step;
+    int row_bytes;           /* on average, header included, before alignment */
+    ColumnFormula *formulas; /* by kept position */
+} LoadedRows;
+
+typedef struct TableDefinition {
+    const char *name;
+    VECTOR(Column) columns;
+    int kept_count;
+    int fillfactor;
+    bool unlogged;
+    bool autovacuum_enabled;
+    VECTOR(IndexDefinition) indexes;
+    VECTOR(ForeignKey) foreign_keys;
+    VECTOR(LoadedRows) loaded;
+} TableDefinition;
+
+typedef struct SequenceDefinition {
+    const char *name;
+    int64_t next; /* after the set-up has run */
+    int64_t increment;
+    int64_t cache;
+} SequenceDefinition;
+
+/* The database as a run finds it: loaded, vacuumed, analysed and checkpointed. */
+typedef struct Schema {
+    VECTOR(TableDefinition *) tables;
+    VECTOR(SequenceDefinition) sequences; /* those of tables that scripts create are here too */
+} Schema;
+
+/* Converts as an assignment cast does. */
+int64_t column_datum(const Column *column, Value value);
+Value column_value(const Column *column, int64_t datum);
+
+/* The bytes that `value` takes in the column, without alignment; 0 for a null. */
+int column_bytes(const Column *column, Value value);
+
+/* The length of a heap tuple with one value for each column, header included, not aligned. */
+int table_row_bytes(const TableDefinition *table, const Value *values);
+
+/* The name's hash for this client now. */
+static inline int64_t name_resolve(const Name *name, ExprContext *context)
+{
+    return name->expr ? expr_evaluate(name->expr, context).integer : name->hash;
+}

@@ -1,0 +1,60 @@
+/*
+ * A value in a pgbench variable or an SQL expression.
+ *
+ * Text has no characters, only a width and a hash of them: enough to size a row and to tell two
+ * keys apart. A timestamp or an interval is an integer count of microseconds.
+ */
+#pragma once
+
+#include "sim/base.h"
+
+typedef enum ValueKind {
+    VALUE_UNSET, /* a variable that nothing has set yet */
+    VALUE_NULL,
+    VALUE_BOOL,
+    VALUE_INT,
+    VALUE_DOUBLE,
+    VALUE_TEXT,
+} ValueKind;
+
+typedef struct Value {
+    ValueKind kind;
+    int32_t width; /* of text, in bytes */
+    union {
+        int64_t integer; /* also a bool, and the hash of text */
+        double real;
+    };
+} Value;
+
+static inline Value value_null(void)
+{
+    return (Value){.kind = VALUE_NULL};
+}
+
+static inline Value value_bool(bool truth)
+{
+    return (Value){.kind = VALUE_BOOL, .integer = truth};
+}
+
+static inline Value value_int(int64_t integer)
+{
+    return (Value){.kind = VALUE_INT, .integer = integer};
+}
+
+static inline Value value_double(double real)
+{
+    return (Value){.kind = VALUE_DOUBLE, .real = real};
+}
+
+Value value_text(const char *text, size_t length);
+
+/* The text of `left` followed by that of `right`: 'a' and 1 give the same value as 'a1'. */
+Value value_concat(Value left, Value right);
+
+/* As \if and WHERE see it: null, false and zero are false. */
+static inline bool value_is_true(Value value)
+{
+    if (value.kind == VALUE_DOUBLE)
+        return value.real != 0;
+    return value.kind > VALUE_NULL && value.integer != 0;
+}

@@ -1,0 +1,91 @@
+/*
+ * A machine profile: the hardware's shape, and what each step costs on it. These are the only
+ * numbers in pgsim that may be measured or fitted.
+ *
+ * A row gives a value's name, its unit, the range that is physically believable, and its meaning.
+ * Times are kept in nanoseconds, sizes in bytes, and rates in bytes a second.
+ */
+#pragma once
+
+#include "sim/base.h"
+
+typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit;
+
+/* clang-format off */
+#define MACHINE_COSTS(X) \
+    /* Processors and memory */ \
+    X(smt_slowdown,       UNIT_NUMBER, 1, 2,         "how much longer work takes while one other thread of its core is busy") \
+    X(cpu_jitter,         UNIT_NUMBER, 0, 1,         "a statement's CPU time varies uniformly by this share either way") \
+    X(atomic_local,       UNIT_TIME,   1, 100,       "an atomic instruction on a cache line that this core already owns") \
+    X(line_transfer,      UNIT_TIME,   5, 500,       "taking a cache line from another core of the same socket") \
+    X(line_transfer_remote, UNIT_TIME, 20, 2e3,      "taking a cache line from another socket") \
+    X(line_scan_overlap,  UNIT_NUMBER, 1, 16,        "cache misses that a scan of an array has in flight at once") \
+    X(cache_size,         UNIT_BYTES,  1e5, 1e10,    "one socket's last-level cache") \
+    X(cache_access,       UNIT_TIME,   1, 100,       "a random read that the last-level cache serves") \
+    X(memory_access,      UNIT_TIME,   30, 1e3,      "a random read from memory") \
+    X(cache_scan_line,    UNIT_TIME,   0.2, 20,      "one line of a sequential pass over data in the last-level cache") \
+    X(memory_scan_line,   UNIT_TIME,   0.5, 100,     "one line of a sequential pass over memory") \
+    X(spin_poll,          UNIT_TIME,   1, 200,       "one poll of a held spinlock, with its pause instruction") \
+    /* The kernel's scheduler */ \
+    X(time_slice,         UNIT_TIME,   1e5, 1e8,     "how long a process runs before one that is waiting for its CPU gets it") \
+    X(wakeup_granularity, UNIT_TIME,   0, 1e8,       "the lead in CPU time over a woken process at which the running one is preempted") \
+    X(context_switch,     UNIT_TIME,   100, 2e4,     "switching a CPU to another process") \
+    X(cache_refill,       UNIT_TIME,   0, 2e5,       "refilling the private caches for a process that has lost all of them") \
+    X(cache_processes,    UNIT_NUMBER, 1, 100,       "after this many others have run on its CPU, a process has lost half of its cache") \
+    X(wakeup_call,        UNIT_TIME,   100, 2e4,     "what the waker pays to wake a process") \
+    X(wakeup_latency,     UNIT_TIME,   100, 2e5,     "until a process that was woken on an idle CPU runs") \
+    X(sleep_call,         UNIT_TIME,   100, 2e4,     "going to sleep on a semaphore, latch or socket") \
+    X(system_call,        UNIT_TIME,   30, 5e3,      "a trivial system call") \
+    X(socket_send,        UNIT_TIME,   200, 5e4,     "sending a message, without the wake-up") \
+    X(socket_receive,     UNIT_TIME,   200, 5e4,     "receiving a message") \
+    X(process_fork,       UNIT_TIME,   2e4, 1e7,     "the postmaster's work for a connection: accept and fork") \
+    /* Files and storage */ \
+    X(page_read_cached,   UNIT_TIME,   300, 5e4,     "reading 8 kB from the kernel's cache") \
+    /* WAL */ \
+    /* Transactions and heavyweight locks */ \
+    /* Statements */ \
+    X(backend_start,      UNIT_TIME,   1e5, 2e7,     "a new backend's own start: authentication and catalogue caches") \
+    X(backend_exit,       UNIT_TIME,   1e4, 1e7,     "a backend's exit") \
+    X(client_command,     UNIT_TIME,   100, 5e4,     "pgbench's work for one SQL command and its reply") \
+    X(client_meta_command, UNIT_TIME,  10, 1e4,      "pgbench's work for one backslash command") \
+    X(client_poll,        UNIT_TIME,   0, 1e3,       "pgbench's poll, for each client of the thread") \
+    X(message,            UNIT_TIME,   200, 1e5,     "a backend's work for any command, BEGIN included") \
+    X(transaction,        UNIT_TIME,   100, 1e5,     "starting and ending a transaction or subtransaction") \
+    X(parse,              UNIT_TIME,   200, 2e5,     "parsing and analysing a query") \
+    X(plan,               UNIT_TIME,   200, 5e5,     "planning a query on a table") \
+    X(executor_start,     UNIT_TIME,   200, 1e5,     "setting up and shutting down the executor") \
+    X(scan_start,         UNIT_TIME,   100, 1e5,     "opening and closing a table and its scan") \
+    X(modify_start,       UNIT_TIME,   100, 1e5,     "the same for the target of an INSERT, UPDATE or DELETE, or for row locks") \
+    X(utility,            UNIT_TIME,   1e4, 1e7,     "the catalogue work of CREATE, DROP, TRUNCATE or VACUUM, for each relation") \
+    X(row_scan,           UNIT_TIME,   2, 1e3,       "passing one row through a scan and its filter or aggregate") \
+    X(row_send,           UNIT_TIME,   10, 1e4,      "sending one row to the client") \
+    X(row_sort,           UNIT_TIME,   5, 1e4,       "sorting one row") \
+    X(row_form,           UNIT_TIME,   20, 2e4,      "computing a new row") \
+    X(row_copy,           UNIT_TIME,   20, 2e4,      "reading and converting one row of a COPY") \
+    X(foreign_key_check,  UNIT_TIME,   500, 2e5,     "a foreign-key trigger's own work, without its scan") \
+    /* Pages */ \
+    X(buffer_lookup,      UNIT_TIME,   5, 1e3,       "hashing a buffer tag and the bookkeeping of a pin, without cache misses") \
+    X(buffer_header_check, UNIT_TIME,  0.2, 100,     "comparing one buffer header with a relation, without cache misses") \
+    X(btree_search,       UNIT_TIME,   20, 5e3,      "the binary search of one index page, without cache misses") \
+    X(btree_entry,        UNIT_TIME,   1, 500,       "reading or moving one index entry") \
+    X(btree_insert,       UNIT_TIME,   50, 2e4,      "adding an entry to an index page") \
+    X(tuple_visit,        UNIT_TIME,   1, 500,       "checking one tuple's header") \
+    X(tuple_write,        UNIT_TIME,   20, 1e4,      "placing a tuple on a page, or marking one updated or locked")
+/* clang-format on */
+
+typedef struct Costs {
+#define X(name, unit, low, high, help) double name;
+    MACHINE_COSTS(X)
+#undef X
+} Costs;
+
+enum { MAX_HARDWARE_THREADS = 4096 };
+
+typedef struct MachineProfile {
+    const char *name;
+    /* Each counts the whole machine. Cores divide evenly among sockets, and threads among cores. */
+    int sockets, cores, threads;
+    int64_t memory_bytes;
+    bool tmpfs; /* the data directory is in memory: no device, no write-back, and fsync is free */
+    Costs costs;
+} MachineProfile;

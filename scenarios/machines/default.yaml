@@ -1,0 +1,74 @@
+name: default
+description: a current one-socket x86-64 server with an NVMe drive, running Linux
+sockets: 1
+cores: 8
+threads: 16
+memory: 64GB
+tmpfs: off
+
+# None of these costs has been calibrated yet. Each says what its estimate rests on.
+costs:
+  # Processors and memory
+  smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
+  cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
+  atomic_local: {value: 6ns, source: "estimate: a locked instruction takes about 18 cycles"}
+  line_transfer: {value: 45ns, source: "estimate: typical core-to-core latency within a socket"}
+  line_transfer_remote: {value: 130ns, source: "estimate: typical core-to-core latency between sockets"}
+  line_scan_overlap: {value: 3, source: "estimate: a loop with branches keeps few misses in flight"}
+  cache_size: {value: 32MB, source: "estimate: typical of an eight-core socket"}
+  cache_access: {value: 14ns, source: "estimate: about 45 cycles"}
+  memory_access: {value: 100ns, source: "estimate: typical latency of server memory"}
+  cache_scan_line: {value: 1.5ns, source: "estimate: 40 GB/s for one core"}
+  memory_scan_line: {value: 5ns, source: "estimate: 13 GB/s for one core"}
+  spin_poll: {value: 25ns, source: "estimate: a pause instruction takes about 70 cycles"}
+
+  # The kernel's scheduler
+  time_slice: {value: 3ms, source: "estimate: Linux's base slice on eight or more CPUs"}
+  wakeup_granularity: {value: 1ms, source: "estimate: Linux's base wake-up granularity"}
+  context_switch: {value: 800ns, source: "estimate: half of a pipe round trip on one CPU, less its system calls"}
+  cache_refill: {value: 8us, source: "estimate: some 600 lines from the last-level cache"}
+  cache_processes: {value: 8, source: "estimate: 1 MB of private cache, 128 kB for each process"}
+  wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
+  wakeup_latency: {value: 4us, source: "estimate: leaving a shallow idle state"}
+  sleep_call: {value: 500ns, source: "estimate: a futex or epoll wait"}
+  system_call: {value: 150ns, source: "estimate: lseek, with mitigations"}
+  socket_send: {value: 1us, source: "estimate: a short message on a Unix socket"}
+  socket_receive: {value: 700ns, source: "estimate: a short message on a Unix socket"}
+  process_fork: {value: 350us, source: "estimate: fork of a process with a few megabytes mapped"}
+
+  # Files and storage
+  page_read_cached: {value: 2us, source: "estimate: a system call and a copy of 8 kB from memory"}
+
+  # WAL
+
+  # Transactions and heavyweight locks
+
+  # Statements
+  backend_start: {value: 1.1ms, source: "estimate: pgbench -C takes 1.5 to 2 ms for a connection"}
+  backend_exit: {value: 300us, source: "estimate: tearing down an address space"}
+  client_command: {value: 1.2us, source: "estimate: a share of pgbench's time per transaction"}
+  client_meta_command: {value: 150ns, source: "estimate: an expression and a variable lookup"}
+  client_poll: {value: 25ns, source: "estimate: ppoll looks at each descriptor"}
+  message: {value: 2us, source: "estimate: a share of a prepared SELECT 1"}
+  transaction: {value: 1.2us, source: "estimate: a share of a prepared SELECT 1"}
+  parse: {value: 5us, source: "estimate: a share of the gap between simple and prepared point reads"}
+  plan: {value: 11us, source: "estimate: a share of the gap between simple and prepared point reads"}
+  executor_start: {value: 1.8us, source: "estimate: a share of a prepared SELECT 1"}
+  scan_start: {value: 2.5us, source: "estimate: a prepared point read less SELECT 1 and its pages"}
+  modify_start: {value: 2.5us, source: "estimate: a prepared UPDATE less its read, pages and WAL"}
+  utility: {value: 150us, source: "estimate: a few dozen catalogue rows and a file"}
+  row_scan: {value: 35ns, source: "estimate: a sum over a cached table reads 20 million rows a second"}
+  row_send: {value: 150ns, source: "estimate: formatting and parsing a short row"}
+  row_sort: {value: 100ns, source: "estimate: an in-memory sort of integers"}
+  row_form: {value: 200ns, source: "estimate: a share of INSERT ... SELECT's time per row"}
+  row_copy: {value: 200ns, source: "estimate: a share of COPY's time per row"}
+  foreign_key_check: {value: 3us, source: "estimate: a trigger call and a cached plan"}
+
+  # Pages
+  buffer_lookup: {value: 40ns, source: "estimate: about 150 instructions"}
+  buffer_header_check: {value: 0.7ns, source: "estimate: three comparisons"}
+  btree_search: {value: 150ns, source: "estimate: nine comparisons through the function manager"}
+  btree_entry: {value: 15ns, source: "estimate: one key test and a copy"}
+  btree_insert: {value: 400ns, source: "estimate: forming an entry and shifting line pointers"}
+  tuple_visit: {value: 10ns, source: "estimate: a visibility test that hint bits answer"}
+  tuple_write: {value: 150ns, source: "estimate: a header and a copy of about 100 bytes"}

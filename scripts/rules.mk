@@ -1,0 +1,82 @@
+# How one flavour of pgsim is compiled, linted and tested, all under $(BUILD).
+
+find = $(sort $(shell find $(1) -type f -name '$(2)'))
+
+SOURCES := $(call find,sim models results tools,*.c)
+TEST_SOURCES := $(call find,tests,*.c)
+ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(call find,sim models results tools tests,*.h)
+
+# Files that the binary carries, so that it works from any folder (see results/embedded.h).
+EMBEDDED := $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) \
+    $(call find,tools results,*.sql) $(call find,results,*.gp)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
+    -Wwrite-strings -Wformat=2 -Wno-format-nonliteral
+LIBRARY_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
+# Fused multiply-add would make a seed's result depend on the host's processor.
+COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(LIBRARY_INCLUDES) -ffp-contract=off $(WARNINGS) \
+    -DPGSIM_VERSION='"$(VERSION)"' $(CPPFLAGS)
+LIBRARIES := -lglib-2.0 -lyaml -lsqlite3 -lpg_query -lprotobuf-c -lgsl -lgslcblas \
+    -l:libboost_context.a -lm -pthread
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+LIBRARY_OBJECTS := $(call objects,$(filter-out tools/main.c,$(SOURCES))) $(BUILD)/embedded_files.o
+SUPPORT_OBJECTS := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
+
+.PHONY: program lint unit-tests scenario-tests slow-tests always
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+program: $(BUILD)/pgsim
+	@:
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/embedded_files.c: scripts/embed $(EMBEDDED)
+	@mkdir -p $(@D)
+	@scripts/embed $(EMBEDDED) > $@
+
+$(BUILD)/embedded_files.o: $(BUILD)/embedded_files.c
+	@$(CC) $(COMPILE_FLAGS) -c -o $@ $<
+
+$(BUILD)/libpgsim.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libsupport.a: $(SUPPORT_OBJECTS)
+$(BUILD)/%.a:
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+$(BUILD)/pgsim: $(BUILD)/tools/main.o $(BUILD)/libpgsim.a
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+# Each tests/**/test_*.c is a cmocka program. It runs from the top of the tree, with $PGSIM naming
+# the command of the same flavour. Those in tests/scenarios and tests/slow simulate for too long to
+# run under the sanitizers.
+TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(call find,tests,test_*.c))
+SCENARIO_TESTS := $(filter $(BUILD)/tests/scenarios/%,$(TEST_PROGRAMS))
+SLOW_TESTS := $(filter $(BUILD)/tests/slow/%,$(TEST_PROGRAMS))
+UNIT_TESTS := $(filter-out $(SCENARIO_TESTS) $(SLOW_TESTS),$(TEST_PROGRAMS))
+
+$(TEST_PROGRAMS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libpgsim.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
+
+$(TEST_PROGRAMS:=.log): %.log: % $(BUILD)/pgsim always
+	@scripts/run-test $< $(abspath $(BUILD)/pgsim) $@
+
+unit-tests: $(UNIT_TESTS:=.log)
+scenario-tests: $(SCENARIO_TESTS:=.log)
+slow-tests: $(SLOW_TESTS:=.log)
+
+# A file is linted again whenever its object is rebuilt, which follows its headers too.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	@clang-tidy --quiet $< -- $(COMPILE_FLAGS) -DPGSIM_CHECKS > $@.log 2>&1 || { cat $@.log; false; }
+	@touch $@
+
+lint: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES))
+	@clang-format --dry-run --Werror $(ALL_CODE)
+	@scripts/check-layers
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES))

@@ -1,0 +1,20 @@
+/* How well a run knows a mean, and where its warm-up ends. */
+#pragma once
+
+#include "sim/base.h"
+
+/* Half the width of the 95% interval for the mean of independent values; NAN if under two. */
+double estimate_half_width(const double *values, int count);
+
+/*
+ * The same for the ratio sum(amounts) / sum(bases) over consecutive stretches of one run, such as
+ * transactions over seconds. Neighbours are correlated, so they are joined into batches, and into
+ * fewer and longer ones while the batches still are. NAN if there are under two stretches.
+ */
+double estimate_batch_half_width(const double *amounts, const double *bases, int count);
+
+/*
+ * How many leading values of a series are warm-up, by White's marginal standard error rule (MSER).
+ * Returns -1 if the best cut lies in the second half: the series has not settled yet.
+ */
+int estimate_warm_up(const double *values, int count);

@@ -1,0 +1,15 @@
+/* Draws from the distributions that the models and pgbench use. */
+#pragma once
+
+#include "sim/random.h"
+
+/* Mean 1. */
+double sample_exponential(Random *random);
+/* Mean 0, standard deviation 1. */
+double sample_normal(Random *random);
+int64_t sample_poisson(Random *random, double mean);
+
+/* These three return 0 to count - 1, as pgbench's functions of the same names define them. */
+int64_t sample_bounded_exponential(Random *random, int64_t count, double parameter);
+int64_t sample_bounded_gaussian(Random *random, int64_t count, double parameter);
+int64_t sample_zipfian(Random *random, int64_t count, double exponent);
