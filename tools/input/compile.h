@@ -1,0 +1,52 @@
+/* Turns a scenario's SQL and pgbench scripts, as text, into its schema and its groups' programs. */
+#pragma once
+
+#include "models/backend/outcome.h"
+#include "models/backend/scenario.h"
+
+/* Text, and where its first line stands. */
+typedef struct Source {
+    const char *text; /* UTF-8, with \n line ends; NULL if there is none */
+    Place place;
+} Source;
+
+/* What a file that COPY reads would hold. */
+typedef struct DataFile {
+    const char *path;
+    int64_t rows;
+    int text_width; /* of each variable-length column */
+    Place place;
+} DataFile;
+
+typedef struct DatabaseSource {
+    int64_t scale; /* 0 for no pgbench tables */
+    int fillfactor;
+    bool foreign_keys;
+    Source setup;
+    VECTOR(DataFile) files;
+} DatabaseSource;
+
+typedef struct ScriptSource {
+    bool builtin;
+    const char *name; /* a built-in's name or a prefix of it; otherwise what reports call it */
+    Source source;    /* a built-in has only the place */
+    int64_t weight;
+} ScriptSource;
+
+/* A -D. */
+typedef struct VariableSource {
+    const char *name, *value;
+    Place place;
+} VariableSource;
+
+typedef struct GroupSource {
+    VECTOR(ScriptSource) scripts;
+    VECTOR(VariableSource) variables;
+} GroupSource;
+
+/*
+ * Fills in scenario->schema and each group's program from `groups`, which has one entry for each.
+ * The rest of the scenario must be complete. What is accepted but not modelled goes into `notes`.
+ */
+bool compile_workload(Arena *arena, Scenario *scenario, const DatabaseSource *database,
+                      const GroupSource *groups, Sentences *notes, Error *error);
