@@ -1,0 +1,30 @@
+/*
+ * The results database: one SQLite file, whose tables results/schema.sql documents. Each point is
+ * written in one transaction, so whatever stops pgsim, the file holds whole points only. Several
+ * processes may share a file; one Store serves one thread at a time.
+ */
+#pragma once
+
+#include "results/run.h"
+#include "sim/error.h"
+
+typedef struct Store Store;
+
+typedef enum StoreMode {
+    STORE_READ,  /* the file must exist */
+    STORE_WRITE, /* it is created if need be */
+} StoreMode;
+
+/* A newer pgsim's database, another program's, or any other file is refused untouched. */
+Store *store_open(const char *path, StoreMode mode, Error *error);
+/* NULL is allowed. */
+void store_close(Store *store);
+
+/*
+ * Stores a point, and its sweep unless one with that key is there; that sweep becomes the latest.
+ * A point that the sweep already has is kept as it is, so call this for reused points too.
+ */
+bool store_add(Store *store, const Run *run, Error *error);
+
+/* Sets *outcome to that of a stored run with this key, for the caller to destroy, or to NULL. */
+bool store_find_outcome(Store *store, const char *reuse_key, Outcome **outcome, Error *error);
