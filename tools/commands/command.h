@@ -1,0 +1,100 @@
+/*
+ * pgsim's commands. To add one, define `const Command command_NAME` in a file of this folder and
+ * add a line to COMMANDS. Parsing, --help and "did you mean" follow from its tables.
+ */
+#pragma once
+
+#include "sim/arena.h"
+#include "sim/error.h"
+
+#include <stdio.h>
+
+/* In the order of `pgsim --help`. */
+/* clang-format off */
+#define COMMANDS(X) \
+    X(help)
+/* clang-format on */
+
+typedef struct Option {
+    const char *name;  /* without the dashes */
+    char letter;       /* of the short form; 0 if there is none */
+    const char *value; /* what --help calls its value; NULL if it takes none */
+    const char *help;  /* NULL hides it from --help */
+} Option;
+
+/* The options that several commands share. */
+enum {
+    TAKES_SET = 1 << 0,
+    TAKES_SEED = 1 << 1,
+    TAKES_WORKERS = 1 << 2,
+    TAKES_DB = 1 << 3,
+    TAKES_NO_STORE = 1 << 4,
+    TAKES_FORMAT = 1 << 5,
+    TAKES_ALL = (1 << 6) - 1,
+};
+
+typedef enum OutputFormat { OUTPUT_TEXT, OUTPUT_CSV, OUTPUT_JSON } OutputFormat;
+
+typedef struct GivenOption {
+    const Option *option;
+    const char *value; /* "" if it takes none */
+    Place place;       /* the option as it was spelt, such as "-c" */
+} GivenOption;
+
+typedef struct Arguments {
+    Arena *arena;              /* lasts as long as the command */
+    VECTOR(GivenOption) given; /* every option, the common ones too, in the user's order */
+    VECTOR(const char *) operands;
+    bool help;
+
+    int workers; /* all cores unless given */
+    const char *db;
+    bool no_store;
+    OutputFormat format;
+} Arguments;
+
+enum { ANY_NUMBER = INT32_MAX };
+
+typedef struct Command {
+    const char *name;
+    const char *summary;   /* one line, in lower case, without a full stop */
+    const char *usage;     /* the operands, such as "SCENARIO.yaml"; "" if there are none */
+    const char *details;   /* optional paragraphs for its --help, each line ended by \n */
+    const char *example;   /* whole command lines, separated by \n */
+    const Option *options; /* ends with a NULL name; may be NULL */
+    unsigned takes;        /* TAKES_... */
+    int min_operands, max_operands;
+    /* Prints results to stdout and notes to stderr. main prints the error. */
+    bool (*run)(const Arguments *arguments, Error *error);
+} Command;
+
+#define X(name) extern const Command command_##name;
+COMMANDS(X)
+#undef X
+
+/* Ends with NULL. */
+extern const Command *const commands[];
+
+const Command *command_find(const char *name, Error *error);
+void command_print_help(FILE *out, const Command *command);
+void command_print_overview(FILE *out);
+
+/* The common options, in the order of their TAKES_ bits. Ends with a NULL name. */
+extern const Option common_options[];
+
+/*
+ * Reads the words after the command's name as getopt_long does: options and operands in any order,
+ * bundled letters (-nr, -c8), --name=value, unambiguous abbreviations, and "--".
+ */
+bool arguments_parse(Arena *arena, const Command *command, int count, char *const *words,
+                     Arguments *arguments, Error *error);
+
+/* The last use of the option with this long name, or NULL. */
+const GivenOption *arguments_find(const Arguments *arguments, const char *name);
+
+/* Its value ("" if it takes none), or NULL if it was not given. */
+const char *arguments_value(const Arguments *arguments, const char *name);
+
+/* Leaves `*number` alone if the option was not given. */
+bool arguments_integer(const Arguments *arguments, const char *name, int64_t low, int64_t high,
+                       int64_t *number, Error *error);

@@ -1,0 +1,54 @@
+#include "tools/commands/command.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+
+static bool is_either(const char *word, const char *one, const char *other)
+{
+    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
+}
+
+static bool dispatch(Arena *arena, int count, char **words, Error *error)
+{
+    if (is_either(words[0], "--version", "-V")) {
+        puts("pgsim " PGSIM_VERSION);
+        return true;
+    }
+    if (is_either(words[0], "--help", "-h") || strcmp(words[0], "-?") == 0) {
+        command_print_overview(stdout);
+        return true;
+    }
+
+    const Command *command = command_find(words[0], error);
+    Arguments arguments;
+    if (!command || !arguments_parse(arena, command, count - 1, words + 1, &arguments, error))
+        return false;
+    if (arguments.help) {
+        command_print_help(stdout, command);
+        return true;
+    }
+    return command->run(&arguments, error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        command_print_overview(stderr);
+        return ERROR_INPUT;
+    }
+    /* A write past a limit on file size then fails, as on a full disk, and is reported. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    Arena *arena = arena_create();
+    Error error = {0};
+    bool done = dispatch(arena, argc - 1, argv + 1, &error);
+    arena_destroy(arena);
+
+    if (done && (fflush(stdout) != 0 || ferror(stdout)))
+        done = error_failure(&error, "could not write the output: %s", strerror(errno));
+    if (done)
+        return 0;
+    fprintf(stderr, "%s\n", error.message);
+    return error.kind == ERROR_INPUT ? ERROR_INPUT : ERROR_FAILURE;
+}
