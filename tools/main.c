@@ -20,7 +20,7 @@ static bool dispatch(Arena *arena, int count, char **words, Error *error)
         return true;
     }
 
-    const Command *command = command_find(words[0], error);
+    const Subcommand *command = command_find(words[0], error);
     Arguments arguments;
     if (!command || !arguments_parse(arena, command, count - 1, words + 1, &arguments, error))
         return false;

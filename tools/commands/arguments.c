@@ -21,7 +21,7 @@ const Option common_options[] = {
 static const Option help_option = {"help", '?', NULL, NULL};
 
 typedef struct Parser {
-    const Command *command;
+    const Subcommand *command;
     VECTOR(const Option *) options;
     char *const *words;
     int count, next;
@@ -139,7 +139,7 @@ static bool read_format(Arguments *arguments, Error *error)
                        given->value);
 }
 
-static bool read_common(const Command *command, Arguments *arguments, Error *error)
+static bool read_common(const Subcommand *command, Arguments *arguments, Error *error)
 {
     const GivenOption *db = arguments_find(arguments, "db");
     int64_t workers = g_get_num_processors();
@@ -154,7 +154,7 @@ static bool read_common(const Command *command, Arguments *arguments, Error *err
     return !(command->takes & TAKES_FORMAT) || read_format(arguments, error);
 }
 
-static bool check_operands(const Command *command, const Arguments *arguments, Error *error)
+static bool check_operands(const Subcommand *command, const Arguments *arguments, Error *error)
 {
     if (arguments->operands.count < command->min_operands)
         return error_input(error, (Place){0}, "an argument is missing; write pgsim %s %s",
@@ -166,7 +166,7 @@ static bool check_operands(const Command *command, const Arguments *arguments, E
     return true;
 }
 
-bool arguments_parse(Arena *arena, const Command *command, int count, char *const *words,
+bool arguments_parse(Arena *arena, const Subcommand *command, int count, char *const *words,
                      Arguments *arguments, Error *error)
 {
     Parser parser = {

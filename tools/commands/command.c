@@ -8,14 +8,14 @@
 enum { OPTION_COLUMN = 30 };
 
 #define X(name) &command_##name,
-const Command *const commands[] = {COMMANDS(X) NULL};
+const Subcommand *const commands[] = {COMMANDS(X) NULL};
 #undef X
 
-const Command *command_find(const char *name, Error *error)
+const Subcommand *command_find(const char *name, Error *error)
 {
     Suggestion suggestion = {.word = name};
 
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Subcommand *const *command = commands; *command; command++) {
         if (strcmp((*command)->name, name) == 0)
             return *command;
         suggestion_offer(&suggestion, (*command)->name);
@@ -37,7 +37,7 @@ static void print_option(FILE *out, const Option *option)
     fprintf(out, "%*s%s\n", MAX(OPTION_COLUMN - width, 2), "", option->help);
 }
 
-void command_print_help(FILE *out, const Command *command)
+void command_print_help(FILE *out, const Subcommand *command)
 {
     g_auto(GStrv) examples = g_strsplit(command->example, "\n", -1);
     bool has_options = command->options || command->takes;
@@ -64,7 +64,7 @@ void command_print_overview(FILE *out)
     fputs("pgsim simulates PostgreSQL's buffer manager, SLRUs and locks, and the machine around "
           "them.\n\nUsage: pgsim COMMAND [OPTION...]\n\nCommands:\n",
           out);
-    for (const Command *const *command = commands; *command; command++)
+    for (const Subcommand *const *command = commands; *command; command++)
         fprintf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);
     fputs("\nExample:\n  pgsim bench -S -s 100 -c 16 -j 4 -T 5 --set shared_buffers=1GB\n\n"
           "`pgsim COMMAND --help` gives a command's options, and `pgsim --version` the version.\n",

@@ -1,5 +1,5 @@
 /*
- * pgsim's commands. To add one, define `const Command command_NAME` in a file of this folder and
+ * pgsim's commands. To add one, define `const Subcommand command_NAME` in a file of this folder and
  * add a line to COMMANDS. Parsing, --help and "did you mean" follow from its tables.
  */
 #pragma once
@@ -55,7 +55,7 @@ typedef struct Arguments {
 
 enum { ANY_NUMBER = INT32_MAX };
 
-typedef struct Command {
+typedef struct Subcommand {
     const char *name;
     const char *summary;   /* one line, in lower case, without a full stop */
     const char *usage;     /* the operands, such as "SCENARIO.yaml"; "" if there are none */
@@ -66,17 +66,17 @@ typedef struct Command {
     int min_operands, max_operands;
     /* Prints results to stdout and notes to stderr. main prints the error. */
     bool (*run)(const Arguments *arguments, Error *error);
-} Command;
+} Subcommand;
 
-#define X(name) extern const Command command_##name;
+#define X(name) extern const Subcommand command_##name;
 COMMANDS(X)
 #undef X
 
 /* Ends with NULL. */
-extern const Command *const commands[];
+extern const Subcommand *const commands[];
 
-const Command *command_find(const char *name, Error *error);
-void command_print_help(FILE *out, const Command *command);
+const Subcommand *command_find(const char *name, Error *error);
+void command_print_help(FILE *out, const Subcommand *command);
 void command_print_overview(FILE *out);
 
 /* The common options, in the order of their TAKES_ bits. Ends with a NULL name. */
@@ -86,7 +86,7 @@ extern const Option common_options[];
  * Reads the words after the command's name as getopt_long does: options and operands in any order,
  * bundled letters (-nr, -c8), --name=value, unambiguous abbreviations, and "--".
  */
-bool arguments_parse(Arena *arena, const Command *command, int count, char *const *words,
+bool arguments_parse(Arena *arena, const Subcommand *command, int count, char *const *words,
                      Arguments *arguments, Error *error);
 
 /* The last use of the option with this long name, or NULL. */

@@ -7,13 +7,13 @@ static bool help(const Arguments *arguments, Error *error)
         return true;
     }
 
-    const Command *command = command_find(arguments->operands.items[0], error);
+    const Subcommand *command = command_find(arguments->operands.items[0], error);
     if (command)
         command_print_help(stdout, command);
     return command != NULL;
 }
 
-const Command command_help = {
+const Subcommand command_help = {
     .name = "help",
     .summary = "explain a command",
     .usage = "[COMMAND]",
