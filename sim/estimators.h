@@ -15,6 +15,7 @@ double estimate_batch_half_width(const double *amounts, const double *bases, int
 
 /*
  * How many leading values of a series are warm-up, by White's marginal standard error rule (MSER).
- * Returns -1 if the best cut lies in the second half: the series has not settled yet.
+ * Returns -1 if the best cut lies in the second half, or there are under five values: the series
+ * has not settled yet.
  */
 int estimate_warm_up(const double *values, int count);
