@@ -122,13 +122,18 @@ typedef enum ExprOp {
 
 typedef Value ExprEvaluator(const Expr *expr, ExprContext *context);
 
+/* Evaluation recurses on a coroutine's small stack, so readers refuse a deeper tree. */
+enum { MAX_EXPR_DEPTH = 100 };
+
 struct Expr {
     ExprEvaluator *evaluate;
     ExprOp op;
     int position;   /* a variable's slot, a column's kept position, or an aggregate's index */
     Value constant; /* of EXPR_CONSTANT */
     int argument_count;
+    int depth; /* 0 for a leaf */
     const Expr **arguments;
+    Value (*apply)(const Expr *expr, ExprContext *context, const Value *values); /* or NULL */
     ColumnKind column_kind;
     ServerFunction server_function;
     const char *name; /* a variable's, for messages */

@@ -48,8 +48,20 @@ static inline Value value_double(double real)
 
 Value value_text(const char *text, size_t length);
 
+/* As a cast to text does. A null stays null. */
+Value value_to_text(Value value);
+
+/* Text that is known by `identity` alone, such as a digest. */
+Value value_opaque_text(uint64_t identity, int32_t width);
+
 /* The text of `left` followed by that of `right`: 'a' and 1 give the same value as 'a1'. */
 Value value_concat(Value left, Value right);
+
+/* Of a bool, an integer or a double. */
+static inline double value_as_double(Value value)
+{
+    return value.kind == VALUE_DOUBLE ? value.real : (double)value.integer;
+}
 
 /* As \if and WHERE see it: null, false and zero are false. */
 static inline bool value_is_true(Value value)

@@ -1,9 +1,8 @@
 /*
  * The variables of one group, while its scripts are compiled.
  *
- * Before any SQL is compiled the table knows the automatic variables, every -D, the target of every
- * \set in the group's scripts, and which of those a \gset or \aset may store in. It learns the
- * other targets of \gset and \aset as their statements are compiled.
+ * The table first learns the automatic variables, every -D and the target of every \set, then, from
+ * sql_declare, the targets of \gset and \aset. Only after that is anything compiled.
  *
  * A variable is *fixed* if it has a value from the start (-D, scale, the seeds), nothing assigns
  * it, and it is not client_id. A fixed variable is compiled as a constant.
@@ -25,10 +24,7 @@ size_t variable_name_length(const char *text);
 /* Gives a variable its first value, as -D does. */
 void variables_define(Variables *variables, const char *name, const char *text);
 
-/*
- * Returns the slot that \set, \gset or \aset stores in. Returns -1, with an error, if the name is
- * not valid or the variable has already been used as a fixed one.
- */
+/* The slot that \set, \gset or \aset stores in; -1, with an error, if the name is not valid. */
 int variables_assign(Variables *variables, const char *name, Place place, Error *error);
 
 /*

@@ -1,0 +1,293 @@
+/* Builds expression nodes, and evaluates what pgbench's language and SQL have in common. */
+#include "models/language/expr_operator.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+Value expr_evaluate(const Expr *expr, ExprContext *context)
+{
+    Value value = expr->evaluate(expr, context);
+    /* IS NULL and its kin turn the null of a fault into a value. */
+    return unlikely(context->error->kind) ? value_null() : value;
+}
+
+Value expr_fault(const Expr *expr, ExprContext *context, const char *format, ...)
+{
+    if (context->error->kind)
+        return value_null();
+
+    char text[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    error_input(context->error, expr->place, "%s", text);
+    return value_null();
+}
+
+Value expr_divided_by_zero(const Expr *expr, ExprContext *context)
+{
+    return expr_fault(expr, context, "division by zero; guard the divisor with CASE");
+}
+
+Value expr_integer_operation(const Expr *expr, ExprContext *context, IntegerOp op, int64_t left,
+                             int64_t right)
+{
+    int64_t result = 0;
+    bool overflow = false;
+
+    switch (op) {
+    case INTEGER_ADD:
+        overflow = __builtin_add_overflow(left, right, &result);
+        break;
+    case INTEGER_SUBTRACT:
+        overflow = __builtin_sub_overflow(left, right, &result);
+        break;
+    case INTEGER_MULTIPLY:
+        overflow = __builtin_mul_overflow(left, right, &result);
+        break;
+    case INTEGER_DIVIDE:
+    case INTEGER_MODULO:
+        if (right == 0)
+            return expr_divided_by_zero(expr, context);
+        if (right != -1)
+            result = op == INTEGER_DIVIDE ? left / right : left % right;
+        else if (op == INTEGER_DIVIDE)
+            overflow = __builtin_sub_overflow(0, left, &result);
+        break;
+    case INTEGER_BIT_AND:
+        return value_int(left & right);
+    case INTEGER_BIT_OR:
+        return value_int(left | right);
+    case INTEGER_BIT_XOR:
+        return value_int(left ^ right);
+    /* PostgreSQL leaves a count of 64 or more to the processor, which takes its low bits. */
+    case INTEGER_SHIFT_LEFT:
+        return value_int((int64_t)((uint64_t)left << (right & 63)));
+    case INTEGER_SHIFT_RIGHT:
+        return value_int(left >> (right & 63));
+    }
+    if (unlikely(overflow))
+        return expr_fault(expr, context,
+                          "bigint out of range in %lld %c %lld; keep the result within 64 bits",
+                          (long long)left, "+-*/"[op], (long long)right);
+    return value_int(result);
+}
+
+double expr_double_operation(IntegerOp op, double left, double right)
+{
+    switch (op) {
+    case INTEGER_ADD:
+        return left + right;
+    case INTEGER_SUBTRACT:
+        return left - right;
+    case INTEGER_MULTIPLY:
+        return left * right;
+    case INTEGER_DIVIDE:
+        return left / right;
+    default:
+        return fmod(left, right);
+    }
+}
+
+Value expr_double_to_int(const Expr *expr, ExprContext *context, double whole)
+{
+    if (whole >= -0x1p63 && whole < 0x1p63)
+        return value_int((int64_t)whole);
+    return expr_fault(expr, context, "%g is out of range for an integer; keep it within 64 bits",
+                      whole);
+}
+
+static Value evaluate_constant(const Expr *expr, ExprContext *context)
+{
+    (void)context;
+    return expr->constant;
+}
+
+static Value evaluate_variable(const Expr *expr, ExprContext *context)
+{
+    Value value = context->variables[expr->position];
+    if (likely(value.kind != VALUE_UNSET))
+        return value;
+    return expr_fault(expr, context,
+                      "variable :%s is read before it is set; set it earlier, or give it a first "
+                      "value with -D",
+                      expr->name);
+}
+
+static Value evaluate_column(const Expr *expr, ExprContext *context)
+{
+    int64_t datum = (expr->op == EXPR_COLUMN ? context->row : context->excluded)[expr->position];
+    if (likely(expr->column_kind == COLUMN_INT && datum != DATUM_NULL))
+        return value_int(datum);
+    return column_value(&(Column){.kind = expr->column_kind}, datum);
+}
+
+static Value evaluate_series(const Expr *expr, ExprContext *context)
+{
+    (void)expr;
+    return value_int(context->series);
+}
+
+static Value evaluate_aggregate(const Expr *expr, ExprContext *context)
+{
+    return context->aggregates[expr->position];
+}
+
+static Value evaluate_server(const Expr *expr, ExprContext *context)
+{
+    Value argument = value_null();
+    if (expr->argument_count) {
+        argument = expr_argument(expr, 0, context);
+        if (argument.kind == VALUE_NULL || context->error->kind)
+            return value_null();
+    }
+    return context->call_server(context, expr->server_function, argument);
+}
+
+static Value evaluate_case(const Expr *expr, ExprContext *context)
+{
+    int last = expr->argument_count - 1;
+    for (int i = 0; i < last; i += 2)
+        if (value_is_true(expr_argument(expr, i, context)))
+            return expr_argument(expr, i + 1, context);
+    return expr_argument(expr, last, context);
+}
+
+static Value evaluate_and_apply(const Expr *expr, ExprContext *context)
+{
+    Value values[MAX_APPLIED_ARGUMENTS];
+    bool any_null = false;
+    for (int i = 0; i < expr->argument_count; i++) {
+        values[i] = expr_argument(expr, i, context);
+        any_null |= values[i].kind == VALUE_NULL;
+    }
+    return unlikely(any_null) ? value_null() : expr->apply(expr, context, values);
+}
+
+static Expr *node_create(Arena *arena, ExprOp op, ExprEvaluator *evaluate, int position)
+{
+    Expr *expr = ARENA_NEW(arena, Expr);
+    *expr = (Expr){.evaluate = evaluate, .op = op, .position = position};
+    return expr;
+}
+
+static void node_adopt(Arena *arena, Expr *expr, int count, const Expr *const *arguments)
+{
+    expr->argument_count = count;
+    expr->arguments = ARENA_ARRAY(arena, const Expr *, count);
+    for (int i = 0; i < count; i++) {
+        expr->arguments[i] = arguments[i];
+        expr->depth = (int)larger(expr->depth, arguments[i]->depth + 1);
+    }
+}
+
+const Expr *expr_constant(Arena *arena, Value value)
+{
+    Expr *expr = node_create(arena, EXPR_CONSTANT, evaluate_constant, 0);
+    expr->constant = value;
+    return expr;
+}
+
+const Expr *expr_variable(Arena *arena, Place place, int slot, const char *name)
+{
+    Expr *expr = node_create(arena, EXPR_VARIABLE, evaluate_variable, slot);
+    expr->name = name;
+    expr->place = place;
+    return expr;
+}
+
+Expr *expr_column(Arena *arena, ExprOp op, ColumnKind kind, int position)
+{
+    Expr *expr = node_create(arena, op, evaluate_column, position);
+    expr->column_kind = kind;
+    return expr;
+}
+
+const Expr *expr_series(Arena *arena)
+{
+    return node_create(arena, EXPR_SERIES, evaluate_series, 0);
+}
+
+const Expr *expr_aggregate(Arena *arena, int index)
+{
+    return node_create(arena, EXPR_AGGREGATE, evaluate_aggregate, index);
+}
+
+const Expr *expr_server(Arena *arena, Place place, ServerFunction function, const Expr *argument)
+{
+    Expr *expr = node_create(arena, EXPR_SERVER, evaluate_server, 0);
+    expr->server_function = function;
+    expr->place = place;
+    if (argument)
+        node_adopt(arena, expr, 1, &argument);
+    return expr;
+}
+
+/* A leaf gets an empty row. */
+static const ExprOperator *operator_of(ExprOp op)
+{
+    static const ExprOperator case_operator = {1, ANY_NUMBER, .evaluate = evaluate_case};
+    if (op == EXPR_CASE)
+        return &case_operator;
+    if (op < SQL_ADD)
+        return &expr_pgbench_operators[op];
+    const ExprOperator *text = &expr_text_operators[op];
+    return text->apply || text->evaluate ? text : &expr_sql_operators[op];
+}
+
+bool expr_accepts(ExprOp op, int argument_count)
+{
+    if ((op == EXPR_CASE && argument_count % 2 == 0) || (op == SQL_RANDOM && argument_count == 1))
+        return false;
+    const ExprOperator *row = operator_of(op);
+    return argument_count >= row->fewest && argument_count <= row->most;
+}
+
+static void fold_if_constant(Expr *expr)
+{
+    for (int i = 0; i < expr->argument_count; i++)
+        if (expr->arguments[i]->op != EXPR_CONSTANT)
+            return;
+
+    Error error = {0};
+    Value value = expr->evaluate(expr, &(ExprContext){.error = &error});
+    if (!error.kind)
+        *expr = (Expr){.evaluate = evaluate_constant, .op = EXPR_CONSTANT, .constant = value};
+}
+
+const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
+                      const Expr *const *arguments)
+{
+    assert(op >= EXPR_CASE && expr_accepts(op, argument_count));
+    const ExprOperator *row = operator_of(op);
+    Expr *expr = node_create(arena, op, row->apply ? evaluate_and_apply : row->evaluate, 0);
+    expr->apply = row->apply;
+    expr->place = place;
+    node_adopt(arena, expr, argument_count, arguments);
+
+    ExprEvaluator *faster = row->shortcut ? row->shortcut(expr) : NULL;
+    if (faster)
+        expr->evaluate = faster;
+    if (!row->draws)
+        fold_if_constant(expr);
+    return expr;
+}
+
+bool expr_contains(const Expr *expr, ExprOp op)
+{
+    for (int i = 0; i < expr->argument_count; i++)
+        if (expr_contains(expr->arguments[i], op))
+            return true;
+    return expr->op == op;
+}
+
+bool expr_is_volatile(const Expr *expr)
+{
+    for (int i = 0; i < expr->argument_count; i++)
+        if (expr_is_volatile(expr->arguments[i]))
+            return true;
+    return expr->op == EXPR_SERVER || operator_of(expr->op)->draws;
+}

@@ -1,0 +1,127 @@
+/*
+ * SQL's functions on text, which is a width and a hash (see value.h). Widths are exact. Text that
+ * is joined from whole pieces equals the same text spelt out; a part cut from text equals only the
+ * same part of the same text.
+ */
+#include "models/language/expr_operator.h"
+
+#include <math.h>
+
+enum { MAX_TEXT_BYTES = 1 << 30, MD5_WIDTH = 32, UUID_WIDTH = 36 };
+
+static const Value empty_text = {.kind = VALUE_TEXT};
+
+/* A count or a position, kept small enough that sums and products of two cannot overflow. */
+static int64_t count_of(Value value)
+{
+    return (int64_t)fmax(-MAX_TEXT_BYTES, fmin(round(value_as_double(value)), MAX_TEXT_BYTES));
+}
+
+static Value too_long(const Expr *expr, ExprContext *context)
+{
+    return expr_fault(expr, context, "the text would reach the limit of 1 GB; make it shorter");
+}
+
+/* The bytes from `start`, counted from 0, up to `end`, as far as the text has them. */
+static Value text_part(Value text, int64_t start, int64_t end)
+{
+    start = clamp(start, 0, text.width);
+    end = clamp(end, start, text.width);
+    if (end - start == text.width)
+        return text;
+    return value_opaque_text(scramble((uint64_t)text.integer) + (uint64_t)start,
+                             (int32_t)(end - start));
+}
+
+static Value text_repeated(Value text, int64_t times)
+{
+    Value result = empty_text;
+    for (; times > 0; times >>= 1, text = value_concat(text, text))
+        if (times & 1)
+            result = value_concat(result, text);
+    return result;
+}
+
+static Value evaluate_concat(const Expr *expr, ExprContext *context)
+{
+    Value result = empty_text;
+    for (int i = 0; i < expr->argument_count; i++) {
+        Value piece = expr_argument(expr, i, context);
+        if (piece.kind != VALUE_NULL || expr->op == SQL_CONCAT)
+            result = i ? value_concat(result, piece) : value_to_text(piece);
+    }
+    return unlikely(result.width >= MAX_TEXT_BYTES) ? too_long(expr, context) : result;
+}
+
+static Value apply_repeat(const Expr *expr, ExprContext *context, const Value *values)
+{
+    Value text = value_to_text(values[0]);
+    int64_t times = count_of(values[1]);
+    if (times * text.width >= MAX_TEXT_BYTES)
+        return too_long(expr, context);
+    return text_repeated(text, times);
+}
+
+static Value apply_pad(const Expr *expr, ExprContext *context, const Value *values)
+{
+    Value text = value_to_text(values[0]);
+    int64_t width = count_of(values[1]);
+    Value filling = expr->argument_count > 2 ? value_to_text(values[2]) : value_text(" ", 1);
+    if (width >= MAX_TEXT_BYTES)
+        return too_long(expr, context);
+    if (width <= text.width || !filling.width)
+        return text_part(text, 0, width);
+
+    int64_t missing = width - text.width;
+    Value padding = value_concat(text_repeated(filling, missing / filling.width),
+                                 text_part(filling, 0, missing % filling.width));
+    return expr->op == SQL_LPAD ? value_concat(padding, text) : value_concat(text, padding);
+}
+
+static Value apply_cut(const Expr *expr, ExprContext *context, const Value *values)
+{
+    Value text = value_to_text(values[0]);
+    int64_t number = count_of(values[1]);
+    if (expr->op == SQL_LEFT)
+        return text_part(text, 0, number < 0 ? text.width + number : number);
+    if (expr->op == SQL_RIGHT)
+        return text_part(text, number < 0 ? -number : text.width - number, text.width);
+    if (expr->argument_count == 2)
+        return text_part(text, number - 1, text.width);
+
+    int64_t length = count_of(values[2]);
+    if (length < 0)
+        return expr_fault(expr, context, "substr's length is negative; give zero or more");
+    return text_part(text, number - 1, number - 1 + length);
+}
+
+static Value apply_to_whole_text(const Expr *expr, ExprContext *context, const Value *values)
+{
+    (void)context;
+    Value text = value_to_text(values[0]);
+    if (expr->op == SQL_MD5)
+        return value_opaque_text((uint64_t)text.integer, MD5_WIDTH);
+    return expr->op == SQL_LENGTH ? value_int(text.width) : text;
+}
+
+static Value evaluate_random_uuid(const Expr *expr, ExprContext *context)
+{
+    (void)expr;
+    return value_opaque_text(random_bits(context->random), UUID_WIDTH);
+}
+
+const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
+    [SQL_TO_TEXT] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_CONCAT] = {1, ANY_NUMBER, .evaluate = evaluate_concat},
+    [SQL_CONCAT_NOT_NULL] = {1, ANY_NUMBER, .evaluate = evaluate_concat},
+    [SQL_MD5] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_REPEAT] = {2, 2, .apply = apply_repeat},
+    [SQL_LPAD] = {2, 3, .apply = apply_pad},
+    [SQL_RPAD] = {2, 3, .apply = apply_pad},
+    [SQL_LEFT] = {2, 2, .apply = apply_cut},
+    [SQL_RIGHT] = {2, 2, .apply = apply_cut},
+    [SQL_SUBSTR] = {2, 3, .apply = apply_cut},
+    [SQL_LENGTH] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_CHANGE_CASE] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_RANDOM_UUID] = {0, 0, .evaluate = evaluate_random_uuid, .draws = true},
+};
