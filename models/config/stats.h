@@ -1,0 +1,49 @@
+/*
+ * Everything that the models count. Nothing is ever reset: a stretch of the run is the difference
+ * between two readings. docs/metrics.md says what each name means.
+ */
+#pragma once
+
+#include "models/config/wait_event.h"
+#include "sim/gauge.h"
+
+/* clang-format off */
+#define COUNTERS(X) \
+    X(heap_blks_hit) X(heap_blks_read) X(idx_blks_hit) X(idx_blks_read) \
+    X(buffers_alloc) X(buffers_backend) X(buffers_clean) X(buffers_checkpoint) \
+    X(n_tup_ins) X(n_tup_upd) X(n_tup_hot_upd) X(n_tup_del) \
+    X(xids) X(multixacts) X(multixact_members) \
+    X(wal_bytes) X(wal_records) X(wal_fpi) \
+    X(deadlocks) X(vacuums)
+
+#define SLRU_KINDS(X) \
+    X(SLRU_XACT, "transaction") X(SLRU_SUBTRANS, "subtransaction") \
+    X(SLRU_MULTIXACT_OFFSET, "multixact_offset") X(SLRU_MULTIXACT_MEMBER, "multixact_member")
+/* clang-format on */
+
+#define X(id, name) id,
+typedef enum SlruKind { SLRU_KINDS(X) SLRU_KIND_COUNT } SlruKind;
+#undef X
+
+typedef struct SlruCounts {
+    int64_t blks_hit, blks_read, blks_zeroed, blks_written;
+} SlruCounts;
+
+typedef struct LWLockCounts {
+    int64_t acquired[2]; /* by LWLockMode */
+    int64_t blocked;
+    Time wait_ns;
+} LWLockCounts;
+
+typedef struct Stats {
+#define X(name) int64_t name;
+    COUNTERS(X)
+#undef X
+    SlruCounts slru[SLRU_KIND_COUNT];
+    LWLockCounts lwlocks[LWLOCK_KIND_COUNT];
+    Time drop_buffers_ns;
+
+    /* Of backends in state active: all their time, and the parts of it that were not on a CPU. */
+    Gauge active, waits[WAIT_EVENT_COUNT], run_queue;
+    Gauge cpu_busy; /* of all hardware threads */
+} Stats;

@@ -1,0 +1,349 @@
+#include "models/locks/lwlock.h"
+
+/* A lock stays in exact order for as long as about one acquisition in this many meets another. */
+enum { IN_ORDER_TURNS = 400, CROWDED_TURNS = 16 };
+
+void lwlock_init(LWLock *lock, WaitEvent kind)
+{
+    *lock = (LWLock){.kind = kind, .release_ok = true};
+}
+
+LWLock *lwlock_create_array(Arena *arena, int count, WaitEvent kind)
+{
+    LWLock *locks = ARENA_ARRAY(arena, LWLock, count);
+    for (int i = 0; i < count; i++)
+        lwlock_init(&locks[i], kind);
+    return locks;
+}
+
+static inline bool uses_mutex(const Proc *self)
+{
+    return self->instance->mechanisms.lwlock == LWLOCK_SPINLOCK;
+}
+
+/* ---- The state ---- */
+
+static inline bool span_covers(Span span, Time time)
+{
+    return (uint64_t)(time - span.from) < (uint64_t)(span.until - span.from);
+}
+
+static inline void take_turn(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    if (mode == LW_EXCLUSIVE && lock->in_order_turns < CROWDED_TURNS &&
+        machine_is_crowded(self->task.machine, proc_now(self)))
+        lock->in_order_turns = CROWDED_TURNS;
+
+    if (lock->in_order_turns > 0) {
+        lock->in_order_turns--;
+        proc_order(self);
+        return;
+    }
+    if (self->lwlocks_held == 0)
+        process_keep_near(&self->task.process);
+
+    Time now = proc_now(self);
+    if (unlikely(span_covers(lock->last_held[LW_EXCLUSIVE], now) ||
+                 (mode == LW_EXCLUSIVE && span_covers(lock->last_held[LW_SHARED], now))))
+        lock->in_order_turns = IN_ORDER_TURNS;
+}
+
+static inline bool grant_if_free(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    if (unlikely(lock->exclusive || (mode == LW_EXCLUSIVE && lock->shared_holders > 0))) {
+        lock->in_order_turns = IN_ORDER_TURNS;
+        return false;
+    }
+    if (mode == LW_EXCLUSIVE)
+        lock->exclusive = true;
+    else
+        lock->shared_holders++;
+    lock->last_held[mode] = (Span){proc_now(self), proc_now(self)};
+    self->lwlocks_held++;
+    self->instance->stats.lwlocks[lock->kind].acquired[mode]++;
+    return true;
+}
+
+/* LWLockAttemptLock. Even an attempt that fails takes the cache line. */
+static inline bool attempt(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    cache_line_write(&self->task, &lock->guard.line);
+    return grant_if_free(self, lock, mode);
+}
+
+static inline void drop_hold(Proc *self, LWLock *lock)
+{
+    PROC_CHECK(self, lock->exclusive || lock->shared_holders > 0);
+    lock->last_held[lock->exclusive ? LW_EXCLUSIVE : LW_SHARED].until = proc_now(self);
+    if (lock->exclusive)
+        lock->exclusive = false;
+    else
+        lock->shared_holders--;
+    self->lwlocks_held--;
+}
+
+/* ---- The wait queue, all under the guard ---- */
+
+static void queue_insert(LWLock *lock, Proc *waiter, Proc *before)
+{
+    Proc *after = before ? before->previous_waiter : lock->last_waiter;
+    waiter->next_waiter = before;
+    waiter->previous_waiter = after;
+    *(before ? &before->previous_waiter : &lock->last_waiter) = waiter;
+    *(after ? &after->next_waiter : &lock->first_waiter) = waiter;
+    waiter->in_lwlock_queue = true;
+    lock->waiter_count++;
+}
+
+static void queue_remove(LWLock *lock, Proc *waiter)
+{
+    Proc *before = waiter->next_waiter;
+    Proc *after = waiter->previous_waiter;
+    *(before ? &before->previous_waiter : &lock->last_waiter) = after;
+    *(after ? &after->next_waiter : &lock->first_waiter) = before;
+    waiter->in_lwlock_queue = false;
+    lock->waiter_count--;
+}
+
+/* Each step along the queue reads a PGPROC that another core wrote. */
+static void pay_for_walk(Proc *self, int steps)
+{
+    task_stall(&self->task, (Time)(steps * proc_costs(self)->line_transfer));
+}
+
+static void queue_self(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    bool at_head = mode == LW_UNTIL_FREE && !uses_mutex(self);
+    int neighbours = lock->waiter_count > 0;
+
+    self->wanted = mode;
+    queue_insert(lock, self, at_head ? lock->first_waiter : NULL);
+    pay_for_walk(self, neighbours);
+}
+
+/* Takes from the queue those whom a release wakes, and returns them as a list. */
+static Proc *choose_woken(Proc *self, LWLock *lock, bool watchers_only)
+{
+    Proc *woken = NULL;
+    Proc **last = &woken;
+    bool woke_shared = false;
+    int steps = 0;
+
+    for (Proc *waiter = lock->first_waiter, *next; waiter; waiter = next) {
+        next = waiter->next_waiter;
+        steps++;
+        if (watchers_only && waiter->wanted != LW_UNTIL_FREE)
+            break;
+        if (woke_shared && waiter->wanted == LW_EXCLUSIVE) {
+            if (uses_mutex(self))
+                break;
+            continue;
+        }
+        queue_remove(lock, waiter);
+        waiter->next_waiter = NULL;
+        *last = waiter;
+        last = &waiter->next_waiter;
+
+        if (waiter->wanted != LW_UNTIL_FREE)
+            lock->release_ok = false;
+        if (waiter->wanted == LW_EXCLUSIVE)
+            break;
+        woke_shared |= waiter->wanted == LW_SHARED;
+    }
+    pay_for_walk(self, steps);
+    return woken;
+}
+
+/* The guard is held, and is released before the first post. The caller pays for every post. */
+static void wake_waiters(Proc *self, LWLock *lock, bool watchers_only)
+{
+    Proc *woken = choose_woken(self, lock, watchers_only);
+    spinlock_release(self, &lock->guard);
+    while (woken) {
+        Proc *next = woken->next_waiter;
+        proc_wake(self, woken);
+        woken = next;
+    }
+}
+
+static void sleep_in_queue(Proc *self, LWLock *lock)
+{
+    LWLockCounts *counts = &self->instance->stats.lwlocks[lock->kind];
+    Time since = proc_now(self);
+
+    counts->blocked++;
+    proc_sleep(self, lock->kind, TIME_NEVER);
+    counts->wait_ns += proc_now(self) - since;
+    lock->in_order_turns = IN_ORDER_TURNS;
+}
+
+/* ---- The spinlock form ---- */
+
+/* One turn under the mutex. If the lock is taken, sleeps in the queue as `wanted` and returns
+ * false. */
+static bool mutex_acquire_or_sleep(Proc *self, LWLock *lock, LWLockMode mode, LWLockMode wanted,
+                                   bool woken)
+{
+    spinlock_acquire(self, &lock->guard);
+    lock->release_ok |= woken;
+    bool granted = grant_if_free(self, lock, mode);
+    if (!granted)
+        queue_self(self, lock, wanted);
+    spinlock_release(self, &lock->guard);
+    if (!granted)
+        sleep_in_queue(self, lock);
+    return granted;
+}
+
+/* ---- The atomic form ---- */
+
+static void enter_queue(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    proc_order(self);
+    spinlock_acquire(self, &lock->guard);
+    queue_self(self, lock, mode);
+    spinlock_release(self, &lock->guard);
+    proc_order(self);
+}
+
+/* LWLockDequeueSelf, for a process that turned out not to need its place. */
+static void leave_queue(Proc *self, LWLock *lock)
+{
+    spinlock_acquire(self, &lock->guard);
+    bool still_queued = self->in_lwlock_queue;
+    if (still_queued) {
+        int steps = 0;
+        if (self->instance->mechanisms.lwlock_dequeue == DEQUEUE_LINEAR)
+            for (const Proc *ahead = self->previous_waiter; ahead; ahead = ahead->previous_waiter)
+                steps++;
+        queue_remove(lock, self);
+        pay_for_walk(self, steps);
+    }
+    spinlock_release(self, &lock->guard);
+
+    if (!still_queued) {
+        /* A releaser chose this process meanwhile, and its post must be taken. */
+        lock->release_ok = true;
+        proc_sleep(self, lock->kind, TIME_NEVER);
+    }
+}
+
+/* After a failed attempt: queues, and tries again in case the holder left before it saw the queue.
+ */
+static bool retry_or_sleep(Proc *self, LWLock *lock, LWLockMode mode, LWLockMode wanted)
+{
+    enter_queue(self, lock, wanted);
+    if (attempt(self, lock, mode)) {
+        leave_queue(self, lock);
+        return true;
+    }
+    sleep_in_queue(self, lock);
+    return false;
+}
+
+/* ---- Both forms ---- */
+
+static bool acquire_with_mutex(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    bool woken = false;
+    while (!mutex_acquire_or_sleep(self, lock, mode, mode, woken))
+        woken = true;
+    return !woken;
+}
+
+static __attribute__((noinline)) bool acquire_contended(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    if (retry_or_sleep(self, lock, mode, mode))
+        return true;
+    do {
+        cache_line_write(&self->task, &lock->guard.line);
+        lock->release_ok = true;
+    } while (!attempt(self, lock, mode) && !retry_or_sleep(self, lock, mode, mode));
+    return false;
+}
+
+bool lwlock_acquire(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    take_turn(self, lock, mode);
+    if (unlikely(uses_mutex(self)))
+        return acquire_with_mutex(self, lock, mode);
+    return likely(attempt(self, lock, mode)) || acquire_contended(self, lock, mode);
+}
+
+bool lwlock_try(Proc *self, LWLock *lock, LWLockMode mode)
+{
+    take_turn(self, lock, mode);
+    if (!uses_mutex(self))
+        return attempt(self, lock, mode);
+
+    spinlock_acquire(self, &lock->guard);
+    bool granted = grant_if_free(self, lock, mode);
+    spinlock_release(self, &lock->guard);
+    return granted;
+}
+
+bool lwlock_acquire_or_wait(Proc *self, LWLock *lock)
+{
+    take_turn(self, lock, LW_EXCLUSIVE);
+    if (uses_mutex(self))
+        return mutex_acquire_or_sleep(self, lock, LW_EXCLUSIVE, LW_UNTIL_FREE, false);
+    return attempt(self, lock, LW_EXCLUSIVE) ||
+           retry_or_sleep(self, lock, LW_EXCLUSIVE, LW_UNTIL_FREE);
+}
+
+void lwlock_watch(Proc *self, LWLock *lock)
+{
+    if (!lock->exclusive)
+        return;
+    lock->in_order_turns = IN_ORDER_TURNS;
+    proc_order(self);
+
+    spinlock_acquire(self, &lock->guard);
+    bool held = lock->exclusive;
+    if (held) {
+        self->wanted = LW_UNTIL_FREE;
+        queue_insert(lock, self, lock->first_waiter);
+        /* So that the release wakes this process even if an earlier wake-up is still under way. */
+        lock->release_ok = true;
+    }
+    spinlock_release(self, &lock->guard);
+    if (held)
+        sleep_in_queue(self, lock);
+}
+
+void lwlock_wake_watchers(Proc *self, LWLock *lock)
+{
+    spinlock_acquire(self, &lock->guard);
+    wake_waiters(self, lock, true);
+}
+
+static inline bool must_wake(const LWLock *lock)
+{
+    return lock->first_waiter && lock->release_ok && lock->shared_holders == 0;
+}
+
+static void release_with_mutex(Proc *self, LWLock *lock)
+{
+    spinlock_acquire(self, &lock->guard);
+    drop_hold(self, lock);
+    if (must_wake(lock))
+        wake_waiters(self, lock, false);
+    else
+        spinlock_release(self, &lock->guard);
+}
+
+void lwlock_release(Proc *self, LWLock *lock)
+{
+    if (lock->in_order_turns > 0)
+        proc_order(self);
+    if (unlikely(uses_mutex(self))) {
+        release_with_mutex(self, lock);
+        return;
+    }
+    cache_line_write(&self->task, &lock->guard.line);
+    drop_hold(self, lock);
+    if (unlikely(must_wake(lock))) {
+        spinlock_acquire(self, &lock->guard);
+        wake_waiters(self, lock, false);
+    }
+}

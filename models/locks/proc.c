@@ -1,0 +1,58 @@
+#include "models/locks/proc.h"
+
+#include "models/locks/spinlock.h"
+
+Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Settings *settings,
+                          const MachineProfile *profile, uint64_t seed, bool exact)
+{
+    Instance *instance = ARENA_NEW(arena, Instance);
+    instance->mechanisms = *mechanisms;
+    instance->settings = *settings;
+    instance->arena = arena;
+    instance->machine = machine_create(arena, profile, &instance->stats, seed, exact);
+    return instance;
+}
+
+void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMain *main,
+                void *argument)
+{
+    *proc = (Proc){.instance = instance, .spins_per_delay = DEFAULT_SPINS_PER_DELAY};
+    task_start(&proc->task, instance->machine, cpu, start, main, argument);
+}
+
+bool proc_sleep(Proc *self, WaitEvent event, Time deadline)
+{
+    proc_wait_start(self, event);
+    bool posted = task_wait(&self->task, &self->semaphore, deadline);
+    self->semaphore = false;
+    proc_wait_end(self, event);
+    return posted;
+}
+
+void proc_delay(Proc *self, WaitEvent event, Time duration)
+{
+    proc_wait_start(self, event);
+    task_sleep_until(&self->task, proc_now(self) + duration);
+    proc_wait_end(self, event);
+}
+
+void condition_sleep(Proc *self, Condition *condition, WaitEvent event)
+{
+    Proc **last = &condition->sleepers;
+    while (*last)
+        last = &(*last)->next_waiter;
+    self->next_waiter = NULL;
+    *last = self;
+    proc_sleep(self, event, TIME_NEVER);
+}
+
+void condition_broadcast(Proc *self, Condition *condition)
+{
+    Proc *sleeper = condition->sleepers;
+    condition->sleepers = NULL;
+    while (sleeper) {
+        Proc *next = sleeper->next_waiter;
+        proc_wake(self, sleeper);
+        sleeper = next;
+    }
+}

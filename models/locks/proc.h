@@ -1,0 +1,120 @@
+/*
+ * A server process, as far as locks and waits go: PostgreSQL's PGPROC, with what pg_stat_activity
+ * shows of it. Each later subsystem keeps its own state for a process in a struct of its own.
+ */
+#pragma once
+
+#include "models/config/settings.h"
+#include "models/machine/scheduler.h"
+
+/* What every part of one simulated server needs. */
+typedef struct Instance {
+    Stats stats;
+    Mechanisms mechanisms;
+    Settings settings;
+    Arena *arena;
+    Machine *machine;
+} Instance;
+
+Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Settings *settings,
+                          const MachineProfile *profile, uint64_t seed, bool exact);
+
+typedef enum LWLockMode { LW_SHARED, LW_EXCLUSIVE, LW_UNTIL_FREE } LWLockMode;
+
+typedef struct Proc Proc;
+
+struct Proc {
+    Task task;
+    Instance *instance;
+    bool active; /* a client's backend in state active: its waits count */
+    int lwlocks_held;
+    int spins_per_delay;
+    Signal semaphore;
+
+    /* While in an LWLock's queue, or a group update's list: */
+    Proc *next_waiter, *previous_waiter;
+    LWLockMode wanted;
+    bool in_lwlock_queue;
+
+    Proc *next_spinner;
+
+    int wal_insert_lock;   /* the one that it tries next */
+    uint64_t last_wal_end; /* where its transaction's last record ends; 0 if it has written none */
+};
+
+/* Starts a process that calls main(argument) at `start`. With a `cpu`, it is pinned to that one. */
+void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMain *main,
+                void *argument);
+
+static inline Time proc_now(const Proc *self)
+{
+    return task_now(&self->task);
+}
+
+static inline const Costs *proc_costs(const Proc *self)
+{
+    return &self->task.machine->costs;
+}
+
+static inline void proc_spend(Proc *self, double ns)
+{
+    task_spend(&self->task, ns);
+}
+
+/* Lets every process with an earlier clock run first. Locks do this themselves where needed. */
+static inline void proc_order(Proc *self)
+{
+    process_order(&self->task.process);
+}
+
+#define PROC_CHECK(proc, condition) CHECK(&(proc)->task.process, condition)
+
+static inline void proc_set_active(Proc *self, bool active)
+{
+    Stats *stats = &self->instance->stats;
+    self->active = active;
+    self->task.preempted = active ? &stats->run_queue : NULL;
+    if (active)
+        gauge_open(&stats->active, proc_now(self));
+    else
+        gauge_close(&stats->active, proc_now(self));
+}
+
+/* All the time between these two counts as the wait, on a CPU or not. They do not nest. */
+static inline void proc_wait_start(Proc *self, WaitEvent event)
+{
+    if (self->active) {
+        gauge_open(&self->instance->stats.waits[event], proc_now(self));
+        self->task.preempted = NULL;
+    }
+}
+
+static inline void proc_wait_end(Proc *self, WaitEvent event)
+{
+    if (self->active) {
+        gauge_close(&self->instance->stats.waits[event], proc_now(self));
+        self->task.preempted = &self->instance->stats.run_queue;
+    }
+}
+
+/* Sleeps on the process's semaphore, and takes the post. Returns false if the deadline came first.
+ */
+bool proc_sleep(Proc *self, WaitEvent event, Time deadline);
+
+/* Posts `target`'s semaphore. Each post must be matched by one sleep that takes it. */
+static inline void proc_wake(Proc *self, Proc *target)
+{
+    task_signal(&self->task, &target->task, &target->semaphore);
+}
+
+/* pg_usleep, reported as `event`. */
+void proc_delay(Proc *self, WaitEvent event, Time duration);
+
+/* A condition variable: processes sleep on it until any other wakes them all. */
+typedef struct Condition {
+    Proc *sleepers;
+} Condition;
+
+/* The caller checks what it is waiting for just before, with no time spent in between. */
+void condition_sleep(Proc *self, Condition *condition, WaitEvent event);
+void condition_broadcast(Proc *self, Condition *condition);

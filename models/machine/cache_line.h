@@ -1,0 +1,73 @@
+/*
+ * A cache line that many processes write. It belongs to one core at a time and moves to the next
+ * writer in turn, more slowly between sockets, so a line has a greatest rate however short the work
+ * done on it.
+ *
+ * In exact order, writers queue for the line. That costs the host a switch for each write, so while
+ * a line is busy less than IN_ORDER_LOAD of the time its writers may run ahead instead. They then
+ * pay the mean queueing delay (of an M/D/1 queue) at the load that the line had in its last epoch,
+ * and the chance that another core took it since their own last write.
+ */
+#pragma once
+
+#include "models/machine/scheduler.h"
+
+/* All zeros is a line that no core has. */
+typedef struct CacheLine {
+    Time free_at;    /* in order: when its last transfer ends */
+    Time written_at; /* otherwise: when it was last written */
+    Time epoch_end;
+    const Core *owner;
+    float epoch_busy_ns, epoch_transfers;
+    /* From the last epoch: */
+    float transfers_per_ns, transfer_ns, queue_ns;
+    bool in_order;
+} CacheLine;
+
+void cache_line_start_epoch(CacheLine *line, const Task *self);
+void cache_line_write_in_order(Task *self, CacheLine *line);
+
+/* Forgets the line's past, and gives it to the caller's core. */
+void cache_line_reset(CacheLine *line, const Task *self);
+
+static inline double cache_line_transfer_ns(const Task *self, const CacheLine *line)
+{
+    const Costs *costs = &self->machine->costs;
+    bool remote = line->owner && line->owner->socket != self->core->socket;
+    return remote ? costs->line_transfer_remote : costs->line_transfer;
+}
+
+/*
+ * One atomic instruction. Whatever the caller reads and changes next, before it spends any more
+ * time, is that instruction's effect.
+ */
+static inline void cache_line_write(Task *self, CacheLine *line)
+{
+    Time now = task_now(self);
+    if (unlikely(now >= line->epoch_end))
+        cache_line_start_epoch(line, self);
+    if (unlikely(line->in_order)) {
+        cache_line_write_in_order(self, line);
+        return;
+    }
+
+    float transfers = 1;
+    float transfer_ns = line->transfer_ns;
+    if (line->owner == self->core) {
+        float expected = (float)larger(now - line->written_at, 0) * line->transfers_per_ns;
+        transfers = expected < 1 ? expected : 1;
+    } else {
+        transfer_ns = (float)cache_line_transfer_ns(self, line);
+        line->owner = self->core;
+    }
+    line->epoch_transfers += transfers;
+    line->epoch_busy_ns += transfers * transfer_ns;
+
+    Time cost =
+        (Time)(self->machine->costs.atomic_local + transfers * (transfer_ns + line->queue_ns));
+    line->written_at = now + cost;
+    self->process.now = now + cost;
+}
+
+/* Others keep the line busy for `ns` more, as spinners do when they all read it again. */
+void cache_line_occupy(CacheLine *line, Time now, double ns);

@@ -1,0 +1,88 @@
+/*
+ * The machine: sockets, cores, hardware threads (CPUs), and the tasks that run on them.
+ *
+ * Memory is modelled only by size: an access costs more as its structure outgrows the last-level
+ * cache. Left out: which socket's memory a page is in, TLBs, and clock boost.
+ */
+#pragma once
+
+#include "models/config/stats.h"
+#include "models/machine/profile.h"
+#include "sim/engine.h"
+#include "sim/random.h"
+
+enum { CACHE_LINE_BYTES = 64 };
+
+typedef struct Machine Machine;
+typedef struct Task Task;
+
+typedef struct Core {
+    double slowdown; /* of each of its threads, given how many are busy */
+    int number, socket;
+    int busy_threads;
+} Core;
+
+typedef struct Cpu {
+    Core *core;
+    int number; /* -1 on another machine */
+    Task *running;
+    Task *queue; /* runnable tasks, least vruntime first */
+    int queued;
+    Time min_vruntime;
+    int64_t switches; /* how often it has changed to another task */
+    const Task *last;
+} Cpu;
+
+/* One bit for each CPU. */
+typedef struct CpuSet {
+    int count;
+    uint64_t words[MAX_HARDWARE_THREADS / 64];
+} CpuSet;
+
+struct Machine {
+    Costs costs;
+    const MachineProfile *profile;
+    Arena *arena;
+    Engine *engine;
+    Stats *stats;
+    uint64_t seed;
+    bool exact; /* no process may run ahead of the others */
+
+    /* CPUs are numbered socket by socket, and within one, core by core. */
+    Cpu *cpus;
+    int threads_per_core, threads_per_socket;
+    CpuSet idle;
+    CpuSet idle_cores; /* the first CPU of each */
+    CpuSet with_queue;
+    int tasks_placed;
+    Time last_preemption;
+};
+
+Machine *machine_create(Arena *arena, const MachineProfile *profile, Stats *stats, uint64_t seed,
+                        bool exact);
+
+/* The n-th CPU of an order that goes round the sockets, and round all cores before it repeats one.
+ */
+Cpu *machine_spread_cpu(const Machine *machine, int n);
+
+/* A CPU of its own on some other machine. */
+Cpu *machine_remote_cpu(Machine *machine);
+
+/* The mean cost of reading one line of a structure of that size, at random or in one pass. */
+double machine_random_access_ns(const Machine *machine, double structure_bytes);
+double machine_scan_line_ns(const Machine *machine, double structure_bytes);
+
+static inline void cpu_set_add(CpuSet *set, int number)
+{
+    set->words[number / 64] |= (uint64_t)1 << number % 64;
+    set->count++;
+}
+
+static inline void cpu_set_remove(CpuSet *set, int number)
+{
+    set->words[number / 64] &= ~((uint64_t)1 << number % 64);
+    set->count--;
+}
+
+/* A member that is as near to `cpu` as any (its socket first), or NULL if the set is empty. */
+Cpu *cpu_set_nearest(const Machine *machine, const CpuSet *set, const Cpu *cpu);

@@ -1,0 +1,367 @@
+#include "models/machine/scheduler.h"
+
+enum { NOISE_FAMILY = -1 };
+
+/* ---- Which CPUs are busy ---- */
+
+static void count_busy_thread(Machine *machine, const Cpu *cpu, int change)
+{
+    Core *core = cpu->core;
+    int first_cpu = core->number * machine->threads_per_core;
+
+    if (core->busy_threads == 0)
+        cpu_set_remove(&machine->idle_cores, first_cpu);
+    core->busy_threads += change;
+    if (core->busy_threads == 0)
+        cpu_set_add(&machine->idle_cores, first_cpu);
+    core->slowdown = 1 + (machine->costs.smt_slowdown - 1) * larger(core->busy_threads - 1, 0);
+}
+
+static void mark_busy(Machine *machine, const Cpu *cpu, Time now)
+{
+    if (cpu->number < 0)
+        return;
+    cpu_set_remove(&machine->idle, cpu->number);
+    count_busy_thread(machine, cpu, +1);
+    gauge_open(&machine->stats->cpu_busy, now);
+}
+
+static void mark_idle(Machine *machine, Cpu *cpu, Time now)
+{
+    cpu->running = NULL;
+    if (cpu->number < 0)
+        return;
+    cpu_set_add(&machine->idle, cpu->number);
+    count_busy_thread(machine, cpu, -1);
+    gauge_close(&machine->stats->cpu_busy, now);
+}
+
+/* ---- Run queues ---- */
+
+static void charge_running(Cpu *cpu, Time now)
+{
+    Task *task = cpu->running;
+    if (now > task->charged_until) {
+        task->vruntime += now - task->charged_until;
+        task->charged_until = now;
+    }
+    Time least = cpu->queue ? smaller(task->vruntime, cpu->queue->vruntime) : task->vruntime;
+    cpu->min_vruntime = larger(cpu->min_vruntime, least);
+}
+
+/* A vruntime means something only beside its own CPU's. */
+static void move_to(Task *task, Cpu *cpu)
+{
+    task->vruntime += cpu->min_vruntime - task->cpu->min_vruntime;
+    task->cpu = cpu;
+    task->core = cpu->core;
+}
+
+static void enqueue(Task *task)
+{
+    Cpu *cpu = task->cpu;
+    Task **link = &cpu->queue;
+    while (*link && (*link)->vruntime <= task->vruntime)
+        link = &(*link)->next_queued;
+    task->next_queued = *link;
+    *link = task;
+    task->state = TASK_QUEUED;
+    if (cpu->queued++ == 0)
+        cpu_set_add(&task->machine->with_queue, cpu->number);
+}
+
+static Task *dequeue(Cpu *cpu, Task **link)
+{
+    Task *task = *link;
+    *link = task->next_queued;
+    if (--cpu->queued == 0)
+        cpu_set_remove(&task->machine->with_queue, cpu->number);
+    return task;
+}
+
+/* Takes a waiting task from the nearest queue for `cpu`, which has nothing to run. */
+static Task *steal_for(Machine *machine, Cpu *cpu)
+{
+    Cpu *victim = cpu->number < 0 ? NULL : cpu_set_nearest(machine, &machine->with_queue, cpu);
+    if (!victim)
+        return NULL;
+    for (Task **link = &victim->queue; *link; link = &(*link)->next_queued) {
+        if (!(*link)->pinned) {
+            Task *task = dequeue(victim, link);
+            move_to(task, cpu);
+            return task;
+        }
+    }
+    return NULL;
+}
+
+/* ---- Switching ---- */
+
+/* The switch itself, and refilling as much of the caches as others have displaced. */
+static double switch_cost_ns(Task *task, Cpu *cpu)
+{
+    const Costs *costs = &task->machine->costs;
+    double others = (double)(cpu->switches - task->cached_at);
+    double lost = task->cached_on == cpu ? others / (others + costs->cache_processes) : 1;
+
+    cpu->switches += cpu->last != task;
+    cpu->last = task;
+    task->cached_on = cpu;
+    task->cached_at = cpu->switches;
+    return (costs->context_switch + lost * costs->cache_refill) * cpu->core->slowdown;
+}
+
+/* Gives the task its CPU from `now`, and returns the time of its next event. */
+static Time dispatch(Task *task, Time now)
+{
+    Cpu *cpu = task->cpu;
+    Time resumes = now + (Time)switch_cost_ns(task, cpu) + task->owed_ns;
+
+    if (task->was_preempted && task->preempted)
+        gauge_close(task->preempted, now);
+    cpu->running = task;
+    task->state = TASK_RUNNING;
+    task->was_preempted = false;
+    task->owed_ns = 0;
+    task->charged_until = now;
+    task->slice_end = larger(resumes, now + (Time)task->machine->costs.time_slice);
+    return resumes;
+}
+
+static void preempt_running(Cpu *cpu, Time now)
+{
+    Task *task = cpu->running;
+    task->owed_ns = larger(task_now(task) - now, 0);
+    task->was_preempted = true;
+    if (task->preempted)
+        gauge_open(task->preempted, now);
+    task->machine->last_preemption = now;
+    process_unschedule(&task->process);
+    enqueue(task);
+}
+
+static void give_up_cpu(Task *self)
+{
+    Cpu *cpu = self->cpu;
+    Time now = task_now(self);
+
+    charge_running(cpu, now);
+    self->state = TASK_ASLEEP;
+    Task *next = cpu->queue ? dequeue(cpu, &cpu->queue) : steal_for(self->machine, cpu);
+    if (next)
+        process_schedule(&next->process, dispatch(next, now));
+    else
+        mark_idle(self->machine, cpu, now);
+}
+
+/* ---- Waking ---- */
+
+static Cpu *choose_cpu(Task *task, Cpu *waker, Time now)
+{
+    Machine *machine = task->machine;
+    Cpu *last = task->cpu;
+    if (task->pinned)
+        return last;
+
+    if (!last->running) {
+        /* The load balancer parts busy tasks that share a core, but not at every wake-up. */
+        if (last->core->busy_threads == 0 || now < task->next_balance)
+            return last;
+        task->next_balance = now + (Time)machine->costs.time_slice;
+        Cpu *whole_core = cpu_set_nearest(machine, &machine->idle_cores, last);
+        return whole_core ? whole_core : last;
+    }
+
+    Cpu *idle = cpu_set_nearest(machine, &machine->idle_cores, last);
+    if (!idle)
+        idle = cpu_set_nearest(machine, &machine->idle, last);
+    if (idle)
+        return idle;
+    return waker && waker->number >= 0 && waker->queued < last->queued ? waker : last;
+}
+
+/*
+ * Makes a sleeping task runnable. Returns the time of its next event, or TIME_NEVER if it has to
+ * queue. The waker may itself be preempted, which it finds in its own state.
+ */
+static Time make_runnable(Task *task, Cpu *waker, Time now)
+{
+    const Costs *costs = &task->machine->costs;
+    Cpu *cpu = choose_cpu(task, waker, now);
+
+    if (cpu->running)
+        charge_running(cpu, now);
+    /* Sleeping earns credit, but at most one slice of it. */
+    task->vruntime = larger(task->vruntime, task->cpu->min_vruntime - (Time)costs->time_slice);
+    move_to(task, cpu);
+
+    if (!cpu->running) {
+        mark_busy(task->machine, cpu, now);
+        return dispatch(task, now + (Time)costs->wakeup_latency);
+    }
+    if (cpu->running->state == TASK_RUNNING &&
+        cpu->running->vruntime - task->vruntime > costs->wakeup_granularity) {
+        preempt_running(cpu, now);
+        return dispatch(task, now);
+    }
+    enqueue(task);
+    return TIME_NEVER;
+}
+
+static void wake(Task *target, Cpu *waker, Time now)
+{
+    Time resumes = make_runnable(target, waker, now);
+    if (resumes == TIME_NEVER)
+        process_unschedule(&target->process);
+    else
+        process_schedule(&target->process, resumes);
+}
+
+/* For a task whose own timer has run out. */
+static void wake_self(Task *self)
+{
+    Time resumes = make_runnable(self, NULL, task_now(self));
+    if (resumes == TIME_NEVER)
+        process_suspend(&self->process);
+    else
+        process_wait_until(&self->process, resumes);
+}
+
+static bool is_waiting_for(const Task *task, const Signal *signal)
+{
+    return task->state == TASK_ASLEEP && task->awaited == signal;
+}
+
+void task_signal(Task *self, Task *target, Signal *signal)
+{
+    if (target->state == TASK_ASLEEP)
+        task_spend(self, self->machine->costs.wakeup_call);
+    process_order(&self->process);
+    *signal = true;
+    if (!is_waiting_for(target, signal))
+        return;
+    wake(target, self->cpu, task_now(self));
+    if (self->state == TASK_QUEUED)
+        process_suspend(&self->process);
+}
+
+void task_interrupt(const Process *self, Task *target, Signal *signal)
+{
+    *signal = true;
+    if (is_waiting_for(target, signal))
+        wake(target, NULL, self->now);
+}
+
+void task_wake_at(Task *target, Signal *signal, Time time)
+{
+    Process *process = &target->process;
+    if (!is_waiting_for(target, signal))
+        *signal = true;
+    else if (process->event.slot < 0 || time < process->now)
+        process_schedule(process, time);
+}
+
+/* ---- Sleeping ---- */
+
+bool task_wait(Task *self, const Signal *signal, Time deadline)
+{
+    if (*signal)
+        return true;
+    task_spend(self, self->machine->costs.sleep_call);
+    process_order(&self->process);
+    if (*signal || deadline <= task_now(self))
+        return *signal;
+
+    self->awaited = signal;
+    give_up_cpu(self);
+    if (deadline == TIME_NEVER)
+        process_suspend(&self->process);
+    else
+        process_wait_until(&self->process, deadline);
+    if (self->state == TASK_ASLEEP)
+        wake_self(self);
+    return *signal;
+}
+
+void task_sleep_until(Task *self, Time time)
+{
+    static const Signal never = false;
+    task_wait(self, &never, time);
+}
+
+void task_spin_until(Task *self, Time deadline)
+{
+    self->state = TASK_SPINNING;
+    process_wait_until(&self->process, deadline);
+    self->state = TASK_RUNNING;
+}
+
+void task_end_spin(Task *spinner, Time time)
+{
+    if (time < task_now(spinner))
+        process_schedule(&spinner->process, time);
+}
+
+/* ---- Time slices ---- */
+
+static void end_slice(Task *self)
+{
+    Machine *machine = self->machine;
+    Cpu *cpu = self->cpu;
+    Time now = task_now(self);
+
+    charge_running(cpu, now);
+    self->slice_end = now + (Time)machine->costs.time_slice;
+    if (cpu->queue && cpu->queue->vruntime < self->vruntime) {
+        Task *next = dequeue(cpu, &cpu->queue);
+        preempt_running(cpu, now);
+        process_schedule(&next->process, dispatch(next, now));
+        process_suspend(&self->process);
+    } else if (!self->pinned && cpu->core->busy_threads > 1 && machine->idle_cores.count > 0) {
+        give_up_cpu(self);
+        self->next_balance = 0;
+        wake_self(self);
+    }
+}
+
+void task_run_past_slice(Task *self, Time duration)
+{
+    /* Kept as work, since the core may be more or less busy in the next slice. */
+    double work_ns = (double)duration / self->core->slowdown;
+    for (;;) {
+        Time room = larger(self->slice_end - task_now(self), 0);
+        Time needed = (Time)(work_ns * self->core->slowdown + 0.5);
+        if (needed <= room) {
+            self->process.now += needed;
+            return;
+        }
+        work_ns -= (double)room / self->core->slowdown;
+        process_wait_until(&self->process, task_now(self) + room);
+        /* If it was preempted meanwhile, it is in a new slice already. */
+        if (task_now(self) >= self->slice_end)
+            end_slice(self);
+    }
+}
+
+/* ---- A task's life ---- */
+
+static void task_main(void *argument)
+{
+    Task *self = argument;
+    wake_self(self);
+    self->main(self->argument);
+    process_order(&self->process);
+    self->awaited = NULL;
+    give_up_cpu(self);
+}
+
+void task_start(Task *task, Machine *machine, Cpu *cpu, Time start, ProcessMain *main,
+                void *argument)
+{
+    *task = (Task){.machine = machine, .pinned = cpu != NULL, .main = main, .argument = argument};
+    task->cpu = cpu ? cpu : machine_spread_cpu(machine, machine->tasks_placed++);
+    task->core = task->cpu->core;
+    process_init(&task->process, machine->engine, task_main, task);
+    task->noise = random_stream(machine->seed, NOISE_FAMILY, task->process.number);
+    process_schedule(&task->process, start);
+}

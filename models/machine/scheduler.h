@@ -1,0 +1,112 @@
+/*
+ * The kernel's scheduler, after Linux's CFS: a run queue for each CPU, ordered by the CPU time that
+ * each task has had (its vruntime).
+ *
+ * A woken task goes to its last CPU if that is idle, else to the nearest idle core or CPU, else it
+ * queues, and preempts the running task if that one is far enough ahead. A CPU that falls idle
+ * takes a task from another's queue. A task that has used its slice gives way. So a process can
+ * lose its CPU anywhere, whatever locks it holds.
+ *
+ * The scheduler's own state always changes in exact order. Left out: priorities, cgroups, the run
+ * queues' own locks, and interrupts.
+ */
+#pragma once
+
+#include "models/machine/machine.h"
+
+typedef enum TaskState { TASK_ASLEEP, TASK_QUEUED, TASK_RUNNING, TASK_SPINNING } TaskState;
+
+/* Something to sleep on, like a latch: it stays set until the sleeper clears it. */
+typedef bool Signal;
+
+struct Task {
+    Process process;
+    Time slice_end;
+    Core *core; /* of `cpu` */
+    Machine *machine;
+    Cpu *cpu; /* where it runs, queues, or last ran */
+    Random noise;
+    Gauge *preempted; /* if set, counts the time that it spends preempted */
+
+    TaskState state;
+    bool pinned;
+    const Signal *awaited;
+    Task *next_queued;
+    Time vruntime;
+    Time charged_until; /* vruntime includes the time on its CPU up to here */
+    Time owed_ns;       /* work that a preemption cut short */
+    bool was_preempted;
+    Time next_balance;
+    const Cpu *cached_on; /* whose caches hold its working set, as of that many switches */
+    int64_t cached_at;
+
+    ProcessMain *main;
+    void *argument;
+};
+
+/* Makes a task that calls main(argument) at time `start`. With a `cpu`, it never leaves that one.
+ */
+void task_start(Task *task, Machine *machine, Cpu *cpu, Time start, ProcessMain *main,
+                void *argument);
+
+static inline Time task_now(const Task *self)
+{
+    return self->process.now;
+}
+
+void task_run_past_slice(Task *self, Time duration);
+
+/* Stays on the CPU for a time that other threads of its core do not lengthen, as in a cache miss.
+ */
+static inline void task_stall(Task *self, Time duration)
+{
+    Time end = self->process.now + duration;
+    if (likely(end <= self->slice_end))
+        self->process.now = end;
+    else
+        task_run_past_slice(self, duration);
+}
+
+/* Does private work that takes `ns` on an otherwise idle core. */
+static inline void task_spend(Task *self, double ns)
+{
+    task_stall(self, (Time)(ns * self->core->slowdown + 0.5));
+}
+
+/* The same with the profile's jitter, so that clients do not fall into lockstep. */
+static inline void task_spend_about(Task *self, double ns)
+{
+    task_spend(self,
+               ns * (1 + self->machine->costs.cpu_jitter * (2 * random_unit(&self->noise) - 1)));
+}
+
+/*
+ * Sleeps until `signal` is set or the deadline (TIME_NEVER for none) has come, and then until it
+ * gets a CPU. Returns whether the signal is set, which it leaves so.
+ */
+bool task_wait(Task *self, const Signal *signal, Time deadline);
+
+/* Sleeps, and then waits for a CPU. */
+void task_sleep_until(Task *self, Time time);
+
+/* Sets `signal`, and wakes `target` if it is waiting for that. */
+void task_signal(Task *self, Task *target, Signal *signal);
+
+/* The same from outside any task, as a device's interrupt does. `self` must be in exact order. */
+void task_interrupt(const Process *self, Task *target, Signal *signal);
+
+/*
+ * Cuts `target`'s wait for `signal` short at `time`, as a packet from another machine does. If it
+ * is not asleep yet the signal is set instead, so that it looks again at when to wake.
+ */
+void task_wake_at(Task *target, Signal *signal, Time time);
+
+/* Keeps the CPU busy until the deadline, or until another task ends the spin. */
+void task_spin_until(Task *self, Time deadline);
+void task_end_spin(Task *spinner, Time time);
+
+/* Whether tasks are being preempted, so that any lock's holder may lose its CPU. */
+static inline bool machine_is_crowded(const Machine *machine, Time now)
+{
+    return now - machine->last_preemption < 10 * MILLISECOND;
+}

@@ -1,0 +1,100 @@
+/* Transactions and subtransactions (xact.c), as a backend and the access methods use them. */
+#pragma once
+
+#include "models/locks/lock_manager.h"
+#include "models/wal/sync_queue.h"
+#include "models/wal/wal.h"
+
+/* XIDs only grow: a run is too short for wraparound. */
+typedef uint32_t Xid;
+
+enum { INVALID_XID = 0, FROZEN_XID = 2 /* the xmin of loaded rows */ };
+
+/* What the whole server shares: the XID counter, the ProcArray and the SLRUs. */
+typedef struct Transam Transam;
+
+/* One process's side of it. */
+typedef struct Xact Xact;
+
+Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, SyncQueue *sync_queue);
+
+/* Connections that never run anything, and have no process. Takes no simulated time. */
+void transam_add_idle_backends(Transam *transam, int count);
+void transam_remove_idle_backends(Transam *transam, int count);
+
+/* A checkpoint's share: waits for commits in progress, and writes the dirty SLRU pages. */
+void transam_checkpoint(Proc *self, Transam *transam);
+
+Xact *xact_create(Transam *transam, Proc *proc, Locker *locker);
+
+/* Joins and leaves the ProcArray. A process may do so many times, as with pgbench -C. */
+void xact_connect(Xact *xact);
+void xact_disconnect(Xact *xact);
+
+/* Leaves the transaction out of others' snapshots and horizons until it ends, as VACUUM does. */
+void xact_mark_vacuum(Xact *xact);
+
+void xact_begin(Xact *xact);
+
+/* Each ends every open subtransaction too, drops the snapshot and releases the heavyweight locks.
+ */
+void xact_commit(Xact *xact, bool synchronous);
+void xact_abort(Xact *xact);
+
+/*
+ * Calls `hook` at the point of a commit or abort where others can already see the outcome but the
+ * locks are still held: where PostgreSQL removes the files of dropped relations.
+ */
+void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), void *context);
+
+/* The innermost subtransaction's XID, assigned now (its parents' first) if it has none. */
+Xid xact_current_xid(Xact *xact);
+
+/* txid_current(): the top transaction's. */
+Xid xact_top_xid(Xact *xact);
+
+/* TransactionIdIsCurrentTransactionId */
+bool xact_owns(const Xact *xact, Xid xid);
+
+/* A name is its hash. The last two return false if there is no such savepoint. */
+void xact_savepoint(Xact *xact, int64_t name);
+bool xact_release_savepoint(Xact *xact, int64_t name);
+bool xact_rollback_to_savepoint(Xact *xact, int64_t name);
+
+typedef enum PrepareResult { PREPARE_DONE, PREPARE_NAME_IN_USE, PREPARE_NO_SLOT } PrepareResult;
+
+PrepareResult xact_prepare(Xact *xact, int64_t name);
+
+/* COMMIT PREPARED or ROLLBACK PREPARED. Returns false if there is no such transaction. */
+bool xact_finish_prepared(Xact *xact, int64_t name, bool commit);
+
+/* XactLockTableWait, or with !wait its conditional form. */
+LockResult xact_wait_for(Xact *xact, Xid xid, bool wait);
+
+/* TransactionIdIsInProgress */
+bool xid_is_in_progress(Xact *xact, Xid xid);
+
+/* TransactionIdDidCommit: asks pg_xact, through the backend's one-entry cache. */
+bool xid_did_commit(Xact *xact, Xid xid);
+
+/* The LSN that must be flushed before a committed XID may be hinted; 0 if none. As SetHintBits
+ * asks. */
+Lsn xid_commit_lsn(Xact *xact, Xid xid);
+
+/*
+ * Whether every snapshot sees that XID as finished, by this backend's idea of the horizon:
+ * RecentGlobalXmin, or GlobalVisTestIsRemovableXid with its recomputation.
+ */
+bool xid_is_before_horizon(Xact *xact, Xid xid);
+
+/* Computes the horizon afresh, as VACUUM does when it starts. */
+Xid xact_refresh_horizon(Xact *xact);
+
+/* GetSnapshotData. A backend has one snapshot at a time; taking another replaces it. */
+void snapshot_take(Xact *xact);
+
+/* Clears the backend's xmin. */
+void snapshot_drop(Xact *xact);
+
+/* XidInMVCCSnapshot */
+bool snapshot_sees_running(Xact *xact, Xid xid);
