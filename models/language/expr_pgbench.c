@@ -254,6 +254,16 @@ static Value apply_random(const Expr *expr, ExprContext *context, const Value *v
     return offset < 0 ? value_null() : value_int(low + offset);
 }
 
+static Value evaluate_sleep_count(const Expr *expr, ExprContext *context)
+{
+    Value value = expr_argument(expr, 0, context);
+    bool number = value.kind == VALUE_INT || value.kind == VALUE_DOUBLE;
+    if (!number || !(value_as_double(value) <= INT32_MAX))
+        return expr_fault(expr, context, "the time to sleep is not valid; give a number up to %d",
+                          INT32_MAX);
+    return value_int((int64_t)fmax(value_as_double(value), 0));
+}
+
 static Value evaluate_fixed_random(const Expr *expr, ExprContext *context)
 {
     int64_t low = expr->arguments[0]->constant.integer;
@@ -305,4 +315,5 @@ const ExprOperator expr_pgbench_operators[EXPR_OP_COUNT] = {
     [BENCH_RANDOM_EXPONENTIAL] = {3, 3, .apply = apply_random, .draws = true},
     [BENCH_RANDOM_GAUSSIAN] = {3, 3, .apply = apply_random, .draws = true},
     [BENCH_RANDOM_ZIPFIAN] = {3, 3, .apply = apply_random, .draws = true},
+    [BENCH_SLEEP_COUNT] = {1, 1, .evaluate = evaluate_sleep_count},
 };

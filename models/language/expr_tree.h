@@ -58,6 +58,7 @@ typedef enum ExprOp {
     BENCH_RANDOM_EXPONENTIAL,
     BENCH_RANDOM_GAUSSIAN,
     BENCH_RANDOM_ZIPFIAN,
+    BENCH_SLEEP_COUNT, /* \sleep's reading of a variable: an integer from 0 to INT32_MAX */
 
     /*
      * SQL's. They go by the kinds of the values: two integers give an integer (64 bits wide), and

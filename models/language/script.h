@@ -6,7 +6,7 @@
 typedef enum CommandKind {
     COMMAND_SQL,            /* one round trip; several statements if they were joined with \; */
     COMMAND_SET,            /* variable = expr */
-    COMMAND_SLEEP,          /* expr times sleep_unit */
+    COMMAND_SLEEP,          /* expr, an integer that is not negative, times sleep_unit */
     COMMAND_JUMP_UNLESS,    /* to `target` if expr is false */
     COMMAND_JUMP,           /* to `target` */
     COMMAND_START_PIPELINE, /* from here on SQL is sent without waiting for its reply */
@@ -20,9 +20,9 @@ typedef struct Command {
     const char *text; /* its first line, as pgbench -r shows it; NULL if pgbench shows none */
     const Expr *expr;
     int variable;
-    int target;
+    int target; /* a later command, or the count of commands for the script's end */
     Time sleep_unit;
-    VECTOR(Statement *) statements;
+    VECTOR(Statement *) statements; /* none if it is only a comment, which pgbench sends too */
 } Command;
 
 typedef struct Script {

@@ -21,6 +21,9 @@ void variables_destroy(Variables *variables);
 /* The length of the variable name that `text` starts with (what follows a colon), or 0. */
 size_t variable_name_length(const char *text);
 
+/* Refuses what is not a variable name as a whole. */
+bool variable_name_check(const char *name, Place place, Error *error);
+
 /* Gives a variable its first value, as -D does. */
 void variables_define(Variables *variables, const char *name, const char *text);
 
