@@ -13,6 +13,9 @@
 typedef struct Expr Expr;
 typedef struct ExprContext ExprContext;
 
+/* The wall clock at simulated time 0, and during the set-up: the start of 2025, in UTC. */
+#define CLOCK_ORIGIN_UNIX_US (INT64_C(1735689600) * 1000000)
+
 /* Functions whose answer, or effect, is the server's. */
 typedef enum ServerFunction {
     SERVER_CLOCK,             /* clock_timestamp(): microseconds since the Unix epoch */

@@ -98,6 +98,9 @@ Value column_value(const Column *column, int64_t datum);
 /* The bytes that `value` takes in the column, without alignment; 0 for a null. */
 int column_bytes(const Column *column, Value value);
 
+/* Where `value` ends in a tuple's data, after its padding, if the one before ends at `offset`. */
+int column_end(const Column *column, Value value, int offset);
+
 /* The length of a heap tuple with one value for each column, header included, not aligned. */
 int table_row_bytes(const TableDefinition *table, const Value *values);
 

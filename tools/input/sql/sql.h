@@ -13,9 +13,9 @@
 #pragma once
 
 #include "tools/input/compile.h"
+#include "tools/input/variables.h"
 
 typedef struct SqlCatalog SqlCatalog;
-typedef struct VariableTable VariableTable; /* see tools/input/variables.h */
 
 /* What ends an SQL command, if not a semicolon. */
 typedef enum SqlCapture { SQL_CAPTURE_NONE, SQL_CAPTURE_GSET, SQL_CAPTURE_ASET } SqlCapture;
@@ -29,7 +29,7 @@ typedef struct SqlCommand {
     const char *text;
     Place place;
     Protocol protocol;
-    VariableTable *variables; /* the group's */
+    Variables *variables; /* the group's */
     SqlCapture capture;
     const char *prefix; /* of \gset or \aset; NULL for none */
 } SqlCommand;
