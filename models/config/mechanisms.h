@@ -33,6 +33,13 @@ enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
 enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
 enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 
+/*
+ * Eviction policies besides PostgreSQL's clock sweep. X(name) is the choice `eviction: name`, and
+ * stands for the EvictionPolicy called name_policy in models/buffer/policies/.
+ */
+#define OTHER_EVICTION_POLICIES(X) X(random)
+
+#define ANOTHER_CHOICE(name) "|" #name
 #define OFF_ON "off|on"
 
 /* clang-format off */
@@ -43,6 +50,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "leaving an LWLock's wait queue searches it, or does not") \
     X(buffer_partitions, "buffer_partitions", NULL, 1, 65536, \
       "locks over the buffer table") \
+    X(eviction, "eviction", "clock" OTHER_EVICTION_POLICIES(ANOTHER_CHOICE), 0, 0, \
+      "how a victim is chosen once the free list is empty; every release uses the clock sweep") \
     X(clock_sweep, "clock_sweep", "lwlock|spinlock|atomic", 0, 0, \
       "what guards the clock hand: BufFreelistLock over the whole sweep, a spinlock for each step, or an atomic add") \
     X(max_usage_count, "max_usage_count", NULL, 1, 255, \

@@ -2,6 +2,9 @@
 
 #include "models/locks/spinlock.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Settings *settings,
                           const MachineProfile *profile, uint64_t seed, bool exact)
 {
@@ -18,6 +21,18 @@ void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMai
 {
     *proc = (Proc){.instance = instance, .spins_per_delay = DEFAULT_SPINS_PER_DELAY};
     task_start(&proc->task, instance->machine, cpu, start, main, argument);
+}
+
+void instance_fail(Proc *self, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    error_input(&self->instance->error, self->place, "%s", text);
+    engine_stop(&self->task.process);
 }
 
 bool proc_sleep(Proc *self, WaitEvent event, Time deadline)

@@ -6,6 +6,7 @@
 
 #include "models/config/settings.h"
 #include "models/machine/scheduler.h"
+#include "sim/error.h"
 
 /* What every part of one simulated server needs. */
 typedef struct Instance {
@@ -14,6 +15,7 @@ typedef struct Instance {
     Settings settings;
     Arena *arena;
     Machine *machine;
+    Error error; /* why the run stopped early, if it did */
 } Instance;
 
 Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Settings *settings,
@@ -26,6 +28,7 @@ typedef struct Proc Proc;
 struct Proc {
     Task task;
     Instance *instance;
+    Place place; /* of the statement that it is running, if any */
     bool active; /* a client's backend in state active: its waits count */
     int lwlocks_held;
     int spins_per_delay;
@@ -45,6 +48,12 @@ struct Proc {
 /* Starts a process that calls main(argument) at `start`. With a `cpu`, it is pinned to that one. */
 void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMain *main,
                 void *argument);
+
+/*
+ * Ends the whole run with an input error at the process's statement. It is for the errors that
+ * abort a pgbench client, after which pgbench's own figures are incomplete too.
+ */
+_Noreturn void instance_fail(Proc *self, const char *format, ...) PRINTF_LIKE(2, 3);
 
 static inline Time proc_now(const Proc *self)
 {

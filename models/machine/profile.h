@@ -66,6 +66,8 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     /* Pages */ \
     X(buffer_lookup,      UNIT_TIME,   5, 1e3,       "hashing a buffer tag and the bookkeeping of a pin, without cache misses") \
     X(buffer_header_check, UNIT_TIME,  0.2, 100,     "comparing one buffer header with a relation, without cache misses") \
+    X(page_checksum,      UNIT_TIME,   50, 2e4,      "computing a page's checksum") \
+    X(page_zero,          UNIT_TIME,   50, 2e4,      "clearing a new page's buffer") \
     X(btree_search,       UNIT_TIME,   20, 5e3,      "the binary search of one index page, without cache misses") \
     X(btree_entry,        UNIT_TIME,   1, 500,       "reading or moving one index entry") \
     X(btree_insert,       UNIT_TIME,   50, 2e4,      "adding an entry to an index page") \

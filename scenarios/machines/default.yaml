@@ -67,6 +67,8 @@ costs:
   # Pages
   buffer_lookup: {value: 40ns, source: "estimate: about 150 instructions"}
   buffer_header_check: {value: 0.7ns, source: "estimate: three comparisons"}
+  page_checksum: {value: 500ns, source: "estimate: 16 GB/s with vector instructions"}
+  page_zero: {value: 500ns, source: "estimate: writing 8 kB that is not in the cache"}
   btree_search: {value: 150ns, source: "estimate: nine comparisons through the function manager"}
   btree_entry: {value: 15ns, source: "estimate: one key test and a copy"}
   btree_insert: {value: 400ns, source: "estimate: forming an entry and shifting line pointers"}

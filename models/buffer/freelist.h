@@ -1,0 +1,23 @@
+/* Where a buffer for a new page comes from (freelist.c): a ring, the free list, or the policy. */
+#pragma once
+
+#include "models/buffer/pool.h"
+
+/* StrategyGetBuffer: returns a victim, pinned. It may be dirty. */
+Buffer *strategy_get_victim(BufferUser *user, Ring *ring);
+
+/* StrategyFreeBuffer: puts a buffer that holds no page at the head of the free list. */
+void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor);
+
+/* Puts a buffer, page and all, at the tail. */
+void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor);
+
+/* The next buffer of the list, or NULL. Takes no lock and no time. */
+BufferDescriptor *free_list_pop(BufferPool *pool);
+
+static inline int64_t free_list_length(const BufferPool *pool)
+{
+    const FreeList *list = &pool->strategy.free;
+    return list->returned.count + (pool->size - list->first_unused) +
+           (list->reclaimed.count - list->reclaimed_taken);
+}

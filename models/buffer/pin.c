@@ -1,0 +1,146 @@
+#include "models/buffer/pin.h"
+
+#include "models/buffer/eviction.h"
+
+/*
+ * About as many pages as a last-level cache holds. The number doubles whenever half are pinned; the
+ * host maps the rest only then.
+ */
+enum { FIRST_BUFFER_COUNT = 2048, MAX_BUFFER_COUNT = 1 << 20 };
+
+static void add_buffers(BufferPool *pool, int count)
+{
+    for (; pool->buffer_count < count; pool->buffer_count++) {
+        lwlock_init(&pool->buffers[pool->buffer_count].content, WAIT_BUFFER_CONTENT);
+        lwlock_init(&pool->buffers[pool->buffer_count].io_lock, WAIT_BUFFER_IO_LOCK);
+    }
+}
+
+void buffer_pool_init_lending(BufferPool *pool)
+{
+    pool->buffers = ARENA_ARRAY(pool->instance->arena, Buffer, MAX_BUFFER_COUNT);
+    add_buffers(pool, FIRST_BUFFER_COUNT);
+}
+
+/* Finds a Buffer that is not pinned and was not used again lately, by a clock of its own. */
+static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
+{
+    BufferPool *pool = user->pool;
+    if (unlikely(2 * pool->buffers_pinned > pool->buffer_count))
+        add_buffers(pool, (int)smaller(2 * pool->buffer_count, MAX_BUFFER_COUNT));
+
+    Buffer *buffer;
+    for (;; buffer->reused = false) {
+        pool->next_to_lend = (pool->next_to_lend + 1) & (pool->buffer_count - 1);
+        buffer = &pool->buffers[pool->next_to_lend];
+        if (buffer->pins == 0 && !buffer->reused)
+            break;
+    }
+    descriptor->borrowed = (uint32_t)pool->next_to_lend;
+    buffer->descriptor = descriptor;
+    buffer->content.in_order_turns = 0;
+    cache_line_reset(&buffer->content.guard.line, &user->proc->task);
+    if (unlikely(pool->instance->mechanisms.buffer_pin == BUFFER_PIN_SPINLOCK))
+        cache_line_reset(&buffer->header.line, &user->proc->task);
+    return buffer;
+}
+
+static inline PrivatePin *find_private_pin(const BufferUser *user, const Buffer *buffer)
+{
+    for (int i = user->pins.count - 1; i >= 0; i--)
+        if (user->pins.items[i].buffer == buffer)
+            return &user->pins.items[i];
+    return NULL;
+}
+
+/* Sets `first` unless this process had the buffer pinned already. */
+static inline Buffer *add_pin(BufferUser *user, BufferDescriptor *descriptor, bool *first)
+{
+    BufferPool *pool = user->pool;
+    Buffer *buffer = descriptor_buffer(pool, descriptor);
+
+    if (buffer) {
+        PrivatePin *pin = find_private_pin(user, buffer);
+        if (pin) {
+            pin->count++;
+            return buffer;
+        }
+        buffer->reused = true;
+    } else {
+        buffer = lend_buffer(user, descriptor);
+    }
+    pool->buffers_pinned += buffer->pins++ == 0;
+    VECTOR_ADD(pool->instance->arena, user->pins) = (PrivatePin){buffer, 1};
+    *first = true;
+    return buffer;
+}
+
+Buffer *buffer_pin(BufferUser *user, BufferDescriptor *descriptor, const Ring *ring)
+{
+    bool first = false;
+    Buffer *buffer = add_pin(user, descriptor, &first);
+    if (first) {
+        user->pool->policy->note_use(user->pool, descriptor, ring != NULL);
+        buffer_write_header(user, buffer);
+    }
+    return buffer;
+}
+
+Buffer *buffer_pin_locked(BufferUser *user, BufferDescriptor *descriptor)
+{
+    bool first = false;
+    return add_pin(user, descriptor, &first);
+}
+
+void buffer_pin_again(BufferUser *user, Buffer *buffer)
+{
+    find_private_pin(user, buffer)->count++;
+}
+
+void buffer_release(BufferUser *user, Buffer *buffer)
+{
+    PrivatePin *pin = find_private_pin(user, buffer);
+    PROC_CHECK(user->proc, pin != NULL);
+    if (--pin->count > 0)
+        return;
+    *pin = user->pins.items[--user->pins.count];
+
+    buffer_write_header(user, buffer);
+    user->pool->buffers_pinned -= --buffer->pins == 0;
+    if (unlikely(buffer->wants_cleanup) && buffer->pins == 1) {
+        Proc *waiter = buffer->wants_cleanup;
+        buffer->wants_cleanup = NULL;
+        proc_wake(user->proc, waiter);
+    }
+}
+
+void buffer_release_all(BufferUser *user)
+{
+    while (user->pins.count > 0)
+        buffer_release(user, user->pins.items[0].buffer);
+}
+
+bool buffer_try_cleanup_lock(BufferUser *user, Buffer *buffer)
+{
+    if (find_private_pin(user, buffer)->count > 1 ||
+        !lwlock_try(user->proc, &buffer->content, LW_EXCLUSIVE))
+        return false;
+    buffer_write_header(user, buffer);
+    if (buffer->pins == 1)
+        return true;
+    buffer_unlock(user, buffer);
+    return false;
+}
+
+void buffer_cleanup_lock(BufferUser *user, Buffer *buffer)
+{
+    for (;;) {
+        buffer_lock(user, buffer, LW_EXCLUSIVE);
+        buffer_write_header(user, buffer);
+        if (buffer->pins == 1)
+            return;
+        buffer->wants_cleanup = user->proc;
+        buffer_unlock(user, buffer);
+        proc_sleep(user->proc, WAIT_BUFFER_PIN, TIME_NEVER);
+    }
+}

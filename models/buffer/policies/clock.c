@@ -1,0 +1,49 @@
+/* PostgreSQL's clock sweep (StrategyGetBuffer, ClockSweepTick), with the hand's three guards. */
+#include "models/buffer/eviction.h"
+#include "models/buffer/pin.h"
+
+static void note_use(BufferPool *pool, BufferDescriptor *descriptor, bool by_ring)
+{
+    int limit = by_ring ? 1 : pool->instance->mechanisms.max_usage_count;
+    descriptor->usage += descriptor->usage < limit;
+}
+
+static BufferDescriptor *advance_hand(BufferUser *user)
+{
+    BufferPool *pool = user->pool;
+    Strategy *strategy = &pool->strategy;
+    int guard = pool->instance->mechanisms.clock_sweep;
+
+    /* With CLOCK_SWEEP_LWLOCK the caller holds BufFreelistLock throughout. */
+    if (guard == CLOCK_SWEEP_SPINLOCK)
+        spinlock_pass(user->proc, &strategy->lock);
+    else if (guard == CLOCK_SWEEP_ATOMIC)
+        cache_line_write(&user->proc->task, &strategy->lock.line);
+
+    int64_t position = strategy->hand++ % pool->size;
+    if (guard == CLOCK_SWEEP_ATOMIC && position == 0)
+        spinlock_pass(user->proc, &strategy->lock); /* to count the completed pass */
+    return &pool->descriptors[position];
+}
+
+static BufferDescriptor *choose_victim(BufferUser *user)
+{
+    BufferPool *pool = user->pool;
+
+    for (int64_t pinned_in_a_row = 0; pinned_in_a_row < pool->size;) {
+        BufferDescriptor *descriptor = advance_hand(user);
+        proc_spend(user->proc, header_visit_ns(user));
+
+        if (descriptor_is_pinned(pool, descriptor)) {
+            pinned_in_a_row++;
+        } else if (descriptor->usage > 0) {
+            descriptor->usage--;
+            pinned_in_a_row = 0;
+        } else {
+            return descriptor;
+        }
+    }
+    return NULL;
+}
+
+const EvictionPolicy clock_policy = {.note_use = note_use, .choose_victim = choose_victim};
