@@ -2,27 +2,12 @@
 
 #include <glib.h>
 
-#define DRAW_ACCOUNT "\\set aid random(1, 100000 * :scale)\n"
-#define DRAW_TRANSFER                    \
-    DRAW_ACCOUNT                         \
-    "\\set bid random(1, 1 * :scale)\n"  \
-    "\\set tid random(1, 10 * :scale)\n" \
-    "\\set delta random(-5000, 5000)\n"
-#define ADD_DELTA(table, balance, key)                                                           \
-    "UPDATE pgbench_" #table " SET " #balance " = " #balance " + :delta WHERE " #key " = :" #key \
-    ";\n"
-#define READ_ACCOUNT "SELECT abalance FROM pgbench_accounts WHERE aid = :aid;\n"
-#define TRANSFER(other_updates)                                                            \
-    DRAW_TRANSFER "BEGIN;\n" ADD_DELTA(accounts, abalance, aid) READ_ACCOUNT other_updates \
-        "INSERT INTO pgbench_history (tid, bid, aid, delta, mtime) "                       \
-        "VALUES (:tid, :bid, :aid, :delta, CURRENT_TIMESTAMP);\n"                          \
-        "END;\n"
+#define FOLDER "tools/input/script/builtin/"
 
 static const BuiltinScript builtins[] = {
-    {"tpcb-like", "<builtin: TPC-B (sort of)>",
-     TRANSFER(ADD_DELTA(tellers, tbalance, tid) ADD_DELTA(branches, bbalance, bid))},
-    {"simple-update", "<builtin: simple update>", TRANSFER("")},
-    {"select-only", "<builtin: select only>", DRAW_ACCOUNT READ_ACCOUNT},
+    {"tpcb-like", "<builtin: TPC-B (sort of)>", FOLDER "tpcb-like.sql"},
+    {"simple-update", "<builtin: simple update>", FOLDER "simple-update.sql"},
+    {"select-only", "<builtin: select only>", FOLDER "select-only.sql"},
 };
 
 const BuiltinScript *builtin_script_find(const char *prefix, Place place, Error *error)

@@ -6,7 +6,7 @@
 typedef struct BuiltinScript {
     const char *name;  /* as -b takes it */
     const char *title; /* as pgbench reports it */
-    const char *text;
+    const char *path;  /* of its text, among the embedded files */
 } BuiltinScript;
 
 /* The one whose name starts with `prefix`. NULL, with an error, unless there is exactly one. */
