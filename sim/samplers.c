@@ -108,22 +108,36 @@ int64_t sample_bounded_gaussian(Random *random, int64_t count, double parameter)
     return index_at((double)count * (0.5 + 0.5 * deviations / parameter), count);
 }
 
+Zipfian zipfian_prepare(int64_t count, double exponent)
+{
+    double shape = exponent - 1;
+    return (Zipfian){.count = count,
+                     .shape = shape,
+                     .within = 1 - pow((double)count + 1, -shape),
+                     .first_step = 1 - exp2(-shape)};
+}
+
 /*
  * Devroye's rejection from a Pareto distribution. pgbench also rejects the ranks past `count`,
  * which is most of them for an exponent near 1; cutting off the Pareto's tail has the same effect.
  */
-int64_t sample_zipfian(Random *random, int64_t count, double exponent)
+int64_t zipfian_sample(const Zipfian *zipfian, Random *random)
 {
-    double shape = exponent - 1;
-    double within = 1 - pow((double)count + 1, -shape);
-    double first_step = 1 - exp2(-shape);
-
+    double shape = zipfian->shape;
     for (;;) {
-        double rank = floor(pow(1 - within * random_unit(random), -1 / shape));
+        double rank = floor(pow(1 - zipfian->within * random_unit(random), -1 / shape));
         if (rank < 2)
             return 0;
-        double step = -expm1(-shape * log1p(1 / rank));
-        if (random_unit(random) * rank * step <= first_step)
-            return index_at(rank - 1, count);
+        /* What multiplies the trial in the exact test is at most `shape`. */
+        double trial = random_unit(random);
+        if (trial * shape <= zipfian->first_step ||
+            trial * rank * -expm1(-shape * log1p(1 / rank)) <= zipfian->first_step)
+            return index_at(rank - 1, zipfian->count);
     }
+}
+
+int64_t sample_zipfian(Random *random, int64_t count, double exponent)
+{
+    Zipfian zipfian = zipfian_prepare(count, exponent);
+    return zipfian_sample(&zipfian, random);
 }

@@ -13,3 +13,12 @@ int64_t sample_poisson(Random *random, double mean);
 int64_t sample_bounded_exponential(Random *random, int64_t count, double parameter);
 int64_t sample_bounded_gaussian(Random *random, int64_t count, double parameter);
 int64_t sample_zipfian(Random *random, int64_t count, double exponent);
+
+/* For many Zipfian draws with the same count and exponent, at half the cost. */
+typedef struct Zipfian {
+    int64_t count;
+    double shape, within, first_step;
+} Zipfian;
+
+Zipfian zipfian_prepare(int64_t count, double exponent);
+int64_t zipfian_sample(const Zipfian *zipfian, Random *random);

@@ -268,9 +268,8 @@ const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
     expr->place = place;
     node_adopt(arena, expr, argument_count, arguments);
 
-    ExprEvaluator *faster = row->shortcut ? row->shortcut(expr) : NULL;
-    if (faster)
-        expr->evaluate = faster;
+    if (row->specialise)
+        row->specialise(arena, expr);
     if (!row->draws)
         fold_if_constant(expr);
     return expr;

@@ -19,8 +19,8 @@ typedef struct ExprOperator {
 
     bool draws; /* from the random stream */
 
-    /* May return a faster evaluator for this very node. */
-    ExprEvaluator *(*shortcut)(const Expr *expr);
+    /* May give this very node a faster evaluator. */
+    void (*specialise)(Arena *arena, Expr *expr);
 } ExprOperator;
 
 /* Each has only its own rows filled in. */

@@ -16,9 +16,14 @@
 
 enum { MAX_FUNCTION_ARGUMENTS = 16 };
 
+static bool is_number(Value value)
+{
+    return value.kind == VALUE_INT || value.kind == VALUE_DOUBLE;
+}
+
 static bool check_number(const Expr *expr, ExprContext *context, Value value)
 {
-    if (likely(value.kind == VALUE_INT || value.kind == VALUE_DOUBLE))
+    if (likely(is_number(value)))
         return true;
     if (value.kind == VALUE_BOOL)
         expr_fault(expr, context,
@@ -62,15 +67,18 @@ static Value apply_to_integers(const Expr *expr, ExprContext *context, const Val
     return expr_integer_operation(expr, context, op, left, right);
 }
 
-static Value apply_arithmetic(const Expr *expr, ExprContext *context, const Value *values)
+static Value evaluate_arithmetic(const Expr *expr, ExprContext *context)
 {
-    if (values[0].kind != VALUE_DOUBLE && values[1].kind != VALUE_DOUBLE)
-        return apply_to_integers(expr, context, values);
+    IntegerOp op = INTEGER_ADD + (expr->op - BENCH_ADD);
+    Value left = expr_argument(expr, 0, context);
+    Value right = expr_argument(expr, 1, context);
+    if (likely(left.kind == VALUE_INT && right.kind == VALUE_INT))
+        return expr_integer_operation(expr, context, op, left.integer, right.integer);
 
-    double left, right;
-    if (!to_double(expr, context, values[0], &left) || !to_double(expr, context, values[1], &right))
+    if (left.kind == VALUE_NULL || right.kind == VALUE_NULL || !check_number(expr, context, left) ||
+        !check_number(expr, context, right))
         return value_null();
-    return value_double(expr_double_operation(INTEGER_ADD + (expr->op - BENCH_ADD), left, right));
+    return value_double(expr_double_operation(op, value_as_double(left), value_as_double(right)));
 }
 
 static Value apply_comparison(const Expr *expr, ExprContext *context, const Value *values)
@@ -211,6 +219,11 @@ static int64_t range_size(int64_t low, int64_t high)
     return span + 1;
 }
 
+static bool suits_zipfian(double parameter)
+{
+    return parameter >= MIN_ZIPFIAN_PARAMETER && parameter <= MAX_ZIPFIAN_PARAMETER;
+}
+
 /* Returns 0 to count - 1, or -1 after a fault. */
 static int64_t draw_skewed(const Expr *expr, ExprContext *context, int64_t count, double parameter)
 {
@@ -224,7 +237,7 @@ static int64_t draw_skewed(const Expr *expr, ExprContext *context, int64_t count
             return sample_bounded_gaussian(context->random, count, parameter);
         wanted = "random_gaussian needs one of at least 2";
     } else {
-        if (parameter >= MIN_ZIPFIAN_PARAMETER && parameter <= MAX_ZIPFIAN_PARAMETER)
+        if (suits_zipfian(parameter))
             return sample_zipfian(context->random, count, parameter);
         wanted = "random_zipfian needs one from 1.001 to 1000";
     }
@@ -257,8 +270,7 @@ static Value apply_random(const Expr *expr, ExprContext *context, const Value *v
 static Value evaluate_sleep_count(const Expr *expr, ExprContext *context)
 {
     Value value = expr_argument(expr, 0, context);
-    bool number = value.kind == VALUE_INT || value.kind == VALUE_DOUBLE;
-    if (!number || !(value_as_double(value) <= INT32_MAX))
+    if (!is_number(value) || !(value_as_double(value) <= INT32_MAX))
         return expr_fault(expr, context, "the time to sleep is not valid; give a number up to %d",
                           INT32_MAX);
     return value_int((int64_t)fmax(value_as_double(value), 0));
@@ -271,19 +283,38 @@ static Value evaluate_fixed_random(const Expr *expr, ExprContext *context)
     return value_int(low + (int64_t)random_below(context->random, high - low + 1));
 }
 
+static Value evaluate_fixed_zipfian(const Expr *expr, ExprContext *context)
+{
+    int64_t low = expr->arguments[0]->constant.integer;
+    return value_int(low + zipfian_sample(expr->prepared, context->random));
+}
+
 /* Nearly every transaction starts with a draw between constant bounds. */
-static ExprEvaluator *shortcut_random(const Expr *expr)
+static void specialise_random(Arena *arena, Expr *expr)
 {
     Value low = expr->arguments[0]->constant, high = expr->arguments[1]->constant;
-    bool fixed = low.kind == VALUE_INT && high.kind == VALUE_INT;
-    return fixed && range_size(low.integer, high.integer) ? evaluate_fixed_random : NULL;
+    int64_t count = range_size(low.integer, high.integer);
+    if (low.kind != VALUE_INT || high.kind != VALUE_INT || !count)
+        return;
+    if (expr->op == BENCH_RANDOM) {
+        expr->evaluate = evaluate_fixed_random;
+        return;
+    }
+
+    Value parameter = expr->arguments[2]->constant;
+    if (is_number(parameter) && suits_zipfian(value_as_double(parameter))) {
+        Zipfian *zipfian = ARENA_NEW(arena, Zipfian);
+        *zipfian = zipfian_prepare(count, value_as_double(parameter));
+        expr->prepared = zipfian;
+        expr->evaluate = evaluate_fixed_zipfian;
+    }
 }
 
 const ExprOperator expr_pgbench_operators[EXPR_OP_COUNT] = {
-    [BENCH_ADD] = {2, 2, .apply = apply_arithmetic},
-    [BENCH_SUBTRACT] = {2, 2, .apply = apply_arithmetic},
-    [BENCH_MULTIPLY] = {2, 2, .apply = apply_arithmetic},
-    [BENCH_DIVIDE] = {2, 2, .apply = apply_arithmetic},
+    [BENCH_ADD] = {2, 2, .evaluate = evaluate_arithmetic},
+    [BENCH_SUBTRACT] = {2, 2, .evaluate = evaluate_arithmetic},
+    [BENCH_MULTIPLY] = {2, 2, .evaluate = evaluate_arithmetic},
+    [BENCH_DIVIDE] = {2, 2, .evaluate = evaluate_arithmetic},
     [BENCH_MODULO] = {2, 2, .apply = apply_to_integers},
     [BENCH_EQUAL] = {2, 2, .apply = apply_comparison},
     [BENCH_NOT_EQUAL] = {2, 2, .apply = apply_comparison},
@@ -311,9 +342,10 @@ const ExprOperator expr_pgbench_operators[EXPR_OP_COUNT] = {
     [BENCH_HASH_MURMUR2] = {2, 2, .apply = apply_hash},
     [BENCH_HASH_FNV1A] = {2, 2, .apply = apply_hash},
     [BENCH_PERMUTE] = {3, 3, .apply = apply_permute},
-    [BENCH_RANDOM] = {2, 2, .apply = apply_random, .draws = true, .shortcut = shortcut_random},
+    [BENCH_RANDOM] = {2, 2, .apply = apply_random, .draws = true, .specialise = specialise_random},
     [BENCH_RANDOM_EXPONENTIAL] = {3, 3, .apply = apply_random, .draws = true},
     [BENCH_RANDOM_GAUSSIAN] = {3, 3, .apply = apply_random, .draws = true},
-    [BENCH_RANDOM_ZIPFIAN] = {3, 3, .apply = apply_random, .draws = true},
+    [BENCH_RANDOM_ZIPFIAN] = {3, 3, .apply = apply_random, .draws = true,
+                              .specialise = specialise_random},
     [BENCH_SLEEP_COUNT] = {1, 1, .evaluate = evaluate_sleep_count},
 };

@@ -135,6 +135,7 @@ struct Expr {
     int depth; /* 0 for a leaf */
     const Expr **arguments;
     Value (*apply)(const Expr *expr, ExprContext *context, const Value *values); /* or NULL */
+    const void *prepared; /* what its evaluator has worked out from constant arguments */
     ColumnKind column_kind;
     ServerFunction server_function;
     const char *name; /* a variable's, for messages */

@@ -176,6 +176,7 @@ TEST(draws_are_never_folded_and_reach_both_bounds)
     const Expr *dice[] = {
         CALL(BENCH_RANDOM, integer(1), integer(6)),
         CALL(BENCH_RANDOM, real(1), integer(6)),
+        CALL(BENCH_RANDOM_ZIPFIAN, integer(1), integer(6), real(1.1)),
         CALL(SQL_RANDOM, integer(1), integer(6)),
         CALL(SQL_TO_INT, CALL(SQL_CEIL, CALL(SQL_MULTIPLY, unit, integer(6)))),
     };
