@@ -22,6 +22,7 @@ enum { TRUNCATE_SCAN_PER_FORK, TRUNCATE_SCAN_ONCE };
 enum { CHECKPOINT_BY_SEGMENTS, CHECKPOINT_TWO_CYCLES, CHECKPOINT_ONE_CYCLE };
 enum { CHECKPOINT_POOL_ORDER, CHECKPOINT_SORTED };
 enum { WAL_FORMAT_OLD, WAL_FORMAT_COMPACT };
+enum { WAL_CRC_TABLE, WAL_CRC_INSTRUCTION };
 enum { WALWRITER_WAKE_PAGE, WALWRITER_WAKE_FLUSH_AFTER };
 enum { SNAPSHOT_PGXACT, SNAPSHOT_DENSE, SNAPSHOT_REUSE };
 enum { UNHINTED_BY_PROCARRAY, UNHINTED_BY_SNAPSHOT };
@@ -80,6 +81,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "a checkpoint writes from the clock hand onwards, or by file and block") \
     X(wal_format, "wal_format", "old|compact", 0, 0, \
       "WAL record headers of 32 or 24 bytes") \
+    X(wal_crc, "wal_crc", "table|instruction", 0, 0, \
+      "a WAL record's checksum comes from a table, a byte at a time, or from the processor's CRC instruction") \
     X(walwriter_wake, "walwriter_wake", "page|flush_after", 0, 0, \
       "an asynchronous commit wakes the walwriter for one complete page, or for wal_writer_flush_after") \
     X(snapshot, "snapshot", "pgxact|dense|reuse", 0, 0, \

@@ -14,6 +14,9 @@
     X(n_tup_ins) X(n_tup_upd) X(n_tup_hot_upd) X(n_tup_del) \
     X(xids) X(multixacts) X(multixact_members) \
     X(wal_bytes) X(wal_records) X(wal_fpi) \
+    X(wal_write) X(wal_sync) X(wal_buffers_full) X(wal_segments_created) \
+    X(checkpoints_timed) X(checkpoints_req) X(maxwritten_clean) X(buffers_backend_fsync) \
+    X(device_read_bytes) X(device_write_bytes) X(device_flushes) \
     X(deadlocks) X(vacuums)
 
 #define SLRU_KINDS(X) \

@@ -61,6 +61,7 @@
     X(TWO_PHASE_FILE_READ,     "IO:TwophaseFileRead", NULL, NULL) \
     X(TWO_PHASE_FILE_WRITE,    "IO:TwophaseFileWrite", NULL, NULL) \
     X(PG_SLEEP,                "Timeout:PgSleep", NULL, NULL) \
+    X(COMMIT_DELAY,            "Timeout:CommitDelay", NULL, NULL) \
     X(SPIN_DELAY,              "Timeout:SpinDelay", NULL, NULL) \
     X(VACUUM_DELAY,            "Timeout:VacuumDelay", NULL, NULL)
 /* clang-format on */

@@ -291,15 +291,16 @@ bool lwlock_acquire_or_wait(Proc *self, LWLock *lock)
            retry_or_sleep(self, lock, LW_EXCLUSIVE, LW_UNTIL_FREE);
 }
 
-void lwlock_watch(Proc *self, LWLock *lock)
+void lwlock_watch(Proc *self, LWLock *lock, const uint64_t *variable)
 {
+    uint64_t seen = *variable;
     if (!lock->exclusive)
         return;
     lock->in_order_turns = IN_ORDER_TURNS;
     proc_order(self);
 
     spinlock_acquire(self, &lock->guard);
-    bool held = lock->exclusive;
+    bool held = lock->exclusive && *variable == seen;
     if (held) {
         self->wanted = LW_UNTIL_FREE;
         queue_insert(lock, self, lock->first_waiter);

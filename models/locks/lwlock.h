@@ -47,9 +47,9 @@ bool lwlock_acquire_or_wait(Proc *self, LWLock *lock);
 
 /*
  * The sleep of LWLockWaitForVar: if the lock is held exclusively, sleeps until it is released or
- * its holder calls lwlock_wake_watchers.
+ * its holder changes `variable` and calls lwlock_wake_watchers.
  */
-void lwlock_watch(Proc *self, LWLock *lock);
+void lwlock_watch(Proc *self, LWLock *lock, const uint64_t *variable);
 /* LWLockUpdateVar's wake-up. */
 void lwlock_wake_watchers(Proc *self, LWLock *lock);
 

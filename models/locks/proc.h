@@ -116,6 +116,13 @@ static inline void proc_wake(Proc *self, Proc *target)
     task_signal(&self->task, &target->task, &target->semaphore);
 }
 
+/* SetLatch: free if it is set already. The owner waits with task_wait, and clears it. */
+static inline void proc_set_latch(Proc *self, Proc *owner, Signal *latch)
+{
+    if (!*latch)
+        task_signal(&self->task, &owner->task, latch);
+}
+
 /* pg_usleep, reported as `event`. */
 void proc_delay(Proc *self, WaitEvent event, Time duration);
 

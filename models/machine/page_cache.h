@@ -1,4 +1,14 @@
-/* Files, in pages of 8 kB, under the kernel's page cache. The callers report the wait events. */
+/*
+ * Files, in pages of 8 kB, under Linux's page cache (mm/filemap.c, mm/readahead.c), with its
+ * write-back (writeback.c here) and a device below it. The callers report the wait events.
+ *
+ * A File stands for all the 1 GB segment files of a relation's fork: each segment has its own age
+ * and its own fsync. When the cache is full, a clock evicts clean pages that have not been used
+ * since its last visit, which stands for the kernel's two LRU lists. On tmpfs every page is always
+ * in memory and nothing is ever written back.
+ *
+ * Left out: the file system's metadata and journal, inode locks, and direct I/O.
+ */
 #pragma once
 
 #include "models/machine/scheduler.h"
@@ -6,16 +16,23 @@
 typedef struct PageCache PageCache;
 typedef struct File File;
 
-/* Also makes the device below it, and starts the kernel's flusher. */
+/* Also makes the device below it, and starts the kernel's flusher. A capacity of 0 is no limit. */
 PageCache *page_cache_create(Machine *machine, int64_t capacity_bytes);
 
 /* A file that is already on the device, clean, with that many pages (0 for a new one). */
 File *file_create(PageCache *cache, int64_t pages);
 
-/* Puts as much of the existing files into the cache as fits. Takes no simulated time. */
+/* Files are numbered from 0, in order of creation. */
+int file_number(const File *file);
+
+/*
+ * Puts as much of the existing files into the cache as fits: the same number of pages from the
+ * start of each, or all of a smaller one, which is what equal traffic to each would leave there.
+ * Takes no simulated time.
+ */
 void page_cache_warm(PageCache *cache);
 
-/* read(): a copy from the cache, or a wait for the device. */
+/* read(): a copy from the cache, or a wait for the device. Sequential misses start read-ahead. */
 void file_read(Task *self, File *file, int64_t page);
 
 /* write(): a copy into the cache, which may grow the file, and may be throttled. */
@@ -24,7 +41,10 @@ void file_write(Task *self, File *file, int64_t first_page, int pages);
 /* fallocate(): grows the file without dirtying the cache. */
 void file_allocate(Task *self, File *file, int64_t first_page, int pages);
 
-/* fsync() */
+/* sync_file_range(): sends those pages to the device, and waits only for room in its queue. */
+void file_start_writeback(Task *self, File *file, int64_t first_page, int pages);
+
+/* fsync() of each segment that has been written since its last one, one after the other. */
 void file_sync(Task *self, File *file);
 
 /* Forgets the pages from `pages` on, dirty or not. */

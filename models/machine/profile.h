@@ -41,7 +41,31 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(process_fork,       UNIT_TIME,   2e4, 1e7,     "the postmaster's work for a connection: accept and fork") \
     /* Files and storage */ \
     X(page_read_cached,   UNIT_TIME,   300, 5e4,     "reading 8 kB from the kernel's cache") \
+    X(page_write_cached,  UNIT_TIME,   300, 5e4,     "copying 8 kB into the kernel's cache, without the system call") \
+    X(page_allocate,      UNIT_TIME,   100, 1e5,     "adding 8 kB to the kernel's cache, on top of the copy") \
+    X(page_free,          UNIT_TIME,   20, 1e4,      "taking 8 kB out of the kernel's cache when a file is truncated or removed") \
+    X(file_open,          UNIT_TIME,   300, 1e5,     "opening and closing a file") \
+    X(file_change,        UNIT_TIME,   1e3, 1e7,     "creating, renaming, truncating, removing or preallocating a file") \
+    X(sync_request,       UNIT_TIME,   5, 1e3,       "entering one fsync request in a hash table") \
+    X(device_request,     UNIT_TIME,   300, 1e5,     "the kernel's CPU time for one request to the device") \
+    X(device_read_latency, UNIT_TIME,  2e3, 5e7,     "a read on an idle device, without the transfer") \
+    X(device_write_latency, UNIT_TIME, 2e3, 5e7,     "the same for a write into the device's own cache") \
+    X(device_flush,       UNIT_TIME,   0, 1e8,       "making the device's own cache durable, as each fsync does") \
+    X(device_read_rate,   UNIT_RATE,   1e7, 1e11,    "the device's bandwidth for reads") \
+    X(device_write_rate,  UNIT_RATE,   1e7, 1e11,    "the device's sustained bandwidth for writes") \
+    X(device_queue_depth, UNIT_NUMBER, 1, 4096,      "requests that the device works on at once") \
+    X(read_ahead,         UNIT_BYTES,  0, 1e8,       "the kernel's largest read-ahead window (read_ahead_kb)") \
+    X(writeback_requests, UNIT_NUMBER, 1, 16384,     "requests of up to 512 kB that write-back keeps queued at the device (nr_requests)") \
+    X(writeback_interval, UNIT_TIME,   0, 6e11,      "how often the kernel looks for old dirty files (vm.dirty_writeback_centisecs); 0 for never") \
+    X(dirty_expire,       UNIT_TIME,   0, 3.6e12,    "the age at which a dirty file is written back (vm.dirty_expire_centisecs)") \
+    X(dirty_background_ratio, UNIT_NUMBER, 1e-4, 1,  "the dirty share of the kernel's cache above which write-back runs (vm.dirty_background_ratio)") \
+    X(dirty_ratio,        UNIT_NUMBER, 1e-4, 1,      "the dirty share at which writers are stopped (vm.dirty_ratio)") \
     /* WAL */ \
+    X(wal_record,         UNIT_TIME,   10, 5e3,      "assembling a WAL record, without its checksum") \
+    X(wal_crc_byte,       UNIT_TIME,   0.01, 5,      "one byte of a record's checksum, with the processor's CRC instruction") \
+    X(wal_crc_table_byte, UNIT_TIME,   0.3, 20,      "the same from a table, a byte at a time") \
+    X(wal_copy_byte,      UNIT_TIME,   0.01, 5,      "copying one byte into the WAL buffers") \
+    X(wal_page_prepare,   UNIT_TIME,   50, 2e4,      "zeroing a WAL buffer for its next page") \
     /* Transactions and heavyweight locks */ \
     /* Statements */ \
     X(backend_start,      UNIT_TIME,   1e5, 2e7,     "a new backend's own start: authentication and catalogue caches") \

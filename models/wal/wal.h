@@ -1,4 +1,9 @@
-/* The write-ahead log (xlog.c), as the rest of the server uses it. */
+/*
+ * The write-ahead log (xlog.c), as the rest of the server uses it. README.md shows its parts.
+ *
+ * A record is only a length. Left out: compression, archiving and replication, the longer header of
+ * a segment's first page, and the second try of an insertion that a new redo point has overtaken.
+ */
 #pragma once
 
 #include "models/locks/lwlock.h"
@@ -38,3 +43,29 @@ void wal_read_record(Proc *self, Wal *wal, Lsn end, int bytes);
 
 /* Tells the log how to count the other backends in a transaction, for commit_siblings. */
 void wal_set_sibling_counter(Wal *wal, int (*count)(void *context), void *context);
+
+/* ---- For the checkpointer ---- */
+
+enum { WAL_SEGMENT_BYTES = 16 << 20 };
+
+/* The segments from a redo point after which the next checkpoint is due. */
+int64_t wal_checkpoint_segments(const Wal *wal);
+
+/* `request` is called, under WALWriteLock, by whoever finishes a segment when one is due. */
+void wal_set_checkpoint_trigger(Wal *wal, void (*request)(Proc *self, void *context),
+                                void *context);
+
+/* Whether nothing has been logged since the last checkpoint began, but its own record. */
+bool wal_is_idle(const Wal *wal);
+
+/* Moves the redo point to the end of the log: full-page images start again. */
+void wal_begin_checkpoint(Proc *self, Wal *wal);
+
+/* Logs and flushes the checkpoint record, and recycles the segments that are no longer needed. */
+void wal_finish_checkpoint(Proc *self, Wal *wal);
+
+int64_t wal_bytes_since_redo(const Wal *wal);
+
+/* Goes on as if that much had been logged since the redo point. No page's need of an image changes.
+ */
+void wal_assume_bytes_since_redo(Wal *wal, int64_t bytes);

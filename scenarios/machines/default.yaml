@@ -38,8 +38,32 @@ costs:
 
   # Files and storage
   page_read_cached: {value: 2us, source: "estimate: a system call and a copy of 8 kB from memory"}
+  page_write_cached: {value: 2.5us, source: "estimate: a copy of 8 kB and the file system's bookkeeping"}
+  page_allocate: {value: 2us, source: "estimate: an append takes about twice as long as an overwrite"}
+  page_free: {value: 400ns, source: "estimate: removing a cached file of 1 GB takes about 50 ms"}
+  file_open: {value: 2us, source: "estimate: two system calls and a short path"}
+  file_change: {value: 15us, source: "estimate: a journalled change to one inode"}
+  sync_request: {value: 40ns, source: "estimate: one search of a small hash table"}
+  device_request: {value: 3us, source: "estimate: one core drives about 300,000 requests a second"}
+  device_read_latency: {value: 80us, source: "estimate: typical of NVMe flash"}
+  device_write_latency: {value: 20us, source: "estimate: typical of NVMe flash"}
+  device_flush: {value: 200us, source: "estimate: between drives with and without a protected cache"}
+  device_read_rate: {value: 3GB/s, source: "estimate: four lanes of PCIe 3"}
+  device_write_rate: {value: 1500MB/s, source: "estimate: typical of sustained writes to NVMe flash"}
+  device_queue_depth: {value: 32, source: "estimate: 400,000 random reads a second at that latency"}
+  read_ahead: {value: 128kB, source: "estimate: Linux's default"}
+  writeback_requests: {value: 64, source: "estimate: twice the device's depth, as Linux throttles write-back's queue"}
+  writeback_interval: {value: 5s, source: "estimate: Linux's default"}
+  dirty_expire: {value: 30s, source: "estimate: Linux's default"}
+  dirty_background_ratio: {value: 0.1, source: "estimate: Linux's default"}
+  dirty_ratio: {value: 0.2, source: "estimate: Linux's default"}
 
   # WAL
+  wal_record: {value: 100ns, source: "estimate: about 400 instructions"}
+  wal_crc_byte: {value: 0.13ns, source: "estimate: eight bytes in three cycles"}
+  wal_crc_table_byte: {value: 2.3ns, source: "estimate: a chain of dependent loads, seven cycles each"}
+  wal_copy_byte: {value: 0.12ns, source: "estimate: 8 GB/s into lines that other cores have had"}
+  wal_page_prepare: {value: 500ns, source: "estimate: clearing 8 kB at 16 GB/s"}
 
   # Transactions and heavyweight locks
 

@@ -1,0 +1,114 @@
+/* From the WAL buffers to the kernel and the device: XLogWrite and XLogFlush. */
+#include "models/wal/wal_state.h"
+
+void wal_request_write(Proc *self, Wal *wal, Lsn until)
+{
+    spinlock_acquire(self, &wal->info_lock);
+    wal->write_requested = larger(wal->write_requested, until);
+    spinlock_release(self, &wal->info_lock);
+}
+
+static void sync_segment(Proc *self, Wal *wal, int64_t segment)
+{
+    if (!wal->instance->settings.fsync)
+        return;
+    File *file = wal_open_segment(self, wal, segment);
+    proc_wait_start(self, WAIT_WAL_SYNC);
+    file_sync(&self->task, file);
+    proc_wait_end(self, WAIT_WAL_SYNC);
+    wal->instance->stats.wal_sync++;
+}
+
+/*
+ * One system call: whole pages from the one that holds `from`, as far as they are neighbours both
+ * in the ring of buffers and in a file. Returns how far that has written the log.
+ */
+static Lsn write_pages(Proc *self, Wal *wal, Lsn from, Lsn until)
+{
+    int64_t buffers = wal->instance->settings.wal_buffers;
+    int64_t first = (int64_t)(from / PAGE_BYTES);
+    int64_t pages = divide_up(until, PAGE_BYTES) - first;
+
+    pages = smaller(pages, buffers - first % buffers);
+    pages = smaller(pages, WAL_SEGMENT_PAGES - first % WAL_SEGMENT_PAGES);
+
+    File *file = wal_open_segment(self, wal, first / WAL_SEGMENT_PAGES);
+    proc_wait_start(self, WAIT_WAL_WRITE);
+    file_write(&self->task, file, first % WAL_SEGMENT_PAGES, (int)pages);
+    proc_wait_end(self, WAIT_WAL_WRITE);
+    wal->instance->stats.wal_write++;
+    return smaller(until, (first + pages) * PAGE_BYTES);
+}
+
+/* The caller holds WALWriteLock, and has waited for the insertions up to request.write. */
+void wal_write(Proc *self, Wal *wal, WriteRequest request)
+{
+    Lsn written = wal->written;
+    Lsn flushed = wal->flushed;
+
+    PROC_CHECK(self, wal->write_lock.exclusive && request.write <= wal->prepared_until);
+    while (written < request.write) {
+        written = write_pages(self, wal, written, request.write);
+        if (written % WAL_SEGMENT_BYTES == 0) {
+            int64_t segment = (int64_t)(written / WAL_SEGMENT_BYTES) - 1;
+            sync_segment(self, wal, segment);
+            flushed = written;
+            wal_segment_finished(self, wal, segment);
+        }
+        if (request.flexible)
+            break;
+    }
+    if (flushed < request.flush && flushed < written) {
+        sync_segment(self, wal, (int64_t)(written / WAL_SEGMENT_BYTES));
+        flushed = written;
+    }
+
+    spinlock_acquire(self, &wal->info_lock);
+    wal->written = written;
+    wal->flushed = flushed;
+    wal->write_requested = larger(wal->write_requested, written);
+    spinlock_release(self, &wal->info_lock);
+}
+
+bool wal_needs_flush(const Wal *wal, Lsn lsn)
+{
+    return lsn > wal->flushed;
+}
+
+static bool should_delay(const Wal *wal)
+{
+    const Settings *settings = &wal->instance->settings;
+    if (settings->commit_delay == 0 || !settings->fsync)
+        return false;
+    int siblings = wal->count_siblings ? wal->count_siblings(wal->siblings_context) : 0;
+    return siblings >= settings->commit_siblings;
+}
+
+/* Flushes all that is complete, not only what the caller needs: this is group commit. */
+static void lead_flush(Proc *self, Wal *wal, Lsn complete)
+{
+    if (should_delay(wal)) {
+        proc_delay(self, WAIT_COMMIT_DELAY, wal->instance->settings.commit_delay * MICROSECOND);
+        complete = wal_wait_for_insertions(self, wal, complete);
+    }
+    wal_write(self, wal, (WriteRequest){.write = complete, .flush = complete});
+}
+
+void wal_flush(Proc *self, Wal *wal, Lsn lsn)
+{
+    while (wal_needs_flush(wal, lsn)) {
+        spinlock_acquire(self, &wal->info_lock);
+        Lsn wanted = larger(lsn, wal->write_requested);
+        spinlock_release(self, &wal->info_lock);
+        if (!wal_needs_flush(wal, lsn))
+            return;
+
+        Lsn complete = wal_wait_for_insertions(self, wal, wanted);
+        /* Whoever has the lock now may well flush this record too. */
+        if (!lwlock_acquire_or_wait(self, &wal->write_lock))
+            continue;
+        if (wal_needs_flush(wal, lsn))
+            lead_flush(self, wal, complete);
+        lwlock_release(self, &wal->write_lock);
+    }
+}

@@ -1,0 +1,167 @@
+/* Putting records into the WAL buffers: XLogInsertRecord and what it calls. */
+#include "models/wal/wal_state.h"
+
+enum { RECORD_ALIGNMENT = 8, OLD_FORMAT_EXTRA_BYTES = 8 };
+
+/* ---- The insertion locks ---- */
+
+/* WALInsertLockAcquire: a process keeps to one lock until it has had to wait for it. */
+static InsertLock *acquire_insert_lock(Proc *self, Wal *wal)
+{
+    unsigned choice = (unsigned)(self->task.process.number + self->wal_insert_lock);
+    InsertLock *held = &wal->insert_locks[choice % WAL_INSERT_LOCKS];
+
+    if (!lwlock_acquire(self, &held->lock, LW_EXCLUSIVE))
+        self->wal_insert_lock = (self->wal_insert_lock + 1) % WAL_INSERT_LOCKS;
+    return held;
+}
+
+static void release_insert_lock(Proc *self, InsertLock *held)
+{
+    held->inserting_at = 0;
+    lwlock_release(self, &held->lock);
+}
+
+/* Must come before any wait under the lock, or a flusher that the holder needs could wait for it.
+ */
+static void announce_progress(Proc *self, InsertLock *held, Lsn copied_until)
+{
+    held->inserting_at = copied_until;
+    lwlock_wake_watchers(self, &held->lock);
+}
+
+void wal_lock_out_insertions(Proc *self, Wal *wal)
+{
+    for (int i = 0; i < WAL_INSERT_LOCKS; i++) {
+        lwlock_acquire(self, &wal->insert_locks[i].lock, LW_EXCLUSIVE);
+        announce_progress(self, &wal->insert_locks[i], INT64_MAX);
+    }
+}
+
+void wal_let_in_insertions(Proc *self, Wal *wal)
+{
+    for (int i = 0; i < WAL_INSERT_LOCKS; i++)
+        release_insert_lock(self, &wal->insert_locks[i]);
+}
+
+/* WaitXLogInsertionsToFinish. Returns how far the log is complete, which may be further. */
+Lsn wal_wait_for_insertions(Proc *self, Wal *wal, Lsn until)
+{
+    spinlock_acquire(self, &wal->position_lock);
+    Lsn complete = wal_end_lsn(wal->reserved);
+    spinlock_release(self, &wal->position_lock);
+    PROC_CHECK(self, until <= complete);
+
+    double misses_ns = 0;
+    for (int i = 0; i < WAL_INSERT_LOCKS; i++) {
+        InsertLock *other = &wal->insert_locks[i];
+        const CacheLine *line = &other->lock.guard.line;
+        if (line->owner && line->owner != self->task.core)
+            misses_ns += cache_line_transfer_ns(&self->task, line);
+
+        while (other->lock.exclusive && other->inserting_at < until)
+            lwlock_watch(self, &other->lock, &other->inserting_at);
+        if (other->lock.exclusive)
+            complete = smaller(complete, other->inserting_at);
+    }
+    task_stall(&self->task, (Time)(misses_ns / proc_costs(self)->line_scan_overlap));
+    return complete;
+}
+
+/* ---- The WAL buffers: AdvanceXLInsertBuffer ---- */
+
+/* Where the page ends that the next buffer to be prepared still holds. */
+static Lsn next_victim_end(const Wal *wal)
+{
+    return wal->prepared_until - (wal->instance->settings.wal_buffers - 1) * PAGE_BYTES;
+}
+
+static void prepare_next_buffer(Proc *self, Wal *wal)
+{
+    proc_spend(self, proc_costs(self)->wal_page_prepare);
+    wal->prepared_until += PAGE_BYTES;
+}
+
+static void write_victim(Proc *self, Wal *wal, Lsn victim_end)
+{
+    wal_wait_for_insertions(self, wal, victim_end);
+    lwlock_acquire(self, &wal->write_lock, LW_EXCLUSIVE);
+    if (wal->written < victim_end) {
+        wal_write(self, wal, (WriteRequest){.write = victim_end});
+        wal->instance->stats.wal_buffers_full++;
+    }
+    lwlock_release(self, &wal->write_lock);
+}
+
+static void prepare_buffers_through(Proc *self, Wal *wal, Lsn page)
+{
+    lwlock_acquire(self, &wal->mapping_lock, LW_EXCLUSIVE);
+    while (wal->prepared_until <= page) {
+        Lsn victim_end = next_victim_end(wal);
+        if (victim_end <= wal->written) {
+            prepare_next_buffer(self, wal);
+            continue;
+        }
+        wal_request_write(self, wal, victim_end);
+        /* An insertion that the write has to wait for may need the mapping lock itself. */
+        lwlock_release(self, &wal->mapping_lock);
+        write_victim(self, wal, victim_end);
+        lwlock_acquire(self, &wal->mapping_lock, LW_EXCLUSIVE);
+    }
+    lwlock_release(self, &wal->mapping_lock);
+}
+
+void wal_prepare_free_buffers(Proc *self, Wal *wal)
+{
+    lwlock_acquire(self, &wal->mapping_lock, LW_EXCLUSIVE);
+    while (next_victim_end(wal) <= wal->written)
+        prepare_next_buffer(self, wal);
+    lwlock_release(self, &wal->mapping_lock);
+}
+
+/* ---- Inserting ---- */
+
+static void copy_record(Proc *self, Wal *wal, InsertLock *held, Lsn start, Lsn end)
+{
+    double byte_ns = proc_costs(self)->wal_copy_byte;
+
+    while (unlikely(end > wal->prepared_until)) {
+        Lsn ready_until = larger(start, wal->prepared_until);
+        proc_spend(self, byte_ns * (int64_t)(ready_until - start));
+        start = ready_until;
+        announce_progress(self, held, start);
+        prepare_buffers_through(self, wal, wal_page_start(start));
+    }
+    proc_spend(self, byte_ns * (int64_t)(end - start));
+}
+
+Lsn wal_insert(Proc *self, Wal *wal, int bytes, int images)
+{
+    const Costs *costs = proc_costs(self);
+    const Mechanisms *mechanisms = &wal->instance->mechanisms;
+    Stats *stats = &wal->instance->stats;
+
+    if (mechanisms->wal_format == WAL_FORMAT_OLD)
+        bytes += OLD_FORMAT_EXTRA_BYTES;
+    double crc_byte_ns =
+        mechanisms->wal_crc == WAL_CRC_TABLE ? costs->wal_crc_table_byte : costs->wal_crc_byte;
+    proc_spend(self, costs->wal_record + bytes * crc_byte_ns);
+
+    InsertLock *held = acquire_insert_lock(self, wal);
+    spinlock_acquire(self, &wal->position_lock);
+    Lsn start = wal_end_lsn(wal->reserved);
+    wal->reserved += divide_up(bytes, RECORD_ALIGNMENT) * RECORD_ALIGNMENT;
+    Lsn end = wal_end_lsn(wal->reserved);
+    spinlock_release(self, &wal->position_lock);
+
+    stats->wal_records++;
+    stats->wal_bytes += bytes;
+    stats->wal_fpi += images;
+    copy_record(self, wal, held, start, end);
+    release_insert_lock(self, held);
+
+    if (wal_pages_between(start, end) > 0)
+        wal_request_write(self, wal, end);
+    self->last_wal_end = end;
+    return end;
+}
