@@ -45,6 +45,8 @@ typedef struct Sweep {
     VECTOR(SweepAxis) axes;
 } Sweep;
 
+typedef VECTOR(int) Positions;
+
 typedef struct RunSetting {
     const char *name;
     Datum value;      /* in the units of pg_settings */

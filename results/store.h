@@ -19,6 +19,7 @@ typedef enum StoreMode {
 Store *store_open(const char *path, StoreMode mode, Error *error);
 /* NULL is allowed. */
 void store_close(Store *store);
+const char *store_path(const Store *store);
 
 /*
  * Stores a point, and its sweep unless one with that key is there; that sweep becomes the latest.
@@ -28,3 +29,18 @@ bool store_add(Store *store, const Run *run, Error *error);
 
 /* Sets *outcome to that of a stored run with this key, for the caller to destroy, or to NULL. */
 bool store_find_outcome(Store *store, const char *reuse_key, Outcome **outcome, Error *error);
+
+typedef struct StoredSweep {
+    int64_t id;
+    const char *created_at; /* "2025-01-31 12:00:00", in UTC */
+    Sweep sweep;
+    Positions positions; /* of the points that are stored, ascending */
+} StoredSweep;
+
+typedef VECTOR(StoredSweep) StoredSweeps;
+
+/* Every sweep, without its runs; the latest comes last. */
+bool store_read_sweeps(Store *store, Arena *arena, StoredSweeps *sweeps, Error *error);
+
+/* One of the sweep's stored points, for the caller to destroy. */
+Run *store_read_run(Store *store, const StoredSweep *stored, int position, Error *error);

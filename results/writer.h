@@ -13,6 +13,9 @@ typedef struct Writer Writer;
 /* Results go to `out`. Each distinct note goes once to `notes`, unless that is NULL. */
 Writer *writer_create(Format format, FILE *out, FILE *notes);
 
+/* As text, gives every point of a sweep its own report in place of a row of the table. */
+void writer_report_in_full(Writer *writer);
+
 /*
  * Runs come in sweep order, with gaps if they are a shard's. The run may be destroyed afterwards,
  * but its sweep must outlive the writer. JSON is printed at once; CSV and the table of a sweep need

@@ -1,0 +1,127 @@
+#include "results/digest.h"
+
+#include "results/meaning.h"
+
+#include <math.h>
+
+enum { NAME_CHUNK_BYTES = 4096 };
+
+Digest *digest_create(const Sweep *sweep, bool (*keeps)(const char *metric_name))
+{
+    Arena *arena = arena_create();
+    Digest *digest = ARENA_NEW(arena, Digest);
+    *digest = (Digest){.arena = arena, .sweep = sweep, .keeps = keeps};
+    digest->names = g_string_chunk_new(NAME_CHUNK_BYTES);
+    return digest;
+}
+
+void digest_destroy(Digest *digest)
+{
+    if (!digest)
+        return;
+    Remarks *all[] = {&digest->releases, &digest->machines, &digest->input_notes,
+                      &digest->run_notes, &digest->diagnosis};
+    for (int i = 0; i < LENGTH_OF(all); i++)
+        if (all[i]->by_text)
+            g_hash_table_destroy(all[i]->by_text);
+    g_string_chunk_free(digest->names);
+    arena_destroy(digest->arena);
+}
+
+static void add_remark(Arena *arena, Remarks *remarks, const char *text, int position)
+{
+    if (!remarks->by_text)
+        remarks->by_text = g_hash_table_new(g_str_hash, g_str_equal);
+    Remark *remark = g_hash_table_lookup(remarks->by_text, text);
+    if (!remark) {
+        char *copy = arena_copy_text(arena, text);
+        remark = VECTOR_ADD(arena, remarks->list) = ARENA_NEW(arena, Remark);
+        remark->text = copy;
+        g_hash_table_insert(remarks->by_text, copy, remark);
+    }
+    Positions *positions = &remark->positions;
+    if (!positions->count || positions->items[positions->count - 1] != position)
+        VECTOR_ADD(arena, *positions) = position;
+}
+
+static void add_remarks(Arena *arena, Remarks *remarks, const Sentences *texts, int position)
+{
+    for (int i = 0; i < texts->count; i++)
+        add_remark(arena, remarks, texts->items[i], position);
+}
+
+void digest_add(Digest *digest, const Run *run)
+{
+    Arena *arena = digest->arena;
+    const Outcome *outcome = run->outcome;
+    DigestPoint point = {.position = run->position};
+    if (!digest->keeps)
+        VECTOR_RESERVE(arena, point.metrics, outcome->metrics.count);
+    for (int i = 0; i < outcome->metrics.count; i++) {
+        Metric metric = outcome->metrics.items[i];
+        if (!isfinite(metric.value) || (digest->keeps && !digest->keeps(metric.name)))
+            continue;
+        metric.name = g_string_chunk_insert_const(digest->names, metric.name);
+        VECTOR_ADD(arena, point.metrics) = metric;
+    }
+    VECTOR_ADD(arena, digest->points) = point;
+
+    add_remark(arena, &digest->releases, run->release, run->position);
+    add_remark(arena, &digest->machines, run->machine, run->position);
+    add_remarks(arena, &digest->input_notes, &run->notes, run->position);
+    add_remarks(arena, &digest->run_notes, &outcome->notes, run->position);
+    add_remarks(arena, &digest->diagnosis, &outcome->diagnosis, run->position);
+}
+
+Metric digest_metric(const DigestPoint *point, const char *name)
+{
+    const Metric *metric = metrics_find(&point->metrics, "%s", name);
+    return metric ? *metric : (Metric){name, 0, NAN};
+}
+
+bool digest_has_metric(const Digest *digest, const char *name)
+{
+    for (int i = 0; i < digest->points.count; i++)
+        if (metrics_find(&digest->points.items[i].metrics, "%s", name))
+            return true;
+    return false;
+}
+
+bool digest_varies(const Digest *digest, int axis)
+{
+    const DigestPoint *points = digest->points.items;
+    for (int i = 1; i < digest->points.count; i++)
+        if (sweep_value_index(digest->sweep, points[i].position, axis) !=
+            sweep_value_index(digest->sweep, points[0].position, axis))
+            return true;
+    return false;
+}
+
+Metrics digest_activities(const Digest *digest)
+{
+    Metrics means = {0};
+    for (int point = 0; point < digest->points.count; point++) {
+        const Metrics *metrics = &digest->points.items[point].metrics;
+        for (int i = 0; i < metrics->count; i++) {
+            const Metric *metric = &metrics->items[i];
+            if (!activity_name(metric->name))
+                continue;
+            Metric *mean = (Metric *)metrics_find(&means, "%s", metric->name);
+            if (!mean)
+                mean = metrics_add(digest->arena, &means, 0, "%s", metric->name);
+            mean->value += metric->value / digest->points.count;
+        }
+    }
+    return activities_ranked(digest->arena, &means);
+}
+
+const char *digest_origin(const Digest *digest)
+{
+    const char *origin =
+        arena_printf(digest->arena, "%s by pgsim %s; PostgreSQL",
+                     digest->sweep->measured ? "Measured" : "Simulated", digest->sweep->version);
+    for (int i = 0; i < digest->releases.list.count; i++)
+        origin = arena_printf(digest->arena, "%s%s %s", origin, i ? "," : "",
+                              digest->releases.list.items[i]->text);
+    return origin;
+}

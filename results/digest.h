@@ -1,0 +1,52 @@
+/*
+ * What tables, plots and comparisons need of some of a sweep's runs. Names and sentences are kept
+ * once and timelines not at all, so that the largest sweep fits in memory.
+ */
+#pragma once
+
+#include "results/text.h"
+
+typedef struct DigestPoint {
+    int position;
+    Metrics metrics;
+} DigestPoint;
+
+/* A text, and the points that it holds for. */
+typedef struct Remark {
+    const char *text;
+    Positions positions;
+} Remark;
+
+/* In the order in which they first appear. */
+typedef struct Remarks {
+    VECTOR(Remark *) list;
+    GHashTable *by_text;
+} Remarks;
+
+typedef struct Digest {
+    Arena *arena;
+    const Sweep *sweep;
+    bool (*keeps)(const char *metric_name);
+    GStringChunk *names;
+    VECTOR(DigestPoint) points;
+    Remarks releases, machines, input_notes, run_notes, diagnosis;
+} Digest;
+
+/* `keeps` chooses the metrics; NULL keeps them all. */
+Digest *digest_create(const Sweep *sweep, bool (*keeps)(const char *metric_name));
+void digest_destroy(Digest *digest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_destroy)
+
+/* In sweep order. */
+void digest_add(Digest *digest, const Run *run);
+
+/* A point's metric; 0 without an interval if it is absent. */
+Metric digest_metric(const DigestPoint *point, const char *name);
+/* Whether any of the points has it. */
+bool digest_has_metric(const Digest *digest, const char *name);
+/* Whether the points differ along the axis. */
+bool digest_varies(const Digest *digest, int axis);
+/* Each part of active time, averaged over the points; the largest first. */
+Metrics digest_activities(const Digest *digest);
+/* "Simulated by pgsim 0.1.0; PostgreSQL 13, 14" */
+const char *digest_origin(const Digest *digest);
