@@ -12,6 +12,7 @@ Digest *digest_create(const Sweep *sweep, bool (*keeps)(const char *metric_name)
     Digest *digest = ARENA_NEW(arena, Digest);
     *digest = (Digest){.arena = arena, .sweep = sweep, .keeps = keeps};
     digest->names = g_string_chunk_new(NAME_CHUNK_BYTES);
+    digest->varies = ARENA_ARRAY(arena, bool, sweep->axes.count);
     return digest;
 }
 
@@ -65,6 +66,9 @@ void digest_add(Digest *digest, const Run *run)
         VECTOR_ADD(arena, point.metrics) = metric;
     }
     VECTOR_ADD(arena, digest->points) = point;
+    for (int axis = 0; axis < digest->sweep->axes.count; axis++)
+        digest->varies[axis] |= sweep_value(digest->sweep, run->position, axis) !=
+                                sweep_value(digest->sweep, digest->points.items[0].position, axis);
 
     add_remark(arena, &digest->releases, run->release, run->position);
     add_remark(arena, &digest->machines, run->machine, run->position);
@@ -87,14 +91,23 @@ bool digest_has_metric(const Digest *digest, const char *name)
     return false;
 }
 
-bool digest_varies(const Digest *digest, int axis)
+static const char *axes_label(const Digest *digest, bool varying, int position, int except)
 {
-    const DigestPoint *points = digest->points.items;
-    for (int i = 1; i < digest->points.count; i++)
-        if (sweep_value_index(digest->sweep, points[i].position, axis) !=
-            sweep_value_index(digest->sweep, points[0].position, axis))
-            return true;
-    return false;
+    const char *label = "";
+    for (int axis = 0; axis < digest->sweep->axes.count; axis++)
+        if (digest->varies[axis] == varying && axis != except)
+            label = axis_label_append(digest->arena, label, digest->sweep, position, axis);
+    return label;
+}
+
+const char *digest_varying_label(const Digest *digest, int position, int except)
+{
+    return axes_label(digest, true, position, except);
+}
+
+const char *digest_fixed_label(const Digest *digest)
+{
+    return axes_label(digest, false, digest->points.items[0].position, -1);
 }
 
 Metrics digest_activities(const Digest *digest)

@@ -29,6 +29,7 @@ typedef struct Digest {
     bool (*keeps)(const char *metric_name);
     GStringChunk *names;
     VECTOR(DigestPoint) points;
+    bool *varies; /* by axis: whether the points differ along it */
     Remarks releases, machines, input_notes, run_notes, diagnosis;
 } Digest;
 
@@ -44,8 +45,10 @@ void digest_add(Digest *digest, const Run *run);
 Metric digest_metric(const DigestPoint *point, const char *name);
 /* Whether any of the points has it. */
 bool digest_has_metric(const Digest *digest, const char *name);
-/* Whether the points differ along the axis. */
-bool digest_varies(const Digest *digest, int axis);
+/* A point's values on the axes that vary, but for `except` (-1 for none): "clients=16, master". */
+const char *digest_varying_label(const Digest *digest, int position, int except);
+/* The values on the other axes, which all the points share. */
+const char *digest_fixed_label(const Digest *digest);
 /* Each part of active time, averaged over the points; the largest first. */
 Metrics digest_activities(const Digest *digest);
 /* "Simulated by pgsim 0.1.0; PostgreSQL 13, 14" */

@@ -121,3 +121,27 @@ const char *point_label(Arena *arena, const Sweep *sweep, int position)
         label = axis_label_append(arena, label, sweep, position, axis);
     return label;
 }
+
+const char *setting_label(Arena *arena, const RunSetting *setting)
+{
+    /* Each unit is `factor` of the one before; a factor of 0 starts another scale. */
+    static const struct {
+        const char *name;
+        int factor;
+    } units[] = {{"kB", 0}, {"MB", 1024}, {"GB", 1024}, {"TB", 1024},
+                 {"ms", 0}, {"s", 1000},  {"min", 60},  {"h", 60}};
+
+    bool in_pages = g_str_equal(setting->unit, "8kB");
+    const char *unit = in_pages ? "kB" : setting->unit;
+    double number = setting->value.number * (in_pages ? 8 : 1);
+    if (setting->value.kind != DATUM_NUMBER || number <= 0)
+        return datum_label(arena, setting->value);
+    for (int i = 1; i < LENGTH_OF(units); i++) {
+        if (g_str_equal(unit, units[i - 1].name) && units[i].factor &&
+            fmod(number, units[i].factor) == 0) {
+            number /= units[i].factor;
+            unit = units[i].name;
+        }
+    }
+    return arena_printf(arena, "%s%s", number_exact(number).text, unit);
+}

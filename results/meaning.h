@@ -27,3 +27,6 @@ const char *axis_label_append(Arena *arena, const char *list, const Sweep *sweep
                               int axis);
 /* That for every axis: "clients=16, master". */
 const char *point_label(Arena *arena, const Sweep *sweep, int position);
+
+/* As SHOW would print it: 8GB rather than 1048576. */
+const char *setting_label(Arena *arena, const RunSetting *setting);

@@ -12,6 +12,12 @@
 /* In the order of `pgsim --help`. */
 /* clang-format off */
 #define COMMANDS(X) \
+    X(list) \
+    X(show) \
+    X(compare) \
+    X(plot) \
+    X(report) \
+    X(merge) \
     X(help)
 /* clang-format on */
 

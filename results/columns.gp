@@ -1,0 +1,11 @@
+# A metric against named variants, at x = 0, 1, 2...
+
+set xrange [x_min - 0.6 : x_max + 0.6]
+set grid noxtics
+column_width = (series == 1 ? 0.5 : 0.8) / series
+shift(i) = (i - (series + 1) / 2.0) * column_width
+set boxwidth column_width * 0.92 absolute
+plot for [i = 1 : series] $marks index i - 1 using ($1 + shift(i)):2 with boxes title name[i] \
+         linecolor rgb line_colour(i) fillstyle solid 1.0 / line_dashes(i) noborder, \
+     for [i = 1 : series] $marks index i - 1 using ($1 + shift(i)):2:3:4 with yerrorbars notitle \
+         linecolor rgb "#222222" pointtype -1

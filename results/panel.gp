@@ -1,0 +1,26 @@
+# Places one panel and sets its axes. Its series are the blocks of $marks: x, y, low, high.
+
+panel_top = top + (panel - 1) * (panel_height + gap)
+set tmargin at screen down(panel_top)
+set bmargin at screen down(panel_top + panel_height)
+if (panel > 1) { unset label; unset key }
+
+unset logscale
+if (log_y) {
+    set logscale y
+    set yrange [10 ** floor(log10(y_min)) : 10 ** ceil(log10(y_max))]
+} else {
+    set yrange [0 : y_max > 0 ? y_max * 1.06 : 1]
+}
+set format y "%.10g"
+set ylabel y_label
+
+lowest = panel == panels
+if (log_x) { set logscale x; unset mxtics }
+set format x (lowest ? "%.10g" : "")
+set xlabel (lowest ? x_label : "")
+if (ticks && !in_rows) {
+    set xtics ()
+    set for [i = 1 : ticks] xtics add ((lowest ? tick_label[i] : "") tick_at[i])
+    if (slanted) { set xtics rotate by 30 right }
+}

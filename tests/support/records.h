@@ -1,0 +1,25 @@
+/* Hand-made records of runs, for the tests of what prints, stores and plots them. */
+#pragma once
+
+#include "results/store.h"
+#include "results/writer.h"
+
+/* shared_buffers (128MB, 1GB, 8GB) by build (master, patched): six points. */
+Sweep *record_sweep(Arena *arena);
+/* A scenario that sweeps nothing. */
+Sweep *record_lone_sweep(Arena *arena);
+
+/*
+ * Four clients for two seconds on release 17, with a timeline of two stretches. At position P it
+ * makes 1000 * (P + 1) tps, give or take 50, and the even positions wait for BufferMapping.
+ */
+Run *record_run(const Sweep *sweep, int position);
+
+/* Sets a metric, adding it if need be. */
+void record_set(Run *run, const char *name, double value);
+
+/* Stores record_run for every `step`-th position from `first`. */
+void record_store(const char *path, const Sweep *sweep, int first, int step);
+
+/* What a writer prints for the runs, and to `notes` unless that is NULL. Both are to g_free. */
+char *record_written(Format format, Run *const *runs, int count, char **notes);

@@ -1,0 +1,107 @@
+#include "results/meaning.h"
+#include "results/page.h"
+#include "tools/commands/stored.h"
+
+#include <inttypes.h>
+
+static const char *source_of(const Sweep *sweep)
+{
+    return sweep->measured ? "measured" : "simulated";
+}
+
+static const char *axis_names(Arena *arena, const Sweep *sweep)
+{
+    const char *names = "";
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        names =
+            arena_printf(arena, "%s%s%s", names, axis ? ", " : "", axis_short_name(sweep, axis));
+    return names;
+}
+
+static char *as_text(const StoredSweeps *sweeps)
+{
+    Page page = page_create(PAGE_TERMINAL);
+    Table table = table_create(&page);
+    table_column(&table, ALIGN_RIGHT, "sweep", "");
+    table_column(&table, ALIGN_LEFT, "name", "");
+    table_column(&table, ALIGN_RIGHT, "points", "");
+    table_column(&table, ALIGN_LEFT, "source", "");
+    table_column(&table, ALIGN_LEFT, "started (UTC)", "");
+    table_column(&table, ALIGN_LEFT, "axes", "");
+    for (int i = 0; i < sweeps->count; i++) {
+        const StoredSweep *stored = &sweeps->items[i];
+        int size = sweep_size(&stored->sweep);
+        table_cell(&table, "%" PRId64, stored->id);
+        table_cell(&table, "%s", stored->sweep.name);
+        if (stored->positions.count < size)
+            table_cell(&table, "%d of %d", stored->positions.count, size);
+        else
+            table_cell(&table, "%d", size);
+        table_cell(&table, "%s", source_of(&stored->sweep));
+        table_cell(&table, "%.16s", stored->created_at);
+        table_cell(&table, "%s", axis_names(page.arena, &stored->sweep));
+    }
+    page_table(&page, &table);
+    return page_finish(&page);
+}
+
+/* CSV and JSON have the same fields. */
+static char *as_records(Arena *arena, const StoredSweeps *sweeps, bool json)
+{
+    const char *names[] = {"sweep",  "name",    "description", "points", "stored",
+                           "source", "started", "axes",        "command"};
+    GString *out = g_string_new(json ? "{\"sweeps\": [" : "");
+    for (int j = 0; !json && j < LENGTH_OF(names); j++)
+        g_string_append_printf(out, "%s%s", j ? "," : "", names[j]);
+
+    for (int i = 0; i < sweeps->count; i++) {
+        const StoredSweep *stored = &sweeps->items[i];
+        const Sweep *sweep = &stored->sweep;
+        Datum fields[LENGTH_OF(names)] = {datum_number((double)stored->id),
+                                          datum_text(sweep->name),
+                                          datum_text(sweep->description),
+                                          datum_number(sweep_size(sweep)),
+                                          datum_number(stored->positions.count),
+                                          datum_text(source_of(sweep)),
+                                          datum_text(stored->created_at),
+                                          datum_text(axis_names(arena, sweep)),
+                                          datum_text(sweep->command)};
+        g_string_append(out, !json ? "\n" : i ? ",\n  {" : "\n  {");
+        for (int j = 0; j < LENGTH_OF(names); j++) {
+            if (json) {
+                g_string_append_printf(out, "%s\"%s\": ", j ? ", " : "", names[j]);
+                json_append_datum(out, fields[j]);
+            } else {
+                g_string_append(out, j ? "," : "");
+                csv_append_datum(out, fields[j]);
+            }
+        }
+        g_string_append(out, json ? "}" : "");
+    }
+    return g_string_free(g_string_append(out, json ? "\n]}\n" : "\n"), false);
+}
+
+static bool list(const Arguments *arguments, Error *error)
+{
+    g_autoptr(Store) store = store_open(arguments->db, STORE_READ, error);
+    StoredSweeps sweeps;
+    if (!store || !store_read_sweeps(store, arguments->arena, &sweeps, error))
+        return false;
+    if (!sweeps.count)
+        fprintf(stderr, "note: %s holds no results yet\n", arguments->db);
+    g_autofree char *text =
+        arguments->format == OUTPUT_TEXT
+            ? as_text(&sweeps)
+            : as_records(arguments->arena, &sweeps, arguments->format == OUTPUT_JSON);
+    fputs(text, stdout);
+    return true;
+}
+
+const Subcommand command_list = {
+    .name = "list",
+    .summary = "list the stored sweeps, the latest last",
+    .usage = "",
+    .example = "pgsim list --db results/demo.db",
+    .takes = TAKES_DB | TAKES_FORMAT,
+    .run = list,
+};

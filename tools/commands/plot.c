@@ -1,0 +1,102 @@
+#include "results/plot.h"
+#include "tools/commands/stored.h"
+
+#include <string.h>
+
+/* `choices` is indexed by an enumeration whose first value, "auto", is the default. */
+static bool read_choice(const Arguments *arguments, const char *option, const char *const *choices,
+                        int *choice, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, option);
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (!given || g_str_equal(given->value, choices[*choice]))
+            return true;
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    return error_input(error, given->place, "\"%s\" is not a choice; give one of %s", given->value,
+                       list);
+}
+
+static bool read_request(const Arguments *arguments, PlotRequest *request, Error *error)
+{
+    const char *kinds[] = {[PLOT_AUTOMATIC] = "auto",
+                           [PLOT_SWEEP] = "sweep",
+                           [PLOT_TIMELINE] = "timeline",
+                           [PLOT_WAITS] = "waits",
+                           NULL};
+    const char *scales[] = {
+        [SCALE_AUTOMATIC] = "auto", [SCALE_LINEAR] = "linear", [SCALE_LOG] = "log", NULL};
+    int kind, x_scale, y_scale;
+    if (!read_choice(arguments, "kind", kinds, &kind, error) ||
+        !read_choice(arguments, "x-scale", scales, &x_scale, error) ||
+        !read_choice(arguments, "y-scale", scales, &y_scale, error))
+        return false;
+    *request = (PlotRequest){.kind = kind,
+                             .x_axis = arguments_value(arguments, "x-axis"),
+                             .x_scale = x_scale,
+                             .y_scale = y_scale,
+                             .title = arguments_value(arguments, "title")};
+    return true;
+}
+
+static bool write_chart(const Arguments *arguments, const Chart *chart, const char *path,
+                        Error *error)
+{
+    if (stored_has_extension(path, ".gp")) {
+        g_autofree char *script = chart_script(chart, IMAGE_PNG);
+        return stored_write(arguments, path, script, strlen(script), error);
+    }
+    g_autoptr(GBytes) image =
+        chart_draw(chart, stored_has_extension(path, ".svg") ? IMAGE_SVG : IMAGE_PNG, error);
+    return image && stored_write(arguments, path, g_bytes_get_data(image, NULL),
+                                 g_bytes_get_size(image), error);
+}
+
+static bool plot(const Arguments *arguments, Error *error)
+{
+    const char *path = arguments_value(arguments, "output");
+    if (!path)
+        path = "pgsim.png";
+    if (!stored_has_extension(path, ".png") && !stored_has_extension(path, ".svg") &&
+        !stored_has_extension(path, ".gp"))
+        return error_input(error, (Place){"--output", 0},
+                           "\"%s\" names no format; end it with .png, .svg or .gp", path);
+    PlotRequest request;
+    if (!read_request(arguments, &request, error))
+        return false;
+
+    Selection selection;
+    g_autoptr(Store) store = stored_open(arguments, &selection, error);
+    g_autoptr(Digest) digest = store ? selection_digest(&selection, error) : NULL;
+    Chart chart;
+    if (!digest || !stored_metrics(arguments, digest, NULL, &request.metrics, error) ||
+        !plot_chart(&selection, digest, &request, &chart, error))
+        return false;
+    if (*chart.omission)
+        fprintf(stderr, "note: %s\n", chart.omission);
+    return write_chart(arguments, &chart, path, error);
+}
+
+const Subcommand command_plot = {
+    .name = "plot",
+    .summary = "draw stored results with gnuplot",
+    .usage = "[RUNS]",
+    .details = RUNS_HELP,
+    .example = "pgsim plot\n"
+               "pgsim plot --metric tps,latency_p99_ms --x-axis clients --output clients.svg\n"
+               "pgsim plot :3 --kind waits",
+    .options =
+        (const Option[]){
+            {"output", 'o', "FILE", "a .png or .svg, or .gp for the script (default pgsim.png)"},
+            {"kind", 0, "KIND",
+             "sweep, timeline or waits (default: timeline for one point, else sweep)"},
+            {"metric", 0, "NAME,...", "a panel for each (default: tps, and hit ratio or latency)"},
+            {"x-axis", 0, "AXIS", "the swept value to plot against; the others make lines"},
+            {"x-scale", 0, "SCALE", "linear or log (default: what the values call for)"},
+            {"y-scale", 0, "SCALE", "the same"},
+            {"title", 0, "TEXT", "in place of the scenario's name"},
+            {0},
+        },
+    .takes = TAKES_DB,
+    .max_operands = 1,
+    .run = plot,
+};
