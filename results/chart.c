@@ -162,7 +162,7 @@ static void define_panel(Script *script, const Panel *panel, int number)
             const Mark *mark = &panel->series.items[i].marks.items[j];
             double columns[] = {mark->x, mark->y, mark->low, mark->high};
             for (int k = 0; k < LENGTH_OF(columns); k++) {
-                append_real(script, isnan(columns[k]) ? mark->y : columns[k]);
+                append_real(script, columns[k]);
                 g_string_append_c(script->text, k + 1 < LENGTH_OF(columns) ? ' ' : '\n');
             }
         }

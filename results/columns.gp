@@ -7,5 +7,5 @@ shift(i) = (i - (series + 1) / 2.0) * column_width
 set boxwidth column_width * 0.92 absolute
 plot for [i = 1 : series] $marks index i - 1 using ($1 + shift(i)):2 with boxes title name[i] \
          linecolor rgb line_colour(i) fillstyle solid 1.0 / line_dashes(i) noborder, \
-     for [i = 1 : series] $marks index i - 1 using ($1 + shift(i)):2:3:4 with yerrorbars notitle \
-         linecolor rgb "#222222" pointtype -1
+     for [i = 1 : series] $marks index i - 1 using (with_interval($1 + shift(i))):2:3:4 \
+         with yerrorbars notitle linecolor rgb "#222222" pointtype -1

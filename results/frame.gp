@@ -5,9 +5,9 @@
 character = 7.6
 left = in_rows ? 40 + tick_characters * character : 100
 right = key_characters ? 85 + key_characters * character : 45
-top = subheading eq "" ? 58 : 78
+top = subheading ne "" ? 78 : heading ne "" ? 58 : 16
 slanted = !in_rows && ticks * (tick_characters + 1) * character > 760
-bottom = 88 + (slanted ? tick_characters * character * 0.5 : 0) + (omission eq "" ? 0 : 16)
+bottom = (as_svg ? 104 : 92) + (slanted ? tick_characters * character * 0.5 : 0) + (omission eq "" ? 0 : 16)
 gap = 22
 panel_height = in_rows ? 30 * ticks + 10 : panels == 1 ? 420 : 250
 if (panel_height < 22 * key_entries) { panel_height = 22 * key_entries }
@@ -41,6 +41,7 @@ set tics nomirror out scale 0.6, 0.3 textcolor rgb "#333333"
 set style line 100 linecolor rgb "#e2e2e2" linewidth 1
 set grid back linestyle 100
 set errorbars 1.5
+set pointintervalbox 0
 set lmargin at screen across(left)
 set rmargin at screen 1 - across(right)
 

@@ -1,4 +1,6 @@
 # Places one panel and sets its axes. Its series are the blocks of $marks: x, y, low, high.
+# A mark without an interval has NaN for the last two.
+with_interval(x) = valid(3) ? x : NaN
 
 panel_top = top + (panel - 1) * (panel_height + gap)
 set tmargin at screen down(panel_top)
@@ -13,7 +15,10 @@ if (log_y) {
     set yrange [0 : y_max > 0 ? y_max * 1.06 : 1]
 }
 set format y "%.10g"
-set ylabel y_label
+# Unlike a ylabel, this stands in the same place in every panel.
+if (!in_rows) {
+    set label 5 y_label at screen across(26), down(panel_top + panel_height / 2) center rotate by 90
+}
 
 lowest = panel == panels
 if (log_x) { set logscale x; unset mxtics }

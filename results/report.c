@@ -105,7 +105,7 @@ static void add_set_up(const Report *report)
     if (!of_one_run(report))
         page_paragraph(page,
                        "At point %d, and elsewhere but for what is swept:", run->position + 1);
-    page_item(page, "Machine %s", run->machine);
+    page_item(page, "Machine: %s", run->machine);
     if (run->scale)
         page_item(page, "pgbench's tables at scale %" PRId64, run->scale);
     g_autoptr(GString) settings = g_string_new("");

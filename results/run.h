@@ -34,6 +34,7 @@ typedef struct Sweep {
     /*
      * A checksum of all that decides the points and their results. The shards of a sweep, and a
      * command that is run again, have the same key and so fill the same sweep of a database.
+     * No two measurements are alike, so each needs a key of its own.
      */
     const char *key;
     const char *name;

@@ -3,7 +3,6 @@
 set xrange [0 : 100]
 set yrange [x_max + 0.6 : x_min - 0.6]
 set xlabel y_label
-unset ylabel
 set grid noytics
 set ytics () scale 0
 set for [i = 1 : ticks] ytics add (tick_label[i] tick_at[i])

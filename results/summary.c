@@ -306,10 +306,13 @@ void page_sweep_waits(Page *page, const Digest *digest)
 
 void page_remarks(Page *page, const Digest *digest, const Remarks *remarks)
 {
+    bool universal = true;
+    for (int i = 0; i < remarks->list.count; i++)
+        universal &= remarks->list.items[i]->positions.count == digest->points.count;
     for (int i = 0; i < remarks->list.count; i++) {
         const Remark *remark = remarks->list.items[i];
         int count = remark->positions.count;
-        if (digest->points.count == 1)
+        if (universal)
             page_item(page, "%s", remark->text);
         else if (count == digest->points.count)
             page_item(page, "All points: %s", remark->text);

@@ -18,5 +18,5 @@ void page_sweep_table(Page *page, const Digest *digest);
 /* A row a point: the shares of active time that matter most in the sweep. */
 void page_sweep_waits(Page *page, const Digest *digest);
 
-/* A list of the remarks, each with its points unless the digest has only one. */
+/* A list of the remarks, each with its points unless all of them hold for all points. */
 void page_remarks(Page *page, const Digest *digest, const Remarks *remarks);

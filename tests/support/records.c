@@ -3,6 +3,7 @@
 #include "tests/support/unit.h"
 
 #include <math.h>
+#include <string.h>
 
 Sweep *record_lone_sweep(Arena *arena)
 {
@@ -138,4 +139,10 @@ char *record_written(Format format, Run *const *runs, int count, char **notes)
     if (aside)
         fclose(aside);
     return text;
+}
+
+void assert_holds_at(const char *text, const char *part, bool wanted, const char *file, int line)
+{
+    if ((strstr(text, part) != NULL) != wanted)
+        fail_msg("%s:%d: \"%s\" is %s:\n%s", file, line, part, wanted ? "not in" : "in", text);
 }

@@ -23,3 +23,7 @@ void record_store(const char *path, const Sweep *sweep, int first, int step);
 
 /* What a writer prints for the runs, and to `notes` unless that is NULL. Both are to g_free. */
 char *record_written(Format format, Run *const *runs, int count, char **notes);
+
+void assert_holds_at(const char *text, const char *part, bool wanted, const char *file, int line);
+#define assert_holds(text, part) assert_holds_at((text), (part), true, __FILE__, __LINE__)
+#define assert_lacks(text, part) assert_holds_at((text), (part), false, __FILE__, __LINE__)
