@@ -66,6 +66,16 @@ static inline bool page_tag_equal(PageTag a, PageTag b)
     return a.fork == b.fork && a.block == b.block;
 }
 
+/* File order, for qsort: of PageTags, or of structs that begin with one. */
+static inline int page_tag_compare(const void *left, const void *right)
+{
+    const PageTag *a = left;
+    const PageTag *b = right;
+    if (a->fork != b->fork)
+        return a->fork < b->fork ? -1 : 1;
+    return (a->block > b->block) - (a->block < b->block);
+}
+
 static inline Lsn descriptor_lsn(const BufferDescriptor *descriptor)
 {
     return (Lsn)descriptor->lsn_high << 32 | descriptor->lsn_low;

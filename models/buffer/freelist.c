@@ -61,21 +61,26 @@ static Spinlock *list_spinlock(BufferPool *pool)
     return pool->instance->mechanisms.bgreclaimer ? &strategy->list_lock : &strategy->lock;
 }
 
-static void pass_list_lock(BufferUser *user)
+static void pass_lock(BufferUser *user, Spinlock *unless_lwlock)
 {
     BufferPool *pool = user->pool;
     if (has_freelist_lwlock(pool)) {
         lwlock_acquire(user->proc, &pool->strategy.freelist_lock, LW_EXCLUSIVE);
         lwlock_release(user->proc, &pool->strategy.freelist_lock);
     } else {
-        spinlock_pass(user->proc, list_spinlock(pool));
+        spinlock_pass(user->proc, unless_lwlock);
     }
+}
+
+void strategy_pass_lock(BufferUser *user)
+{
+    pass_lock(user, &user->pool->strategy.lock);
 }
 
 void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor)
 {
     BufferPool *pool = user->pool;
-    pass_list_lock(user);
+    pass_lock(user, list_spinlock(pool));
     if (descriptor->flags & BUFFER_ON_FREE_LIST)
         return;
     descriptor->flags |= BUFFER_ON_FREE_LIST;
@@ -86,7 +91,7 @@ void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor)
 void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor)
 {
     BufferPool *pool = user->pool;
-    pass_list_lock(user);
+    pass_lock(user, list_spinlock(pool));
     if (descriptor->flags & BUFFER_ON_FREE_LIST)
         return;
     descriptor->flags |= BUFFER_ON_FREE_LIST;
@@ -153,6 +158,18 @@ static Buffer *allocate(BufferUser *user)
     if (locked)
         lwlock_release(user->proc, &pool->strategy.freelist_lock);
     return buffer;
+}
+
+BufferDescriptor *strategy_sweep(BufferUser *user)
+{
+    BufferPool *pool = user->pool;
+    if (!has_freelist_lwlock(pool))
+        return pool->policy->choose_victim(user);
+
+    lwlock_acquire(user->proc, &pool->strategy.freelist_lock, LW_EXCLUSIVE);
+    BufferDescriptor *victim = pool->policy->choose_victim(user);
+    lwlock_release(user->proc, &pool->strategy.freelist_lock);
+    return victim;
 }
 
 Buffer *strategy_get_victim(BufferUser *user, Ring *ring)

@@ -12,6 +12,12 @@ void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor);
 /* Puts a buffer, page and all, at the tail. */
 void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor);
 
+/* The policy's next victim, not pinned, for a process that does not want it itself; or NULL. */
+BufferDescriptor *strategy_sweep(BufferUser *user);
+
+/* Takes and releases the lock under which the hand and the count of allocations are read. */
+void strategy_pass_lock(BufferUser *user);
+
 /* The next buffer of the list, or NULL. Takes no lock and no time. */
 BufferDescriptor *free_list_pop(BufferPool *pool);
 

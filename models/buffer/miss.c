@@ -5,6 +5,7 @@
 #include "models/buffer/freelist.h"
 #include "models/buffer/pin.h"
 #include "models/buffer/ring.h"
+#include "models/buffer/write_behind.h"
 
 static LWLock *partition_of(const BufferPool *pool, PageTag tag)
 {
@@ -31,6 +32,8 @@ static bool clean_victim(BufferUser *user, Buffer *victim, Ring *ring)
     if (!rejected)
         buffer_flush(user, victim);
     buffer_unlock(user, victim);
+    if (!rejected)
+        write_behind_note(user, descriptor->tag);
     return !rejected;
 }
 

@@ -81,6 +81,7 @@ void buffer_pool_check(const BufferPool *pool, const Proc *self)
 void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes)
 {
     *user = (BufferUser){.proc = proc, .pool = pool, .writes = writes};
+    user->flush_after = pool->instance->settings.backend_flush_after;
 }
 
 /* Returns the buffer pinned, or NULL if the page is not in the pool. */

@@ -77,6 +77,8 @@ struct BufferUser {
     VECTOR(PrivatePin) pins;
     int64_t *writes;               /* the counter for the pages that it writes */
     int64_t hits, misses, dirtied; /* its own, for VACUUM's cost accounting */
+    int64_t flush_after;           /* backend_flush_after, unless its owner has another setting */
+    VECTOR(PageTag) written;       /* pages whose write-back it has yet to start */
 };
 
 BufferPool *buffer_pool_create(Instance *instance, PageCache *page_cache, Wal *wal,
