@@ -1,4 +1,12 @@
-/* Heavyweight locks (lock.c, proc.c, deadlock.c). */
+/*
+ * Heavyweight locks (lock.c, proc.c, deadlock.c).
+ *
+ * Unlike an LWLock, a lock is handed to its waiters, in the order of the queue. Weak relation locks
+ * go in the backend's own fast-path slots unless somebody holds or wants a strong one. A waiter
+ * looks for a deadlock once, after deadlock_timeout, and is the victim if it finds one.
+ *
+ * Left out: session locks, lock groups, and running out of shared memory for locks.
+ */
 #pragma once
 
 #include "models/language/statement.h"
@@ -25,7 +33,14 @@ typedef struct LockTag {
 typedef enum LockResult { LOCK_GRANTED, LOCK_NOT_AVAILABLE, LOCK_DEADLOCK } LockResult;
 
 LockManager *lock_manager_create(Instance *instance);
+
+/* With a NULL `proc`, a prepared transaction's: it can only be given locks, and be relieved of
+ * them. */
 Locker *locker_create(LockManager *manager, Proc *proc);
+
+/* Takes the virtual XID lock, which lock_release_all gives back. Call it as a transaction starts.
+ */
+void locker_begin_transaction(Locker *self);
 
 /* Takes the fast path where PostgreSQL would. A lock that is held already costs nothing shared. */
 LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait);
@@ -36,3 +51,22 @@ int lock_request_count(Locker *self, LockTag tag);
 
 /* Whether others are waiting for the lock, as autovacuum asks before it gives way. */
 bool lock_has_waiters(Locker *self, LockTag tag);
+
+/* At the end of a transaction. It ends any open subtransactions too. */
+void lock_release_all(Locker *self);
+
+/* Subtransactions nest. Without `keep`, the locks first taken since the matching begin are
+ * released. */
+void locker_begin_subtransaction(Locker *self);
+void locker_end_subtransaction(Locker *self, bool keep);
+
+/*
+ * PREPARE TRANSACTION: gives every lock to `to`, which has no process and holds nothing. Fast-path
+ * locks enter the main table. For `from`, it stands in for lock_release_all.
+ */
+void lock_transfer_all(Locker *from, Locker *to);
+
+/* COMMIT or ROLLBACK PREPARED: `self` does the work. `prepared` can then be used again. */
+void lock_release_prepared(Locker *self, Locker *prepared);
+
+bool locker_is_empty(const Locker *self);
