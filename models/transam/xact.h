@@ -18,6 +18,24 @@ typedef struct Xact Xact;
 
 Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, SyncQueue *sync_queue);
 
+/*
+ * Makes the past for `run.age`: that many XIDs have committed, and their pages are on disk. Call it
+ * once, before any XID is assigned. Returns the first of them, and takes no simulated time.
+ */
+Xid transam_skip_xids(Transam *transam, int64_t count);
+
+/* The truth, at no simulated cost: for invariant checks and reports, never for a model's decision.
+ */
+bool xid_peek_committed(const Transam *transam, Xid xid);
+bool xid_peek_running(const Transam *transam, Xid xid);
+Xid transam_next_xid(const Transam *transam);
+
+/* Backends whose transaction has an XID, as MinimumActiveBackends counts them. */
+int transam_open_transactions(const Transam *transam);
+
+/* pg_stat_slru's counters for each bank; an SLRU without banks is one. */
+const SlruCounts *transam_bank_counts(const Transam *transam, SlruKind kind, int *banks);
+
 /* Connections that never run anything, and have no process. Takes no simulated time. */
 void transam_add_idle_backends(Transam *transam, int count);
 void transam_remove_idle_backends(Transam *transam, int count);
