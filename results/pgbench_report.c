@@ -82,9 +82,10 @@ static void print_progress(const GroupReport *report)
             continue;
         /* pgbench's own intervals are whole seconds, for which one decimal is enough. */
         int decimals = fmod(round(report->run->progress_seconds * 1000), 100) == 0 ? 1 : 3;
-        print(report, "progress: %.*f s, %.1f tps, lat %.3f ms stddev %.3f", decimals,
-              entry->end_seconds, finite_value(metrics, prefix, "tps"),
-              finite_value(metrics, prefix, "latency_avg_ms"),
+        print(report, "progress: %.*f s, %.1f tps, lat %.3f ms stddev %.3f",
+              report->run->progress_epoch ? 3 : decimals,
+              report->run->progress_epoch + entry->end_seconds,
+              finite_value(metrics, prefix, "tps"), finite_value(metrics, prefix, "latency_avg_ms"),
               finite_value(metrics, prefix, "latency_stddev_ms"));
         if (shows_failures(report))
             print(report, ", %.0f failed", finite_value(metrics, prefix, "failed"));

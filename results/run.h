@@ -89,6 +89,7 @@ typedef struct Run {
     int64_t scale;           /* 0 if there are no pgbench tables */
     double duration_seconds; /* as asked for; 0 if none was */
     double progress_seconds; /* as asked for; 0 if none was, and then no timeline is printed */
+    double progress_epoch;   /* if not 0, progress lines give Unix time from here; never stored */
     VECTOR(RunSetting) settings;
     VECTOR(RunGroup) groups;
     Sentences notes;  /* the readers'; the outcome has its own */

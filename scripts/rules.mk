@@ -50,7 +50,7 @@ $(BUILD)/%.a:
 
 $(BUILD)/pgsim: $(BUILD)/tools/main.o $(BUILD)/libpgsim.a
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+	@$(CC) $(CFLAGS) -Wl,--build-id $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # Each tests/**/test_*.c is a cmocka program. It runs from the top of the tree, with $PGSIM naming
 # the command of the same flavour. Those in tests/scenarios and tests/slow simulate for too long to

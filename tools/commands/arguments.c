@@ -54,6 +54,9 @@ static bool record(Parser *parser, const Option *option, const char *attached, P
     if (attached && !option->value)
         return error_input(parser->error, place, "this option takes no value; leave out \"=%s\"",
                            attached);
+    if (!value && option->value[0] == '[' &&
+        (parser->next == parser->count || parser->words[parser->next][0] == '-'))
+        value = "";
     if (!value && parser->next == parser->count)
         return error_input(parser->error, place, "the value is missing; write %s %s", place.file,
                            option->value);
@@ -124,14 +127,14 @@ static bool parse_letters(Parser *parser, const char *word)
 static bool read_format(Arguments *arguments, Error *error)
 {
     static const char *const names[] = {
-        [OUTPUT_TEXT] = "text", [OUTPUT_CSV] = "csv", [OUTPUT_JSON] = "json"};
+        [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
     const GivenOption *given = arguments_find(arguments, "format");
 
     if (!given)
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (g_ascii_strcasecmp(given->value, names[i]) == 0) {
-            arguments->format = (OutputFormat)i;
+            arguments->format = (Format)i;
             return true;
         }
     }

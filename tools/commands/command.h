@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "results/writer.h"
 #include "sim/arena.h"
 #include "sim/error.h"
 
@@ -12,6 +13,8 @@
 /* In the order of `pgsim --help`. */
 /* clang-format off */
 #define COMMANDS(X) \
+    X(run) \
+    X(bench) \
     X(list) \
     X(show) \
     X(compare) \
@@ -24,7 +27,7 @@
 typedef struct Option {
     const char *name;  /* without the dashes */
     char letter;       /* of the short form; 0 if there is none */
-    const char *value; /* what --help calls its value; NULL if it takes none */
+    const char *value; /* what --help calls its value, in [] if optional; NULL if it has none */
     const char *help;  /* NULL hides it from --help */
 } Option;
 
@@ -38,8 +41,6 @@ enum {
     TAKES_FORMAT = 1 << 5,
     TAKES_ALL = (1 << 6) - 1,
 };
-
-typedef enum OutputFormat { OUTPUT_TEXT, OUTPUT_CSV, OUTPUT_JSON } OutputFormat;
 
 typedef struct GivenOption {
     const Option *option;
@@ -56,7 +57,7 @@ typedef struct Arguments {
     int workers; /* all cores unless given */
     const char *db;
     bool no_store;
-    OutputFormat format;
+    Format format;
 } Arguments;
 
 enum { ANY_NUMBER = INT32_MAX };

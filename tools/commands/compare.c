@@ -20,7 +20,7 @@ static bool compare(const Arguments *arguments, Error *error)
         return false;
     g_autofree char *text =
         compare_sides((ComparedSide){&a, digest_a}, (ComparedSide){&b, digest_b}, &metrics,
-                      (Format)arguments->format, &notes, error);
+                      arguments->format, &notes, error);
     if (!text)
         return false;
     for (int i = 0; i < notes.count; i++)

@@ -1,4 +1,8 @@
 #include "tools/commands/command.h"
+#include "tools/commands/reference.h"
+#include "tools/input/suggest.h"
+
+#include <string.h>
 
 static bool help(const Arguments *arguments, Error *error)
 {
@@ -7,17 +11,31 @@ static bool help(const Arguments *arguments, Error *error)
         return true;
     }
 
-    const Subcommand *command = command_find(arguments->operands.items[0], error);
+    const char *name = arguments->operands.items[0];
+    Suggestion suggestion = {.word = name};
+    for (const Topic *topic = topics; topic->name; topic++) {
+        if (strcmp(topic->name, name) == 0)
+            return topic->print(stdout, arguments->arena, error);
+        suggestion_offer(&suggestion, topic->name);
+    }
+
+    const Subcommand *command = command_find(name, error);
     if (command)
         command_print_help(stdout, command);
+    else if (suggestion.best)
+        error_input(error, (Place){0}, "there is no topic \"%s\"; %s", name,
+                    suggestion_text(&suggestion, ""));
     return command != NULL;
 }
 
 const Subcommand command_help = {
     .name = "help",
-    .summary = "explain a command",
-    .usage = "[COMMAND]",
-    .example = "pgsim help run",
+    .summary = "explain a command, or print a reference table",
+    .usage = "[COMMAND|TOPIC]",
+    .details =
+        "The topics are commands, scenario-keys, settings, mechanisms, machines, machine-keys\n"
+        "and costs.\n",
+    .example = "pgsim help run\npgsim help mechanisms",
     .max_operands = 1,
     .run = help,
 };

@@ -90,9 +90,9 @@ static bool list(const Arguments *arguments, Error *error)
     if (!sweeps.count)
         fprintf(stderr, "note: %s holds no results yet\n", arguments->db);
     g_autofree char *text =
-        arguments->format == OUTPUT_TEXT
+        arguments->format == FORMAT_TEXT
             ? as_text(&sweeps)
-            : as_records(arguments->arena, &sweeps, arguments->format == OUTPUT_JSON);
+            : as_records(arguments->arena, &sweeps, arguments->format == FORMAT_JSON);
     fputs(text, stdout);
     return true;
 }

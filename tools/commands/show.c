@@ -31,7 +31,7 @@ static bool show(const Arguments *arguments, Error *error)
         fprintf(stderr, "note: these points of the sweep are not stored: %s\n",
                 positions_label(arguments->arena, &missing));
 
-    Writer *writer = writer_create((Format)arguments->format, stdout, stderr);
+    Writer *writer = writer_create(arguments->format, stdout, stderr);
     if (arguments_find(arguments, "full") || selection.positions.count == 1)
         writer_report_in_full(writer);
     for (int i = 0; i < selection.positions.count; i++) {

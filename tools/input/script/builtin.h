@@ -9,5 +9,8 @@ typedef struct BuiltinScript {
     const char *path;  /* of its text, among the embedded files */
 } BuiltinScript;
 
+/* Ends with a NULL name. */
+extern const BuiltinScript builtin_scripts[];
+
 /* The one whose name starts with `prefix`. NULL, with an error, unless there is exactly one. */
 const BuiltinScript *builtin_script_find(const char *prefix, Place place, Error *error);

@@ -1,0 +1,186 @@
+#include "tools/commands/simulate.h"
+
+#include "tools/commands/progress_bar.h"
+#include "tools/input/text.h"
+
+#include <glib.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+
+static atomic_bool interrupted;
+
+/* Stands between the runner and the caller's callbacks, to keep the bar out of their way. */
+typedef struct Console {
+    const RunnerOptions *caller;
+    ProgressBar bar;
+} Console;
+
+typedef struct Printer {
+    const SimulateExtras *extras;
+    Format format;
+    Writer *writer; /* made for the first run, so that bad input prints nothing */
+} Printer;
+
+bool simulate_overrides(const Arguments *arguments, Overrides *overrides, Error *error)
+{
+    for (int i = 0; i < arguments->given.count; i++) {
+        const GivenOption *given = &arguments->given.items[i];
+
+        if (strcmp(given->option->name, "seed") == 0)
+            overrides_add_text(arguments->arena, overrides, "run.seed", given->value, given->place);
+        else if (strcmp(given->option->name, "set") == 0 &&
+                 !overrides_add(arguments->arena, overrides, given->value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_shard(const Arguments *arguments, RunnerOptions *options, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, "shard");
+    if (!given)
+        return true;
+
+    g_auto(GStrv) parts = g_strsplit(given->value, "/", 2);
+    gint64 shard, shards;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_signed(parts[1], 10, 1, MAX_SWEEP_POINTS, &shards, NULL) ||
+        !g_ascii_string_to_signed(parts[0], 10, 1, shards, &shard, NULL))
+        return error_input(error, given->place,
+                           "\"%s\" is not a shard; write I/N with I from 1 to N, such as 2/8",
+                           given->value);
+    options->shard = (int)shard - 1;
+    options->shards = (int)shards;
+    return true;
+}
+
+static void append_word(GString *line, const char *word)
+{
+    bool plain = *word != '\0';
+
+    for (const char *letter = word; *letter; letter++)
+        plain = plain && (g_ascii_isalnum(*letter) || strchr("-_=./:@%+,", *letter));
+
+    g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
+    g_string_append_printf(line, " %s", plain ? word : quoted);
+}
+
+/* Without the options that change no result. Those for a connection may also hold a password. */
+static const char *command_line(const Subcommand *command, const Arguments *arguments)
+{
+    g_autoptr(GString) line = g_string_new("pgsim");
+
+    append_word(line, command->name);
+    for (int i = 0; i < smaller(command->min_operands, arguments->operands.count); i++)
+        append_word(line, arguments->operands.items[i]);
+    for (int i = 0; i < arguments->given.count; i++) {
+        const GivenOption *given = &arguments->given.items[i];
+
+        if (choices_find("db|no-store|shard|workers|format|host|port|username|dbname",
+                         given->option->name) >= 0)
+            continue;
+        append_word(line, given->place.file);
+        if (given->option->value)
+            append_word(line, given->value);
+    }
+    return arena_copy_text(arguments->arena, line->str);
+}
+
+static void note_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+static bool console_progress(void *context, const RunnerProgress *progress)
+{
+    progress_bar_show(&((Console *)context)->bar, progress);
+    return !interrupted;
+}
+
+static void console_deliver(void *context, Run *run)
+{
+    Console *console = context;
+
+    progress_bar_clear(&console->bar);
+    console->caller->deliver(console->caller->context, run);
+}
+
+static void console_transaction(void *context, const TransactionRecord *record)
+{
+    const RunnerOptions *caller = ((Console *)context)->caller;
+
+    caller->transaction(caller->context, record);
+}
+
+bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *plan,
+                   RunnerOptions *options, Error *error)
+{
+    if (!read_shard(arguments, options, error))
+        return false;
+
+    Console console = {options, progress_bar_start()};
+    RunnerOptions full = *options;
+    full.workers = arguments->workers;
+    full.db = arguments->no_store ? NULL : arguments->db;
+    full.command = arena_printf(arguments->arena, "%s%s", command_line(command, arguments),
+                                options->command ? options->command : "");
+    full.context = &console;
+    full.deliver = console_deliver;
+    full.progress = console_progress;
+    full.transaction = options->transaction ? console_transaction : NULL;
+
+    /* A second Ctrl-C kills at once, which the database survives too. */
+    struct sigaction stop = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+
+    bool done = runner_run(plan, &full, error);
+    progress_bar_clear(&console.bar);
+    return done;
+}
+
+static Writer *printer_writer(Printer *printer)
+{
+    if (!printer->writer)
+        printer->writer = writer_create(printer->format, stdout, stderr);
+    return printer->writer;
+}
+
+static void print_run(void *context, Run *run)
+{
+    Printer *printer = context;
+
+    for (int i = 0; i < printer->extras->notes.count; i++)
+        VECTOR_ADD(run->arena, run->notes) = printer->extras->notes.items[i];
+    run->progress_epoch = (double)printer->extras->epoch_seconds;
+    writer_add(printer_writer(printer), run);
+    run_destroy(run);
+}
+
+static void pass_transaction(void *context, const TransactionRecord *record)
+{
+    const SimulateExtras *extras = ((Printer *)context)->extras;
+
+    extras->transaction(extras->context, record);
+}
+
+bool simulate_and_print(const Subcommand *command, const Arguments *arguments, Plan *plan,
+                        const SimulateExtras *extras, Error *error)
+{
+    Printer printer = {extras, arguments->format, NULL};
+    RunnerOptions options = {.command = extras->arguments,
+                             .context = &printer,
+                             .deliver = print_run,
+                             .transaction = extras->transaction ? pass_transaction : NULL};
+
+    if (simulate_with(command, arguments, plan, &options, error))
+        return writer_finish(printer_writer(&printer), error);
+
+    /* The points that came before the failure are results all the same. */
+    Error secondary;
+    if (printer.writer)
+        writer_finish(printer.writer, &secondary);
+    return false;
+}

@@ -1,0 +1,20 @@
+/* postgresql.conf's syntax, with its includes. What the names and values mean is settings.h's. */
+#pragma once
+
+#include "tools/input/files.h"
+
+enum { MAX_INCLUDE_DEPTH = 10, MAX_CONF_FILES = 1000 };
+
+/* A setting as the user wrote it, without quotes. */
+typedef struct GivenSetting {
+    const char *name, *value;
+    Place place;
+} GivenSetting;
+
+typedef VECTOR(GivenSetting) GivenSettings;
+
+/*
+ * The assignments of the file and of those that it includes, in order. Of those that spell their
+ * name alike only the last is there: the server does not look at the others' values either.
+ */
+const GivenSettings *conf_read(Files *files, const char *path, Place named_at, Error *error);

@@ -1,0 +1,101 @@
+#include "tools/input/files.h"
+
+#include "results/embedded.h"
+#include "tools/input/text.h"
+
+#include <glib.h>
+#include <string.h>
+
+struct Files {
+    Arena *arena;
+    GHashTable *made; /* from FileKey */
+    GChecksum *checksum;
+};
+
+typedef struct FileKey {
+    FileReader *reader;
+    const char *path;
+} FileKey;
+
+static guint key_hash(const void *key)
+{
+    return g_str_hash(((const FileKey *)key)->path);
+}
+
+static gboolean key_equal(const void *one, const void *other)
+{
+    const FileKey *a = one, *b = other;
+
+    return a->reader == b->reader && strcmp(a->path, b->path) == 0;
+}
+
+Files *files_create(void)
+{
+    Arena *arena = arena_create();
+    Files *files = ARENA_NEW(arena, Files);
+
+    *files =
+        (Files){arena, g_hash_table_new(key_hash, key_equal), g_checksum_new(G_CHECKSUM_SHA256)};
+    return files;
+}
+
+void files_destroy(Files *files)
+{
+    g_hash_table_destroy(files->made);
+    g_checksum_free(files->checksum);
+    arena_destroy(files->arena);
+}
+
+const void *files_read(Files *files, FileReader *reader, const char *path, Place named_at,
+                       Error *error)
+{
+    const void *made = g_hash_table_lookup(files->made, &(FileKey){reader, path});
+    if (made)
+        return made;
+
+    FileKey *key = ARENA_NEW(files->arena, FileKey);
+    *key = (FileKey){reader, arena_copy_text(files->arena, path)};
+    made = reader(files, files->arena, key->path, named_at, error);
+    if (made)
+        g_hash_table_insert(files->made, key, (void *)made);
+    return made;
+}
+
+static const void *read_text(Files *files, Arena *arena, const char *path, Place named_at,
+                             Error *error)
+{
+    const char *text =
+        g_str_has_prefix(path, BUILT_IN) ? embedded_text(path + strlen(BUILT_IN)) : NULL;
+
+    if (!text)
+        text = text_read_file(arena, path, named_at, error);
+    if (text)
+        g_checksum_update(files->checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+    return text;
+}
+
+const char *files_text(Files *files, const char *path, Place named_at, Error *error)
+{
+    return files_read(files, read_text, path, named_at, error);
+}
+
+static const void *read_tree(Files *files, Arena *arena, const char *path, Place named_at,
+                             Error *error)
+{
+    const char *text = files_text(files, path, named_at, error);
+
+    return text ? tree_parse(arena, text, path, error) : NULL;
+}
+
+const Node *files_tree(Files *files, const char *path, Place named_at, Error *error)
+{
+    return files_read(files, read_tree, path, named_at, error);
+}
+
+const char *files_checksum(const Files *files, Arena *arena)
+{
+    /* Asking a checksum for its value closes it. */
+    g_autoptr(GChecksum) copy = g_checksum_copy(files->checksum);
+
+    return arena_copy_text(arena, g_checksum_get_string(copy));
+}

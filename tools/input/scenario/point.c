@@ -1,0 +1,196 @@
+#include "tools/input/machine.h"
+#include "tools/input/scenario/parts.h"
+#include "tools/input/text.h"
+
+#include <string.h>
+
+/* At the lowest fillfactor, pgbench_accounts then still has fewer than 2^32 pages. */
+enum { MAX_SCALE = 250000, MAX_REPEATS = 1000 };
+
+typedef struct Fields {
+    const char *name, *description;
+    PostgresSource postgres;
+    const Node *machine, *workload, *sweep, *setup, *setup_file, *files;
+    DatabaseSource database;
+    RunPlan run;
+    int warm, repeats;
+} Fields;
+
+#define AT(field) offsetof(Fields, field)
+
+static const Key postgres_keys[] = {
+    {"version", KEY_SCALAR, AT(postgres.version),
+     "the release, which picks mechanisms and defaults; the newest if left out",
+     .form = "9.4, 9.5, 9.6, 10 and so on"},
+    {"conf", KEY_SCALAR, AT(postgres.conf), "a postgresql.conf", .form = "a path"},
+    {"settings", KEY_NODE, AT(postgres.settings), "by their real names and units, over `conf`",
+     .form = "`NAME: VALUE`"},
+    {"mechanisms", KEY_NODE, AT(postgres.mechanisms), "patches, over the release's switches",
+     .form = "`NAME: VALUE`"},
+    {0},
+};
+
+static const Key data_file_keys[] = {
+    {"rows", KEY_INT64, offsetof(DataFile, rows), "lines in the file", .low = 0, 1e12},
+    {"width", KEY_INT, offsetof(DataFile, text_width), "bytes in each variable-length column", "10",
+     .low = 0, 8000},
+    {0},
+};
+
+static const Key database_keys[] = {
+    {"scale", KEY_INT64, AT(database.scale),
+     "as `pgbench -i -s`; without it there are no pgbench tables", .low = 1, MAX_SCALE},
+    {"fillfactor", KEY_INT, AT(database.fillfactor), "of the pgbench tables", "100", 10,
+     .high = 100},
+    {"foreign_keys", KEY_BOOLEAN, AT(database.foreign_keys), "between the pgbench tables",
+     .fallback = "off"},
+    {"setup", KEY_SCALAR, AT(setup), "makes and fills other tables", .form = "SQL"},
+    {"setup_file", KEY_SCALAR, AT(setup_file), "the same from a file", .form = "a path"},
+    {"files", KEY_NODE, AT(files), "what the files that `COPY` reads would hold",
+     .form = "`PATH: {rows, width}`", .keys = data_file_keys, .member = "PATH"},
+    {0},
+};
+
+static const Key run_keys[] = {
+    {"start", KEY_CHOICE, AT(warm),
+     "just restarted with the kernel's cache warm, or with every cache in steady state", "warm",
+     .form = "cold|warm"},
+    {"age", KEY_SECONDS, AT(run.age), "as if the workload had already run this long", .low = 0,
+     LONGEST_TIME},
+    {"duration", KEY_SECONDS, AT(run.duration), "ends the groups that give no `transactions`",
+     .low = MICROSECOND, LONGEST_TIME},
+    {"precision", KEY_SHARE, AT(run.precision), "stop early once tps is known this well",
+     .low = 0.0001, 0.5},
+    {"repeats", KEY_INT, AT(repeats), "runs with different seeds, averaged into one entry", "1", 1,
+     .high = MAX_REPEATS},
+    {"progress", KEY_SECONDS, AT(run.progress),
+     "the interval of progress lines and of the timeline", .low = MICROSECOND, LONGEST_TIME},
+    {"exact", KEY_BOOLEAN, AT(run.exact), "make no approximation for the sake of speed",
+     .fallback = "off"},
+    {"seed", KEY_SEED, AT(run.seed), "fixes every random draw", .fallback = "1"},
+    {0},
+};
+
+const Key scenario_keys[] = {
+    {"name", KEY_TEXT, AT(name), .help = "for stored results; the file's name if left out"},
+    {"description", KEY_TEXT, AT(description), .help = "one line"},
+    {"postgres", KEY_SECTION, .keys = postgres_keys},
+    {"machine", KEY_NODE, AT(machine), "the hardware and its costs", "default",
+     .form = "a name, a file or a profile's keys"},
+    {"database", KEY_SECTION, .keys = database_keys},
+    {"run", KEY_SECTION, .keys = run_keys},
+    {"workload", KEY_NODE, AT(workload), "each group is one pgbench process",
+     .form = "a list of groups", .keys = group_keys, .member = "GROUP"},
+    {"sweep", KEY_NODE, AT(sweep), "every combination is simulated",
+     .form = "`KEY: [VALUE, ...]` or `AXIS: {LABEL: OVERRIDES}`"},
+    {0},
+};
+
+#undef AT
+
+bool source_from_text(const PointReader *reader, const Node *node, Source *source)
+{
+    const char *newline = strchr(node->text, '\n');
+
+    /* Comments and backslash commands end with their line, so joining lines changes the script. */
+    if (node->layout == LAYOUT_FOLDED && !(newline && newline[1]) &&
+        (strchr(node->text, '\\') || strstr(node->text, "--")))
+        return error_input(
+            reader->error, node->place,
+            "YAML joins these lines into one; put | after the key to keep them apart");
+
+    *source = (Source){node->text, node->place};
+    if (node->layout == LAYOUT_BLOCK && node->place.line)
+        source->place.line++;
+    else if (newline && newline[1] && node->place.line)
+        source->place = (Place){
+            arena_printf(reader->arena, "%s:%d: text", node->place.file, node->place.line), 1};
+    else if (!node->place.line)
+        source->place.line = 1;
+    return true;
+}
+
+bool source_from_file(const PointReader *reader, const Node *node, Source *source)
+{
+    const char *path = path_from(reader->arena, node->folder, node->text);
+
+    *source = (Source){files_text(reader->files, path, node->place, reader->error), {path, 1}};
+    return source->text != NULL;
+}
+
+static bool read_data_files(const PointReader *reader, const Node *map)
+{
+    if (map && !node_expect(map, NODE_MAP, "files", reader->error))
+        return false;
+    for (int i = 0; map && i < map->entries.count; i++) {
+        const Entry *entry = &map->entries.items[i];
+        DataFile file = {.path = entry->key, .rows = -1, .place = entry->place};
+
+        if (!keys_read(reader->arena, entry->value, data_file_keys, "a data file", &file,
+                       reader->error))
+            return false;
+        if (file.rows < 0)
+            return error_input(reader->error, entry->place, "%s has no size; add `rows: N`",
+                               entry->key);
+        VECTOR_ADD(reader->arena, reader->point->database.files) = file;
+    }
+    return true;
+}
+
+static bool read_database(const PointReader *reader, const Fields *fields)
+{
+    DatabaseSource *database = &reader->point->database;
+
+    *database = fields->database;
+    reader->point->scenario.scale = database->scale;
+    if (fields->setup && fields->setup_file)
+        return error_input(reader->error, fields->setup_file->place,
+                           "there is both a setup and a setup_file; keep one of them");
+    return (!fields->setup || source_from_text(reader, fields->setup, &database->setup)) &&
+           (!fields->setup_file ||
+            source_from_file(reader, fields->setup_file, &database->setup)) &&
+           read_data_files(reader, fields->files);
+}
+
+Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
+{
+    Point *point = ARENA_NEW(arena, Point);
+    PointReader reader = {arena, files, point, error};
+    Scenario *scenario = &point->scenario;
+    Fields fields = {0};
+
+    if (!keys_read(arena, tree, scenario_keys, "a scenario", &fields, error))
+        return NULL;
+    *point = (Point){.arena = arena,
+                     .tree = tree,
+                     .name = fields.name,
+                     .description = fields.description,
+                     .scenario.run = fields.run,
+                     .repeats = fields.repeats};
+    scenario->run.warm = fields.warm;
+
+    bool read =
+        postgres_read(arena, files, &fields.postgres, scenario, &point->settings, &point->notes,
+                      error) &&
+        machine_read(arena, files, fields.machine, &scenario->machine, &point->notes, error) &&
+        read_database(&reader, &fields) && workload_read(&reader, fields.workload) &&
+        point_check(&reader);
+    return read ? point : NULL;
+}
+
+bool point_compile(Point *point, int repeat, Error *error)
+{
+    RunPlan *run = &point->scenario.run;
+
+    /* Not seed + repeat, which would make runs with neighbouring seeds share their repeats. */
+    if (repeat > 0)
+        run->seed = scramble(scramble(run->seed) + repeat) >> 1;
+    return compile_workload(point->arena, &point->scenario, &point->database, point->groups.items,
+                            &point->notes, error);
+}
+
+void point_destroy(Point *point)
+{
+    if (point)
+        arena_destroy(point->arena);
+}

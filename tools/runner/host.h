@@ -1,0 +1,14 @@
+/* The machine and the binary that pgsim itself runs on. */
+#pragma once
+
+#include "sim/arena.h"
+
+typedef struct HostMemory {
+    int64_t limit;     /* the least of physical memory, the control group's limit and ulimit's */
+    int64_t available; /* as much of that as can be had now without swapping */
+} HostMemory;
+
+HostMemory host_memory(void);
+
+/* Differs between any two binaries that could give different results. */
+const char *host_build_id(Arena *arena);

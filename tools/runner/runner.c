@@ -1,0 +1,347 @@
+#include "tools/runner/runner.h"
+
+#include "results/average.h"
+#include "results/store.h"
+#include "tools/runner/host.h"
+#include "tools/runner/record.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    TICK_MICROSECONDS = 100000,
+    /* How many finished points, for each worker, may wait in memory behind a slow one. */
+    BACKLOG_PER_WORKER = 64,
+};
+
+/* A point, from its start until it is delivered. */
+typedef struct Job {
+    Run *run;
+    Outcome **outcomes; /* one for each repeat */
+    int started, finished;
+    int64_t memory_bytes; /* of one repeat */
+} Job;
+
+typedef struct Runner Runner;
+
+/* One repeat of a job, on a thread of its own. */
+typedef struct Task {
+    Runner *runner;
+    int index, repeat;
+    Point *point;
+    GThread *thread;
+    _Atomic double done;
+    Outcome *outcome;
+    Error error;
+} Task;
+
+struct Runner {
+    Plan *plan;
+    const RunnerOptions *options;
+    Store *store;
+    HostMemory memory;
+    int64_t memory_in_use;
+
+    /* Indexed by the order within the shard. Those from `delivered` to `opened` are in use. */
+    Job *jobs;
+    int opened, delivered;
+    Point *first_repeat; /* of the newest job, until that repeat starts */
+    /* Jobs from here on are not wanted: at first all are, and a failure lowers it. */
+    _Atomic int end;
+    bool failed;
+
+    GPtrArray *running;
+    GAsyncQueue *finished;
+    RunnerProgress progress;
+    int64_t next_tick;
+    Error *error;
+};
+
+static int position_of(const Runner *runner, int index)
+{
+    return runner->options->shard + index * MAX(runner->options->shards, 1);
+}
+
+/* The earliest point's error is the one reported, whichever came first in time. */
+static void fail_from(Runner *runner, int index, const Error *error)
+{
+    if (runner->failed && index >= runner->end)
+        return;
+    runner->failed = true;
+    runner->end = index;
+    *runner->error = *error;
+}
+
+static void fail_point(Runner *runner, int index, Error *error)
+{
+    plan_blame_point(runner->plan, position_of(runner, index), error);
+    fail_from(runner, index, error);
+}
+
+static bool check_memory(const Point *point, int64_t limit_bytes, Error *error)
+{
+    int64_t bytes = (int64_t)simulation_memory_bytes(&point->scenario);
+    Place place = point->tree->place;
+
+    for (int i = 0; i < point->settings.count; i++)
+        if (strcmp(point->settings.items[i].name, "shared_buffers") == 0)
+            place = point->settings.items[i].place;
+    return bytes <= limit_bytes ||
+           error_input(error, place,
+                       "this run needs about %.0f MB of memory, over this host's limit of %.0f MB; "
+                       "lower shared_buffers, the scale or the clients, or use a larger host",
+                       (double)bytes / 0x1p20, (double)limit_bytes / 0x1p20);
+}
+
+static bool task_progress(void *context, double done)
+{
+    Task *task = context;
+
+    task->done = done;
+    return task->index < task->runner->end;
+}
+
+static void task_transaction(void *context, const TransactionRecord *record)
+{
+    const RunnerOptions *options = ((Task *)context)->runner->options;
+
+    options->transaction(options->context, record);
+}
+
+static void *task_run(void *context)
+{
+    Task *task = context;
+    SimulationHooks hooks = {task, task_progress,
+                             task->runner->options->transaction ? task_transaction : NULL};
+
+    task->outcome = simulation_run(&task->point->scenario, &hooks, &task->error);
+    g_async_queue_push(task->runner->finished, task);
+    return NULL;
+}
+
+static void complete_job(Runner *runner, int index)
+{
+    const char *db = runner->options->db;
+    Error error = {0};
+
+    if (db && !runner->store)
+        runner->store = store_open(db, STORE_WRITE, &error);
+    /* A point that cannot be stored is still delivered, so its result is not lost. */
+    if (db && !(runner->store && store_add(runner->store, runner->jobs[index].run, &error)))
+        fail_from(runner, index + 1, &error);
+    runner->progress.finished++;
+}
+
+static bool open_job(Runner *runner, Error *error)
+{
+    int index = runner->opened, position = position_of(runner, index);
+    Job *job = &runner->jobs[index];
+    Point *point = plan_point(runner->plan, position, 0, error);
+    if (!point)
+        return false;
+
+    runner->opened++;
+    runner->first_repeat = point;
+    job->run = record_create(&runner->plan->sweep, position, point);
+    job->outcomes = ARENA_ARRAY(job->run->arena, Outcome *, point->repeats);
+    job->memory_bytes = (int64_t)simulation_memory_bytes(&point->scenario);
+    if (runner->store && !runner->options->transaction &&
+        !store_find_outcome(runner->store, job->run->reuse_key, &job->run->outcome, error))
+        return false;
+    if (!job->run->outcome)
+        return check_memory(point, runner->memory.limit, error);
+
+    point_destroy(g_steal_pointer(&runner->first_repeat));
+    job->started = job->run->repeats;
+    runner->progress.reused++;
+    complete_job(runner, index);
+    return true;
+}
+
+static bool start_task(Runner *runner, int index, Error *error)
+{
+    Job *job = &runner->jobs[index];
+    Point *point = job->started == 0
+                       ? g_steal_pointer(&runner->first_repeat)
+                       : plan_point(runner->plan, job->run->position, job->started, error);
+    if (!point)
+        return false;
+
+    Task *task = ARENA_NEW(point->arena, Task);
+    g_autoptr(GError) failure = NULL;
+    *task = (Task){.runner = runner, .index = index, .repeat = job->started++, .point = point};
+    task->thread = g_thread_try_new("worker", task_run, task, &failure);
+    if (!task->thread) {
+        point_destroy(point);
+        return error_failure(error, "cannot start a worker: %s; use fewer --workers",
+                             failure->message);
+    }
+    runner->memory_in_use += job->memory_bytes;
+    g_ptr_array_add(runner->running, task);
+    return true;
+}
+
+/* Opens the next point or starts its next repeat. Returns false if that has to wait. */
+static bool advance(Runner *runner)
+{
+    int workers = runner->options->workers, index = runner->opened - 1;
+    const Job *newest = index >= runner->delivered ? &runner->jobs[index] : NULL;
+    Error error = {0};
+
+    if (newest && newest->started < newest->run->repeats) {
+        bool fits = runner->memory_in_use + newest->memory_bytes <= runner->memory.available;
+        if (index >= runner->end || (int)runner->running->len >= workers ||
+            (!fits && runner->running->len > 0))
+            return false;
+        if (!start_task(runner, index, &error))
+            fail_point(runner, index, &error);
+        return true;
+    }
+
+    index++;
+    if (index >= runner->end || index - runner->delivered >= workers * BACKLOG_PER_WORKER)
+        return false;
+    if (!open_job(runner, &error))
+        fail_point(runner, index, &error);
+    return true;
+}
+
+static void finish_task(Runner *runner, Task *task)
+{
+    int index = task->index;
+    Job *job = &runner->jobs[index];
+    int repeats = job->run->repeats;
+
+    g_thread_join(task->thread);
+    g_ptr_array_remove_fast(runner->running, task);
+    runner->memory_in_use -= job->memory_bytes;
+    job->outcomes[task->repeat] = task->outcome;
+    if (task->outcome)
+        job->finished++;
+    else
+        fail_point(runner, index, &task->error);
+    point_destroy(task->point);
+    if (job->finished < repeats)
+        return;
+
+    job->run->outcome =
+        repeats == 1 ? g_steal_pointer(&job->outcomes[0]) : outcome_average(job->outcomes, repeats);
+    for (int i = 0; i < repeats; i++)
+        outcome_destroy(g_steal_pointer(&job->outcomes[i]));
+    complete_job(runner, index);
+}
+
+static void deliver_finished(Runner *runner)
+{
+    while (runner->delivered < MIN(runner->opened, runner->end) &&
+           runner->jobs[runner->delivered].run->outcome)
+        runner->options->deliver(runner->options->context,
+                                 g_steal_pointer(&runner->jobs[runner->delivered++].run));
+}
+
+static void report_progress(Runner *runner)
+{
+    RunnerProgress *progress = &runner->progress;
+    int64_t now = g_get_monotonic_time();
+    if (!runner->options->progress || now < runner->next_tick || runner->delivered == runner->end)
+        return;
+
+    double done = progress->finished - progress->reused;
+    for (int i = runner->delivered; i < runner->opened; i++)
+        if (!runner->jobs[i].run->outcome)
+            done += (double)runner->jobs[i].finished / runner->jobs[i].run->repeats;
+    for (unsigned i = 0; i < runner->running->len; i++) {
+        const Task *task = runner->running->pdata[i];
+        done += task->done / runner->jobs[task->index].run->repeats;
+    }
+    progress->share = done / MAX(progress->points - progress->reused, 1);
+    runner->next_tick = now + TICK_MICROSECONDS / 2;
+
+    if (!runner->options->progress(runner->options->context, progress)) {
+        Error error;
+        error_failure(&error, "interrupted%s",
+                      runner->store ? "; the finished points are stored, and the same command "
+                                      "resumes from them"
+                                    : "");
+        fail_from(runner, runner->delivered, &error);
+    }
+}
+
+static void run_jobs(Runner *runner)
+{
+    while (runner->delivered < runner->end || runner->running->len > 0) {
+        Task *task = advance(runner)
+                         ? g_async_queue_try_pop(runner->finished)
+                         : g_async_queue_timeout_pop(runner->finished, TICK_MICROSECONDS);
+        if (task)
+            finish_task(runner, task);
+        deliver_finished(runner);
+        report_progress(runner);
+    }
+}
+
+/* What is wrong with the database should show now, not after the first long simulation. */
+static bool open_store(Runner *runner)
+{
+    const char *db = runner->options->db;
+    if (!db)
+        return true;
+    if (g_file_test(db, G_FILE_TEST_EXISTS))
+        return (runner->store = store_open(db, STORE_WRITE, runner->error)) != NULL;
+
+    g_autofree char *folder = g_path_get_dirname(db);
+    return access(folder, W_OK) == 0 ||
+           error_input(
+               runner->error, (Place){db, 0},
+               "cannot create the database: %s; choose another with --db, or use --no-store",
+               strerror(errno));
+}
+
+static void identify_sweep(Plan *plan, const RunnerOptions *options)
+{
+    Sweep *sweep = &plan->sweep;
+
+    sweep->version = PGSIM_VERSION;
+    sweep->build = host_build_id(plan->arena);
+    sweep->command = options->command ? options->command : "";
+    sweep->key = arena_printf(plan->arena, "%.32s-%s", plan_checksum(plan), sweep->build);
+}
+
+bool runner_run(Plan *plan, const RunnerOptions *options, Error *error)
+{
+    int size = sweep_size(&plan->sweep);
+    int count = (int)divide_up(size - smaller(options->shard, size), MAX(options->shards, 1));
+    Runner runner = {.plan = plan,
+                     .options = options,
+                     .memory = host_memory(),
+                     .end = count,
+                     .progress.points = count,
+                     .error = error};
+
+    Point *largest = plan_point(plan, plan->largest_position, 0, error);
+    bool fits = largest && check_memory(largest, runner.memory.limit, error);
+
+    point_destroy(largest);
+    identify_sweep(plan, options);
+    if (!fits || !open_store(&runner))
+        return false;
+    runner.jobs = g_new0(Job, count + 1);
+    runner.running = g_ptr_array_new();
+    runner.finished = g_async_queue_new();
+    run_jobs(&runner);
+
+    for (int i = runner.delivered; i < runner.opened; i++) {
+        for (int repeat = 0; repeat < runner.jobs[i].run->repeats; repeat++)
+            outcome_destroy(runner.jobs[i].outcomes[repeat]);
+        run_destroy(runner.jobs[i].run);
+    }
+    point_destroy(runner.first_repeat);
+    g_free(runner.jobs);
+    g_ptr_array_unref(runner.running);
+    g_async_queue_unref(runner.finished);
+    store_close(runner.store);
+    return !runner.failed;
+}

@@ -1,0 +1,35 @@
+/*
+ * Simulates a plan's points on worker threads. Workers only simulate: the calling thread reads
+ * points, stores each as it finishes and hands them over in sweep order, so nothing that comes out
+ * depends on the number of workers or on what was already stored.
+ */
+#pragma once
+
+#include "models/backend/simulation.h"
+#include "tools/input/scenario/plan.h"
+
+typedef struct RunnerProgress {
+    int points, finished, reused;
+    double share; /* of the points that are not reused, counting those under way */
+} RunnerProgress;
+
+typedef struct RunnerOptions {
+    int workers;
+    const char *db;      /* NULL to neither reuse nor store */
+    const char *command; /* for the store: how to repeat the sweep */
+    int shard, shards;   /* every `shards`-th point, from position `shard`; 0 and 0 for all */
+
+    void *context;
+    /* Takes each run, to destroy it before the plan. */
+    void (*deliver)(void *context, Run *run);
+    /* Optional; called about ten times a second. Returning false interrupts the sweep. */
+    bool (*progress)(void *context, const RunnerProgress *progress);
+    /* Optional; called on workers. Stored points are not reused, as they would give no calls. */
+    void (*transaction)(void *context, const TransactionRecord *record);
+} RunnerOptions;
+
+/*
+ * After a failure, all the points before the one that failed have been delivered. The database is
+ * created only when there is a point to put in it.
+ */
+bool runner_run(Plan *plan, const RunnerOptions *options, Error *error);
