@@ -122,7 +122,7 @@ static Value evaluate_column(const Expr *expr, ExprContext *context)
     int64_t datum = (expr->op == EXPR_COLUMN ? context->row : context->excluded)[expr->position];
     if (likely(expr->column_kind == COLUMN_INT && datum != DATUM_NULL))
         return value_int(datum);
-    return column_value(&(Column){.kind = expr->column_kind}, datum);
+    return column_value(&(Column){.kind = expr->column_kind, .pad_to = expr->text_width}, datum);
 }
 
 static Value evaluate_series(const Expr *expr, ExprContext *context)

@@ -137,6 +137,7 @@ struct Expr {
     Value (*apply)(const Expr *expr, ExprContext *context, const Value *values); /* or NULL */
     const void *prepared; /* what its evaluator has worked out from constant arguments */
     ColumnKind column_kind;
+    int text_width; /* typical of a text column, whose datums have none */
     ServerFunction server_function;
     const char *name; /* a variable's, for messages */
     Place place;      /* where its faults are reported */

@@ -33,13 +33,13 @@ int64_t column_datum(const Column *column, Value value)
 
     int64_t datum = value.integer;
     if (column->kind == COLUMN_DOUBLE) {
-        double real = value.kind == VALUE_DOUBLE ? value.real : (double)value.integer;
+        double real = value_as_double(value);
         real += 0.0; /* minus zero equals zero */
         memcpy(&datum, &real, sizeof datum);
         datum = flip_if_negative(datum);
     } else if (column->kind == COLUMN_TEXT) {
         if (value.kind != VALUE_TEXT)
-            datum = value_concat(value_text("", 0), value).integer;
+            datum = value_to_text(value).integer;
     } else if (column->kind == COLUMN_BOOL) {
         datum = value_is_true(value);
     } else if (value.kind == VALUE_DOUBLE) {
@@ -68,7 +68,7 @@ Value column_value(const Column *column, int64_t datum)
 /* A numeric stores its digits from the first that is not zero to the last that is not. */
 static int numeric_bytes(Value value)
 {
-    double size = fabs(value.kind == VALUE_DOUBLE ? value.real : (double)value.integer);
+    double size = fabs(value_as_double(value));
     if (size == 0 || !isfinite(size))
         return NUMERIC_HEADER_BYTES;
 
@@ -100,7 +100,7 @@ int column_bytes(const Column *column, Value value)
     else if (value.kind == VALUE_TEXT)
         payload = value.width;
     else
-        payload = value_concat(value_text("", 0), value).width;
+        payload = value_to_text(value).width;
     payload = (int)clamp(payload, column->pad_to, WIDEST_VALUE);
     return payload + (payload <= SHORT_VARLENA_LIMIT ? 1 : 4);
 }

@@ -30,6 +30,7 @@ typedef enum StatementKind {
     STATEMENT_CHECKPOINT,
     STATEMENT_LOCK_TABLE,
     STATEMENT_SET,
+    STATEMENT_DESCRIBED, /* not modelled, but known by the pages that it touches */
 } StatementKind;
 
 /* Weakest first. */
@@ -123,6 +124,18 @@ typedef enum SessionSetting {
     SESSION_SETTING_COUNT,
 } SessionSetting;
 
+/* How a described statement uses one table or index. */
+typedef struct PageUse {
+    Name table;
+    int index;       /* position in the table's indexes, or -1 for the heap */
+    double pages;    /* the mean for one execution */
+    bool sequential; /* consecutive pages; otherwise each is drawn afresh */
+    double dirtied;  /* the share of them that it changes */
+    enum { SKEW_UNIFORM, SKEW_HOT, SKEW_ZIPFIAN } skew;
+    double hot_share_of_pages, hot_share_of_accesses;
+    double zipfian_exponent;
+} PageUse;
+
 typedef struct Statement {
     StatementKind kind;
     Place place;
@@ -177,4 +190,8 @@ typedef struct Statement {
     SessionSetting setting;
     int setting_value; /* -1 for RESET and DEFAULT */
     bool setting_is_local;
+
+    /* A described statement */
+    Time cpu_ns;
+    VECTOR(PageUse) page_uses;
 } Statement;

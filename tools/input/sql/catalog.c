@@ -1,0 +1,188 @@
+#include "tools/input/sql/catalog.h"
+
+#include "tools/input/sql/tree.h"
+
+#include <string.h>
+
+Table *table_family(Table *table)
+{
+    while (table->relative)
+        table = table->relative;
+    return table;
+}
+
+int table_find_column(const Table *table, const char *name)
+{
+    for (int i = 0; i < table->definition->columns.count; i++)
+        if (g_str_equal(table->definition->columns.items[i].name, name))
+            return i;
+    return -1;
+}
+
+int table_need_column(const Table *table, const SqlText *text, const void *part, const char *name)
+{
+    int column = table_find_column(table, name);
+    if (column >= 0)
+        return column;
+
+    g_autoptr(GString) names = g_string_new("");
+    for (int i = 0; i < table->definition->columns.count; i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "",
+                               table->definition->columns.items[i].name);
+    text_refuse(text, part, "table %s has no column %s; use one of: %s", table->definition->name,
+                name, names->str);
+    return -1;
+}
+
+int table_find_unique_index(const Table *table, const int *columns, int count)
+{
+    ColumnSet wanted = {0};
+    for (int i = 0; i < count; i++)
+        column_set_add(&wanted, columns[i]);
+    for (int i = 0; i < table->definition->indexes.count; i++) {
+        const IndexDefinition *index = &table->definition->indexes.items[i];
+        ColumnSet held = {0};
+        for (int k = 0; k < index->column_count; k++)
+            column_set_add(&held, index->columns[k]);
+        if (index->unique && index->column_count == count && !memcmp(&held, &wanted, sizeof held))
+            return i;
+    }
+    return -1;
+}
+
+void table_keep(Table *table, const Expr *expr)
+{
+    expr_add_columns(expr, &table_family(table)->kept);
+}
+
+static bool same_column(const Table *one, const Table *other, int i)
+{
+    const Column *a = &one->definition->columns.items[i], *b = &other->definition->columns.items[i];
+    const ColumnDetail *x = &one->details.items[i], *y = &other->details.items[i];
+    return g_str_equal(a->name, b->name) && a->not_null == b->not_null &&
+           x->type.base == y->type.base && x->type.length == y->type.length &&
+           x->type.scale == y->type.scale && !x->sequence == !y->sequence &&
+           expr_same(x->default_value, y->default_value);
+}
+
+/* Whether one compiled statement serves both. */
+static bool same_shape(const Table *one, const Table *other)
+{
+    const TableDefinition *a = one->definition, *b = other->definition;
+    if (a->columns.count != b->columns.count || a->indexes.count != b->indexes.count)
+        return false;
+    for (int i = 0; i < a->columns.count; i++)
+        if (!same_column(one, other, i))
+            return false;
+    for (int i = 0; i < a->indexes.count; i++) {
+        const IndexDefinition *x = &a->indexes.items[i], *y = &b->indexes.items[i];
+        if (x->unique != y->unique || x->column_count != y->column_count ||
+            memcmp(x->columns, y->columns, x->column_count * sizeof *x->columns) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool join_family(const SqlText *text, const void *part, Table *member, Table *joiner)
+{
+    Table *head = table_family(member), *joining = table_family(joiner);
+    if (head == joining)
+        return true;
+    if (!same_shape(head, joining))
+        return text_refuse(text, part,
+                           "this name can mean table %s (line %d) or %s (line %d), which differ; "
+                           "give them the same columns, defaults and indexes, or distinct names",
+                           member->definition->name, member->place.line, joiner->definition->name,
+                           joiner->place.line);
+    joining->relative = head;
+    column_set_merge(&head->kept, &joining->kept);
+    return true;
+}
+
+Table *catalog_match(SqlCatalog *catalog, const SqlText *text, const void *part,
+                     const char *template)
+{
+    bool has_hole = template_find_hole(template);
+    Table *found = has_hole ? NULL : g_hash_table_lookup(catalog->setup_tables, template);
+    Table **candidates = has_hole ? catalog->tables.items : catalog->script_tables.items;
+    int count = has_hole ? catalog->tables.count : catalog->script_tables.count;
+
+    for (int i = 0; i < count; i++) {
+        Table *table = candidates[i];
+        if (table->dropped || !templates_overlap(template, table->template))
+            continue;
+        if (found && !join_family(text, part, found, table))
+            return NULL;
+        /* Its sequences serve whichever table has the name, for theirs may not exist. */
+        if (!found || (template_find_hole(table->template) && !template_find_hole(found->template)))
+            found = table;
+    }
+    return found;
+}
+
+bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written,
+                     Relation *relation)
+{
+    const char *template = tree_relation_name(text, written);
+    if (!template)
+        return false;
+    *relation = (Relation){
+        .table = catalog_match(catalog, text, written, template),
+        .name = template_name(text, written, template),
+        .alias = written->alias ? written->alias->aliasname : template,
+    };
+    if (relation->table)
+        return true;
+
+    const char *remedy = "create it in the set-up (database.setup, or --setup)";
+    if (g_str_has_prefix(template, "pgbench_") && catalog->database->scale == 0)
+        remedy = "set database.scale to get pgbench's tables";
+    else if (g_str_has_prefix(template, "pg_"))
+        remedy = "the system catalogues are not modelled, so leave the statement out";
+    return text_refuse(text, written, "table %s does not exist; %s", template, remedy);
+}
+
+bool catalog_add_table(SqlCatalog *catalog, const SqlText *text, const void *part, Table *table)
+{
+    if (table->from_script) {
+        Table *namesake = catalog_match(catalog, text, part, table->template);
+        if (catalog->reporter.failed || (namesake && !join_family(text, part, namesake, table)))
+            return false;
+        VECTOR_ADD(catalog->arena, catalog->script_tables) = table;
+    } else {
+        g_hash_table_insert(catalog->setup_tables, (char *)table->template, table);
+    }
+    VECTOR_ADD(catalog->arena, catalog->tables) = table;
+    return true;
+}
+
+Table *catalog_next_referrer(const SqlCatalog *catalog, const Table *table, int *from)
+{
+    while (*from < catalog->tables.count) {
+        Table *child = catalog->tables.items[(*from)++];
+        if (child->dropped || g_str_equal(child->definition->name, table->definition->name))
+            continue;
+        for (int i = 0; i < child->definition->foreign_keys.count; i++)
+            if (g_str_equal(child->definition->foreign_keys.items[i].parent.written,
+                            table->definition->name))
+                return child;
+    }
+    return NULL;
+}
+
+Sequence *catalog_find_sequence(const SqlCatalog *catalog, int64_t hash)
+{
+    Sequence *sequence = g_hash_table_lookup(catalog->sequences_by_hash, &hash);
+    return sequence && !sequence->dropped ? sequence : NULL;
+}
+
+Sequence *catalog_add_sequence(SqlCatalog *catalog, SequenceDefinition definition)
+{
+    Sequence *sequence = ARENA_NEW(catalog->arena, Sequence);
+    *sequence = (Sequence){.definition = definition, .start = definition.next};
+    int64_t *hash = ARENA_NEW(catalog->arena, int64_t);
+    *hash = value_text(definition.name, strlen(definition.name)).integer;
+    g_hash_table_insert(catalog->sequences_by_hash, hash, sequence);
+    VECTOR_ADD(catalog->arena, catalog->sequences) = sequence;
+    return sequence;
+}

@@ -1,0 +1,126 @@
+/*
+ * The tables and sequences known so far, with what the readers need beyond their definitions.
+ *
+ * Tables that one statement can reach (t_:client_id, or a table and the script that makes it again)
+ * form a *family*. They must have one shape, and they keep the same columns.
+ */
+#pragma once
+
+#include "tools/input/sql/inspect.h"
+#include "tools/input/sql/types.h"
+
+typedef struct Sequence {
+    SequenceDefinition definition;
+    int64_t start;
+    bool dropped;
+} Sequence;
+
+typedef struct ColumnDetail {
+    DeclaredType type;
+    const Expr *default_value; /* or NULL */
+    Sequence *sequence;        /* its own, if it is a serial or an identity column */
+    bool identity, always;     /* GENERATED [ALWAYS] AS IDENTITY */
+    Value typical;             /* unset until rows are loaded or a script inserts some */
+} ColumnDetail;
+
+/* An INSERT of the set-up, until it is known which columns need formulas. */
+typedef struct Load {
+    LoadedRows rows;
+    const Expr **values; /* by column */
+    Place place;
+} Load;
+
+typedef struct Table Table;
+struct Table {
+    TableDefinition *definition;
+    const char *template; /* its name, which has holes if a script puts variables in it */
+    Place place;
+    VECTOR(ColumnDetail) details; /* by column */
+    int primary_key;              /* position in the indexes, or -1 */
+    VECTOR(Load) loads;
+    bool from_script, dropped;
+    Table *relative; /* leads to the head of its family, for which it is NULL */
+
+    /* Only the head's count. */
+    ColumnSet kept;
+    int64_t copied_rows; /* by all the scripts' COPY statements that need fresh keys */
+};
+
+/* Until the catalogue is finished, the node's position is that among all the table's columns. */
+typedef struct ColumnUse {
+    Table *table;
+    Expr *node;
+} ColumnUse;
+
+/* An assignment: the `sources` must be kept if `target` is. */
+typedef struct ColumnFlow {
+    Table *table;
+    int target;
+    ColumnSet sources;
+} ColumnFlow;
+
+/* A COPY that needs keys which no other run of it, or of another COPY, has used. */
+typedef struct KeyedCopy {
+    Table *table;
+    Statement *statement;
+    int64_t rows;
+} KeyedCopy;
+
+/* A script's CREATE TABLE that has yet to be read. */
+typedef struct Creator {
+    SqlCommand command;
+    size_t statement;
+} Creator;
+
+struct SqlCatalog {
+    Reporter reporter;
+    Arena *arena;
+    const DatabaseSource *database;
+    VECTOR(Table *) tables;
+    GHashTable *setup_tables; /* by name */
+    VECTOR(Table *) script_tables;
+    VECTOR(Sequence *) sequences;
+    GHashTable *sequences_by_hash;
+    VECTOR(Creator) creators;
+    VECTOR(ColumnUse) uses;
+    VECTOR(ColumnFlow) flows;
+    VECTOR(KeyedCopy) copies;
+};
+
+/* A table as a statement names it. */
+typedef struct Relation {
+    Table *table; /* one of those that it can be */
+    Name name;
+    const char *alias; /* the name, if it has none */
+} Relation;
+
+/* Refuses a name that no table has, or that tables of several shapes have. */
+bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written,
+                     Relation *relation);
+
+/* Makes a family of the tables that a name can mean. Returns NULL if there are none, too. */
+Table *catalog_match(SqlCatalog *catalog, const SqlText *text, const void *part,
+                     const char *template);
+
+bool catalog_add_table(SqlCatalog *catalog, const SqlText *text, const void *part, Table *table);
+
+/* A table, other than this one, that has a foreign key to it; else NULL. Start `from` at 0. */
+Table *catalog_next_referrer(const SqlCatalog *catalog, const Table *table, int *from);
+
+/* NULL if there is none. `hash` is that of the name. */
+Sequence *catalog_find_sequence(const SqlCatalog *catalog, int64_t hash);
+Sequence *catalog_add_sequence(SqlCatalog *catalog, SequenceDefinition definition);
+
+Table *table_family(Table *table);
+
+/* Its position, or -1. */
+int table_find_column(const Table *table, const char *name);
+
+/* The same, but -1 comes with an error. */
+int table_need_column(const Table *table, const SqlText *text, const void *part, const char *name);
+
+/* The unique index on just these columns, in any order, or -1. */
+int table_find_unique_index(const Table *table, const int *columns, int count);
+
+/* The columns that `expr`, which may be NULL, reads must have their values. */
+void table_keep(Table *table, const Expr *expr);

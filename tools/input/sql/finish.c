@@ -1,0 +1,134 @@
+/* What can be decided only when every statement is known: which columns are kept, and sizes. */
+#include "tools/input/sql/load.h"
+#include "tools/input/sql/statements.h"
+
+enum {
+    INDEX_HEADER_BYTES = 8,
+    WIDEST_INDEX_ENTRY = 2704,
+    ASSUMED_TEXT_BYTES = 16, /* of a column that nothing is known to fill */
+};
+
+static void keep_keys(Table *table)
+{
+    const TableDefinition *definition = table->definition;
+    ColumnSet *kept = &table_family(table)->kept;
+    for (int i = 0; i < definition->indexes.count; i++)
+        for (int k = 0; k < definition->indexes.items[i].column_count; k++)
+            column_set_add(kept, definition->indexes.items[i].columns[k]);
+    for (int i = 0; i < definition->foreign_keys.count; i++)
+        for (int k = 0; k < definition->foreign_keys.items[i].column_count; k++)
+            column_set_add(kept, definition->foreign_keys.items[i].columns[k]);
+}
+
+static void keep_sources(SqlCatalog *catalog)
+{
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (int i = 0; i < catalog->flows.count; i++) {
+            const ColumnFlow *flow = &catalog->flows.items[i];
+            ColumnSet *kept = &table_family(flow->table)->kept;
+            if (column_set_has(kept, flow->target))
+                grew |= column_set_merge(kept, &flow->sources);
+        }
+    }
+}
+
+static void share_typical_values(Table *table)
+{
+    Table *head = table_family(table);
+    for (int i = 0; i < table->details.count; i++)
+        if (head->details.items[i].typical.kind == VALUE_UNSET)
+            head->details.items[i].typical = table->details.items[i].typical;
+}
+
+static Value typical_value(Table *table, int column)
+{
+    const ColumnDetail *detail = &table_family(table)->details.items[column];
+    if (detail->typical.kind != VALUE_UNSET)
+        return detail->typical;
+    int length = detail->type.length;
+    if (type_is_text(detail->type.type))
+        return value_opaque_text(0, (int)smaller(length ? length : INT32_MAX, ASSUMED_TEXT_BYTES));
+    return column_value(&table->definition->columns.items[column], 0);
+}
+
+static void number_kept_columns(Reporter *reporter, Table *table)
+{
+    TableDefinition *definition = table->definition;
+    for (int i = 0; i < definition->columns.count; i++)
+        if (column_set_has(&table_family(table)->kept, i))
+            definition->columns.items[i].kept_at = definition->kept_count++;
+    if (definition->kept_count > MAX_KEPT_COLUMNS)
+        reporter_refuse(reporter, table->place,
+                        "keys, conditions and \\gset need the values of %d columns of %s, and the "
+                        "limit is %d; use fewer",
+                        definition->kept_count, definition->name, MAX_KEPT_COLUMNS);
+}
+
+static void size_indexes(Reporter *reporter, Table *table)
+{
+    for (int i = 0; i < table->definition->indexes.count; i++) {
+        IndexDefinition *index = &table->definition->indexes.items[i];
+        int bytes = 0;
+        for (int k = 0; k < index->column_count; k++)
+            bytes = column_end(&table->definition->columns.items[index->columns[k]],
+                               typical_value(table, index->columns[k]), bytes);
+        index->entry_bytes = INDEX_HEADER_BYTES + 8 * (int)divide_up(bytes, 8);
+        if (index->entry_bytes > WIDEST_INDEX_ENTRY)
+            reporter_refuse(reporter, table->place,
+                            "an entry of index %s takes %d bytes, and the limit is %d; index a "
+                            "narrower column",
+                            index->name, index->entry_bytes, WIDEST_INDEX_ENTRY);
+    }
+}
+
+/*
+ * A column that is not kept is read only for the width of a value that is not kept either, so a
+ * constant can take its place. A number becomes 1, which is safe to divide by.
+ */
+static void patch_use(Arena *arena, const ColumnUse *use)
+{
+    const Column *column = &use->table->definition->columns.items[use->node->position];
+    Value typical = typical_value(use->table, use->node->position);
+    if (column->kept_at >= 0) {
+        use->node->position = column->kept_at;
+        use->node->text_width = typical.width;
+    } else if (column->kind == COLUMN_INT || column->kind == COLUMN_DOUBLE) {
+        *use->node =
+            *expr_constant(arena, column_value(column, column_datum(column, value_int(1))));
+    } else {
+        *use->node = *expr_constant(arena, typical);
+    }
+}
+
+bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
+{
+    Reporter *reporter = &catalog->reporter;
+    for (int i = 0; i < catalog->tables.count; i++) {
+        keep_keys(catalog->tables.items[i]);
+        share_typical_values(catalog->tables.items[i]);
+    }
+    keep_sources(catalog);
+
+    for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
+        Table *table = catalog->tables.items[i];
+        if (table->dropped)
+            continue;
+        number_kept_columns(reporter, table);
+        size_indexes(reporter, table);
+        if (table->from_script || reporter->failed)
+            continue;
+        load_write_formulas(reporter, table);
+        VECTOR_ADD(catalog->arena, schema->tables) = table->definition;
+    }
+    if (reporter->failed)
+        return false;
+
+    for (int i = 0; i < catalog->uses.count; i++)
+        patch_use(catalog->arena, &catalog->uses.items[i]);
+    copy_assign_keys(catalog);
+    for (int i = 0; i < catalog->sequences.count; i++)
+        if (!catalog->sequences.items[i]->dropped)
+            VECTOR_ADD(catalog->arena, schema->sequences) = catalog->sequences.items[i]->definition;
+    return true;
+}

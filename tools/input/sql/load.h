@@ -1,0 +1,20 @@
+/* The rows that the set-up loads, as formulas, and how wide rows are. */
+#pragma once
+
+#include "tools/input/sql/catalog.h"
+
+/* Adds the rows of an INSERT or COPY of the set-up to its table, and advances the sequences. */
+void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
+                    const Statement *statement);
+
+/* Checks the width of a row that a script inserts, and learns its columns' typical values. */
+void load_preview_row(const SqlText *text, const void *part, Table *table, const Expr *const *row);
+
+/* The value of an expression of the series alone. A fault is left in the reporter. */
+Value load_evaluate(Reporter *reporter, const Expr *expr, int64_t series);
+
+/* Reads the constant ends of the statement's series; without one there is a single row. */
+bool load_read_series(const SqlText *text, const Statement *statement, LoadedRows *rows);
+
+/* formula.c: fills in table->definition->loaded, once the kept columns are known. */
+void load_write_formulas(Reporter *reporter, Table *table);

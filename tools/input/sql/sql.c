@@ -1,0 +1,145 @@
+#include "tools/input/sql/sql.h"
+
+#include "tools/input/sql/create.h"
+#include "tools/input/sql/setup.h"
+#include "tools/input/sql/statements.h"
+
+SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sentences *notes,
+                             Error *error)
+{
+    SqlCatalog *catalog = ARENA_NEW(arena, SqlCatalog);
+    *catalog = (SqlCatalog){
+        .reporter = {arena, notes, error, false},
+        .arena = arena,
+        .database = database,
+        .setup_tables = g_hash_table_new(g_str_hash, g_str_equal),
+        .sequences_by_hash = g_hash_table_new(g_int64_hash, g_int64_equal),
+    };
+    setup_run(catalog);
+    if (!catalog->reporter.failed)
+        return catalog;
+    sql_catalog_close(catalog);
+    return NULL;
+}
+
+void sql_catalog_close(SqlCatalog *catalog)
+{
+    if (!catalog)
+        return;
+    g_hash_table_unref(catalog->setup_tables);
+    g_hash_table_unref(catalog->sequences_by_hash);
+}
+
+static void declare_captures(const SqlText *text, const Node *node)
+{
+    if (NODE_IS(node, SELECT_STMT))
+        targets_declare(text, node->select_stmt->target_list, node->select_stmt->n_target_list);
+    else if (NODE_IS(node, INSERT_STMT))
+        targets_declare(text, node->insert_stmt->returning_list,
+                        node->insert_stmt->n_returning_list);
+    else if (NODE_IS(node, UPDATE_STMT))
+        targets_declare(text, node->update_stmt->returning_list,
+                        node->update_stmt->n_returning_list);
+    else if (NODE_IS(node, DELETE_STMT))
+        targets_declare(text, node->delete_stmt->returning_list,
+                        node->delete_stmt->n_returning_list);
+}
+
+bool sql_declare(SqlCatalog *catalog, const SqlCommand *command)
+{
+    SqlText text;
+    size_t count = text_parse_command(&text, &catalog->reporter, command) ? text.tree->n_stmts : 0;
+    for (size_t i = 0; i < count; i++) {
+        const Node *node = text_statement(&text, i);
+        if (i > 0 && command->protocol != PROTOCOL_SIMPLE)
+            text_refuse(&text, NULL,
+                        "the extended and prepared protocols take one statement a command; use the "
+                        "simple protocol, or \\startpipeline");
+        declare_captures(&text, node);
+        if (NODE_IS(node, CREATE_STMT)) {
+            Creator creator = {*command, i};
+            creator.command.text = arena_copy_text(catalog->arena, command->text);
+            creator.command.capture = SQL_CAPTURE_NONE;
+            VECTOR_ADD(catalog->arena, catalog->creators) = creator;
+        }
+    }
+    text_free(&text);
+    return !catalog->reporter.failed;
+}
+
+static bool try_create(SqlCatalog *catalog, const Creator *creator)
+{
+    SqlText text;
+    bool created =
+        text_parse_command(&text, &catalog->reporter, &creator->command) &&
+        create_table(catalog, &text, text_statement(&text, creator->statement)->create_stmt);
+    text_free(&text);
+    return created;
+}
+
+/* One table may be LIKE or refer to a later one, so those that fail are tried again. */
+static void create_script_tables(SqlCatalog *catalog)
+{
+    Reporter *reporter = &catalog->reporter;
+    for (int before = 0; catalog->creators.count != before;) {
+        before = catalog->creators.count;
+        catalog->creators.count = 0;
+        for (int i = 0; i < before; i++) {
+            Error ignored = {0}, *error = reporter->error;
+            reporter->error = &ignored;
+            if (!try_create(catalog, &catalog->creators.items[i]))
+                catalog->creators.items[catalog->creators.count++] = catalog->creators.items[i];
+            reporter->error = error;
+            reporter->failed = false;
+        }
+    }
+    if (catalog->creators.count)
+        try_create(catalog, &catalog->creators.items[0]);
+}
+
+static void compile_statement(Scope *scope, const Node *node)
+{
+    if (NODE_IS(node, SELECT_STMT))
+        select_compile(scope, node->select_stmt);
+    else if (NODE_IS(node, INSERT_STMT))
+        insert_compile(scope, node->insert_stmt);
+    else if (NODE_IS(node, UPDATE_STMT))
+        update_compile(scope, node->update_stmt);
+    else if (NODE_IS(node, DELETE_STMT))
+        delete_compile(scope, node->delete_stmt);
+    else if (NODE_IS(node, COPY_STMT))
+        copy_compile(scope, node->copy_stmt);
+    else
+        utility_compile(scope, node);
+
+    const SqlText *text = scope->text;
+    if (text->command->capture == SQL_CAPTURE_GSET && text->at_last_statement &&
+        !scope->statement->returns_rows)
+        text_refuse(text, NULL, "\\gset needs a row, and this returns none; add RETURNING");
+}
+
+bool sql_compile(SqlCatalog *catalog, const SqlCommand *command, Command *compiled,
+                 int *statement_count)
+{
+    Reporter *reporter = &catalog->reporter;
+    create_script_tables(catalog);
+    if (reporter->failed)
+        return false;
+
+    SqlText text;
+    size_t count = text_parse_command(&text, reporter, command) ? text.tree->n_stmts : 0;
+    for (size_t i = 0; i < count && !reporter->failed; i++) {
+        const Node *node = text_statement(&text, i);
+        Statement *statement = ARENA_NEW(catalog->arena, Statement);
+        *statement = (Statement){
+            .place = text_place(&text, NULL),
+            .number = (*statement_count)++,
+            .path.index = -1,
+            .conflict_index = -1,
+        };
+        compile_statement(&(Scope){catalog, &text, .statement = statement}, node);
+        VECTOR_ADD(catalog->arena, compiled->statements) = statement;
+    }
+    text_free(&text);
+    return !reporter->failed;
+}

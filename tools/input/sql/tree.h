@@ -1,0 +1,41 @@
+/* Reading libpg_query's tree, and refusing the parts of it that no reader handles. */
+#pragma once
+
+#include "tools/input/sql/text.h"
+
+/* The offset in the text of any message of the tree, or of its first part that has one; else -1. */
+int tree_location(const void *part);
+
+/*
+ * Refuses the first field of `part` that is set and is not among `handled`, a list of field names
+ * between spaces. Every reader of a node calls it, so that no clause is dropped in silence.
+ */
+bool tree_check(const SqlText *text, const void *part, const char *handled);
+
+/* Refuses a kind of statement or expression that is not modelled where it stands. */
+bool tree_refuse(const SqlText *text, const Node *node);
+
+/* The last part of a dotted name, or "*". */
+const char *tree_last_name(Node *const *names, size_t count);
+
+/* The same for a built-in function, type or operator; "" if a schema makes it someone else's. */
+const char *tree_builtin_name(Node *const *names, size_t count);
+
+/* A constant or an option's argument, as text in the arena; NULL if it is anything else. */
+const char *tree_word(const SqlText *text, const Node *node);
+
+/* These read a word as the server reads a setting's value, and return false if it is not one. */
+bool word_to_bool(const char *word, bool *truth);
+bool word_to_integer(const char *word, int64_t *integer);
+
+/* Whether `word` is among `words`, which are separated by single spaces. */
+bool word_in(const char *word, const char *words);
+
+/* A table's name, as a template, after checking its schema. NULL after an error. */
+const char *tree_relation_name(const SqlText *text, const PgQuery__RangeVar *relation);
+
+/* The same for the dotted name that DROP takes. */
+const char *tree_object_name(const SqlText *text, const Node *object);
+
+/* The same for a literal, such as nextval's, that holds a name which may be quoted or dotted. */
+const char *tree_name_in_literal(const SqlText *text, const char *literal);

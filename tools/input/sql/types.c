@@ -1,0 +1,317 @@
+#include "tools/input/sql/types.h"
+
+#include "tools/input/sql/tree.h"
+
+#include <string.h>
+
+static const BaseType base_types[] = {
+    {"bool", TYPE_BOOL, 1, 1},
+    {"int2 smallserial serial2", TYPE_INT, 2, 2},
+    {"int4 serial serial4", TYPE_INT, 4, 4},
+    {"oid xid", TYPE_INT, 4, 4},
+    {"int8 bigserial serial8 xid8", TYPE_INT, 8, 8},
+    {"float4", TYPE_DOUBLE, 4, 4},
+    {"float8 money", TYPE_DOUBLE, 8, 8},
+    {"numeric", TYPE_DOUBLE, 0, 4},
+    {"text varchar bpchar bytea json jsonb xml regclass", TYPE_TEXT, 0, 4},
+    {"name", TYPE_TEXT, 64, 1},
+    {"uuid", TYPE_UUID, 16, 1},
+    {"date", TYPE_DATE, 4, 4},
+    {"timestamp timestamptz", TYPE_TIMESTAMP, 8, 8},
+    {"time", TYPE_INTERVAL, 8, 8},
+    {"interval", TYPE_INTERVAL, 16, 8},
+};
+
+static const char *const type_names[] = {
+    [TYPE_LITERAL] = "a literal",    [TYPE_VARIABLE] = "a number", [TYPE_BOOL] = "a boolean",
+    [TYPE_INT] = "an integer",       [TYPE_DOUBLE] = "a number",   [TYPE_TEXT] = "text",
+    [TYPE_UUID] = "a uuid",          [TYPE_DATE] = "a date",       [TYPE_TIMESTAMP] = "a timestamp",
+    [TYPE_INTERVAL] = "an interval",
+};
+
+static bool read_modifiers(const SqlText *text, const PgQuery__TypeName *name, const char *word,
+                           DeclaredType *declared)
+{
+    int64_t modifiers[2] = {0};
+    for (size_t i = 0; i < name->n_typmods; i++)
+        if (i >= 2 || !word_to_integer(tree_word(text, name->typmods[i]), &modifiers[i]) ||
+            modifiers[i] < 0 || modifiers[i] > 10485760)
+            return text_refuse(text, name, "the size of type %s is not valid; correct it", word);
+
+    if (word_in(word, "varchar bpchar")) {
+        declared->length = (int)modifiers[0];
+        declared->padded = g_str_equal(word, "bpchar");
+    } else if (g_str_equal(word, "numeric")) {
+        declared->scale = (int)modifiers[1];
+        declared->type = declared->scale ? TYPE_DOUBLE : TYPE_INT;
+    } else if (declared->type != TYPE_TIMESTAMP) { /* whose precision does not change its size */
+        return text_refuse(text, name, "a modifier of type %s is not modelled; leave it out", word);
+    }
+    return true;
+}
+
+bool type_read(const SqlText *text, const PgQuery__TypeName *name, DeclaredType *declared)
+{
+    if (!tree_check(text, name, "names typmods typemod"))
+        return false;
+    const char *word = tree_builtin_name(name->names, name->n_names);
+    for (const BaseType *base = base_types; base < base_types + LENGTH_OF(base_types); base++) {
+        if (!word_in(word, base->names))
+            continue;
+        *declared = (DeclaredType){base, base->type, .serial = strstr(word, "serial") != NULL};
+        return name->n_typmods == 0 || read_modifiers(text, name, word, declared);
+    }
+    return text_refuse(text, name,
+                       "type %s is not modelled; use an integer type or text of the same width",
+                       tree_last_name(name->names, name->n_names));
+}
+
+bool type_is_text(SqlType type)
+{
+    return type == TYPE_TEXT || type == TYPE_UUID;
+}
+
+Column type_column(const DeclaredType *declared, const char *name)
+{
+    return (Column){
+        .name = name,
+        .kind = type_is_text(declared->type)    ? COLUMN_TEXT
+                : declared->type == TYPE_DOUBLE ? COLUMN_DOUBLE
+                : declared->type == TYPE_BOOL   ? COLUMN_BOOL
+                                                : COLUMN_INT,
+        .bytes = declared->base->bytes,
+        .alignment = declared->base->alignment,
+        .pad_to = declared->padded ? declared->length : 0,
+        .kept_at = -1,
+    };
+}
+
+static Typed typed_constant(const SqlText *text, const void *part, SqlType type, Value value)
+{
+    return (Typed){expr_constant(text->arena, value), type, .part = part};
+}
+
+Typed typed_null(const SqlText *text, const void *part)
+{
+    return typed_constant(text, part, TYPE_LITERAL, value_null());
+}
+
+Typed typed_integer(const SqlText *text, const void *part, int64_t integer)
+{
+    return typed_constant(text, part, TYPE_INT, value_int(integer));
+}
+
+Typed typed_unary(const SqlText *text, ExprOp op, SqlType type, Typed value)
+{
+    Place place = text_place(text, value.part);
+    return (Typed){expr_unary(text->arena, place, op, value.expr), type, .part = value.part};
+}
+
+Typed typed_binary(const SqlText *text, ExprOp op, SqlType type, Typed left, Typed right)
+{
+    const Expr *expr =
+        expr_binary(text->arena, text_place(text, left.part), op, left.expr, right.expr);
+    return (Typed){expr, type, .part = left.part};
+}
+
+Typed typed_with(const SqlText *text, ExprOp op, SqlType type, Typed left, int64_t right)
+{
+    return typed_binary(text, op, type, left, typed_integer(text, left.part, right));
+}
+
+int64_t time_unit_us(const char *word)
+{
+    static const struct {
+        const char *names;
+        int64_t us;
+    } units[] = {
+        {"us usec usecs microsecond microseconds", 1},
+        {"ms msec msecs millisecond milliseconds", 1000},
+        {"s sec secs second seconds", 1000000},
+        {"m min mins minute minutes", DAY_US / 24 / 60},
+        {"h hr hrs hour hours", DAY_US / 24},
+        {"d day days", DAY_US},
+        {"w week weeks", 7 * DAY_US},
+        {"mon mons month months", 30 * DAY_US},
+        {"y yr yrs year years", 365 * DAY_US},
+    };
+    g_autofree char *lower = g_ascii_strdown(word, -1);
+    for (int i = 0; i < LENGTH_OF(units); i++)
+        if (word_in(lower, units[i].names))
+            return units[i].us;
+    return 0;
+}
+
+/* Reads a number or a hole, and moves `at` past it and the blanks that follow. */
+static bool read_amount(const SqlText *text, const void *part, const char **at, Typed *amount)
+{
+    char *end = (char *)*at + HOLE_BYTES;
+    if (*at == template_find_hole(*at))
+        *amount = (Typed){template_hole(text, part, *at), TYPE_VARIABLE, .part = part};
+    else
+        *amount = typed_constant(text, part, TYPE_DOUBLE, value_double(g_ascii_strtod(*at, &end)));
+    bool found = end > *at;
+    *at = end + strspn(end, " ");
+    return found;
+}
+
+/* Such as "1 day 2.5 hours", ":n ms" or "00:05:00". */
+static bool read_interval(const SqlText *text, const char *at, Typed *sum)
+{
+    *sum = typed_integer(text, sum->part, 0);
+    int64_t clock_unit = 0; /* of the field before, within hh:mm:ss */
+    do {
+        Typed amount;
+        if (!read_amount(text, sum->part, &at, &amount))
+            return false;
+        size_t letters = 0;
+        while (g_ascii_isalpha(at[letters]))
+            letters++;
+        g_autofree char *word = g_strndup(at, letters);
+        int64_t unit = clock_unit   ? clock_unit / 60
+                       : *at == ':' ? time_unit_us("hour")
+                                    : time_unit_us(letters ? word : "second");
+        if (unit == 0)
+            return false;
+        clock_unit = *at == ':' ? unit : 0;
+        at += letters + strspn(at + letters, " :");
+
+        amount = typed_with(text, SQL_MULTIPLY, TYPE_DOUBLE, amount, unit);
+        amount = typed_unary(text, SQL_TO_INT, TYPE_INT, amount);
+        *sum = typed_binary(text, SQL_ADD, TYPE_INTERVAL, *sum, amount);
+    } while (*at);
+    return true;
+}
+
+static bool read_timestamp(const SqlText *text, const char *word, Typed *value)
+{
+    if (g_ascii_strcasecmp(word, "now") == 0) {
+        value->expr =
+            expr_server(text->arena, text_place(text, value->part), SERVER_TRANSACTION_START, NULL);
+        return true;
+    }
+    if (g_ascii_strcasecmp(word, "epoch") == 0)
+        word = "1970-01-01";
+
+    /* GLib wants the hours, minutes and seconds. */
+    const char *colon = strchr(word, ':');
+    g_autofree char *full = g_strconcat(word,
+                                        !colon                        ? " 00:00:00"
+                                        : colon == strrchr(word, ':') ? ":00"
+                                                                      : "",
+                                        NULL);
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(full, utc);
+    if (time)
+        *value = typed_integer(text, value->part,
+                               g_date_time_to_unix(time) * G_USEC_PER_SEC +
+                                   g_date_time_get_microsecond(time));
+    return time != NULL;
+}
+
+static bool read_literal(const SqlText *text, const char *word, SqlType type, Typed *value)
+{
+    int64_t integer;
+    bool truth;
+    switch (type) {
+    case TYPE_BOOL:
+        if (!word_to_bool(word, &truth))
+            return false;
+        *value = typed_constant(text, value->part, type, value_bool(truth));
+        return true;
+    case TYPE_INTERVAL:
+        return read_interval(text, word, value);
+    case TYPE_DATE:
+    case TYPE_TIMESTAMP:
+        return read_timestamp(text, word, value);
+    default:
+        if (type != TYPE_DOUBLE && word_to_integer(word, &integer)) {
+            *value = typed_integer(text, value->part, integer);
+            return true;
+        }
+        return type != TYPE_INT && read_amount(text, value->part, &word, value) && !*word;
+    }
+}
+
+static Typed convert_literal(const SqlText *text, Typed value, SqlType type)
+{
+    g_autofree char *word = g_strstrip(g_strdup(value.literal));
+    value.literal = NULL;
+    if (word == template_find_hole(word) && !word[HOLE_BYTES]) {
+        Typed variable = {template_hole(text, value.part, word), TYPE_VARIABLE, .part = value.part};
+        return typed_convert(text, variable, type);
+    }
+    if (!read_literal(text, word, type, &value))
+        text_refuse(text, value.part, "'%s' cannot be read as %s; correct it", word,
+                    type_names[type]);
+    value.type = type;
+    return value;
+}
+
+static bool is_number(SqlType type)
+{
+    return type == TYPE_VARIABLE || type == TYPE_INT || type == TYPE_DOUBLE;
+}
+
+static bool is_instant(SqlType type)
+{
+    return type == TYPE_DATE || type == TYPE_TIMESTAMP;
+}
+
+Typed typed_convert(const SqlText *text, Typed value, SqlType type)
+{
+    SqlType from = value.type;
+    if (from == type)
+        return value;
+    if (from == TYPE_LITERAL && value.literal && !type_is_text(type))
+        return convert_literal(text, value, type);
+
+    if (from == TYPE_TIMESTAMP && type == TYPE_DATE)
+        return typed_binary(text, SQL_SUBTRACT, type, value,
+                            typed_with(text, SQL_MODULO, type, value, DAY_US));
+    if (from == TYPE_LITERAL || (type_is_text(from) && type_is_text(type)) ||
+        (is_instant(from) && is_instant(type)) || (is_number(from) && type == TYPE_VARIABLE))
+        return (Typed){value.expr, type, .part = value.part};
+    if (type_is_text(type))
+        return typed_unary(text, SQL_TO_TEXT, type, value);
+    if (type == TYPE_BOOL && (from == TYPE_INT || from == TYPE_VARIABLE))
+        return typed_unary(text, SQL_TO_BOOL, type, value);
+    if (type == TYPE_DOUBLE && is_number(from))
+        return typed_unary(text, SQL_TO_DOUBLE, type, value);
+    if (from == TYPE_VARIABLE || (type == TYPE_INT && (from == TYPE_DOUBLE || from == TYPE_BOOL)))
+        return typed_unary(text, SQL_TO_INT, type, value);
+
+    text_refuse(text, value.part, "this is %s where %s is needed; write a value of that type",
+                type_names[from], type_names[type]);
+    return typed_null(text, value.part);
+}
+
+Typed typed_store(const SqlText *text, Typed value, const DeclaredType *declared)
+{
+    /* column_datum rounds a variable that turns out to hold a double. */
+    if (value.type == TYPE_VARIABLE && declared->type == TYPE_INT)
+        return value;
+    value = typed_convert(text, value, declared->type);
+    return declared->scale ? typed_with(text, SQL_ROUND, value.type, value, declared->scale)
+                           : value;
+}
+
+SqlType typed_unify(const SqlText *text, Typed *values, int count)
+{
+    SqlType common = TYPE_LITERAL;
+    for (int i = 0; i < count; i++)
+        if (values[i].type > common) /* the enumeration has each type after those it absorbs */
+            common = values[i].type;
+    if (common == TYPE_LITERAL)
+        common = TYPE_TEXT;
+
+    for (int i = 0; i < count; i++) {
+        SqlType own = values[i].type;
+        if (type_is_text(common) && own > TYPE_VARIABLE && !type_is_text(own))
+            text_refuse(text, values[i].part, "this is %s beside text; cast one of them",
+                        type_names[own]);
+        if (own != TYPE_VARIABLE || common != TYPE_INT)
+            values[i] = typed_convert(text, values[i], common);
+    }
+    return common;
+}
