@@ -67,6 +67,9 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(wal_copy_byte,      UNIT_TIME,   0.01, 5,      "copying one byte into the WAL buffers") \
     X(wal_page_prepare,   UNIT_TIME,   50, 2e4,      "zeroing a WAL buffer for its next page") \
     /* Transactions and heavyweight locks */ \
+    X(lock_local,         UNIT_TIME,   10, 5e3,      "a backend's own bookkeeping for a heavyweight lock, from taking it to releasing it") \
+    X(lock_table,         UNIT_TIME,   10, 5e3,      "entering or removing a lock in the shared table, under its partition's lock") \
+    X(deadlock_edge,      UNIT_TIME,   1, 1e3,       "following one edge of the waits-for graph") \
     /* Statements */ \
     X(backend_start,      UNIT_TIME,   1e5, 2e7,     "a new backend's own start: authentication and catalogue caches") \
     X(backend_exit,       UNIT_TIME,   1e4, 1e7,     "a backend's exit") \

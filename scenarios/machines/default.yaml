@@ -66,6 +66,9 @@ costs:
   wal_page_prepare: {value: 500ns, source: "estimate: clearing 8 kB at 16 GB/s"}
 
   # Transactions and heavyweight locks
+  lock_local: {value: 120ns, source: "estimate: a local hash entry made and removed, and its resource owner"}
+  lock_table: {value: 120ns, source: "estimate: two shared hash tables and three lists"}
+  deadlock_edge: {value: 20ns, source: "estimate: a list step and a search of the visited processes"}
 
   # Statements
   backend_start: {value: 1.1ms, source: "estimate: pgbench -C takes 1.5 to 2 ms for a connection"}

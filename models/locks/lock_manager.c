@@ -1,0 +1,397 @@
+/*
+ * A process's side of the lock manager. Another process may move a Claim from its fast-path slot to
+ * the table whenever the owner spends time, so a test of claim->lock and what follows from it have
+ * no time between them.
+ */
+#include "models/locks/lock_table.h"
+
+enum { SLOTS_PER_GROUP = 16, MAX_GROUPS = 1024, BUCKETS_PER_CONNECTION = 16 };
+
+LockManager *lock_manager_create(Instance *instance)
+{
+    const Settings *settings = &instance->settings;
+    uint32_t buckets = 1024;
+    while (buckets < settings->max_connections * BUCKETS_PER_CONNECTION)
+        buckets *= 2;
+    uint32_t groups = 1;
+    while (instance->mechanisms.fast_path == FAST_PATH_SCALED && groups < MAX_GROUPS &&
+           groups * SLOTS_PER_GROUP < settings->max_locks_per_transaction)
+        groups *= 2;
+
+    LockManager *manager = ARENA_NEW(instance->arena, LockManager);
+    manager->instance = instance;
+    manager->partitions = lwlock_create_array(instance->arena, LOCK_PARTITIONS, WAIT_LOCK_MANAGER);
+    manager->buckets = ARENA_ARRAY(instance->arena, Lock *, buckets);
+    manager->bucket_mask = buckets - 1;
+    manager->group_mask = groups - 1;
+    return manager;
+}
+
+Locker *locker_create(LockManager *manager, Proc *proc)
+{
+    Arena *arena = manager->instance->arena;
+    Locker *locker = ARENA_NEW(arena, Locker);
+    locker->manager = manager;
+    locker->proc = proc;
+    if (proc) {
+        locker->slots_used = ARENA_ARRAY(arena, uint8_t, manager->group_mask + 1);
+        VECTOR_ADD(arena, manager->lockers) = locker;
+    }
+    return locker;
+}
+
+bool locker_is_empty(const Locker *self)
+{
+    return !self->claims && !self->has_virtual_xid;
+}
+
+/* ---- Claims ---- */
+
+static Claim *new_claim(Locker *self, LockTag tag, LockMode mode)
+{
+    LockManager *manager = self->manager;
+    Claim *claim = manager->spare_claims;
+    if (likely(claim))
+        manager->spare_claims = claim->next_owned;
+    else
+        claim = ARENA_NEW(manager->instance->arena, Claim);
+    *claim = (Claim){.tag = tag, .mode = mode, .count = 1, .depth = self->depth, .owner = self};
+    return claim;
+}
+
+static void free_claim(LockManager *manager, Claim *claim)
+{
+    claim->next_owned = manager->spare_claims;
+    manager->spare_claims = claim;
+}
+
+static void own(Locker *self, Claim *claim)
+{
+    claim->next_owned = self->claims;
+    self->claims = claim;
+}
+
+static Claim **find_claim(Locker *self, LockTag tag, LockMode mode)
+{
+    Claim **link = &self->claims;
+    while (*link && !(lock_tag_equals((*link)->tag, tag) && (*link)->mode == mode))
+        link = &(*link)->next_owned;
+    return link;
+}
+
+/* ---- The fast path ---- */
+
+static bool is_weak(const Claim *claim)
+{
+    return claim->tag.kind == LOCK_TAG_RELATION && claim->mode < SHARE_UPDATE_EXCLUSIVE_LOCK;
+}
+
+static bool is_strong(const Claim *claim)
+{
+    return claim->tag.kind == LOCK_TAG_RELATION && claim->mode > SHARE_UPDATE_EXCLUSIVE_LOCK;
+}
+
+/* Relations' numbers are dense, so they spread over groups and counts without a hash. */
+static uint8_t *slots_used(const Locker *locker, LockTag tag)
+{
+    return &locker->slots_used[tag.object & locker->manager->group_mask];
+}
+
+static int *strong_count(LockManager *manager, LockTag tag)
+{
+    return &manager->strong_counts[tag.object % STRONG_LOCK_COUNTS];
+}
+
+/* One slot holds all the weak modes of a relation. */
+static bool has_slot(const Locker *locker, LockTag tag)
+{
+    for (const Claim *claim = locker->claims; claim; claim = claim->next_owned)
+        if (claim->tag.object == tag.object && !claim->lock)
+            return true;
+    return false;
+}
+
+static bool try_fast_path(Locker *self, Claim *claim)
+{
+    uint8_t *used = slots_used(self, claim->tag);
+    if (*used == SLOTS_PER_GROUP)
+        return false;
+    lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, 1);
+    process_keep_near(&self->proc->task.process);
+    if (unlikely(*strong_count(self->manager, claim->tag) > 0))
+        return false;
+    *used += !has_slot(self, claim->tag);
+    return true;
+}
+
+/* Moves a relation's locks from the slot of `holder`, if it has one, to the table. */
+static void empty_slot(Proc *self, Locker *holder, LockTag tag)
+{
+    LWLock *partition = lock_partition(holder->manager, tag);
+    lwlock_acquire(self, partition, LW_EXCLUSIVE);
+    proc_spend(self, proc_costs(self)->lock_table);
+    *slots_used(holder, tag) -= has_slot(holder, tag);
+    for (Claim *claim = holder->claims; claim; claim = claim->next_owned)
+        if (claim->tag.object == tag.object && !claim->lock)
+            lock_table_adopt(self, claim);
+    lwlock_release(self, partition);
+}
+
+static void count_strong(Proc *self, LockManager *manager, LockTag tag, int change)
+{
+    proc_order(self);
+    spinlock_acquire(self, &manager->strong_lock);
+    *strong_count(manager, tag) += change;
+    spinlock_release(self, &manager->strong_lock);
+}
+
+/* FastPathTransferRelationLocks, which locks every PGPROC in turn, whether in use or not. */
+static void close_fast_path(Proc *self, LockManager *manager, LockTag tag)
+{
+    count_strong(self, manager, tag, +1);
+    lwlock_pass_private(self, WAIT_LOCK_FAST_PATH,
+                        (int)manager->instance->settings.max_connections);
+    task_stall(&self->task, (Time)(manager->lockers.count * proc_costs(self)->line_transfer));
+    for (int i = 0; i < manager->lockers.count; i++)
+        if (has_slot(manager->lockers.items[i], tag))
+            empty_slot(self, manager->lockers.items[i], tag);
+}
+
+/* ---- Acquiring ---- */
+
+/*
+ * Locks that are fought over, and may be held only briefly, are taken and released in exact order.
+ * A transaction's lock on its own XID, and weak locks, seldom meet anybody.
+ */
+static void order_if_contested(Proc *self, const Claim *claim)
+{
+    if (!is_weak(claim) &&
+        !(claim->tag.kind == LOCK_TAG_TRANSACTION && claim->mode == EXCLUSIVE_LOCK))
+        proc_order(self);
+}
+
+/* ProcSleep. Returns false if the process was a deadlock's victim. */
+static bool sleep_until_granted(Locker *self, const Claim *claim)
+{
+    static const WaitEvent events[] = {
+        [LOCK_TAG_RELATION] = WAIT_LOCK_RELATION,
+        [LOCK_TAG_EXTEND] = WAIT_LOCK_EXTEND,
+        [LOCK_TAG_TUPLE] = WAIT_LOCK_TUPLE,
+        [LOCK_TAG_TRANSACTION] = WAIT_LOCK_TRANSACTION,
+    };
+    Proc *proc = self->proc;
+    WaitEvent event = events[claim->tag.kind];
+    Time check_at = proc_now(proc) + proc->instance->settings.deadlock_timeout * MILLISECOND;
+
+    /* Setting the timer. */
+    proc_spend(proc, proc_costs(proc)->system_call);
+    do {
+        proc_wait_start(proc, event);
+        task_wait(&proc->task, &self->latch, check_at);
+        self->latch = false;
+        proc_wait_end(proc, event);
+        if (self->awaited && proc_now(proc) >= check_at) {
+            if (deadlock_check(self))
+                return false;
+            check_at = TIME_NEVER;
+        }
+    } while (self->awaited);
+    return true;
+}
+
+static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim *claim, bool wait)
+{
+    LockManager *manager = self->manager;
+    Proc *proc = self->proc;
+    LWLock *partition = lock_partition(manager, claim->tag);
+
+    if (is_strong(claim))
+        close_fast_path(proc, manager, claim->tag);
+    order_if_contested(proc, claim);
+    lwlock_acquire(proc, partition, LW_EXCLUSIVE);
+    Request request = lock_table_request(proc, claim, wait);
+    lwlock_release(proc, partition);
+
+    if (request == REQUEST_GRANTED ||
+        (request == REQUEST_QUEUED && sleep_until_granted(self, claim))) {
+        own(self, claim);
+        return LOCK_GRANTED;
+    }
+    if (is_strong(claim))
+        count_strong(proc, manager, claim->tag, -1);
+    free_claim(manager, claim);
+    if (request == REQUEST_REFUSED)
+        return LOCK_NOT_AVAILABLE;
+    manager->instance->stats.deadlocks++;
+    return LOCK_DEADLOCK;
+}
+
+LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
+{
+    Claim *claim = *find_claim(self, tag, mode);
+    if (claim) {
+        claim->count++;
+        return LOCK_GRANTED;
+    }
+    proc_spend(self->proc, proc_costs(self->proc)->lock_local);
+    claim = new_claim(self, tag, mode);
+    if (!is_weak(claim) || !try_fast_path(self, claim))
+        return acquire_in_table(self, claim, wait);
+    own(self, claim);
+    return LOCK_GRANTED;
+}
+
+void locker_begin_transaction(Locker *self)
+{
+    lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, 1);
+    self->has_virtual_xid = true;
+}
+
+/* ---- Releasing ---- */
+
+/* Releases a list of claims that are in the table, taking each partition's lock once. */
+static void release_from_table(Proc *self, LockManager *manager, Claim *claims)
+{
+    while (claims) {
+        LWLock *partition = lock_partition(manager, claims->tag);
+        order_if_contested(self, claims);
+        lwlock_acquire(self, partition, LW_EXCLUSIVE);
+        for (Claim **link = &claims; *link;) {
+            Claim *claim = *link;
+            if (lock_partition(manager, claim->tag) != partition) {
+                link = &claim->next_owned;
+                continue;
+            }
+            *link = claim->next_owned;
+            lock_table_remove(self, claim);
+            if (is_strong(claim))
+                count_strong(self, manager, claim->tag, -1);
+            free_claim(manager, claim);
+        }
+        lwlock_release(self, partition);
+    }
+}
+
+/* Releases the claims of subtransactions at `depth` or deeper, which lead the list. */
+static void release_from_depth(Proc *self, Locker *owner, int depth)
+{
+    Claim *in_table = NULL;
+    int fast = 0;
+
+    process_keep_near(&self->task.process);
+    while (owner->claims && owner->claims->depth >= depth) {
+        Claim *claim = owner->claims;
+        owner->claims = claim->next_owned;
+        if (claim->lock) {
+            claim->next_owned = in_table;
+            in_table = claim;
+        } else {
+            *slots_used(owner, claim->tag) -= !has_slot(owner, claim->tag);
+            free_claim(owner->manager, claim);
+            fast++;
+        }
+    }
+    lwlock_pass_private(self, WAIT_LOCK_FAST_PATH, fast);
+    if (in_table)
+        release_from_table(self, owner->manager, in_table);
+}
+
+void lock_release(Locker *self, LockTag tag, LockMode mode)
+{
+    Claim **link = find_claim(self, tag, mode);
+    Claim *claim = *link;
+    PROC_CHECK(self->proc, claim != NULL);
+    if (--claim->count > 0)
+        return;
+
+    /* As if it were all that one more subtransaction had taken. */
+    *link = claim->next_owned;
+    claim->depth = self->depth + 1;
+    own(self, claim);
+    release_from_depth(self->proc, self, claim->depth);
+}
+
+static void end_transaction(Locker *self)
+{
+    lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, self->has_virtual_xid);
+    self->has_virtual_xid = false;
+    self->depth = 0;
+}
+
+void lock_release_all(Locker *self)
+{
+    end_transaction(self);
+    release_from_depth(self->proc, self, 0);
+}
+
+void locker_begin_subtransaction(Locker *self)
+{
+    self->depth++;
+}
+
+void locker_end_subtransaction(Locker *self, bool keep)
+{
+    PROC_CHECK(self->proc, self->depth > 0);
+    if (!keep)
+        release_from_depth(self->proc, self, self->depth);
+    self->depth--;
+    for (Claim *claim = self->claims; claim && claim->depth > self->depth;
+         claim = claim->next_owned)
+        claim->depth = self->depth;
+}
+
+/* ---- Prepared transactions ---- */
+
+void lock_transfer_all(Locker *from, Locker *to)
+{
+    Proc *proc = from->proc;
+    unsigned partitions = 0;
+    PROC_CHECK(proc, !to->proc && !to->claims);
+
+    for (const Claim *claim = from->claims; claim; claim = claim->next_owned) {
+        partitions |= 1U << lock_tag_hash(claim->tag) % LOCK_PARTITIONS;
+        if (!claim->lock) {
+            lwlock_pass_private(proc, WAIT_LOCK_FAST_PATH, 1);
+            empty_slot(proc, from, claim->tag);
+        }
+    }
+    for (; partitions; partitions &= partitions - 1) {
+        LWLock *partition = &from->manager->partitions[__builtin_ctz(partitions)];
+        lwlock_acquire(proc, partition, LW_EXCLUSIVE);
+        proc_spend(proc, proc_costs(proc)->lock_table);
+        lwlock_release(proc, partition);
+    }
+    for (Claim *claim = from->claims; claim; claim = claim->next_owned)
+        claim->owner = to;
+    to->claims = from->claims;
+    from->claims = NULL;
+    end_transaction(from);
+}
+
+void lock_release_prepared(Locker *self, Locker *prepared)
+{
+    release_from_depth(self->proc, prepared, 0);
+}
+
+/* ---- Questions ---- */
+
+int lock_request_count(Locker *self, LockTag tag)
+{
+    LWLock *partition = lock_partition(self->manager, tag);
+    proc_order(self->proc);
+    lwlock_acquire(self->proc, partition, LW_EXCLUSIVE);
+    const Lock *lock = lock_table_find(self->proc, self->manager, tag);
+    int requests = lock ? lock->requests : 0;
+    lwlock_release(self->proc, partition);
+    return requests;
+}
+
+bool lock_has_waiters(Locker *self, LockTag tag)
+{
+    LWLock *partition = lock_partition(self->manager, tag);
+    lwlock_acquire(self->proc, partition, LW_SHARED);
+    const Lock *lock = lock_table_find(self->proc, self->manager, tag);
+    bool has_waiters = lock && lock->waiters.first;
+    lwlock_release(self->proc, partition);
+    return has_waiters;
+}

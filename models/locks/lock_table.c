@@ -1,0 +1,229 @@
+#include "models/locks/lock_table.h"
+
+/* By mode, the modes that it conflicts with. The lowest bit is unused, and ACCESS SHARE is next. */
+static const ModeSet CONFLICTS[LOCK_MODE_LIMIT] = {
+    [ACCESS_SHARE_LOCK] = 0x100,  [ROW_SHARE_LOCK] = 0x180,
+    [ROW_EXCLUSIVE_LOCK] = 0x1e0, [SHARE_UPDATE_EXCLUSIVE_LOCK] = 0x1f0,
+    [SHARE_LOCK] = 0x1d8,         [SHARE_ROW_EXCLUSIVE_LOCK] = 0x1f8,
+    [EXCLUSIVE_LOCK] = 0x1fc,     [ACCESS_EXCLUSIVE_LOCK] = 0x1fe,
+};
+
+static bool conflicts_with_any(LockMode mode, ModeSet others)
+{
+    return (CONFLICTS[mode] & others) != 0;
+}
+
+bool lock_modes_conflict(LockMode a, LockMode b)
+{
+    return conflicts_with_any(a, 1U << b);
+}
+
+/* ---- Lists and buckets ---- */
+
+static void list_insert(ClaimList *list, Claim *claim, Claim *before)
+{
+    Claim *after = before ? before->previous : list->last;
+    claim->next = before;
+    claim->previous = after;
+    *(before ? &before->previous : &list->last) = claim;
+    *(after ? &after->next : &list->first) = claim;
+}
+
+static void list_remove(ClaimList *list, const Claim *claim)
+{
+    *(claim->next ? &claim->next->previous : &list->last) = claim->previous;
+    *(claim->previous ? &claim->previous->next : &list->first) = claim->next;
+}
+
+/* Where the tag's Lock is linked, or would be. */
+static Lock **find_link(const LockManager *manager, LockTag tag)
+{
+    Lock **link = &manager->buckets[lock_tag_hash(tag) & manager->bucket_mask];
+    while (*link && !lock_tag_equals((*link)->tag, tag))
+        link = &(*link)->next_in_bucket;
+    return link;
+}
+
+static void pay_for_visit(Proc *self, Lock *lock)
+{
+    const Costs *costs = proc_costs(self);
+    proc_spend(self, costs->lock_table);
+    if (lock && lock->last_core != self->task.core) {
+        lock->last_core = self->task.core;
+        task_stall(&self->task, (Time)costs->line_transfer);
+    }
+}
+
+Lock *lock_table_find(Proc *self, LockManager *manager, LockTag tag)
+{
+    Lock *lock = *find_link(manager, tag);
+    pay_for_visit(self, lock);
+    return lock;
+}
+
+/* Takes no simulated time. */
+static Lock *find_or_add(const Proc *self, LockManager *manager, LockTag tag)
+{
+    Lock **link = find_link(manager, tag);
+    if (*link)
+        return *link;
+
+    /* A spare one's counts and lists are back at zero. */
+    Lock *lock = manager->spare_locks;
+    if (lock)
+        manager->spare_locks = lock->next_in_bucket;
+    else
+        lock = ARENA_NEW(manager->instance->arena, Lock);
+    lock->tag = tag;
+    lock->next_in_bucket = NULL;
+    lock->last_core = self->task.core;
+    return *link = lock;
+}
+
+static void discard(LockManager *manager, Lock *lock)
+{
+    *find_link(manager, lock->tag) = lock->next_in_bucket;
+    lock->next_in_bucket = manager->spare_locks;
+    manager->spare_locks = lock;
+}
+
+/* ---- Granting ---- */
+
+static ModeSet modes_held(const Locker *locker, const Lock *lock)
+{
+    ModeSet modes = 0;
+    for (const Claim *claim = locker->claims; claim; claim = claim->next_owned)
+        if (claim->lock == lock)
+            modes |= 1U << claim->mode;
+    return modes;
+}
+
+static ModeSet modes_counted(const int *counts, ModeSet discounted)
+{
+    ModeSet modes = 0;
+    for (int mode = ACCESS_SHARE_LOCK; mode < LOCK_MODE_LIMIT; mode++)
+        modes |= (ModeSet)(counts[mode] > (int)(discounted >> mode & 1)) << mode;
+    return modes;
+}
+
+/* LockCheckConflicts: a process never conflicts with itself. */
+static bool conflicts_with_holders(const Lock *lock, const Claim *claim)
+{
+    return conflicts_with_any(claim->mode, modes_counted(lock->granted, 0)) &&
+           conflicts_with_any(claim->mode,
+                              modes_counted(lock->granted, modes_held(claim->owner, lock)));
+}
+
+static void grant(Lock *lock, Claim *claim)
+{
+    claim->lock = lock;
+    list_insert(&lock->holders, claim, NULL);
+    lock->granted[claim->mode]++;
+    lock->requests++;
+}
+
+static void enqueue(Lock *lock, Claim *claim, Claim *before)
+{
+    claim->lock = lock;
+    list_insert(&lock->waiters, claim, before);
+    lock->waiting[claim->mode]++;
+    lock->requests++;
+    claim->owner->awaited = claim;
+}
+
+static void dequeue(Lock *lock, Claim *claim)
+{
+    list_remove(&lock->waiters, claim);
+    lock->waiting[claim->mode]--;
+    lock->requests--;
+    claim->owner->awaited = NULL;
+}
+
+/* ProcLockWakeup. The wake-ups are paid for under the partition's lock. */
+static void grant_waiters(Proc *self, Lock *lock)
+{
+    ModeSet ahead = 0;
+    int steps = lock->requests;
+
+    proc_order(self);
+    for (Claim *claim = lock->waiters.first, *next; claim; claim = next) {
+        next = claim->next;
+        if (conflicts_with_any(claim->mode, ahead) || conflicts_with_holders(lock, claim)) {
+            ahead |= 1U << claim->mode;
+            /* The server walks on, and is charged for it, but nobody further back can pass. */
+            if (!(modes_counted(lock->waiting, 0) & ~CONFLICTS[claim->mode]))
+                break;
+            continue;
+        }
+        Locker *waiter = claim->owner;
+        dequeue(lock, claim);
+        grant(lock, claim);
+        proc_set_latch(self, waiter->proc, &waiter->latch);
+    }
+    task_stall(&self->task, (Time)(steps * proc_costs(self)->line_transfer));
+}
+
+/* JoinWaitQueue: a process goes ahead of the first waiter that is waiting for it. */
+static Request join_queue(Lock *lock, Claim *claim)
+{
+    ModeSet held = modes_held(claim->owner, lock);
+    ModeSet ahead = 0;
+    Claim *before = held ? lock->waiters.first : NULL;
+
+    for (; before && !conflicts_with_any(before->mode, held); before = before->next)
+        ahead |= 1U << before->mode;
+    if (before && conflicts_with_any(claim->mode, modes_held(before->owner, lock)))
+        return REQUEST_DEADLOCK;
+    if (before && !conflicts_with_any(claim->mode, ahead) && !conflicts_with_holders(lock, claim)) {
+        grant(lock, claim);
+        return REQUEST_GRANTED;
+    }
+    enqueue(lock, claim, before);
+    return REQUEST_QUEUED;
+}
+
+Request lock_table_request(Proc *self, Claim *claim, bool wait)
+{
+    Lock *lock = find_or_add(self, claim->owner->manager, claim->tag);
+    pay_for_visit(self, lock);
+
+    if (lock->requests == 0 || (!conflicts_with_any(claim->mode, modes_counted(lock->waiting, 0)) &&
+                                !conflicts_with_holders(lock, claim))) {
+        grant(lock, claim);
+        return REQUEST_GRANTED;
+    }
+    return wait ? join_queue(lock, claim) : REQUEST_REFUSED;
+}
+
+void lock_table_adopt(const Proc *self, Claim *claim)
+{
+    grant(find_or_add(self, claim->owner->manager, claim->tag), claim);
+}
+
+void lock_table_remove(Proc *self, Claim *claim)
+{
+    Lock *lock = claim->lock;
+    pay_for_visit(self, lock);
+
+    if (claim->owner->awaited == claim) {
+        dequeue(lock, claim);
+    } else {
+        list_remove(&lock->holders, claim);
+        lock->granted[claim->mode]--;
+        lock->requests--;
+    }
+    claim->lock = NULL;
+
+    if (lock->requests == 0)
+        discard(claim->owner->manager, lock);
+    else if (conflicts_with_any(claim->mode, modes_counted(lock->waiting, 0)))
+        grant_waiters(self, lock);
+}
+
+void lock_table_overtake(Proc *self, Claim *claim, Claim *overtaken)
+{
+    Lock *lock = claim->lock;
+    list_remove(&lock->waiters, claim);
+    list_insert(&lock->waiters, claim, overtaken);
+    grant_waiters(self, lock);
+}
