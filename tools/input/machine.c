@@ -77,17 +77,23 @@ typedef struct Reader {
     Error *error;
 } Reader;
 
-static double *cost_field(const Costs *costs, const CostDefinition *cost)
+const CostDefinition *cost_find(const char *name)
+{
+    for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
+        if (strcmp(cost->name, name) == 0)
+            return cost;
+    return NULL;
+}
+
+double *cost_field(const Costs *costs, const CostDefinition *cost)
 {
     return (double *)((char *)costs + cost->offset);
 }
 
 static bool read_cost(const Reader *reader, const Entry *entry)
 {
-    const CostDefinition *cost = cost_definitions;
-    while (cost->name && strcmp(cost->name, entry->key) != 0)
-        cost++;
-    if (!cost->name) {
+    const CostDefinition *cost = cost_find(entry->key);
+    if (!cost) {
         Suggestion suggestion = {.word = entry->key};
         for (cost = cost_definitions; cost->name; cost++)
             suggestion_offer(&suggestion, cost->name);

@@ -17,6 +17,10 @@ typedef struct CostDefinition {
 extern const CostDefinition cost_definitions[];
 extern const Key machine_keys[];
 
+/* NULL if there is none of that name. */
+const CostDefinition *cost_find(const char *name);
+double *cost_field(const Costs *costs, const CostDefinition *cost);
+
 /* `node` is a scenario's `machine`; NULL stands for the default one. */
 bool machine_read(Arena *arena, Files *files, const Node *node, MachineProfile *profile,
                   Sentences *notes, Error *error);
