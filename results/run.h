@@ -43,6 +43,7 @@ typedef struct Sweep {
     const char *version;     /* of pgsim */
     const char *build;       /* tells apart two binaries of one version */
     bool measured;           /* on a real server, not simulated */
+    int shards;              /* the N of the latest --shard I/N; 0 if it was never split */
     VECTOR(SweepAxis) axes;
 } Sweep;
 

@@ -13,6 +13,7 @@ CREATE TABLE sweeps (
     build       TEXT NOT NULL,
     measured    INTEGER NOT NULL,     -- 1 on a real server, 0 if simulated
     size        INTEGER NOT NULL,     -- its points, stored or not
+    shards      INTEGER NOT NULL DEFAULT 0, -- the N of its latest --shard I/N
     recency     INTEGER NOT NULL,     -- highest in the sweep that was last added to
     created_at  TEXT NOT NULL DEFAULT (datetime('now')) -- UTC
 );

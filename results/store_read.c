@@ -191,7 +191,7 @@ bool store_read_sweeps(Store *store, Arena *arena, StoredSweeps *sweeps, Error *
     database_begin(store, ACCESS_READ);
     Query *rows = database_query(store,
                                  "SELECT id, created_at, key, name, description, command, version, "
-                                 "build, measured, size FROM sweeps ORDER BY recency",
+                                 "build, measured, size, shards FROM sweeps ORDER BY recency",
                                  "");
     while (query_next(store, rows)) {
         StoredSweep stored = {.id = sqlite3_column_int64(rows, 0),
@@ -202,7 +202,8 @@ bool store_read_sweeps(Store *store, Arena *arena, StoredSweeps *sweeps, Error *
                                         .command = query_text(rows, 5, arena),
                                         .version = query_text(rows, 6, arena),
                                         .build = query_text(rows, 7, arena),
-                                        .measured = sqlite3_column_int(rows, 8)}};
+                                        .measured = sqlite3_column_int(rows, 8),
+                                        .shards = sqlite3_column_int(rows, 10)}};
         int size = sqlite3_column_int(rows, 9);
         read_axes(store, arena, &stored, size);
         read_positions(store, arena, &stored, size);

@@ -28,6 +28,9 @@ static int64_t add_sweep(Store *store, const Sweep *sweep)
                             sweep->version, sweep->build, sweep->measured, sweep_size(sweep));
         add_axes(store, id, sweep);
     }
+    if (sweep->shards)
+        database_change(store, "UPDATE sweeps SET shards = ?1 WHERE id = ?2 AND shards <> ?1", "il",
+                        sweep->shards, id);
     /* The latest sweep is left alone, so that running it again writes nothing. */
     database_change(store,
                     "UPDATE sweeps SET recency = (SELECT max(recency) FROM sweeps) + 1 "

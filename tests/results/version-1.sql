@@ -13,10 +13,11 @@ CREATE TABLE sweeps (
     build       TEXT NOT NULL,
     measured    INTEGER NOT NULL,
     size        INTEGER NOT NULL,
+    shards      INTEGER NOT NULL DEFAULT 0,
     recency     INTEGER NOT NULL,
     created_at  TEXT NOT NULL DEFAULT (datetime('now'))
 );
-INSERT INTO sweeps VALUES(1,'pool','pool','How large a pool?','pgsim run pool.yaml','0.1.0','test',0,6,1,'2026-12-25 07:52:41');
+INSERT INTO sweeps VALUES(1,'pool','pool','How large a pool?','pgsim run pool.yaml','0.1.0','test',0,6,0,1,'2026-12-25 07:52:41');
 CREATE TABLE axes (
     sweep_id INTEGER NOT NULL REFERENCES sweeps ON DELETE CASCADE,
     ordinal  INTEGER NOT NULL,

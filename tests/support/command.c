@@ -52,6 +52,7 @@ void sandbox_write_bytes(Sandbox *box, const char *name, const char *bytes, size
     const char *path = sandbox_path(box, name);
 
     g_mkdir_with_parents(keep(box, g_path_get_dirname(path)), 0700);
+    remove(path); /* GLib would write over the old bytes, and leave the rest of them */
     assert_true(g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE,
                                          0600, NULL));
 }

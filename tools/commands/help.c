@@ -32,9 +32,9 @@ const Subcommand command_help = {
     .name = "help",
     .summary = "explain a command, or print a reference table",
     .usage = "[COMMAND|TOPIC]",
-    .details =
-        "The topics are commands, scenario-keys, settings, mechanisms, machines, machine-keys\n"
-        "and costs.\n",
+    .details = "Topics:\n"
+               "  commands options man-page scenario-keys settings mechanisms\n"
+               "  machines machine-keys costs\n",
     .example = "pgsim help run\npgsim help mechanisms",
     .max_operands = 1,
     .run = help,

@@ -55,6 +55,22 @@ static bool copy_source(Merge *merge, const char *path, Error *error)
     return true;
 }
 
+static void name_lost_shards(Arena *arena, const Sweep *sweep, const Positions *missing)
+{
+    bool *lost = ARENA_ARRAY(arena, bool, sweep_size(sweep));
+    Positions shards = {0};
+
+    for (int i = 0; i < missing->count; i++)
+        lost[missing->items[i] % sweep->shards] = true;
+    for (int shard = 0; shard < sweep_size(sweep); shard++)
+        if (lost[shard])
+            VECTOR_ADD(arena, shards) = shard;
+    printf("  lost shards: %s (of %d)\n", positions_label(arena, &shards), sweep->shards);
+    for (int i = 0; i < smaller(shards.count, MOST_POINTS_NAMED); i++)
+        printf("  to run it again: %s --shard %d/%d\n", text_printable(arena, sweep->command),
+               shards.items[i] + 1, sweep->shards);
+}
+
 /* Returns how many points it lacks. */
 static int describe(Arena *arena, const StoredSweep *stored)
 {
@@ -69,6 +85,8 @@ static int describe(Arena *arena, const StoredSweep *stored)
                text_printable(arena, point_label(arena, sweep, missing.items[i])));
     if (missing.count > MOST_POINTS_NAMED)
         printf("  and %d more\n", missing.count - MOST_POINTS_NAMED);
+    if (missing.count && sweep->shards > 0)
+        name_lost_shards(arena, sweep, &missing);
     return missing.count;
 }
 
@@ -105,7 +123,8 @@ const Subcommand command_merge = {
     .name = "merge",
     .summary = "add the results of other databases, such as shards', to one",
     .usage = "DATABASE...",
-    .details = "If a sweep then lacks points, they are named and the exit status is 1.\n",
+    .details = "If a sweep then lacks points, they and their shards are named, and the exit status "
+               "is 1.\n",
     .example = "pgsim merge --db all.db shard-1.db shard-2.db",
     .takes = TAKES_DB,
     .min_operands = 1,

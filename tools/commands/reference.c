@@ -1,6 +1,7 @@
 #include "tools/commands/reference.h"
 
 #include "tools/commands/command.h"
+#include "tools/commands/manual.h"
 #include "tools/input/catalog.h"
 #include "tools/input/machine.h"
 #include "tools/input/scenario/point.h"
@@ -172,8 +173,9 @@ static bool print_commands(FILE *out, Arena *arena, Error *error)
 }
 
 const Topic topics[] = {
-    {"commands", print_commands}, {"scenario-keys", print_scenario_keys},
-    {"settings", print_settings}, {"mechanisms", print_mechanisms},
-    {"machines", print_machines}, {"machine-keys", print_machine_keys},
-    {"costs", print_costs},       {0},
+    {"commands", print_commands},    {"scenario-keys", print_scenario_keys},
+    {"settings", print_settings},    {"mechanisms", print_mechanisms},
+    {"machines", print_machines},    {"machine-keys", print_machine_keys},
+    {"costs", print_costs},          {"options", manual_print_markdown},
+    {"man-page", manual_print_roff}, {0},
 };

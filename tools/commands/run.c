@@ -1,14 +1,27 @@
 #include "tools/commands/simulate.h"
+#include "tools/commands/slurm.h"
+
+static bool check_slurm_options(const Arguments *arguments, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, "slurm-jobs");
+
+    if (!given)
+        given = arguments_find(arguments, "slurm-option");
+    return !given || arguments_find(arguments, "slurm") ||
+           error_input(error, given->place, "this does nothing without --slurm; add that");
+}
 
 static bool run_scenario(const Arguments *arguments, Error *error)
 {
     Overrides overrides = {0};
-    if (!simulate_overrides(arguments, &overrides, error))
+    if (!check_slurm_options(arguments, error) || !simulate_overrides(arguments, &overrides, error))
         return false;
 
     Plan *plan = plan_from_file(arguments->operands.items[0], &overrides, error);
-    bool done =
-        plan && simulate_and_print(&command_run, arguments, plan, &(SimulateExtras){0}, error);
+    bool done = plan && (arguments_find(arguments, "slurm")
+                             ? slurm_submit(arguments, plan, error)
+                             : simulate_and_print(&command_run, arguments, plan,
+                                                  &(SimulateExtras){0}, error));
     plan_destroy(plan);
     return done;
 }
@@ -21,8 +34,16 @@ const Subcommand command_run = {
         "Each point is stored as it finishes, and the same command resumes a sweep that was\n"
         "interrupted. `pgsim help scenario-keys` lists what a scenario may say.\n",
     .example = "pgsim run sweep.yaml --set workload.main.clients=64 --set shared_buffers=8GB\n"
-               "pgsim run sweep.yaml --shard 2/8 --db shard2.db",
-    .options = (const Option[]){SHARD_OPTION, {0}},
+               "pgsim run sweep.yaml --shard 2/8 --db shard2.db\n"
+               "pgsim run sweep.yaml --slurm --slurm-option=--time=30",
+    .options =
+        (const Option[]){
+            SHARD_OPTION,
+            {"slurm", 0, NULL, "submit a job array of shards, and a job that merges them"},
+            {"slurm-jobs", 0, "N", "shards in the array (default: one a point, up to 100)"},
+            {"slurm-option", 0, "OPTION", "one more argument for sbatch; may be repeated"},
+            {0},
+        },
     .takes = TAKES_ALL,
     .min_operands = 1,
     .max_operands = 1,

@@ -36,26 +36,26 @@ bool simulate_overrides(const Arguments *arguments, Overrides *overrides, Error 
     return true;
 }
 
-static bool read_shard(const Arguments *arguments, RunnerOptions *options, Error *error)
+bool simulate_shard(const Arguments *arguments, int *shard, int *shards, Error *error)
 {
     const GivenOption *given = arguments_find(arguments, "shard");
     if (!given)
         return true;
 
     g_auto(GStrv) parts = g_strsplit(given->value, "/", 2);
-    gint64 shard, shards;
+    gint64 number, count;
     if (g_strv_length(parts) != 2 ||
-        !g_ascii_string_to_signed(parts[1], 10, 1, MAX_SWEEP_POINTS, &shards, NULL) ||
-        !g_ascii_string_to_signed(parts[0], 10, 1, shards, &shard, NULL))
+        !g_ascii_string_to_signed(parts[1], 10, 1, MAX_SWEEP_POINTS, &count, NULL) ||
+        !g_ascii_string_to_signed(parts[0], 10, 1, count, &number, NULL))
         return error_input(error, given->place,
                            "\"%s\" is not a shard; write I/N with I from 1 to N, such as 2/8",
                            given->value);
-    options->shard = (int)shard - 1;
-    options->shards = (int)shards;
+    *shard = (int)number - 1;
+    *shards = (int)count;
     return true;
 }
 
-static void append_word(GString *line, const char *word)
+const char *shell_word(Arena *arena, const char *word)
 {
     bool plain = *word != '\0';
 
@@ -63,28 +63,32 @@ static void append_word(GString *line, const char *word)
         plain = plain && (g_ascii_isalnum(*letter) || strchr("-_=./:@%+,", *letter));
 
     g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
-    g_string_append_printf(line, " %s", plain ? word : quoted);
+    return arena_copy_text(arena, plain ? word : quoted);
 }
 
-/* Without the options that change no result. Those for a connection may also hold a password. */
-static const char *command_line(const Subcommand *command, const Arguments *arguments)
+const char *simulate_words(const Subcommand *command, const Arguments *arguments)
 {
-    g_autoptr(GString) line = g_string_new("pgsim");
+    /* These change no result, and those for a connection may also hold a password. */
+    static const char left_out[] = "db|no-store|workers|format|shard|slurm|slurm-jobs|slurm-option|"
+                                   "host|port|username|dbname";
+    Arena *arena = arguments->arena;
+    g_autoptr(GString) line = g_string_new(command->name);
 
-    append_word(line, command->name);
-    for (int i = 0; i < smaller(command->min_operands, arguments->operands.count); i++)
-        append_word(line, arguments->operands.items[i]);
+    for (int i = 0; i < smaller(command->min_operands, arguments->operands.count); i++) {
+        const char *operand = arguments->operands.items[i];
+        bool like_option = operand[0] == '-' && operand[1];
+        g_string_append_printf(line, " %s%s", like_option ? "./" : "", shell_word(arena, operand));
+    }
     for (int i = 0; i < arguments->given.count; i++) {
         const GivenOption *given = &arguments->given.items[i];
 
-        if (choices_find("db|no-store|shard|workers|format|host|port|username|dbname",
-                         given->option->name) >= 0)
+        if (choices_find(left_out, given->option->name) >= 0)
             continue;
-        append_word(line, given->place.file);
+        g_string_append_printf(line, " %s", shell_word(arena, given->place.file));
         if (given->option->value)
-            append_word(line, given->value);
+            g_string_append_printf(line, " %s", shell_word(arena, given->value));
     }
-    return arena_copy_text(arguments->arena, line->str);
+    return arena_copy_text(arena, line->str);
 }
 
 static void note_interrupt(int signal_number)
@@ -117,14 +121,14 @@ static void console_transaction(void *context, const TransactionRecord *record)
 bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *plan,
                    RunnerOptions *options, Error *error)
 {
-    if (!read_shard(arguments, options, error))
+    if (!simulate_shard(arguments, &options->shard, &options->shards, error))
         return false;
 
     Console console = {options, progress_bar_start()};
     RunnerOptions full = *options;
     full.workers = arguments->workers;
     full.db = arguments->no_store ? NULL : arguments->db;
-    full.command = arena_printf(arguments->arena, "%s%s", command_line(command, arguments),
+    full.command = arena_printf(arguments->arena, "pgsim %s%s", simulate_words(command, arguments),
                                 options->command ? options->command : "");
     full.context = &console;
     full.deliver = console_deliver;

@@ -13,6 +13,14 @@
 /* Adds what --set and --seed say. */
 bool simulate_overrides(const Arguments *arguments, Overrides *overrides, Error *error);
 
+/* What --shard says, with `shard` from 0. Leaves both alone if it was not given. */
+bool simulate_shard(const Arguments *arguments, int *shard, int *shards, Error *error);
+
+/* In quotes, if a shell would take it for anything but one word. */
+const char *shell_word(Arena *arena, const char *word);
+/* The words after "pgsim", for a shell, without the options that only say where and how to run. */
+const char *simulate_words(const Subcommand *command, const Arguments *arguments);
+
 /*
  * runner_run as the user asked for it: fills in the options that come from --workers, --db,
  * --no-store and --shard, shows progress on a terminal, and stops at Ctrl-C.

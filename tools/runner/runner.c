@@ -307,6 +307,7 @@ static void identify_sweep(Plan *plan, const RunnerOptions *options)
     sweep->version = PGSIM_VERSION;
     sweep->build = host_build_id(plan->arena);
     sweep->command = options->command ? options->command : "";
+    sweep->shards = options->shards;
     sweep->key = arena_printf(plan->arena, "%.32s-%s", plan_checksum(plan), sweep->build);
 }
 

@@ -24,6 +24,20 @@ static bool check_idle_group(const PointReader *reader, const Group *group, cons
                                "an idle group runs nothing; remove `%s` or `idle`", key);
 }
 
+/* Without a rate, only the simulation can tell how long the transactions take. */
+static bool check_paced_length(const PointReader *reader, const Group *group, const Node *map)
+{
+    double seconds = time_in_seconds(group->start_at) +
+                     (double)group->transactions * group->clients / group->rate;
+
+    return seconds <= time_in_seconds(LONGEST_TIME) ||
+           error_input(reader->error, node_place_of(map, "transactions"),
+                       "at its rate, the group %s would end after %.1f simulated hours, past the "
+                       "limit of %s; give it fewer transactions or a higher rate",
+                       group->name, seconds / 3600,
+                       quantity_text(reader->arena, LONGEST_TIME, DIMENSION_TIME));
+}
+
 static bool check_group(const PointReader *reader, const Group *group, const Node *map)
 {
     Time duration = reader->point->scenario.run.duration;
@@ -44,7 +58,7 @@ static bool check_group(const PointReader *reader, const Group *group, const Nod
                            "the group %s would start when the run's duration is over; start it "
                            "sooner, or give it `transactions`",
                            group->name);
-    return true;
+    return !group->rate || check_paced_length(reader, group, map);
 }
 
 typedef struct Connections {

@@ -1,10 +1,15 @@
 /* The parts of point_read that have files of their own. */
 #pragma once
 
+#include "sim/event_queue.h"
 #include "tools/input/scenario/point.h"
 
-/* The longest simulated time that any key may give. */
-#define LONGEST_TIME (365.0 * 86400 * SECOND)
+/* Leaves the engine's clock room for settling before time 0, and for the last transactions. */
+#define LONGEST_TIME (SECOND * 3600 * 36)
+_Static_assert(LONGEST_TIME < EVENT_HORIZON, "the event queue cannot hold a later time");
+
+/* An age is not simulated step by step, so it may be longer. */
+#define LONGEST_AGE (SECOND * 86400 * 365)
 
 enum { MAX_CLIENTS = 100000, MAX_GROUPS = 1000, MAX_SCRIPTS = 128, MAX_GROUP_NAME_BYTES = 100 };
 

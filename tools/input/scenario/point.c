@@ -56,7 +56,7 @@ static const Key run_keys[] = {
      "just restarted with the kernel's cache warm, or with every cache in steady state", "warm",
      .form = "cold|warm"},
     {"age", KEY_SECONDS, AT(run.age), "as if the workload had already run this long", .low = 0,
-     LONGEST_TIME},
+     LONGEST_AGE},
     {"duration", KEY_SECONDS, AT(run.duration), "ends the groups that give no `transactions`",
      .low = MICROSECOND, LONGEST_TIME},
     {"precision", KEY_SHARE, AT(run.precision), "stop early once tps is known this well",

@@ -1,0 +1,201 @@
+#include "tools/commands/slurm.h"
+
+#include "results/selection.h"
+#include "tools/commands/simulate.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    DEFAULT_JOBS = 100,
+    /* Few clusters give a job less than this, so a smaller need is not worth asking for. */
+    ORDINARY_MEMORY_MB = 1024,
+};
+
+typedef struct Submission {
+    Arena *arena;
+    const Arguments *arguments;
+    const char *sbatch, *pgsim; /* the programs' paths */
+    const char *folder;         /* of the scripts, the logs and the shards' databases */
+    const char *indices;        /* of the array, as sbatch takes them */
+    int shards, workers;
+    Error *error;
+} Submission;
+
+static bool check_request(const Arguments *arguments, Error *error)
+{
+    const char *scenario = arguments->operands.items[0];
+    const GivenOption *format = arguments_find(arguments, "format");
+
+    if (arguments->no_store)
+        return error_input(error, (Place){"--no-store", 0},
+                           "jobs hand back their results through --db; leave this out");
+    if (format)
+        return error_input(error, format->place, "jobs print nothing here; give it to pgsim show");
+    if (g_str_equal(scenario, "-") || g_str_has_prefix(scenario, "/dev/") ||
+        !g_file_test(scenario, G_FILE_TEST_IS_REGULAR))
+        return error_input(
+            error, (Place){scenario, 0},
+            "each job reads the scenario again; save it in a file that they can see");
+    if (!g_file_test(arguments->db, G_FILE_TEST_EXISTS))
+        return true;
+
+    g_autoptr(Store) store = store_open(arguments->db, STORE_WRITE, error);
+    return store != NULL;
+}
+
+static bool choose_shards(Submission *submission, const Plan *plan)
+{
+    const Arguments *arguments = submission->arguments;
+    int64_t jobs = DEFAULT_JOBS;
+    int shard = 0;
+
+    if (!arguments_integer(arguments, "slurm-jobs", 1, MAX_SWEEP_POINTS, &jobs,
+                           submission->error) ||
+        !simulate_shard(arguments, &shard, &submission->shards, submission->error))
+        return false;
+    if (submission->shards && arguments_find(arguments, "slurm-jobs"))
+        return error_input(submission->error, (Place){"--slurm-jobs", 0},
+                           "--shard already says how many shards there are; leave this out");
+
+    if (submission->shards) {
+        submission->indices = arena_printf(submission->arena, "%d", shard + 1);
+    } else {
+        submission->shards = (int)smaller(jobs, sweep_size(&plan->sweep));
+        submission->indices = arena_printf(submission->arena, "1-%d", submission->shards);
+    }
+    submission->workers = arguments_find(arguments, "workers") ? arguments->workers : 1;
+    return true;
+}
+
+/* The same sweep gets the same folder, so that submitting it again resumes each shard. */
+static bool make_folder(Submission *submission, const Plan *plan)
+{
+    g_autofree char *db = g_canonicalize_filename(submission->arguments->db, NULL);
+
+    submission->folder =
+        arena_printf(submission->arena, "%s.shards/%.12s", db, plan_checksum(plan));
+    return g_mkdir_with_parents(submission->folder, 0777) == 0 ||
+           error_input(submission->error, (Place){submission->folder, 0},
+                       "cannot create this folder: %s; choose another --db", strerror(errno));
+}
+
+/*
+ * Users' text reaches a script only in quotes, and after its first command, where sbatch has
+ * stopped looking for directives.
+ */
+static const char *write_script(const Submission *submission, const char *name, const char *words)
+{
+    Arena *arena = submission->arena;
+    g_autofree char *here = g_get_current_dir();
+    g_autoptr(GError) cause = NULL;
+    const char *path = arena_printf(arena, "%s/%s", submission->folder, name);
+    const char *text = arena_printf(arena, "#!/bin/sh\nset -e\ncd %s\nshards=%s\nexec %s %s\n",
+                                    shell_word(arena, here), shell_word(arena, submission->folder),
+                                    shell_word(arena, submission->pgsim), words);
+
+    if (g_file_set_contents(path, text, -1, &cause))
+        return path;
+    error_failure(submission->error, "%s", cause->message);
+    return NULL;
+}
+
+/* Returns the job's number. The user's options come last, so that they win. */
+static const char *submit(const Submission *submission, const char *script, Sentences options)
+{
+    Arena *arena = submission->arena;
+    const Arguments *arguments = submission->arguments;
+    Sentences words = {0};
+
+    VECTOR_ADD(arena, words) = submission->sbatch;
+    VECTOR_ADD(arena, words) = "--parsable";
+    VECTOR_ADD(arena, words) = arena_printf(arena, "--chdir=%s", submission->folder);
+    for (int i = 0; i < options.count; i++)
+        VECTOR_ADD(arena, words) = options.items[i];
+    for (int i = 0; i < arguments->given.count; i++)
+        if (g_str_equal(arguments->given.items[i].option->name, "slurm-option"))
+            VECTOR_ADD(arena, words) = arguments->given.items[i].value;
+    VECTOR_ADD(arena, words) = script;
+    VECTOR_ADD(arena, words) = NULL;
+
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *answer = NULL;
+    int status;
+    if (g_spawn_sync(NULL, (char **)words.items, NULL, G_SPAWN_DEFAULT, NULL, NULL, &answer, NULL,
+                     &status, &cause) &&
+        g_spawn_check_wait_status(status, &cause) && g_ascii_isdigit(*answer))
+        return arena_printf(arena, "%.*s", (int)strspn(answer, "0123456789"), answer);
+    error_failure(submission->error,
+                  "sbatch did not take %s (%s); give it what the cluster needs with --slurm-option",
+                  script, cause ? cause->message : "it printed no job number");
+    return NULL;
+}
+
+static const char *submit_shards(const Submission *submission, const Plan *plan)
+{
+    Arena *arena = submission->arena;
+    const char *script =
+        write_script(submission, "shard.sh",
+                     arena_printf(arena,
+                                  "%s \\\n    --workers %d --shard \"$SLURM_ARRAY_TASK_ID/%d\" "
+                                  "--db \"$shards/$SLURM_ARRAY_TASK_ID-of-%d.db\"",
+                                  simulate_words(&command_run, submission->arguments),
+                                  submission->workers, submission->shards, submission->shards));
+    /* Twice the estimate, which leaves out the rows that a run writes. */
+    int64_t memory_mb = (int64_t)(plan->largest_bytes >> 20) * 2 * submission->workers;
+    Sentences options = {0};
+
+    VECTOR_ADD(arena, options) = "--job-name=pgsim";
+    VECTOR_ADD(arena, options) = "--output=shard-%a.log";
+    VECTOR_ADD(arena, options) = arena_printf(arena, "--array=%s", submission->indices);
+    VECTOR_ADD(arena, options) = arena_printf(arena, "--cpus-per-task=%d", submission->workers);
+    if (memory_mb > ORDINARY_MEMORY_MB)
+        VECTOR_ADD(arena, options) = arena_printf(arena, "--mem=%" PRId64 "M", memory_mb);
+    return script ? submit(submission, script, options) : NULL;
+}
+
+/* It runs however the shards end, since it is what names the lost ones. */
+static const char *submit_merge(const Submission *submission, const char *array)
+{
+    Arena *arena = submission->arena;
+    const char *script = write_script(submission, "merge.sh",
+                                      arena_printf(arena, "merge --db %s \"$shards\"/*-of-%d.db",
+                                                   shell_word(arena, submission->arguments->db),
+                                                   submission->shards));
+    Sentences options = {0};
+
+    VECTOR_ADD(arena, options) = "--job-name=pgsim-merge";
+    VECTOR_ADD(arena, options) = "--output=merge.log";
+    VECTOR_ADD(arena, options) = arena_printf(arena, "--dependency=afterany:%s", array);
+    return script ? submit(submission, script, options) : NULL;
+}
+
+bool slurm_submit(const Arguments *arguments, Plan *plan, Error *error)
+{
+    g_autofree char *sbatch = g_find_program_in_path("sbatch");
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    Submission submission = {.arena = arguments->arena,
+                             .arguments = arguments,
+                             .sbatch = sbatch,
+                             .pgsim = self ? self : "pgsim",
+                             .error = error};
+
+    if (!check_request(arguments, error) || !choose_shards(&submission, plan))
+        return false;
+    if (!sbatch)
+        return error_failure(error,
+                             "--slurm needs sbatch, which is not on the PATH; run this on "
+                             "the cluster's login node, or install the package slurm-client");
+
+    const char *array = make_folder(&submission, plan) ? submit_shards(&submission, plan) : NULL;
+    if (!array)
+        return false;
+    printf("job %s: shards %s of %d\n", array, submission.indices, submission.shards);
+
+    const char *merge = submit_merge(&submission, array);
+    if (merge)
+        printf("job %s: merges them into %s, and names any lost shard in %s/merge.log\n", merge,
+               arguments->db, submission.folder);
+    return merge != NULL;
+}
