@@ -25,10 +25,10 @@ enum { WAL_FORMAT_OLD, WAL_FORMAT_COMPACT };
 enum { WAL_CRC_TABLE, WAL_CRC_INSTRUCTION };
 enum { WALWRITER_WAKE_PAGE, WALWRITER_WAKE_FLUSH_AFTER };
 enum { SNAPSHOT_PGXACT, SNAPSHOT_DENSE, SNAPSHOT_REUSE };
+enum { SNAPSHOT_SEARCH_SCALAR, SNAPSHOT_SEARCH_VECTOR };
 enum { UNHINTED_BY_PROCARRAY, UNHINTED_BY_SNAPSHOT };
 enum { PREPARED_STATE_FILE, PREPARED_STATE_WAL };
 enum { FAST_PATH_FIXED, FAST_PATH_SCALED };
-enum { SLRU_LOOKUP_LINEAR, SLRU_LOOKUP_HASH, SLRU_LOOKUP_BANKS };
 enum { SLRU_LOCK_SINGLE, SLRU_LOCK_BANK };
 enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
 enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
@@ -39,6 +39,9 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
  * stands for the EvictionPolicy called name_policy in models/buffer/policies/.
  */
 #define OTHER_EVICTION_POLICIES(X) X(random)
+
+/* The same for `slru_lookup: name`, and name_lookup in models/transam/slru_lookups/. */
+#define OTHER_SLRU_LOOKUPS(X) X(hash) X(banks)
 
 #define ANOTHER_CHOICE(name) "|" #name
 #define OFF_ON "off|on"
@@ -87,6 +90,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "an asynchronous commit wakes the walwriter for one complete page, or for wal_writer_flush_after") \
     X(snapshot, "snapshot", "pgxact|dense|reuse", 0, 0, \
       "a snapshot scans PGXACT, scans dense arrays, or is also reused while no transaction has ended") \
+    X(snapshot_search, "snapshot_search", "scalar|vector", 0, 0, \
+      "a snapshot's lists are searched one XID at a time, or with vector instructions") \
     X(group_clear, "group_clear", OFF_ON, 0, 0, \
       "one leader clears the XIDs of all who wait for ProcArrayLock") \
     X(group_xact_update, "group_xact_update", OFF_ON, 0, 0, \
@@ -97,7 +102,7 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "where a prepared transaction's state is kept") \
     X(fast_path, "fast_path", "fixed|scaled", 0, 0, \
       "a backend has 16 fast-path lock slots, or max_locks_per_transaction") \
-    X(slru_lookup, "slru_lookup", "linear|hash|banks", 0, 0, \
+    X(slru_lookup, "slru_lookup", "linear" OTHER_SLRU_LOOKUPS(ANOTHER_CHOICE), 0, 0, \
       "how an SLRU finds a page") \
     X(slru_lock, "slru_lock", "single|bank", 0, 0, \
       "an SLRU has one lock, or one for each bank") \

@@ -25,7 +25,7 @@ const Release releases[] = {
                     {"update_refetch", "on"}, {"btree_bottom_up", "on"}}},
     {"15", 150000, {{0}}},
     {"16", 160000, {{"lwlock_dequeue", "constant"}, {"buffer_miss", "one_partition"},
-                    {"extension", "batch"}}},
+                    {"extension", "batch"}, {"snapshot_search", "vector"}}},
     {"17", 170000, {{"slru_lookup", "banks"}, {"slru_lock", "bank"},
                     {"slru_auto_size", "up_to_1024"}, {"multixact_gap_wait", "condition_variable"},
                     {"walwriter_wake", "flush_after"}, {"wait_names", "17"}}},

@@ -45,6 +45,19 @@ bool locker_is_empty(const Locker *self)
     return !self->claims && !self->has_virtual_xid;
 }
 
+int locker_lock_count(const Locker *self)
+{
+    int count = 0;
+    for (const Claim *claim = self->claims; claim; claim = claim->next_owned)
+        count++;
+    return count;
+}
+
+LockManager *locker_manager(const Locker *self)
+{
+    return self->manager;
+}
+
 /* ---- Claims ---- */
 
 static Claim *new_claim(Locker *self, LockTag tag, LockMode mode)
@@ -239,6 +252,21 @@ LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
         return acquire_in_table(self, claim, wait);
     own(self, claim);
     return LOCK_GRANTED;
+}
+
+void lock_acquire_at_depth(Locker *self, LockTag tag, LockMode mode, int depth)
+{
+    lock_acquire(self, tag, mode, true);
+
+    /* The list stays in order of depth. */
+    Claim *claim = self->claims;
+    Claim **link = &self->claims;
+    self->claims = claim->next_owned;
+    while (*link && (*link)->depth > depth)
+        link = &(*link)->next_owned;
+    claim->depth = depth;
+    claim->next_owned = *link;
+    *link = claim;
 }
 
 void locker_begin_transaction(Locker *self)

@@ -60,6 +60,9 @@ void lock_release_all(Locker *self);
 void locker_begin_subtransaction(Locker *self);
 void locker_end_subtransaction(Locker *self, bool keep);
 
+/* Takes a lock that nobody else can have yet, for the transaction (0) or an open subtransaction. */
+void lock_acquire_at_depth(Locker *self, LockTag tag, LockMode mode, int depth);
+
 /*
  * PREPARE TRANSACTION: gives every lock to `to`, which has no process and holds nothing. Fast-path
  * locks enter the main table. For `from`, it stands in for lock_release_all.
@@ -70,3 +73,5 @@ void lock_transfer_all(Locker *from, Locker *to);
 void lock_release_prepared(Locker *self, Locker *prepared);
 
 bool locker_is_empty(const Locker *self);
+int locker_lock_count(const Locker *self);
+LockManager *locker_manager(const Locker *self);

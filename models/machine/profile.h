@@ -70,6 +70,16 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(lock_local,         UNIT_TIME,   10, 5e3,      "a backend's own bookkeeping for a heavyweight lock, from taking it to releasing it") \
     X(lock_table,         UNIT_TIME,   10, 5e3,      "entering or removing a lock in the shared table, under its partition's lock") \
     X(deadlock_edge,      UNIT_TIME,   1, 1e3,       "following one edge of the waits-for graph") \
+    X(pgxact_entry,       UNIT_TIME,   0.3, 20,      "a snapshot's look at one backend's PGXACT, without cache misses") \
+    X(dense_entry,        UNIT_TIME,   0.1, 10,      "a look at one backend's entry in a dense array of XIDs or multixact IDs") \
+    X(xid_compare,        UNIT_TIME,   0.1, 10,      "comparing or copying one XID of a snapshot's lists") \
+    X(prepared_entry,     UNIT_TIME,   1, 200,       "comparing the name of one prepared transaction") \
+    X(slru_access,        UNIT_TIME,   2, 500,       "reaching one entry of an SLRU page, without the search and the lock") \
+    X(slru_search_slot,   UNIT_TIME,   0.2, 10,      "one slot of an SLRU's search for a page") \
+    X(slru_victim_slot,   UNIT_TIME,   0.3, 20,      "one slot of an SLRU's search for a victim") \
+    X(slru_hash_lookup,   UNIT_TIME,   5, 500,       "finding an SLRU's page in a hash table") \
+    X(multixact_cache_entry, UNIT_TIME, 0.5, 50,     "one entry of a search of the backend's multixact cache") \
+    X(multixact_member,   UNIT_TIME,   1, 200,       "sorting, storing or copying one member of a multixact") \
     /* Statements */ \
     X(backend_start,      UNIT_TIME,   1e5, 2e7,     "a new backend's own start: authentication and catalogue caches") \
     X(backend_exit,       UNIT_TIME,   1e4, 1e7,     "a backend's exit") \

@@ -52,6 +52,7 @@ void xact_disconnect(Xact *xact);
 /* Leaves the transaction out of others' snapshots and horizons until it ends, as VACUUM does. */
 void xact_mark_vacuum(Xact *xact);
 
+/* Also takes the virtual XID lock. The caller charges the `transaction` cost. */
 void xact_begin(Xact *xact);
 
 /* Each ends every open subtransaction too, drops the snapshot and releases the heavyweight locks.
@@ -62,6 +63,7 @@ void xact_abort(Xact *xact);
 /*
  * Calls `hook` at the point of a commit or abort where others can already see the outcome but the
  * locks are still held: where PostgreSQL removes the files of dropped relations.
+ * It stays set for later transactions.
  */
 void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), void *context);
 
@@ -81,6 +83,7 @@ bool xact_rollback_to_savepoint(Xact *xact, int64_t name);
 
 typedef enum PrepareResult { PREPARE_DONE, PREPARE_NAME_IN_USE, PREPARE_NO_SLOT } PrepareResult;
 
+/* Unless it is done, the transaction is still open, and the caller aborts it. */
 PrepareResult xact_prepare(Xact *xact, int64_t name);
 
 /* COMMIT PREPARED or ROLLBACK PREPARED. Returns false if there is no such transaction. */

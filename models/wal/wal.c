@@ -32,6 +32,11 @@ void wal_set_checkpoint_trigger(Wal *wal, void (*request)(Proc *self, void *cont
     wal->checkpoint_context = context;
 }
 
+bool wal_precedes_redo(const Wal *wal, Lsn lsn)
+{
+    return lsn <= wal->redo;
+}
+
 bool wal_needs_image(const Wal *wal, Lsn page_lsn)
 {
     return page_lsn <= wal->redo && wal->instance->settings.full_page_writes;

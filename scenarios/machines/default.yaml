@@ -69,6 +69,16 @@ costs:
   lock_local: {value: 120ns, source: "estimate: a local hash entry made and removed, and its resource owner"}
   lock_table: {value: 120ns, source: "estimate: two shared hash tables and three lists"}
   deadlock_edge: {value: 20ns, source: "estimate: a list step and a search of the visited processes"}
+  pgxact_entry: {value: 1.6ns, source: "estimate: an indirect load and three tests, about five cycles"}
+  dense_entry: {value: 0.5ns, source: "estimate: a load and a test for zero, under two cycles"}
+  xid_compare: {value: 0.4ns, source: "estimate: about one cycle"}
+  prepared_entry: {value: 15ns, source: "estimate: a string comparison on a line from the last-level cache"}
+  slru_access: {value: 25ns, source: "estimate: a few calls, and a line from the last-level cache"}
+  slru_search_slot: {value: 0.6ns, source: "estimate: a load and a comparison, about two cycles"}
+  slru_victim_slot: {value: 1.5ns, source: "estimate: three arrays and four tests, about five cycles"}
+  slru_hash_lookup: {value: 20ns, source: "estimate: hashing an integer and one probe"}
+  multixact_cache_entry: {value: 2ns, source: "estimate: one step along a list in the core's own cache"}
+  multixact_member: {value: 10ns, source: "estimate: its position, its mode bits and a share of a short sort"}
 
   # Statements
   backend_start: {value: 1.1ms, source: "estimate: pgbench -C takes 1.5 to 2 ms for a connection"}

@@ -1,0 +1,39 @@
+#include "models/transam/group_update.h"
+
+#include "models/transam/scanned_array.h"
+
+static void lead(Proc *self, UpdateGroup *group, LWLock *lock, GroupWork *work)
+{
+    lwlock_acquire(self, lock, LW_EXCLUSIVE);
+    cache_line_write(&self->task, &group->line);
+    GroupMember *members = group->newest;
+    group->newest = NULL;
+
+    for (GroupMember *member = members; member; member = member->next) {
+        if (member->proc != self)
+            pay_for_foreign_lines(self, 1);
+        work(self, member);
+    }
+    lwlock_release(self, lock);
+
+    while (members) {
+        /* A member's entry goes with its stack frame once it is awake. */
+        Proc *follower = members->proc;
+        members = members->next;
+        if (follower != self)
+            proc_wake(self, follower);
+    }
+}
+
+void group_update(Proc *self, UpdateGroup *group, GroupMember *member, LWLock *lock,
+                  GroupWork *work, WaitEvent follower_wait)
+{
+    *member = (GroupMember){.next = group->newest, .proc = self};
+    group->newest = member;
+    cache_line_write(&self->task, &group->line);
+
+    if (member->next)
+        proc_sleep(self, follower_wait, TIME_NEVER);
+    else
+        lead(self, group, lock, work);
+}

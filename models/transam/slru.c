@@ -1,0 +1,341 @@
+#include "models/transam/slru.h"
+
+enum { ZERO_PAGE_RECORD_BYTES = 30 };
+
+#define X(name) extern const SlruLookup name##_lookup;
+X(linear)
+OTHER_SLRU_LOOKUPS(X)
+#undef X
+
+#define X(name) &name##_lookup,
+    static const SlruLookup *const lookups[] = {X(linear) OTHER_SLRU_LOOKUPS(X)};
+#undef X
+
+static const struct {
+    WaitEvent control_lock, io_lock;
+    bool durable; /* it is WAL-logged and synced */
+} kinds[SLRU_KIND_COUNT] = {
+    [SLRU_XACT] = {WAIT_XACT_SLRU, WAIT_XACT_BUFFER, true},
+    [SLRU_SUBTRANS] = {WAIT_SUBTRANS_SLRU, WAIT_SUBTRANS_BUFFER, false},
+    [SLRU_MULTIXACT_OFFSET] = {WAIT_MULTIXACT_OFFSET_SLRU, WAIT_MULTIXACT_OFFSET_BUFFER, true},
+    [SLRU_MULTIXACT_MEMBER] = {WAIT_MULTIXACT_MEMBER_SLRU, WAIT_MULTIXACT_MEMBER_BUFFER, true},
+};
+
+#define COUNT(slru, bank, counter) \
+    ((bank)->counts->counter++, (slru)->storage.instance->stats.slru[(slru)->kind].counter++)
+
+/* ---- Slots and their order. None of this takes simulated time. ---- */
+
+static inline SlruSlot *slot_holding(const Slru *slru, int page)
+{
+    return page < slru->slot_of_page.room ? slru->slot_of_page.items[page] : NULL;
+}
+
+static void append_newest(SlruBank *bank, SlruSlot *slot)
+{
+    slot->older = bank->newest;
+    slot->newer = NULL;
+    *(bank->newest ? &bank->newest->newer : &bank->oldest) = slot;
+    bank->newest = slot;
+}
+
+static void make_newest(SlruBank *bank, SlruSlot *slot)
+{
+    *(slot->older ? &slot->older->newer : &bank->oldest) = slot->newer;
+    *(slot->newer ? &slot->newer->older : &bank->newest) = slot->older;
+    append_newest(bank, slot);
+}
+
+/* The first empty slot, else the oldest valid one, else the oldest in I/O; never the latest page.
+ */
+static SlruSlot *best_victim(const Slru *slru, const SlruBank *bank)
+{
+    if (bank->used < bank->size)
+        return &bank->slots[bank->used];
+
+    SlruSlot *in_io = NULL;
+    for (SlruSlot *slot = bank->oldest; slot; slot = slot->newer) {
+        if (slot->page == slru->latest_page)
+            continue;
+        if (slot->state == SLOT_VALID)
+            return slot;
+        if (!in_io)
+            in_io = slot;
+    }
+    return in_io;
+}
+
+static void give_page(Slru *slru, SlruBank *bank, SlruSlot *slot, int page)
+{
+    if (slot == &bank->slots[bank->used]) {
+        bank->used++;
+        lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
+        append_newest(bank, slot);
+    } else {
+        slru->slot_of_page.items[slot->page] = NULL;
+        make_newest(bank, slot);
+    }
+    VECTOR_RESERVE(slru->storage.instance->arena, slru->slot_of_page, page + 1);
+    slru->slot_of_page.items[page] = slot;
+    slot->page = page;
+    slot->async_commit_lsn = 0;
+}
+
+/* ---- Making one ---- */
+
+static void divide_into_banks(Slru *slru, bool lock_each)
+{
+    Arena *arena = slru->storage.instance->arena;
+    int count = slru->bank_count;
+    LWLock *locks =
+        lwlock_create_array(arena, lock_each ? count : 1, kinds[slru->kind].control_lock);
+    SlruSlot *slots = slru->slots;
+
+    slru->banks = ARENA_ARRAY(arena, SlruBank, count);
+    slru->bank_counts = ARENA_ARRAY(arena, SlruCounts, count);
+    for (int i = 0; i < count; i++) {
+        slru->banks[i] = (SlruBank){
+            .lock = &locks[lock_each ? i : 0],
+            .slots = slots,
+            .size = slru->size / count + (i < slru->size % count),
+            .counts = &slru->bank_counts[i],
+        };
+        slots += slru->banks[i].size;
+    }
+}
+
+void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
+{
+    const Mechanisms *mechanisms = &storage.instance->mechanisms;
+    const SlruLookup *lookup = lookups[mechanisms->slru_lookup];
+    bool lock_each = mechanisms->slru_lock == SLRU_LOCK_BANK;
+    bool banked = lookup->needs_banks || lock_each;
+
+    *slru = (Slru){
+        .storage = storage,
+        .kind = kind,
+        .lookup = lookup,
+        .size = (int)size,
+        .bank_count = banked ? (int)larger(size / mechanisms->slru_bank_size, 1) : 1,
+        .slots = ARENA_ARRAY(storage.instance->arena, SlruSlot, size),
+    };
+    divide_into_banks(slru, lock_each);
+    slru_skip_to(slru, 0);
+}
+
+void slru_skip_to(Slru *slru, int latest)
+{
+    slru->file = file_create(slru->storage.page_cache, latest + 1);
+    for (int page = (int)larger(latest + 1 - slru->size, 0); page <= latest; page++) {
+        SlruBank *bank = slru_bank(slru, page);
+        if (!slot_holding(slru, page))
+            give_page(slru, bank, best_victim(slru, bank), page);
+        slru->latest_page = page;
+    }
+}
+
+/* ---- I/O, which is entered and left with the control lock held exclusively ---- */
+
+static void wait_for_io(Proc *self, SlruBank *bank, SlruSlot *slot)
+{
+    lwlock_release(self, bank->lock);
+    lwlock_acquire(self, &slot->io_lock, LW_SHARED);
+    lwlock_release(self, &slot->io_lock);
+    lwlock_acquire(self, bank->lock, LW_EXCLUSIVE);
+}
+
+static void start_io(Proc *self, SlruBank *bank, SlruSlot *slot, SlruSlotState state)
+{
+    slot->state = state;
+    slot->dirty = false;
+    lwlock_acquire(self, &slot->io_lock, LW_EXCLUSIVE);
+    lwlock_release(self, bank->lock);
+    proc_spend(self, proc_costs(self)->file_open);
+}
+
+static void finish_io(Proc *self, SlruBank *bank, SlruSlot *slot)
+{
+    lwlock_acquire(self, bank->lock, LW_EXCLUSIVE);
+    slot->state = SLOT_VALID;
+    lwlock_release(self, &slot->io_lock);
+}
+
+static void read_in(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot)
+{
+    start_io(self, bank, slot, SLOT_BEING_READ);
+    proc_wait_start(self, WAIT_SLRU_READ);
+    file_read(&self->task, slru->file, slot->page);
+    proc_wait_end(self, WAIT_SLRU_READ);
+    finish_io(self, bank, slot);
+    COUNT(slru, bank, blks_read);
+}
+
+static void make_durable(Proc *self, Slru *slru)
+{
+    const Instance *instance = self->instance;
+
+    if (!kinds[slru->kind].durable)
+        return;
+    if (!instance->mechanisms.slru_eviction_fsync) {
+        sync_queue_request(self, slru->storage.sync_queue, slru->file);
+    } else if (instance->settings.fsync) {
+        proc_wait_start(self, WAIT_SLRU_SYNC);
+        file_sync(&self->task, slru->file);
+        proc_wait_end(self, WAIT_SLRU_SYNC);
+    }
+}
+
+static void write_out(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot, bool durably)
+{
+    start_io(self, bank, slot, SLOT_BEING_WRITTEN);
+    if (slot->async_commit_lsn)
+        wal_flush(self, slru->storage.wal, slot->async_commit_lsn);
+    proc_wait_start(self, WAIT_SLRU_WRITE);
+    file_write(&self->task, slru->file, slot->page, 1);
+    proc_wait_end(self, WAIT_SLRU_WRITE);
+    if (durably)
+        make_durable(self, slru);
+    finish_io(self, bank, slot);
+    COUNT(slru, bank, blks_written);
+}
+
+/* ---- Access ---- */
+
+static inline SlruSlot *search(Proc *self, const Slru *slru, const SlruBank *bank, int page)
+{
+    SlruSlot *slot = slot_holding(slru, page);
+    const Costs *costs = proc_costs(self);
+    proc_spend(self, costs->slru_access + slru->lookup->search_ns(costs, slru, bank, slot));
+    return slot;
+}
+
+/* SlruRecentlyUsed: repeated hits on one page write nothing. */
+static inline void note_hit(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot)
+{
+    COUNT(slru, bank, blks_hit);
+    if (slot != bank->newest) {
+        make_newest(bank, slot);
+        cache_line_write(&self->task, &bank->recency);
+    }
+}
+
+/* One turn of SlruSelectLRUPage. NULL means that the lock was given up: search again. */
+static SlruSlot *claim_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
+{
+    proc_spend(self,
+               (double)smaller(bank->used + 1, bank->size) * proc_costs(self)->slru_victim_slot);
+
+    SlruSlot *victim = best_victim(slru, bank);
+    if (victim->state != SLOT_VALID) {
+        wait_for_io(self, bank, victim);
+        return NULL;
+    }
+    if (victim->dirty) {
+        write_out(self, slru, bank, victim, true);
+        return NULL;
+    }
+    give_page(slru, bank, victim, page);
+    cache_line_write(&self->task, &bank->recency);
+    return victim;
+}
+
+SlruSlot *slru_read(Proc *self, Slru *slru, int page, bool while_written)
+{
+    SlruBank *bank = slru_bank(slru, page);
+
+    PROC_CHECK(self, bank->lock->exclusive && page <= slru->latest_page);
+    for (;;) {
+        SlruSlot *slot = search(self, slru, bank, page);
+        if (!slot) {
+            slot = claim_victim(self, slru, bank, page);
+            if (!slot)
+                continue;
+            read_in(self, slru, bank, slot);
+            make_newest(bank, slot);
+            return slot;
+        }
+        if (slot->state == SLOT_VALID || (slot->state == SLOT_BEING_WRITTEN && while_written)) {
+            note_hit(self, slru, bank, slot);
+            return slot;
+        }
+        wait_for_io(self, bank, slot);
+    }
+}
+
+void slru_consult(Proc *self, Slru *slru, int page)
+{
+    SlruBank *bank = slru_bank(slru, page);
+
+    lwlock_acquire(self, bank->lock, LW_SHARED);
+    SlruSlot *slot = search(self, slru, bank, page);
+    if (slot && slot->state != SLOT_BEING_READ) {
+        note_hit(self, slru, bank, slot);
+    } else {
+        lwlock_release(self, bank->lock);
+        lwlock_acquire(self, bank->lock, LW_EXCLUSIVE);
+        slru_read(self, slru, page, true);
+    }
+    lwlock_release(self, bank->lock);
+}
+
+/* Holds `wanted` exclusively in place of `held`, which may be NULL. */
+static LWLock *change_lock(Proc *self, LWLock *held, LWLock *wanted)
+{
+    if (held != wanted) {
+        if (held)
+            lwlock_release(self, held);
+        lwlock_acquire(self, wanted, LW_EXCLUSIVE);
+    }
+    return wanted;
+}
+
+void slru_visit_range(Proc *self, Slru *slru, int first_page, int last_page, bool change)
+{
+    LWLock *held = NULL;
+    for (int page = first_page; page <= last_page; page++) {
+        held = change_lock(self, held, slru_lock(slru, page));
+        slru_read(self, slru, page, true)->dirty |= change;
+    }
+    lwlock_release(self, held);
+}
+
+void slru_add_page(Proc *self, Slru *slru, int page)
+{
+    SlruBank *bank = slru_bank(slru, page);
+    SlruSlot *slot = NULL;
+
+    lwlock_acquire(self, bank->lock, LW_EXCLUSIVE);
+    while (!slot) {
+        search(self, slru, bank, page);
+        slot = claim_victim(self, slru, bank, page);
+    }
+    slot->dirty = true;
+    slru->latest_page = page;
+    COUNT(slru, bank, blks_zeroed);
+    proc_spend(self, proc_costs(self)->page_zero);
+    if (kinds[slru->kind].durable)
+        wal_insert(self, slru->storage.wal, ZERO_PAGE_RECORD_BYTES, 0);
+    lwlock_release(self, bank->lock);
+}
+
+void slru_write_all(Proc *self, Slru *slru)
+{
+    LWLock *held = NULL;
+    bool wrote = false;
+
+    for (SlruBank *bank = slru->banks; bank < slru->banks + slru->bank_count; bank++) {
+        held = change_lock(self, held, bank->lock);
+        proc_spend(self, bank->size * proc_costs(self)->slru_victim_slot);
+        for (SlruSlot *slot = bank->slots; slot < bank->slots + bank->used; slot++) {
+            while (slot->state == SLOT_BEING_WRITTEN)
+                wait_for_io(self, bank, slot);
+            if (slot->dirty) {
+                write_out(self, slru, bank, slot, false);
+                wrote = true;
+            }
+        }
+    }
+    lwlock_release(self, held);
+    if (wrote)
+        make_durable(self, slru);
+}

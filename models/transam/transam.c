@@ -1,0 +1,85 @@
+#include "models/transam/multixact_internal.h"
+#include "models/transam/procarray.h"
+#include "models/transam/subtrans.h"
+#include "models/transam/twophase.h"
+#include "models/transam/xact_status.h"
+
+#include <assert.h>
+
+#define COMMIT_POLL_INTERVAL (10 * MILLISECOND)
+
+static int count_siblings(void *transam)
+{
+    /* The caller is one of them. */
+    return transam_open_transactions(transam) - 1;
+}
+
+static void start_xids_at(Transam *transam, Xid first)
+{
+    window_init(&transam->xids, sizeof(XidRecord), first);
+    transam->procarray.completed_end = transam->procarray.oldest_running = first;
+    xact_status_start_at(&transam->status, first);
+}
+
+Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, SyncQueue *sync_queue)
+{
+    Transam *transam = ARENA_NEW(instance->arena, Transam);
+    SlruStorage storage = {instance, page_cache, wal, sync_queue};
+
+    transam->storage = storage;
+    lwlock_init(&transam->xid_generation_lock, WAIT_XID_GEN);
+    lwlock_init(&transam->two_phase.lock, WAIT_TWO_PHASE_STATE);
+    slru_init(&transam->status.slru, SLRU_XACT, instance->settings.transaction_buffers, storage);
+    slru_init(&transam->subtrans, SLRU_SUBTRANS, instance->settings.subtransaction_buffers,
+              storage);
+    procarray_init(&transam->procarray, instance);
+    multixacts_init(&transam->multixacts, storage);
+    start_xids_at(transam, FIRST_NORMAL_XID);
+    wal_set_sibling_counter(wal, count_siblings, transam);
+    return transam;
+}
+
+Xid transam_skip_xids(Transam *transam, int64_t count)
+{
+    assert(transam->storage.instance->stats.xids == 0);
+    Xid first = transam_next_xid(transam);
+    /* If that is more than there are, the run ends at its first assignment. */
+    Xid last = (Xid)smaller(first + count, XID_LIMIT) - 1;
+
+    start_xids_at(transam, last + 1);
+    slru_skip_to(&transam->status.slru, xact_status_page(last));
+    slru_skip_to(&transam->subtrans, subtrans_page(last));
+    return first;
+}
+
+Xid transam_next_xid(const Transam *transam)
+{
+    return (Xid)transam->xids.end;
+}
+
+const SlruCounts *transam_bank_counts(const Transam *transam, SlruKind kind, int *banks)
+{
+    const Slru *slrus[SLRU_KIND_COUNT] = {
+        [SLRU_XACT] = &transam->status.slru,
+        [SLRU_SUBTRANS] = &transam->subtrans,
+        [SLRU_MULTIXACT_OFFSET] = &transam->multixacts.offsets,
+        [SLRU_MULTIXACT_MEMBER] = &transam->multixacts.members,
+    };
+    *banks = slrus[kind]->bank_count;
+    return slrus[kind]->bank_counts;
+}
+
+void transam_checkpoint(Proc *self, Transam *transam)
+{
+    const int *begun_before = &transam->committing[transam->checkpoint_parity];
+
+    transam->checkpoint_parity ^= 1;
+    while (*begun_before > 0)
+        task_sleep_until(&self->task, proc_now(self) + COMMIT_POLL_INTERVAL);
+
+    slru_write_all(self, &transam->status.slru);
+    slru_write_all(self, &transam->subtrans);
+    slru_write_all(self, &transam->multixacts.offsets);
+    slru_write_all(self, &transam->multixacts.members);
+    two_phase_checkpoint(self, transam);
+}

@@ -1,0 +1,148 @@
+/* The state that the files of this directory share. Nothing outside it includes this header. */
+#pragma once
+
+#include "models/transam/group_update.h"
+#include "models/transam/multixact_cache.h"
+#include "models/transam/multixact_log.h"
+#include "models/transam/oldest.h"
+#include "models/transam/scanned_array.h"
+#include "models/transam/slru.h"
+
+/* At XID_LIMIT a real server would need an anti-wraparound VACUUM. Multixact IDs stop there too. */
+enum { FIRST_NORMAL_XID = 3, XID_LIMIT = INT32_MAX };
+
+/* Kept for each XID from the horizon on. Every older one has finished for every snapshot. */
+typedef struct XidRecord {
+    uint32_t completion;   /* ProcArray.completions once it had finished; 0 while it runs */
+    uint32_t parent : 31;  /* its entry in pg_subtrans */
+    uint32_t in_cache : 1; /* a scan of the ProcArray finds it */
+} XidRecord;
+
+/* A transaction as others see it. PREPARE hands it from the backend to a dummy PGPROC. */
+typedef struct Transaction {
+    Xid xid;
+    VECTOR(Xid) subxids; /* ascending; those of aborted subtransactions are gone */
+    int cached_subxids;
+    bool overflowed;
+    Advertised oldest_member; /* OldestMemberMXactId */
+} Transaction;
+
+/* Under ProcArrayLock, except that backends publish their own XIDs and xmins without it. */
+typedef struct ProcArray {
+    LWLock lock;
+    UpdateGroup clearing;
+    int backends, idle_backends, prepared;
+    Xid completed_end;  /* latestCompletedXid + 1 */
+    Xid oldest_running; /* the next XID if none runs */
+    uint32_t completions;
+    int running, running_with_subxids, cached_subxids;
+    VECTOR(const Transaction *) overflowed;
+    Oldest xmins;
+    ScannedArray xid_array;   /* PGXACT, or the dense array of XIDs */
+    ScannedArray proc_array;  /* the PGPROCs, which hold the xmins if PGXACT does not */
+    ScannedArray *xmin_array; /* one of those two */
+} ProcArray;
+
+typedef struct XactStatus {
+    Slru slru;
+    UpdateGroup group;
+    Xid first_xid;              /* all before it committed */
+    VECTOR(uint64_t) committed; /* a bit for each XID from there on */
+    Window async_lsns;          /* of each group of XIDs, until it is flushed */
+} XactStatus;
+
+typedef struct MultiXacts {
+    LWLock generation_lock;
+    Slru offsets, members;
+    MultiXactLog log;
+    Oldest oldest_members, oldest_visibles;
+    ScannedArray member_array;
+    Condition offset_stored;
+} MultiXacts;
+
+typedef struct PreparedXact PreparedXact;
+
+typedef struct TwoPhaseState {
+    LWLock lock;
+    VECTOR(PreparedXact *) in_use;
+    VECTOR(PreparedXact *) spare;
+    VECTOR(int64_t) names; /* of those in use */
+} TwoPhaseState;
+
+struct Transam {
+    SlruStorage storage;
+    LWLock xid_generation_lock;
+    Window xids; /* of XidRecords; its end is the next XID */
+    ProcArray procarray;
+    XactStatus status;
+    Slru subtrans;
+    MultiXacts multixacts;
+    TwoPhaseState two_phase;
+
+    /* Those that a checkpoint must wait for, by whether an odd number of checkpoints came before.
+     */
+    int committing[2];
+    int checkpoint_parity;
+};
+
+/* The lists of running XIDs are not copied: see snapshot.c. */
+typedef struct Snapshot {
+    Xid xmin, xmax;
+    uint32_t completions;
+    int listed_xids, listed_subxids;
+    bool overflowed;
+} Snapshot;
+
+/* GlobalVisState. With PGXACT both bounds are RecentGlobalXmin. */
+typedef struct Horizon {
+    Xid maybe_needed, definitely_needed;
+    Xid computed_at_xmin;
+} Horizon;
+
+typedef struct Savepoint {
+    int64_t name;
+    Xid xid;
+} Savepoint;
+
+struct Xact {
+    Transam *transam;
+    Proc *proc;
+    Locker *locker;
+    Transaction *transaction;
+    Advertised xmin;
+    Xid transaction_xmin; /* the same, but it outlasts the snapshot */
+    Snapshot snapshot;
+    Horizon horizon;
+    bool is_vacuum;
+    void (*end_hook)(void *context, bool committed);
+    void *end_hook_context;
+
+    VECTOR(Savepoint) savepoints;
+    int unreported_subxids;
+
+    Xid known_finished; /* cachedXidIsNotInProgress */
+    Xid fetched_xid;    /* cachedFetchXid */
+    Lsn fetched_lsn;
+
+    Advertised oldest_visible; /* OldestVisibleMXactId */
+    MultiXactCache multixact_cache;
+    MemberList members_read, members_to_create;
+};
+
+/* NULL for an XID that is older than the horizon. */
+static inline XidRecord *xid_record(const Transam *transam, Xid xid)
+{
+    return window_holds(&transam->xids, xid) ? window_at(&transam->xids, xid) : NULL;
+}
+
+/* An XID with its subtransactions', all of which end together. */
+typedef struct XidTree {
+    Xid xid;
+    const Xid *subxids; /* ascending */
+    int subxid_count;
+} XidTree;
+
+static inline XidTree transaction_tree(const Transaction *transaction)
+{
+    return (XidTree){transaction->xid, transaction->subxids.items, transaction->subxids.count};
+}

@@ -1,0 +1,288 @@
+#include "models/transam/multixact_internal.h"
+#include "models/transam/procarray.h"
+#include "models/transam/subtrans.h"
+#include "models/transam/varsup.h"
+#include "models/transam/xact_internal.h"
+#include "models/transam/xact_status.h"
+
+enum {
+    END_RECORD_BYTES = 34,
+    SUBXID_LIST_HEADER_BYTES = 8,
+    ASSIGNMENT_RECORD_BYTES = 37 + MAX_CACHED_SUBXIDS * sizeof(Xid),
+};
+
+Xact *xact_create(Transam *transam, Proc *proc, Locker *locker)
+{
+    Arena *arena = transam->storage.instance->arena;
+    Xact *xact = ARENA_NEW(arena, Xact);
+
+    xact->transam = transam;
+    xact->proc = proc;
+    xact->locker = locker;
+    xact->transaction = ARENA_NEW(arena, Transaction);
+    return xact;
+}
+
+void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), void *context)
+{
+    xact->end_hook = hook;
+    xact->end_hook_context = context;
+}
+
+void xact_begin(Xact *xact)
+{
+    PROC_CHECK(xact->proc, !xact->transaction->xid && xact->savepoints.count == 0);
+    locker_begin_transaction(xact->locker);
+}
+
+/* ---- XIDs ---- */
+
+static LockTag xid_lock_tag(Xid xid)
+{
+    return (LockTag){.kind = LOCK_TAG_TRANSACTION, .object = xid};
+}
+
+/* AssignTransactionId, for the top transaction (depth 0) or the savepoint at that depth. */
+static Xid assign_xid(Xact *xact, int depth, Xid parent)
+{
+    Xid xid = varsup_assign_xid(xact, parent);
+
+    if (parent)
+        subtrans_store_parent(xact, xid);
+    lock_acquire_at_depth(xact->locker, xid_lock_tag(xid), EXCLUSIVE_LOCK, depth);
+    /* Standbys are told whose they are. */
+    if (parent && ++xact->unreported_subxids == MAX_CACHED_SUBXIDS) {
+        wal_insert(xact->proc, xact->transam->storage.wal, ASSIGNMENT_RECORD_BYTES, 0);
+        xact->unreported_subxids = 0;
+    }
+    return xid;
+}
+
+static Xid need_top_xid(Xact *xact)
+{
+    return xact->transaction->xid ? xact->transaction->xid : assign_xid(xact, 0, INVALID_XID);
+}
+
+Xid xact_top_xid(Xact *xact)
+{
+    /* The function reads the XID's epoch first. */
+    lwlock_acquire(xact->proc, &xact->transam->xid_generation_lock, LW_SHARED);
+    lwlock_release(xact->proc, &xact->transam->xid_generation_lock);
+    return need_top_xid(xact);
+}
+
+Xid xact_current_xid(Xact *xact)
+{
+    Savepoint *savepoints = xact->savepoints.items;
+    int depth = xact->savepoints.count;
+
+    while (depth > 0 && !savepoints[depth - 1].xid)
+        depth--;
+    Xid xid = depth > 0 ? savepoints[depth - 1].xid : need_top_xid(xact);
+    for (; depth < xact->savepoints.count; depth++)
+        xid = savepoints[depth].xid = assign_xid(xact, depth + 1, xid);
+    return xid;
+}
+
+/* The position of the first subxid that is not below `xid`. */
+static int subxid_position(const Transaction *transaction, Xid xid)
+{
+    int low = 0;
+    int high = transaction->subxids.count;
+
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (transaction->subxids.items[middle] < xid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool xact_owns(const Xact *xact, Xid xid)
+{
+    const Transaction *transaction = xact->transaction;
+
+    if (xid <= transaction->xid)
+        return xid == transaction->xid && xid != INVALID_XID;
+    int at = subxid_position(transaction, xid);
+    return at < transaction->subxids.count && transaction->subxids.items[at] == xid;
+}
+
+LockResult xact_wait_for(Xact *xact, Xid xid, bool wait)
+{
+    for (;;) {
+        LockResult result = lock_acquire(xact->locker, xid_lock_tag(xid), SHARE_LOCK, wait);
+        if (result != LOCK_GRANTED)
+            return result;
+        lock_release(xact->locker, xid_lock_tag(xid), SHARE_LOCK);
+        if (!xid_is_in_progress(xact, xid))
+            return LOCK_GRANTED;
+
+        /* A released savepoint has given up its lock, but runs as long as its top transaction. */
+        Xid top = subtrans_topmost(xact, xid);
+        PROC_CHECK(xact->proc, top != xid);
+        xid = top;
+    }
+}
+
+/* ---- Ending ---- */
+
+int xact_record_bytes(XidTree tree)
+{
+    int list_bytes = SUBXID_LIST_HEADER_BYTES + tree.subxid_count * (int)sizeof(Xid);
+    return END_RECORD_BYTES + (tree.subxid_count ? list_bytes : 0);
+}
+
+int xact_delay_checkpoints(Transam *transam)
+{
+    transam->committing[transam->checkpoint_parity]++;
+    return transam->checkpoint_parity;
+}
+
+void xact_allow_checkpoints(Transam *transam, int ticket)
+{
+    transam->committing[ticket]--;
+}
+
+/* RecordTransactionCommit */
+static void record_commit(Xact *xact, bool synchronous)
+{
+    Proc *self = xact->proc;
+    Wal *wal = xact->transam->storage.wal;
+    XidTree tree = transaction_tree(xact->transaction);
+    bool flush = synchronous && self->last_wal_end != 0;
+
+    int ticket = xact_delay_checkpoints(xact->transam);
+    Lsn end = wal_insert(self, wal, xact_record_bytes(tree), 0);
+    if (flush)
+        wal_flush(self, wal, end);
+    else
+        wal_note_async_commit(self, wal, end);
+    xact_status_set(xact, tree, true, flush ? 0 : end);
+    xact_allow_checkpoints(xact->transam, ticket);
+}
+
+/* RecordTransactionAbort. Nothing is flushed, as a crash would abort the transaction too. */
+static void record_abort(Xact *xact, XidTree tree)
+{
+    Wal *wal = xact->transam->storage.wal;
+    Lsn end = wal_insert(xact->proc, wal, xact_record_bytes(tree), 0);
+
+    if (tree.xid == xact->transaction->xid)
+        wal_note_async_commit(xact->proc, wal, end);
+    xact_status_set(xact, tree, false, 0);
+}
+
+void xact_clean_up(Xact *xact)
+{
+    snapshot_drop(xact);
+    multixact_forget_reads(xact);
+    xact->unreported_subxids = 0;
+    xact->is_vacuum = false;
+    xact->proc->last_wal_end = 0;
+}
+
+/* Only the release of the locks, at the very end, wakes those who wait for a row. */
+static void finish(Xact *xact, bool committed)
+{
+    if (xact->transaction->xid)
+        procarray_end_transaction(xact);
+    multixact_end_membership(xact, xact->transaction);
+    if (xact->end_hook)
+        xact->end_hook(xact->end_hook_context, committed);
+    xact_clean_up(xact);
+    lock_release_all(xact->locker);
+}
+
+void xact_commit(Xact *xact, bool synchronous)
+{
+    xact_release_all_savepoints(xact);
+    if (xact->transaction->xid)
+        record_commit(xact, synchronous);
+    else if (xact->proc->last_wal_end) /* a reader that pruned a page */
+        wal_note_async_commit(xact->proc, xact->transam->storage.wal, xact->proc->last_wal_end);
+    finish(xact, true);
+}
+
+/* AbortSubTransaction of the innermost one. */
+static void abort_subtransaction(Xact *xact)
+{
+    const Transaction *transaction = xact->transaction;
+    Xid xid = xact->savepoints.items[--xact->savepoints.count].xid;
+
+    if (xid) {
+        /* Every later subxid is a descendant. */
+        int at = subxid_position(transaction, xid);
+        record_abort(xact, (XidTree){xid, transaction->subxids.items + at + 1,
+                                     transaction->subxids.count - at - 1});
+        procarray_abort_subxids(xact, at);
+    }
+    locker_end_subtransaction(xact->locker, false);
+}
+
+void xact_abort(Xact *xact)
+{
+    while (xact->savepoints.count > 0)
+        abort_subtransaction(xact);
+    if (xact->transaction->xid)
+        record_abort(xact, transaction_tree(xact->transaction));
+    finish(xact, false);
+}
+
+/* ---- Savepoints ---- */
+
+void xact_savepoint(Xact *xact, int64_t name)
+{
+    VECTOR_ADD(xact->proc->instance->arena, xact->savepoints) = (Savepoint){.name = name};
+    locker_begin_subtransaction(xact->locker);
+}
+
+/* The depth of the innermost savepoint of that name, or 0. */
+static int savepoint_depth(const Xact *xact, int64_t name)
+{
+    int depth = xact->savepoints.count;
+    while (depth > 0 && xact->savepoints.items[depth - 1].name != name)
+        depth--;
+    return depth;
+}
+
+/* CommitSubTransaction of the innermost one. Its XID runs on, but its lock goes. */
+static void commit_subtransaction(Xact *xact)
+{
+    Xid xid = xact->savepoints.items[--xact->savepoints.count].xid;
+
+    if (xid)
+        lock_release(xact->locker, xid_lock_tag(xid), EXCLUSIVE_LOCK);
+    locker_end_subtransaction(xact->locker, true);
+}
+
+void xact_release_all_savepoints(Xact *xact)
+{
+    while (xact->savepoints.count > 0)
+        commit_subtransaction(xact);
+}
+
+bool xact_release_savepoint(Xact *xact, int64_t name)
+{
+    int depth = savepoint_depth(xact, name);
+    if (depth == 0)
+        return false;
+
+    while (xact->savepoints.count >= depth)
+        commit_subtransaction(xact);
+    return true;
+}
+
+bool xact_rollback_to_savepoint(Xact *xact, int64_t name)
+{
+    int depth = savepoint_depth(xact, name);
+    if (depth == 0)
+        return false;
+
+    while (xact->savepoints.count >= depth)
+        abort_subtransaction(xact);
+    xact_savepoint(xact, name);
+    return true;
+}

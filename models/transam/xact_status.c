@@ -1,0 +1,178 @@
+#include "models/transam/xact_status.h"
+
+enum { XIDS_PER_LSN_GROUP = 32, GROUP_UPDATE_MAX_SUBXIDS = 5 };
+
+/* One visit to one page, to record an outcome. */
+typedef struct StatusUpdate {
+    GroupMember member;
+    Transam *transam;
+    int page;
+    const XidTree *committed; /* if this is the visit that decides a commit */
+    Lsn async_lsn;
+} StatusUpdate;
+
+void xact_status_start_at(XactStatus *status, Xid first)
+{
+    status->first_xid = first;
+    window_init(&status->async_lsns, sizeof(Lsn), first / XIDS_PER_LSN_GROUP);
+}
+
+static void add_lsn_group(Transam *transam)
+{
+    Window *lsns = &transam->status.async_lsns;
+
+    while (lsns->first < transam->procarray.oldest_running / XIDS_PER_LSN_GROUP &&
+           !wal_needs_flush(transam->storage.wal, *(Lsn *)window_at(lsns, lsns->first)))
+        lsns->first++;
+    *(Lsn *)window_add(lsns, transam->storage.instance->arena) = 0;
+}
+
+void xact_status_extend(Proc *self, Transam *transam, Xid xid)
+{
+    XactStatus *status = &transam->status;
+
+    if ((xid - status->first_xid) % 64 == 0)
+        VECTOR_ADD(self->instance->arena, status->committed) = 0;
+    if (xid / XIDS_PER_LSN_GROUP == status->async_lsns.end)
+        add_lsn_group(transam);
+    if (xid % STATUS_XIDS_PER_PAGE == 0)
+        slru_add_page(self, &status->slru, xact_status_page(xid));
+}
+
+/* ---- Setting ---- */
+
+static void mark_committed(XactStatus *status, Xid xid, Lsn async_lsn)
+{
+    Xid index = xid - status->first_xid;
+    Lsn *group_lsn = window_at(&status->async_lsns, xid / XIDS_PER_LSN_GROUP);
+
+    status->committed.items[index / 64] |= (uint64_t)1 << index % 64;
+    if (async_lsn > *group_lsn)
+        *group_lsn = async_lsn;
+}
+
+/* TransactionIdSetPageStatusInternal */
+static void apply_update(Proc *self, GroupMember *member)
+{
+    const StatusUpdate *update = CONTAINER_OF(member, StatusUpdate, member);
+    XactStatus *status = &update->transam->status;
+
+    /* A write under way has flushed the WAL already, and must not take this commit with it. */
+    SlruSlot *slot = slru_read(self, &status->slru, update->page, !update->async_lsn);
+    slot->dirty = true;
+    if (update->async_lsn > slot->async_commit_lsn)
+        slot->async_commit_lsn = update->async_lsn;
+
+    const XidTree *tree = update->committed;
+    if (tree) {
+        mark_committed(status, tree->xid, update->async_lsn);
+        for (int i = 0; i < tree->subxid_count; i++)
+            mark_committed(status, tree->subxids[i], update->async_lsn);
+    }
+}
+
+static bool group_wants_another_page(const UpdateGroup *group, int page)
+{
+    return group->newest && CONTAINER_OF(group->newest, StatusUpdate, member)->page != page;
+}
+
+/* TransactionIdSetPageStatus */
+static void update_page(Proc *self, StatusUpdate *update, bool may_group)
+{
+    XactStatus *status = &update->transam->status;
+    LWLock *lock = slru_lock(&status->slru, update->page);
+
+    if (!may_group || !lwlock_try(self, lock, LW_EXCLUSIVE)) {
+        if (may_group && !group_wants_another_page(&status->group, update->page)) {
+            group_update(self, &status->group, &update->member, lock, apply_update,
+                         WAIT_XACT_GROUP_UPDATE);
+            return;
+        }
+        lwlock_acquire(self, lock, LW_EXCLUSIVE);
+    }
+    apply_update(self, &update->member);
+    lwlock_release(self, lock);
+}
+
+/* Visits each page that holds subtransactions, other than the top XID's. */
+static void update_other_pages(Xact *xact, XidTree tree, Lsn async_lsn)
+{
+    StatusUpdate update = {
+        .transam = xact->transam, .page = xact_status_page(tree.xid), .async_lsn = async_lsn};
+
+    for (int i = 0; i < tree.subxid_count; i++) {
+        if (xact_status_page(tree.subxids[i]) != update.page) {
+            update.page = xact_status_page(tree.subxids[i]);
+            update_page(xact->proc, &update, false);
+        }
+    }
+}
+
+void xact_status_set(Xact *xact, XidTree tree, bool committed, Lsn async_lsn)
+{
+    StatusUpdate update = {
+        .transam = xact->transam,
+        .page = xact_status_page(tree.xid),
+        .committed = committed ? &tree : NULL,
+        .async_lsn = async_lsn,
+    };
+
+    if (!tree.subxid_count ||
+        xact_status_page(tree.subxids[tree.subxid_count - 1]) == update.page) {
+        /* A leader reads the XIDs from the member's PGPROC. */
+        update_page(xact->proc, &update,
+                    xact->proc->instance->mechanisms.group_xact_update &&
+                        tree.xid == xact->transaction->xid &&
+                        tree.subxid_count <= GROUP_UPDATE_MAX_SUBXIDS);
+        return;
+    }
+    /* The other pages say "sub-committed" first, so that the commit is atomic. */
+    if (committed)
+        update_other_pages(xact, tree, async_lsn);
+    update_page(xact->proc, &update, false);
+    update_other_pages(xact, tree, async_lsn);
+}
+
+/* ---- Reading ---- */
+
+bool xid_peek_committed(const Transam *transam, Xid xid)
+{
+    const XactStatus *status = &transam->status;
+
+    if (xid < status->first_xid)
+        return xid != INVALID_XID;
+    Xid index = xid - status->first_xid;
+    return xid < transam->xids.end && status->committed.items[index / 64] >> index % 64 & 1;
+}
+
+/* TransactionIdGetStatus: returns the newest asynchronous commit of the XID's group. */
+static Lsn fetch_status(Xact *xact, Xid xid)
+{
+    XactStatus *status = &xact->transam->status;
+    int64_t group = xid / XIDS_PER_LSN_GROUP;
+
+    slru_consult(xact->proc, &status->slru, xact_status_page(xid));
+    return window_holds(&status->async_lsns, group) ? *(Lsn *)window_at(&status->async_lsns, group)
+                                                    : 0;
+}
+
+bool xid_did_commit(Xact *xact, Xid xid)
+{
+    if (xid == xact->fetched_xid || xid < FIRST_NORMAL_XID)
+        return xid_peek_committed(xact->transam, xid);
+
+    Lsn lsn = fetch_status(xact, xid);
+    bool committed = xid_peek_committed(xact->transam, xid);
+    if (committed || !xid_peek_running(xact->transam, xid)) {
+        xact->fetched_xid = xid;
+        xact->fetched_lsn = lsn;
+    }
+    return committed;
+}
+
+Lsn xid_commit_lsn(Xact *xact, Xid xid)
+{
+    if (xid < FIRST_NORMAL_XID)
+        return 0;
+    return xid == xact->fetched_xid ? xact->fetched_lsn : fetch_status(xact, xid);
+}

@@ -1,0 +1,25 @@
+/*
+ * pg_xact (clog.c, transam.c): whether each XID committed.
+ *
+ * Left out: a reader that meets the "sub-committed" state, which lasts only while a commit that
+ * spans pages is being recorded, and goes on to ask about the parent.
+ */
+#pragma once
+
+#include "models/transam/transam_state.h"
+
+enum { STATUS_XIDS_PER_PAGE = PAGE_BYTES * 4 };
+
+static inline int xact_status_page(Xid xid)
+{
+    return (int)(xid / STATUS_XIDS_PER_PAGE);
+}
+
+/* Every XID before `first` has committed. */
+void xact_status_start_at(XactStatus *status, Xid first);
+
+/* ExtendCLOG, for every XID, under XidGenLock. */
+void xact_status_extend(Proc *self, Transam *transam, Xid xid);
+
+/* TransactionIdSetTreeStatus. `async_lsn` is the commit record's end if it is not flushed, or 0. */
+void xact_status_set(Xact *xact, XidTree tree, bool committed, Lsn async_lsn);
