@@ -4,6 +4,7 @@
 # make test-full   those and the slow tests
 # make docs        the manual's reference tables, from the code's own
 # make install     under PREFIX (/usr/local) and DESTDIR; also `make uninstall` and `make dist`
+# make fuzz        libFuzzer on each reader of input, for FUZZ_SECONDS
 #
 # Each target that builds first installs the Debian packages that are missing.
 
@@ -17,8 +18,11 @@ SUBMAKE := $(MAKE) --no-print-directory -j$(JOBS)
 STRICT := BUILD=build/strict CFLAGS='-O2 -Werror'
 SANITIZED := BUILD=build/sanitized \
     CFLAGS='-O0 -g -Werror -DPGSIM_CHECKS -fsanitize=address,undefined -fno-sanitize-recover=all'
+FUZZED := BUILD=build/fuzz CC=clang \
+    CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test test-full docs install uninstall dist format clean
+.PHONY: all demo test test-full fuzz docs install uninstall dist format clean
 all:
 	@scripts/install-packages build
 	@$(SUBMAKE) program
@@ -48,6 +52,16 @@ uninstall:
 
 dist:
 	@scripts/dist pgsim-$(VERSION)
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	@$(SUBMAKE) $(FUZZED) build/fuzz/fuzzer
+	@set -e; for reader in $$(ls tests/fuzz/seeds); do \
+	    mkdir -p build/fuzz/corpus/$$reader; \
+	    READER=$$reader build/fuzz/fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 \
+	        -print_final_stats=1 -artifact_prefix=build/fuzz/$$reader- \
+	        build/fuzz/corpus/$$reader tests/fuzz/seeds/$$reader; \
+	done
 
 format:
 	clang-format -i $(ALL_CODE)

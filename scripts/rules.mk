@@ -66,6 +66,9 @@ $(TEST_PROGRAMS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libpgsim.a
 $(TEST_PROGRAMS:=.log): %.log: % $(BUILD)/pgsim always
 	@scripts/run-test $< $(abspath $(BUILD)/pgsim) $@
 
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(BUILD)/libsupport.a $(BUILD)/libpgsim.a
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
 unit-tests: $(UNIT_TESTS:=.log)
 scenario-tests: $(SCENARIO_TESTS:=.log)
 slow-tests: $(SLOW_TESTS:=.log)

@@ -20,7 +20,9 @@ const Program *test_script_compile(Arena *arena, const char *text, ScriptOptions
     scenario->scale = 3;
     scenario->run.seed = options.seed;
     VECTOR_ADD(arena, scenario->groups) = (Group){.protocol = options.protocol};
-    DatabaseSource database = {.scale = 3, .fillfactor = 100};
+    DatabaseSource database = {
+        .scale = 3, .fillfactor = 100, .setup = {options.setup, {"setup", 1}}};
+    VECTOR_ADD(arena, database.files) = (DataFile){"rows.csv", .rows = 10, .text_width = 10};
     return compile_workload(arena, scenario, &database, &group, notes, error)
                ? &scenario->groups.items[0].program
                : NULL;

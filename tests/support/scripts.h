@@ -8,6 +8,7 @@ typedef struct ScriptOptions {
     Protocol protocol;
     bool builtin; /* the text is the name of one */
     uint64_t seed;
+    const char *setup; /* as the file "setup"; it and the script may COPY ten rows from rows.csv */
     const char *other_script; /* a second one for the same group */
 } ScriptOptions;
 

@@ -22,6 +22,7 @@ typedef struct DatabaseSource {
     int64_t scale; /* 0 for no pgbench tables */
     int fillfactor;
     bool foreign_keys;
+    VECTOR(Source) declared; /* the SQL that `tables` stands for; it runs before the set-up */
     Source setup;
     VECTOR(DataFile) files;
 } DatabaseSource;

@@ -10,6 +10,7 @@ struct Files {
     Arena *arena;
     GHashTable *made; /* from FileKey */
     GChecksum *checksum;
+    const char *only_path, *only_text; /* NULL if files come from the disk */
 };
 
 typedef struct FileKey {
@@ -34,8 +35,17 @@ Files *files_create(void)
     Arena *arena = arena_create();
     Files *files = ARENA_NEW(arena, Files);
 
-    *files =
-        (Files){arena, g_hash_table_new(key_hash, key_equal), g_checksum_new(G_CHECKSUM_SHA256)};
+    *files = (Files){arena, g_hash_table_new(key_hash, key_equal),
+                     .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    return files;
+}
+
+Files *files_create_with_only(const char *path, const char *text)
+{
+    Files *files = files_create();
+
+    files->only_path = path;
+    files->only_text = text;
     return files;
 }
 
@@ -67,8 +77,12 @@ static const void *read_text(Files *files, Arena *arena, const char *path, Place
     const char *text =
         g_str_has_prefix(path, BUILT_IN) ? embedded_text(path + strlen(BUILT_IN)) : NULL;
 
-    if (!text)
+    if (!text && !files->only_path)
         text = text_read_file(arena, path, named_at, error);
+    else if (!text && strcmp(path, files->only_path) == 0)
+        text = files->only_text;
+    else if (!text)
+        error_input(error, named_at, "%s does not exist; correct the path", path);
     if (text)
         g_checksum_update(files->checksum, (const guchar *)text, (gssize)strlen(text) + 1);
     return text;

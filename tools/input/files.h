@@ -9,6 +9,8 @@
 typedef struct Files Files;
 
 Files *files_create(void);
+/* For fuzzing: no file exists but this one and those that are built in. Neither is copied. */
+Files *files_create_with_only(const char *path, const char *text);
 void files_destroy(Files *files);
 
 /* As text_read_file, but a built-in file is named by its path under BUILT_IN. */

@@ -38,6 +38,8 @@ struct Node {
 
 /* A file's text. Repeated keys are refused, and merge keys (<<) are resolved. */
 const Node *tree_parse(Arena *arena, const char *text, const char *path, Error *error);
+/* Text that starts at that line of another file. */
+const Node *tree_parse_within(Arena *arena, const char *text, Place start, Error *error);
 /* Text from the command line: every node gets `place`. */
 const Node *tree_parse_at(Arena *arena, const char *text, Place place, Error *error);
 

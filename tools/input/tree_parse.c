@@ -34,7 +34,8 @@ static const Node *parse_node(Parser *parser, int depth);
 
 static Place place_of_line(const Parser *parser, size_t line_from_zero)
 {
-    return (Place){parser->origin.file, parser->origin.line ? (int)line_from_zero + 1 : 0};
+    return (Place){parser->origin.file,
+                   parser->origin.line ? parser->origin.line + (int)line_from_zero : 0};
 }
 
 static Place event_place(const Parser *parser)
@@ -71,9 +72,9 @@ static bool refuse_syntax(const Parser *parser)
     if (left_open)
         place = place_of_line(parser, yaml->context_mark.line);
     const char *context = yaml->context ? arena_printf(parser->arena, " %s", yaml->context) : "";
-    if (yaml->context && place.line && (int)yaml->context_mark.line + 1 != place.line)
-        context =
-            arena_printf(parser->arena, "%s from line %zu", context, yaml->context_mark.line + 1);
+    int context_line = place_of_line(parser, yaml->context_mark.line).line;
+    if (yaml->context && context_line != place.line)
+        context = arena_printf(parser->arena, "%s from line %d", context, context_line);
     return error_input(parser->error, place,
                        "this is not valid YAML (%s%s); check indentation, brackets and quotes, and "
                        "put SQL under `sql: |`",
@@ -322,4 +323,9 @@ const Node *tree_parse(Arena *arena, const char *text, const char *path, Error *
 const Node *tree_parse_at(Arena *arena, const char *text, Place place, Error *error)
 {
     return parse(arena, text, (Place){place.file, 0}, "", error);
+}
+
+const Node *tree_parse_within(Arena *arena, const char *text, Place start, Error *error)
+{
+    return parse(arena, text, start, "", error);
 }

@@ -1,5 +1,6 @@
 #include "tools/input/machine.h"
 #include "tools/input/scenario/parts.h"
+#include "tools/input/scenario/tables.h"
 #include "tools/input/text.h"
 
 #include <string.h>
@@ -10,7 +11,7 @@ enum { MAX_SCALE = 250000, MAX_REPEATS = 1000 };
 typedef struct Fields {
     const char *name, *description;
     PostgresSource postgres;
-    const Node *machine, *workload, *sweep, *setup, *setup_file, *files;
+    const Node *machine, *workload, *sweep, *setup, *setup_file, *files, *tables;
     DatabaseSource database;
     RunPlan run;
     int warm, repeats;
@@ -44,6 +45,8 @@ static const Key database_keys[] = {
      .high = 100},
     {"foreign_keys", KEY_BOOLEAN, AT(database.foreign_keys), "between the pgbench tables",
      .fallback = "off"},
+    {"tables", KEY_NODE, AT(tables), "other tables, by their size and keys",
+     .form = "`NAME: {rows, width, ...}`", .keys = declared_table_keys, .member = "TABLE"},
     {"setup", KEY_SCALAR, AT(setup), "makes and fills other tables", .form = "SQL"},
     {"setup_file", KEY_SCALAR, AT(setup_file), "the same from a file", .form = "a path"},
     {"files", KEY_NODE, AT(files), "what the files that `COPY` reads would hold",
@@ -149,7 +152,7 @@ static bool read_database(const PointReader *reader, const Fields *fields)
     return (!fields->setup || source_from_text(reader, fields->setup, &database->setup)) &&
            (!fields->setup_file ||
             source_from_file(reader, fields->setup_file, &database->setup)) &&
-           read_data_files(reader, fields->files);
+           read_data_files(reader, fields->files) && tables_read(reader, fields->tables);
 }
 
 Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)

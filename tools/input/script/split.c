@@ -1,5 +1,6 @@
 #include "tools/input/script/split.h"
 
+#include "tools/input/description.h"
 #include "tools/input/suggest.h"
 #include "tools/input/variables.h"
 
@@ -124,6 +125,7 @@ static bool split_sql(Splitter *splitter)
     ScriptItem item = {.kind = ITEM_SQL, .place = cursor->place, .empty = true};
     g_autoptr(GString) text = g_string_new(NULL);
     int depth = 0;
+    bool described = false;
 
     for (bool ended = false; !ended && *cursor->text && !at_meta_command(cursor->text);) {
         const char *start = cursor->text;
@@ -140,11 +142,14 @@ static bool split_sql(Splitter *splitter)
         else if (*start == ')' && depth)
             depth--;
         ended = *start == ';' && !depth;
-        item.empty &= g_ascii_isspace(*start) || *start == ';' || *start == '\\' ||
-                      starts_with(start, "--") || starts_with(start, "/*");
+        bool comment = starts_with(start, "--") || starts_with(start, "/*");
+        item.empty &= comment || g_ascii_isspace(*start) || *start == ';' || *start == '\\';
+        described |= comment && description_body(start);
         g_string_append_len(text, start, end - start);
         advance_to(cursor, end);
     }
+    if (item.empty && described)
+        return error_input(splitter->error, item.place, NO_STATEMENT_TO_DESCRIBE);
     item.text = arena_copy_text(splitter->arena, g_strchomp(text->str));
     VECTOR_ADD(splitter->arena, *splitter->items) = item;
     return true;
@@ -268,6 +273,8 @@ bool script_split(Arena *arena, Source source, ScriptItems *items, Error *error)
     Splitter splitter = {arena, source, items, error};
     while (*splitter.cursor.text) {
         const char *text = splitter.cursor.text;
+        if (starts_with(text, "--") && description_body(text))
+            return error_input(error, splitter.cursor.place, LINE_COMMENT_DESCRIBES);
         if (g_ascii_isspace(*text) || starts_with(text, "--"))
             advance_to(&splitter.cursor, past_token(text));
         else if (!(at_meta_command(text) ? split_meta_command(&splitter) : split_sql(&splitter)))

@@ -1,6 +1,7 @@
 /* SQL's functions: the scalar ones, the server's, aggregates and generate_series. */
 #include "tools/input/sql/scalar.h"
 
+#include "tools/input/description.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -58,6 +59,17 @@ static const char *const aggregate_names[] = {
     [AGGREGATE_MIN] = "min",     [AGGREGATE_MAX] = "max",
 };
 
+/* These read their rows, but compute nothing. */
+static const struct {
+    const char *names;
+    SqlType result;
+} other_aggregates[] = {
+    {"stddev stddev_pop stddev_samp variance var_pop var_samp corr", TYPE_DOUBLE},
+    {"bool_and bool_or every", TYPE_BOOL},
+    {"bit_and bit_or bit_xor", TYPE_INT},
+    {"array_agg string_agg json_agg jsonb_agg json_object_agg jsonb_object_agg", TYPE_TEXT},
+};
+
 Typed scalar_server(const Scope *scope, const void *part, ServerFunction function, SqlType type,
                     const Expr *argument)
 {
@@ -84,7 +96,7 @@ Typed scalar_series(Scope *scope, const PgQuery__FuncCall *call)
     if (!tree_check(text, call, "funcname args") || call->n_args < 2 || call->n_args > 3)
         return refuse_arguments(scope, call);
 
-    Scope outside = {scope->catalog, text, .statement = scope->statement};
+    Scope outside = {scope->catalog, text, scope->statement, .use = VALUE_DECIDES};
     Typed *ends = scalar_compile_list(&outside, call->args, call->n_args);
     bool of_times = call->n_args == 3 && (ends[0].type >= TYPE_DATE || ends[1].type >= TYPE_DATE);
     SqlType type = of_times ? TYPE_TIMESTAMP : TYPE_INT;
@@ -137,6 +149,22 @@ static Typed compile_aggregate(Scope *scope, const PgQuery__FuncCall *call, Aggr
                    : kind == AGGREGATE_AVG ? TYPE_DOUBLE
                                            : argument.type;
     return (Typed){expr_aggregate(text->arena, scope->aggregates.count - 1), type, .part = call};
+}
+
+static Typed compile_other_aggregate(Scope *scope, const PgQuery__FuncCall *call, SqlType type)
+{
+    if (!scope->allows_aggregates)
+        return refuse_call(scope, call, "is not allowed here; use it in a select list");
+    tree_check(scope->text, call, "funcname args agg_distinct agg_order");
+    scope->allows_aggregates = false;
+    scalar_compile_list(scope, call->args, call->n_args);
+    for (size_t i = 0; i < call->n_agg_order; i++)
+        scalar_compile(scope, call->agg_order[i]->sort_by->node);
+    scope->allows_aggregates = true;
+
+    scope->statement->sorts |= call->agg_distinct || call->n_agg_order;
+    VECTOR_ADD(scope->text->arena, scope->aggregates) = (Aggregate){AGGREGATE_COUNT, NULL};
+    return scalar_stand_in(scope, call, "this aggregate", type);
 }
 
 static Typed compile_listed(Scope *scope, const PgQuery__FuncCall *call,
@@ -197,7 +225,8 @@ static Typed compile_time_field(Scope *scope, const PgQuery__FuncCall *call, boo
 
     int64_t unit = field ? time_unit_us(field) : 0, minute = time_unit_us("minute");
     if (unit == 0 || unit > DAY_US || (unit == DAY_US && !truncates))
-        return refuse_call(scope, call, "has no calendar; use epoch, or hours or less");
+        return scalar_stand_in(scope, call, "a field of the calendar",
+                               truncates ? time.type : TYPE_DOUBLE);
     if (truncates)
         return typed_binary(text, SQL_SUBTRACT, time.type, time,
                             typed_with(text, SQL_MODULO, time.type, time, unit));
@@ -213,8 +242,8 @@ static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const 
     bool takes_two = word_in(name, "extract date_part date_trunc");
     if (!takes_two && !word_in(name, "nextval pg_sleep pg_sleep_for to_timestamp"))
         return refuse_call(scope, call,
-                           "is not modelled; write a constant of the same width in its place, or "
-                           "describe it by the pages that it visits, as single-table statements");
+                           "is not modelled; write a constant of the same width in its place, "
+                           "or " DESCRIBE_BY_PAGES);
     if (call->n_args != (takes_two ? 2 : 1))
         return refuse_arguments(scope, call);
     if (takes_two)
@@ -222,7 +251,10 @@ static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const 
     if (g_str_equal(name, "nextval"))
         return compile_nextval(scope, call);
 
+    ValueUse use = scope->use;
+    scope->use = g_str_has_prefix(name, "pg_sleep") ? VALUE_DECIDES : use;
     Typed seconds = scalar_compile(scope, call->args[0]);
+    scope->use = use;
     if (g_str_equal(name, "pg_sleep_for"))
         seconds = in_units(text, typed_convert(text, seconds, TYPE_INTERVAL), G_USEC_PER_SEC);
     seconds = typed_convert(text, seconds, TYPE_DOUBLE);
@@ -238,6 +270,9 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
     for (int kind = 0; kind < LENGTH_OF(aggregate_names) && !call->over; kind++)
         if (g_str_equal(name, aggregate_names[kind]))
             return compile_aggregate(scope, call, (AggregateKind)kind);
+    for (int i = 0; i < LENGTH_OF(other_aggregates) && !call->over; i++)
+        if (word_in(name, other_aggregates[i].names))
+            return compile_other_aggregate(scope, call, other_aggregates[i].result);
     if (!tree_check(scope->text, call, "funcname args funcformat"))
         return typed_null(scope->text, call);
 
@@ -253,5 +288,7 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
             return call->n_args ? refuse_arguments(scope, call)
                                 : scalar_server(scope, call, server_functions[i].function,
                                                 server_functions[i].result, NULL);
-    return compile_special(scope, call, name);
+    Typed stand_in;
+    return scalar_call_stand_in(scope, call, name, &stand_in) ? stand_in
+                                                              : compile_special(scope, call, name);
 }

@@ -1,6 +1,7 @@
 /* INSERT, UPDATE and DELETE. */
 #include "tools/input/sql/statements.h"
 
+#include "tools/input/description.h"
 #include "tools/input/sql/load.h"
 #include "tools/input/sql/tree.h"
 
@@ -125,15 +126,17 @@ static void compile_source(Scope *scope, const Destination *to, const PgQuery__S
     const SqlText *text = scope->text;
     Scope inner = {scope->catalog, text, .statement = scope->statement};
     if (source->n_values_lists == 0) {
-        if (!tree_check(text, source, "target_list from_clause") ||
-            !scope_open_from(&inner, source))
+        if (!scope_open_from(&inner, source))
             return;
         if (inner.relation.table) {
             text_refuse(text, source->from_clause[0],
-                        "INSERT ... SELECT from a table is not modelled; write the SELECT alone, "
-                        "then insert as many rows from generate_series");
+                        "INSERT ... SELECT from a table is not modelled; insert as many rows from "
+                        "generate_series%s",
+                        text->command ? ", or " DESCRIBE_BY_PAGES : "");
             return;
         }
+        if (!tree_check(text, source, "target_list from_clause"))
+            return;
         inner.allows_series = source->n_from_clause == 0;
         Targets values = targets_compile(&inner, source->target_list, source->n_target_list);
         add_values(scope, to, &values);
@@ -231,6 +234,7 @@ static void compile_returning(Scope *scope, Node *const *items, size_t count)
 {
     if (count == 0)
         return;
+    scope->use = text_captures(scope->text) ? VALUE_DECIDES : VALUE_DISCARDED;
     Targets targets = targets_compile(scope, items, count);
     targets_output(scope, &targets);
 }

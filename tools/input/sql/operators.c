@@ -76,21 +76,6 @@ static Typed arithmetic(const SqlText *text, ExprOp op, Typed left, Typed right)
                         typed_convert(text, right, operands));
 }
 
-/* (a, b) = (x, y) */
-static Typed compare_rows(Scope *scope, const PgQuery__AExpr *written)
-{
-    const PgQuery__RowExpr *left = written->lexpr->row_expr, *right = written->rexpr->row_expr;
-    if (left->n_args != right->n_args || left->n_args == 0) {
-        text_refuse(scope->text, written, "these rows differ in length; make them match");
-        return typed_null(scope->text, written);
-    }
-    Typed *tests = scalar_compile_list(scope, left->args, left->n_args);
-    for (size_t i = 0; i < left->n_args; i++)
-        tests[i] =
-            scalar_compare(scope, SQL_EQUAL, tests[i], scalar_compile(scope, right->args[i]));
-    return scalar_call(scope, written, SQL_AND, TYPE_BOOL, tests, (int)left->n_args);
-}
-
 static Typed refuse_operator(const SqlText *text, const PgQuery__AExpr *written, const char *symbol)
 {
     text_refuse(text, written,
@@ -112,22 +97,35 @@ static Typed compile_prefix(Scope *scope, const PgQuery__AExpr *written, const c
     return typed_unary(scope->text, *symbol == '-' ? SQL_NEGATE : SQL_ABS, value.type, value);
 }
 
+static Typed compile_opaque(Scope *scope, const PgQuery__AExpr *written, const char *what,
+                            SqlType type)
+{
+    Typed result = scalar_stand_in(scope, written, what, type);
+    scalar_compile_list(scope, (Node *[]){written->lexpr, written->rexpr}, 2);
+    return result;
+}
+
 static Typed compile_infix(Scope *scope, const PgQuery__AExpr *written, const char *symbol)
 {
     int found = 0;
     while (found < LENGTH_OF(operators) && !g_str_equal(operators[found].symbol, symbol))
         found++;
+    if (word_in(symbol, "-> ->> #> #>>"))
+        return compile_opaque(scope, written, "a part of a JSON value", TYPE_TEXT);
+    if (word_in(symbol, "~ ~* !~ !~* @> <@"))
+        return compile_opaque(scope, written, "a match of text", TYPE_BOOL);
     if (found == LENGTH_OF(operators))
         return refuse_operator(scope->text, written, symbol);
 
     ExprOp op = operators[found].op;
-    if (op == SQL_EQUAL && NODE_IS(written->lexpr, ROW_EXPR) && NODE_IS(written->rexpr, ROW_EXPR))
-        return compare_rows(scope, written);
+    bool compares = op >= SQL_EQUAL && op <= SQL_GREATER_EQUAL;
+    if (compares && NODE_IS(written->lexpr, ROW_EXPR) && NODE_IS(written->rexpr, ROW_EXPR))
+        return scalar_compare_rows(scope, op, written);
     Typed left = scalar_compile(scope, written->lexpr);
     Typed right = scalar_compile(scope, written->rexpr);
     if (op == SQL_CONCAT)
         return typed_binary(scope->text, op, TYPE_TEXT, left, right);
-    if (op >= SQL_EQUAL && op <= SQL_GREATER_EQUAL)
+    if (compares)
         return scalar_compare(scope, op, left, right);
     return arithmetic(scope->text, op, left, right);
 }
@@ -174,6 +172,8 @@ static bool add_elements(Scope *scope, const Node *list, TypedList *values)
 static Typed compile_membership(Scope *scope, const PgQuery__AExpr *written, bool negated)
 {
     const SqlText *text = scope->text;
+    if (NODE_IS(written->lexpr, ROW_EXPR) && NODE_IS(written->rexpr, LIST))
+        return negated_if(scope, negated, scalar_row_in_list(scope, written));
     TypedList values = {0};
     Typed sought = scalar_compile(scope, written->lexpr);
     VECTOR_ADD(text->arena, values) = sought;
@@ -239,9 +239,6 @@ Typed scalar_operator(Scope *scope, const PgQuery__AExpr *written)
                           scalar_call(scope, written, SQL_IS_DISTINCT, TYPE_BOOL, sides, 2));
     }
     default:
-        text_refuse(text, written,
-                    "pattern matching is not modelled, as text has no characters; use =, or a "
-                    "condition on an integer column that selects as many rows");
-        return typed_null(text, written);
+        return compile_opaque(scope, written, "a match of text", TYPE_BOOL);
     }
 }

@@ -136,7 +136,7 @@ static bool covers(const Scope *scope, const IndexDefinition *index)
     for (int i = 0; i < index->column_count; i++)
         column_set_add(&held, index->columns[i]);
     return statement->kind == STATEMENT_SELECT && statement->row_lock == ROW_LOCK_NONE &&
-           !column_set_merge(&held, &scope->columns_read);
+           !scope->reads_header && !column_set_merge(&held, &scope->columns_read);
 }
 
 static Candidate consider(const Scope *scope, int position, const ExprList *conjuncts,

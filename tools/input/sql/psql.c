@@ -103,7 +103,7 @@ static void append_text(Generator *generator, const Node *node, GString *out)
 static void run_generated(SqlCatalog *catalog, const SqlText *text, const Node *node)
 {
     Statement statement = {0};
-    Generator generator = {.scope = {catalog, text, .statement = &statement}};
+    Generator generator = {.scope = {catalog, text, &statement, .use = VALUE_DECIDES}};
     const PgQuery__SelectStmt *select = NODE_IS(node, SELECT_STMT) ? node->select_stmt : NULL;
     if (select && tree_check(text, select, "target_list from_clause"))
         scope_open_from(&generator.scope, select);
@@ -206,6 +206,8 @@ void setup_run(SqlCatalog *catalog)
 {
     if (catalog->database->scale > 0)
         create_pgbench_tables(catalog);
+    for (int i = 0; i < catalog->database->declared.count; i++)
+        run_text(catalog, catalog->database->declared.items[i], true, false);
     if (catalog->database->setup.text && !catalog->reporter.failed)
         run_with_meta_commands(catalog, catalog->database->setup);
 }

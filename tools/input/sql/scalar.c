@@ -2,6 +2,8 @@
 
 #include "tools/input/sql/tree.h"
 
+#include <string.h>
+
 Typed *scalar_compile_list(Scope *scope, Node *const *nodes, size_t count)
 {
     Typed *values = ARENA_ARRAY(scope->text->arena, Typed, count + 1);
@@ -17,7 +19,7 @@ Typed scalar_call(const Scope *scope, const void *part, ExprOp op, SqlType type,
     g_autofree const Expr **exprs = g_new(const Expr *, count + 1);
     for (int i = 0; i < count; i++)
         exprs[i] = arguments[i].expr;
-    if (count == 1 && !expr_accepts(op, 1))
+    if (count == 1 && (op == SQL_AND || op == SQL_OR || !expr_accepts(op, 1)))
         return arguments[0];
     return (Typed){expr_call(text->arena, text_place(text, part), op, count, exprs), type,
                    .part = part};
@@ -110,17 +112,40 @@ static Typed compile_column(Scope *scope, const PgQuery__ColumnRef *reference)
                     name);
         return typed_null(text, reference);
     }
+    if (word_in(name, "ctid xmin xmax cmin cmax tableoid")) {
+        scope->reads_header = true;
+        return scalar_stand_in(scope, reference, "a system column",
+                               g_str_equal(name, "ctid") ? TYPE_TEXT : TYPE_INT);
+    }
     int column = table_need_column(scope->relation.table, text, reference, name);
     return column < 0 ? typed_null(text, reference) : scalar_column(scope, reference, op, column);
+}
+
+/* The unit in the idiom (n || ' seconds')::interval; 0 for any other expression. */
+static int64_t appended_unit_us(const SqlText *text, const Node *node)
+{
+    const PgQuery__AExpr *infix = NODE_IS(node, A_EXPR) ? node->a_expr : NULL;
+    if (!infix || !infix->lexpr || infix->kind != PG_QUERY__A__EXPR__KIND__AEXPR_OP ||
+        !g_str_equal(tree_builtin_name(infix->name, infix->n_name), "||"))
+        return 0;
+    const char *unit = tree_word(text, infix->rexpr);
+    return unit ? time_unit_us(unit + strspn(unit, " ")) : 0;
 }
 
 static Typed compile_cast(Scope *scope, const PgQuery__TypeCast *cast)
 {
     const SqlText *text = scope->text;
-    Typed value = scalar_compile(scope, cast->arg);
     DeclaredType declared;
     if (!type_read(text, cast->type_name, &declared))
         return typed_null(text, cast);
+    int64_t unit_us = declared.type == TYPE_INTERVAL ? appended_unit_us(text, cast->arg) : 0;
+    if (unit_us) {
+        Typed amount =
+            typed_convert(text, scalar_compile(scope, cast->arg->a_expr->lexpr), TYPE_DOUBLE);
+        return typed_unary(text, SQL_TO_INT, TYPE_INTERVAL,
+                           typed_with(text, SQL_MULTIPLY, TYPE_DOUBLE, amount, unit_us));
+    }
+    Typed value = scalar_compile(scope, cast->arg);
 
     /* Text has no characters to read, so look through a cast such as xid::text::bigint. */
     if (value.expr->op == SQL_TO_TEXT && !type_is_text(declared.type))
@@ -211,9 +236,11 @@ static Typed compile_current(const Scope *scope, const Node *node)
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N:
         return now;
     default:
-        text_refuse(scope->text, node,
-                    "this keyword's value is not modelled; write a constant or CURRENT_TIMESTAMP");
-        return typed_null(scope->text, node);
+        return scalar_stand_in(scope, node, "this key word",
+                               node->sqlvalue_function->op <
+                                       PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_ROLE
+                                   ? TYPE_INTERVAL
+                                   : TYPE_TEXT);
     }
 }
 

@@ -3,6 +3,13 @@
 
 #include "tools/input/sql/catalog.h"
 
+/* What becomes of the value that is being compiled. */
+typedef enum ValueUse {
+    VALUE_STORED,    /* in a column, where its width may be all that matters */
+    VALUE_DISCARDED, /* sent to a client that does not read it */
+    VALUE_DECIDES,   /* which rows are visited, or what a variable holds */
+} ValueUse;
+
 /* What the names and calls in an expression refer to. */
 typedef struct Scope {
     SqlCatalog *catalog;
@@ -10,6 +17,8 @@ typedef struct Scope {
     Statement *statement;
     Relation relation; /* its table is NULL if no columns can be read */
     bool has_excluded;
+    ValueUse use;
+    bool reads_header;      /* a system column, which no index holds */
     ColumnSet columns_read; /* by anything compiled so far, whether or not its value is needed */
 
     const char *series_alias, *series_column; /* of a generate_series in FROM, or NULL */
@@ -38,6 +47,17 @@ Typed scalar_call(const Scope *scope, const void *part, ExprOp op, SqlType type,
 /* In operators.c. */
 Typed scalar_operator(Scope *scope, const PgQuery__AExpr *written);
 Typed scalar_compare(const Scope *scope, ExprOp op, Typed left, Typed right);
+
+/* In rows.c. The left side is a row. */
+Typed scalar_compare_rows(Scope *scope, ExprOp op, const PgQuery__AExpr *written);
+Typed scalar_row_in_list(Scope *scope, const PgQuery__AExpr *written);
+
+/* In stand_ins.c: a constant in place of `what`, with a note or an error as its use calls for. */
+Typed scalar_stand_in(const Scope *scope, const void *part, const char *what, SqlType type);
+
+/* Returns false if the function is not one of those that have a stand-in. */
+bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const char *name,
+                          Typed *result);
 
 /* In functions.c. */
 Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call);

@@ -1,6 +1,7 @@
 /* SELECT from one table, from a series, or from nothing. */
 #include "tools/input/sql/statements.h"
 
+#include "tools/input/description.h"
 #include "tools/input/sql/tree.h"
 
 bool scope_open_table(Scope *scope, const PgQuery__RangeVar *written)
@@ -21,9 +22,9 @@ static bool open_series(Scope *scope, const PgQuery__RangeFunction *item)
     if (!NODE_IS(call, FUNC_CALL) ||
         !g_str_equal(tree_builtin_name(call->func_call->funcname, call->func_call->n_funcname),
                      "generate_series"))
-        return text_refuse(text, call,
-                           "a function in FROM is not modelled, but for generate_series; call it "
-                           "in the select list, or write the statements that it runs");
+        return text_refuse(
+            text, call,
+            "a function in FROM is not modelled, but for generate_series; " DESCRIBE_BY_PAGES);
 
     const PgQuery__Alias *alias = item->alias;
     if (alias && alias->n_colnames > 1)
@@ -40,9 +41,10 @@ bool scope_open_from(Scope *scope, const PgQuery__SelectStmt *select)
     if (select->n_from_clause == 0)
         return true;
     if (select->n_from_clause > 1)
-        return text_refuse(scope->text, select->from_clause[1],
-                           "a join is not modelled; write a single-table statement for each scan "
-                           "or lookup, or compute all columns from one series with / and %%");
+        return text_refuse(scope->text, select->from_clause[1], "a join is not modelled; %s",
+                           scope->text->command
+                               ? DESCRIBE_BY_PAGES
+                               : "compute all columns from one series with / and %");
     const Node *item = select->from_clause[0];
     if (NODE_IS(item, RANGE_VAR))
         return scope_open_table(scope, item->range_var);
@@ -55,6 +57,7 @@ void scope_set_where(Scope *scope, const Node *condition)
 {
     if (!condition)
         return;
+    scope->use = VALUE_DECIDES;
     scope->statement->where = scalar_compile_as(scope, condition, TYPE_BOOL);
     if (scope->relation.table)
         table_keep(scope->relation.table, scope->statement->where);
@@ -109,7 +112,7 @@ static void compile_grouping(Scope *scope, const PgQuery__SelectStmt *select,
 
 static const Expr *compile_count(const Scope *scope, const Node *node)
 {
-    Scope outside = {scope->catalog, scope->text, .statement = scope->statement};
+    Scope outside = {scope->catalog, scope->text, scope->statement, .use = VALUE_DECIDES};
     const Expr *count = node ? scalar_compile_as(&outside, node, TYPE_INT) : NULL;
     if (count && count->op == EXPR_CONSTANT && count->constant.integer < 0)
         text_refuse(scope->text, node, "LIMIT and OFFSET must not be negative; correct it");
@@ -256,8 +259,11 @@ void select_compile(Scope *scope, const PgQuery__SelectStmt *select)
 
     scope->allows_aggregates = true;
     scope->allows_series = select->n_from_clause == 0;
+    scope->use = text_captures(text) ? VALUE_DECIDES : VALUE_DISCARDED;
     Targets targets = targets_compile(scope, select->target_list, select->n_target_list);
     scope->allows_series = false;
+    if (select->n_locking_clause)
+        scope->use = VALUE_DECIDES;
     SortKeys order = compile_order(scope, select, &targets);
     compile_grouping(scope, select, &targets);
     scope->allows_aggregates = false;

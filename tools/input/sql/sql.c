@@ -99,6 +99,8 @@ static void create_script_tables(SqlCatalog *catalog)
 
 static void compile_statement(Scope *scope, const Node *node)
 {
+    if (described_compile(scope, node))
+        return;
     if (NODE_IS(node, SELECT_STMT))
         select_compile(scope, node->select_stmt);
     else if (NODE_IS(node, INSERT_STMT))
@@ -140,6 +142,8 @@ bool sql_compile(SqlCatalog *catalog, const SqlCommand *command, Command *compil
         compile_statement(&(Scope){catalog, &text, .statement = statement}, node);
         VECTOR_ADD(catalog->arena, compiled->statements) = statement;
     }
+    if (!reporter->failed)
+        described_check_rest(&text);
     text_free(&text);
     return !reporter->failed;
 }

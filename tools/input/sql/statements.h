@@ -66,5 +66,11 @@ void copy_compile(Scope *scope, const PgQuery__CopyStmt *copy);
 /* Gives each of catalog->copies its series. */
 void copy_assign_keys(SqlCatalog *catalog);
 
+/* described.c: does nothing, and returns false, unless the statement has a pgsim comment. */
+bool described_compile(Scope *scope, const Node *node);
+
+/* Refuses such a comment after the last statement. */
+bool described_check_rest(const SqlText *text);
+
 /* utility.c: everything else. */
 void utility_compile(Scope *scope, const Node *node);

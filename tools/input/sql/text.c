@@ -249,7 +249,7 @@ bool text_parse(SqlText *text, Reporter *reporter, Source source, bool generated
     return check_no_holes(text) && parse(text);
 }
 
-static bool is_comment(const PgQuery__ScanToken *token)
+bool token_is_comment(const PgQuery__ScanToken *token)
 {
     return token->token == TOKEN(SQL_COMMENT) || token->token == TOKEN(C_COMMENT);
 }
@@ -272,7 +272,10 @@ const Node *text_statement(SqlText *text, size_t i)
 {
     const PgQuery__RawStmt *raw = text->tree->stmts[i];
     size_t first = token_from(text, raw->stmt_location);
-    while (is_comment(text->tokens->tokens[first]))
+    text->first_token = text->end_token;
+    text->end_token = raw->stmt_len ? token_from(text, raw->stmt_location + raw->stmt_len)
+                                    : text->tokens->n_tokens;
+    while (token_is_comment(text->tokens->tokens[first]))
         first++;
     text->statement_at = text->tokens->tokens[first]->start;
     text->at_last_statement = i + 1 == text->tree->n_stmts;
@@ -317,35 +320,56 @@ static bool is_word_byte(char byte)
     return g_ascii_isalnum(byte) || byte == '_' || (byte & 0x80);
 }
 
+static guint number_variable(const SqlText *text, const char *name, Place place)
+{
+    guint index;
+    if (g_ptr_array_find_with_equal_func(text->variable_names, name, g_str_equal, &index))
+        return index;
+    if (text->variable_names->len == MAX_VARIABLES) {
+        reporter_refuse(text->reporter, place,
+                        "one command has more variables than the limit of %d; split it",
+                        MAX_VARIABLES);
+        return 0;
+    }
+    g_ptr_array_add(text->variable_names, g_strdup(name));
+    return text->variable_names->len - 1;
+}
+
+const char *text_template_of(const SqlText *text, const char *written, Place place)
+{
+    g_autoptr(GString) template = g_string_new("");
+    for (const char *at = written; *at; at++) {
+        g_autofree char *name = variable_at(written, at);
+        if (name)
+            g_string_append_unichar(template, FIRST_HOLE + number_variable(text, name, place));
+        else
+            g_string_append_c(template, *at);
+        at += name ? strlen(name) : 0;
+    }
+    return arena_copy_text(text->arena, template->str);
+}
+
 /* Appends what stands for the variable whose colon is at `at`, within `token`. */
 static bool append_variable(SqlText *text, GString *out, const char *at, const char *name,
                             const PgQuery__ScanToken *token)
 {
     const char *sql = text->sql->str;
     Place place = text_place_at(text, (int)(at - sql));
-    bool quoted = token->token != ':' && !is_comment(token);
+    bool quoted = token->token != ':' && !token_is_comment(token);
     g_autofree char *next = variable_at(sql, at + 1 + strlen(name));
     bool embedded = quoted || next || (at > sql && is_word_byte(at[-1]));
 
-    if (embedded && !is_comment(token) && text->command->protocol != PROTOCOL_SIMPLE)
+    if (embedded && !token_is_comment(token) && text->command->protocol != PROTOCOL_SIMPLE)
         return reporter_refuse(text->reporter, place,
                                ":%s stands inside a literal or a name, where the extended and "
                                "prepared protocols cannot bind it; use the simple protocol",
                                name);
-    if (is_comment(token) || (quoted && !variables_is_set(text->command->variables, name))) {
+    if (token_is_comment(token) || (quoted && !variables_is_set(text->command->variables, name))) {
         g_string_append_printf(out, ":%s", name);
         return true;
     }
 
-    guint index;
-    if (!g_ptr_array_find_with_equal_func(text->variable_names, name, g_str_equal, &index)) {
-        index = text->variable_names->len;
-        g_ptr_array_add(text->variable_names, g_strdup(name));
-    }
-    if (index >= MAX_VARIABLES)
-        return reporter_refuse(text->reporter, place,
-                               "one command has more variables than the limit of %d; split it",
-                               MAX_VARIABLES);
+    guint index = number_variable(text, name, place);
     if (embedded)
         g_string_append_unichar(out, FIRST_HOLE + index);
     else

@@ -36,6 +36,7 @@ typedef struct SqlText {
     PgQuery__ScanResult *tokens;
     PgQuery__ParseResult *tree;
     int statement_at; /* where the statement at hand starts, for nodes that have no location */
+    size_t first_token, end_token; /* of that statement, with the comments before it */
     bool at_last_statement;
 } SqlText;
 
@@ -47,6 +48,8 @@ void text_free(SqlText *text);
 
 /* Makes the tree's i-th statement the one at hand, and returns it. */
 const Node *text_statement(SqlText *text, size_t i);
+
+bool token_is_comment(const PgQuery__ScanToken *token);
 
 Place text_place_at(const SqlText *text, int offset);
 
@@ -62,6 +65,9 @@ void text_note(const SqlText *text, const void *part, const char *format, ...) P
 
 /* The n-th variable's hole is the n-th character of Unicode's last private-use plane. */
 enum { FIRST_HOLE = 0x100000, HOLE_BYTES = 4 };
+
+/* Makes holes of the variables in a name that stands in a comment of a command. */
+const char *text_template_of(const SqlText *text, const char *written, Place place);
 
 /* The first hole in `template`, or NULL. */
 const char *template_find_hole(const char *template);

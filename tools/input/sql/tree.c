@@ -1,29 +1,29 @@
 #include "tools/input/sql/tree.h"
 
+#include "tools/input/description.h"
+
 #include <string.h>
 
-#define BY_PAGES                                                                                \
-    "describe it by the pages that it visits: write a single-table statement for each scan or " \
-    "lookup, and pass values between them with \\gset"
 #define IN_SETUP "do it in the set-up, or declare keys in CREATE TABLE"
 
 /* How to speak of a field or a kind of node, by its name in libpg_query's schema. */
 static const struct Refusal {
     const char *field, *what, *remedy;
 } refusals[] = {
-    {"with_clause", "WITH", BY_PAGES},
-    {"join_expr", "a join", BY_PAGES},
-    {"from_clause", "FROM in this statement", BY_PAGES},
-    {"using_clause", "a join", BY_PAGES},
-    {"sub_link", "a subquery", BY_PAGES},
-    {"range_subselect", "a subquery", BY_PAGES},
+    {"with_clause", "WITH", DESCRIBE_BY_PAGES},
+    {"join_expr", "a join", DESCRIBE_BY_PAGES},
+    {"from_clause", "FROM in this statement", DESCRIBE_BY_PAGES},
+    {"using_clause", "a join", DESCRIBE_BY_PAGES},
+    {"sub_link", "a subquery", DESCRIBE_BY_PAGES},
+    {"range_subselect", "a subquery", DESCRIBE_BY_PAGES},
     {"query", "COPY of a query", "write the SELECT alone"},
-    {"op", "UNION, INTERSECT or EXCEPT", BY_PAGES},
-    {"do_stmt", "a DO block", BY_PAGES "; write SAVEPOINT for each EXCEPTION block"},
-    {"call_stmt", "CALL", BY_PAGES},
+    {"op", "UNION, INTERSECT or EXCEPT", DESCRIBE_BY_PAGES},
+    {"do_stmt", "a DO block",
+     "write out its statements, with a SAVEPOINT for each EXCEPTION block, or " DESCRIBE_BY_PAGES},
+    {"call_stmt", "CALL", DESCRIBE_BY_PAGES},
     {"merge_stmt", "MERGE", "write INSERT ... ON CONFLICT"},
-    {"over", "a window function", "select the columns that it reads, with ORDER BY"},
-    {"window_clause", "WINDOW", "select the columns that it reads, with ORDER BY"},
+    {"over", "a window function", DESCRIBE_BY_PAGES},
+    {"window_clause", "WINDOW", DESCRIBE_BY_PAGES},
     {"into_clause", "SELECT INTO", "write CREATE TABLE and then INSERT"},
     {"create_table_as_stmt", "CREATE TABLE AS", "write CREATE TABLE and then INSERT"},
     {"values_lists", "VALUES as a query", "write SELECT"},
@@ -126,9 +126,10 @@ static bool refuse_field(const SqlText *text, const void *part, const char *fiel
                                refusals[i].remedy);
 
     g_autofree char *words = g_strdelimit(g_strdup(field), "_", ' ');
-    return text_refuse(text, part,
-                       "this %s (%s) is not modelled; leave it out, or see docs/sql.md for what is",
-                       kind, words);
+    if (g_str_has_suffix(words, " stmt"))
+        *strrchr(words, ' ') = '\0';
+    return text_refuse(text, part, "this %s (%s) is not modelled; leave it out%s", kind, words,
+                       text->command ? ", or " DESCRIBE_BY_PAGES : " (docs/sql.md says what is)");
 }
 
 bool tree_check(const SqlText *text, const void *part, const char *handled)

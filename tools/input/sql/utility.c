@@ -236,6 +236,8 @@ void utility_compile(Scope *scope, const Node *node)
         compile_lock(scope, node->lock_stmt);
     else if (NODE_IS(node, CHECK_POINT_STMT))
         scope->statement->kind = STATEMENT_CHECKPOINT;
+    else if (NODE_IS(node, VARIABLE_SHOW_STMT) || NODE_IS(node, CONSTRAINTS_SET_STMT))
+        scope->statement->kind = STATEMENT_SET; /* of nothing: no constraint is deferrable */
     else
         tree_refuse(scope->text, node);
 }

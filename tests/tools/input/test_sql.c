@@ -1,0 +1,286 @@
+/* The SQL reader, from text to statements and tables. */
+#include "tests/support/scripts.h"
+#include "tests/support/unit.h"
+#include "tools/input/scenario/point.h"
+
+#include <glib.h>
+#include <string.h>
+
+static const char shop[] =
+    "CREATE TABLE stock (shop int, item int, amount int, note text, PRIMARY KEY (shop, item));\n"
+    "CREATE INDEX ON stock (amount);\n"
+    "SELECT format('CREATE TABLE t_%s (k int PRIMARY KEY)', g) FROM generate_series(0, 7) g "
+    "\\gexec";
+
+static Arena *arena;
+static Error error;
+static Sentences notes;
+
+/* `sql` starts on line 2, and may use :k. */
+static const Statement *compile(const char *setup, const char *sql)
+{
+    error = (Error){0};
+    notes = (Sentences){0};
+    const Program *program = test_script_compile(arena, arena_printf(arena, "\\set k 5\n%s", sql),
+                                                 (ScriptOptions){.setup = setup}, &notes, &error);
+    return program ? program->scripts.items[0].commands.items[1].statements.items[0] : NULL;
+}
+
+static const Statement *compile_well(const char *sql)
+{
+    const Statement *statement = compile(shop, sql);
+    if (!statement)
+        fail_msg("%s\ngave %s", sql, error.message);
+    return statement;
+}
+
+static void assert_error(const char *input, const char *place, const char *words)
+{
+    if (error.kind != ERROR_INPUT || !g_str_has_prefix(error.message, place) ||
+        !strstr(error.message, words) || !strstr(error.message, "; "))
+        fail_msg("%s\ngave \"%s\", not %s %s", input, error.message, place, words);
+}
+
+static const char *describe_path(const Statement *statement)
+{
+    const IndexPath *path = &statement->path;
+    if (path->index < 0)
+        return "scan";
+    return arena_printf(
+        arena, "%s %.*s%.*s%s%s%s%s%s%s", statement->definition->indexes.items[path->index].name,
+        path->equal_count, "====", path->any_of.count, "||||", path->lower ? ">" : "",
+        path->upper ? "<" : "", path->residual ? " filter" : "", path->covering ? " only" : "",
+        path->ordered ? " ordered" : "", path->backward ? " backward" : "");
+}
+
+TEST(conditions_choose_the_index_that_serves_them)
+{
+    static const char *const cases[][2] = {
+        {"* FROM stock WHERE item = :k AND shop = 1", "stock_pkey =="},
+        {"* FROM public.\"stock\" AS s WHERE (s.shop, ITEM) = (1, (:k)::bigint)", "stock_pkey =="},
+        {"* FROM stock WHERE shop = ':k' AND item IN (1, 2, :k)", "stock_pkey =|||"},
+        {"* FROM stock WHERE (shop, item) IN ((:k, 1), (:k, 2))", "stock_pkey =||"},
+        {"* FROM stock WHERE (shop, item) IN ((1, 1), (2, 2))", "stock_pkey || filter"},
+        {"* FROM stock WHERE (shop, item) > (1, 1)", "stock_pkey > filter"},
+        {"* FROM stock WHERE shop = ANY ('{1,:k}'::int[])", "stock_pkey ||"},
+        {"* FROM stock WHERE shop = ANY (ARRAY[1, :k]) AND note = 'a'", "stock_pkey || filter"},
+        {"* FROM stock WHERE amount = 1 OR amount = :k", "stock_amount_idx ||"},
+        {"item FROM stock WHERE shop = 1 AND item BETWEEN 1 AND :k", "stock_pkey =>< only"},
+        {"item, xmax FROM stock WHERE shop = 1", "stock_pkey ="},
+        {"item FROM stock WHERE shop = 1 FOR SHARE", "stock_pkey ="},
+        {"* FROM stock WHERE shop = 1 ORDER BY item DESC LIMIT 3", "stock_pkey = ordered backward"},
+        {"* FROM stock WHERE shop = 1 ORDER BY note LIMIT 3", "stock_pkey ="},
+        {"* FROM stock ORDER BY amount LIMIT 1", "stock_amount_idx  ordered"},
+        {"max(item) FROM stock WHERE shop = :k", "stock_pkey = only ordered backward"},
+        {"stddev(amount), trim(note) FROM stock WHERE :k > shop GROUP BY note", "stock_pkey <"},
+        {"* FROM t_:client_id WHERE k = 1", "t_0_pkey = only"},
+        {"* FROM stock WHERE item = 1", "scan"},
+        {"* FROM stock WHERE shop + 0 = 1", "scan"},
+        {"* FROM stock WHERE shop = (random() * 9)::int", "scan"},
+    };
+    for (int i = 0; i < LENGTH_OF(cases); i++)
+        assert_string_equal(
+            describe_path(compile_well(arena_printf(arena, "SELECT %s", cases[i][0]))),
+            cases[i][1]);
+}
+
+TEST(what_has_no_effect_is_noted)
+{
+    static const char *const cases[][2] = {
+        {"SET work_mem = '1GB'", "s:2: SET work_mem has no effect"},
+        {"SELECT * FROM stock WHERE shop = 1.5", "s:2: index stock_pkey does not serve"},
+        {"UPDATE stock SET note = to_char(now(), 'HH24')", "to_char() is not computed"},
+        {"INSERT INTO stock VALUES (1, 1, 1, repeat('x', 3000))", "TOAST is not modelled"},
+    };
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        compile_well(cases[i][0]);
+        assert_int_equal(notes.count, 1);
+        assert_non_null(strstr(notes.items[0], cases[i][1]));
+    }
+    compile_well("SELECT version(), note LIKE 'a%', ctid FROM stock");
+    assert_int_equal(notes.count, 0);
+}
+
+TEST(what_needs_a_planner_is_refused_with_the_way_to_describe_it)
+{
+    static const char *const cases[] = {
+        "SELECT * FROM stock\nJOIN t_0 ON k = item",
+        "SELECT * FROM stock,\nt_0",
+        "\nWITH a AS (SELECT 1) SELECT * FROM a",
+        "\nDO $$ BEGIN END $$",
+        "\nCALL restock(:k)",
+        "SELECT 1,\nrestock(:k)",
+        "SELECT * FROM\nrestock(:k)",
+        "DELETE FROM stock WHERE\nitem IN (SELECT k FROM t_0)",
+        "UPDATE stock SET amount = 1 FROM\nt_0",
+        "INSERT INTO t_0 SELECT item FROM\nstock WHERE shop = 1",
+        "SELECT 1 FROM stock WHERE\nnote LIKE 'a%'",
+        "SELECT\nreplace(note, 'a', 'b') AS x FROM stock \\gset",
+    };
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        assert_null(compile(shop, cases[i]));
+        assert_error(cases[i], "s:3: ", "/* pgsim:");
+        compile_well(arena_printf(arena, "/* pgsim: {cpu: 1ms} */ %.*s",
+                                  (int)strcspn(cases[i], "\\"), cases[i]));
+    }
+}
+
+TEST(mistakes_are_refused_at_their_lines)
+{
+    static const char *const scripts[][2] = {
+        {"SELECT *\nFROM stok", "table stok does not exist"},
+        {"SELECT 1,\nprice FROM stock", "use one of: shop, item, amount, note"},
+        {"SELECT 1 FROM stock\nWHERE AND", "syntax error"},
+        {"INSERT INTO t_0 VALUES (1)\nON CONFLICT (k, k) DO NOTHING", "no such unique key"},
+        {"\nUPDATE stock SET amount = 1 \\gset", "add RETURNING"},
+        {"\nBEGIN ISOLATION LEVEL SERIALIZABLE", "serializable is not modelled"},
+        {"\nCOPY stock FROM 'other.csv'", "database.files"},
+        {"/* pgsim: {cpu: 1ms, pages:\n{stock_pky: 1}} */ SELECT 1", "did you mean stock_pkey?"},
+        {"/* pgsim: {cpu: 1ms, pages:\n{stock: {cout: 1}}} */ SELECT 1", "did you mean count?"},
+        {"/* pgsim: {cpu: 1ms, pages: {stock:\n{count: 1, hot: {}}}} */ SELECT 1", "two shares"},
+        {"/* pgsim:\n{cpu: 1} */ SELECT 1", "unit"},
+        {"\n/* pgsim: {pages: {stock: 1}} */ SELECT 1", "add `cpu"},
+        {"/* pgsim: {cpu: 1ms} */ SELECT\nf(:kk)", "kk is never set"},
+        {"/* pgsim: {cpu: 1ms} */\nSELECT 1 AS x \\gset", "computes no values"},
+        {"/* pgsim: {cpu: 1ms} */\nCOMMIT", "cannot be described"},
+        {"SELECT 1;\n/* pgsim: {cpu: 1ms} */", "no statement follows"},
+        {"SELECT 1 \\;\n/* pgsim: {cpu: 1ms} */;", "no statement follows"},
+        {"\n-- pgsim: {cpu: 1ms}\nSELECT 1", "block comment"},
+    };
+    for (int i = 0; i < LENGTH_OF(scripts); i++) {
+        compile(shop, scripts[i][0]);
+        assert_error(scripts[i][0], "s:3: ", scripts[i][1]);
+    }
+
+    static const char *const setups[][2] = {
+        {"INSERT INTO t VALUES (1), (1)", "repeat a key"},
+        {"INSERT INTO t SELECT generate_series(1, 3000000000)", "out of range"},
+        {"INSERT INTO t VALUES (NULL)", "NOT NULL"},
+        {"CREATE INDEX ON t USING hash (k)", "use a B-tree"},
+        {"CREATE TABLE p (k int) PARTITION BY HASH (k)", "partitioning"},
+        {"\\i more.sql", "only \\gexec"},
+    };
+    for (int i = 0; i < LENGTH_OF(setups); i++) {
+        compile(arena_printf(arena, "CREATE TABLE t (k int PRIMARY KEY);\n%s", setups[i][0]),
+                "SELECT 1");
+        assert_error(setups[i][0], "setup:2: ", setups[i][1]);
+    }
+}
+
+TEST(a_comment_describes_a_statement_by_its_pages)
+{
+    const Statement *statement = compile_well("/*\n"
+                                              " * pgsim:\n"
+                                              " *   cpu: 250us\n"
+                                              " *   pages:\n"
+                                              " *     stock_amount_idx: 2.5\n"
+                                              " *     t_:client_id: {count: 9, sequential: yes}\n"
+                                              " *     stock:\n"
+                                              " *       - {count: 1, zipfian: 1.5, dirtied: 50%}\n"
+                                              " *       - count: 4\n"
+                                              " *         hot: {pages: 5%, accesses: 0.9}\n"
+                                              " */\n"
+                                              "SELECT report(:k);");
+    assert_int_equal(statement->kind, STATEMENT_DESCRIBED);
+    assert_int_equal(statement->cpu_ns, 250 * MICROSECOND);
+    assert_int_equal(statement->page_uses.count, 4);
+    const PageUse *uses = statement->page_uses.items;
+    assert_string_equal(uses[0].table.written, "stock");
+    assert_true(uses[0].index == 1 && uses[0].pages == 2.5 && uses[0].skew == SKEW_UNIFORM);
+    assert_true(uses[1].table.expr && uses[1].index == -1 && uses[1].sequential);
+    assert_true(uses[2].skew == SKEW_ZIPFIAN && uses[2].zipfian_exponent == 1.5);
+    assert_true(uses[2].dirtied == 0.5 && uses[3].dirtied == 0);
+    assert_true(uses[3].skew == SKEW_HOT && uses[3].hot_share_of_accesses == 0.9);
+}
+
+/* pg_column_size of a row, from a real server. */
+TEST(rows_are_as_wide_as_on_a_server)
+{
+    static const struct {
+        const char *columns, *values;
+        int bytes;
+    } cases[] = {
+        {"a int, b bigint, c bool", "1, 1, true", 41},
+        {"a char(84), b int", "'', 1", 116},
+        {"a text, b text", "repeat('x', 126), repeat('x', 127)", 283},
+        {"a numeric(10, 2), b uuid, c timestamp", "12345.67, gen_random_uuid(), now()", 64},
+        {"a int, b int, c text", "1, NULL, md5('a')", 61},
+    };
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        const Statement *statement =
+            compile(arena_printf(arena, "CREATE TABLE t (%s); INSERT INTO t VALUES (%s)",
+                                 cases[i].columns, cases[i].values),
+                    "SELECT * FROM t");
+        assert_non_null(statement);
+        assert_int_equal(statement->definition->loaded.items[0].row_bytes, cases[i].bytes);
+    }
+}
+
+/* The tables start on line 3. */
+static const Point *declare(const char *tables)
+{
+    const char *yaml = arena_printf(arena,
+                                    "workload: [{transactions: 1, scripts: [{sql: SELECT 1}]}]\n"
+                                    "database: {tables: {\n%s}}",
+                                    tables);
+    error = (Error){0};
+    Files *files = files_create();
+    Point *point = point_read(arena, files, tree_parse(arena, yaml, "s", &error), &error);
+    bool compiled = point && point_compile(point, 0, &error);
+    files_destroy(files);
+    return compiled ? point : NULL;
+}
+
+TEST(declared_tables_have_their_rows_widths_and_keys)
+{
+    const Point *point = declare("orders: {rows: 5e9, width: 100, foreign_keys: {buyer: Buyers},"
+                                 "  columns: {day: {distinct: 1000, clustered: yes}},"
+                                 "  indexes: [day, {columns: [day, id], name: i, unique: yes}]},"
+                                 "Buyers: {rows: 8000, size: 8000kB, primary_key: code},"
+                                 "log: {rows: 0, width: 500, primary_key: none, unlogged: yes}");
+    assert_string_equal(error.message, "");
+    const Schema *schema = &point->scenario.schema;
+    const TableDefinition *orders = schema->tables.items[0], *buyers = schema->tables.items[1];
+    const LoadedRows *rows = &orders->loaded.items[0];
+    assert_true(rows->count == 5000000000 && rows->row_bytes == 24 + 100);
+    assert_int_equal(rows->formulas[1].repeat, 5000000);
+    assert_string_equal(orders->indexes.items[1].name, "orders_day_idx");
+    assert_true(orders->indexes.items[2].unique && orders->indexes.items[2].entry_bytes == 24);
+    assert_string_equal(orders->foreign_keys.items[0].parent.written, "Buyers");
+    assert_int_equal(schema->sequences.items[0].next, 5000000001);
+
+    /* Eight rows a page: from 904 to 1016 bytes once aligned. */
+    assert_between(buyers->loaded.items[0].row_bytes, 897, 1016);
+    assert_true(schema->tables.items[2]->unlogged && !schema->tables.items[2]->indexes.count);
+
+    static const char *const mistakes[][2] = {
+        {"t: {rows: 5}", "give `rows` and `width`"},
+        {"t: {rows: 5, widht: 9}", "did you mean width?"},
+        {"t: {rows: 5, width: 9, foreign_keys: {a: u}}", "u is not declared"},
+        {"t: {rows: 5, width: 9, columns: {a: {distinct: 6}}, foreign_keys: {a: t}}", "6 rows"},
+        {"t: {rows: 5, width: 9, indexes: [{unique: yes}]}", "no key"},
+        {"t: {rows: 5, width: 9, indexes: [[a, b, c, d, e]]}", "limit is 4"},
+        {"'t\"; --': {rows: 5, width: 9}", "not a name"},
+    };
+    for (int i = 0; i < LENGTH_OF(mistakes); i++) {
+        assert_null(declare(mistakes[i][0]));
+        assert_error(mistakes[i][0], "s:3: ", mistakes[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(conditions_choose_the_index_that_serves_them),
+        cmocka_unit_test(what_has_no_effect_is_noted),
+        cmocka_unit_test(what_needs_a_planner_is_refused_with_the_way_to_describe_it),
+        cmocka_unit_test(mistakes_are_refused_at_their_lines),
+        cmocka_unit_test(a_comment_describes_a_statement_by_its_pages),
+        cmocka_unit_test(rows_are_as_wide_as_on_a_server),
+        cmocka_unit_test(declared_tables_have_their_rows_widths_and_keys),
+    };
+    arena = arena_create();
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    arena_destroy(arena);
+    return failures;
+}
