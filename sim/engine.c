@@ -18,7 +18,7 @@ void *make_fcontext(void *stack_top, size_t stack_bytes, void (*entry)(Transfer)
 #include <sanitizer/common_interface_defs.h>
 enum { STACK_BYTES = 1024 * 1024 };
 #else
-enum { STACK_BYTES = 128 * 1024 };
+enum { STACK_BYTES = 64 * 1024 };
 #endif
 
 /*

@@ -8,6 +8,9 @@
  */
 enum { FIRST_BUFFER_COUNT = 2048, MAX_BUFFER_COUNT = 1 << 20 };
 
+/* Twice what a process can pin: a batch of new pages, and those of its statement. */
+enum { BUFFERS_PER_PROCESS = 160, BACKGROUND_PROCESSES = 16 };
+
 static void add_buffers(BufferPool *pool, int count)
 {
     for (; pool->buffer_count < count; pool->buffer_count++) {
@@ -18,7 +21,11 @@ static void add_buffers(BufferPool *pool, int count)
 
 void buffer_pool_init_lending(BufferPool *pool)
 {
-    pool->buffers = ARENA_ARRAY(pool->instance->arena, Buffer, MAX_BUFFER_COUNT);
+    int64_t processes = pool->instance->settings.max_connections + BACKGROUND_PROCESSES;
+    pool->buffer_limit = FIRST_BUFFER_COUNT;
+    while (pool->buffer_limit < smaller(processes * BUFFERS_PER_PROCESS, MAX_BUFFER_COUNT))
+        pool->buffer_limit *= 2;
+    pool->buffers = ARENA_ARRAY(pool->instance->arena, Buffer, pool->buffer_limit);
     add_buffers(pool, FIRST_BUFFER_COUNT);
 }
 
@@ -26,8 +33,13 @@ void buffer_pool_init_lending(BufferPool *pool)
 static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
 {
     BufferPool *pool = user->pool;
-    if (unlikely(2 * pool->buffers_pinned > pool->buffer_count))
-        add_buffers(pool, (int)smaller(2 * pool->buffer_count, MAX_BUFFER_COUNT));
+    if (unlikely(2 * pool->buffers_pinned > pool->buffer_count)) {
+        if (pool->buffers_pinned == pool->buffer_limit)
+            instance_fail(user->proc,
+                          "%d pages are pinned at once, which is pgsim's limit; use fewer clients",
+                          pool->buffer_limit);
+        add_buffers(pool, (int)smaller(2 * pool->buffer_count, pool->buffer_limit));
+    }
 
     Buffer *buffer;
     for (;; buffer->reused = false) {

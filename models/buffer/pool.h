@@ -50,7 +50,7 @@ struct BufferPool {
     VECTOR(Fork *) forks; /* by number; the first is unused */
 
     Buffer *buffers;
-    int buffer_count, buffers_pinned, next_to_lend;
+    int buffer_count, buffer_limit, buffers_pinned, next_to_lend;
 
     const EvictionPolicy *policy;
     void *policy_state;

@@ -6,6 +6,11 @@
 /* Polls until the lock is released or the deadline comes. */
 static void spin(Proc *self, Spinlock *lock, Time deadline)
 {
+    /* The holder's clock may be behind, and its release must not end a spin before it began. */
+    proc_order(self);
+    if (!lock->held)
+        return;
+
     Proc **link = &lock->spinners;
     while (*link)
         link = &(*link)->next_spinner;
@@ -34,7 +39,7 @@ void spinlock_wait(Proc *self, Spinlock *lock)
     Time delay = MIN_DELAY;
     bool slept = false;
 
-    do {
+    while (lock->held) {
         if (proc_now(self) < deadline) {
             spin(self, lock, deadline);
         } else {
@@ -46,7 +51,7 @@ void spinlock_wait(Proc *self, Spinlock *lock)
         /* A spinner only reads the lock until it looks free. */
         if (!lock->held)
             cache_line_write(&self->task, &lock->line);
-    } while (lock->held);
+    }
 
     self->spins_per_delay = (int)clamp(self->spins_per_delay + (slept ? -1 : 100),
                                        MIN_SPINS_PER_DELAY, MAX_SPINS_PER_DELAY);

@@ -29,7 +29,7 @@ static inline void spinlock_acquire(Proc *self, Spinlock *lock)
     cache_line_write(&self->task, &lock->line);
     if (unlikely(lock->held))
         spinlock_wait(self, lock);
-    lock->held = true;
+    lock->held = lock->line.spinlock_taken = true;
 }
 
 static inline void spinlock_release(Proc *self, Spinlock *lock)

@@ -3,6 +3,7 @@
 /* Several lookaheads, so that it hardly matters in which order an epoch's writes were made. */
 #define EPOCH (250 * MICROSECOND)
 #define IN_ORDER_LOAD 0.4F
+#define SPINLOCK_IN_ORDER_LOAD 0.12F
 
 void cache_line_start_epoch(CacheLine *line, const Task *self)
 {
@@ -10,7 +11,9 @@ void cache_line_start_epoch(CacheLine *line, const Task *self)
     float per_ns = 1 / (float)(now - line->epoch_end + EPOCH);
     float load = line->epoch_busy_ns * per_ns;
 
-    line->in_order = self->machine->exact || load > IN_ORDER_LOAD;
+    line->in_order = self->machine->exact ||
+                     load > (line->spinlock_taken ? SPINLOCK_IN_ORDER_LOAD : IN_ORDER_LOAD);
+    line->spinlock_taken = false;
     line->transfers_per_ns = line->epoch_transfers * per_ns;
     if (line->epoch_transfers > 0 && !line->in_order) {
         line->transfer_ns = line->epoch_busy_ns / line->epoch_transfers;

@@ -6,7 +6,8 @@
  * In exact order, writers queue for the line. That costs the host a switch for each write, so while
  * a line is busy less than IN_ORDER_LOAD of the time its writers may run ahead instead. They then
  * pay the mean queueing delay (of an M/D/1 queue) at the load that the line had in its last epoch,
- * and the chance that another core took it since their own last write.
+ * and the chance that another core took it since their own last write. Writers that run ahead
+ * never meet at a spinlock, which would cost more than queueing, so its line has a lower limit.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ typedef struct CacheLine {
     /* From the last epoch: */
     float transfers_per_ns, transfer_ns, queue_ns;
     bool in_order;
+    bool spinlock_taken; /* in this epoch */
 } CacheLine;
 
 void cache_line_start_epoch(CacheLine *line, const Task *self);

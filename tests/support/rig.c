@@ -51,6 +51,20 @@ void rig_init(Rig *rig, const char *release)
     costs->time_slice = costs->wakeup_granularity = 3 * MILLISECOND;
 }
 
+void rig_set_processor_costs(Rig *rig)
+{
+    Costs *costs = &rig->profile.costs;
+    costs->atomic_local = 6;
+    costs->line_transfer = 45;
+    costs->line_scan_overlap = 3;
+    costs->spin_poll = 25;
+    costs->wakeup_granularity = MILLISECOND;
+    costs->context_switch = 800;
+    costs->wakeup_call = 900;
+    costs->wakeup_latency = 4000;
+    costs->sleep_call = 500;
+}
+
 Instance *rig_start(Rig *rig)
 {
     settings_resolve(&rig->settings, &rig->mechanisms);

@@ -20,6 +20,11 @@ typedef struct Rig {
  * which everything is free: a test sets the costs that it is about, and can then work times out.
  */
 void rig_init(Rig *rig, const char *release);
+
+/* Gives atomics, cache lines, switches and wake-ups plausible costs, so that processes interleave.
+ */
+void rig_set_processor_costs(Rig *rig);
+
 Instance *rig_start(Rig *rig);
 
 typedef void RigMain(Proc *self, void *argument);
