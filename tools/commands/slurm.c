@@ -2,6 +2,7 @@
 
 #include "results/selection.h"
 #include "tools/commands/simulate.h"
+#include "tools/runner/host.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -74,8 +75,12 @@ static bool make_folder(Submission *submission, const Plan *plan)
 {
     g_autofree char *db = g_canonicalize_filename(submission->arguments->db, NULL);
 
-    submission->folder =
-        arena_printf(submission->arena, "%s.shards/%.12s", db, plan_checksum(plan));
+    if (strchr(db, '\\'))
+        return error_input(submission->error, (Place){db, 0},
+                           "Slurm cannot name its logs under a path with a backslash; choose "
+                           "another --db");
+    submission->folder = arena_printf(submission->arena, "%s.shards/%.8s-%.8s", db,
+                                      plan_checksum(plan), host_build_id(submission->arena));
     return g_mkdir_with_parents(submission->folder, 0777) == 0 ||
            error_input(submission->error, (Place){submission->folder, 0},
                        "cannot create this folder: %s; choose another --db", strerror(errno));
@@ -101,6 +106,15 @@ static const char *write_script(const Submission *submission, const char *name, 
     return NULL;
 }
 
+/* Slurm expands patterns in the whole of a log's path, its folder included. */
+static const char *log_option(const Submission *submission, const char *pattern)
+{
+    g_autoptr(GString) folder = g_string_new(submission->folder);
+
+    g_string_replace(folder, "%", "%%", 0);
+    return arena_printf(submission->arena, "--output=%s/%s", folder->str, pattern);
+}
+
 /* Returns the job's number. The user's options come last, so that they win. */
 static const char *submit(const Submission *submission, const char *script, Sentences options)
 {
@@ -110,7 +124,6 @@ static const char *submit(const Submission *submission, const char *script, Sent
 
     VECTOR_ADD(arena, words) = submission->sbatch;
     VECTOR_ADD(arena, words) = "--parsable";
-    VECTOR_ADD(arena, words) = arena_printf(arena, "--chdir=%s", submission->folder);
     for (int i = 0; i < options.count; i++)
         VECTOR_ADD(arena, words) = options.items[i];
     for (int i = 0; i < arguments->given.count; i++)
@@ -147,7 +160,7 @@ static const char *submit_shards(const Submission *submission, const Plan *plan)
     Sentences options = {0};
 
     VECTOR_ADD(arena, options) = "--job-name=pgsim";
-    VECTOR_ADD(arena, options) = "--output=shard-%a.log";
+    VECTOR_ADD(arena, options) = log_option(submission, "shard-%a.log");
     VECTOR_ADD(arena, options) = arena_printf(arena, "--array=%s", submission->indices);
     VECTOR_ADD(arena, options) = arena_printf(arena, "--cpus-per-task=%d", submission->workers);
     if (memory_mb > ORDINARY_MEMORY_MB)
@@ -166,7 +179,7 @@ static const char *submit_merge(const Submission *submission, const char *array)
     Sentences options = {0};
 
     VECTOR_ADD(arena, options) = "--job-name=pgsim-merge";
-    VECTOR_ADD(arena, options) = "--output=merge.log";
+    VECTOR_ADD(arena, options) = log_option(submission, "merge.log");
     VECTOR_ADD(arena, options) = arena_printf(arena, "--dependency=afterany:%s", array);
     return script ? submit(submission, script, options) : NULL;
 }

@@ -50,6 +50,22 @@ static const char *line_start(const char *text, size_t line_from_zero)
     return text;
 }
 
+/* What copying from a mail, a web page or another language leaves on a line. NULL if nothing. */
+static const char *stray_on_line(const char *line)
+{
+    const char *start = line + strspn(line, " ");
+
+    if (*start == '\t')
+        return "YAML does not allow a tab here; use spaces";
+    if (g_str_has_prefix(start, "```"))
+        return "this is a Markdown fence, not YAML; remove it, and the closing one";
+    if (g_str_has_prefix(start, "//") || g_str_has_prefix(start, "/*"))
+        return "YAML has no such comment; start it with #";
+    if (g_strstr_len(line, (gssize)strcspn(line, "\n"), "\u00a0"))
+        return "this line holds a no-break space; retype its spaces";
+    return NULL;
+}
+
 static bool refuse_syntax(const Parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
@@ -62,10 +78,16 @@ static bool refuse_syntax(const Parser *parser)
             place_of_line(parser, text_line_at(parser->text, yaml->problem_offset) - 1),
             "YAML does not allow the control character U+%04X; remove it", yaml->problem_value);
 
+    /* A spoilt line often passes for the start of a text, and fails only on the next. */
+    for (size_t back = 0; back <= MIN(yaml->problem_mark.line, 1); back++) {
+        size_t suspect = yaml->problem_mark.line - back;
+        const char *stray = stray_on_line(line_start(parser->text, suspect));
+        if (stray)
+            return error_input(parser->error, place_of_line(parser, suspect), "%s", stray);
+    }
+
     const char *line = line_start(parser->text, yaml->problem_mark.line);
     Place place = place_of_line(parser, yaml->problem_mark.line);
-    if (line[strspn(line, " ")] == '\t')
-        return error_input(parser->error, place, "YAML does not allow a tab here; use spaces");
 
     /* What was left open is noticed only later, so its start is the place to look at. */
     bool left_open = yaml->context && (!*line || strstr(yaml->context, "simple key"));
@@ -314,10 +336,38 @@ static const Node *parse(Arena *arena, const char *text, Place origin, const cha
     return root;
 }
 
+static gboolean join_surrogates(const GMatchInfo *match, GString *out, gpointer unused)
+{
+    g_autofree char *escape = g_match_info_fetch(match, 0);
+
+    (void)unused;
+    if (escape[1] == 'u') {
+        unsigned high = strtoul(escape + 2, NULL, 16), low = strtoul(escape + 8, NULL, 16);
+        g_string_append_unichar(out, 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+    } else {
+        g_string_append(out, escape);
+    }
+    return false;
+}
+
+/* JSON escapes a character past U+FFFF as a pair of surrogates, which libyaml refuses. */
+static const char *without_surrogates(Arena *arena, const char *text)
+{
+    if (text[strspn(text, " \t\n")] != '{' || !strstr(text, "\\u"))
+        return text;
+
+    g_autoptr(GRegex) escapes =
+        g_regex_new("\\\\\\\\|\\\\u(?i:d[89ab][[:xdigit:]]{2})\\\\u(?i:d[c-f][[:xdigit:]]{2})",
+                    G_REGEX_RAW, 0, NULL);
+    g_autofree char *joined =
+        g_regex_replace_eval(escapes, text, -1, 0, 0, join_surrogates, NULL, NULL);
+    return joined ? arena_copy_text(arena, joined) : text;
+}
+
 const Node *tree_parse(Arena *arena, const char *text, const char *path, Error *error)
 {
-    return parse(arena, text, (Place){arena_copy_text(arena, path), 1}, path_folder(arena, path),
-                 error);
+    return parse(arena, without_surrogates(arena, text), (Place){arena_copy_text(arena, path), 1},
+                 path_folder(arena, path), error);
 }
 
 const Node *tree_parse_at(Arena *arena, const char *text, Place place, Error *error)

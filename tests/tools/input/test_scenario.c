@@ -186,6 +186,9 @@ TEST(json_aliases_and_merge_keys_are_yaml_too)
     assert_int_equal(scenario->groups.items[1].clients, 4);
     assert_int_equal(scenario->groups.items[1].transactions, 1000);
     assert_string_equal(scenario->groups.items[1].name, "group2");
+
+    READ("{\"name\": \"\\ud83d\\uDC18 \\\\ud83d\", " IDLER "}");
+    assert_string_equal(plan->sweep.name, "\U0001F418 \\ud83d");
 }
 
 TEST(each_mistake_is_refused_at_its_line_with_a_remedy)
@@ -197,6 +200,9 @@ TEST(each_mistake_is_refused_at_its_line_with_a_remedy)
         {IDLER "run:\n  duration: 1,5s", ":3: ", "without commas"},
         {IDLER "run:\n  seed: 1\n  seed: 2", ":4: ", "repeated from line 3"},
         {IDLER "run:\n\tseed: 1", ":3: ", "use spaces"},
+        {"```yaml\n" IDLER "```\n", ":1: ", "Markdown fence"},
+        {"name:\u00a0a\n" IDLER, ":1: ", "no-break space"},
+        {"// a remark\n" IDLER, ":1: ", "start it with #"},
         {IDLER "run: {start: cold,\n  age: 5s}", ":3: ", "a cold start has no age"},
         {IDLER "name: 'open", ":2: ", "not valid YAML"},
         {IDLER "---\nname: b", ":3: ", "second YAML document"},

@@ -97,8 +97,9 @@ static const Node *as_map(const Change *change, const Spot *spot)
 
     if (node && node->kind == NODE_TEXT && strcmp(spot->trail, "machine") == 0)
         return node_with(change->arena, NULL, "base", node);
-    return node && node->kind == NODE_MAP ? node
-                                          : node_create(change->arena, NODE_MAP, change->place);
+    if (node && node->kind == NODE_MAP)
+        return node;
+    return node_create(change->arena, NODE_MAP, node && !spot->depth ? node->place : change->place);
 }
 
 /* A path that leaves out its first keys is a likelier slip than a misspelling. */
