@@ -17,7 +17,7 @@ TransactionLog *transaction_log_create(Arena *arena, const LogOptions *options,
                                        const Scenario *scenario);
 
 /* A SimulationHooks.transaction. */
-void transaction_log_add(void *log, const TransactionRecord *record);
+void transaction_log_add(void *context, const TransactionRecord *record);
 
 /* Fails if anything could not be written. */
 bool transaction_log_close(TransactionLog *log, Error *error);
