@@ -12,11 +12,11 @@ EMBEDDED := $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) $(ca
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \
     -Wwrite-strings -Wformat=2 -Wno-format-nonliteral
-LIBRARY_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
+LIBRARY_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0 libpq))
 # Fused multiply-add would make a seed's result depend on the host's processor.
 COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(LIBRARY_INCLUDES) -ffp-contract=off $(WARNINGS) \
     -DPGSIM_VERSION='"$(VERSION)"' $(CPPFLAGS)
-LIBRARIES := -lglib-2.0 -lyaml -lsqlite3 -lpg_query -lprotobuf-c -lgsl -lgslcblas \
+LIBRARIES := -lglib-2.0 -lyaml -lsqlite3 -lpq -lpg_query -lprotobuf-c -lgsl -lgslcblas \
     -l:libboost_context.a -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))

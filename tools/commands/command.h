@@ -15,6 +15,7 @@
 #define COMMANDS(X) \
     X(run) \
     X(bench) \
+    X(measure) \
     X(list) \
     X(show) \
     X(compare) \

@@ -1,0 +1,186 @@
+#include "tools/server/measure.h"
+#include "results/average.h"
+#include "results/store.h"
+#include "tools/commands/real_server.h"
+#include "tools/commands/simulate.h"
+#include "tools/input/machine.h"
+#include "tools/runner/host.h"
+#include "tools/runner/record.h"
+#include "tools/server/topology.h"
+
+#include <unistd.h>
+
+typedef struct Session {
+    const Arguments *arguments;
+    Installations installations;
+    Plan *plan;
+    bool adopted_release;
+    MachineProfile host;
+    Cluster *cluster;
+    Store *store;
+    Writer *writer; /* made for the first run, so that an early failure prints nothing */
+} Session;
+
+/* A scenario that names no release is run on the one that is there. */
+static bool read_plan(Session *session, Error *error)
+{
+    const Arguments *arguments = session->arguments;
+    const char *path = arguments->operands.items[0];
+    const Release *installed = session->installations.items[0].release;
+    Overrides overrides = {0};
+
+    if (!simulate_overrides(arguments, &overrides, error) ||
+        !(session->plan = plan_from_file(path, &overrides, error)))
+        return false;
+
+    Point *first = plan_point(session->plan, 0, 0, error);
+    if (!first)
+        return false;
+    session->adopted_release = !node_get(node_get(first->tree, "postgres"), "version") &&
+                               first->scenario.release != installed;
+    point_destroy(first);
+    if (!session->adopted_release)
+        return true;
+
+    plan_destroy(session->plan);
+    overrides_add_text(arguments->arena, &overrides, "postgres.version", installed->name,
+                       (Place){"--bindir", 0});
+    session->plan = plan_from_file(path, &overrides, error);
+    return session->plan != NULL;
+}
+
+static bool check_points(const Session *session, Error *error)
+{
+    for (int position = 0; position < sweep_size(&session->plan->sweep); position++) {
+        Point *point = plan_point(session->plan, position, 0, error);
+        bool sound = point && measure_check(&session->installations, point, error);
+
+        point_destroy(point);
+        if (!sound) {
+            plan_blame_point(session->plan, position, error);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void identify_measurement(Session *session)
+{
+    Arena *arena = session->plan->arena;
+    Sweep *sweep = &session->plan->sweep;
+    Topology topology = topology_read(arena);
+    g_autofree char *unique = g_uuid_string_random();
+
+    sweep->measured = true;
+    sweep->key = arena_copy_text(arena, unique);
+    sweep->version = PGSIM_VERSION;
+    sweep->build = host_build_id(arena);
+    sweep->command =
+        arena_printf(arena, "pgsim %s", simulate_words(&command_measure, session->arguments));
+    session->host.name = topology.processor;
+    topology_apply(&topology, &session->host);
+}
+
+static Outcome *measure_repeat(const Session *session, int position, int repeat, Error *error)
+{
+    Point *point = plan_point(session->plan, position, repeat, error);
+    if (!point)
+        return NULL;
+
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "measuring point %d of %d, run %d of %d\n", position + 1,
+                sweep_size(&session->plan->sweep), repeat + 1, point->repeats);
+    Outcome *outcome = measure_point(session->cluster, &session->installations, point, error);
+    point_destroy(point);
+    return outcome;
+}
+
+static bool measure_repeats(const Session *session, Run *run, Error *error)
+{
+    Outcome **outcomes = ARENA_ARRAY(run->arena, Outcome *, run->repeats);
+    int done = 0;
+
+    while (done < run->repeats &&
+           (outcomes[done] = measure_repeat(session, run->position, done, error)))
+        done++;
+    if (done == run->repeats)
+        run->outcome = done == 1 ? g_steal_pointer(&outcomes[0]) : outcome_average(outcomes, done);
+    else
+        plan_blame_point(session->plan, run->position, error);
+    for (int i = 0; i < done; i++)
+        outcome_destroy(outcomes[i]);
+    return run->outcome != NULL;
+}
+
+static Run *describe_point(const Session *session, int position, Error *error)
+{
+    Point *point = plan_point(session->plan, position, 0, error);
+    if (!point)
+        return NULL;
+
+    Run *run = record_create(&session->plan->sweep, position, point);
+    point_destroy(point);
+    run->machine = machine_summary(run->arena, &session->host);
+    /* The readers' notes say what the simulator leaves out, which a real server does not. */
+    run->notes.count = 0;
+    if (session->adopted_release)
+        VECTOR_ADD(run->arena, run->notes) = arena_printf(
+            run->arena,
+            "the scenario names no release; to simulate this one, add --set postgres.version=%s",
+            run->release);
+    return run;
+}
+
+static bool measure_position(Session *session, int position, Error *error)
+{
+    Run *run = describe_point(session, position, error);
+    if (!run)
+        return false;
+
+    bool done = measure_repeats(session, run, error);
+    if (done && !session->writer)
+        session->writer = writer_create(session->arguments->format, stdout, stderr);
+    if (done)
+        writer_add(session->writer, run);
+    done = done && (!session->store || store_add(session->store, run, error));
+    run_destroy(run);
+    return done;
+}
+
+static bool measure_scenario(const Arguments *arguments, Error *error)
+{
+    Session session = {.arguments = arguments};
+    bool done =
+        real_server_installations(arguments, &session.installations, error) &&
+        read_plan(&session, error) && check_points(&session, error) &&
+        (arguments->no_store || (session.store = store_open(arguments->db, STORE_WRITE, error))) &&
+        (session.cluster = cluster_create(error));
+
+    if (done)
+        identify_measurement(&session);
+    for (int position = 0; done && position < sweep_size(&session.plan->sweep); position++)
+        done = measure_position(&session, position, error);
+    cluster_destroy(session.cluster);
+    store_close(session.store);
+    /* The points that came before a failure are results all the same. */
+    if (session.writer)
+        done = writer_finish(session.writer, done ? error : &(Error){0}) && done;
+    plan_destroy(session.plan);
+    return done;
+}
+
+const Subcommand command_measure = {
+    .name = "measure",
+    .summary = "run a scenario on a throw-away real server",
+    .usage = "SCENARIO.yaml",
+    .details =
+        "The server lives in a new folder under $TMPDIR, listens only on a Unix socket there, and\n"
+        "is removed afterwards. Its runs are stored as measured, ready for `pgsim compare`.\n"
+        "To sweep over releases, give a --bindir for each.\n",
+    .example = "pgsim measure sweep.yaml --bindir /usr/lib/postgresql/17/bin",
+    .options = (const Option[]){BINDIR_OPTION, {0}},
+    .takes = TAKES_ALL & ~TAKES_WORKERS,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = measure_scenario,
+};

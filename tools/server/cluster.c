@@ -1,0 +1,254 @@
+#include "tools/server/cluster.h"
+
+#include "tools/input/catalog.h"
+#include "tools/server/interrupt.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEMPLATE "template"
+#define COPY "data"
+#define START_POLL (10 * MILLISECOND)
+
+/* The measuring session, and the one with which pgbench looks round before its clients connect. */
+enum { SPARE_CONNECTIONS = 2 };
+
+/* clang-format off */
+static const char *const withheld_settings[] = {
+    "data_directory", "*_file", "*_directory", "listen_addresses", "port", "unix_socket_*", "ssl*",
+    "bonjour*", "logging_collector", "log_destination", "archive_*", "*_command", "primary_*",
+    "recovery_target*", "synchronous_standby_names", "track_counts", "track_activities",
+    "*_tablespace*",
+};
+/* clang-format on */
+
+bool cluster_withholds(const char *setting, const Release *release)
+{
+    const SettingDefinition *definition = catalog_find(setting, release);
+
+    for (int i = 0; i < LENGTH_OF(withheld_settings); i++)
+        if (g_pattern_match_simple(withheld_settings[i], setting))
+            return true;
+    return definition && definition->read_only;
+}
+
+Cluster *cluster_create(Error *error)
+{
+    Workspace *workspace = workspace_create(error);
+    if (!workspace)
+        return NULL;
+
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "PG") && strcmp(*name, "PGSIM") != 0)
+            unsetenv(*name);
+
+    Cluster *cluster = ARENA_NEW(workspace->arena, Cluster);
+    cluster->workspace = workspace;
+    return cluster;
+}
+
+void cluster_destroy(Cluster *cluster)
+{
+    if (cluster)
+        workspace_destroy(cluster->workspace);
+}
+
+const char *cluster_program(const Cluster *cluster, const char *name)
+{
+    return arena_printf(cluster->workspace->arena, "%s/%s", cluster->installation->bindir, name);
+}
+
+static const char *const connection_keys[] = {"host", "user", "dbname", "options", NULL};
+
+/* The scenario's settings are meant for its clients, and must not end pgsim's own sessions. */
+static const char *const *connection_values(const Cluster *cluster)
+{
+    const char **values = ARENA_ARRAY(cluster->workspace->arena, const char *, 5);
+
+    values[0] = cluster->workspace->folder;
+    values[1] = WORKSPACE_ROLE;
+    values[2] = WORKSPACE_DATABASE;
+    values[3] = "-c statement_timeout=0 -c client_min_messages=error -c jit=off "
+                "-c default_transaction_isolation=read\\ committed";
+    return values;
+}
+
+PGconn *cluster_connect(const Cluster *cluster, Error *error)
+{
+    g_autoptr(PGconn) connection =
+        PQconnectdbParams(connection_keys, connection_values(cluster), false);
+
+    if (PQstatus(connection) == CONNECTION_OK)
+        return g_steal_pointer(&connection);
+    error_failure(error, "%s", PQerrorMessage(connection));
+    g_strchomp(error->message);
+    return NULL;
+}
+
+static void add_setting(Arena *arena, Sentences *words, const char *name, const char *value)
+{
+    VECTOR_ADD(arena, *words) = "-c";
+    VECTOR_ADD(arena, *words) = arena_printf(arena, "%s=%s", name, value);
+}
+
+/* The last use of a setting wins, so nothing in `settings` can undo the confinement. */
+static bool start_server(Cluster *cluster, const char *data, const Sentences *settings,
+                         Error *error)
+{
+    Workspace *workspace = cluster->workspace;
+    Arena *arena = workspace->arena;
+    const char *const *values = connection_values(cluster);
+    Sentences words = {0};
+
+    VECTOR_ADD(arena, words) = cluster_program(cluster, "postgres");
+    VECTOR_ADD(arena, words) = arena_printf(arena, "-D%s", data);
+    for (int i = 0; i < settings->count; i++)
+        VECTOR_ADD(arena, words) = settings->items[i];
+    add_setting(arena, &words, "data_directory", workspace_path(workspace, data));
+    add_setting(arena, &words, "listen_addresses", "");
+    add_setting(arena, &words, "unix_socket_directories",
+                arena_printf(arena, "\"%s\"", workspace->folder));
+
+    cluster->server = workspace_spawn(workspace, &words, error);
+    while (cluster->server && PQpingParams(connection_keys, values, false) != PQPING_OK) {
+        if (!child_is_running(cluster->server))
+            return child_blame(cluster->server, "did not start", error);
+        if (!interrupt_sleep(START_POLL, error))
+            return false;
+    }
+    return cluster->server != NULL;
+}
+
+static bool stop_cleanly(Cluster *cluster, Error *error)
+{
+    Child *server = g_steal_pointer(&cluster->server);
+
+    if (child_is_running(server))
+        kill(server->pid, SIGINT);
+    return child_wait(server, error);
+}
+
+bool cluster_stop(Cluster *cluster, Error *error)
+{
+    if (cluster->copy_is_pristine)
+        return stop_cleanly(cluster, error);
+    child_stop(g_steal_pointer(&cluster->server));
+    return true;
+}
+
+static bool initialise(Cluster *cluster, bool checksums, Error *error)
+{
+    const char *checksum_option = checksums ? "--data-checksums"
+                                  : cluster->installation->release->number >= 180000
+                                      ? "--no-data-checksums"
+                                      : "--no-sync";
+
+    return workspace_run(cluster->workspace,
+                         WORDS(cluster_program(cluster, "initdb"), "-D", TEMPLATE, "-U",
+                               WORKSPACE_ROLE, "-A", "trust", "-E", "UTF8", "--no-sync",
+                               checksum_option),
+                         error);
+}
+
+static bool load_tables(Cluster *cluster, const DatabaseSource *database, Error *error)
+{
+    Workspace *workspace = cluster->workspace;
+    Arena *arena = workspace->arena;
+    const char *scale = arena_printf(arena, "-s%" PRId64, database->scale);
+    const char *fillfactor = arena_printf(arena, "-F%d", database->fillfactor);
+
+    if (database->scale &&
+        !workspace_run(workspace,
+                       WORDS(cluster_program(cluster, "pgbench"), "-iq", scale, fillfactor,
+                             database->foreign_keys ? "-Idtgvpf" : "-Idtgvp"),
+                       error))
+        return false;
+    return !database->setup.text ||
+           (workspace_write(workspace, "setup.sql", database->setup.text, error) &&
+            workspace_run(
+                workspace,
+                WORDS(cluster_program(cluster, "psql"), "-Xq", "-vON_ERROR_STOP=1", "-fsetup.sql"),
+                error));
+}
+
+static bool finish_template(Cluster *cluster, Error *error)
+{
+    g_autoptr(PGconn) connection = cluster_connect(cluster, error);
+    if (!connection)
+        return false;
+
+    cluster->has_buffercache =
+        query_run(connection, "CREATE EXTENSION pg_buffercache", &(Error){0});
+    cluster->has_prewarm = query_run(connection, "CREATE EXTENSION pg_prewarm", &(Error){0});
+    return interrupt_check(error) && query_run(connection, "VACUUM ANALYZE", error);
+}
+
+static bool build_template(Cluster *cluster, const Installation *installation, const Point *point,
+                           Error *error)
+{
+    const DatabaseSource *database = &point->database;
+    bool checksums = point->scenario.settings.data_checksums;
+    const char *identity =
+        arena_printf(cluster->workspace->arena, "%s %d %" PRId64 " %d %d %s", installation->bindir,
+                     checksums, database->scale, database->fillfactor, database->foreign_keys,
+                     database->setup.text ? database->setup.text : "");
+
+    if (g_strcmp0(identity, cluster->template_identity) == 0)
+        return true;
+    cluster->installation = installation;
+    cluster->template_identity = NULL;
+    cluster->copy_is_pristine = false;
+    workspace_remove(cluster->workspace, TEMPLATE);
+    if (!initialise(cluster, checksums, error) ||
+        !start_server(cluster, TEMPLATE, WORDS("-cfsync=off", "-cautovacuum=off"), error) ||
+        !load_tables(cluster, database, error) || !finish_template(cluster, error) ||
+        !stop_cleanly(cluster, error))
+        return false;
+    cluster->template_identity = identity;
+    return true;
+}
+
+/* Synced, or the kernel would write it back in the middle of the run. */
+static bool copy_template(Cluster *cluster, Error *error)
+{
+    Workspace *workspace = cluster->workspace;
+
+    workspace_remove(workspace, COPY);
+    return workspace_run(workspace, WORDS("cp", "-a", TEMPLATE, COPY), error) &&
+           workspace_run(workspace, WORDS("sync", "--file-system", COPY), error);
+}
+
+static Sentences settings_of(Arena *arena, const Point *point)
+{
+    const Scenario *scenario = &point->scenario;
+    int64_t connections = SPARE_CONNECTIONS;
+    Sentences words = {0};
+
+    for (int i = 0; i < point->settings.count; i++) {
+        const GivenSetting *setting = &point->settings.items[i];
+        if (!cluster_withholds(setting->name, scenario->release))
+            add_setting(arena, &words, setting->name, setting->value);
+    }
+    for (int i = 0; i < scenario->groups.count; i++)
+        connections += scenario->groups.items[i].clients;
+    if (connections > scenario->settings.max_connections)
+        add_setting(arena, &words, "max_connections",
+                    arena_printf(arena, "%" PRId64,
+                                 scenario->settings.max_connections + SPARE_CONNECTIONS));
+    return words;
+}
+
+bool cluster_start(Cluster *cluster, const Installation *installation, const Point *point,
+                   Error *error)
+{
+    Sentences settings = settings_of(cluster->workspace->arena, point);
+
+    if (!build_template(cluster, installation, point, error) ||
+        (!cluster->copy_is_pristine && !copy_template(cluster, error)))
+        return false;
+    cluster->copy_is_pristine = false;
+    return start_server(cluster, COPY, &settings, error);
+}

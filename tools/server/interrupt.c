@@ -1,0 +1,34 @@
+#include "tools/server/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+static atomic_bool interrupted;
+
+static void raise_flag(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+void interrupt_defer(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    struct sigaction action = {.sa_handler = raise_flag, .sa_flags = SA_RESTART};
+
+    for (int i = 0; i < LENGTH_OF(signals); i++)
+        sigaction(signals[i], &action, NULL);
+}
+
+bool interrupt_check(Error *error)
+{
+    return !interrupted || error_failure(error, "interrupted");
+}
+
+bool interrupt_sleep(Time duration, Error *error)
+{
+    if (!interrupted && duration > 0)
+        nanosleep(&(struct timespec){duration / SECOND, duration % SECOND}, NULL);
+    return interrupt_check(error);
+}

@@ -1,0 +1,13 @@
+/* Turns Ctrl-C and its kin into a failure, so that whatever has been started is cleaned up. */
+#pragma once
+
+#include "sim/error.h"
+
+/* From here on SIGINT, SIGTERM, SIGHUP and SIGPIPE only set a flag. */
+void interrupt_defer(void);
+
+/* Fails once one of them has come. */
+bool interrupt_check(Error *error);
+
+/* Sleeps, unless interrupted. */
+bool interrupt_sleep(Time duration, Error *error);

@@ -1,0 +1,176 @@
+#include "tools/server/measure.h"
+
+#include "tools/input/text.h"
+#include "tools/server/counters.h"
+#include "tools/server/tally.h"
+
+#include <string.h>
+
+/* A new backend fills its catalogue caches, and faults the shared memory in page by page. */
+#define SETTLING_TIME SECOND
+#define SETTLING_TIME_PER_CLIENT (20 * MILLISECOND)
+
+/* The largest go first and indexes last, so that a small pool ends up with what is used most. */
+static const char prewarm_query[] =
+    "SELECT count(pg_prewarm(oid, 'buffer', 'main', 0, least(blocks, pool) - 1)) FROM"
+    " (SELECT oid, pg_relation_size(oid) / 8192 AS blocks,"
+    "   (SELECT setting::int8 FROM pg_settings WHERE name = 'shared_buffers') AS pool"
+    "  FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'i') AND pg_relation_size(oid) > 0"
+    "  ORDER BY relkind DESC, 2 DESC) AS relations";
+
+static bool check_release(const Installations *installations, const Point *point, Error *error)
+{
+    const Scenario *scenario = &point->scenario;
+    const Node *postgres = node_get(point->tree, "postgres");
+    Mechanisms own = release_mechanisms(scenario->release);
+
+    if (!installations_pick(installations, scenario->release))
+        return error_input(error, node_place_of(postgres ? postgres : point->tree, "version"),
+                           "this is for release %s, and %s holds %s; add a --bindir for %s, or use "
+                           "--set postgres.version=%s",
+                           scenario->release->name, installations->items[0].bindir,
+                           installations->items[0].version, scenario->release->name,
+                           installations->items[0].release->name);
+    for (const MechanismSwitch *which = mechanism_switches; which->name; which++)
+        if (memcmp((char *)&own + which->offset,
+                   (const char *)&scenario->mechanisms + which->offset, sizeof(int)) != 0)
+            return error_input(error, node_place_of(node_get(postgres, "mechanisms"), which->name),
+                               "a real server cannot switch %s; remove it, and name a patched "
+                               "build with --bindir if you have one",
+                               which->name);
+    return true;
+}
+
+static bool check_group(const Group *group, Error *error)
+{
+    if (group->remote)
+        return error_input(error, group->place,
+                           "the throw-away server has no network; remove `remote`");
+    if (group->replay)
+        return error_input(error, group->place,
+                           "the throw-away server has no standby; remove `replay`");
+    return !group->pin || (group->clients == 1 && !group->connect && !group->idle) ||
+           error_input(error, group->place,
+                       "only one lasting client of a real pgbench can be pinned; make a group of "
+                       "each client, or remove `pin`");
+}
+
+bool measure_check(const Installations *installations, const Point *point, Error *error)
+{
+    const Scenario *scenario = &point->scenario;
+    const Node *database = node_get(point->tree, "database");
+    bool any_leads = false;
+
+    if (!check_release(installations, point, error))
+        return false;
+    if (node_get(database, "files"))
+        return error_input(error, node_place_of(database, "files"),
+                           "these files are only described, so a real server cannot read them; "
+                           "use INSERT ... SELECT in place of COPY");
+    if (node_get(database, "tables"))
+        return error_input(error, node_place_of(database, "tables"),
+                           "these tables are only described, so a real server cannot load them; "
+                           "make them in `setup`");
+    for (int i = 0; i < scenario->groups.count; i++) {
+        if (!check_group(&scenario->groups.items[i], error))
+            return false;
+        any_leads = any_leads || load_leads(&scenario->groups.items[i]);
+    }
+    return !scenario->run.age || any_leads ||
+           error_input(error, node_place_of(node_get(point->tree, "run"), "age"),
+                       "a real server ages by running the groups that last the whole duration, and "
+                       "there are none; remove `age`");
+}
+
+/*
+ * Counters cover the lead too, and are scaled to leave it out. That is fair only if the workload is
+ * the same throughout, so any other gets no lead unless it asks for an age.
+ */
+static Time lead_of(const Scenario *scenario)
+{
+    Time settling = scenario->run.warm ? SETTLING_TIME : 0;
+
+    for (int i = 0; settling && i < scenario->groups.count; i++) {
+        const Group *group = &scenario->groups.items[i];
+        if (!group->idle)
+            settling = load_leads(group) ? settling + group->clients * SETTLING_TIME_PER_CLIENT : 0;
+    }
+
+    /* pgbench runs for whole seconds, which the lead makes up. */
+    Time lead = larger(settling, scenario->run.age), duration = scenario->run.duration;
+    return lead ? (lead + duration + SECOND / 2) / SECOND * SECOND - duration : 0;
+}
+
+#define NOTE(...) \
+    (VECTOR_ADD(outcome->arena, outcome->notes) = arena_printf(outcome->arena, __VA_ARGS__))
+
+static void note_departures(const Load *load, Outcome *outcome)
+{
+    const Point *point = load->point;
+    const Scenario *scenario = &point->scenario;
+    Sentences withheld = {0};
+
+    for (int i = 0; i < point->settings.count; i++) {
+        const char *name = point->settings.items[i].name;
+        if (cluster_withholds(name, scenario->release) && strcmp(name, "data_checksums") != 0)
+            VECTOR_ADD(load->arena, withheld) = name;
+    }
+    NOTE("measured on this host, with PostgreSQL %s%s", load->cluster->installation->version,
+         node_get(point->tree, "machine") ? "; the scenario's `machine` does not apply" : "");
+    if (withheld.count > 0)
+        NOTE("the throw-away server was not given %s",
+             text_list(load->arena, withheld.items, withheld.count, "or"));
+    if (scenario->run.precision)
+        NOTE("`precision` does not shorten a real run");
+    if (load->lead)
+        NOTE("pgbench started %.3g s early; counters are scaled to the transactions after that",
+             time_in_seconds(load->lead));
+    else if (scenario->run.warm)
+        NOTE("the pool was prewarmed, but the clients started cold, as not all last the whole run");
+    for (int i = 0; i < scenario->groups.count; i++) {
+        const Group *group = &scenario->groups.items[i];
+        if (!group->idle && !group->transactions && !(load->lead && load_leads(group)) &&
+            (scenario->run.duration - group->start_at) % SECOND != 0)
+            NOTE("the group %s ran on to a whole number of seconds, as pgbench does", group->name);
+    }
+    if (scenario->run.warm && !load->cluster->has_prewarm)
+        NOTE("pg_prewarm is not installed, so the pool started empty");
+    if (!load->cluster->has_buffercache)
+        NOTE("pg_buffercache is not installed, so usage counts and dirty buffers are missing");
+}
+
+static bool run_and_count(Load *load, Outcome *outcome, Error *error)
+{
+    Cluster *cluster = load->cluster;
+    g_autoptr(PGconn) monitor = cluster_connect(cluster, error);
+    Counters counters = {cluster, monitor, .outcome = outcome};
+    bool prewarms = load->point->scenario.run.warm && cluster->has_prewarm;
+    double share;
+
+    bool ran = monitor && (!prewarms || query_run(monitor, prewarm_query, error)) &&
+               counters_start(&counters, error) && load_run(load, monitor, error) &&
+               counters_stop(&counters, error);
+    load_release(load);
+    return ran && tally_load(load, outcome, &share, error) &&
+           counters_finish(&counters, share, error);
+}
+
+Outcome *measure_point(Cluster *cluster, const Installations *installations, const Point *point,
+                       Error *error)
+{
+    const Installation *installation = installations_pick(installations, point->scenario.release);
+    if (!cluster_start(cluster, installation, point, error))
+        return NULL;
+
+    Outcome *outcome = outcome_create();
+    Load load = {arena_create(), cluster, point, .lead = lead_of(&point->scenario)};
+    bool done = run_and_count(&load, outcome, error);
+
+    note_departures(&load, outcome);
+    arena_destroy(load.arena);
+    cluster->copy_is_pristine = done && metrics_value(&outcome->metrics, "xids") == 0;
+    if (done && cluster_stop(cluster, error))
+        return outcome;
+    outcome_destroy(outcome);
+    return NULL;
+}
