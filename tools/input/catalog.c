@@ -93,7 +93,7 @@ static SettingDefinition *add_row(Catalog *catalog, char *line)
 static void *build_catalog(void *unused)
 {
     Arena *arena = arena_create();
-    Catalog *catalog = ARENA_NEW(arena, Catalog);
+    Catalog *catalog = g_new(Catalog, 1); /* leak checkers do not look inside an arena */
     char *rest, *rows = arena_copy_text(arena, embedded_text("tools/input/settings.csv"));
 
     (void)unused;
