@@ -169,6 +169,7 @@ Checkpointer *checkpointer_start(BufferPool *pool, Transam *transam)
     sync_queue_set_checkpointer(pool->sync_queue, proc, &checkpointer->latch);
     wal_set_checkpoint_trigger(pool->wal, request_for_wal, checkpointer);
     proc_start(proc, instance, NULL, 0, checkpointer_main, checkpointer);
+    proc->task.title = "checkpointer";
     return checkpointer;
 }
 

@@ -3,6 +3,7 @@
 
 #include "models/backend/outcome.h"
 #include "models/backend/scenario.h"
+#include "models/machine/trace.h"
 
 /* One line of pgbench's -l log. Times count from the start of the measured run. */
 typedef struct TransactionRecord {
@@ -18,6 +19,7 @@ typedef struct SimulationHooks {
     /* Called every so often with the share done (0 to 1). Returning false abandons the run. */
     bool (*progress)(void *context, double done);
     void (*transaction)(void *context, const TransactionRecord *record);
+    Tracer tracer;
 } SimulationHooks;
 
 /* About how much of the host's memory the run needs before it has written any row. */

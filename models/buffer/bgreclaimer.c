@@ -43,4 +43,5 @@ void bgreclaimer_start(BufferPool *pool)
     pool->strategy.low_mark = reclaimer->high_mark / HIGH_OVER_LOW_MARK;
     buffer_user_init(&reclaimer->user, pool, &reclaimer->proc, NULL);
     proc_start(&reclaimer->proc, instance, NULL, 0, bgreclaimer_main, reclaimer);
+    reclaimer->proc.task.title = "bgreclaimer";
 }

@@ -159,4 +159,5 @@ void bgwriter_start(BufferPool *pool)
     buffer_user_init(&writer->user, pool, &writer->proc, &instance->stats.buffers_clean);
     writer->user.flush_after = instance->settings.bgwriter_flush_after;
     proc_start(&writer->proc, instance, NULL, 0, bgwriter_main, writer);
+    writer->proc.task.title = "bgwriter";
 }

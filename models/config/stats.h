@@ -45,6 +45,8 @@ typedef struct Stats {
     SlruCounts slru[SLRU_KIND_COUNT];
     LWLockCounts lwlocks[LWLOCK_KIND_COUNT];
     Time drop_buffers_ns;
+    /* For the diagnosis: time on a CPU that no wait event shows. */
+    Time spinning_ns, line_queueing_ns, snapshot_scan_ns, slru_search_ns;
 
     /* Of backends in state active: all their time, and the parts of it that were not on a CPU. */
     Gauge active, waits[WAIT_EVENT_COUNT], run_queue;

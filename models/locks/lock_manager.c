@@ -7,6 +7,13 @@
 
 enum { SLOTS_PER_GROUP = 16, MAX_GROUPS = 1024, BUCKETS_PER_CONNECTION = 16 };
 
+static const WaitEvent WAIT_EVENTS[] = {
+    [LOCK_TAG_RELATION] = WAIT_LOCK_RELATION,
+    [LOCK_TAG_EXTEND] = WAIT_LOCK_EXTEND,
+    [LOCK_TAG_TUPLE] = WAIT_LOCK_TUPLE,
+    [LOCK_TAG_TRANSACTION] = WAIT_LOCK_TRANSACTION,
+};
+
 LockManager *lock_manager_create(Instance *instance)
 {
     const Settings *settings = &instance->settings;
@@ -60,6 +67,19 @@ LockManager *locker_manager(const Locker *self)
 
 /* ---- Claims ---- */
 
+static __attribute__((cold, noinline)) void trace_hold(const Claim *claim, bool taken)
+{
+    const Proc *holder = claim->owner->proc;
+    TraceMark mark = {TRACE_LOCK, claim, .mode = lock_mode_name(claim->mode),
+                      .number_name = claim->tag.kind == LOCK_TAG_TRANSACTION ? "xid" : "relation",
+                      .number = claim->tag.object};
+    if (!holder)
+        return;
+    if (taken)
+        mark.name = wait_event_name(WAIT_EVENTS[claim->tag.kind], &holder->instance->mechanisms);
+    task_trace(&holder->task, proc_now(holder), mark);
+}
+
 static Claim *new_claim(Locker *self, LockTag tag, LockMode mode)
 {
     LockManager *manager = self->manager;
@@ -82,6 +102,14 @@ static void own(Locker *self, Claim *claim)
 {
     claim->next_owned = self->claims;
     self->claims = claim;
+}
+
+static LockResult own_granted(Locker *self, Claim *claim)
+{
+    own(self, claim);
+    if (task_is_traced(&self->proc->task))
+        trace_hold(claim, true);
+    return LOCK_GRANTED;
 }
 
 static Claim **find_claim(Locker *self, LockTag tag, LockMode mode)
@@ -186,16 +214,11 @@ static void order_if_contested(Proc *self, const Claim *claim)
 /* ProcSleep. Returns false if the process was a deadlock's victim. */
 static bool sleep_until_granted(Locker *self, const Claim *claim)
 {
-    static const WaitEvent events[] = {
-        [LOCK_TAG_RELATION] = WAIT_LOCK_RELATION,
-        [LOCK_TAG_EXTEND] = WAIT_LOCK_EXTEND,
-        [LOCK_TAG_TUPLE] = WAIT_LOCK_TUPLE,
-        [LOCK_TAG_TRANSACTION] = WAIT_LOCK_TRANSACTION,
-    };
     Proc *proc = self->proc;
-    WaitEvent event = events[claim->tag.kind];
+    WaitEvent event = WAIT_EVENTS[claim->tag.kind];
     Time check_at = proc_now(proc) + proc->instance->settings.deadlock_timeout * MILLISECOND;
 
+    proc->locker = self;
     /* Setting the timer. */
     proc_spend(proc, proc_costs(proc)->system_call);
     do {
@@ -226,10 +249,8 @@ static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim
     lwlock_release(proc, partition);
 
     if (request == REQUEST_GRANTED ||
-        (request == REQUEST_QUEUED && sleep_until_granted(self, claim))) {
-        own(self, claim);
-        return LOCK_GRANTED;
-    }
+        (request == REQUEST_QUEUED && sleep_until_granted(self, claim)))
+        return own_granted(self, claim);
     if (is_strong(claim))
         count_strong(proc, manager, claim->tag, -1);
     free_claim(manager, claim);
@@ -250,8 +271,7 @@ LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
     claim = new_claim(self, tag, mode);
     if (!is_weak(claim) || !try_fast_path(self, claim))
         return acquire_in_table(self, claim, wait);
-    own(self, claim);
-    return LOCK_GRANTED;
+    return own_granted(self, claim);
 }
 
 void lock_acquire_at_depth(Locker *self, LockTag tag, LockMode mode, int depth)
@@ -310,6 +330,8 @@ static void release_from_depth(Proc *self, Locker *owner, int depth)
     while (owner->claims && owner->claims->depth >= depth) {
         Claim *claim = owner->claims;
         owner->claims = claim->next_owned;
+        if (task_is_traced(&self->task))
+            trace_hold(claim, false);
         if (claim->lock) {
             claim->next_owned = in_table;
             in_table = claim;
@@ -389,8 +411,11 @@ void lock_transfer_all(Locker *from, Locker *to)
         proc_spend(proc, proc_costs(proc)->lock_table);
         lwlock_release(proc, partition);
     }
-    for (Claim *claim = from->claims; claim; claim = claim->next_owned)
+    for (Claim *claim = from->claims; claim; claim = claim->next_owned) {
+        if (task_is_traced(&proc->task))
+            trace_hold(claim, false);
         claim->owner = to;
+    }
     to->claims = from->claims;
     from->claims = NULL;
     end_transaction(from);
@@ -399,27 +424,4 @@ void lock_transfer_all(Locker *from, Locker *to)
 void lock_release_prepared(Locker *self, Locker *prepared)
 {
     release_from_depth(self->proc, prepared, 0);
-}
-
-/* ---- Questions ---- */
-
-int lock_request_count(Locker *self, LockTag tag)
-{
-    LWLock *partition = lock_partition(self->manager, tag);
-    proc_order(self->proc);
-    lwlock_acquire(self->proc, partition, LW_EXCLUSIVE);
-    const Lock *lock = lock_table_find(self->proc, self->manager, tag);
-    int requests = lock ? lock->requests : 0;
-    lwlock_release(self->proc, partition);
-    return requests;
-}
-
-bool lock_has_waiters(Locker *self, LockTag tag)
-{
-    LWLock *partition = lock_partition(self->manager, tag);
-    lwlock_acquire(self->proc, partition, LW_SHARED);
-    const Lock *lock = lock_table_find(self->proc, self->manager, tag);
-    bool has_waiters = lock && lock->waiters.first;
-    lwlock_release(self->proc, partition);
-    return has_waiters;
 }

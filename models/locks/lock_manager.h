@@ -75,3 +75,15 @@ void lock_release_prepared(Locker *self, Locker *prepared);
 bool locker_is_empty(const Locker *self);
 int locker_lock_count(const Locker *self);
 LockManager *locker_manager(const Locker *self);
+
+/* As in pg_locks. */
+const char *lock_mode_name(LockMode mode);
+
+typedef struct LockBlocker {
+    LockTag tag;
+    LockMode mode;      /* in which it is held */
+    const Proc *holder; /* NULL for a prepared transaction */
+} LockBlocker;
+
+/* For onlookers: the longest holder of the lock in whose queue `waiter` (or NULL) is, if any. */
+bool locker_find_blocker(const Locker *waiter, LockBlocker *blocker);

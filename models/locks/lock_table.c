@@ -18,6 +18,14 @@ bool lock_modes_conflict(LockMode a, LockMode b)
     return conflicts_with_any(a, 1U << b);
 }
 
+const char *lock_mode_name(LockMode mode)
+{
+    static const char *const names[] = {
+        "AccessShareLock", "RowShareLock",          "RowExclusiveLock", "ShareUpdateExclusiveLock",
+        "ShareLock",       "ShareRowExclusiveLock", "ExclusiveLock",    "AccessExclusiveLock"};
+    return names[mode - ACCESS_SHARE_LOCK];
+}
+
 /* ---- Lists and buckets ---- */
 
 static void list_insert(ClaimList *list, Claim *claim, Claim *before)
@@ -54,7 +62,7 @@ static void pay_for_visit(Proc *self, Lock *lock)
     }
 }
 
-Lock *lock_table_find(Proc *self, LockManager *manager, LockTag tag)
+static Lock *visit(Proc *self, LockManager *manager, LockTag tag)
 {
     Lock *lock = *find_link(manager, tag);
     pay_for_visit(self, lock);
@@ -226,4 +234,40 @@ void lock_table_overtake(Proc *self, Claim *claim, Claim *overtaken)
     list_remove(&lock->waiters, claim);
     list_insert(&lock->waiters, claim, overtaken);
     grant_waiters(self, lock);
+}
+
+/* ---- Questions ---- */
+
+int lock_request_count(Locker *self, LockTag tag)
+{
+    LWLock *partition = lock_partition(self->manager, tag);
+    proc_order(self->proc);
+    lwlock_acquire(self->proc, partition, LW_EXCLUSIVE);
+    const Lock *lock = visit(self->proc, self->manager, tag);
+    int requests = lock ? lock->requests : 0;
+    lwlock_release(self->proc, partition);
+    return requests;
+}
+
+bool lock_has_waiters(Locker *self, LockTag tag)
+{
+    LWLock *partition = lock_partition(self->manager, tag);
+    lwlock_acquire(self->proc, partition, LW_SHARED);
+    const Lock *lock = visit(self->proc, self->manager, tag);
+    bool has_waiters = lock && lock->waiters.first;
+    lwlock_release(self->proc, partition);
+    return has_waiters;
+}
+
+bool locker_find_blocker(const Locker *waiter, LockBlocker *blocker)
+{
+    if (!waiter || !waiter->awaited)
+        return false;
+
+    const Claim *holder = waiter->awaited->lock->holders.first;
+    while (holder && holder->owner == waiter)
+        holder = holder->next;
+    if (holder)
+        *blocker = (LockBlocker){holder->tag, holder->mode, holder->owner->proc};
+    return holder != NULL;
 }

@@ -99,9 +99,6 @@ static inline LWLock *lock_partition(const LockManager *manager, LockTag tag)
 
 bool lock_modes_conflict(LockMode a, LockMode b);
 
-/* NULL if nobody holds or awaits it in the table. */
-Lock *lock_table_find(Proc *self, LockManager *manager, LockTag tag);
-
 /* Enters a lock that its owner has in a fast-path slot. */
 void lock_table_adopt(const Proc *self, Claim *claim);
 

@@ -48,6 +48,15 @@ static inline void take_turn(Proc *self, LWLock *lock, LWLockMode mode)
         lock->in_order_turns = IN_ORDER_TURNS;
 }
 
+static __attribute__((cold, noinline)) void trace_hold(const Proc *self, const LWLock *lock,
+                                                       bool taken)
+{
+    TraceMark mark = {TRACE_LOCK, lock, .mode = lock->exclusive ? "exclusive" : "shared"};
+    if (taken)
+        mark.name = wait_event_name(lock->kind, &self->instance->mechanisms);
+    task_trace(&self->task, proc_now(self), mark);
+}
+
 static inline bool grant_if_free(Proc *self, LWLock *lock, LWLockMode mode)
 {
     if (unlikely(lock->exclusive || (mode == LW_EXCLUSIVE && lock->shared_holders > 0))) {
@@ -59,7 +68,10 @@ static inline bool grant_if_free(Proc *self, LWLock *lock, LWLockMode mode)
     else
         lock->shared_holders++;
     lock->last_held[mode] = (Span){proc_now(self), proc_now(self)};
+    lock->last_holder = self;
     self->lwlocks_held++;
+    if (task_is_traced(&self->task))
+        trace_hold(self, lock, true);
     self->instance->stats.lwlocks[lock->kind].acquired[mode]++;
     return true;
 }
@@ -80,6 +92,8 @@ static inline void drop_hold(Proc *self, LWLock *lock)
     else
         lock->shared_holders--;
     self->lwlocks_held--;
+    if (task_is_traced(&self->task))
+        trace_hold(self, lock, false);
 }
 
 /* ---- The wait queue, all under the guard ---- */
@@ -172,6 +186,7 @@ static void sleep_in_queue(Proc *self, LWLock *lock)
     Time since = proc_now(self);
 
     counts->blocked++;
+    self->awaited_lwlock = lock;
     proc_sleep(self, lock->kind, TIME_NEVER);
     counts->wait_ns += proc_now(self) - since;
     lock->in_order_turns = IN_ORDER_TURNS;
@@ -224,6 +239,7 @@ static void leave_queue(Proc *self, LWLock *lock)
     if (!still_queued) {
         /* A releaser chose this process meanwhile, and its post must be taken. */
         lock->release_ok = true;
+        self->awaited_lwlock = lock;
         proc_sleep(self, lock->kind, TIME_NEVER);
     }
 }

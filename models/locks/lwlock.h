@@ -29,6 +29,7 @@ typedef struct LWLock {
     WaitEvent kind;
     int waiter_count;
     Proc *first_waiter, *last_waiter;
+    const Proc *last_holder;
     Span last_held[2]; /* by LWLockMode */
 } LWLock;
 

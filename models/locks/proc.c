@@ -19,7 +19,10 @@ Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Sett
 void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMain *main,
                 void *argument)
 {
-    *proc = (Proc){.instance = instance, .spins_per_delay = DEFAULT_SPINS_PER_DELAY};
+    *proc = (Proc){.instance = instance,
+                   .spins_per_delay = DEFAULT_SPINS_PER_DELAY,
+                   .waiting_for = NOT_WAITING};
+    VECTOR_ADD(instance->arena, instance->procs) = proc;
     task_start(&proc->task, instance->machine, cpu, start, main, argument);
 }
 
@@ -33,6 +36,14 @@ void instance_fail(Proc *self, const char *format, ...)
 
     error_input(&self->instance->error, self->place, "%s", text);
     engine_stop(&self->task.process);
+}
+
+void proc_trace_wait(const Proc *self)
+{
+    TraceMark mark = {.lane = TRACE_WAIT};
+    if (self->waiting_for != NOT_WAITING)
+        mark.name = wait_event_name(self->waiting_for, &self->instance->mechanisms);
+    task_trace(&self->task, proc_now(self), mark);
 }
 
 bool proc_sleep(Proc *self, WaitEvent event, Time deadline)

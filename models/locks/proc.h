@@ -8,6 +8,8 @@
 #include "models/machine/scheduler.h"
 #include "sim/error.h"
 
+typedef struct Proc Proc;
+
 /* What every part of one simulated server needs. */
 typedef struct Instance {
     Stats stats;
@@ -15,6 +17,7 @@ typedef struct Instance {
     Settings settings;
     Arena *arena;
     Machine *machine;
+    VECTOR(Proc *) procs;
     Error error; /* why the run stopped early, if it did */
 } Instance;
 
@@ -23,7 +26,7 @@ Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Sett
 
 typedef enum LWLockMode { LW_SHARED, LW_EXCLUSIVE, LW_UNTIL_FREE } LWLockMode;
 
-typedef struct Proc Proc;
+#define NOT_WAITING WAIT_EVENT_COUNT
 
 struct Proc {
     Task task;
@@ -40,6 +43,12 @@ struct Proc {
     bool in_lwlock_queue;
 
     Proc *next_spinner;
+
+    /* For whoever looks on, as at pg_stat_activity and pg_locks: */
+    WaitEvent waiting_for;
+    Time waiting_since;
+    const struct LWLock *awaited_lwlock; /* these two are of its latest wait for such a lock */
+    const struct Locker *locker;
 
     int wal_insert_lock;   /* the one that it tries next */
     uint64_t last_wal_end; /* where its transaction's last record ends; 0 if it has written none */
@@ -87,11 +96,20 @@ static inline void proc_set_active(Proc *self, bool active)
         gauge_open(&stats->active, proc_now(self));
     else
         gauge_close(&stats->active, proc_now(self));
+    if (task_is_traced(&self->task))
+        task_trace(&self->task, proc_now(self),
+                   (TraceMark){TRACE_ACTIVE, .name = active ? "active" : NULL});
 }
+
+__attribute__((cold)) void proc_trace_wait(const Proc *self);
 
 /* All the time between these two counts as the wait, on a CPU or not. They do not nest. */
 static inline void proc_wait_start(Proc *self, WaitEvent event)
 {
+    self->waiting_for = event;
+    self->waiting_since = proc_now(self);
+    if (task_is_traced(&self->task))
+        proc_trace_wait(self);
     if (self->active) {
         gauge_open(&self->instance->stats.waits[event], proc_now(self));
         self->task.preempted = NULL;
@@ -100,6 +118,9 @@ static inline void proc_wait_start(Proc *self, WaitEvent event)
 
 static inline void proc_wait_end(Proc *self, WaitEvent event)
 {
+    self->waiting_for = NOT_WAITING;
+    if (task_is_traced(&self->task))
+        proc_trace_wait(self);
     if (self->active) {
         gauge_close(&self->instance->stats.waits[event], proc_now(self));
         self->task.preempted = &self->instance->stats.run_queue;

@@ -39,6 +39,7 @@ void cache_line_write_in_order(Task *self, CacheLine *line)
     Time now = task_now(self);
     Time done = now;
     if (line->owner != self->core) {
+        self->machine->stats->line_queueing_ns += larger(line->free_at - now, 0);
         cache_line_occupy(line, now, cache_line_transfer_ns(self, line));
         line->epoch_transfers++;
         line->owner = self->core;

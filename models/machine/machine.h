@@ -8,6 +8,7 @@
 
 #include "models/config/stats.h"
 #include "models/machine/profile.h"
+#include "models/machine/trace.h"
 #include "sim/engine.h"
 #include "sim/random.h"
 
@@ -45,6 +46,7 @@ struct Machine {
     Arena *arena;
     Engine *engine;
     Stats *stats;
+    Tracer tracer;
     uint64_t seed;
     bool exact; /* no process may run ahead of the others */
 

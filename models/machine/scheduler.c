@@ -2,6 +2,27 @@
 
 enum { NOISE_FAMILY = -1 };
 
+void task_trace(const Task *task, Time time, TraceMark mark)
+{
+    const Tracer *tracer = &task->machine->tracer;
+    mark.time = time;
+    mark.task = task->process.number;
+    mark.task_title = task->title ? task->title : "process";
+    tracer->mark(tracer->context, &mark);
+}
+
+static inline void set_state(Task *task, TaskState state, Time now)
+{
+    static const char *const names[] = {[TASK_QUEUED] = "in the run queue",
+                                        [TASK_RUNNING] = "running",
+                                        [TASK_SPINNING] = "spinning"};
+    task->state = state;
+    if (task_is_traced(task))
+        task_trace(task, now,
+                   (TraceMark){TRACE_CPU, .name = names[state], .number_name = "cpu",
+                               .number = task->cpu->number});
+}
+
 /* ---- Which CPUs are busy ---- */
 
 static void count_busy_thread(Machine *machine, const Cpu *cpu, int change)
@@ -57,7 +78,7 @@ static void move_to(Task *task, Cpu *cpu)
     task->core = cpu->core;
 }
 
-static void enqueue(Task *task)
+static void enqueue(Task *task, Time now)
 {
     Cpu *cpu = task->cpu;
     Task **link = &cpu->queue;
@@ -65,7 +86,7 @@ static void enqueue(Task *task)
         link = &(*link)->next_queued;
     task->next_queued = *link;
     *link = task;
-    task->state = TASK_QUEUED;
+    set_state(task, TASK_QUEUED, now);
     if (cpu->queued++ == 0)
         cpu_set_add(&task->machine->with_queue, cpu->number);
 }
@@ -120,7 +141,7 @@ static Time dispatch(Task *task, Time now)
     if (task->was_preempted && task->preempted)
         gauge_close(task->preempted, now);
     cpu->running = task;
-    task->state = TASK_RUNNING;
+    set_state(task, TASK_RUNNING, now);
     task->was_preempted = false;
     task->owed_ns = 0;
     task->charged_until = now;
@@ -137,7 +158,7 @@ static void preempt_running(Cpu *cpu, Time now)
         gauge_open(task->preempted, now);
     task->machine->last_preemption = now;
     process_unschedule(&task->process);
-    enqueue(task);
+    enqueue(task, now);
 }
 
 static void give_up_cpu(Task *self)
@@ -146,7 +167,7 @@ static void give_up_cpu(Task *self)
     Time now = task_now(self);
 
     charge_running(cpu, now);
-    self->state = TASK_ASLEEP;
+    set_state(self, TASK_ASLEEP, now);
     Task *next = cpu->queue ? dequeue(cpu, &cpu->queue) : steal_for(self->machine, cpu);
     if (next)
         process_schedule(&next->process, dispatch(next, now));
@@ -204,7 +225,7 @@ static Time make_runnable(Task *task, Cpu *waker, Time now)
         preempt_running(cpu, now);
         return dispatch(task, now);
     }
-    enqueue(task);
+    enqueue(task, now);
     return TIME_NEVER;
 }
 
@@ -291,9 +312,11 @@ void task_sleep_until(Task *self, Time time)
 
 void task_spin_until(Task *self, Time deadline)
 {
-    self->state = TASK_SPINNING;
+    Time since = task_now(self);
+    set_state(self, TASK_SPINNING, since);
     process_wait_until(&self->process, deadline);
-    self->state = TASK_RUNNING;
+    set_state(self, TASK_RUNNING, task_now(self));
+    self->machine->stats->spinning_ns += task_now(self) - since;
 }
 
 void task_end_spin(Task *spinner, Time time)

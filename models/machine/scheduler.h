@@ -42,6 +42,7 @@ struct Task {
 
     ProcessMain *main;
     void *argument;
+    const char *title; /* for traces: whoever starts the task may say what it is */
 };
 
 /* Makes a task that calls main(argument) at time `start`. With a `cpu`, it never leaves that one.
@@ -53,6 +54,14 @@ static inline Time task_now(const Task *self)
 {
     return self->process.now;
 }
+
+static inline bool task_is_traced(const Task *task)
+{
+    return unlikely(task->machine->tracer.mark != NULL);
+}
+
+/* Only if task_is_traced. Fills in whose mark it is, and its time. */
+__attribute__((cold)) void task_trace(const Task *task, Time time, TraceMark mark);
 
 void task_run_past_slice(Task *self, Time duration);
 

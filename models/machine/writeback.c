@@ -194,6 +194,7 @@ void writeback_init(PageCache *cache)
     cache->free_run_pages = (cache->background_pages + cache->limit_pages) / 2;
     if (!cache->tmpfs)
         task_start(&cache->flusher, cache->machine, NULL, 0, flusher_main, cache);
+    cache->flusher.title = "kernel flusher";
 }
 
 /* ---- Throttling ---- */

@@ -8,7 +8,7 @@ OTHER_SLRU_LOOKUPS(X)
 #undef X
 
 #define X(name) &name##_lookup,
-    static const SlruLookup *const lookups[] = {X(linear) OTHER_SLRU_LOOKUPS(X)};
+static const SlruLookup *const lookups[] = {X(linear) OTHER_SLRU_LOOKUPS(X)};
 #undef X
 
 static const struct {
@@ -205,7 +205,9 @@ static inline SlruSlot *search(Proc *self, const Slru *slru, const SlruBank *ban
 {
     SlruSlot *slot = slot_holding(slru, page);
     const Costs *costs = proc_costs(self);
-    proc_spend(self, costs->slru_access + slru->lookup->search_ns(costs, slru, bank, slot));
+    double ns = costs->slru_access + slru->lookup->search_ns(costs, slru, bank, slot);
+    self->instance->stats.slru_search_ns += (Time)(ns * self->task.core->slowdown);
+    proc_spend(self, ns);
     return slot;
 }
 

@@ -71,8 +71,10 @@ void snapshot_take(Xact *xact)
     lwlock_acquire(self, &array->lock, LW_SHARED);
     if (self->instance->mechanisms.snapshot != SNAPSHOT_REUSE ||
         xact->snapshot.completions != array->completions) {
+        Time since = proc_now(self);
         fill_snapshot(xact);
         pay_for_xid_scan(xact, !xact->snapshot.overflowed);
+        self->instance->stats.snapshot_scan_ns += proc_now(self) - since;
     }
     if (!xact->xmin.value && !xact->is_vacuum) {
         oldest_advertise(&array->xmins, &xact->xmin, xact->snapshot.xmin);

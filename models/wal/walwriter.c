@@ -73,6 +73,7 @@ static void walwriter_main(void *argument)
 void walwriter_start(Wal *wal)
 {
     proc_start(&wal->walwriter, wal->instance, NULL, 0, walwriter_main, wal);
+    wal->walwriter.task.title = "walwriter";
 }
 
 static bool is_worth_waking_for(const Wal *wal, Lsn commit)

@@ -1,5 +1,6 @@
 #include "tools/commands/bench_flags.h"
 
+#include "tools/commands/trace_file.h"
 #include "tools/input/quantity.h"
 #include "tools/input/text.h"
 
@@ -53,6 +54,9 @@ typedef enum Effect {
     X("random-seed", 0, "SEED", SPECIAL, NULL, "a number, `time` or `rand`") \
     X("show-script", 0, "NAME", ELSEWHERE, NULL, "print a built-in script") \
     X("version", 'V', NULL, ELSEWHERE, NULL, NULL) \
+    X("trace", 0, "FILE", ELSEWHERE, NULL, TRACE_HELP) \
+    X("trace-start", 0, "TIME", ELSEWHERE, NULL, TRACE_START_HELP) \
+    X("trace-length", 0, "TIME", ELSEWHERE, NULL, TRACE_LENGTH_HELP) \
     X("shard", 0, "I/N", ELSEWHERE, NULL, "of a sweep made with --set sweep.KEY=[...], as for `run`") \
     /* The tables start as vacuumed and a script's fault ends the run, whatever these say. */ \
     X("no-vacuum", 'n', NULL, ELSEWHERE, NULL, NULL) \

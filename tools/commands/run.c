@@ -1,10 +1,17 @@
 #include "tools/commands/simulate.h"
 #include "tools/commands/slurm.h"
+#include "tools/commands/trace_file.h"
+
+#include <string.h>
 
 static bool check_slurm_options(const Arguments *arguments, Error *error)
 {
     const GivenOption *given = arguments_find(arguments, "slurm-jobs");
 
+    for (int i = 0; i < arguments->given.count && arguments_find(arguments, "slurm"); i++)
+        if (strncmp(arguments->given.items[i].option->name, "trace", strlen("trace")) == 0)
+            return error_input(error, arguments->given.items[i].place,
+                               "a trace is of one run on this host; leave out --slurm");
     if (!given)
         given = arguments_find(arguments, "slurm-option");
     return !given || arguments_find(arguments, "slurm") ||
@@ -38,6 +45,9 @@ const Subcommand command_run = {
                "pgsim run sweep.yaml --slurm --slurm-option=--time=30",
     .options =
         (const Option[]){
+            {"trace", 0, "FILE", TRACE_HELP},
+            {"trace-start", 0, "TIME", TRACE_START_HELP},
+            {"trace-length", 0, "TIME", TRACE_LENGTH_HELP},
             SHARD_OPTION,
             {"slurm", 0, NULL, "submit a job array of shards, and a job that merges them"},
             {"slurm-jobs", 0, "N", "shards in the array (default: one a point, up to 100)"},

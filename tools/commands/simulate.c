@@ -1,6 +1,7 @@
 #include "tools/commands/simulate.h"
 
 #include "tools/commands/progress_bar.h"
+#include "tools/commands/trace_file.h"
 #include "tools/input/text.h"
 
 #include <glib.h>
@@ -70,7 +71,7 @@ const char *simulate_words(const Subcommand *command, const Arguments *arguments
 {
     /* These change no result, and those for a connection may also hold a password. */
     static const char left_out[] = "db|no-store|workers|format|shard|slurm|slurm-jobs|slurm-option|"
-                                   "host|port|username|dbname";
+                                   "trace|trace-start|trace-length|host|port|username|dbname";
     Arena *arena = arguments->arena;
     g_autoptr(GString) line = g_string_new(command->name);
 
@@ -173,18 +174,22 @@ static void pass_transaction(void *context, const TransactionRecord *record)
 bool simulate_and_print(const Subcommand *command, const Arguments *arguments, Plan *plan,
                         const SimulateExtras *extras, Error *error)
 {
+    TraceFile *trace;
+    if (!trace_file_create(arguments, plan, &trace, error))
+        return false;
+
     Printer printer = {extras, arguments->format, NULL};
     RunnerOptions options = {.command = extras->arguments,
                              .context = &printer,
                              .deliver = print_run,
-                             .transaction = extras->transaction ? pass_transaction : NULL};
+                             .transaction = extras->transaction ? pass_transaction : NULL,
+                             .tracer = trace_file_tracer(trace)};
 
-    if (simulate_with(command, arguments, plan, &options, error))
-        return writer_finish(printer_writer(&printer), error);
+    bool done = simulate_with(command, arguments, plan, &options, error);
 
-    /* The points that came before the failure are results all the same. */
+    /* The points that came before a failure are results all the same. */
     Error secondary;
-    if (printer.writer)
-        writer_finish(printer.writer, &secondary);
-    return false;
+    if (done || printer.writer)
+        done = writer_finish(printer_writer(&printer), done ? error : &secondary) && done;
+    return trace_file_close(trace, done ? error : &secondary) && done;
 }

@@ -115,7 +115,8 @@ static void *task_run(void *context)
 {
     Task *task = context;
     SimulationHooks hooks = {task, task_progress,
-                             task->runner->options->transaction ? task_transaction : NULL};
+                             task->runner->options->transaction ? task_transaction : NULL,
+                             task->runner->options->tracer};
 
     task->outcome = simulation_run(&task->point->scenario, &hooks, &task->error);
     g_async_queue_push(task->runner->finished, task);
@@ -148,7 +149,7 @@ static bool open_job(Runner *runner, Error *error)
     job->run = record_create(&runner->plan->sweep, position, point);
     job->outcomes = ARENA_ARRAY(job->run->arena, Outcome *, point->repeats);
     job->memory_bytes = (int64_t)simulation_memory_bytes(&point->scenario);
-    if (runner->store && !runner->options->transaction &&
+    if (runner->store && !runner->options->transaction && !runner->options->tracer.mark &&
         !store_find_outcome(runner->store, job->run->reuse_key, &job->run->outcome, error))
         return false;
     if (!job->run->outcome)

@@ -26,6 +26,7 @@ typedef struct RunnerOptions {
     bool (*progress)(void *context, const RunnerProgress *progress);
     /* Optional; called on workers. Stored points are not reused, as they would give no calls. */
     void (*transaction)(void *context, const TransactionRecord *record);
+    Tracer tracer; /* the same goes for this */
 } RunnerOptions;
 
 /*

@@ -1,0 +1,247 @@
+/*
+ * Each simulated process is a process of the trace, and each of its lanes a thread. Locks are not
+ * released in the order in which they were taken, so each takes the first of several lanes that is
+ * free. Spans are followed from the start of the simulation, as one may reach into the window.
+ */
+#include "tools/commands/trace_file.h"
+
+#include "tools/input/keys.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_LENGTH (10 * MILLISECOND)
+
+/* About 200 MB, which a browser can still open. */
+enum { MAX_EVENTS_WRITTEN = 2000000 };
+
+typedef struct Lane {
+    TraceMark open; /* without a name if there is none */
+    bool announced;
+} Lane;
+
+typedef struct Track {
+    VECTOR(Lane) lanes; /* by TraceLane, and then more for locks */
+} Track;
+
+struct TraceFile {
+    Arena *arena; /* its own, as marks come on a worker's thread */
+    const char *path;
+    FILE *file;
+    Time start, length;
+    Time origin; /* when the measured run began */
+    VECTOR(Track) tracks;
+    int64_t events;
+    Error error;
+};
+
+static bool read_time(const Arguments *arguments, const char *name, Time least, Time *time,
+                      Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, name);
+    if (!given)
+        return true;
+    if (!arguments_find(arguments, "trace"))
+        return error_input(error, given->place, "this does nothing without --trace; add that");
+
+    double value;
+    Range range = {DIMENSION_TIME, (double)least, 86400.0 * SECOND, 0, false};
+    if (!node_quantity(arguments->arena, node_text(arguments->arena, given->value, given->place),
+                       "the time", range, &value, error))
+        return false;
+    *time = (Time)value;
+    return true;
+}
+
+static bool check_traceable(const GivenOption *given, Plan *plan, Error *error)
+{
+    g_autofree char *folder = g_path_get_dirname(given->value);
+    if (access(folder, W_OK) != 0)
+        return error_input(error, given->place,
+                           "cannot write a trace in \"%s\": %s; choose another file", folder,
+                           strerror(errno));
+
+    Point *point = plan_point(plan, 0, 0, error);
+    if (!point)
+        return false;
+    bool single = sweep_size(&plan->sweep) == 1 && point->repeats == 1;
+    point_destroy(point);
+    return single || error_input(error, given->place,
+                                 "a trace is of one run; choose one value of each swept key with "
+                                 "--set, and leave out repeats");
+}
+
+bool trace_file_create(const Arguments *arguments, Plan *plan, TraceFile **trace, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, "trace");
+    TraceFile wanted = {.length = DEFAULT_LENGTH, .origin = TIME_NEVER};
+
+    *trace = NULL;
+    if (!read_time(arguments, "trace-start", 0, &wanted.start, error) ||
+        !read_time(arguments, "trace-length", MICROSECOND, &wanted.length, error))
+        return false;
+    if (!given)
+        return true;
+    if (!check_traceable(given, plan, error))
+        return false;
+
+    wanted.path = given->value;
+    wanted.arena = arena_create();
+    *trace = ARENA_NEW(wanted.arena, TraceFile);
+    **trace = wanted;
+    return true;
+}
+
+/* ---- Writing ---- */
+
+static void note_failure(TraceFile *trace)
+{
+    if (!trace->error.kind)
+        error_failure(&trace->error, "cannot write the trace %s: %s; choose another file",
+                      trace->path, strerror(errno));
+}
+
+static bool is_writable(TraceFile *trace)
+{
+    if (trace->error.kind)
+        return false;
+    if (trace->file)
+        return true;
+    trace->file = fopen(trace->path, "w");
+    if (trace->file)
+        fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", trace->file);
+    else
+        note_failure(trace);
+    return trace->file != NULL;
+}
+
+/* Viewers keep the number 0 for the idle process, so processes and threads count from 1. */
+static void start_event(TraceFile *trace, char phase, int task, int lane)
+{
+    fprintf(trace->file, "%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,", trace->events++ ? ",\n" : "",
+            phase, task + 1, lane + 1);
+}
+
+static void announce(TraceFile *trace, Track *track, int lane)
+{
+    static const char *const names[] = {"CPU", "state", "waits for", "holds"};
+    const TraceMark *span = &track->lanes.items[lane].open;
+    bool first = true;
+
+    for (int i = 0; i < track->lanes.count; i++)
+        first = first && !track->lanes.items[i].announced;
+    track->lanes.items[lane].announced = true;
+    if (first) {
+        start_event(trace, 'M', span->task, lane);
+        fprintf(trace->file, "\"name\":\"process_name\",\"args\":{\"name\":\"%s\"}}",
+                span->task_title);
+    }
+    start_event(trace, 'M', span->task, lane);
+    fprintf(trace->file, "\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}", names[span->lane]);
+}
+
+static void write_span(TraceFile *trace, Track *track, int lane, Time end)
+{
+    const TraceMark *span = &track->lanes.items[lane].open;
+    Time from = larger(span->time - trace->origin, trace->start);
+    Time until = smaller(end - trace->origin, trace->start + trace->length);
+
+    if (until <= from || !is_writable(trace))
+        return;
+    if (trace->events >= MAX_EVENTS_WRITTEN) {
+        error_input(&trace->error, (Place){"--trace-length", 0},
+                    "the trace stops short, at its limit of %d events; choose a shorter window",
+                    MAX_EVENTS_WRITTEN);
+        return;
+    }
+    if (!track->lanes.items[lane].announced)
+        announce(trace, track, lane);
+
+    start_event(trace, 'X', span->task, lane);
+    fprintf(trace->file, "\"ts\":%.3f,\"dur\":%.3f,\"name\":\"%s%s%s\"", (double)from / MICROSECOND,
+            (double)(until - from) / MICROSECOND, span->name, span->mode ? " " : "",
+            span->mode ? span->mode : "");
+    if (span->number_name)
+        fprintf(trace->file, ",\"args\":{\"%s\":%" PRId64 "}", span->number_name, span->number);
+    fputc('}', trace->file);
+}
+
+/* ---- Following spans ---- */
+
+static void end_span(TraceFile *trace, Track *track, int lane, Time end)
+{
+    if (track->lanes.items[lane].open.name)
+        write_span(trace, track, lane, end);
+    track->lanes.items[lane].open.name = NULL;
+}
+
+/* The lane of the span that the mark ends, or a free one for a lock that it takes. */
+static int choose_lane(const Track *track, const TraceMark *mark)
+{
+    int lane = mark->lane;
+    for (; mark->lane == TRACE_LOCK && lane < track->lanes.count; lane++) {
+        const TraceMark *open = &track->lanes.items[lane].open;
+        if (mark->name ? !open->name : open->name && open->key == mark->key)
+            break;
+    }
+    return lane;
+}
+
+static void follow(TraceFile *trace, const TraceMark *mark)
+{
+    while (trace->tracks.count <= mark->task)
+        VECTOR_ADD(trace->arena, trace->tracks) = (Track){0};
+    Track *track = &trace->tracks.items[mark->task];
+    int lane = choose_lane(track, mark);
+    while (track->lanes.count <= lane)
+        VECTOR_ADD(trace->arena, track->lanes) = (Lane){0};
+
+    end_span(trace, track, lane, mark->time);
+    track->lanes.items[lane].open = *mark;
+}
+
+static void take_mark(void *context, const TraceMark *mark)
+{
+    TraceFile *trace = context;
+
+    if (mark->lane == TRACE_RUN_START) {
+        trace->origin = mark->time;
+    } else if (mark->lane == TRACE_RUN_END) {
+        for (int task = 0; task < trace->tracks.count; task++)
+            for (int lane = 0; lane < trace->tracks.items[task].lanes.count; lane++)
+                end_span(trace, &trace->tracks.items[task], lane, mark->time);
+        if (!trace->file && !trace->error.kind)
+            error_input(&trace->error, (Place){"--trace-start", 0},
+                        "the run had nothing to trace by then, and ended at %.6g s; choose another "
+                        "time",
+                        time_in_seconds(mark->time - trace->origin));
+    } else {
+        follow(trace, mark);
+    }
+}
+
+Tracer trace_file_tracer(TraceFile *trace)
+{
+    return (Tracer){trace ? take_mark : NULL, trace};
+}
+
+bool trace_file_close(TraceFile *trace, Error *error)
+{
+    if (!trace)
+        return true;
+    if (trace->file) {
+        fputs("\n]}\n", trace->file);
+        bool damaged = ferror(trace->file);
+        if (fclose(trace->file) != 0 || damaged)
+            note_failure(trace);
+    }
+
+    bool failed = trace->error.kind;
+    if (failed)
+        *error = trace->error;
+    arena_destroy(trace->arena);
+    return !failed;
+}
