@@ -1,6 +1,7 @@
 #include "results/digest.h"
 
 #include "results/meaning.h"
+#include "results/relevance.h"
 
 #include <math.h>
 
@@ -74,7 +75,8 @@ void digest_add(Digest *digest, const Run *run)
     add_remark(arena, &digest->machines, run->machine, run->position);
     add_remarks(arena, &digest->input_notes, &run->notes, run->position);
     add_remarks(arena, &digest->run_notes, &outcome->notes, run->position);
-    add_remarks(arena, &digest->diagnosis, &outcome->diagnosis, run->position);
+    Sentences diagnosis = run_diagnosis(run->arena, run);
+    add_remarks(arena, &digest->diagnosis, &diagnosis, run->position);
 }
 
 Metric digest_metric(const DigestPoint *point, const char *name)

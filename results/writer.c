@@ -2,6 +2,7 @@
 
 #include "results/meaning.h"
 #include "results/pgbench_report.h"
+#include "results/relevance.h"
 #include "results/summary.h"
 
 #include <errno.h>
@@ -120,7 +121,8 @@ static void write_json_run(Writer *writer, const Run *run, const Sentences *note
     if (run->progress_seconds > 0)
         json_append_timeline(out, run->outcome);
     json_append_sentences(out, "notes", notes);
-    json_append_sentences(out, "diagnosis", &run->outcome->diagnosis);
+    Sentences diagnosis = run_diagnosis(run->arena, run);
+    json_append_sentences(out, "diagnosis", &diagnosis);
     g_string_append_c(out, '}');
     emit(writer, out->str);
 }
@@ -208,8 +210,9 @@ static void write_full_text(Writer *writer, const Run *run)
     page_run_headline(&page, run);
     page_run_waits(&page, run);
     page_run_caches(&page, run);
-    for (int i = 0; i < run->outcome->diagnosis.count; i++)
-        page_item(&page, "%s", run->outcome->diagnosis.items[i]);
+    Sentences diagnosis = run_diagnosis(page.arena, run);
+    for (int i = 0; i < diagnosis.count; i++)
+        page_item(&page, "%s", diagnosis.items[i]);
     emit_page(writer, &page);
 }
 

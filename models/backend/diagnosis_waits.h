@@ -1,0 +1,24 @@
+/* The diagnosis's account of waits. Events with one cause, such as a flush of WAL, count as one. */
+#pragma once
+
+#include "models/backend/diagnosis.h"
+
+typedef struct Cause Cause;
+
+typedef struct RankedCause {
+    const Cause *cause;
+    double share;    /* of backends' active time */
+    WaitEvent event; /* the largest part of that */
+} RankedCause;
+
+/* The cause of the most waiting for rank 0, and the next for 1, in a run or a stretch of it. */
+RankedCause cause_ranked(const Metrics *metrics, const Mechanisms *mechanisms, int rank);
+
+/* To follow "limited by" or "wait for". */
+const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);
+
+/* Sentences, each with a space before it, on who holds it, which row or page, and so on; or "". */
+const char *cause_details(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);
+
+/* A sentence on which settings and changes bear on it. */
+const char *cause_advice(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);
