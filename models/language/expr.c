@@ -181,6 +181,8 @@ static void node_adopt(Arena *arena, Expr *expr, int count, const Expr *const *a
     for (int i = 0; i < count; i++) {
         expr->arguments[i] = arguments[i];
         expr->depth = (int)larger(expr->depth, arguments[i]->depth + 1);
+        expr->descendants =
+            (int)smaller((int64_t)expr->descendants + arguments[i]->descendants + 1, INT32_MAX);
     }
 }
 

@@ -132,7 +132,8 @@ struct Expr {
     int position;   /* a variable's slot, a column's kept position, or an aggregate's index */
     Value constant; /* of EXPR_CONSTANT */
     int argument_count;
-    int depth; /* 0 for a leaf */
+    int depth;       /* 0 for a leaf */
+    int descendants; /* up to INT32_MAX; one that is shared counts each time it is reached */
     const Expr **arguments;
     Value (*apply)(const Expr *expr, ExprContext *context, const Value *values); /* or NULL */
     const void *prepared; /* what its evaluator has worked out from constant arguments */

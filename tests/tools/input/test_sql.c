@@ -167,6 +167,21 @@ TEST(mistakes_are_refused_at_their_lines)
     }
 }
 
+TEST(expressions_that_would_exhaust_the_stack_or_the_time_are_refused)
+{
+    static const struct {
+        const char *wrapper, *innermost;
+        int times;
+    } cases[] = {{"%s + :k", "1", 150}, {"date_trunc('hour', %s)", "now()", 45}};
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        const char *sql = cases[i].innermost;
+        for (int k = 0; k < cases[i].times; k++)
+            sql = arena_printf(arena, cases[i].wrapper, sql);
+        compile(NULL, arena_printf(arena, "SELECT %s", sql));
+        assert_error(cases[i].wrapper, "s:2: ", "past the limit");
+    }
+}
+
 TEST(a_comment_describes_a_statement_by_its_pages)
 {
     const Statement *statement = compile_well("/*\n"
@@ -275,6 +290,7 @@ int main(void)
         cmocka_unit_test(what_has_no_effect_is_noted),
         cmocka_unit_test(what_needs_a_planner_is_refused_with_the_way_to_describe_it),
         cmocka_unit_test(mistakes_are_refused_at_their_lines),
+        cmocka_unit_test(expressions_that_would_exhaust_the_stack_or_the_time_are_refused),
         cmocka_unit_test(a_comment_describes_a_statement_by_its_pages),
         cmocka_unit_test(rows_are_as_wide_as_on_a_server),
         cmocka_unit_test(declared_tables_have_their_rows_widths_and_keys),

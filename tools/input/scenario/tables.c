@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 63 };
+enum { LONGEST_NAME = 63, MAX_DECLARED_TABLES = 10000 };
 
 #define MOST_ROWS 1e12
 #define MOST_BYTES (32.0 * (1LL << 40))
@@ -156,20 +156,29 @@ static bool read_table(const Declarations *all, DeclaredTable *table, const Entr
     return true;
 }
 
+static const DeclaredTable *need_table(const Declarations *all, const Node *name)
+{
+    for (int i = 0; i < all->count; i++)
+        if (g_str_equal(all->tables[i].name, name->text))
+            return &all->tables[i];
+
+    Suggestion suggestion = {.word = name->text};
+    for (int i = 0; i < all->count; i++)
+        suggestion_offer(&suggestion, all->tables[i].name);
+    error_input(all->error, name->place, "table %.80s is not declared; %s", name->text,
+                suggestion_text(&suggestion, "add it to `tables`"));
+    return NULL;
+}
+
 static bool read_foreign_key(const Declarations *all, DeclaredTable *table, const Entry *entry)
 {
     DeclaredColumn *column = need_column(all, table, entry->key, entry->place);
     if (!column || !node_expect(entry->value, NODE_TEXT, "a foreign key's table", all->error))
         return false;
 
-    Suggestion suggestion = {.word = entry->value->text};
-    const DeclaredTable *parent = all->tables;
-    for (; parent < all->tables + all->count && !g_str_equal(parent->name, suggestion.word);
-         parent++)
-        suggestion_offer(&suggestion, parent->name);
-    if (parent == all->tables + all->count)
-        return error_input(all->error, entry->place, "table %.80s is not declared; %s",
-                           suggestion.word, suggestion_text(&suggestion, "add it to `tables`"));
+    const DeclaredTable *parent = need_table(all, entry->value);
+    if (!parent)
+        return false;
     if (!parent->primary_key || parent->rows < larger(column->distinct, 1))
         return error_input(all->error, entry->place,
                            "%s lacks the keys that %s refers to; give it a primary key and at "
@@ -198,6 +207,10 @@ bool tables_read(const PointReader *reader, const Node *map)
         return true;
     if (!node_expect(map, NODE_MAP, "tables", reader->error))
         return false;
+    if (map->entries.count > MAX_DECLARED_TABLES)
+        return error_input(reader->error, map->place,
+                           "the limit is %d declared tables; leave out those that are seldom used",
+                           MAX_DECLARED_TABLES);
     Declarations all = {reader->arena, reader->error,
                         ARENA_ARRAY(reader->arena, DeclaredTable, map->entries.count + 1),
                         map->entries.count};

@@ -9,6 +9,7 @@
 
 enum {
     MAX_GENERATED_ROWS = 100000,
+    MAX_GENERATED_PIECES = 1000000,
     MAX_GENERATED_BYTES = 64 << 20,
     BIGINT_ACCOUNTS_FROM_SCALE = 20000,
 };
@@ -19,6 +20,7 @@ static void run_text(SqlCatalog *catalog, Source source, bool generated, bool en
 typedef struct Generator {
     Scope scope;
     int64_t series;
+    int pieces; /* of text, over all its rows */
 } Generator;
 
 static void append_text(Generator *generator, const Node *node, GString *out);
@@ -71,6 +73,11 @@ static void append_format(Generator *generator, const PgQuery__FuncCall *call, G
 static void append_text(Generator *generator, const Node *node, GString *out)
 {
     const SqlText *text = generator->scope.text;
+    if (++generator->pieces > MAX_GENERATED_PIECES) {
+        text_refuse(text, node, "the limit is %d pieces of text for \\gexec; make fewer",
+                    MAX_GENERATED_PIECES);
+        return;
+    }
     const PgQuery__FuncCall *call = NODE_IS(node, FUNC_CALL) ? node->func_call : NULL;
     const PgQuery__AExpr *infix = NODE_IS(node, A_EXPR) ? node->a_expr : NULL;
     if (call && call->n_args &&

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Some constructs use an operand twice, so that nesting them doubles the work at each level. */
+enum { MAX_OPERANDS = 1000000 };
+
 Typed *scalar_compile_list(Scope *scope, Node *const *nodes, size_t count)
 {
     Typed *values = ARENA_ARRAY(scope->text->arena, Typed, count + 1);
@@ -244,7 +247,7 @@ static Typed compile_current(const Scope *scope, const Node *node)
     }
 }
 
-Typed scalar_compile(Scope *scope, const Node *node)
+static Typed compile_node(Scope *scope, const Node *node)
 {
     switch (node->node_case) {
     case PG_QUERY__NODE__NODE_A_CONST:
@@ -281,6 +284,17 @@ Typed scalar_compile(Scope *scope, const Node *node)
         tree_refuse(scope->text, node);
         return typed_null(scope->text, node);
     }
+}
+
+Typed scalar_compile(Scope *scope, const Node *node)
+{
+    Typed value = compile_node(scope, node);
+    if (value.expr->depth <= MAX_EXPR_DEPTH && value.expr->descendants <= MAX_OPERANDS)
+        return value;
+    text_refuse(scope->text, node,
+                "this expression is past the limit of %d levels or %d operands; simplify it",
+                MAX_EXPR_DEPTH, MAX_OPERANDS);
+    return typed_null(scope->text, node);
 }
 
 const Expr *scalar_compile_as(Scope *scope, const Node *node, SqlType type)

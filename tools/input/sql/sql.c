@@ -4,6 +4,9 @@
 #include "tools/input/sql/setup.h"
 #include "tools/input/sql/statements.h"
 
+/* Each is compared with every other, as their names may hold variables. */
+enum { MAX_SCRIPT_TABLES = 2000 };
+
 SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sentences *notes,
                              Error *error)
 {
@@ -49,7 +52,7 @@ bool sql_declare(SqlCatalog *catalog, const SqlCommand *command)
 {
     SqlText text;
     size_t count = text_parse_command(&text, &catalog->reporter, command) ? text.tree->n_stmts : 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !catalog->reporter.failed; i++) {
         const Node *node = text_statement(&text, i);
         if (i > 0 && command->protocol != PROTOCOL_SIMPLE)
             text_refuse(&text, NULL,
@@ -57,6 +60,11 @@ bool sql_declare(SqlCatalog *catalog, const SqlCommand *command)
                         "simple protocol, or \\startpipeline");
         declare_captures(&text, node);
         if (NODE_IS(node, CREATE_STMT)) {
+            if (catalog->creators.count == MAX_SCRIPT_TABLES)
+                text_refuse(&text, NULL,
+                            "the limit is %d CREATE TABLE statements in scripts; put a variable in "
+                            "the name, as in t_:n",
+                            MAX_SCRIPT_TABLES);
             Creator creator = {*command, i};
             creator.command.text = arena_copy_text(catalog->arena, command->text);
             creator.command.capture = SQL_CAPTURE_NONE;

@@ -7,7 +7,8 @@
 
 enum {
     MAX_VARIABLES = 1000, /* in one command */
-    MAX_NESTING = 250,    /* libpg_query recurses over its tree with no check on the stack */
+    MAX_NOTES = 200,
+    MAX_NESTING = 250, /* libpg_query recurses over its tree with no check on the stack */
 };
 
 #define TOKEN(name) PG_QUERY__TOKEN__##name
@@ -70,8 +71,9 @@ void text_note(const SqlText *text, const void *part, const char *format, ...)
     g_autofree char *template = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    const char *note = template_written(text, template);
     Sentences *notes = text->reporter->notes;
+    const char *note = notes->count < MAX_NOTES ? template_written(text, template)
+                                                : "further notes on the SQL are left out";
     for (int i = 0; i < notes->count; i++)
         if (g_str_has_suffix(notes->items[i], note))
             return;
