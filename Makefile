@@ -2,6 +2,7 @@
 # make demo        a sweep with its table and plot
 # make test        formatting, lint, strict warnings and the tests, also under ASan and UBSan
 # make test-full   those and the slow tests
+# make validate    calibrates this machine once, then sets predictions beside a real server's results
 # make docs        the manual's reference tables, from the code's own
 # make install     under PREFIX (/usr/local) and DESTDIR; also `make uninstall` and `make dist`
 # make fuzz        libFuzzer on each reader of input, for FUZZ_SECONDS
@@ -22,7 +23,7 @@ FUZZED := BUILD=build/fuzz CC=clang \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test test-full fuzz docs install uninstall dist format clean
+.PHONY: all demo test test-full validate fuzz docs install uninstall dist format clean
 all:
 	@scripts/install-packages build
 	@$(SUBMAKE) program
@@ -35,10 +36,18 @@ demo: all
 test-full: SLOW := slow-tests
 test-full: SLOW_PACKAGES := slow
 test test-full:
-	@scripts/install-packages build run test $(SLOW_PACKAGES)
+	@scripts/install-packages build run server test $(SLOW_PACKAGES)
 	@$(SUBMAKE) $(STRICT) lint unit-tests scenario-tests $(SLOW)
 	@$(SUBMAKE) $(SANITIZED) unit-tests
 	@scripts/count-tests build/strict build/sanitized
+
+# BINDIR names other PostgreSQL programs than Debian's.
+validate: MACHINE ?= $(BUILD)/this-machine.yaml
+validate: SERVER = $(if $(BINDIR),--bindir '$(BINDIR)')
+validate: all
+	@$(if $(BINDIR),:,scripts/install-packages server)
+	test -e $(MACHINE) || $(BUILD)/pgsim calibrate --output $(MACHINE) $(SERVER)
+	$(BUILD)/pgsim validate scenarios/validation/*.yaml --machine $(MACHINE) $(SERVER)
 
 docs: all
 	@scripts/update-docs $(BUILD)/pgsim docs/*.md

@@ -7,7 +7,8 @@ TEST_SOURCES := $(call find,tests,*.c)
 ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(call find,sim models results tools tests,*.h)
 
 # Files that the binary carries, so that it works from any folder (see results/embedded.h).
-EMBEDDED := $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) $(call find,tools,*.roff) \
+EMBEDDED := scenarios/calibration/pgbench.yaml \
+    $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) $(call find,tools,*.roff) \
     $(call find,tools results,*.sql) $(call find,results,*.gp) $(call find,results,*.css)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef \

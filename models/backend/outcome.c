@@ -61,3 +61,10 @@ double metrics_value(const Metrics *metrics, const char *name_format, ...)
     va_end(arguments);
     return metric ? metric->value : 0;
 }
+
+void metrics_accumulate(Arena *arena, Metrics *metrics, const char *name, double amount)
+{
+    Metric *metric = (Metric *)metrics_find(metrics, "%s", name);
+
+    (metric ? metric : metrics_add(arena, metrics, 0, "%s", name))->value += amount;
+}

@@ -38,6 +38,9 @@ void outcome_destroy(Outcome *outcome);
 Metric *metrics_add(Arena *arena, Metrics *metrics, double value, const char *name_format, ...)
     PRINTF_LIKE(4, 5);
 
+/* Adds to the metric of that name, which need not exist yet. */
+void metrics_accumulate(Arena *arena, Metrics *metrics, const char *name, double amount);
+
 /* NULL if there is no such metric. */
 const Metric *metrics_find(const Metrics *metrics, const char *name_format, ...) PRINTF_LIKE(2, 3);
 

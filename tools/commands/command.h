@@ -16,6 +16,9 @@
     X(run) \
     X(bench) \
     X(measure) \
+    X(calibrate) \
+    X(validate) \
+    X(capture) \
     X(list) \
     X(show) \
     X(compare) \

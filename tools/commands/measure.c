@@ -21,49 +21,6 @@ typedef struct Session {
     Writer *writer; /* made for the first run, so that an early failure prints nothing */
 } Session;
 
-/* A scenario that names no release is run on the one that is there. */
-static bool read_plan(Session *session, Error *error)
-{
-    const Arguments *arguments = session->arguments;
-    const char *path = arguments->operands.items[0];
-    const Release *installed = session->installations.items[0].release;
-    Overrides overrides = {0};
-
-    if (!simulate_overrides(arguments, &overrides, error) ||
-        !(session->plan = plan_from_file(path, &overrides, error)))
-        return false;
-
-    Point *first = plan_point(session->plan, 0, 0, error);
-    if (!first)
-        return false;
-    session->adopted_release = !node_get(node_get(first->tree, "postgres"), "version") &&
-                               first->scenario.release != installed;
-    point_destroy(first);
-    if (!session->adopted_release)
-        return true;
-
-    plan_destroy(session->plan);
-    overrides_add_text(arguments->arena, &overrides, "postgres.version", installed->name,
-                       (Place){"--bindir", 0});
-    session->plan = plan_from_file(path, &overrides, error);
-    return session->plan != NULL;
-}
-
-static bool check_points(const Session *session, Error *error)
-{
-    for (int position = 0; position < sweep_size(&session->plan->sweep); position++) {
-        Point *point = plan_point(session->plan, position, 0, error);
-        bool sound = point && measure_check(&session->installations, point, error);
-
-        point_destroy(point);
-        if (!sound) {
-            plan_blame_point(session->plan, position, error);
-            return false;
-        }
-    }
-    return true;
-}
-
 static void identify_measurement(Session *session)
 {
     Arena *arena = session->plan->arena;
@@ -81,18 +38,13 @@ static void identify_measurement(Session *session)
     topology_apply(&topology, &session->host);
 }
 
-static Outcome *measure_repeat(const Session *session, int position, int repeat, Error *error)
+static Outcome *measure_repeat(const Session *session, const Run *run, int repeat, Error *error)
 {
-    Point *point = plan_point(session->plan, position, repeat, error);
-    if (!point)
-        return NULL;
-
     if (isatty(STDERR_FILENO))
-        fprintf(stderr, "measuring point %d of %d, run %d of %d\n", position + 1,
-                sweep_size(&session->plan->sweep), repeat + 1, point->repeats);
-    Outcome *outcome = measure_point(session->cluster, &session->installations, point, error);
-    point_destroy(point);
-    return outcome;
+        fprintf(stderr, "measuring point %d of %d, run %d of %d\n", run->position + 1,
+                sweep_size(run->sweep), repeat + 1, run->repeats);
+    return measure_once(session->cluster, &session->installations, session->plan, run->position,
+                        repeat, error);
 }
 
 static bool measure_repeats(const Session *session, Run *run, Error *error)
@@ -100,13 +52,10 @@ static bool measure_repeats(const Session *session, Run *run, Error *error)
     Outcome **outcomes = ARENA_ARRAY(run->arena, Outcome *, run->repeats);
     int done = 0;
 
-    while (done < run->repeats &&
-           (outcomes[done] = measure_repeat(session, run->position, done, error)))
+    while (done < run->repeats && (outcomes[done] = measure_repeat(session, run, done, error)))
         done++;
     if (done == run->repeats)
         run->outcome = done == 1 ? g_steal_pointer(&outcomes[0]) : outcome_average(outcomes, done);
-    else
-        plan_blame_point(session->plan, run->position, error);
     for (int i = 0; i < done; i++)
         outcome_destroy(outcomes[i]);
     return run->outcome != NULL;
@@ -152,7 +101,10 @@ static bool measure_scenario(const Arguments *arguments, Error *error)
     Session session = {.arguments = arguments};
     bool done =
         real_server_installations(arguments, &session.installations, error) &&
-        read_plan(&session, error) && check_points(&session, error) &&
+        (session.plan =
+             real_server_plan(arguments, arguments->operands.items[0], (Overrides){0},
+                              &session.installations, &session.adopted_release, error)) &&
+        measure_check(&session.installations, session.plan, error) &&
         (arguments->no_store || (session.store = store_open(arguments->db, STORE_WRITE, error))) &&
         (session.cluster = cluster_create(error));
 

@@ -1,7 +1,8 @@
-/* What the commands that start a real server have in common. */
+/* What the commands that use a real server have in common. */
 #pragma once
 
 #include "tools/commands/command.h"
+#include "tools/input/scenario/plan.h"
 #include "tools/server/installation.h"
 
 #define BINDIR_OPTION                                                                  \
@@ -12,3 +13,13 @@
 /* One for each --bindir, or the default ones. */
 bool real_server_installations(const Arguments *arguments, Installations *installations,
                                Error *error);
+
+/* An option such as 30, 30s or 5min. Leaves `*time` alone if it was not given. */
+bool real_server_seconds(const Arguments *arguments, const char *name, Time *time, Error *error);
+
+/*
+ * The scenario with --set and --seed applied after `overrides`. If it names no release it gets the
+ * first installation's, and `*adopted` says whether that changed it.
+ */
+Plan *real_server_plan(const Arguments *arguments, const char *path, Overrides overrides,
+                       const Installations *installations, bool *adopted, Error *error);

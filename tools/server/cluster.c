@@ -153,6 +153,16 @@ static bool initialise(Cluster *cluster, bool checksums, Error *error)
                          error);
 }
 
+static const char *setup_sql(Arena *arena, const DatabaseSource *database)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+
+    for (int i = 0; i < database->declared.count; i++)
+        g_string_append(sql, database->declared.items[i].text);
+    g_string_append(sql, database->setup.text ? database->setup.text : "");
+    return arena_copy_text(arena, sql->str);
+}
+
 static bool load_tables(Cluster *cluster, const DatabaseSource *database, Error *error)
 {
     Workspace *workspace = cluster->workspace;
@@ -166,12 +176,11 @@ static bool load_tables(Cluster *cluster, const DatabaseSource *database, Error 
                              database->foreign_keys ? "-Idtgvpf" : "-Idtgvp"),
                        error))
         return false;
-    return !database->setup.text ||
-           (workspace_write(workspace, "setup.sql", database->setup.text, error) &&
-            workspace_run(
-                workspace,
-                WORDS(cluster_program(cluster, "psql"), "-Xq", "-vON_ERROR_STOP=1", "-fsetup.sql"),
-                error));
+    return workspace_write(workspace, "setup.sql", setup_sql(arena, database), error) &&
+           workspace_run(
+               workspace,
+               WORDS(cluster_program(cluster, "psql"), "-Xq", "-vON_ERROR_STOP=1", "-fsetup.sql"),
+               error);
 }
 
 static bool finish_template(Cluster *cluster, Error *error)
@@ -194,7 +203,7 @@ static bool build_template(Cluster *cluster, const Installation *installation, c
     const char *identity =
         arena_printf(cluster->workspace->arena, "%s %d %" PRId64 " %d %d %s", installation->bindir,
                      checksums, database->scale, database->fillfactor, database->foreign_keys,
-                     database->setup.text ? database->setup.text : "");
+                     setup_sql(cluster->workspace->arena, database));
 
     if (g_strcmp0(identity, cluster->template_identity) == 0)
         return true;

@@ -12,13 +12,23 @@ static void raise_flag(int signal_number)
     interrupted = true;
 }
 
-void interrupt_defer(void)
+static void handle_with(void (*handler)(int))
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    struct sigaction action = {.sa_handler = raise_flag, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
 
     for (int i = 0; i < LENGTH_OF(signals); i++)
         sigaction(signals[i], &action, NULL);
+}
+
+void interrupt_defer(void)
+{
+    handle_with(raise_flag);
+}
+
+void interrupt_restore(void)
+{
+    handle_with(SIG_DFL);
 }
 
 bool interrupt_check(Error *error)

@@ -5,6 +5,8 @@
 
 /* From here on SIGINT, SIGTERM, SIGHUP and SIGPIPE only set a flag. */
 void interrupt_defer(void);
+/* They end the program again. */
+void interrupt_restore(void);
 
 /* Fails once one of them has come. */
 bool interrupt_check(Error *error);

@@ -55,7 +55,7 @@ static bool check_group(const Group *group, Error *error)
                        "each client, or remove `pin`");
 }
 
-bool measure_check(const Installations *installations, const Point *point, Error *error)
+static bool check_point(const Installations *installations, const Point *point, Error *error)
 {
     const Scenario *scenario = &point->scenario;
     const Node *database = node_get(point->tree, "database");
@@ -67,10 +67,6 @@ bool measure_check(const Installations *installations, const Point *point, Error
         return error_input(error, node_place_of(database, "files"),
                            "these files are only described, so a real server cannot read them; "
                            "use INSERT ... SELECT in place of COPY");
-    if (node_get(database, "tables"))
-        return error_input(error, node_place_of(database, "tables"),
-                           "these tables are only described, so a real server cannot load them; "
-                           "make them in `setup`");
     for (int i = 0; i < scenario->groups.count; i++) {
         if (!check_group(&scenario->groups.items[i], error))
             return false;
@@ -80,6 +76,21 @@ bool measure_check(const Installations *installations, const Point *point, Error
            error_input(error, node_place_of(node_get(point->tree, "run"), "age"),
                        "a real server ages by running the groups that last the whole duration, and "
                        "there are none; remove `age`");
+}
+
+bool measure_check(const Installations *installations, Plan *plan, Error *error)
+{
+    for (int position = 0; position < sweep_size(&plan->sweep); position++) {
+        Point *point = plan_point(plan, position, 0, error);
+        bool sound = point && check_point(installations, point, error);
+
+        point_destroy(point);
+        if (!sound) {
+            plan_blame_point(plan, position, error);
+            return false;
+        }
+    }
+    return true;
 }
 
 /*
@@ -155,8 +166,8 @@ static bool run_and_count(Load *load, Outcome *outcome, Error *error)
            counters_finish(&counters, share, error);
 }
 
-Outcome *measure_point(Cluster *cluster, const Installations *installations, const Point *point,
-                       Error *error)
+static Outcome *measure_point(Cluster *cluster, const Installations *installations,
+                              const Point *point, Error *error)
 {
     const Installation *installation = installations_pick(installations, point->scenario.release);
     if (!cluster_start(cluster, installation, point, error))
@@ -173,4 +184,16 @@ Outcome *measure_point(Cluster *cluster, const Installations *installations, con
         return outcome;
     outcome_destroy(outcome);
     return NULL;
+}
+
+Outcome *measure_once(Cluster *cluster, const Installations *installations, Plan *plan,
+                      int position, int repeat, Error *error)
+{
+    Point *point = plan_point(plan, position, repeat, error);
+    Outcome *outcome = point ? measure_point(cluster, installations, point, error) : NULL;
+
+    point_destroy(point);
+    if (!outcome)
+        plan_blame_point(plan, position, error);
+    return outcome;
 }

@@ -276,9 +276,8 @@ static void add_activity(Arena *arena, Metrics *metrics, const ActivitySample *s
     for (const ActivitySample *sample = samples; sample < samples + count; sample++) {
         for (int i = 0; i < sample->backends.count; i++) {
             const Metric *seen = &sample->backends.items[i];
-            Metric *sum = (Metric *)metrics_find(&sums, "%s", seen->name);
 
-            (sum ? sum : metrics_add(arena, &sums, 0, "%s", seen->name))->value += seen->value;
+            metrics_accumulate(arena, &sums, seen->name, seen->value);
             active += seen->value;
         }
     }

@@ -86,6 +86,7 @@ void workspace_destroy(Workspace *workspace)
         child_stop(workspace->children.items[i]);
     if (workspace->folder)
         workspace_remove(workspace, "");
+    interrupt_restore();
     arena_destroy(workspace->arena);
 }
 

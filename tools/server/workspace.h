@@ -31,7 +31,7 @@ typedef struct Workspace {
     VECTOR(Child *) children;
 } Workspace;
 
-/* Under $TMPDIR. Calls interrupt_defer. */
+/* Under $TMPDIR. Interrupts are deferred for as long as it exists. */
 Workspace *workspace_create(Error *error);
 /* Ends the children that still run, and removes the folder. NULL is allowed. */
 void workspace_destroy(Workspace *workspace);

@@ -1,0 +1,96 @@
+# The real runs to which `pgsim calibrate` fits the costs of statements, on two cores.
+# Most have one client on its backend's CPU, so that a transaction's time is the plain sum of its
+# costs, and add one cost to an earlier run. The rest show what sharing and waking cost.
+name: calibration
+description: short runs that each bring out one or two costs
+postgres:
+  settings: {shared_buffers: 256MB, fsync: off, autovacuum: off, max_wal_size: 8GB, jit: off}
+database:
+  scale: 5
+  setup: |
+    CREATE TABLE parents (id int PRIMARY KEY, val int);
+    INSERT INTO parents SELECT g, 0 FROM generate_series(1, 10000) g;
+    CREATE TABLE children (parent int REFERENCES parents, val int);
+run: {duration: 2s}
+workload:
+  - {name: main, clients: 1, pin: on, protocol: prepared}
+sweep:
+  case:
+    begin-end:
+      workload.main: {protocol: simple, scripts: [{sql: "BEGIN;\nEND;"}]}
+    constant:
+      workload.main: {scripts: [{sql: SELECT 1;}]}
+    constant-simple:
+      workload.main: {protocol: simple, scripts: [{sql: SELECT 1;}]}
+    variables:
+      workload.main.scripts:
+        - sql: |
+            \set a random(1, 1000)
+            \set b random(1, 1000 * :scale)
+            \set c :a + :b
+            \set d random(-5000, 5000)
+            \set e :c * 2 + :d
+            \set f random(1, 10 * :scale)
+            \set g :e % 7
+            \set h random(:a, 2000)
+            SELECT 1;
+    read: &read
+      workload.main.scripts: [{builtin: select-only}]
+    read-simple:
+      <<: *read
+      workload.main.protocol: simple
+    read-small-pool:
+      <<: *read
+      shared_buffers: 4MB
+    read-own-core:
+      <<: *read
+      workload.main.pin: off
+    read-4-clients:
+      <<: *read
+      workload.main: {pin: off, clients: 4, threads: 2}
+    read-48-clients:
+      <<: *read
+      workload.main: {pin: off, clients: 48, threads: 2}
+    read-24-clients-simple:
+      <<: *read
+      workload.main: {pin: off, clients: 24, threads: 2, protocol: simple}
+    connect:
+      workload.main: {pin: off, connect: on, protocol: simple, scripts: [{sql: SELECT 1;}]}
+    rows-summed:
+      workload.main.scripts:
+        - sql: |
+            \set aid random(1, 100000 * :scale - 500)
+            SELECT sum(abalance) FROM pgbench_accounts WHERE aid BETWEEN :aid AND :aid::int + 499;
+    rows-sent:
+      workload.main.scripts:
+        - sql: |
+            \set aid random(1, 100000 * :scale - 500)
+            SELECT aid, abalance FROM pgbench_accounts WHERE aid BETWEEN :aid AND :aid::int + 499;
+    rows-sorted:
+      workload.main.scripts:
+        - sql: |
+            \set aid random(1, 100000 * :scale - 500)
+            SELECT aid, abalance FROM pgbench_accounts WHERE aid BETWEEN :aid AND :aid::int + 499
+            ORDER BY -aid;
+    insert: &insert
+      workload.main.scripts:
+        - sql: INSERT INTO pgbench_history (tid, bid, aid, delta) VALUES (1, 2, 3, 4);
+    insert-synced:
+      <<: *insert
+      fsync: on
+    insert-rows:
+      workload.main.scripts:
+        - sql: INSERT INTO pgbench_history (tid, bid, aid, delta) SELECT 1, 2, g, 4 FROM generate_series(1, 200) g;
+    insert-child:
+      workload.main.scripts:
+        - sql: |
+            \set id random(1, 10000)
+            INSERT INTO children VALUES (:id, 0);
+    update: &update
+      workload.main.scripts:
+        - sql: |
+            \set id random(1, 10000)
+            UPDATE parents SET val = val + 1 WHERE id = :id;
+    update-simple:
+      <<: *update
+      workload.main.protocol: simple

@@ -1,0 +1,148 @@
+/* `pgsim measure` against the real server that is installed. */
+#include "tests/support/live.h"
+#include "tests/support/unit.h"
+
+#include <signal.h>
+
+#define MEASURE IN_SANDBOX "$PGSIM measure "
+
+/*
+ * `main` makes 200 transactions of one insert and one read. `holder` keeps a table locked for a
+ * second, and `blocked` arrives during that.
+ */
+static const char counted[] =
+    "postgres:\n"
+    "  settings: {autovacuum: off, fsync: off, data_directory: absent, listen_addresses: ''}\n"
+    "database:\n"
+    "  tables: {items: {rows: 10000, width: 100}}\n"
+    "  setup: CREATE TABLE log (n int); CREATE TABLE gate (n int);\n"
+    "run: {start: cold}\n"
+    "workload:\n"
+    "  - clients: 4\n"
+    "    threads: 2\n"
+    "    transactions: 50\n"
+    "    per_command: on\n"
+    "    variables: {most: 10000}\n"
+    "    scripts:\n"
+    "      - sql: |\n"
+    "          \\set id random(1, :most)\n"
+    "          INSERT INTO log VALUES (:id);\n"
+    "          SELECT * FROM items WHERE id = :id;\n"
+    "          \\sleep 2 ms\n"
+    "  - name: holder\n"
+    "    transactions: 1\n"
+    "    scripts: [{sql: \"BEGIN;\\nLOCK gate IN EXCLUSIVE MODE;\\n\\\\sleep 1 s\\nEND;\"}]\n"
+    "  - name: blocked\n"
+    "    start_at: 400ms\n"
+    "    transactions: 1\n"
+    "    pin: on\n"
+    "    scripts: [{sql: \"BEGIN;\\nLOCK gate IN SHARE MODE;\\nEND;\"}]\n"
+    "  - {name: pool, clients: 3, idle: on}\n";
+
+static const char steady[] = "run: {duration: 300s}\n"
+                             "workload: [{rate: 200, scripts: [{sql: SELECT 1;}]}]\n";
+
+static double metric(Sandbox *box, const char *json, const char *name)
+{
+    g_autofree char *path = g_strconcat("runs/0/metrics/", name, NULL);
+
+    return json_number_at(box, json, path);
+}
+
+TEST(counts_what_the_server_did_and_stores_it_as_measured)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "counted.yaml", counted);
+    Result result = sandbox_shell(box, "export PGPORT=1 PGDATABASE=none; " MEASURE
+                                       "counted.yaml --format json");
+    if (result.status != 0)
+        fail_msg("%s", result.err);
+
+    const char *json = result.out;
+    assert_int_equal(metric(box, json, "transactions"), 202);
+    assert_int_equal(metric(box, json, "group.main.transactions"), 200);
+    assert_int_equal(metric(box, json, "n_tup_ins"), 200);
+    assert_int_equal(metric(box, json, "xids"), 200);
+    /* Two levels for each read, and the metapage once for each backend. */
+    assert_between(metric(box, json, "idx_blks_hit") + metric(box, json, "idx_blks_read"), 400, 412);
+    assert_between(metric(box, json, "group.main.script.0.command.3.latency_ms"), 2, 100);
+    assert_between(metric(box, json, "group.holder.latency_avg_ms"), 1000, 3000);
+    assert_between(metric(box, json, "wait.Lock:relation"), 0.1, 1);
+    assert_contains(result.err, "was not given data_directory or listen_addresses");
+    assert_contains(sandbox_output(box, "list"), "measured");
+    assert_false(live_left_a_folder(box));
+}
+
+TEST(a_warm_run_leaves_its_lead_out)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "steady.yaml", steady);
+    Result result = sandbox_shell(box, MEASURE "steady.yaml --set run.duration=900ms --format json");
+    assert_int_equal(result.status, 0);
+    /* 180 are due, by a Poisson schedule; with the lead there would be 400. */
+    assert_between(metric(box, result.out, "transactions"), 120, 300);
+    assert_between(metric(box, result.out, "tps"), 130, 280);
+}
+
+TEST(a_server_that_fails_to_start_is_quoted_and_removed)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "steady.yaml", steady);
+    Result result = sandbox_shell(box, MEASURE "steady.yaml --set shared_preload_libraries=absent");
+    assert_int_equal(result.status, 1);
+    assert_contains(result.err, "postgres did not start");
+    assert_contains(result.err, "\"absent\"");
+    assert_string_equal(result.out, "");
+    assert_false(live_left_a_folder(box));
+}
+
+TEST(an_interrupt_half_way_leaves_no_process_and_no_file)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+    Live live = live_start(box, steady);
+
+    assert_int_equal(kill(live.postmaster, 0), 0);
+    live_sql(&live, "SELECT 1 / (current_setting('listen_addresses') = '')::int;");
+    assert_int_equal(live_stop(&live, SIGINT), 1);
+    assert_contains(sandbox_read(box, "live.err"), "interrupted");
+    assert_int_equal(kill(live.postmaster, 0), -1);
+    assert_false(live_left_a_folder(box));
+}
+
+TEST(what_a_real_server_cannot_do_is_refused_before_it_starts)
+{
+    static const char *const cases[][2] = {
+        {"--set postgres.mechanisms.max_usage_count=9", "cannot switch max_usage_count"},
+        {"--set postgres.version=9.6", "this is for release 9.6"},
+        {"--set workload.main.remote=on", "steady.yaml:2: the throw-away server has no network"},
+        {"--set workload.main.pin=on --set workload.main.clients=2", "only one lasting client"},
+        {"--bindir .", "has no program postgres"},
+    };
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "steady.yaml", steady);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Result result = sandbox_shell(box, MEASURE "steady.yaml %s", cases[i][0]);
+
+        assert_contains(result.err, cases[i][1]);
+        assert_int_equal(result.status, 2);
+    }
+    assert_false(sandbox_has(box, "pgsim.db"));
+    assert_int_equal(sandbox_pgsim(box, "calibrate --output missing/machine.yaml").status, 2);
+    assert_int_equal(sandbox_pgsim(box, "validate steady.yaml").status, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(counts_what_the_server_did_and_stores_it_as_measured),
+        cmocka_unit_test(a_warm_run_leaves_its_lead_out),
+        cmocka_unit_test(a_server_that_fails_to_start_is_quoted_and_removed),
+        cmocka_unit_test(an_interrupt_half_way_leaves_no_process_and_no_file),
+        cmocka_unit_test(what_a_real_server_cannot_do_is_refused_before_it_starts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

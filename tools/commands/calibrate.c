@@ -1,0 +1,74 @@
+#include "tools/server/calibrate.h"
+#include "tools/commands/real_server.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Now, rather than after minutes of measuring. */
+static bool check_output(const char *path, Error *error)
+{
+    if (!path)
+        return error_input(error, (Place){"pgsim calibrate", 0},
+                           "the profile has nowhere to go; add --output MACHINE.yaml");
+
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return error_input(error, (Place){"--output", 0}, "%s is not a plain file; name one", path);
+    return access(folder, W_OK) == 0 ||
+           error_input(error, (Place){"--output", 0}, "cannot write in %s: %s; choose another file",
+                       folder, strerror(errno));
+}
+
+static const char *name_from(Arena *arena, const char *path)
+{
+    g_autofree char *name = g_filename_display_basename(path);
+    const char *suffix = strrchr(name, '.');
+
+    return arena_printf(arena, "%.*s",
+                        (int)(suffix > name ? (size_t)(suffix - name) : strlen(name)), name);
+}
+
+static bool calibrate_host(const Arguments *arguments, Error *error)
+{
+    const char *output = arguments_value(arguments, "output");
+    Installations installations = {0};
+    int64_t repeats = 3;
+    Calibration calibration = {&installations, SECOND, .workers = arguments->workers,
+                               .progress = stderr};
+
+    if (!check_output(output, error) ||
+        !arguments_integer(arguments, "repeats", 1, 100, &repeats, error) ||
+        !real_server_seconds(arguments, "time", &calibration.run_length, error) ||
+        !real_server_installations(arguments, &installations, error))
+        return false;
+    calibration.repeats = (int)repeats;
+    if (!calibrate(arguments->arena, &calibration, error))
+        return false;
+    calibration.profile->machine.name = name_from(arguments->arena, output);
+    fit_print(&calibration.fit, stdout);
+    return profile_save(calibration.profile, output, error);
+}
+
+const Subcommand command_calibrate = {
+    .name = "calibrate",
+    .summary = "measure this machine's costs, and write its profile",
+    .usage = "",
+    .details =
+        "Times the processors, memory, kernel and the storage under $TMPDIR, then fits the costs\n"
+        "of statements to short pgbench runs on a throw-away server. It takes a few minutes, and\n"
+        "the machine should be otherwise idle.\n",
+    .example = "pgsim calibrate --bindir /usr/lib/postgresql/17/bin --output mine.yaml\n"
+               "pgsim bench -S -s 100 -c 16 -T 5 --machine mine.yaml",
+    .options =
+        (const Option[]){
+            BINDIR_OPTION,
+            {"output", 'o', "FILE", "where the profile goes"},
+            {"time", 0, "SECONDS", "the length of each pgbench run (default 1)"},
+            {"repeats", 0, "N", "how often each is run; the median counts (default 3)"},
+            {0},
+        },
+    .takes = TAKES_WORKERS,
+    .run = calibrate_host,
+};

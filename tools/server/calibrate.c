@@ -1,0 +1,255 @@
+#include "tools/server/calibrate.h"
+
+#include "results/text.h"
+#include "tools/server/interrupt.h"
+#include "tools/server/measure.h"
+#include "tools/server/probes/probe.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <sched.h>
+
+#define RUNS_PATH BUILT_IN "scenarios/calibration/pgbench.yaml"
+#define DEFAULT_PATH BUILT_IN "scenarios/machines/default.yaml"
+#define OWN_PLACE ((Place){"pgsim calibrate", 0})
+/* How closely the simulation of a run is expected to match it, if the repeats agree. */
+#define MODEL_TOLERANCE 0.04
+/* The load average, for each CPU, from which others' work shows in the timings. */
+#define NOTICEABLE_LOAD 0.25
+
+enum { SIMULATED_TRANSACTIONS = 2000, FIT_STEPS = 5 };
+
+/* Costs that the runs tell apart, or nearly. */
+static const char *const single_costs[] = {
+    "message",           "transaction",  "client_meta_command",
+    "executor_start",    "parse",        "plan",
+    "modify_start",      "row_send",     "row_sort",
+    "foreign_key_check", "cache_refill", "wakeup_latency",
+    "page_read_cached",  "device_flush",
+};
+
+/* Costs that always come together, and so keep their proportions. */
+static const struct {
+    const char *name, *costs[8];
+} shared_factors[] = {
+    {"lookups", {"scan_start", "btree_search", "buffer_lookup"}},
+    {"scanned_rows", {"row_scan", "btree_entry", "tuple_visit"}},
+    {"written_rows", {"row_form", "row_copy", "tuple_write", "btree_insert", "wal_record"}},
+    {"connections", {"process_fork", "backend_start", "backend_exit"}},
+};
+
+typedef struct Calibrator {
+    Arena *arena;
+    Calibration *calibration;
+    Topology topology;
+    Files *files;
+    const Node *defaults;
+    Plan *plan;
+    Cluster *cluster;
+    int cores; /* to which the real runs are confined */
+    Time start;
+    Error *error;
+} Calibrator;
+
+static void say(const Calibrator *self, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static void say(const Calibrator *self, const char *format, ...)
+{
+    va_list arguments;
+    int seconds = (int)((probe_clock() - self->start) / SECOND);
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(self->calibration->progress, "%d:%02d %s\n", seconds / 60, seconds % 60, text);
+}
+
+static bool start_profile(Calibrator *self)
+{
+    const Installation *installation = &self->calibration->installations->items[0];
+    MachineProfile machine;
+
+    self->defaults = files_tree(self->files, DEFAULT_PATH, OWN_PLACE, self->error);
+    if (!self->defaults ||
+        !machine_read(self->arena, self->files, NULL, &machine, &(Sentences){0}, self->error))
+        return false;
+    machine.name = "calibrated";
+    topology_apply(&self->topology, &machine);
+
+    Profile *profile = self->calibration->profile = profile_create(self->arena, &machine);
+    profile->comment = "Written by `pgsim calibrate`. Each cost says how it was obtained.";
+    profile->description = arena_printf(self->arena, "%s, with PostgreSQL %s",
+                                        self->topology.processor, installation->version);
+    say(self, "%s (%s)", machine_summary(self->arena, &machine), profile->description);
+    if (kernel_number("/proc/loadavg") > NOTICEABLE_LOAD * machine.threads)
+        say(self, "note: this host has been busy, and other work makes every cost look higher");
+    return true;
+}
+
+static bool run_probes(const Calibrator *self)
+{
+    Probes probes = {self->calibration->profile, &self->topology, self->cluster->workspace->folder};
+
+    say(self, "timing the processors and memory");
+    probe_processor(&probes);
+    probe_memory(&probes);
+    say(self, "timing the kernel, and the storage under %s", g_get_tmp_dir());
+    return interrupt_check(self->error) && probe_kernel(&probes, self->error) &&
+           probe_storage(&probes, self->error);
+}
+
+/* Two cores show all that the runs are for, so a large host takes no longer than a small one. */
+static void confine(Calibrator *self)
+{
+    cpu_set_t cpus;
+
+    CPU_ZERO(&cpus);
+    CPU_SET(self->topology.home, &cpus);
+    if (self->topology.same_socket >= 0)
+        CPU_SET(self->topology.same_socket, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    self->cores = CPU_COUNT(&cpus);
+}
+
+static bool read_runs(Calibrator *self)
+{
+    const Calibration *calibration = self->calibration;
+    Overrides overrides = {0};
+
+    overrides_add_text(self->arena, &overrides, "postgres.version",
+                       calibration->installations->items[0].release->name, OWN_PLACE);
+    overrides_add_text(self->arena, &overrides, "run.duration",
+                       quantity_text(self->arena, (double)calibration->run_length, DIMENSION_TIME),
+                       OWN_PLACE);
+    self->plan = plan_from_file(RUNS_PATH, &overrides, self->error);
+    return self->plan && measure_check(calibration->installations, self->plan, self->error);
+}
+
+/* On the machine as the probes found it, and only as long as its speed needs to show. */
+static const Node *simulated_twin(const Calibrator *self, int position, double tps)
+{
+    Arena *arena = self->arena;
+    MachineProfile machine = self->calibration->profile->machine;
+    const Node *tree = fit_scenario(arena, self->plan, position, self->error);
+    const char *duration = arena_printf(arena, "%.0fms", ceil(SIMULATED_TRANSACTIONS / tps * 1000));
+    if (!tree)
+        return NULL;
+
+    machine.sockets = 1;
+    machine.cores = machine.threads = self->cores;
+    tree = node_with(arena, tree, "machine", machine_tree(arena, &machine));
+    return node_with(
+        arena, tree, "run",
+        node_with(arena, node_get(tree, "run"), "duration", node_text(arena, duration, OWN_PLACE)));
+}
+
+static const char *name_of(const Calibrator *self, int position)
+{
+    return arena_copy_text(self->arena, sweep_value(&self->plan->sweep, position, 0)->datum.text);
+}
+
+static bool add_cell(const Calibrator *self, int position, double *rates)
+{
+    int repeats = self->calibration->repeats;
+    double tps = probe_median(rates, repeats);
+    double noise = repeats > 1 ? gsl_stats_sd(rates, 1, repeats) / sqrt(repeats) / tps : 0;
+    FitCell cell = {name_of(self, position), simulated_twin(self, position, fmax(tps, 1)), "tps",
+                    .measured = {tps, hypot(noise, MODEL_TOLERANCE)}};
+
+    VECTOR_ADD(self->arena, self->calibration->fit.cells) = cell;
+    return cell.scenario != NULL;
+}
+
+/* In rounds, so that a slow spell of the host does not fall on all the repeats of one run. */
+static bool measure_runs(const Calibrator *self)
+{
+    const Calibration *calibration = self->calibration;
+    int runs = sweep_size(&self->plan->sweep), repeats = calibration->repeats;
+    double *rates = ARENA_ARRAY(self->arena, double, runs *repeats);
+
+    for (int i = 0; i < runs * repeats; i++) {
+        int position = i % runs, repeat = i / runs;
+        Outcome *outcome = measure_once(self->cluster, calibration->installations, self->plan,
+                                        position, repeat, self->error);
+        if (!outcome)
+            return false;
+
+        double tps = rates[position * repeats + repeat] = metrics_value(&outcome->metrics, "tps");
+        outcome_destroy(outcome);
+        say(self, "pgbench %d of %d: %s, %s tps", i + 1, runs * repeats, name_of(self, position),
+            number_rounded(tps).text);
+    }
+    for (int position = 0; position < runs; position++)
+        if (!add_cell(self, position, &rates[position * repeats]))
+            return false;
+    return true;
+}
+
+static bool measure_host(Calibrator *self)
+{
+    cpu_set_t allowed;
+
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return error_failure(self->error, "cannot tell which CPUs pgsim may use");
+    self->cluster = cluster_create(self->error);
+
+    bool done = self->cluster && run_probes(self);
+    confine(self);
+    done = done && measure_runs(self);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    cluster_destroy(self->cluster);
+    return done;
+}
+
+static bool fit_costs(const Calibrator *self)
+{
+    Fit *fit = &self->calibration->fit;
+    Profile *profile = self->calibration->profile;
+
+    for (int i = 0; i < LENGTH_OF(single_costs); i++)
+        fit_add_cost(fit, &profile->machine, single_costs[i]);
+    for (int i = 0; i < LENGTH_OF(shared_factors); i++)
+        fit_add_cost_factor(fit, &profile->machine, shared_factors[i].name,
+                            shared_factors[i].costs);
+    say(self, "fitting %d parameters to those runs", fit->parameters.count);
+    if (!fit_run(fit, self->error))
+        return false;
+    profile_take_fit(profile, fit, arena_printf(self->arena, "%d pgbench runs", fit->cells.count));
+    return true;
+}
+
+/* What the default profile measured, it measured on another host. */
+static void mark_estimates(const Calibrator *self)
+{
+    Profile *profile = self->calibration->profile;
+    Profile *defaults = profile_create(self->arena, &profile->machine);
+
+    profile_keep_sources(defaults, self->defaults);
+    for (int i = 0; cost_definitions[i].name; i++) {
+        const char *inherited = defaults->sources[i];
+        bool estimated = inherited && g_str_has_prefix(inherited, "estimate");
+
+        if (!profile->sources[i])
+            profile->sources[i] = estimated ? inherited : "estimate: the default profile's value";
+    }
+}
+
+bool calibrate(Arena *arena, Calibration *calibration, Error *error)
+{
+    Calibrator self = {
+        arena,         calibration, topology_read(arena), files_create(), .start = probe_clock(),
+        .error = error};
+
+    calibration->fit = (Fit){.arena = arena,
+                             .workers = calibration->workers,
+                             .max_steps = FIT_STEPS,
+                             .progress = calibration->progress};
+    bool done = read_runs(&self) && start_profile(&self) && measure_host(&self) && fit_costs(&self);
+    if (done) {
+        mark_estimates(&self);
+        say(&self, "done");
+    }
+    plan_destroy(self.plan);
+    files_destroy(self.files);
+    return done;
+}

@@ -1,0 +1,160 @@
+#include "tools/server/validate.h"
+
+#include "results/average.h"
+#include "results/text.h"
+#include "tools/runner/runner.h"
+#include "tools/server/measure.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <string.h>
+
+/* An error beyond this is listed as a miss. */
+#define MISS 0.15
+/* A wait with less of the active time than this is lost in the sampling. */
+#define NOTICEABLE_SHARE 0.05
+
+typedef struct Collector {
+    Validation *validation;
+    Plan *plan;
+} Collector;
+
+/* One row of the table. */
+typedef struct Verdict {
+    double measured, spread, predicted, error;
+    const char *measured_wait, *predicted_wait;
+} Verdict;
+
+static void add_check(void *context, Run *run)
+{
+    const Collector *collector = context;
+    Arena *arena = collector->validation->arena;
+    const char *name = run->sweep->name;
+
+    for (int axis = 0; axis < run->sweep->axes.count; axis++)
+        name =
+            arena_printf(arena, "%s/%s", name,
+                         datum_label(arena, sweep_value(run->sweep, run->position, axis)->datum));
+    VECTOR_ADD(arena, collector->validation->checks) =
+        (Check){text_printable(arena, name), collector->plan, run->position,
+                .predicted = g_steal_pointer(&run->outcome)};
+    run_destroy(run);
+}
+
+static bool measure_repeats(const Validation *validation, Cluster *cluster, Check *check,
+                            Error *error)
+{
+    for (int repeat = 0; repeat < validation->repeats; repeat++) {
+        Outcome *outcome = measure_once(cluster, validation->installations, check->plan,
+                                        check->position, repeat, error);
+        if (!outcome)
+            return false;
+        VECTOR_ADD(validation->arena, check->measured) = outcome;
+    }
+    return true;
+}
+
+bool validation_run(Validation *validation, Error *error)
+{
+    bool done = true;
+
+    for (int i = 0; done && i < validation->plans.count; i++)
+        done = measure_check(validation->installations, validation->plans.items[i], error);
+    for (int i = 0; done && i < validation->plans.count; i++) {
+        Collector collector = {validation, validation->plans.items[i]};
+        RunnerOptions options = {validation->workers, .context = &collector, .deliver = add_check};
+
+        fprintf(validation->progress, "simulating %s\n", collector.plan->sweep.name);
+        done = runner_run(collector.plan, &options, error);
+    }
+
+    Cluster *cluster = done ? cluster_create(error) : NULL;
+    done = cluster != NULL;
+    for (int i = 0; done && i < validation->checks.count; i++) {
+        Check *check = &validation->checks.items[i];
+
+        fprintf(validation->progress, "measuring %s (%d of %d)\n", check->name, i + 1,
+                validation->checks.count);
+        done = measure_repeats(validation, cluster, check, error);
+    }
+    cluster_destroy(cluster);
+    return done;
+}
+
+/* A backend that waits for its client is not waiting for anything in the server. */
+static const char *top_wait(Arena *arena, const Metrics *metrics)
+{
+    const Metric *top = NULL;
+
+    for (const Metric *metric = metrics->items; metric < metrics->items + metrics->count; metric++)
+        if (g_str_has_prefix(metric->name, "wait.") &&
+            !g_str_has_prefix(metric->name, "wait.Client:") &&
+            metric->value >= (top ? top->value : NOTICEABLE_SHARE))
+            top = metric;
+    return top ? arena_copy_text(arena, top->name + strlen("wait.")) : "none";
+}
+
+static Verdict judge(Arena *arena, const Check *check)
+{
+    Outcome *mean = outcome_average(check->measured.items, check->measured.count);
+    double least = INFINITY, most = 0;
+    Verdict verdict = {.measured = metrics_value(&mean->metrics, "tps"),
+                       .predicted = metrics_value(&check->predicted->metrics, "tps"),
+                       .measured_wait = top_wait(arena, &mean->metrics),
+                       .predicted_wait = top_wait(arena, &check->predicted->metrics)};
+
+    for (int i = 0; i < check->measured.count; i++) {
+        least = fmin(least, metrics_value(&check->measured.items[i]->metrics, "tps"));
+        most = fmax(most, metrics_value(&check->measured.items[i]->metrics, "tps"));
+    }
+    verdict.spread = (most - least) / verdict.measured;
+    verdict.error = verdict.predicted / verdict.measured - 1;
+    outcome_destroy(mean);
+    return verdict;
+}
+
+void validation_print(const Validation *validation, FILE *out)
+{
+    Arena *arena = validation->arena;
+    int count = validation->checks.count, width = (int)strlen("scenario"), waits_right = 0;
+    double *errors = ARENA_ARRAY(arena, double, count);
+    double *spreads = ARENA_ARRAY(arena, double, count);
+    g_autoptr(GString) misses = g_string_new(NULL);
+
+    for (int i = 0; i < count; i++)
+        width = MAX(width, (int)strlen(validation->checks.items[i].name));
+    fprintf(out, "%-*s %9s %6s %9s %7s  %-20s %s\n", width, "scenario", "real tps", "spread",
+            "predicted", "error", "real top wait", "predicted");
+    for (int i = 0; i < count; i++) {
+        const char *name = validation->checks.items[i].name;
+        Verdict verdict = judge(arena, &validation->checks.items[i]);
+
+        fprintf(out, "%-*s %9s %5.1f%% %9s %+6.1f%%  %-20s %s\n", width, name,
+                number_rounded(verdict.measured).text, 100 * verdict.spread,
+                number_rounded(verdict.predicted).text, 100 * verdict.error, verdict.measured_wait,
+                verdict.predicted_wait);
+        errors[i] = fabs(verdict.error);
+        spreads[i] = verdict.spread;
+        waits_right += strcmp(verdict.measured_wait, verdict.predicted_wait) == 0;
+        if (errors[i] > MISS)
+            g_string_append_printf(misses, "%s%s", misses->len ? ", " : "", name);
+    }
+    fprintf(out, "\nmedian error: %.1f%%\n", 100 * gsl_stats_median(errors, 1, count));
+    fprintf(out, "median spread of %d real runs: %.1f%%\n", validation->repeats,
+            100 * gsl_stats_median(spreads, 1, count));
+    fprintf(out, "top wait right: %d of %d\n", waits_right, count);
+    fprintf(out, "off by more than %.0f%%: %s\n", 100 * MISS, misses->len ? misses->str : "none");
+}
+
+void validation_release(Validation *validation)
+{
+    for (int i = 0; i < validation->checks.count; i++) {
+        const Check *check = &validation->checks.items[i];
+
+        outcome_destroy(check->predicted);
+        for (int j = 0; j < check->measured.count; j++)
+            outcome_destroy(check->measured.items[j]);
+    }
+    for (int i = 0; i < validation->plans.count; i++)
+        plan_destroy(validation->plans.items[i]);
+}
