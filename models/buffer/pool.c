@@ -117,12 +117,13 @@ Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring)
     if (!buffer)
         buffer = buffer_allocate(user, tag, ring);
 
+    bool counts = fork->kind != FORK_SEQUENCE;
     if (buffer->descriptor->flags & BUFFER_VALID || !buffer_fill(user, buffer, fork)) {
         user->hits++;
-        ++*(fork->kind == FORK_INDEX ? &stats->idx_blks_hit : &stats->heap_blks_hit);
+        *(fork->kind == FORK_INDEX ? &stats->idx_blks_hit : &stats->heap_blks_hit) += counts;
     } else {
         user->misses++;
-        ++*(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read);
+        *(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read) += counts;
     }
     return buffer;
 }

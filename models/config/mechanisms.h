@@ -124,6 +124,10 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "how a reader waits for the next multixact's offset to be stored") \
     X(update_refetch, "update_refetch", OFF_ON, 0, 0, \
       "UPDATE fetches the old row again to build the new one") \
+    X(prune_trims, "prune_trims", OFF_ON, 0, 0, \
+      "pruning gives back the unused line pointers at the end of a page's array") \
+    X(btree_fastpath, "btree_fastpath", OFF_ON, 0, 0, \
+      "a backend that inserts ascending keys goes straight to the rightmost leaf") \
     X(btree_deduplicate, "btree_deduplicate", OFF_ON, 0, 0, \
       "a full leaf merges equal keys before it splits") \
     X(btree_bottom_up, "btree_bottom_up", OFF_ON, 0, 0, \

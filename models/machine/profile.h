@@ -90,6 +90,8 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(transaction,        UNIT_TIME,   100, 1e5,     "starting and ending a transaction or subtransaction") \
     X(parse,              UNIT_TIME,   200, 2e5,     "parsing and analysing a query") \
     X(plan,               UNIT_TIME,   200, 5e5,     "planning a query on a table") \
+    X(plan_trivial,       UNIT_TIME,   100, 1e5,     "planning a statement that scans no table") \
+    X(table_first_use,    UNIT_TIME,   5e3, 5e6,     "filling a backend's catalogue caches for one table") \
     X(executor_start,     UNIT_TIME,   200, 1e5,     "setting up and shutting down the executor") \
     X(scan_start,         UNIT_TIME,   100, 1e5,     "opening and closing a table and its scan") \
     X(modify_start,       UNIT_TIME,   100, 1e5,     "the same for the target of an INSERT, UPDATE or DELETE, or for row locks") \

@@ -253,11 +253,8 @@ static bool is_waiting_for(const Task *task, const Signal *signal)
     return task->state == TASK_ASLEEP && task->awaited == signal;
 }
 
-void task_signal(Task *self, Task *target, Signal *signal)
+void task_deliver_signal(Task *self, Task *target, Signal *signal)
 {
-    if (target->state == TASK_ASLEEP)
-        task_spend(self, self->machine->costs.wakeup_call);
-    process_order(&self->process);
     *signal = true;
     if (!is_waiting_for(target, signal))
         return;

@@ -98,8 +98,25 @@ bool task_wait(Task *self, const Signal *signal, Time deadline);
 /* Sleeps, and then waits for a CPU. */
 void task_sleep_until(Task *self, Time time);
 
+/*
+ * task_signal in two halves, for a sender that leaves a message in between: the first pays, and
+ * brings the sender into exact order.
+ */
+static inline void task_prepare_signal(Task *self, const Task *target)
+{
+    if (target->state == TASK_ASLEEP)
+        task_spend(self, self->machine->costs.wakeup_call);
+    process_order(&self->process);
+}
+
+void task_deliver_signal(Task *self, Task *target, Signal *signal);
+
 /* Sets `signal`, and wakes `target` if it is waiting for that. */
-void task_signal(Task *self, Task *target, Signal *signal);
+static inline void task_signal(Task *self, Task *target, Signal *signal)
+{
+    task_prepare_signal(self, target);
+    task_deliver_signal(self, target, signal);
+}
 
 /* The same from outside any task, as a device's interrupt does. `self` must be in exact order. */
 void task_interrupt(const Process *self, Task *target, Signal *signal);

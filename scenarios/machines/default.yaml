@@ -90,6 +90,8 @@ costs:
   transaction: {value: 1.2us, source: "estimate: a share of a prepared SELECT 1"}
   parse: {value: 5us, source: "estimate: a share of the gap between simple and prepared point reads"}
   plan: {value: 11us, source: "estimate: a share of the gap between simple and prepared point reads"}
+  plan_trivial: {value: 2us, source: "estimate: a share of the gap between a simple and a prepared SELECT 1"}
+  table_first_use: {value: 250us, source: "estimate: the first query of a connection against the second"}
   executor_start: {value: 1.8us, source: "estimate: a share of a prepared SELECT 1"}
   scan_start: {value: 2.5us, source: "estimate: a prepared point read less SELECT 1 and its pages"}
   modify_start: {value: 2.5us, source: "estimate: a prepared UPDATE less its read, pages and WAL"}

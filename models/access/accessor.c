@@ -1,0 +1,116 @@
+#include "models/access/accessor.h"
+
+enum { IMAGE_HEADER_BYTES = 5, HINT_RECORD_BYTES = 44 };
+
+/* What the kernel, the programs and the backends' own memory leave for files, besides the pool. */
+static const double SHARE_OF_MEMORY_FOR_CACHES = 0.95;
+
+Storage *storage_create(Instance *instance)
+{
+    Machine *machine = instance->machine;
+    int64_t for_caches = (int64_t)(SHARE_OF_MEMORY_FOR_CACHES * machine->profile->memory_bytes);
+    int64_t for_files =
+        larger(for_caches - instance->settings.shared_buffers * PAGE_BYTES, for_caches / 100);
+
+    Storage *storage = ARENA_NEW(instance->arena, Storage);
+    SyncQueue *sync_queue = sync_queue_create(instance);
+    storage->instance = instance;
+    storage->page_cache = page_cache_create(machine, for_files);
+    storage->wal = wal_create(instance, storage->page_cache);
+    storage->pool = buffer_pool_create(instance, storage->page_cache, storage->wal, sync_queue);
+    storage->locks = lock_manager_create(instance);
+    storage->transam = transam_create(instance, storage->page_cache, storage->wal, sync_queue);
+    lwlock_init(&storage->sync_scan_lock, WAIT_SYNC_SCAN);
+    return storage;
+}
+
+void accessor_start(Accessor *self, Storage *storage, Cpu *cpu, Time start, ProcessMain *main,
+                    void *argument)
+{
+    Instance *instance = storage->instance;
+
+    proc_start(&self->proc, instance, cpu, start, main, argument);
+    buffer_user_init(&self->buffers, storage->pool, &self->proc, &instance->stats.buffers_backend);
+    self->storage = storage;
+    self->arena = instance->arena;
+    self->locker = locker_create(storage->locks, &self->proc);
+    self->xact = xact_create(storage->transam, &self->proc, self->locker);
+}
+
+void accessor_abort(Accessor *self)
+{
+    PROC_CHECK(&self->proc, self->proc.lwlocks_held == 0);
+    _longjmp(self->on_failure, 1);
+}
+
+void accessor_lock(Accessor *self, LockTag tag, LockMode mode)
+{
+    if (unlikely(lock_acquire(self->locker, tag, mode, true) == LOCK_DEADLOCK))
+        accessor_abort(self);
+}
+
+void accessor_wait_for(Accessor *self, Xid xid)
+{
+    if (xact_wait_for(self->xact, xid, true) == LOCK_DEADLOCK)
+        accessor_abort(self);
+}
+
+static int image_bytes(const PageChange *change)
+{
+    return IMAGE_HEADER_BYTES + PAGE_BYTES - change->free_bytes;
+}
+
+void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count)
+{
+    Storage *storage = self->storage;
+    Lsn end = 0;
+
+    /* Dirty before the record exists, or a checkpoint could begin in between and miss the page. */
+    for (int i = 0; i < count; i++)
+        buffer_mark_dirty(&self->buffers, changes[i].buffer, 0);
+    if (fork->logged && !storage->standby) {
+        int images = 0;
+        for (int i = 0; i < count; i++) {
+            bool imaged = !changes[i].rebuilt && wal_needs_image(storage->wal, *changes[i].lsn);
+            bytes += imaged ? image_bytes(&changes[i]) : changes[i].data_bytes;
+            images += imaged;
+        }
+        end = wal_insert(&self->proc, storage->wal, bytes, images);
+    }
+    for (int i = 0; i < count && end; i++) {
+        *changes[i].lsn = end;
+        descriptor_set_lsn(changes[i].buffer->descriptor, end);
+    }
+}
+
+void accessor_hint(Accessor *self, const Fork *fork, PageChange change)
+{
+    const int both = BUFFER_DIRTY | BUFFER_JUST_DIRTIED;
+    Storage *storage = self->storage;
+    Lsn end = 0;
+
+    if ((change.buffer->descriptor->flags & both) == both)
+        return;
+    if (fork->logged && wal_hint_needs_image(storage->wal, *change.lsn)) {
+        if (storage->standby)
+            return;
+        end = wal_insert(&self->proc, storage->wal, HINT_RECORD_BYTES + image_bytes(&change), 1);
+        *change.lsn = end;
+    }
+    buffer_mark_dirty(&self->buffers, change.buffer, end);
+}
+
+Buffer *accessor_read_map(Accessor *self, Fork *fork, Block block)
+{
+    if (unlikely(block >= fork->blocks)) {
+        lock_acquire(self->locker, fork_extension_tag(fork), EXCLUSIVE_LOCK, true);
+        if (block >= fork->blocks) {
+            proc_wait_start(&self->proc, WAIT_DATA_FILE_EXTEND);
+            file_write(&self->proc.task, fork->file, fork->blocks, (int)(block + 1 - fork->blocks));
+            proc_wait_end(&self->proc, WAIT_DATA_FILE_EXTEND);
+            fork->blocks = block + 1;
+        }
+        lock_release(self->locker, fork_extension_tag(fork), EXCLUSIVE_LOCK);
+    }
+    return buffer_read(&self->buffers, fork, block, NULL);
+}

@@ -1,0 +1,82 @@
+/* What the access methods need of the server, and of the process that calls them. */
+#pragma once
+
+#include "models/buffer/pool.h"
+#include "models/transam/xact.h"
+
+#include <setjmp.h>
+
+typedef struct Storage {
+    Instance *instance;
+    PageCache *page_cache;
+    Wal *wal;
+    BufferPool *pool;
+    LockManager *locks;
+    Transam *transam;
+    LWLock sync_scan_lock;
+    bool standby; /* in recovery: readers do not prune, and nobody writes WAL */
+} Storage;
+
+/* Starts the walwriter and the kernel's flusher, but no other process. */
+Storage *storage_create(Instance *instance);
+
+typedef struct Accessor {
+    Proc proc;
+    BufferUser buffers;
+    Storage *storage;
+    Arena *arena;
+    Locker *locker;
+    Xact *xact;
+    uint32_t command;   /* the command counter, which here runs on across transactions */
+    bool repeatable;    /* the transaction keeps its first snapshot */
+    bool redo;          /* it is a standby's startup process */
+    jmp_buf on_failure; /* where accessor_abort lands, like PostgresMain's sigsetjmp */
+} Accessor;
+
+void accessor_start(Accessor *self, Storage *storage, Cpu *cpu, Time start, ProcessMain *main,
+                    void *argument);
+
+/* ereport(ERROR) for a deadlock or a serialization failure. No LWLock may be held. */
+_Noreturn void accessor_abort(Accessor *self);
+
+/* Waits for a heavyweight lock, or for a transaction to end. A deadlock aborts. */
+void accessor_lock(Accessor *self, LockTag tag, LockMode mode);
+void accessor_wait_for(Accessor *self, Xid xid);
+
+static inline void accessor_lock_relation(Accessor *self, uint32_t relation, LockMode mode)
+{
+    accessor_lock(self, (LockTag){.kind = LOCK_TAG_RELATION, .object = relation}, mode);
+}
+
+static inline bool accessor_is_read_only(const Accessor *self)
+{
+    return self->storage->standby && !self->redo;
+}
+
+static inline const Costs *accessor_costs(const Accessor *self)
+{
+    return proc_costs(&self->proc);
+}
+
+static inline void accessor_spend(Accessor *self, double ns)
+{
+    proc_spend(&self->proc, ns);
+}
+
+/* One page of a WAL record. */
+typedef struct PageChange {
+    Buffer *buffer; /* locked exclusively */
+    Lsn *lsn;       /* the page's own, which outlives its buffer */
+    int data_bytes; /* that an image of the page makes needless */
+    int free_bytes; /* that an image leaves out */
+    bool rebuilt;   /* the record initialises the page, so it never carries an image */
+} PageChange;
+
+/* Dirties the pages, and for a logged fork writes their record: `bytes`, and data or an image each. */
+void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count);
+
+/* MarkBufferDirtyHint. A shared lock is enough. */
+void accessor_hint(Accessor *self, const Fork *fork, PageChange change);
+
+/* Reads a page of a free space or visibility map, first growing the file to hold it. */
+Buffer *accessor_read_map(Accessor *self, Fork *fork, Block block);

@@ -1,0 +1,75 @@
+/*
+ * B-tree indexes (nbtree/): descents, scans, insertion with its uniqueness check, and what a full
+ * leaf does before it splits. README.md in this folder shows how they are stored.
+ *
+ * Left out: entries of different widths, deleting inner pages, and reusing deleted ones.
+ */
+#pragma once
+
+#include "models/access/table.h"
+
+/* An index's columns, then one word for the heap pointer. Unused words do not count. */
+typedef struct Key {
+    int64_t words[MAX_INDEX_COLUMNS + 1];
+} Key;
+
+/* With INT64_MIN below every entry, and with INT64_MAX above. */
+static inline Key key_extreme(int64_t word)
+{
+    Key key;
+    for (int i = 0; i < LENGTH_OF(key.words); i++)
+        key.words[i] = word;
+    return key;
+}
+
+/* Entries end to end, each a Key's used words. */
+typedef VECTOR(int64_t) EntryList;
+
+/* Takes no simulated time. */
+BTree *btree_create(Storage *storage, Table *table, int position);
+void btree_destroy(BTree *tree);
+Fork *btree_fork(const BTree *tree);
+
+/* The host's memory for an index over loaded rows: none unless they must be sorted. */
+size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index);
+
+/* The planner's guess of the share of the rows between two keys, from the loaded ones. */
+double btree_estimate_share(const BTree *tree, const Key *lower, const Key *upper);
+
+typedef struct BTreeScan {
+    Accessor *self;
+    BTree *tree;
+    IndexMemory *memory;
+    Key lower, upper; /* both included */
+    bool backward;
+
+    /* The matching entries of the current leaf, which is neither locked nor pinned. */
+    EntryList entries;
+    int count, taken;
+    Block block, next_block; /* 0 for none */
+    Key left_of_block;
+    uint32_t changes; /* the leaf's count of them when it was read */
+    bool killed_any;
+} BTreeScan;
+
+/* The caller has set the bounds and the direction. The scan's memory is kept for its next use. */
+void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int position);
+
+/* 0 at the end. */
+Tid btree_scan_next(BTreeScan *scan);
+
+/* The entry just returned leads to nothing that anybody can see. */
+void btree_scan_kill(BTreeScan *scan);
+
+void btree_scan_end(BTreeScan *scan);
+
+/*
+ * Adds an entry for the row with those kept columns. `unchanged` says that an update left this
+ * index's columns alone. Returns false, and adds nothing, if a unique index has a live row with that
+ * key; it first waits for any transaction that has yet to decide.
+ */
+bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *values, Tid tid,
+                  bool unchanged);
+
+/* btvacuumpage: removes the entries of doomed line pointers from one page. */
+void btree_vacuum_page(Accessor *self, BTree *tree, Block block, Ring *ring);

@@ -1,0 +1,276 @@
+/* Taking entries off a leaf, or merging them: by a backend that finds it full, and by VACUUM. */
+#include "models/access/btree_page.h"
+#include "models/access/heap_fetch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DELETE_RECORD_BYTES = 54,
+    DEDUPLICATE_RECORD_BYTES = 48,
+    UNLINK_RECORD_BYTES = 160, /* two records: for the parent, and for the siblings */
+    OFFSET_BYTES = 2,
+    INTERVAL_BYTES = 4,
+    LARGEST_LIST_BYTES = 1352,
+    BOTTOM_UP_MOST_BLOCKS = 6,
+    BOTTOM_UP_GOAL_BYTES = PAGE_BYTES / 16,
+    BOTTOM_UP_ENOUGH_BYTES = PAGE_BYTES / 24,
+};
+
+static int64_t *flags_of(const BTree *tree, const BTreePage *page, int position)
+{
+    return &page_entry(tree, page, position)[tree->columns];
+}
+
+static Block heap_block_of(const BTree *tree, const BTreePage *page, int position)
+{
+    return tid_block(entry_tid(page_entry(tree, page, position), tree->columns));
+}
+
+/* Removes the entries marked dead from a leaf that lists all of its own, and logs that. */
+static bool remove_dead(Accessor *self, BTree *tree, Held held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    int count = page_entry_count(tree, page);
+    int kept = 0;
+    bool list_has_kept = false;
+
+    for (int i = 0; i < count; i++) {
+        int64_t flags = *flags_of(tree, page, i);
+        list_has_kept &= (flags & ENTRY_MERGED) != 0;
+        if (flags & ENTRY_DEAD)
+            continue;
+        memmove(page_entry(tree, page, kept), page_entry(tree, page, i), tree->stride * sizeof flags);
+        *flags_of(tree, page, kept++) = list_has_kept ? flags : flags & ~(int64_t)ENTRY_MERGED;
+        list_has_kept = true;
+    }
+    if (kept == count)
+        return false;
+    page->entries.count = kept * tree->stride;
+    btree_page_measure(tree, page);
+    accessor_spend(self, count * accessor_costs(self)->btree_entry);
+    btree_log(self, tree, held, DELETE_RECORD_BYTES, OFFSET_BYTES * (count - kept));
+    return true;
+}
+
+/* A heap page that some entries of the leaf lead to. */
+typedef struct Suspect {
+    Block block;
+    int entries;
+} Suspect;
+
+typedef VECTOR(Suspect) Suspects;
+
+static void suspect(Arena *arena, Suspects *suspects, Block block)
+{
+    for (int i = suspects->count - 1; i >= 0; i--) {
+        if (suspects->items[i].block == block) {
+            suspects->items[i].entries++;
+            return;
+        }
+    }
+    VECTOR_ADD(arena, *suspects) = (Suspect){block, 1};
+}
+
+/* heap_index_delete_tuples, for one heap page. Returns how many more entries it found dead. */
+static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block block, bool every_entry)
+{
+    Visit visit = visit_begin(self, tree->table, block, NULL);
+    int found = 0;
+
+    visit_share(&visit);
+    for (int i = 0; every_entry && i < page_entry_count(tree, page); i++) {
+        Tid tid = entry_tid(page_entry(tree, page, i), tree->columns);
+        if (tid_block(tid) == block && !(*flags_of(tree, page, i) & ENTRY_DEAD) &&
+            !heap_search_chain(&visit, tid, FETCH_NOT_REMOVABLE).tid) {
+            *flags_of(tree, page, i) |= ENTRY_DEAD;
+            found++;
+        }
+    }
+    visit_unlock(&visit);
+    visit_end(&visit);
+    return found;
+}
+
+/* _bt_simpledel_pass. The heap is visited for the standby's sake, and from 14 for other entries'. */
+static bool delete_killed(Accessor *self, BTree *tree, Held held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    Suspects suspects = {0};
+
+    for (int i = 0; i < page_entry_count(tree, page); i++)
+        if (*flags_of(tree, page, i) & ENTRY_DEAD)
+            suspect(tree->arena, &suspects, heap_block_of(tree, page, i));
+    for (int i = 0; i < suspects.count; i++)
+        check_heap_page(self, tree, page, suspects.items[i].block,
+                        self->proc.instance->mechanisms.btree_bottom_up);
+    VECTOR_RELEASE(tree->arena, suspects);
+    return remove_dead(self, tree, held);
+}
+
+static int most_entries_first(const void *left, const void *right)
+{
+    const Suspect *a = left;
+    const Suspect *b = right;
+    if (a->entries != b->entries)
+        return b->entries - a->entries;
+    return (a->block > b->block) - (a->block < b->block);
+}
+
+static bool repeats_previous(const BTree *tree, const BTreePage *page, int position)
+{
+    return position > 0 && position < page_entry_count(tree, page) &&
+           entry_keys_equal(page_entry(tree, page, position - 1), page_entry(tree, page, position),
+                            tree->columns);
+}
+
+/* _bt_bottomupdel_pass: visits the heap pages that most duplicates lead to, while that pays. */
+static void delete_bottom_up(Accessor *self, BTree *tree, Held held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    Suspects suspects = {0};
+    int freed_bytes = 0;
+
+    for (int i = 0; i < page_entry_count(tree, page); i++)
+        if (repeats_previous(tree, page, i) || repeats_previous(tree, page, i + 1))
+            suspect(tree->arena, &suspects, heap_block_of(tree, page, i));
+    if (suspects.count > 0)
+        qsort(suspects.items, suspects.count, sizeof(Suspect), most_entries_first);
+    for (int i = 0; i < smaller(suspects.count, BOTTOM_UP_MOST_BLOCKS); i++) {
+        int found = check_heap_page(self, tree, page, suspects.items[i].block, true);
+        freed_bytes += found * plain_entry_bytes(tree);
+        if (found == 0 || freed_bytes >= BOTTOM_UP_GOAL_BYTES)
+            break;
+    }
+    VECTOR_RELEASE(tree->arena, suspects);
+    remove_dead(self, tree, held);
+}
+
+/* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
+static void deduplicate(Accessor *self, BTree *tree, Held held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    int count = page_entry_count(tree, page);
+    int longest = (LARGEST_LIST_BYTES - tree->definition->entry_bytes) / HEAP_POINTER_BYTES;
+    int intervals = 0;
+    int last_joined = -1;
+
+    for (int list = 0, first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && *flags_of(tree, page, end) & ENTRY_MERGED;)
+            end++;
+        if (repeats_previous(tree, page, first) && end - list <= longest) {
+            *flags_of(tree, page, first) |= ENTRY_MERGED;
+            intervals += last_joined != list;
+            last_joined = list;
+        } else {
+            list = first;
+        }
+    }
+    accessor_spend(self, count * accessor_costs(self)->btree_entry);
+    if (intervals > 0) {
+        btree_page_measure(tree, page);
+        btree_log(self, tree, held, DEDUPLICATE_RECORD_BYTES, INTERVAL_BYTES * intervals);
+    }
+}
+
+void btree_make_room(Accessor *self, BTree *tree, Held held, bool versions)
+{
+    const Mechanisms *mechanisms = &self->proc.instance->mechanisms;
+    const BTreePage *page = btree_page(tree, held.block);
+
+    btree_leaf_expand(tree, held.block);
+    if (delete_killed(self, tree, held)) {
+        if (btree_page_has_room(tree, page))
+            return;
+        versions = true;
+    }
+    if (tree->definition->unique && !versions)
+        return;
+    if (versions && mechanisms->btree_bottom_up) {
+        delete_bottom_up(self, tree, held);
+        if (btree_page_free_bytes(tree, page) >= larger(BOTTOM_UP_ENOUGH_BYTES, plain_entry_bytes(tree)))
+            return;
+    }
+    if (mechanisms->btree_deduplicate)
+        deduplicate(self, tree, held);
+}
+
+/* ---- VACUUM ---- */
+
+static bool leads_to_doomed(const BTree *tree, const int64_t *entry)
+{
+    Tid tid = entry_tid(entry, tree->columns);
+    const HeapPage *page = page_map_get(&tree->table->pages, tid_block(tid));
+    return page && page_item(page, tid_offset(tid)).code == ITEM_DOOMED;
+}
+
+static bool has_doomed_entry(const BTree *tree, Block block, int *entries)
+{
+    Key lowest = key_extreme(INT64_MIN);
+    Key highest = key_extreme(INT64_MAX);
+    EntryList all = {0};
+    bool found = false;
+
+    btree_leaf_read(tree, block, &lowest, &highest, &all);
+    for (int at = 0; at < all.count && !found; at += tree->stride)
+        found = leads_to_doomed(tree, all.items + at);
+    *entries = all.count / tree->stride;
+    VECTOR_RELEASE(tree->arena, all);
+    return found;
+}
+
+/*
+ * _bt_pagedel: an empty leaf hands its keys to its right sibling, unless it is its parent's last
+ * child. The links change all at once; only the parent's buffer traffic is charged.
+ */
+static void unlink_leaf(Accessor *self, BTree *tree, Held held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    Held above = btree_hold(self, tree, btree_locate(tree, &page->low, 1), LW_EXCLUSIVE);
+    BTreePage *parent = btree_store_page(tree, above.block);
+    int position = btree_page_search(tree, parent, page->low.words);
+
+    if (position + 1 < page_entry_count(tree, parent) &&
+        page_entry(tree, parent, position)[tree->stride] == held.block &&
+        page_entry(tree, parent, position + 1)[tree->stride] == page->right) {
+        Key before = key_before(page->low, tree->columns);
+        if (entry_compare(before.words, page->low.words, tree->columns) < 0)
+            btree_store_page(tree, btree_locate(tree, &before, 0))->right = page->right;
+        btree_store_page(tree, page->right)->low = page->high = page->low;
+        page->deleted = true;
+
+        int64_t *child = &page_entry(tree, parent, position)[tree->stride];
+        int stride = page_stride(tree, parent);
+        parent->entries.count -= stride;
+        memmove(child, child + stride,
+                (parent->entries.items + parent->entries.count - child) * sizeof *child);
+        btree_page_measure(tree, parent);
+        PageChange changes[] = {btree_change(tree, held, 0), btree_change(tree, above, 0)};
+        accessor_log(self, tree->fork, UNLINK_RECORD_BYTES, changes, LENGTH_OF(changes));
+    }
+    btree_let_go(self, above);
+}
+
+void btree_vacuum_page(Accessor *self, BTree *tree, Block block, Ring *ring)
+{
+    Held held = {block, buffer_read(&self->buffers, tree->fork, block, ring)};
+    buffer_cleanup_lock(&self->buffers, held.buffer);
+
+    BTreePage *page = btree_page(tree, block);
+    const LoadedIndex *loaded = &tree->loaded;
+    bool is_leaf = page ? page->level == 0 && !page->deleted
+                        : loaded->levels > 0 && block < loaded->first_block[1];
+    int entries = 0;
+    if (is_leaf && has_doomed_entry(tree, block, &entries)) {
+        btree_leaf_expand(tree, block);
+        page = btree_page(tree, block);
+        for (int i = 0; i < page_entry_count(tree, page); i++)
+            if (leads_to_doomed(tree, page_entry(tree, page, i)))
+                *flags_of(tree, page, i) |= ENTRY_DEAD;
+        remove_dead(self, tree, held);
+    }
+    accessor_spend(self, entries * accessor_costs(self)->btree_search);
+    if (is_leaf && page && page->used_bytes == 0 && page->right && tree->root_level > 0)
+        unlink_leaf(self, tree, held);
+    btree_let_go(self, held);
+}

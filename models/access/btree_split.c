@@ -1,0 +1,211 @@
+/* Putting an entry on a page, and splitting the page if it is full (_bt_insertonpg, _bt_split). */
+#include "models/access/btree_page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    INSERT_RECORD_BYTES = 48,
+    SPLIT_RECORD_BYTES = 72,
+    NEW_ROOT_RECORD_BYTES = 90,
+    BLOCK_REFERENCE_BYTES = 8,
+    ONE_KEY_FILLFACTOR = 96,
+    EVEN_FILLFACTOR = 50,
+};
+
+/* An entry that falls inside a posting list joins it, and pushes the list's last pointer out. */
+static void place_entry(BTree *tree, BTreePage *page, const int64_t *entry)
+{
+    int position = btree_page_search(tree, page, entry);
+    btree_page_list(tree, page, position, entry);
+    page->used_bytes += plain_entry_bytes(tree);
+    if (!page->has_lists)
+        return;
+
+    int last = position;
+    while (last + 1 < page_entry_count(tree, page) &&
+           page_entry(tree, page, last + 1)[tree->columns] & ENTRY_MERGED)
+        last++;
+    page_entry(tree, page, position)[tree->columns] |= ENTRY_MERGED;
+    page_entry(tree, page, last)[tree->columns] &= ~(int64_t)ENTRY_MERGED;
+}
+
+static int wanted_left_percent(const BTree *tree, const BTreePage *page)
+{
+    const int64_t *last = page_entry(tree, page, page_entry_count(tree, page) - 1);
+
+    if (page->level > 0)
+        return page->right ? EVEN_FILLFACTOR : INNER_FILLFACTOR;
+    if (entry_keys_equal(page->entries.items, last, tree->columns) &&
+        !(page->right && entry_keys_equal(last, page->high.words, tree->columns)))
+        return ONE_KEY_FILLFACTOR;
+    return page->right ? EVEN_FILLFACTOR : tree->definition->fillfactor;
+}
+
+/*
+ * _bt_findsplitloc: the first entry of the right half. It is the nearest to the wanted fill that
+ * parts two different keys, or failing that two tuples.
+ */
+static int choose_split(const BTree *tree, const BTreePage *page)
+{
+    int most_bytes = BTREE_USABLE_BYTES - plain_entry_bytes(tree);
+    int wanted = page->used_bytes * wanted_left_percent(tree, page) / 100;
+    int best = 1;
+    int best_miss = INT32_MAX;
+    int left_bytes = 0;
+
+    for (int i = 1, first = 0; i < page_entry_count(tree, page); i++) {
+        const int64_t *entry = page_entry(tree, page, i);
+        if (page->level == 0 && entry[tree->columns] & ENTRY_MERGED)
+            continue;
+        left_bytes += posting_bytes(tree->definition->entry_bytes, i - first);
+        first = i;
+        bool parts_a_key = entry_keys_equal(page_entry(tree, page, i - 1), entry, tree->columns);
+        bool overflows = left_bytes > most_bytes || page->used_bytes - left_bytes > most_bytes;
+        int miss = abs(left_bytes - wanted) + (parts_a_key + 2 * overflows) * PAGE_BYTES;
+        if (miss < best_miss) {
+            best = i;
+            best_miss = miss;
+        }
+    }
+    return best;
+}
+
+static Held add_page(Accessor *self, BTree *tree, int level)
+{
+    Buffer *buffer = buffer_extend(&self->buffers, self->locker, tree->fork, NULL, 1);
+    btree_new_page(tree, buffer_block(buffer), level);
+    return (Held){buffer_block(buffer), buffer};
+}
+
+/* Takes no time, so that nobody can see the two pages half made. */
+static void move_right_half(BTree *tree, BTreePage *left, Block right_block)
+{
+    BTreePage *right = btree_page(tree, right_block);
+    int split = choose_split(tree, left);
+    const int64_t *first = page_entry(tree, left, split);
+    int words = left->entries.count - split * page_stride(tree, left);
+
+    VECTOR_RESERVE(tree->arena, right->entries, words);
+    memcpy(right->entries.items, first, words * sizeof *first);
+    right->entries.count = words;
+    left->entries.count -= words;
+
+    if (left->level == 0)
+        right->low = entry_separator(page_entry(tree, left, split - 1), first, tree->columns);
+    else
+        memcpy(right->low.words, first, tree->stride * sizeof *first);
+    right->high = left->high;
+    right->right = left->right;
+    left->high = right->low;
+    left->right = right_block;
+    btree_page_measure(tree, left);
+    btree_page_measure(tree, right);
+}
+
+static void make_downlink(BTree *tree, Block child, int64_t *entry)
+{
+    memcpy(entry, btree_store_page(tree, child)->low.words, sizeof(Key));
+    entry[tree->stride] = child;
+}
+
+/* `root` is new, and takes the metapage's pointer. Lets go of both. */
+static void publish_root(Accessor *self, BTree *tree, Held meta, Held root)
+{
+    const BTreePage *page = btree_page(tree, root.block);
+    PageChange changes[] = {btree_change(tree, root, page->used_bytes),
+                            {meta.buffer, &tree->meta_lsn, .rebuilt = true}};
+    changes[0].rebuilt = true;
+    tree->root = root.block;
+    tree->root_level = page->level;
+    accessor_log(self, tree->fork, NEW_ROOT_RECORD_BYTES, changes, LENGTH_OF(changes));
+    btree_let_go(self, root);
+    btree_let_go(self, meta);
+}
+
+static Held add_root(Accessor *self, BTree *tree, int level)
+{
+    Held root = add_page(self, tree, level);
+    btree_page(tree, root.block)->low = key_extreme(INT64_MIN);
+    return root;
+}
+
+void btree_plant_root(Accessor *self, BTree *tree)
+{
+    Held meta = btree_hold(self, tree, METAPAGE, LW_EXCLUSIVE);
+    if (tree->root)
+        btree_let_go(self, meta);
+    else
+        publish_root(self, tree, meta, add_root(self, tree, 0));
+}
+
+static void grow_a_level(Accessor *self, BTree *tree, Block left, Block right)
+{
+    Held root = add_root(self, tree, tree->root_level + 1);
+    Block children[] = {left, right};
+
+    for (int i = 0; i < LENGTH_OF(children); i++) {
+        int64_t downlink[MAX_INDEX_COLUMNS + 2];
+        make_downlink(tree, children[i], downlink);
+        place_entry(tree, btree_page(tree, root.block), downlink);
+    }
+    publish_root(self, tree, btree_hold(self, tree, METAPAGE, LW_EXCLUSIVE), root);
+}
+
+/* Returns the new right half, held. */
+static Held split(Accessor *self, BTree *tree, Held held, const int64_t *entry)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    Held right = add_page(self, tree, page->level);
+    /* The next page's left link changes. */
+    Held next = page->right ? btree_hold(self, tree, page->right, LW_EXCLUSIVE) : (Held){0};
+
+    if (page->level == 0)
+        btree_leaf_expand(tree, held.block);
+    place_entry(tree, page, entry);
+    int entries = page_entry_count(tree, page);
+    move_right_half(tree, page, right.block);
+    accessor_spend(self, entries * accessor_costs(self)->btree_entry);
+
+    const BTreePage *moved = btree_page(tree, right.block);
+    int entry_bytes = tree->definition->entry_bytes;
+    PageChange changes[3] = {
+        btree_change(tree, held, 2 * entry_bytes),
+        btree_change(tree, right, moved->used_bytes * entry_bytes / plain_entry_bytes(tree))};
+    changes[1].rebuilt = true;
+    if (next.block)
+        changes[2] = btree_change(tree, next, BLOCK_REFERENCE_BYTES);
+    accessor_log(self, tree->fork, SPLIT_RECORD_BYTES, changes, next.block ? 3 : 2);
+    if (next.block)
+        btree_let_go(self, next);
+    return right;
+}
+
+void btree_add_entry(Accessor *self, BTree *tree, Held held, const int64_t *entry)
+{
+    BTreePage *page = btree_store_page(tree, held.block);
+
+    accessor_spend(self, accessor_costs(self)->btree_insert);
+    if (btree_page_has_room(tree, page)) {
+        place_entry(tree, page, entry);
+        btree_log(self, tree, held, INSERT_RECORD_BYTES, tree->definition->entry_bytes);
+        btree_let_go(self, held);
+        return;
+    }
+
+    /* The left half stays locked until its parent knows of the right. */
+    Held right = split(self, tree, held, entry);
+    if (held.block == tree->root) {
+        grow_a_level(self, tree, held.block, right.block);
+        btree_let_go(self, right);
+    } else {
+        int64_t downlink[MAX_INDEX_COLUMNS + 2];
+        Key low = btree_page(tree, right.block)->low;
+        make_downlink(tree, right.block, downlink);
+        Held parent = btree_hold(self, tree, btree_locate(tree, &low, page->level + 1), LW_EXCLUSIVE);
+        parent = btree_move_right(self, tree, parent, &low, LW_EXCLUSIVE);
+        btree_let_go(self, right);
+        btree_add_entry(self, tree, parent, downlink);
+    }
+    btree_let_go(self, held);
+}

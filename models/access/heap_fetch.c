@@ -1,0 +1,166 @@
+#include "models/access/heap_fetch.h"
+
+#include "models/access/prune.h"
+#include "models/buffer/ring.h"
+
+enum {
+    LINES_TO_REACH_A_TUPLE = 3, /* the page's header, the line pointer and the tuple */
+    LARGE_SHARE_OF_POOL = 4,    /* a table over this part of the pool is scanned through a ring */
+    SYNC_REPORT_BLOCKS = 16,
+};
+
+static bool passes(Visit *visit, Tuple *tuple, FetchTest test, Xid *pending)
+{
+    switch (test) {
+    case FETCH_VISIBLE:
+        return tuple_is_visible(visit, tuple);
+    case FETCH_PRESENT:
+        return tuple_is_present(visit, tuple, pending);
+    default:
+        return tuple_fate(visit, tuple) != FATE_DEAD;
+    }
+}
+
+/* A visit may set a hint, which is for that one tuple and not for its whole run. */
+static Tuple *header_to_visit(Visit *visit, int offset)
+{
+    Tuple *header = page_header(visit->page, offset);
+    if (header && header == visit->page->run && !(header->flags & (XMIN_COMMITTED | XMIN_INVALID)))
+        return table_own_tuple(visit->table, visit->page, tid_make(visit->block, offset));
+    return header;
+}
+
+Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
+{
+    Accessor *self = visit->self;
+    double visit_ns = accessor_costs(self)->tuple_visit;
+    Fetched fetched = {.all_dead = true};
+
+    accessor_spend(self, visit_ns + buffer_lines_ns(&self->buffers, visit->buffer,
+                                                    LINES_TO_REACH_A_TUPLE));
+    if (!visit->page)
+        return (Fetched){.tid = root};
+
+    int offset = tid_offset(root);
+    Item first = page_item(visit->page, offset);
+    if (item_is_redirect(first))
+        offset = (int)(first.code - ITEM_REDIRECT);
+    else if (item_is_tuple(first) && first.tuple->flags & HEAP_ONLY)
+        return fetched;
+
+    for (Xid updater = INVALID_XID;;) {
+        Tuple *tuple = header_to_visit(visit, offset);
+        if (!tuple || (updater && tuple->xmin != updater))
+            return fetched;
+        if (passes(visit, tuple, test, &fetched.pending))
+            return (Fetched){tid_make(visit->block, offset), false, fetched.pending};
+        fetched.all_dead = fetched.all_dead &&
+                           (test == FETCH_NOT_REMOVABLE || tuple_is_surely_dead(self, tuple));
+        if (!tuple_is_hot_updated(tuple))
+            return fetched;
+        updater = tuple_updater(self, tuple);
+        offset = tuple->next_offset;
+        accessor_spend(self, visit_ns + accessor_costs(self)->cache_access);
+    }
+}
+
+Fetched heap_fetch(Visit *visit, Tid root, FetchTest test)
+{
+    if (!visit->buffer || visit->block != tid_block(root)) {
+        visit_end(visit);
+        *visit = visit_begin(visit->self, visit->table, tid_block(root), NULL);
+        prune_if_useful(visit);
+    }
+    visit_share(visit);
+    Fetched fetched = heap_search_chain(visit, root, test);
+    visit_unlock(visit);
+    return fetched;
+}
+
+void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
+{
+    Storage *storage = self->storage;
+    bool large = table->heap->blocks > storage->pool->size / LARGE_SHARE_OF_POOL;
+
+    accessor_spend(self, accessor_costs(self)->system_call);
+    scan->visit = (Visit){.self = self, .table = table};
+    scan->ring = large ? ring_create(storage->pool, RING_BULK_READ) : NULL;
+    scan->synchronized = large && storage->instance->settings.synchronize_seqscans;
+    scan->blocks = scan->blocks_left = table->heap->blocks;
+    scan->next_block = 0;
+    scan->count = scan->taken = 0;
+    if (scan->synchronized) {
+        lwlock_acquire(&self->proc, &storage->sync_scan_lock, LW_EXCLUSIVE);
+        scan->next_block = table->sync_scan_block < scan->blocks ? table->sync_scan_block : 0;
+        lwlock_release(&self->proc, &storage->sync_scan_lock);
+    }
+}
+
+/* ss_report_location */
+static void report_position(HeapScan *scan)
+{
+    Accessor *self = scan->visit.self;
+    LWLock *lock = &self->storage->sync_scan_lock;
+
+    if (scan->next_block % SYNC_REPORT_BLOCKS == 0 && lwlock_try(&self->proc, lock, LW_EXCLUSIVE)) {
+        scan->visit.table->sync_scan_block = scan->next_block;
+        lwlock_release(&self->proc, lock);
+    }
+}
+
+/* heapgetpage: decides for the whole page under one lock. */
+static void collect_visible(HeapScan *scan)
+{
+    Visit *visit = &scan->visit;
+    const HeapPage *page = visit->page;
+    const Costs *costs = accessor_costs(visit->self);
+    int items = page ? page->count : loaded_heap_rows_on(&visit->table->loaded, visit->block);
+    const Tuple *previous = NULL;
+    bool visible = true;
+    int tuples = 0;
+
+    for (int offset = 1; offset <= items; offset++) {
+        Tuple *tuple = page ? page_header(page, offset) : visit->table->loaded_header;
+        if (!tuple)
+            continue;
+        if (tuple != previous && page && !page->all_visible)
+            visible = tuple_is_visible(visit, tuple);
+        previous = tuple;
+        scan->offsets[scan->count] = (uint16_t)offset;
+        scan->count += visible;
+        tuples++;
+    }
+    accessor_spend(visit->self,
+                   (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
+                       buffer_lines_ns(&visit->self->buffers, visit->buffer, tuples) /
+                           costs->line_scan_overlap);
+}
+
+bool heap_scan_next_page(HeapScan *scan)
+{
+    Visit *visit = &scan->visit;
+
+    visit_end(visit);
+    scan->count = scan->taken = 0;
+    if (scan->synchronized && scan->blocks_left < scan->blocks)
+        report_position(scan);
+    if (scan->blocks_left == 0)
+        return false;
+
+    *visit = visit_begin(visit->self, visit->table, scan->next_block, scan->ring);
+    scan->next_block = (scan->next_block + 1) % scan->blocks;
+    scan->blocks_left--;
+    prune_if_useful(visit);
+    visit_share(visit);
+    collect_visible(scan);
+    visit_unlock(visit);
+    return true;
+}
+
+void heap_scan_end(HeapScan *scan)
+{
+    visit_end(&scan->visit);
+    if (scan->ring)
+        ring_destroy(scan->visit.self->storage->pool, scan->ring);
+    scan->ring = NULL;
+}

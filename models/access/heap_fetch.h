@@ -1,0 +1,52 @@
+/* Reading the heap: the row that an index entry leads to, or every row in turn. */
+#pragma once
+
+#include "models/access/visibility.h"
+
+typedef enum FetchTest {
+    FETCH_VISIBLE,       /* to the backend's snapshot */
+    FETCH_PRESENT,       /* or about to be, or not yet surely gone: for uniqueness */
+    FETCH_NOT_REMOVABLE, /* for deleting index entries */
+} FetchTest;
+
+typedef struct Fetched {
+    Tid tid;       /* 0 if no version passed */
+    bool all_dead; /* then: whether the index entry is of use to nobody */
+    Xid pending;   /* of FETCH_PRESENT: a transaction that has yet to decide */
+} Fetched;
+
+/* heap_hot_search_buffer: walks the HOT chain from `root`, on a locked page. */
+Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test);
+
+/*
+ * heapam_index_fetch_tuple. `visit` has its process and table set. It keeps the page pinned, for
+ * the next fetch too; a page that it has to pin may be pruned first.
+ */
+Fetched heap_fetch(Visit *visit, Tid root, FetchTest test);
+
+/* A sequential scan, a page at a time. */
+typedef struct HeapScan {
+    Visit visit;
+    Ring *ring;
+    bool synchronized;
+    Block blocks, next_block, blocks_left;
+    int count, taken;
+    uint16_t offsets[MAX_HEAP_TUPLES]; /* of the page's visible tuples */
+} HeapScan;
+
+void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table);
+
+/* Returns false at the end. */
+bool heap_scan_next_page(HeapScan *scan);
+
+/* The next visible tuple, whose page is pinned; 0 at the end. */
+static inline Tid heap_scan_next(HeapScan *scan)
+{
+    while (scan->taken == scan->count)
+        if (!heap_scan_next_page(scan))
+            return 0;
+    return tid_make(scan->visit.block, scan->offsets[scan->taken++]);
+}
+
+/* Safe to call again, and on a scan that is all zeros. */
+void heap_scan_end(HeapScan *scan);

@@ -1,0 +1,254 @@
+#include "models/access/heap_modify.h"
+
+#include "models/access/visibility_map.h"
+
+/* The parts of WAL records, in the compact format. */
+enum {
+    INSERT_RECORD_BYTES = 49,
+    MULTI_INSERT_RECORD_BYTES = 50,
+    DELETE_RECORD_BYTES = 54,
+    LOCK_RECORD_BYTES = 54,
+    CONFIRM_RECORD_BYTES = 48,
+    UPDATE_RECORD_BYTES = 60,
+    SECOND_BLOCK_BYTES = 8,
+    LOGGED_HEADER_BYTES = 5,
+    MULTI_INSERT_HEADER_BYTES = 7,
+    PREFIX_AND_SUFFIX_BYTES = 5, /* their two lengths, and the header's padding */
+    OFFSET_BYTES = 2,
+};
+
+static void init_header(Accessor *self, Tuple *header, int bytes)
+{
+    *header = (Tuple){.xmin = xact_current_xid(self->xact),
+                      .command = self->command,
+                      .bytes = (uint16_t)bytes,
+                      .flags = XMAX_INVALID};
+}
+
+static int logged_bytes(int tuple_bytes)
+{
+    return LOGGED_HEADER_BYTES + tuple_bytes - HEAP_TUPLE_HEADER_BYTES;
+}
+
+static void count_inserts(Accessor *self, Table *table, int count)
+{
+    self->proc.instance->stats.n_tup_ins += count;
+    table->live_rows += count;
+    table->inserts_since_vacuum += count;
+}
+
+Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
+{
+    Table *table = open->table;
+    Tuple header;
+    init_header(self, &header, row.bytes);
+    Visit visit = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
+
+    int offset = page_add_to_run(table->store, visit.page, &header, row.values);
+    accessor_spend(self, accessor_costs(self)->tuple_write);
+    PageChange change = visit_change(&visit, logged_bytes(row.bytes));
+    change.rebuilt = visit.page->count == 1;
+    accessor_log(self, table->heap, INSERT_RECORD_BYTES, &change, 1);
+    visit_unlock(&visit);
+    visit_end(&visit);
+    count_inserts(self, table, 1);
+    return tid_make(visit.block, offset);
+}
+
+static int pages_for(const Table *table, int64_t space)
+{
+    return (int)divide_up(space, HEAP_PAGE_USABLE_BYTES -
+                                     fillfactor_reserve(table->definition->fillfactor));
+}
+
+void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
+                      int count, Tid *tids)
+{
+    Table *table = open->table;
+    int reserve = fillfactor_reserve(table->definition->fillfactor);
+    Tuple header;
+    init_header(self, &header, 0);
+    int64_t space_left = 0;
+
+    for (int i = 0; i < count; i++)
+        space_left += tuple_space(rows[i].bytes) + LINE_POINTER_BYTES;
+    for (int done = 0; done < count;) {
+        Placement placement = {rows[done].bytes, pages_for(table, space_left), bulk, NULL};
+        Visit visit = placement_find_page(self, open, placement);
+        bool was_empty = visit.page->count == 0;
+        int first = done;
+        int data_bytes = 0;
+        do {
+            header.bytes = (uint16_t)rows[done].bytes;
+            int offset = page_add_to_run(table->store, visit.page, &header, rows[done].values);
+            tids[done++] = tid_make(visit.block, offset);
+            data_bytes += (MULTI_INSERT_HEADER_BYTES + header.bytes - HEAP_TUPLE_HEADER_BYTES + 1) & ~1;
+            space_left -= tuple_space(header.bytes) + LINE_POINTER_BYTES;
+        } while (done < count && page_free_space(visit.page) >= tuple_space(rows[done].bytes) + reserve);
+
+        accessor_spend(self, (done - first) * accessor_costs(self)->tuple_write);
+        PageChange change = visit_change(&visit, data_bytes);
+        change.rebuilt = was_empty;
+        accessor_log(self, table->heap,
+                     MULTI_INSERT_RECORD_BYTES + (was_empty ? 0 : OFFSET_BYTES * (done - first)),
+                     &change, 1);
+        visit_unlock(&visit);
+        visit_end(&visit);
+    }
+    count_inserts(self, table, count);
+}
+
+void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
+{
+    Visit visit = visit_begin(self, table, tid_block(tid), NULL);
+    visit_lock(&visit);
+    if (!keep) {
+        Tuple *tuple = table_own_tuple(table, visit.page, tid);
+        tuple->flags |= XMIN_INVALID;
+        page_set_prunable(visit.page, tuple->xmin);
+        self->proc.instance->stats.n_tup_del++;
+        table->live_rows--;
+        table->dead_rows++;
+    }
+    visit_log(&visit, keep ? CONFIRM_RECORD_BYTES : DELETE_RECORD_BYTES, 0);
+    visit_unlock(&visit);
+    visit_end(&visit);
+}
+
+/* Returns with the page locked if the claim is granted, and otherwise with nothing held. */
+static ClaimResult claim_to_modify(Accessor *self, Table *table, Claim *claim, Visit *visit)
+{
+    xact_current_xid(self->xact);
+    *visit = visit_begin(self, table, tid_block(claim->tid), NULL);
+    Buffer *map = visibility_map_prepare(visit);
+    visit_lock(visit);
+
+    claim->to_modify = true;
+    ClaimResult result = row_claim(visit, claim);
+    if (result == CLAIM_GRANTED) {
+        visibility_map_finish(visit, map, true);
+        return result;
+    }
+    visit_unlock(visit);
+    if (map)
+        buffer_release(&self->buffers, map);
+    row_claim_finish(visit, claim);
+    visit_end(visit);
+    return result;
+}
+
+static void mark_superseded(Visit *visit, Tuple *tuple)
+{
+    tuple->command = visit->self->command;
+    tuple->flags |= COMMAND_IS_CMAX;
+    page_set_prunable(visit->page, xact_current_xid(visit->self->xact));
+    visit->table->dead_rows++;
+}
+
+static void finish_modifying(Visit *visit, Claim *claim)
+{
+    visit_unlock(visit);
+    visit_end(visit);
+    row_claim_finish(visit, claim);
+}
+
+ClaimResult heap_delete(Accessor *self, Table *table, Claim *claim)
+{
+    Visit visit;
+    claim->mode = ROW_LOCK_UPDATE;
+    ClaimResult result = claim_to_modify(self, table, claim, &visit);
+    if (result != CLAIM_GRANTED)
+        return result;
+
+    row_stamp(&visit, claim->tuple, claim->mode, true);
+    mark_superseded(&visit, claim->tuple);
+    visit_log(&visit, DELETE_RECORD_BYTES, 0);
+    finish_modifying(&visit, claim);
+    self->proc.instance->stats.n_tup_del++;
+    table->live_rows--;
+    return result;
+}
+
+/* Lockers that the update did not have to wait for go on holding the new version. */
+static void inherit_lockers(const Tuple *old, Tuple *header)
+{
+    if ((old->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) != XMAX_LOCK_ONLY)
+        return;
+    header->xmax = old->xmax;
+    header->flags = old->flags & (XMAX_LOCK_ONLY | XMAX_IS_MULTI);
+    header->lock_mode = old->flags & XMAX_IS_MULTI ? old->lock_mode : ROW_LOCK_KEY_SHARE;
+}
+
+/* The old version is locked, and logged so, while its page is let go to look for another. */
+static Visit find_other_page(OpenTable *open, Visit *old_page, Claim *claim, int bytes)
+{
+    row_stamp(old_page, claim->tuple, claim->mode, false);
+    visit_log(old_page, LOCK_RECORD_BYTES, 0);
+    visit_unlock(old_page);
+    return placement_find_page(old_page->self, open,
+                               (Placement){bytes, .pages_wanted = 1, .other = old_page});
+}
+
+static void log_update(Visit *old_page, Visit *new_page, const HeapUpdate *update, int bytes)
+{
+    if (old_page->block == new_page->block) {
+        int delta = LOGGED_HEADER_BYTES + PREFIX_AND_SUFFIX_BYTES + update->changed_bytes;
+        visit_log(old_page, UPDATE_RECORD_BYTES, (int)smaller(delta, logged_bytes(bytes)));
+        return;
+    }
+    PageChange changes[] = {visit_change(new_page, logged_bytes(bytes)), visit_change(old_page, 0)};
+    changes[0].rebuilt = new_page->page->count == 1;
+    accessor_log(old_page->self, old_page->table->heap, UPDATE_RECORD_BYTES + SECOND_BLOCK_BYTES,
+                 changes, LENGTH_OF(changes));
+}
+
+static void count_update(Accessor *self, Table *table, Block block, const HeapUpdate *update)
+{
+    Stats *stats = &self->proc.instance->stats;
+    stats->n_tup_upd++;
+    stats->n_tup_hot_upd += update->hot;
+    table->updates++;
+    table->indexed_updates += update->changes_index;
+    if (unlikely(table->update_observer))
+        table->update_observer(table->observer_context, table, block);
+}
+
+ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update)
+{
+    Table *table = open->table;
+    Visit old_page;
+    claim->mode = update->changes_key ? ROW_LOCK_UPDATE : ROW_LOCK_NO_KEY_UPDATE;
+    ClaimResult result = claim_to_modify(self, table, claim, &old_page);
+    if (result != CLAIM_GRANTED)
+        return result;
+
+    Tuple *old = claim->tuple;
+    Tuple header;
+    init_header(self, &header, update->row.bytes ? update->row.bytes : old->bytes);
+    inherit_lockers(old, &header);
+    bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
+    Visit new_page = fits ? old_page : find_other_page(open, &old_page, claim, header.bytes);
+    bool same_page = new_page.block == old_page.block;
+
+    update->hot = same_page && !update->changes_index;
+    header.flags |= update->hot ? HEAP_ONLY : 0;
+    int offset = page_add_tuple(table->store, new_page.page, &header, update->row.values);
+    update->tid = tid_make(new_page.block, offset);
+    accessor_spend(self, accessor_costs(self)->tuple_write);
+
+    row_stamp(&old_page, old, claim->mode, true);
+    mark_superseded(&old_page, old);
+    old->flags |= update->hot ? HOT_UPDATED : 0;
+    old->next_block = new_page.block;
+    old->next_offset = (uint16_t)offset;
+    old_page.page->full |= !same_page;
+    log_update(&old_page, &new_page, update, header.bytes);
+
+    if (!same_page)
+        visit_unlock(&new_page);
+    if (!fits)
+        visit_end(&new_page);
+    finish_modifying(&old_page, claim);
+    count_update(self, table, old_page.block, update);
+    return result;
+}

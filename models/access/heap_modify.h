@@ -1,0 +1,34 @@
+/* Inserting, updating and deleting heap tuples (heapam.c). The caller sees to the indexes. */
+#pragma once
+
+#include "models/access/placement.h"
+#include "models/access/row_lock.h"
+
+typedef struct NewTuple {
+    int bytes;
+    const int64_t *values; /* the kept columns */
+} NewTuple;
+
+/* heap_insert */
+Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row);
+
+/* heap_multi_insert: fills page after page, with one lock and one record for each. */
+void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
+                      int count, Tid *tids);
+
+/* heap_finish_speculative, or with !keep heap_abort_speculative, for ON CONFLICT. */
+void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep);
+
+typedef struct HeapUpdate {
+    NewTuple row;      /* bytes is 0 if the length stays */
+    int changed_bytes; /* from the first byte that differs to the last */
+    bool changes_index, changes_key;
+
+    /* Results */
+    Tid tid;
+    bool hot;
+} HeapUpdate;
+
+/* Each sets the claim's mode, and changes nothing unless it returns CLAIM_GRANTED. */
+ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update);
+ClaimResult heap_delete(Accessor *self, Table *table, Claim *claim);

@@ -1,0 +1,112 @@
+#include "models/access/heap_page.h"
+
+static size_t tuple_host_bytes(int values)
+{
+    return sizeof(Tuple) + values * sizeof(int64_t);
+}
+
+static Tuple *copy_tuple(TupleStore store, const Tuple *header, const int64_t *values, int room)
+{
+    Tuple *tuple = arena_alloc(store.arena, tuple_host_bytes(room));
+    *tuple = *header;
+    for (int i = 0; i < store.kept; i++)
+        tuple->values[i] = values[i];
+    return tuple;
+}
+
+Tuple *tuple_create(TupleStore store, const Tuple *header, const int64_t *values)
+{
+    return copy_tuple(store, header, values, store.kept);
+}
+
+void page_set_item(TupleStore store, HeapPage *page, int offset, Item item)
+{
+    int needed = (int)larger(offset, page->count);
+    if (needed > page->room) {
+        /* A page that is being filled will soon need more; one that is full seldom does. */
+        int more = (int)larger(2, smaller(needed, page->free_bytes / 64));
+        page->items = arena_resize(store.arena, page->items, page->room * sizeof(Item),
+                                   (needed + more) * sizeof(Item));
+        page->room = (uint16_t)(needed + more);
+    }
+    page->items[offset - 1] = item;
+}
+
+static int take_line_pointer(HeapPage *page)
+{
+    for (int offset = 1; page->has_unused && offset <= page->count; offset++)
+        if (page->items[offset - 1].code == ITEM_UNUSED)
+            return offset;
+    page->has_unused = false;
+    page->free_bytes -= LINE_POINTER_BYTES;
+    return ++page->count;
+}
+
+int page_add_tuple(TupleStore store, HeapPage *page, const Tuple *header, const int64_t *values)
+{
+    int offset = take_line_pointer(page);
+    page->free_bytes -= tuple_space(header->bytes);
+    page_set_item(store, page, offset, (Item){tuple_create(store, header, values)});
+    return offset;
+}
+
+/* The second member sets the steps. They wrap, so any two datums have one. */
+static bool continues_run(TupleStore store, HeapPage *page, const Tuple *header,
+                          const int64_t *values)
+{
+    Tuple *run = page->run;
+    if (page->items || run->xmin != header->xmin || run->command != header->command ||
+        run->bytes != header->bytes || run->flags != header->flags)
+        return false;
+
+    int64_t *steps = run->values + store.kept;
+    for (int i = 0; i < store.kept; i++) {
+        uint64_t distance = (uint64_t)values[i] - (uint64_t)run->values[i];
+        if (page->run_count == 1)
+            steps[i] = (int64_t)distance;
+        else if (distance != (uint64_t)steps[i] * page->run_count)
+            return false;
+    }
+    return true;
+}
+
+int page_add_to_run(TupleStore store, HeapPage *page, const Tuple *header, const int64_t *values)
+{
+    if (!page->run && !page->items)
+        page->run = copy_tuple(store, header, values, 2 * store.kept);
+    else if (!page->run || !continues_run(store, page, header, values))
+        return page_add_tuple(store, page, header, values);
+
+    page->free_bytes -= tuple_space(header->bytes) + LINE_POINTER_BYTES;
+    page->run_count++;
+    return ++page->count;
+}
+
+void page_clear_item(TupleStore store, HeapPage *page, int offset, uintptr_t code)
+{
+    Tuple *tuple = page_header(page, offset);
+    if (tuple)
+        page->free_bytes += tuple_space(tuple->bytes);
+    if (tuple && tuple != page->run)
+        arena_release(store.arena, tuple, tuple_host_bytes(store.kept));
+    page_set_item(store, page, offset, (Item){.code = code});
+    page->has_unused |= code == ITEM_UNUSED;
+}
+
+void page_trim(HeapPage *page)
+{
+    for (; page->count > 0 && page_item(page, page->count).code == ITEM_UNUSED; page->count--)
+        page->free_bytes += LINE_POINTER_BYTES;
+    page->run_count = (uint16_t)smaller(page->run_count, page->count);
+}
+
+void page_destroy(TupleStore store, HeapPage *page)
+{
+    for (int i = 0; page->items && i < page->count; i++)
+        if (item_is_tuple(page->items[i]))
+            arena_release(store.arena, page->items[i].tuple, tuple_host_bytes(store.kept));
+    if (!page->loaded_run)
+        arena_release(store.arena, page->run, tuple_host_bytes(2 * store.kept));
+    arena_release(store.arena, page->items, page->room * sizeof(Item));
+    arena_release(store.arena, page, sizeof *page);
+}

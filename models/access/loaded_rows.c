@@ -1,0 +1,68 @@
+#include "models/access/loaded_rows.h"
+
+#include <math.h>
+
+LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition, bool with_rows)
+{
+    LoadedHeap heap = {.definition = definition, .rows_per_page = 1};
+    double total_bytes = 0;
+
+    heap.batches = with_rows ? definition->loaded.count : 0;
+    if (heap.batches == 0)
+        return heap;
+    heap.firsts = ARENA_ARRAY(arena, int64_t, heap.batches);
+    for (int i = 0; i < heap.batches; i++) {
+        const LoadedRows *batch = &definition->loaded.items[i];
+        heap.firsts[i] = heap.rows;
+        heap.rows += batch->count;
+        total_bytes += (double)batch->count * batch->row_bytes;
+    }
+
+    heap.row_bytes = (int)lround(total_bytes / (double)larger(heap.rows, 1));
+    int fits = (HEAP_PAGE_USABLE_BYTES - fillfactor_reserve(definition->fillfactor)) /
+               (tuple_space(heap.row_bytes) + LINE_POINTER_BYTES);
+    heap.rows_per_page = (int)clamp(fits, 1, MAX_HEAP_TUPLES);
+    heap.pages = (Block)smaller(divide_up(heap.rows, heap.rows_per_page), NO_BLOCK);
+    return heap;
+}
+
+static int batch_of(const LoadedHeap *heap, int64_t row)
+{
+    int low = 0;
+    for (int high = heap->batches - 1; low < high;) {
+        int middle = (low + high + 1) / 2;
+        if (heap->firsts[middle] <= row)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* The reader has reported the faults that a sample of rows shows; any other gives a null. */
+static int64_t evaluate(const TableDefinition *definition, const Expr *expr, int64_t series,
+                        int64_t row, int kept_at)
+{
+    Error fault;
+    fault.kind = ERROR_NONE;
+    Random random = random_stream(0, (uint64_t)kept_at, (uint64_t)row);
+    ExprContext context = {.random = &random, .series = series, .error = &fault};
+
+    const Column *column = definition->columns.items;
+    while (column->kept_at != kept_at)
+        column++;
+    return column_datum(column, expr_evaluate(expr, &context));
+}
+
+int64_t loaded_heap_datum(const LoadedHeap *heap, int64_t row, int kept_at)
+{
+    int number = batch_of(heap, row);
+    const LoadedRows *batch = &heap->definition->loaded.items[number];
+    const ColumnFormula *formula = &batch->formulas[kept_at];
+    int64_t within = row - heap->firsts[number];
+
+    if (unlikely(formula->expr))
+        return evaluate(heap->definition, formula->expr,
+                        batch->series_first + within * batch->series_step, row, kept_at);
+    return formula->first + (formula->repeat == 1 ? within : within / formula->repeat) * formula->step;
+}

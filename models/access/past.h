@@ -1,0 +1,47 @@
+/*
+ * `run.age`: the state that a loaded page would be in after a long time of updates.
+ *
+ * Nothing is done in advance. When the run first meets a page, it draws that page's own past
+ * updates, at the rate that a pilot run saw in its part of the table, and plays them by the rules of
+ * pruning and HOT on its free space alone. That gives the page its room, its dead versions, their
+ * unhinted XID, and whether it has had its full-page image since the last checkpoint.
+ *
+ * Left out: a row that left its page is still found there (the page only gains the room), and
+ * tables and indexes have not grown.
+ */
+#pragma once
+
+#include "models/access/table.h"
+
+struct TablePast {
+    uint64_t seed;
+    Time age, since_redo;
+    Lsn recent_lsn; /* one that is past the redo point, and flushed */
+    Xid first_xid;
+    int64_t xids;         /* assigned at an even rate over the age */
+    double indexed_share; /* of updates, those that change an indexed column */
+    int ranges;           /* equal parts of the loaded pages */
+    double *page_rates;   /* by range: one page's updates a second */
+};
+
+typedef struct PagePast {
+    int updates;
+    /* How long ago the last update was, and the last that was not HOT; TIME_NEVER for never. */
+    Time changed_ago, moved_ago;
+    int free_bytes, garbage_bytes;
+    Time oldest_garbage_ago;
+    bool full;
+} PagePast;
+
+/* The same every time, for a block of the loaded rows. */
+PagePast past_of_page(const Table *table, Block block);
+
+void past_apply(const TablePast *table_past, const PagePast *past, HeapPage *page);
+
+/* How long ago an index leaf last changed, given the loaded rows that it has entries for. */
+Time past_of_leaf(const Table *table, int64_t first_row, int rows);
+
+static inline Lsn past_lsn(const TablePast *past, Time changed_ago)
+{
+    return changed_ago < past->since_redo ? past->recent_lsn : 0;
+}

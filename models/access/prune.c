@@ -1,0 +1,147 @@
+#include "models/access/prune.h"
+
+#include "models/access/visibility.h"
+
+enum { PRUNE_RECORD_BYTES = 54, OFFSET_BYTES = 2 };
+
+typedef struct Pruning {
+    Visit *visit;
+    uint8_t fates[MAX_HEAP_TUPLES + 1];
+    bool in_chain[MAX_HEAP_TUPLES + 1];
+    int offsets_logged;
+    int versions_freed; /* whose line pointers were freed too */
+} Pruning;
+
+static void clear(Pruning *pruning, int offset, uintptr_t code)
+{
+    page_clear_item(pruning->visit->table->store, pruning->visit->page, offset, code);
+    pruning->offsets_logged += code > ITEM_REDIRECT ? 2 : 1;
+    pruning->versions_freed += code == ITEM_UNUSED;
+}
+
+/* heap_prune_chain: everything up to the last dead version goes. */
+static void prune_chain(Pruning *pruning, int root)
+{
+    const HeapPage *page = pruning->visit->page;
+    Item first = page_item(page, root);
+    uint16_t chain[MAX_HEAP_TUPLES];
+    int length = 0;
+    int dead = 0;
+    Xid updater = INVALID_XID;
+
+    for (int offset = item_is_redirect(first) ? (int)(first.code - ITEM_REDIRECT) : root;;) {
+        const Tuple *tuple = page_header(page, offset);
+        if (!tuple || pruning->in_chain[offset] || (updater && tuple->xmin != updater))
+            break;
+        pruning->in_chain[offset] = true;
+        chain[length++] = (uint16_t)offset;
+        if (pruning->fates[offset] == FATE_DEAD)
+            dead = length;
+        else if (pruning->fates[offset] != FATE_RECENTLY_DEAD)
+            break;
+        if (!tuple_is_hot_updated(tuple))
+            break;
+        updater = tuple_updater(pruning->visit->self, tuple);
+        offset = tuple->next_offset;
+    }
+
+    if (dead == 0 && length > 0)
+        return;
+    for (int i = 0; i < dead; i++)
+        if (chain[i] != root)
+            clear(pruning, chain[i], ITEM_UNUSED);
+    clear(pruning, root, dead < length ? ITEM_REDIRECT + chain[dead] : ITEM_DEAD);
+}
+
+static void judge_tuples(Pruning *pruning)
+{
+    Visit *visit = pruning->visit;
+    HeapPage *page = visit->page;
+    const Tuple *previous = NULL;
+    TupleFate fate = FATE_LIVE;
+
+    for (int offset = 1; offset <= page->count; offset++) {
+        Tuple *tuple = page_header(page, offset);
+        if (tuple && tuple != previous) {
+            previous = tuple;
+            fate = tuple == visit->table->loaded_header ? FATE_LIVE : tuple_fate(visit, tuple);
+            if (fate == FATE_RECENTLY_DEAD || fate == FATE_BEING_DELETED)
+                page_set_prunable(page, tuple_updater(visit->self, tuple));
+        }
+        pruning->fates[offset] = tuple ? fate : FATE_LIVE;
+    }
+}
+
+/* Their XID has no hint yet, so pg_xact is asked. */
+static void free_past_garbage(Pruning *pruning, Xid deleter)
+{
+    Visit *visit = pruning->visit;
+    HeapPage *page = visit->page;
+
+    xid_did_commit(visit->self->xact, deleter);
+    accessor_hint(visit->self, visit->table->heap, visit_change(visit, 0));
+    pruning->offsets_logged +=
+        2 * page->past_garbage_bytes / tuple_space(visit->table->loaded.row_bytes);
+    page->free_bytes += page->past_garbage_bytes;
+    page->past_garbage_bytes = 0;
+}
+
+void prune_page(Visit *visit)
+{
+    Accessor *self = visit->self;
+    const Costs *costs = accessor_costs(self);
+    HeapPage *page = visit->page;
+    Pruning pruning = {.visit = visit};
+    Xid was_prunable = page->prune_xid;
+    bool was_full = page->full;
+
+    accessor_spend(self, page->count * costs->tuple_visit +
+                             buffer_lines_ns(&self->buffers, visit->buffer, page->count) /
+                                 costs->line_scan_overlap);
+    if (page->past_garbage_bytes)
+        free_past_garbage(&pruning, was_prunable);
+    page->prune_xid = INVALID_XID;
+    page->full = false;
+    judge_tuples(&pruning);
+
+    for (int offset = 1; offset <= page->count; offset++) {
+        Item item = page_item(page, offset);
+        if (item_is_redirect(item) || (pruning.fates[offset] != FATE_LIVE && page_header(page, offset) &&
+                                       !(page_header(page, offset)->flags & HEAP_ONLY)))
+            prune_chain(&pruning, offset);
+    }
+    /* Versions that an aborted update left, which no chain leads to any more. */
+    for (int offset = 1; offset <= page->count; offset++)
+        if (pruning.fates[offset] == FATE_DEAD && !pruning.in_chain[offset] &&
+            page_header(page, offset))
+            clear(&pruning, offset, ITEM_UNUSED);
+
+    if (pruning.offsets_logged) {
+        if (self->proc.instance->mechanisms.prune_trims)
+            page_trim(page);
+        visit->table->dead_rows = larger(visit->table->dead_rows - pruning.versions_freed, 0);
+        accessor_spend(self, costs->page_zero); /* moving the tuples together is as much work */
+        visit_log(visit, PRUNE_RECORD_BYTES, OFFSET_BYTES * pruning.offsets_logged);
+    } else if (was_full || page->prune_xid != was_prunable) {
+        accessor_hint(self, visit->table->heap, visit_change(visit, 0));
+    }
+}
+
+static bool is_short_of_space(const Visit *visit)
+{
+    return prune_is_worthwhile(visit->table, visit->page->full, page_free_space(visit->page));
+}
+
+void prune_if_useful(Visit *visit)
+{
+    Accessor *self = visit->self;
+
+    visit->page = table_page(visit->table, visit->block);
+    if (!visit->page || !visit->page->prune_xid || accessor_is_read_only(self) ||
+        !xid_is_before_horizon(self->xact, visit->page->prune_xid) || !is_short_of_space(visit) ||
+        !buffer_try_cleanup_lock(&self->buffers, visit->buffer))
+        return;
+    if (is_short_of_space(visit))
+        prune_page(visit);
+    visit_unlock(visit);
+}

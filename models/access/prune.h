@@ -1,0 +1,19 @@
+/*
+ * Pruning (pruneheap.c): frees the dead versions on one page, and shortens its HOT chains. Line
+ * pointers that an index may refer to stay, as redirects or dead ones, until VACUUM.
+ */
+#pragma once
+
+#include "models/access/table.h"
+
+static inline bool prune_is_worthwhile(const Table *table, bool full, int free_space)
+{
+    return full ||
+           free_space < larger(fillfactor_reserve(table->definition->fillfactor), PAGE_BYTES / 10);
+}
+
+/* heap_page_prune_opt: on a page that is pinned and not locked. It never waits. */
+void prune_if_useful(Visit *visit);
+
+/* heap_page_prune, under the cleanup lock. */
+void prune_page(Visit *visit);

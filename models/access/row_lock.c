@@ -1,0 +1,360 @@
+#include "models/access/row_lock.h"
+
+#include "models/access/visibility_map.h"
+
+enum { LOCK_RECORD_BYTES = 54 };
+
+/* The table of the four modes' conflicts is a triangle. */
+static bool modes_conflict(int one, int other)
+{
+    return one + other > ROW_LOCK_UPDATE;
+}
+
+/* ---- Setting xmax ---- */
+
+static void set_xmax(Tuple *tuple, Xid xmax, int flags, int mode)
+{
+    tuple->xmax = xmax;
+    tuple->flags = (tuple->flags & ~XMAX_BITS) | flags;
+    tuple->lock_mode = (uint8_t)mode;
+}
+
+/* GetMultiXactIdHintBits */
+static void set_multi(Xact *xact, Tuple *tuple, MultiXactId multi)
+{
+    MultiXactMembers members = multixact_members(xact, multi, false);
+    int strongest = ROW_LOCK_NONE;
+    bool has_updater = false;
+
+    for (int i = 0; i < members.count; i++) {
+        strongest = (int)larger(strongest, members.items[i].mode);
+        has_updater |= members.items[i].is_updater;
+    }
+    set_xmax(tuple, multi, XMAX_IS_MULTI | (has_updater ? 0 : XMAX_LOCK_ONLY), strongest);
+}
+
+/* Whether anybody in the present xmax must stay in the new one. */
+static bool xmax_still_matters(Accessor *self, const Tuple *tuple)
+{
+    bool lock_only = tuple->flags & XMAX_LOCK_ONLY;
+
+    if (tuple->flags & (XMAX_INVALID | XMAX_COMMITTED))
+        return !(tuple->flags & XMAX_INVALID);
+    if (tuple->flags & XMAX_IS_MULTI ? multixact_is_running(self->xact, tuple->xmax, lock_only)
+                                     : xid_is_in_progress(self->xact, tuple->xmax))
+        return true;
+    return !lock_only && xid_did_commit(self->xact, tuple_updater(self, tuple));
+}
+
+void row_stamp(Visit *visit, Tuple *tuple, RowLockMode mode, bool is_update)
+{
+    Accessor *self = visit->self;
+    Xact *xact = self->xact;
+    MultiXactMember newcomer = {xact_current_xid(xact), (uint8_t)mode, is_update};
+    int plain_flags = is_update ? 0 : XMAX_LOCK_ONLY;
+
+    multixact_note_row_lock(xact);
+    accessor_spend(self, accessor_costs(self)->tuple_write);
+    if (!(tuple->flags & (XMAX_INVALID | XMAX_IS_MULTI)) && tuple->xmax == newcomer.xid) {
+        set_xmax(tuple, newcomer.xid, plain_flags, (int)larger(mode, tuple->lock_mode));
+    } else if (!xmax_still_matters(self, tuple)) {
+        set_xmax(tuple, newcomer.xid, plain_flags, mode);
+    } else if (tuple->flags & XMAX_IS_MULTI) {
+        set_multi(xact, tuple, multixact_expand(xact, tuple->xmax, newcomer));
+    } else {
+        MultiXactMember holder = {tuple->xmax, tuple->lock_mode, !(tuple->flags & XMAX_LOCK_ONLY)};
+        set_multi(xact, tuple, multixact_create(xact, holder, newcomer));
+    }
+
+    /* What an aborted update left. */
+    if (tuple->flags & XMAX_LOCK_ONLY || is_update) {
+        tuple->flags &= ~HOT_UPDATED;
+        tuple->next_offset = 0;
+    }
+}
+
+/* ---- Who is in the way ---- */
+
+typedef struct Holders {
+    int own_mode;  /* the strongest that this transaction has */
+    Xid blocker;   /* one that conflicts and may be running */
+} Holders;
+
+/* DoesMultiXactIdConflict */
+static Holders inspect_members(Accessor *self, const Tuple *tuple, RowLockMode mode)
+{
+    Holders holders = {0};
+    MultiXactMembers members =
+        multixact_members(self->xact, tuple->xmax, tuple->flags & XMAX_LOCK_ONLY);
+
+    for (int i = 0; i < members.count; i++) {
+        MultiXactMember member = members.items[i];
+        if (xact_owns(self->xact, member.xid))
+            holders.own_mode = (int)larger(holders.own_mode, member.mode);
+        else if (!holders.blocker && modes_conflict(member.mode, mode) &&
+                 xid_is_in_progress(self->xact, member.xid))
+            holders.blocker = member.xid;
+    }
+    return holders;
+}
+
+static Holders inspect_holders(Accessor *self, const Tuple *tuple, RowLockMode mode)
+{
+    if (tuple->flags & XMAX_IS_MULTI)
+        return inspect_members(self, tuple, mode);
+    if (xact_owns(self->xact, tuple->xmax))
+        return (Holders){.own_mode = tuple->lock_mode};
+    return (Holders){.blocker = modes_conflict(tuple->lock_mode, mode) ? tuple->xmax : INVALID_XID};
+}
+
+/* Of a tuple whose updater has committed. */
+static bool update_conflicts(Accessor *self, const Tuple *tuple, RowLockMode mode)
+{
+    if (mode > ROW_LOCK_KEY_SHARE || !(tuple->flags & XMAX_IS_MULTI))
+        return modes_conflict(tuple->lock_mode, mode) || mode > ROW_LOCK_KEY_SHARE;
+    MultiXactMembers members = multixact_members(self->xact, tuple->xmax, false);
+    for (int i = 0; i < members.count; i++)
+        if (members.items[i].is_updater)
+            return modes_conflict(members.items[i].mode, mode);
+    return false;
+}
+
+/* ---- Waiting ---- */
+
+static LockTag tuple_tag(const Table *table, Tid tid)
+{
+    return (LockTag){LOCK_TAG_TUPLE, table->relation, tid_block(tid), (uint32_t)tid_offset(tid)};
+}
+
+static LockMode tuple_lock_mode(RowLockMode mode)
+{
+    static const LockMode modes[] = {[ROW_LOCK_KEY_SHARE] = ACCESS_SHARE_LOCK,
+                                     [ROW_LOCK_SHARE] = ROW_SHARE_LOCK,
+                                     [ROW_LOCK_NO_KEY_UPDATE] = EXCLUSIVE_LOCK,
+                                     [ROW_LOCK_UPDATE] = ACCESS_EXCLUSIVE_LOCK};
+    return modes[mode];
+}
+
+static void note_wait(Table *table, const Tuple *tuple, Time wait_ns)
+{
+    RowWaits *waits = &table->row_waits;
+    int64_t datum = table->store.kept > 0 ? tuple->values[0] : 0;
+
+    waits->wait_ns += wait_ns;
+    waits->hottest_lead_ns += datum == waits->hottest_datum ? wait_ns : -wait_ns;
+    if (waits->hottest_lead_ns < 0) {
+        waits->hottest_lead_ns = -waits->hottest_lead_ns;
+        waits->hottest_datum = datum;
+    }
+}
+
+/*
+ * With the page pinned and not locked; through the tuple lock's queue if `queues`. Returns false if
+ * the policy forbids waiting.
+ */
+static bool wait_for_holder(Visit *visit, Claim *claim, const Tuple *tuple, Xid holder, bool queues)
+{
+    Accessor *self = visit->self;
+    Time began = proc_now(&self->proc);
+    LockTag tag = tuple_tag(visit->table, claim->tid);
+    LockMode mode = tuple_lock_mode(claim->mode);
+    bool waits = claim->wait_policy == LOCK_WAIT;
+    LockResult result = LOCK_GRANTED;
+
+    if (queues && !claim->has_tuple_lock) {
+        result = lock_acquire(self->locker, tag, mode, waits);
+        claim->has_tuple_lock = result == LOCK_GRANTED;
+    }
+    if (result == LOCK_GRANTED)
+        result = xact_wait_for(self->xact, holder, waits);
+    note_wait(visit->table, tuple, proc_now(&self->proc) - began);
+
+    if (result == LOCK_DEADLOCK)
+        accessor_abort(self);
+    if (result != LOCK_GRANTED && claim->wait_policy == LOCK_NOWAIT)
+        instance_fail(&self->proc,
+                      "could not obtain lock on row in relation \"%s\", which aborts a pgbench "
+                      "client; leave out NOWAIT, or write SKIP LOCKED",
+                      visit->table->definition->name);
+    return result == LOCK_GRANTED;
+}
+
+void row_claim_finish(Visit *visit, Claim *claim)
+{
+    if (claim->has_tuple_lock)
+        lock_release(visit->self->locker, tuple_tag(visit->table, claim->tid),
+                     tuple_lock_mode(claim->mode));
+    claim->has_tuple_lock = false;
+}
+
+static ClaimResult report_superseded(Accessor *self, Claim *claim)
+{
+    claim->successor = tuple_next(claim->tuple);
+    claim->updater = tuple_updater(self, claim->tuple);
+    return claim->tuple->next_offset ? CLAIM_UPDATED : CLAIM_DELETED;
+}
+
+static bool same_xmax(const Tuple *one, const Tuple *other)
+{
+    const int kind = XMAX_IS_MULTI | XMAX_LOCK_ONLY;
+    return one->xmax == other->xmax && one->lock_mode == other->lock_mode &&
+           (one->flags & kind) == (other->flags & kind);
+}
+
+ClaimResult row_claim(Visit *visit, Claim *claim)
+{
+    Accessor *self = visit->self;
+    Tuple *tuple = claim->tuple = table_own_tuple(visit->table, visit->page, claim->tid);
+
+    for (;;) {
+        accessor_spend(self, accessor_costs(self)->tuple_visit);
+        TupleState state = tuple_state_for_update(visit, tuple);
+        if (state == TUPLE_FREE)
+            return CLAIM_GRANTED;
+        if (state == TUPLE_SELF_MODIFIED || state == TUPLE_INVISIBLE)
+            return CLAIM_SELF_MODIFIED;
+        if (state == TUPLE_SUPERSEDED && (claim->to_modify || update_conflicts(self, tuple, claim->mode)))
+            return report_superseded(self, claim);
+
+        /* A locker reads the members with the page unlocked; an updater does not. */
+        Tuple seen = *tuple;
+        if (!claim->to_modify)
+            visit_unlock(visit);
+        Holders holders = inspect_holders(self, &seen, claim->mode);
+        if (claim->to_modify && !holders.blocker) {
+            if (seen.flags & XMAX_LOCK_ONLY || tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED)
+                return CLAIM_GRANTED;
+            continue;
+        }
+        if (claim->to_modify)
+            visit_unlock(visit);
+
+        bool held = !claim->to_modify && holders.own_mode >= (int)claim->mode;
+        /* One that holds a weaker lock skips the queue, whose head may be waiting for it. */
+        bool refused = !held && holders.blocker &&
+                       !wait_for_holder(visit, claim, tuple, holders.blocker, !holders.own_mode);
+        visit_lock(visit);
+        if (held || refused)
+            return held ? CLAIM_ALREADY_HELD : CLAIM_WOULD_BLOCK;
+        if (!same_xmax(tuple, &seen))
+            continue;
+        if (holders.blocker && !(seen.flags & XMAX_IS_MULTI))
+            tuple_hint_xmax(visit, tuple);
+        /* An updater among the members may have ended since the state was read. */
+        if (!holders.blocker && (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, claim->mode) ||
+                                 tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED ||
+                                 !update_conflicts(self, tuple, claim->mode)))
+            return CLAIM_GRANTED;
+    }
+}
+
+/* ---- Locking ---- */
+
+/* The version at `tid`, if it is the one that `updater` made. */
+static Tuple *successor_at(Visit *visit, Tid tid, Xid updater)
+{
+    const Tuple *header = visit->page ? page_header(visit->page, tid_offset(tid)) : NULL;
+    return header && header->xmin == updater ? table_own_tuple(visit->table, visit->page, tid) : NULL;
+}
+
+/*
+ * heap_lock_updated_tuple: a key-share lock that has passed an update must hold on the later
+ * versions too. Where one of them is deleted or has its key changed, it stops.
+ */
+static void lock_later_versions(Accessor *self, Table *table, Tid tid, Xid updater)
+{
+    while (tid_offset(tid) && tid_block(tid) < table->heap->blocks) {
+        Visit visit = visit_begin(self, table, tid_block(tid), NULL);
+        visit_lock(&visit);
+        Tuple *tuple = successor_at(&visit, tid, updater);
+        Holders holders = {0};
+        if (tuple && !(tuple->flags & XMAX_INVALID))
+            holders = inspect_holders(self, tuple, ROW_LOCK_KEY_SHARE);
+
+        tid = 0;
+        if (tuple && !holders.blocker) {
+            if (!holders.own_mode) {
+                row_stamp(&visit, tuple, ROW_LOCK_KEY_SHARE, false);
+                visit_log(&visit, LOCK_RECORD_BYTES, 0);
+            }
+            tid = tuple_next(tuple);
+            updater = tuple_updater(self, tuple);
+        }
+        visit_unlock(&visit);
+        visit_end(&visit);
+    }
+}
+
+/* heap_lock_tuple. The page stays pinned. */
+static ClaimResult lock_version(Accessor *self, Table *table, Claim *claim, Visit *visit)
+{
+    *visit = visit_begin(self, table, tid_block(claim->tid), NULL);
+    Buffer *map = visibility_map_prepare(visit);
+    Tid later = 0;
+    Xid updater = INVALID_XID;
+
+    visit_lock(visit);
+    ClaimResult result = row_claim(visit, claim);
+    if (result == CLAIM_GRANTED) {
+        row_stamp(visit, claim->tuple, claim->mode, false);
+        visibility_map_finish(visit, map, false);
+        visit_log(visit, LOCK_RECORD_BYTES, 0);
+        later = tuple_next(claim->tuple);
+        updater = tuple_updater(self, claim->tuple);
+    } else if (map) {
+        buffer_release(&self->buffers, map);
+    }
+    visit_unlock(visit);
+    row_claim_finish(visit, claim);
+    lock_later_versions(self, table, later, updater);
+    return result;
+}
+
+/*
+ * Moves claim->tid down the chain to a version that no running transaction has updated. Those
+ * are waited for by XID, with no tuple lock, so all such waiters wake together.
+ */
+static ClaimResult find_newest(Accessor *self, Table *table, Claim *claim)
+{
+    for (claim->tid = claim->successor; tid_block(claim->tid) < table->heap->blocks;) {
+        Visit visit = visit_begin(self, table, tid_block(claim->tid), NULL);
+        visit_share(&visit);
+        accessor_spend(self, accessor_costs(self)->tuple_visit +
+                                 buffer_lines_ns(&self->buffers, visit.buffer, 2));
+        Tuple *tuple = successor_at(&visit, claim->tid, claim->updater);
+        Xid pending = INVALID_XID;
+        bool present = tuple && tuple_is_present(&visit, tuple, &pending);
+        Tid next = tuple && !present ? tuple_next(tuple) : 0;
+        if (tid_offset(next))
+            claim->updater = tuple_updater(self, tuple);
+        visit_unlock(&visit);
+
+        bool refused = pending && !wait_for_holder(&visit, claim, tuple, pending, false);
+        visit_end(&visit);
+        if (refused)
+            return CLAIM_WOULD_BLOCK;
+        if (present && !pending)
+            return CLAIM_GRANTED;
+        if (!present && !tid_offset(next))
+            break;
+        if (!present)
+            claim->tid = next;
+    }
+    return CLAIM_DELETED;
+}
+
+ClaimResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, Visit *visit)
+{
+    xact_current_xid(self->xact);
+    for (;;) {
+        ClaimResult result = lock_version(self, table, claim, visit);
+        if (result == CLAIM_GRANTED || result == CLAIM_ALREADY_HELD)
+            return result;
+        visit_end(visit);
+        if (result != CLAIM_UPDATED || !follow)
+            return result;
+        result = find_newest(self, table, claim);
+        if (result != CLAIM_GRANTED)
+            return result;
+    }
+}

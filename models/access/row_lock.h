@@ -1,0 +1,48 @@
+/*
+ * Row locks (heap_lock_tuple, and the waiting that heap_update and heap_delete share with it).
+ *
+ * A lock is the tuple's xmax: one XID, or a multixact. A waiter keeps its pin, queues on the
+ * version's heavyweight tuple lock, and at the head of that queue waits for the holder's XID. The
+ * queue belongs to one version, so it dissolves whenever the holder commits an update.
+ */
+#pragma once
+
+#include "models/access/visibility.h"
+
+typedef enum ClaimResult {
+    CLAIM_GRANTED,
+    CLAIM_ALREADY_HELD,
+    CLAIM_SELF_MODIFIED, /* by this same command */
+    CLAIM_UPDATED,       /* by a transaction that committed */
+    CLAIM_DELETED,
+    CLAIM_WOULD_BLOCK,
+} ClaimResult;
+
+typedef struct Claim {
+    Tid tid;
+    RowLockMode mode;
+    bool to_modify; /* an update or delete, and not only a lock */
+    LockWaitPolicy wait_policy;
+
+    /* Results */
+    Tuple *tuple;
+    bool has_tuple_lock;
+    Tid successor; /* with CLAIM_UPDATED */
+    Xid updater;
+} Claim;
+
+/* Waits until nobody conflicts. The page is locked exclusively before and after, not in between. */
+ClaimResult row_claim(Visit *visit, Claim *claim);
+
+/* compute_new_xmax_infomask: adds this transaction to the xmax of a tuple that it has claimed. */
+void row_stamp(Visit *visit, Tuple *tuple, RowLockMode mode, bool is_update);
+
+/* After the page is unlocked: lets the next waiter in. */
+void row_claim_finish(Visit *visit, Claim *claim);
+
+/*
+ * heapam_tuple_lock: locks the version at claim->tid. With `follow`, as at READ COMMITTED, it goes
+ * down the update chain, and leaves the newest version in claim->tid. `visit` is that version's
+ * page, pinned, if the lock was granted or already held.
+ */
+ClaimResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, Visit *visit);

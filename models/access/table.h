@@ -1,0 +1,149 @@
+/* One table's files, indexes and changed pages. TRUNCATE makes a new Table, as it does new files. */
+#pragma once
+
+#include "models/access/free_space.h"
+#include "models/access/page_map.h"
+
+typedef struct BTree BTree;
+typedef struct TablePast TablePast;
+
+/* Time spent waiting for this table's rows, for the diagnosis. */
+typedef struct RowWaits {
+    Time wait_ns;
+    /* The row that had most of it, if any has over half (a majority vote), by its first kept column. */
+    int64_t hottest_datum;
+    Time hottest_lead_ns;
+} RowWaits;
+
+typedef struct Table {
+    const TableDefinition *definition;
+    TupleStore store;
+    uint32_t relation; /* its number in lock tags; its indexes have the next ones */
+    Fork *heap, *visibility;
+    FreeSpaceMap free_space;
+    BTree *indexes[MAX_INDEXES];
+
+    LoadedHeap loaded;
+    Tuple *loaded_header;
+    PageMap pages;
+    const TablePast *past; /* NULL unless the run has an age */
+
+    /* What the statistics collector knows, though here without its delay. */
+    int64_t live_rows, dead_rows, inserts_since_vacuum;
+    int64_t rows_at_vacuum;
+    Block blocks_at_vacuum;
+
+    Block sync_scan_block;
+    RowWaits row_waits;
+
+    /* For a pilot run to hand on: updates, and those of them that changed an indexed column. */
+    int64_t updates, indexed_updates;
+    void (*update_observer)(void *context, const struct Table *table, Block block);
+    void *observer_context;
+} Table;
+
+enum { RELATION_NUMBERS_PER_TABLE = 1 + MAX_INDEXES, HEAP_BLOCKS_PER_VISIBILITY_PAGE = 32672 };
+enum { MAX_TABLE_FORKS = 3 + MAX_INDEXES };
+
+/* Takes no simulated time. */
+Table *table_create(Storage *storage, const TableDefinition *definition, uint32_t relation,
+                    bool with_rows);
+
+/* Frees the host's memory. Its forks must have been dropped. */
+void table_destroy(Table *table);
+
+/* Returns how many there are. */
+int table_list_forks(const Table *table, Fork **forks);
+
+/* The stored form of a page, made now if it has none. */
+HeapPage *table_store_page(Table *table, Block block);
+
+/* For a page that is being truncated away. */
+void table_forget_page(Table *table, Block block);
+
+/* table_page's rare path: makes what the run's age has done to a loaded page, if anything. */
+HeapPage *table_recall_page(Table *table, Block block);
+
+/* NULL for a page that is as it was loaded, or is new and empty. */
+static inline HeapPage *table_page(Table *table, Block block)
+{
+    HeapPage *page = page_map_get(&table->pages, block);
+    return likely(page || !table->past) ? page : table_recall_page(table, block);
+}
+
+static inline bool table_page_is_all_visible(Table *table, Block block)
+{
+    const HeapPage *page = table_page(table, block);
+    return page ? page->all_visible : block < table->loaded.pages;
+}
+
+/* Copies out the kept columns of a tuple on a pinned or all-visible page. */
+void table_read_values(const Table *table, Tid tid, int64_t *values);
+
+/* The tuple, with a header of its own from now on. */
+Tuple *table_own_tuple(Table *table, HeapPage *page, Tid tid);
+
+/* What a backend remembers of a table between statements, in its relcache and smgr entries. */
+typedef struct IndexMemory {
+    Block root; /* from the metapage; 0 if it has not read that yet */
+    int root_level;
+    Block rightmost_leaf; /* 0 unless its last insertion went there */
+} IndexMemory;
+
+typedef struct OpenTable {
+    Table *table;
+    Block target; /* the page that it last inserted into */
+    IndexMemory indexes[];
+} OpenTable;
+
+/* A heap page that a process has pinned. */
+typedef struct Visit {
+    Accessor *self;
+    Table *table;
+    Block block;
+    Buffer *buffer;
+    HeapPage *page; /* as table_page found it when the lock was last taken */
+} Visit;
+
+static inline Visit visit_begin(Accessor *self, Table *table, Block block, Ring *ring)
+{
+    return (Visit){self, table, block, buffer_read(&self->buffers, table->heap, block, ring), NULL};
+}
+
+static inline void visit_share(Visit *visit)
+{
+    buffer_lock(&visit->self->buffers, visit->buffer, LW_SHARED);
+    visit->page = table_page(visit->table, visit->block);
+}
+
+/* Takes the exclusive lock, after which `page` is never NULL. */
+static inline void visit_lock(Visit *visit)
+{
+    buffer_lock(&visit->self->buffers, visit->buffer, LW_EXCLUSIVE);
+    visit->page = table_store_page(visit->table, visit->block);
+}
+
+static inline void visit_unlock(Visit *visit)
+{
+    buffer_unlock(&visit->self->buffers, visit->buffer);
+}
+
+/* Unpins the page, if there is one. */
+static inline void visit_end(Visit *visit)
+{
+    if (visit->buffer)
+        buffer_release(&visit->self->buffers, visit->buffer);
+    visit->buffer = NULL;
+}
+
+static inline PageChange visit_change(const Visit *visit, int data_bytes)
+{
+    return (PageChange){visit->buffer, &visit->page->lsn, data_bytes, visit->page->free_bytes, false};
+}
+
+/* Logs a change to this page alone. */
+static inline void visit_log(Visit *visit, int bytes, int data_bytes)
+{
+    PageChange change = visit_change(visit, data_bytes);
+    accessor_log(visit->self, visit->table->heap, bytes, &change, 1);
+}

@@ -1,0 +1,275 @@
+#include "models/access/vacuum.h"
+
+#include "models/access/btree.h"
+#include "models/access/prune.h"
+#include "models/access/visibility.h"
+#include "models/access/visibility_map.h"
+#include "models/buffer/drop.h"
+#include "models/buffer/ring.h"
+
+enum {
+    LEAST_PAGES_SKIPPED = 32, /* a shorter run is read anyway, for the kernel's read-ahead */
+    LEAST_PAGES_TRUNCATED = 1000,
+    LEAST_SHARE_TRUNCATED = 16,
+    TRUNCATE_LOCK_TRIES = 100,
+    LONGEST_DELAY_FACTOR = 4,
+    VISIBLE_RECORD_BYTES = 59,
+    VACUUM_RECORD_BYTES = 48,
+    TRUNCATE_RECORD_BYTES = 46,
+    OFFSET_BYTES = 2,
+};
+
+static const Time TRUNCATE_LOCK_PAUSE = 50 * MILLISECOND;
+
+typedef struct Vacuum {
+    Accessor *self;
+    Table *table;
+    VacuumOptions options;
+    Ring *ring;
+    int64_t cost_paid;
+    bool cancelled;
+    VECTOR(Block) doomed; /* the pages with doomed line pointers */
+} Vacuum;
+
+static LockTag table_tag(const Table *table)
+{
+    return (LockTag){.kind = LOCK_TAG_RELATION, .object = table->relation};
+}
+
+static int64_t cost_so_far(const Accessor *self)
+{
+    const Settings *settings = &self->proc.instance->settings;
+    return self->buffers.hits * settings->vacuum_cost_page_hit +
+           self->buffers.misses * settings->vacuum_cost_page_miss +
+           self->buffers.dirtied * settings->vacuum_cost_page_dirty;
+}
+
+/* vacuum_delay_point. Returns whether to go on. */
+static bool pause_between_pages(Vacuum *vacuum)
+{
+    Accessor *self = vacuum->self;
+    const VacuumOptions *options = &vacuum->options;
+    int64_t balance = cost_so_far(self) - vacuum->cost_paid;
+
+    if (options->cost_delay_ms > 0 && balance >= options->cost_limit) {
+        double factor = (double)smaller(balance, LONGEST_DELAY_FACTOR * options->cost_limit) /
+                        (double)options->cost_limit;
+        proc_delay(&self->proc, WAIT_VACUUM_DELAY,
+                   (Time)(factor * options->cost_delay_ms * MILLISECOND));
+        vacuum->cost_paid += balance;
+        vacuum->cancelled = options->gives_way && lock_has_waiters(self->locker, table_tag(vacuum->table));
+    }
+    return !vacuum->cancelled;
+}
+
+/* heap_page_is_all_visible */
+static bool is_visible_to_all(Visit *visit)
+{
+    const Tuple *previous = NULL;
+    for (int offset = 1; offset <= visit->page->count; offset++) {
+        Tuple *tuple = page_header(visit->page, offset);
+        if (page_item(visit->page, offset).code == ITEM_DEAD)
+            return false;
+        if (!tuple || tuple == previous)
+            continue;
+        previous = tuple;
+        if (tuple_fate(visit, tuple) != FATE_LIVE || !(tuple->flags & XMIN_COMMITTED) ||
+            (tuple->xmin != FROZEN_XID && !xid_is_before_horizon(visit->self->xact, tuple->xmin)))
+            return false;
+    }
+    return true;
+}
+
+/* Sets the page all-visible if it is, unlocks it, and tells the free space map. */
+static void finish_page(Visit *visit)
+{
+    Accessor *self = visit->self;
+    int free_space = page_free_space(visit->page);
+
+    if (!visit->page->all_visible && is_visible_to_all(visit)) {
+        Buffer *map = visibility_map_read(self, visit->table, visit->block);
+        buffer_lock(&self->buffers, map, LW_EXCLUSIVE);
+        buffer_mark_dirty(&self->buffers, map, 0);
+        accessor_hint(self, visit->table->heap, visit_change(visit, 0));
+        accessor_log(self, visit->table->heap, VISIBLE_RECORD_BYTES, NULL, 0);
+        buffer_unlock_release(&self->buffers, map);
+        visit->page->all_visible = true;
+    }
+    visit_unlock(visit);
+    visit_end(visit);
+    free_space_record(self, &visit->table->free_space, visit->block, free_space);
+}
+
+/* lazy_vacuum_heap_page */
+static void free_doomed(Visit *visit)
+{
+    int freed = 0;
+    for (int offset = 1; offset <= visit->page->count; offset++) {
+        if (page_item(visit->page, offset).code == ITEM_DOOMED) {
+            page_clear_item(visit->table->store, visit->page, offset, ITEM_UNUSED);
+            freed++;
+        }
+    }
+    page_trim(visit->page);
+    visit_log(visit, VACUUM_RECORD_BYTES, OFFSET_BYTES * freed);
+}
+
+static bool doom_dead_items(Visit *visit)
+{
+    bool any = false;
+    for (int offset = 1; offset <= visit->page->count; offset++) {
+        uintptr_t code = page_item(visit->page, offset).code;
+        if (code == ITEM_DEAD || code == ITEM_DOOMED) {
+            page_set_item(visit->table->store, visit->page, offset, (Item){.code = ITEM_DOOMED});
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* A page that somebody else has pinned is passed over. */
+static void scan_page(Vacuum *vacuum, Block block)
+{
+    Accessor *self = vacuum->self;
+    Visit visit = visit_begin(self, vacuum->table, block, vacuum->ring);
+
+    if (!buffer_try_cleanup_lock(&self->buffers, visit.buffer)) {
+        visit_end(&visit);
+        return;
+    }
+    visit.page = table_store_page(vacuum->table, block);
+    prune_page(&visit);
+    if (doom_dead_items(&visit)) {
+        if (vacuum->table->definition->indexes.count > 0) {
+            VECTOR_ADD(self->arena, vacuum->doomed) = block;
+            visit_unlock(&visit);
+            visit_end(&visit);
+            return;
+        }
+        free_doomed(&visit);
+    }
+    finish_page(&visit);
+}
+
+static void scan_heap(Vacuum *vacuum, Block blocks)
+{
+    Block run_end = 0; /* of the all-visible pages that are being read anyway */
+
+    for (Block block = 0; block < blocks && pause_between_pages(vacuum); block++) {
+        if (block >= run_end) {
+            for (run_end = block; run_end < blocks && table_page_is_all_visible(vacuum->table, run_end);)
+                run_end++;
+            if (run_end - block >= LEAST_PAGES_SKIPPED)
+                block = run_end;
+        }
+        if (block < blocks)
+            scan_page(vacuum, block);
+    }
+}
+
+/* Pages that splits add meanwhile are scanned too, so no doomed entry can escape. */
+static void scan_indexes(Vacuum *vacuum)
+{
+    for (int i = 0; i < vacuum->table->definition->indexes.count; i++) {
+        BTree *tree = vacuum->table->indexes[i];
+        for (Block block = 1; block < btree_fork(tree)->blocks && pause_between_pages(vacuum); block++)
+            btree_vacuum_page(vacuum->self, tree, block, vacuum->ring);
+    }
+}
+
+static void revisit_heap(Vacuum *vacuum)
+{
+    for (int i = 0; i < vacuum->doomed.count && pause_between_pages(vacuum); i++) {
+        Visit visit =
+            visit_begin(vacuum->self, vacuum->table, vacuum->doomed.items[i], vacuum->ring);
+        visit_lock(&visit);
+        free_doomed(&visit);
+        finish_page(&visit);
+    }
+}
+
+/* ---- Truncation ---- */
+
+static bool page_is_empty(Table *table, Block block)
+{
+    const HeapPage *page = table_page(table, block);
+    return page ? page->count == 0 : block >= table->loaded.pages;
+}
+
+static Block blocks_in_use(Table *table)
+{
+    Block blocks = table->heap->blocks;
+    while (blocks > 0 && page_is_empty(table, blocks - 1))
+        blocks--;
+    return blocks;
+}
+
+static bool lock_to_truncate(Vacuum *vacuum)
+{
+    Accessor *self = vacuum->self;
+    for (int tries = 0; tries < TRUNCATE_LOCK_TRIES; tries++) {
+        if (lock_acquire(self->locker, table_tag(vacuum->table), ACCESS_EXCLUSIVE_LOCK, self->redo) ==
+            LOCK_GRANTED)
+            return true;
+        proc_delay(&self->proc, WAIT_VACUUM_DELAY, TRUNCATE_LOCK_PAUSE);
+    }
+    return false;
+}
+
+static void truncate_tail(Vacuum *vacuum)
+{
+    Accessor *self = vacuum->self;
+    Table *table = vacuum->table;
+    Block blocks = table->heap->blocks;
+    Block empty = blocks - blocks_in_use(table);
+
+    if (empty == 0 || (empty < LEAST_PAGES_TRUNCATED && empty < blocks / LEAST_SHARE_TRUNCATED) ||
+        !lock_to_truncate(vacuum))
+        return;
+
+    /* count_nondeletable_pages reads the tail again, backwards. */
+    Block kept = blocks_in_use(table);
+    for (Block block = table->heap->blocks; block > kept; block--) {
+        Visit visit = visit_begin(self, table, block - 1, vacuum->ring);
+        visit_end(&visit);
+        table_forget_page(table, block - 1);
+    }
+    table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
+    accessor_log(self, table->heap, TRUNCATE_RECORD_BYTES, NULL, 0);
+    wal_flush(&self->proc, self->storage->wal, self->proc.last_wal_end);
+
+    ForkCut cuts[] = {
+        {table->heap, kept},
+        {table->free_space.fork, free_space_truncate(&table->free_space, self->arena, kept)},
+        {table->visibility, (Block)smaller(table->visibility->blocks,
+                                           divide_up(kept, HEAP_BLOCKS_PER_VISIBILITY_PAGE))}};
+    buffer_truncate_forks(&self->buffers, cuts, LENGTH_OF(cuts), self->redo);
+    lock_release(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK);
+}
+
+void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
+{
+    BufferPool *pool = self->storage->pool;
+    Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self)};
+
+    /* Redo reads its pages like any others. */
+    vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);
+    accessor_spend(self, accessor_costs(self)->utility);
+    xact_refresh_horizon(self->xact);
+    scan_heap(&vacuum, table->heap->blocks);
+    if (vacuum.doomed.count > 0) {
+        scan_indexes(&vacuum);
+        revisit_heap(&vacuum);
+    }
+    if (!vacuum.cancelled) {
+        free_space_publish(self, &table->free_space, 0, table->heap->blocks);
+        truncate_tail(&vacuum);
+        table->dead_rows = table->inserts_since_vacuum = 0;
+        table->rows_at_vacuum = table->live_rows;
+        table->blocks_at_vacuum = table->heap->blocks;
+        self->proc.instance->stats.vacuums++;
+    }
+    VECTOR_RELEASE(self->arena, vacuum.doomed);
+    if (vacuum.ring)
+        ring_destroy(pool, vacuum.ring);
+}

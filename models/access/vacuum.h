@@ -1,0 +1,17 @@
+/*
+ * Lazy VACUUM of one table (vacuumlazy.c): prune the pages that are not all-visible, remove their
+ * dead line pointers from the indexes and then from the heap, and give back an empty tail.
+ * Left out: freezing, the limit on dead items per pass, and skipping the indexes for very few.
+ */
+#pragma once
+
+#include "models/access/table.h"
+
+typedef struct VacuumOptions {
+    double cost_delay_ms; /* 0 for no throttling */
+    int64_t cost_limit;
+    bool gives_way; /* stops if somebody waits for the table's lock, as autovacuum does */
+} VacuumOptions;
+
+/* The caller is in a transaction marked by xact_mark_vacuum, and has the table locked. */
+void vacuum_table(Accessor *self, Table *table, VacuumOptions options);

@@ -1,0 +1,229 @@
+#include "models/access/visibility.h"
+
+/* SetHintBits. `committed` is the XID that the hint says committed, if it says so of any. */
+static void set_hint(Visit *visit, Tuple *tuple, int hint, Xid committed)
+{
+    Accessor *self = visit->self;
+    const Fork *fork = visit->table->heap;
+
+    if (committed && fork->logged) {
+        Lsn commit = xid_commit_lsn(self->xact, committed);
+        if (commit > visit->page->lsn && wal_needs_flush(self->storage->wal, commit))
+            return;
+    }
+    tuple->flags |= hint;
+    accessor_hint(self, fork, visit_change(visit, 0));
+}
+
+/* For an XID that has ended: asks pg_xact, and leaves a hint. */
+static bool resolve_xmin(Visit *visit, Tuple *tuple)
+{
+    bool committed = xid_did_commit(visit->self->xact, tuple->xmin);
+    set_hint(visit, tuple, committed ? XMIN_COMMITTED : XMIN_INVALID, committed ? tuple->xmin : 0);
+    return committed;
+}
+
+static bool resolve_xmax(Visit *visit, Tuple *tuple)
+{
+    bool committed = xid_did_commit(visit->self->xact, tuple->xmax);
+    set_hint(visit, tuple, committed ? XMAX_COMMITTED : XMAX_INVALID, committed ? tuple->xmax : 0);
+    return committed;
+}
+
+void tuple_hint_xmax(Visit *visit, Tuple *tuple)
+{
+    if (tuple->flags & (XMAX_COMMITTED | XMAX_INVALID))
+        return;
+    if (tuple->flags & XMAX_LOCK_ONLY)
+        set_hint(visit, tuple, XMAX_INVALID, INVALID_XID);
+    else
+        resolve_xmax(visit, tuple);
+}
+
+Xid tuple_updater(Accessor *self, const Tuple *tuple)
+{
+    if ((tuple->flags & (XMAX_IS_MULTI | XMAX_LOCK_ONLY | XMAX_INVALID)) != XMAX_IS_MULTI)
+        return tuple->xmax;
+    MultiXactMembers members = multixact_members(self->xact, tuple->xmax, false);
+    for (int i = 0; i < members.count; i++)
+        if (members.items[i].is_updater)
+            return members.items[i].xid;
+    return INVALID_XID;
+}
+
+static bool has_no_updater(const Tuple *tuple)
+{
+    return tuple->flags & (XMAX_INVALID | XMAX_LOCK_ONLY);
+}
+
+static bool inserted_by_this_command(const Accessor *self, const Tuple *tuple)
+{
+    return tuple->command == self->command && !(tuple->flags & COMMAND_IS_CMAX);
+}
+
+/* Whether a snapshot must take an XID without a hint as running. */
+static bool unhinted_is_running(Accessor *self, Xid xid)
+{
+    if (self->proc.instance->mechanisms.unhinted_check == UNHINTED_BY_PROCARRAY)
+        return xid_is_in_progress(self->xact, xid);
+    return snapshot_sees_running(self->xact, xid);
+}
+
+/* For an XID just found to have committed: the older order has yet to ask the snapshot. */
+static bool committed_too_late(Accessor *self, Xid xid)
+{
+    return self->proc.instance->mechanisms.unhinted_check == UNHINTED_BY_PROCARRAY &&
+           snapshot_sees_running(self->xact, xid);
+}
+
+static bool snapshot_sees_insert(Visit *visit, Tuple *tuple)
+{
+    Accessor *self = visit->self;
+
+    if (tuple->flags & XMIN_COMMITTED)
+        return tuple->xmin == FROZEN_XID || !snapshot_sees_running(self->xact, tuple->xmin);
+    if (tuple->flags & XMIN_INVALID)
+        return false;
+    if (xact_owns(self->xact, tuple->xmin))
+        return !inserted_by_this_command(self, tuple);
+    return !unhinted_is_running(self, tuple->xmin) && resolve_xmin(visit, tuple) &&
+           !committed_too_late(self, tuple->xmin);
+}
+
+static bool snapshot_sees_delete(Visit *visit, Tuple *tuple)
+{
+    Accessor *self = visit->self;
+
+    if (has_no_updater(tuple))
+        return false;
+    if (tuple->flags & XMAX_COMMITTED)
+        return !snapshot_sees_running(self->xact, tuple->xmax);
+
+    Xid updater = tuple_updater(self, tuple);
+    if (xact_owns(self->xact, updater))
+        return tuple->command != self->command;
+    if (unhinted_is_running(self, updater))
+        return false;
+    bool committed = tuple->flags & XMAX_IS_MULTI ? xid_did_commit(self->xact, updater)
+                                                  : resolve_xmax(visit, tuple);
+    return committed && !committed_too_late(self, updater);
+}
+
+bool tuple_check_mvcc(Visit *visit, Tuple *tuple)
+{
+    return snapshot_sees_insert(visit, tuple) && !snapshot_sees_delete(visit, tuple);
+}
+
+/* What has become of an XID by now, whatever the snapshot. */
+typedef enum XidState { XID_OWN, XID_RUNNING, XID_COMMITTED, XID_ABORTED } XidState;
+
+static XidState inserter_state(Visit *visit, Tuple *tuple)
+{
+    Xact *xact = visit->self->xact;
+
+    if (tuple->flags & (XMIN_COMMITTED | XMIN_INVALID))
+        return tuple->flags & XMIN_COMMITTED ? XID_COMMITTED : XID_ABORTED;
+    if (xact_owns(xact, tuple->xmin))
+        return XID_OWN;
+    if (xid_is_in_progress(xact, tuple->xmin))
+        return XID_RUNNING;
+    return resolve_xmin(visit, tuple) ? XID_COMMITTED : XID_ABORTED;
+}
+
+/* The tuple must have an updater. */
+static XidState updater_state(Visit *visit, Tuple *tuple, Xid *updater)
+{
+    Xact *xact = visit->self->xact;
+
+    *updater = tuple_updater(visit->self, tuple);
+    if (tuple->flags & XMAX_COMMITTED)
+        return XID_COMMITTED;
+    if (xact_owns(xact, *updater))
+        return XID_OWN;
+    if (xid_is_in_progress(xact, *updater))
+        return XID_RUNNING;
+    bool committed =
+        tuple->flags & XMAX_IS_MULTI ? xid_did_commit(xact, *updater) : resolve_xmax(visit, tuple);
+    return committed ? XID_COMMITTED : XID_ABORTED;
+}
+
+/* For an xmax without a live updater: whether a locker still runs. If none does, hints so. */
+static bool is_still_locked(Visit *visit, Tuple *tuple)
+{
+    Xact *xact = visit->self->xact;
+
+    if (tuple->flags & XMAX_INVALID)
+        return false;
+    if (tuple->flags & XMAX_IS_MULTI
+            ? multixact_is_running(xact, tuple->xmax, tuple->flags & XMAX_LOCK_ONLY)
+            : xact_owns(xact, tuple->xmax) || xid_is_in_progress(xact, tuple->xmax))
+        return true;
+    set_hint(visit, tuple, XMAX_INVALID, INVALID_XID);
+    return false;
+}
+
+bool tuple_is_present(Visit *visit, Tuple *tuple, Xid *pending)
+{
+    XidState inserter = inserter_state(visit, tuple);
+    *pending = inserter == XID_RUNNING ? tuple->xmin : INVALID_XID;
+    if (inserter == XID_ABORTED)
+        return false;
+    if (inserter == XID_RUNNING || has_no_updater(tuple))
+        return true;
+
+    Xid updater;
+    XidState state = updater_state(visit, tuple, &updater);
+    if (state == XID_RUNNING)
+        *pending = updater;
+    return state == XID_RUNNING || state == XID_ABORTED;
+}
+
+TupleState tuple_state_for_update(Visit *visit, Tuple *tuple)
+{
+    XidState inserter = inserter_state(visit, tuple);
+    if (inserter == XID_RUNNING || inserter == XID_ABORTED ||
+        (inserter == XID_OWN && inserted_by_this_command(visit->self, tuple)))
+        return TUPLE_INVISIBLE;
+
+    if (!has_no_updater(tuple)) {
+        Xid updater;
+        switch (updater_state(visit, tuple, &updater)) {
+        case XID_OWN:
+            return TUPLE_SELF_MODIFIED;
+        case XID_RUNNING:
+            return TUPLE_BEING_MODIFIED;
+        case XID_COMMITTED:
+            return TUPLE_SUPERSEDED;
+        case XID_ABORTED:
+            break;
+        }
+    }
+    return is_still_locked(visit, tuple) ? TUPLE_BEING_MODIFIED : TUPLE_FREE;
+}
+
+TupleFate tuple_fate(Visit *visit, Tuple *tuple)
+{
+    XidState inserter = inserter_state(visit, tuple);
+    if (inserter != XID_COMMITTED)
+        return inserter == XID_ABORTED ? FATE_DEAD : FATE_BEING_INSERTED;
+
+    if (!has_no_updater(tuple)) {
+        Xid updater;
+        XidState state = updater_state(visit, tuple, &updater);
+        if (state == XID_COMMITTED)
+            return xid_is_before_horizon(visit->self->xact, updater) ? FATE_DEAD
+                                                                     : FATE_RECENTLY_DEAD;
+        if (state != XID_ABORTED)
+            return FATE_BEING_DELETED;
+    }
+    is_still_locked(visit, tuple);
+    return FATE_LIVE;
+}
+
+bool tuple_is_surely_dead(Accessor *self, const Tuple *tuple)
+{
+    if (!(tuple->flags & XMIN_COMMITTED))
+        return tuple->flags & XMIN_INVALID;
+    return (tuple->flags & XMAX_BITS) == XMAX_COMMITTED &&
+           xid_is_before_horizon(self->xact, tuple->xmax);
+}

@@ -1,0 +1,40 @@
+/*
+ * The visibility map (visibilitymap.c). Its bits always equal the heap pages' own all-visible flags,
+ * so only its buffer traffic is modelled. Left out: the all-frozen bit.
+ */
+#pragma once
+
+#include "models/access/table.h"
+
+static inline Buffer *visibility_map_read(Accessor *self, Table *table, Block heap_block)
+{
+    return accessor_read_map(self, table->visibility, heap_block / HEAP_BLOCKS_PER_VISIBILITY_PAGE);
+}
+
+/* Before a page is locked to be changed: pins its map page if it is all-visible, else NULL. */
+static inline Buffer *visibility_map_prepare(const Visit *visit)
+{
+    if (likely(!table_page_is_all_visible(visit->table, visit->block)))
+        return NULL;
+    return visibility_map_read(visit->self, visit->table, visit->block);
+}
+
+/*
+ * Under the heap page's exclusive lock: clears its bit, or for a row lock only looks at it. `map`
+ * is what visibility_map_prepare gave, and is released.
+ */
+static inline void visibility_map_finish(Visit *visit, Buffer *map, bool clears)
+{
+    BufferUser *buffers = &visit->self->buffers;
+
+    if (unlikely(map)) {
+        if (visit->page->all_visible) {
+            buffer_lock(buffers, map, LW_EXCLUSIVE);
+            if (clears)
+                buffer_mark_dirty(buffers, map, 0);
+            buffer_unlock(buffers, map);
+        }
+        buffer_release(buffers, map);
+    }
+    visit->page->all_visible &= !clears;
+}

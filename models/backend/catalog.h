@@ -1,0 +1,47 @@
+/*
+ * The names of tables and sequences. A name keeps one entry, and so one lock, whether or not it has
+ * a table just now. The catalogue's own pages are not modelled.
+ */
+#pragma once
+
+#include "models/access/sequence.h"
+#include "models/access/table.h"
+#include "sim/map.h"
+
+typedef struct CatalogEntry CatalogEntry;
+
+/* A foreign key of another table that refers to this one. */
+typedef struct Referrer {
+    int64_t child_name;
+    const TableDefinition *child;
+    const ForeignKey *key;
+} Referrer;
+
+struct CatalogEntry {
+    int64_t name;
+    uint32_t relation;
+    uint32_t generation; /* rises whenever `table` changes, as a relcache invalidation would tell */
+    Table *table;        /* NULL while there is none; it changes only under AccessExclusiveLock */
+    Sequence *sequence;
+    VECTOR(Referrer) referrers;
+};
+
+typedef struct Catalog {
+    Arena *arena;
+    Map by_name;
+    VECTOR(CatalogEntry *) entries;
+} Catalog;
+
+/* Makes the schema's tables and sequences. Takes no simulated time. */
+void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema);
+
+/* Made now if the name is new. */
+CatalogEntry *catalog_entry(Catalog *catalog, int64_t name);
+
+/* Tells the tables that a new table's foreign keys refer to. */
+void catalog_note_references(Catalog *catalog, int64_t name, const TableDefinition *definition);
+
+static inline CatalogEntry *catalog_entry_of(const Catalog *catalog, const Table *table)
+{
+    return catalog->entries.items[table->relation / RELATION_NUMBERS_PER_TABLE];
+}

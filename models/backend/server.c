@@ -1,0 +1,25 @@
+#include "models/backend/server.h"
+
+#include "models/backend/connection.h"
+#include "models/buffer/bgreclaimer.h"
+#include "models/buffer/bgwriter.h"
+
+Server *server_create(Arena *arena, const Scenario *scenario)
+{
+    Server *server = ARENA_NEW(arena, Server);
+
+    server->instance = instance_create(arena, &scenario->mechanisms, &scenario->settings,
+                                       &scenario->machine, scenario->run.seed, scenario->run.exact);
+    Storage *storage = server->storage = storage_create(server->instance);
+    for (int i = 0; i < scenario->groups.count; i++)
+        storage->standby |= scenario->groups.items[i].replay;
+    catalog_init(&server->catalog, storage, &scenario->schema);
+    page_cache_warm(storage->page_cache);
+
+    server->clock_offset = scenario->run.age;
+    server->checkpointer = checkpointer_start(storage->pool, storage->transam);
+    server->postmaster = postmaster_start(server->instance);
+    bgwriter_start(storage->pool);
+    bgreclaimer_start(storage->pool);
+    return server;
+}

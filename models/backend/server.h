@@ -1,0 +1,21 @@
+/* One PostgreSQL server: its storage, its tables and its background processes. */
+#pragma once
+
+#include "models/backend/catalog.h"
+#include "models/backend/checkpointer.h"
+#include "models/backend/scenario.h"
+
+typedef struct Postmaster Postmaster;
+
+typedef struct Server {
+    Instance *instance;
+    Storage *storage;
+    Catalog catalog;
+    Checkpointer *checkpointer;
+    Postmaster *postmaster;
+    Time clock_offset; /* what the wall clock shows, past its origin, when the server starts */
+    int last_pid;
+} Server;
+
+/* A server that has just started: the pool is empty, and the kernel's cache is warm. */
+Server *server_create(Arena *arena, const Scenario *scenario);

@@ -1,0 +1,75 @@
+/* A server with its clients, from their start to the end of the measured run. */
+#pragma once
+
+#include "models/backend/server.h"
+#include "models/backend/simulation.h"
+#include "sim/histogram.h"
+
+typedef enum Phase {
+    PHASE_SETTLING,
+    PHASE_DRAINING, /* clients with a count of transactions stop, to start afresh at time 0 */
+    PHASE_MEASURING,
+} Phase;
+
+/* These count only what ends in the measured run. Latencies are in nanoseconds. */
+typedef struct Tally {
+    Moments latency;
+    int64_t failed, skipped;
+    double lag_sum;
+} Tally;
+
+typedef struct ScriptTally {
+    Tally whole;
+    Tally *commands; /* if the group asks for them */
+} ScriptTally;
+
+typedef struct Stage Stage;
+
+/* One pgbench process. */
+typedef struct GroupRun {
+    Stage *stage;
+    const Group *group;
+    int number;
+    struct ClientThread *threads; /* NULL until it is started */
+    int64_t total_weight;
+    int64_t settling_quota; /* the transactions that each client may run before time 0 */
+
+    int threads_connecting, clients_running;
+    Time started_at, connected_at, ended_at; /* TIME_NEVER until then */
+    Time connection_ns;
+
+    Tally tally;
+    int64_t late;
+    Time longest_lag;
+    Histogram histogram;
+    ScriptTally *scripts;
+} GroupRun;
+
+struct Stage {
+    Process director; /* takes no CPU */
+    Arena *arena;
+    const Scenario *scenario;
+    const SimulationHooks *hooks;
+    Server *server;
+    GroupRun *groups;
+    int cpus_pinned;
+
+    Phase phase;
+    Time zero; /* when the measured run began */
+    Time end;  /* when groups without a count stop; TIME_NEVER until known */
+    int groups_connecting;
+    int clients_to_drain; /* those with a count that are still running before time 0 */
+    int counted_groups_running;
+    int64_t transactions; /* in all phases */
+    int64_t transactions_wanted; /* by the groups with a count, in the measured run */
+    uint64_t fingerprint;
+};
+
+/* Wakes the director from its wait. `self` must be in exact order. */
+static inline void stage_alert(Stage *stage, const Process *self)
+{
+    process_schedule(&stage->director, self->now);
+}
+
+/* Calls the progress hook, and ends the run if that says so. */
+void stage_report_progress(Stage *stage, Process *self);

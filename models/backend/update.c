@@ -1,0 +1,153 @@
+/* UPDATE and DELETE (nodeModifyTable.c), which at READ COMMITTED go on with a row's newest version. */
+#include "models/backend/executor.h"
+
+#include <string.h>
+
+/* Of a number that was added to, as a rule only the low bytes differ. */
+enum { CHANGED_BYTES_OF_A_NUMBER = 2, ALIGNED_HEADER_BYTES = 24 };
+
+static bool is_assigned(const Statement *statement, int column)
+{
+    for (int i = 0; i < statement->assignments.count; i++)
+        if (statement->assignments.items[i].column == column)
+            return true;
+    return false;
+}
+
+/*
+ * The old widths of single columns are not kept. So a row grows to hold the values assigned beside
+ * the columns that it surely has, and never shrinks.
+ */
+static int grown_bytes(const Statement *statement, const Table *table, Tid tid, int assigned_bytes)
+{
+    const TableDefinition *definition = table->definition;
+    const HeapPage *page = page_map_get(&table->pages, tid_block(tid));
+    int bytes = ALIGNED_HEADER_BYTES + assigned_bytes;
+
+    for (int i = 0; i < definition->columns.count; i++) {
+        const Column *column = &definition->columns.items[i];
+        if ((column->not_null || column->kept_at >= 0) && !is_assigned(statement, i))
+            bytes += column->bytes ? column->bytes : column->pad_to + 1;
+    }
+    return (int)larger(bytes, page ? page_header(page, tid_offset(tid))->bytes : table->loaded.row_bytes);
+}
+
+static void note_changed_indexes(const TableDefinition *table, int column, HeapUpdate *update)
+{
+    for (int i = 0; i < table->indexes.count; i++) {
+        const IndexDefinition *index = &table->indexes.items[i];
+        for (int k = 0; k < index->column_count; k++) {
+            update->changes_index |= index->columns[k] == column;
+            update->changes_key |= index->columns[k] == column && index->unique;
+        }
+    }
+}
+
+static HeapUpdate form_update(Session *session, const Statement *statement, const Table *table,
+                              Tid tid, const int64_t *before, int64_t *after)
+{
+    const TableDefinition *definition = table->definition;
+    HeapUpdate update = {.row.values = after};
+    int assigned_bytes = 0;
+    bool may_grow = false;
+
+    memcpy(after, before, definition->kept_count * sizeof *after);
+    session->context.row = before;
+    for (int i = 0; i < statement->assignments.count; i++) {
+        const Assignment *assignment = &statement->assignments.items[i];
+        const Column *column = &definition->columns.items[assignment->column];
+        Value value = session_evaluate(session, assignment->value);
+        int64_t datum = checked_datum(session, definition, column, value);
+        int bytes = column_bytes(column, value);
+
+        if (column->kept_at >= 0 && datum != before[column->kept_at]) {
+            after[column->kept_at] = datum;
+            note_changed_indexes(definition, assignment->column, &update);
+        }
+        assigned_bytes += bytes;
+        may_grow |= !column->bytes;
+        update.changed_bytes += i == 0 && column->kind == COLUMN_INT ? CHANGED_BYTES_OF_A_NUMBER : bytes;
+    }
+    if (may_grow)
+        update.row.bytes = checked_row_bytes(session, grown_bytes(statement, table, tid, assigned_bytes));
+    accessor_spend(&session->accessor, session_costs(session)->row_form);
+    return update;
+}
+
+/* From 14 the plan passes on only the changed columns, and the rest come from the old row. */
+static void fetch_again(Session *session, Table *table, Tid tid)
+{
+    Visit visit = visit_begin(&session->accessor, table, tid_block(tid), NULL);
+    visit_share(&visit);
+    visit_unlock(&visit);
+    visit_end(&visit);
+}
+
+static ClaimResult try_update(Session *session, const Statement *statement, OpenTable *open,
+                              Claim *claim, const int64_t *before)
+{
+    Table *table = open->table;
+    int64_t after[MAX_KEPT_COLUMNS];
+
+    if (statement->kind == STATEMENT_UPDATE && session->server->instance->mechanisms.update_refetch)
+        fetch_again(session, table, claim->tid);
+    HeapUpdate update = form_update(session, statement, table, claim->tid, before, after);
+    ClaimResult result = heap_update(&session->accessor, open, claim, &update);
+    if (result != CLAIM_GRANTED)
+        return result;
+
+    int violated = update.hot ? -1 : index_new_row(session, open, after, update.tid, before);
+    if (violated >= 0)
+        fail_on_duplicate(session, table, violated);
+    foreign_keys_queue(session, table, update.tid, before, after);
+    session->context.row = after;
+    output_row(session, statement);
+    return result;
+}
+
+static ClaimResult try_delete(Session *session, const Statement *statement, Table *table,
+                              Claim *claim, const int64_t *values)
+{
+    ClaimResult result = heap_delete(&session->accessor, table, claim);
+    if (result == CLAIM_GRANTED) {
+        foreign_keys_queue(session, table, claim->tid, values, NULL);
+        session->context.row = values;
+        output_row(session, statement);
+    }
+    return result;
+}
+
+bool update_row(Session *session, const Statement *statement, OpenTable *open, Tid tid,
+                int64_t *values)
+{
+    Accessor *self = &session->accessor;
+    Visit newest = {0};
+
+    for (;;) {
+        Claim claim = {.tid = tid};
+        ClaimResult result = statement->kind == STATEMENT_DELETE
+                                 ? try_delete(session, statement, open->table, &claim, values)
+                                 : try_update(session, statement, open, &claim, values);
+        visit_end(&newest);
+        if (self->repeatable && (result == CLAIM_UPDATED || result == CLAIM_DELETED))
+            accessor_abort(self);
+        if (result != CLAIM_UPDATED)
+            return result == CLAIM_GRANTED;
+        if (!lock_newest_version(session, open->table, (Claim){.mode = claim.mode}, statement->where,
+                                 &tid, values, &newest))
+            return false;
+    }
+}
+
+void execute_update_or_delete(Session *session, const Statement *statement, OpenTable *open)
+{
+    RowScan *scan = &session->scan;
+    int64_t written = 0;
+
+    session_spend(session, session_costs(session)->modify_start);
+    row_scan_begin(scan, session, open, statement);
+    while (row_scan_next(scan))
+        written += update_row(session, statement, open, scan->tid, scan->values);
+    row_scan_end(scan);
+    output_check_count(session, statement, written);
+}
