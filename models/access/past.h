@@ -2,9 +2,9 @@
  * `run.age`: the state that a loaded page would be in after a long time of updates.
  *
  * Nothing is done in advance. When the run first meets a page, it draws that page's own past
- * updates, at the rate that a pilot run saw in its part of the table, and plays them by the rules of
- * pruning and HOT on its free space alone. That gives the page its room, its dead versions, their
- * unhinted XID, and whether it has had its full-page image since the last checkpoint.
+ * updates, at the rate that a pilot run saw in its part of the table, and plays them by the rules
+ * of pruning and HOT on its free space alone. That gives the page its room, its dead versions,
+ * their unhinted XID, and whether it has had its full-page image since the last checkpoint.
  *
  * Left out: a row that left its page is still found there (the page only gains the room), and
  * tables and indexes have not grown.
@@ -16,7 +16,6 @@
 struct TablePast {
     uint64_t seed;
     Time age, since_redo;
-    Lsn recent_lsn; /* one that is past the redo point, and flushed */
     Xid first_xid;
     int64_t xids;         /* assigned at an even rate over the age */
     double indexed_share; /* of updates, those that change an indexed column */
@@ -41,7 +40,8 @@ void past_apply(const TablePast *table_past, const PagePast *past, HeapPage *pag
 /* How long ago an index leaf last changed, given the loaded rows that it has entries for. */
 Time past_of_leaf(const Table *table, int64_t first_row, int rows);
 
+/* The run begins at LSN 0, which is also its first redo point. */
 static inline Lsn past_lsn(const TablePast *past, Time changed_ago)
 {
-    return changed_ago < past->since_redo ? past->recent_lsn : 0;
+    return changed_ago < past->since_redo;
 }

@@ -76,8 +76,8 @@ void row_stamp(Visit *visit, Tuple *tuple, RowLockMode mode, bool is_update)
 /* ---- Who is in the way ---- */
 
 typedef struct Holders {
-    int own_mode;  /* the strongest that this transaction has */
-    Xid blocker;   /* one that conflicts and may be running */
+    int own_mode; /* the strongest that this transaction has */
+    Xid blocker;  /* one that conflicts and may be running */
 } Holders;
 
 /* DoesMultiXactIdConflict */
@@ -135,19 +135,6 @@ static LockMode tuple_lock_mode(RowLockMode mode)
     return modes[mode];
 }
 
-static void note_wait(Table *table, const Tuple *tuple, Time wait_ns)
-{
-    RowWaits *waits = &table->row_waits;
-    int64_t datum = table->store.kept > 0 ? tuple->values[0] : 0;
-
-    waits->wait_ns += wait_ns;
-    waits->hottest_lead_ns += datum == waits->hottest_datum ? wait_ns : -wait_ns;
-    if (waits->hottest_lead_ns < 0) {
-        waits->hottest_lead_ns = -waits->hottest_lead_ns;
-        waits->hottest_datum = datum;
-    }
-}
-
 /*
  * With the page pinned and not locked; through the tuple lock's queue if `queues`. Returns false if
  * the policy forbids waiting.
@@ -167,7 +154,8 @@ static bool wait_for_holder(Visit *visit, Claim *claim, const Tuple *tuple, Xid 
     }
     if (result == LOCK_GRANTED)
         result = xact_wait_for(self->xact, holder, waits);
-    note_wait(visit->table, tuple, proc_now(&self->proc) - began);
+    row_waits_add(&visit->table->row_waits, visit->table->store.kept > 0 ? tuple->values[0] : 0,
+                  proc_now(&self->proc) - began);
 
     if (result == LOCK_DEADLOCK)
         accessor_abort(self);
@@ -213,7 +201,8 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
             return CLAIM_GRANTED;
         if (state == TUPLE_SELF_MODIFIED || state == TUPLE_INVISIBLE)
             return CLAIM_SELF_MODIFIED;
-        if (state == TUPLE_SUPERSEDED && (claim->to_modify || update_conflicts(self, tuple, claim->mode)))
+        if (state == TUPLE_SUPERSEDED &&
+            (claim->to_modify || update_conflicts(self, tuple, claim->mode)))
             return report_superseded(self, claim);
 
         /* A locker reads the members with the page unlocked; an updater does not. */
@@ -222,7 +211,8 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
             visit_unlock(visit);
         Holders holders = inspect_holders(self, &seen, claim->mode);
         if (claim->to_modify && !holders.blocker) {
-            if (seen.flags & XMAX_LOCK_ONLY || tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED)
+            if (seen.flags & XMAX_LOCK_ONLY ||
+                tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED)
                 return CLAIM_GRANTED;
             continue;
         }
@@ -241,9 +231,10 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
         if (holders.blocker && !(seen.flags & XMAX_IS_MULTI))
             tuple_hint_xmax(visit, tuple);
         /* An updater among the members may have ended since the state was read. */
-        if (!holders.blocker && (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, claim->mode) ||
-                                 tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED ||
-                                 !update_conflicts(self, tuple, claim->mode)))
+        if (!holders.blocker &&
+            (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, claim->mode) ||
+             tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED ||
+             !update_conflicts(self, tuple, claim->mode)))
             return CLAIM_GRANTED;
     }
 }
@@ -254,7 +245,8 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
 static Tuple *successor_at(Visit *visit, Tid tid, Xid updater)
 {
     const Tuple *header = visit->page ? page_header(visit->page, tid_offset(tid)) : NULL;
-    return header && header->xmin == updater ? table_own_tuple(visit->table, visit->page, tid) : NULL;
+    return header && header->xmin == updater ? table_own_tuple(visit->table, visit->page, tid)
+                                             : NULL;
 }
 
 /*

@@ -3,8 +3,8 @@
 #include "models/access/btree.h"
 #include "models/access/past.h"
 
-Table *table_create(Storage *storage, const TableDefinition *definition, uint32_t relation,
-                    bool with_rows)
+Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
+                             bool with_rows)
 {
     Arena *arena = storage->instance->arena;
     BufferPool *pool = storage->pool;

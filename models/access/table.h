@@ -1,19 +1,13 @@
-/* One table's files, indexes and changed pages. TRUNCATE makes a new Table, as it does new files. */
+/* One table's files, indexes and changed pages. TRUNCATE makes a new Table, as it does new files.
+ */
 #pragma once
 
 #include "models/access/free_space.h"
 #include "models/access/page_map.h"
+#include "models/access/row_waits.h"
 
 typedef struct BTree BTree;
 typedef struct TablePast TablePast;
-
-/* Time spent waiting for this table's rows, for the diagnosis. */
-typedef struct RowWaits {
-    Time wait_ns;
-    /* The row that had most of it, if any has over half (a majority vote), by its first kept column. */
-    int64_t hottest_datum;
-    Time hottest_lead_ns;
-} RowWaits;
 
 typedef struct Table {
     const TableDefinition *definition;
@@ -46,8 +40,8 @@ enum { RELATION_NUMBERS_PER_TABLE = 1 + MAX_INDEXES, HEAP_BLOCKS_PER_VISIBILITY_
 enum { MAX_TABLE_FORKS = 3 + MAX_INDEXES };
 
 /* Takes no simulated time. */
-Table *table_create(Storage *storage, const TableDefinition *definition, uint32_t relation,
-                    bool with_rows);
+Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
+                             bool with_rows);
 
 /* Frees the host's memory. Its forks must have been dropped. */
 void table_destroy(Table *table);
@@ -138,7 +132,8 @@ static inline void visit_end(Visit *visit)
 
 static inline PageChange visit_change(const Visit *visit, int data_bytes)
 {
-    return (PageChange){visit->buffer, &visit->page->lsn, data_bytes, visit->page->free_bytes, false};
+    return (PageChange){visit->buffer, &visit->page->lsn, data_bytes, visit->page->free_bytes,
+                        false};
 }
 
 /* Logs a change to this page alone. */

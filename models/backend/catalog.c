@@ -14,9 +14,9 @@ CatalogEntry *catalog_entry(Catalog *catalog, int64_t name)
     return place->pointer;
 }
 
-static int64_t name_of(const char *spelling)
+CatalogEntry *catalog_entry_named(Catalog *catalog, const char *spelling)
 {
-    return value_text(spelling, strlen(spelling)).integer;
+    return catalog_entry(catalog, value_text(spelling, strlen(spelling)).integer);
 }
 
 void catalog_note_references(Catalog *catalog, int64_t name, const TableDefinition *definition)
@@ -26,7 +26,8 @@ void catalog_note_references(Catalog *catalog, int64_t name, const TableDefiniti
         CatalogEntry *parent = catalog_entry(catalog, key->parent.hash);
         bool known = false;
         for (int k = 0; k < parent->referrers.count; k++)
-            known |= parent->referrers.items[k].child_name == name && parent->referrers.items[k].key == key;
+            known |= parent->referrers.items[k].child_name == name &&
+                     parent->referrers.items[k].key == key;
         if (!known)
             VECTOR_ADD(catalog->arena, parent->referrers) = (Referrer){name, definition, key};
     }
@@ -37,13 +38,13 @@ void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema)
     *catalog = (Catalog){.arena = storage->instance->arena};
     for (int i = 0; i < schema->tables.count; i++) {
         const TableDefinition *definition = schema->tables.items[i];
-        CatalogEntry *entry = catalog_entry(catalog, name_of(definition->name));
-        entry->table = table_create(storage, definition, entry->relation, true);
+        CatalogEntry *entry = catalog_entry_named(catalog, definition->name);
+        entry->table = table_from_definition(storage, definition, entry->relation, true);
         catalog_note_references(catalog, entry->name, definition);
     }
     for (int i = 0; i < schema->sequences.count; i++) {
         const SequenceDefinition *definition = &schema->sequences.items[i];
-        CatalogEntry *entry = catalog_entry(catalog, name_of(definition->name));
+        CatalogEntry *entry = catalog_entry_named(catalog, definition->name);
         entry->sequence = sequence_create(storage, definition, entry->relation);
     }
 }

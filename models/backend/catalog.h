@@ -37,6 +37,7 @@ void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema);
 
 /* Made now if the name is new. */
 CatalogEntry *catalog_entry(Catalog *catalog, int64_t name);
+CatalogEntry *catalog_entry_named(Catalog *catalog, const char *spelling);
 
 /* Tells the tables that a new table's foreign keys refer to. */
 void catalog_note_references(Catalog *catalog, int64_t name, const TableDefinition *definition);

@@ -42,13 +42,15 @@ typedef struct ClientThread {
     int client_count;
     Signal may_begin;
     Random schedule;
-    Time next_slot; /* of the Poisson schedule, with a rate */
+    Time blocked_ns; /* in connecting */
+    Time next_slot;  /* of the Poisson schedule, with a rate */
 } ClientThread;
 
 static Random stream_for(const GroupRun *run, Stream kind, int member)
 {
     const Stage *stage = run->stage;
-    uint64_t family = ((uint64_t)run->number * 2 + (stage->phase == PHASE_MEASURING)) * STREAM_KINDS;
+    uint64_t family =
+        ((uint64_t)run->number * 2 + (stage->phase == PHASE_MEASURING)) * STREAM_KINDS;
     return random_stream(stage->scenario->run.seed, family + kind, (uint64_t)member);
 }
 
@@ -93,14 +95,14 @@ static bool is_measured(const ClientThread *thread)
            (thread->run->group->transactions > 0 || now_of(thread) <= stage->end);
 }
 
-static void add_to_tally(Tally *tally, const TransactionRecord *record)
+static void add_to_ledger(Ledger *ledger, const TransactionRecord *record)
 {
     if (record->result == TRANSACTION_DONE) {
-        moments_add(&tally->latency, (double)record->latency);
-        tally->lag_sum += (double)record->lag;
+        moments_add(&ledger->latency, (double)record->latency);
+        ledger->lag_sum += (double)record->lag;
     }
-    tally->failed += record->result == TRANSACTION_FAILED;
-    tally->skipped += record->result == TRANSACTION_SKIPPED;
+    ledger->failed += record->result == TRANSACTION_FAILED;
+    ledger->skipped += record->result == TRANSACTION_SKIPPED;
 }
 
 static void count_transaction(ClientThread *thread, Client *client, int result)
@@ -115,11 +117,12 @@ static void count_transaction(ClientThread *thread, Client *client, int result)
     if (!is_measured(thread))
         return;
 
-    TransactionRecord record = {run->number, thread->number, client->number, client->script,
-                                client->count, result, now - stage->zero, now - client->scheduled,
-                                client->began - client->scheduled};
-    add_to_tally(&run->tally, &record);
-    add_to_tally(&run->scripts[client->script].whole, &record);
+    TransactionRecord record = {
+        run->number,       thread->number,          client->number,
+        client->script,    client->count,           result,
+        now - stage->zero, now - client->scheduled, client->began - client->scheduled};
+    add_to_ledger(&run->ledger, &record);
+    add_to_ledger(&run->scripts[client->script].whole, &record);
     if (result == TRANSACTION_DONE) {
         histogram_add(&run->histogram, record.latency);
         run->longest_lag = larger(run->longest_lag, record.lag);
@@ -132,13 +135,14 @@ static void count_transaction(ClientThread *thread, Client *client, int result)
 
 static void count_command(ClientThread *thread, Client *client, bool failed)
 {
-    Tally *commands = thread->run->scripts[client->script].commands;
+    Ledger *commands = thread->run->scripts[client->script].commands;
     if (likely(!commands) || !is_measured(thread))
         return;
     if (failed)
         commands[client->command].failed++;
     else
-        moments_add(&commands[client->command].latency, (double)(now_of(thread) - client->command_began));
+        moments_add(&commands[client->command].latency,
+                    (double)(now_of(thread) - client->command_began));
 }
 
 /* ---- Between transactions ---- */
@@ -147,6 +151,7 @@ static void connect_client(ClientThread *thread, Client *client)
 {
     Time began = now_of(thread);
     connection_open(&client->connection);
+    thread->blocked_ns += now_of(thread) - began;
     if (thread->run->group->connect && is_measured(thread))
         thread->run->connection_ns += now_of(thread) - began;
 }
@@ -196,11 +201,13 @@ static void choose(ClientThread *thread, Client *client)
     const Stage *stage = run->stage;
 
     if (stage->phase != PHASE_MEASURING) {
-        if (group->transactions > 0 && (stage->phase == PHASE_DRAINING || client->count >= run->settling_quota)) {
+        if (group->transactions > 0 &&
+            (stage->phase == PHASE_DRAINING || client->count >= run->settling_quota)) {
             park_client(thread, client);
             return;
         }
-    } else if (group->transactions > 0 ? client->count >= group->transactions : now_of(thread) >= stage->end) {
+    } else if (group->transactions > 0 ? client->count >= group->transactions
+                                       : now_of(thread) >= stage->end) {
         finish_client(thread, client);
         return;
     }
@@ -210,7 +217,8 @@ static void choose(ClientThread *thread, Client *client)
     if (group->rate <= 0)
         return;
     double gap_ns = sample_exponential(&thread->schedule) * group->threads / group->rate * SECOND;
-    thread->next_slot = smaller(thread->next_slot + (gap_ns < EVENT_HORIZON ? (Time)gap_ns : EVENT_HORIZON), EVENT_HORIZON);
+    thread->next_slot = smaller(
+        thread->next_slot + (gap_ns < EVENT_HORIZON ? (Time)gap_ns : EVENT_HORIZON), EVENT_HORIZON);
     client->scheduled = thread->next_slot;
     if (group->latency_limit && client->scheduled < now_of(thread) - group->latency_limit) {
         client->began = now_of(thread);
@@ -250,7 +258,8 @@ static void end_transaction(ClientThread *thread, Client *client, int result)
 static Value evaluate(ClientThread *thread, Client *client, const Expr *expr)
 {
     Error *error = &thread->run->stage->server->instance->error;
-    ExprContext context = {.variables = client->variables, .random = &client->random, .error = error};
+    ExprContext context = {
+        .variables = client->variables, .random = &client->random, .error = error};
 
     spend(thread, costs_of(thread)->client_meta_command);
     Value value = expr_evaluate(expr, &context);
@@ -432,12 +441,16 @@ static void thread_main(void *argument)
 
     for (;;) {
         Connection *ready = mailbox_wait(&thread->mailbox);
+        Time woken = now_of(thread);
+        Time blocked = thread->blocked_ns;
         task_spend(&thread->task, costs->system_call + thread->client_count * costs->client_poll);
         while (ready) {
             Client *client = CONTAINER_OF(ready, Client, connection);
             ready = ready->next_ready;
             advance(thread, client);
         }
+        if (is_measured(thread))
+            thread->run->thread_busy_ns += now_of(thread) - woken - (thread->blocked_ns - blocked);
     }
 }
 
@@ -450,8 +463,9 @@ static void start_thread(GroupRun *run, int number, int first_client, int client
     Cpu *shared = group->pin ? machine_spread_cpu(machine, stage->cpus_pinned++) : NULL;
 
     *thread = (ClientThread){.run = run, .number = number, .client_count = clients};
-    task_start(&thread->task, machine, group->remote || group->replay ? machine_remote_cpu(machine) : shared,
-               start, thread_main, thread);
+    task_start(&thread->task, machine,
+               group->remote || group->replay ? machine_remote_cpu(machine) : shared, start,
+               thread_main, thread);
     thread->task.title = "pgbench";
     mailbox_init(&thread->mailbox, &thread->task);
     thread->clients = ARENA_ARRAY(stage->arena, Client, clients);
@@ -461,8 +475,7 @@ static void start_thread(GroupRun *run, int number, int first_client, int client
         client->variables = arena_alloc(stage->arena, variable_bytes(thread));
         for (int slot = 0; slot < group->program.variables.count; slot++)
             client->variables[slot] = group->program.variables.items[slot].initial;
-        if (client->variables[VARIABLE_CLIENT_ID].kind == VALUE_UNSET)
-            client->variables[VARIABLE_CLIENT_ID] = value_int(client->number);
+        client->variables[VARIABLE_CLIENT_ID] = value_int(client->number);
         connection_init(&client->connection, stage->server, group, &thread->mailbox, shared, start);
     }
     seed_thread(thread);
@@ -474,11 +487,17 @@ void group_start(GroupRun *run, Time start)
     const Group *group = run->group;
     const Program *program = &group->program;
 
-    run->scripts = ARENA_ARRAY(stage->arena, ScriptTally, program->scripts.count);
+    if (group->idle) {
+        transam_add_idle_backends(stage->server->storage->transam, group->clients);
+        run->started_at = start;
+        return;
+    }
+    run->scripts = ARENA_ARRAY(stage->arena, ScriptLedger, program->scripts.count);
     for (int i = 0; i < program->scripts.count; i++) {
         run->total_weight += program->scripts.items[i].weight;
         if (group->per_command)
-            run->scripts[i].commands = ARENA_ARRAY(stage->arena, Tally, program->scripts.items[i].commands.count);
+            run->scripts[i].commands =
+                ARENA_ARRAY(stage->arena, Ledger, program->scripts.items[i].commands.count);
     }
     run->started_at = start;
     run->threads_connecting = group->threads;

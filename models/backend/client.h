@@ -7,7 +7,7 @@
 
 #include "models/backend/stage.h"
 
-/* Starts the group's threads, which connect and then begin together. */
+/* Starts the group's threads, which connect and then begin together. Idle clients join at once. */
 void group_start(GroupRun *run, Time start);
 
 /* At time 0 of a warm run: gives the clients their measured streams, and wakes those that wait. */

@@ -1,5 +1,6 @@
 #include "models/backend/server.h"
 
+#include "models/access/invariants.h"
 #include "models/backend/connection.h"
 #include "models/buffer/bgreclaimer.h"
 #include "models/buffer/bgwriter.h"
@@ -22,4 +23,12 @@ Server *server_create(Arena *arena, const Scenario *scenario)
     bgwriter_start(storage->pool);
     bgreclaimer_start(storage->pool);
     return server;
+}
+
+void server_check(const Server *server, const Process *self)
+{
+    buffer_pool_check(server->storage->pool, self);
+    for (int i = 0; i < server->catalog.entries.count; i++)
+        if (server->catalog.entries.items[i]->table)
+            table_check(server->catalog.entries.items[i]->table, server->storage->transam, self);
 }

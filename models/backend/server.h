@@ -19,3 +19,6 @@ typedef struct Server {
 
 /* A server that has just started: the pool is empty, and the kernel's cache is warm. */
 Server *server_create(Arena *arena, const Scenario *scenario);
+
+/* Aborts unless the pool and every table are sound. For builds with checks. */
+void server_check(const Server *server, const Process *self);

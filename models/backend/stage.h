@@ -12,16 +12,16 @@ typedef enum Phase {
 } Phase;
 
 /* These count only what ends in the measured run. Latencies are in nanoseconds. */
-typedef struct Tally {
+typedef struct Ledger {
     Moments latency;
     int64_t failed, skipped;
     double lag_sum;
-} Tally;
+} Ledger;
 
-typedef struct ScriptTally {
-    Tally whole;
-    Tally *commands; /* if the group asks for them */
-} ScriptTally;
+typedef struct ScriptLedger {
+    Ledger whole;
+    Ledger *commands; /* if the group asks for them */
+} ScriptLedger;
 
 typedef struct Stage Stage;
 
@@ -37,12 +37,13 @@ typedef struct GroupRun {
     int threads_connecting, clients_running;
     Time started_at, connected_at, ended_at; /* TIME_NEVER until then */
     Time connection_ns;
+    Time thread_busy_ns; /* from when each thread's poll returns until it polls again */
 
-    Tally tally;
+    Ledger ledger;
     int64_t late;
     Time longest_lag;
     Histogram histogram;
-    ScriptTally *scripts;
+    ScriptLedger *scripts;
 } GroupRun;
 
 struct Stage {
@@ -60,7 +61,7 @@ struct Stage {
     int groups_connecting;
     int clients_to_drain; /* those with a count that are still running before time 0 */
     int counted_groups_running;
-    int64_t transactions; /* in all phases */
+    int64_t transactions;        /* in all phases */
     int64_t transactions_wanted; /* by the groups with a count, in the measured run */
     uint64_t fingerprint;
 };

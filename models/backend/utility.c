@@ -1,6 +1,7 @@
 /*
  * CREATE TABLE, DROP TABLE, TRUNCATE, VACUUM, CHECKPOINT and LOCK TABLE. A change takes effect at
- * once, under AccessExclusiveLock, and the files that lose out are dropped when the transaction ends.
+ * once, under AccessExclusiveLock, and the files that lose out are dropped when the transaction
+ * ends.
  */
 #include "models/backend/executor.h"
 
@@ -28,7 +29,9 @@ static void replace_table(Session *session, CatalogEntry *entry, const TableDefi
     if (!self->redo)
         wal_insert(&self->proc, self->storage->wal, relations * CATALOG_WAL_BYTES, 0);
 
-    Table *after = definition ? table_create(self->storage, definition, entry->relation, false) : NULL;
+    Table *after = definition
+                       ? table_from_definition(self->storage, definition, entry->relation, false)
+                       : NULL;
     VECTOR_ADD(self->arena, session->changes) = (CatalogChange){entry, entry->table, after};
     entry->table = after;
     entry->generation++;
@@ -72,7 +75,8 @@ static void create_table(Session *session, const Statement *statement)
     if (session_open_table(session, entry->name, ACCESS_EXCLUSIVE_LOCK, NULL)) {
         if (statement->may_be_skipped)
             return;
-        session_fail(session, "relation \"%s\" already exists; drop it first, or put :client_id in its name",
+        session_fail(session,
+                     "relation \"%s\" already exists; drop it first, or put :client_id in its name",
                      statement->table.written);
     }
     replace_table(session, entry, statement->definition);
@@ -96,7 +100,9 @@ static void lock_table(Session *session, const Statement *statement, const Name 
 
     if (statement->wait_policy == LOCK_NOWAIT &&
         lock_acquire(session->accessor.locker, tag, statement->lock_mode, false) != LOCK_GRANTED)
-        session_fail(session, "could not obtain lock on relation \"%s\", which aborts a pgbench client; leave out NOWAIT",
+        session_fail(session,
+                     "could not obtain lock on relation \"%s\", which aborts a pgbench client; "
+                     "leave out NOWAIT",
                      name->written);
     session_open_table(session, entry->name, statement->lock_mode, name->written);
     /* Standbys are told of this lock, under an XID. */
@@ -114,7 +120,8 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     session_begin_transaction(session);
     xact_mark_vacuum(self->xact);
     snapshot_take(self->xact);
-    OpenTable *open = session_open_table(session, entry->name, SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+    OpenTable *open =
+        session_open_table(session, entry->name, SHARE_UPDATE_EXCLUSIVE_LOCK, written);
     if (open)
         vacuum_table(self, open->table,
                      (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,

@@ -9,8 +9,7 @@
 /* In the real server: a descriptor, a table entry and a bucket. */
 enum { TABLE_BYTES_PER_BUFFER = 64 + 40 + 8, REPRICE_EVERY = 256 };
 
-/* Memory gets slower as the part of the pool in use outgrows the processor's cache. */
-static void price_memory(BufferPool *pool)
+void buffer_pool_price_memory(BufferPool *pool)
 {
     const Machine *machine = pool->instance->machine;
     double used = (double)buffer_pool_used(pool);
@@ -40,7 +39,7 @@ BufferDescriptor *free_list_pop(BufferPool *pool)
     } else if (list->first_unused < pool->size) {
         position = list->first_unused++;
         if (position % REPRICE_EVERY == 0)
-            price_memory(pool);
+            buffer_pool_price_memory(pool);
     } else if (list->reclaimed.count > 0) {
         position = take_reclaimed(list);
     } else {

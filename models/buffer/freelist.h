@@ -18,6 +18,9 @@ BufferDescriptor *strategy_sweep(BufferUser *user);
 /* Takes and releases the lock under which the hand and the count of allocations are read. */
 void strategy_pass_lock(BufferUser *user);
 
+/* Memory gets slower as the part of the pool in use outgrows the processor's cache. */
+void buffer_pool_price_memory(BufferPool *pool);
+
 /* The next buffer of the list, or NULL. Takes no lock and no time. */
 BufferDescriptor *free_list_pop(BufferPool *pool);
 

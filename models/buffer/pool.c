@@ -57,7 +57,7 @@ Fork *buffer_pool_add_fork(BufferPool *pool, uint32_t relation, ForkKind kind, b
     return fork;
 }
 
-void buffer_pool_check(const BufferPool *pool, const Proc *self)
+void buffer_pool_check(const BufferPool *pool, const Process *self)
 {
     int64_t tagged = 0;
     for (int64_t i = 0; i < buffer_pool_used(pool); i++) {
@@ -65,17 +65,16 @@ void buffer_pool_check(const BufferPool *pool, const Proc *self)
         PageTag tag = descriptor->tag;
         if (tag.fork) {
             tagged++;
-            PROC_CHECK(self,
-                       buffer_table_lookup(&pool->table, tag, page_tag_hash(tag)) == descriptor);
+            CHECK(self, buffer_table_lookup(&pool->table, tag, page_tag_hash(tag)) == descriptor);
         } else {
-            PROC_CHECK(self, !(descriptor->flags & (BUFFER_VALID | BUFFER_DIRTY)));
+            CHECK(self, !(descriptor->flags & (BUFFER_VALID | BUFFER_DIRTY)));
         }
     }
 
     for (uint64_t bucket = 0; bucket <= pool->table.bucket_mask; bucket++)
         for (uint32_t link = pool->table.buckets[bucket]; link; tagged--)
             link = pool->descriptors[link - 1].next_in_bucket;
-    PROC_CHECK(self, tagged == 0);
+    CHECK(self, tagged == 0);
 }
 
 void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes)

@@ -98,7 +98,7 @@ static inline int64_t buffer_pool_used(const BufferPool *pool)
 }
 
 /* Aborts unless the buffer table and the descriptors agree. For builds with checks. */
-void buffer_pool_check(const BufferPool *pool, const Proc *self);
+void buffer_pool_check(const BufferPool *pool, const Process *self);
 
 void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes);
 

@@ -31,7 +31,7 @@ static void client_main(Proc *proc, void *argument)
     buffer_user_init(&self->user, self->rig->pool, proc, &proc->instance->stats.buffers_backend);
     self->main(self);
     assert_int_equal(self->user.pins.count + proc->lwlocks_held, 0);
-    buffer_pool_check(self->rig->pool, proc);
+    buffer_pool_check(self->rig->pool, &proc->task.process);
 }
 
 void pool_rig_spawn(PoolRig *rig, Time start, void (*main)(PoolClient *self), void *argument)

@@ -1,0 +1,163 @@
+#include "models/backend/pilot.h"
+
+#include "models/backend/autovacuum.h"
+#include "models/backend/settle.h"
+#include "models/buffer/warm.h"
+
+enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
+
+/* One pilot's state. The stage's hooks carry it to the director. */
+typedef struct Flight {
+    SimulationHooks hooks;
+    const SimulationHooks *outer;
+    const Pilot *earlier; /* or NULL */
+    Arena *keep;          /* for the findings */
+    Pilot findings;
+} Flight;
+
+static bool pass_on_progress(void *context, double done)
+{
+    const SimulationHooks *outer = ((Flight *)context)->outer;
+    return !outer->progress || outer->progress(outer->context, done);
+}
+
+static void count_update(void *counts, const Table *table, Block block)
+{
+    if (block < table->pages.loaded_blocks)
+        range_counts_add(counts, block, table->pages.loaded_blocks, 1);
+}
+
+static TablePast summarise_updates(Arena *arena, const Table *table, double seconds)
+{
+    const RangeCounts *counts = table ? table->observer_context : NULL;
+    if (!counts || counts->total == 0)
+        return (TablePast){0};
+
+    Block blocks = table->pages.loaded_blocks;
+    TablePast past = {.indexed_share = (double)table->indexed_updates / (double)table->updates,
+                      .ranges = range_counts_resolution(counts, blocks)};
+    past.page_rates = ARENA_ARRAY(arena, double, past.ranges);
+    for (int i = 0; i < past.ranges; i++)
+        past.page_rates[i] = range_counts_mean(counts, i, past.ranges, blocks) / seconds;
+    return past;
+}
+
+static Table *schema_table(const Stage *stage, int position)
+{
+    return catalog_entry_named(&stage->server->catalog,
+                               stage->scenario->schema.tables.items[position]->name)
+        ->table;
+}
+
+static void fly(void *argument)
+{
+    Stage *stage = argument;
+    Flight *flight = stage->hooks->context;
+    const Scenario *scenario = stage->scenario;
+    const Stats *stats = &stage->server->instance->stats;
+    int tables = scenario->schema.tables.count;
+    int clients = 0;
+
+    if (flight->earlier)
+        pilot_apply(flight->earlier, stage);
+    stage_connect_first_groups(stage);
+    if (flight->earlier)
+        stage_settle(stage);
+    for (int i = 0; i < scenario->groups.count; i++)
+        clients += stage->groups[i].threads ? stage->groups[i].group->clients : 0;
+    for (int i = 0; i < tables && scenario->run.age > 0; i++) {
+        Table *table = schema_table(stage, i);
+        if (table) {
+            table->update_observer = count_update;
+            table->observer_context = ARENA_NEW(stage->arena, RangeCounts);
+        }
+    }
+
+    Heat *heat = heat_watch(stage->server->storage->pool, clients);
+    Stats before = *stats;
+    Time began = stage->director.now;
+    int64_t enough = stage_work(stage) + larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);
+    while (stage_work(stage) < enough && stage_let_run(stage, began))
+        continue;
+
+    double seconds = time_in_seconds(larger(stage->director.now - began, 1));
+    flight->findings = (Pilot){heat_classify(heat, flight->keep, seconds),
+                               (double)(stats->xids - before.xids) / seconds,
+                               (double)(stats->wal_bytes - before.wal_bytes) / seconds,
+                               ARENA_ARRAY(flight->keep, TablePast, tables)};
+    for (int i = 0; i < tables; i++)
+        flight->findings.tables[i] =
+            summarise_updates(flight->keep, schema_table(stage, i), seconds);
+    engine_stop(&stage->director);
+}
+
+static bool fly_once(const Stage *for_stage, const Pilot *earlier, Pilot *pilot, Error *error)
+{
+    Arena *arena = arena_create();
+    Flight flight = {{&flight, .progress = pass_on_progress},
+                     for_stage->hooks,
+                     earlier,
+                     .keep = for_stage->arena};
+    Instance *instance =
+        stage_create(arena, for_stage->scenario, &flight.hooks, fly)->server->instance;
+
+    engine_run(instance->machine->engine);
+    bool flew = instance->error.kind == ERROR_NONE;
+    if (flew)
+        *pilot = flight.findings;
+    else
+        *error = instance->error;
+    arena_destroy(arena);
+    return flew;
+}
+
+bool pilot_run(const Stage *stage, Pilot *pilot, Error *error)
+{
+    const RunPlan *run = &stage->scenario->run;
+
+    *pilot = (Pilot){0};
+    if (run->age == 0)
+        return !run->warm || buffer_pool_holds_everything(stage->server->storage->pool) ||
+               fly_once(stage, NULL, pilot, error);
+    /* A fresh server runs at another pace than an aged one, so the first pilot only ages a second.
+     */
+    Pilot first;
+    return fly_once(stage, NULL, &first, error) && fly_once(stage, &first, pilot, error);
+}
+
+static void age_tables(const Pilot *pilot, Stage *stage, Time since_redo)
+{
+    const RunPlan *run = &stage->scenario->run;
+    double all_xids = pilot->xids_per_second * time_in_seconds(run->age);
+    int64_t xids = all_xids < MOST_PAST_XIDS ? (int64_t)all_xids + 1 : MOST_PAST_XIDS;
+    Xid first_xid = transam_skip_xids(stage->server->storage->transam, xids);
+
+    for (int i = 0; i < stage->scenario->schema.tables.count; i++) {
+        if (pilot->tables[i].ranges == 0)
+            continue;
+        TablePast *past = ARENA_NEW(stage->arena, TablePast);
+        *past = pilot->tables[i];
+        past->seed = run->seed;
+        past->age = run->age;
+        past->since_redo = since_redo;
+        past->first_xid = first_xid;
+        past->xids = xids;
+        schema_table(stage, i)->past = past;
+    }
+}
+
+void pilot_apply(const Pilot *pilot, Stage *stage)
+{
+    const RunPlan *run = &stage->scenario->run;
+    Server *server = stage->server;
+    CheckpointPhase phase = {0};
+
+    if (run->age > 0) {
+        phase = checkpointer_start_timer(&stage->director, server->checkpointer, run->age,
+                                         pilot->wal_bytes_per_second);
+        age_tables(pilot, stage, phase.since_redo);
+        autovacuum_start(server, stage->director.now, run->age);
+    }
+    if (run->warm)
+        buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean);
+}

@@ -1,0 +1,22 @@
+/*
+ * What a warm start and `run.age` must know of the workload, from a short run on a server that is
+ * then thrown away: which pages it uses, which it updates, and how fast it makes XIDs and WAL.
+ */
+#pragma once
+
+#include "models/access/past.h"
+#include "models/backend/stage.h"
+#include "models/buffer/heat.h"
+
+typedef struct Pilot {
+    HeatClasses classes;
+    double xids_per_second, wal_bytes_per_second;
+    TablePast
+        *tables; /* by position in the schema, with only their rates; NULL if there was no run */
+} Pilot;
+
+/* Runs as many pilots as the scenario needs for that new server: perhaps none. */
+bool pilot_run(const Stage *stage, Pilot *pilot, Error *error);
+
+/* Warms and ages a new server as the scenario asks. Called by its director, before any client. */
+void pilot_apply(const Pilot *pilot, Stage *stage);

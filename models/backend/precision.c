@@ -1,0 +1,69 @@
+#include "models/backend/precision.h"
+
+#include <math.h>
+
+enum { LEAST_STRETCHES = 32, LEAST_TRANSACTIONS_PER_CLIENT = 20, LEAST_CYCLES_SEEN = 3 };
+
+/* Something that a writing workload meets every `period`, next after `first`. */
+static bool is_yet_to_be_seen(const Stage *stage, double first_seconds, double period_seconds)
+{
+    double elapsed = time_in_seconds(stage->director.now - stage->zero);
+    return first_seconds < time_in_seconds(stage->scenario->run.duration) &&
+           elapsed < first_seconds + (LEAST_CYCLES_SEEN - 1) * period_seconds;
+}
+
+static bool timer_is_yet_to_be_seen(const Stage *stage, double period_seconds)
+{
+    double age = time_in_seconds(stage->scenario->run.age);
+    return is_yet_to_be_seen(stage, period_seconds - fmod(age, period_seconds), period_seconds);
+}
+
+static bool writing_has_more_in_store(const Stage *stage, const Reading *first, const Reading *last)
+{
+    const Scenario *scenario = stage->scenario;
+    const Settings *settings = &scenario->settings;
+    const Costs *costs = &scenario->machine.costs;
+    const Wal *wal = stage->server->storage->wal;
+    double seconds = time_in_seconds(last->time - first->time);
+    double wal_rate = (double)(last->stats.wal_bytes - first->stats.wal_bytes) / seconds;
+    if (wal_rate <= 0)
+        return false;
+
+    double cycle_bytes = (double)wal_checkpoint_segments(wal) * WAL_SEGMENT_BYTES;
+    bool checkpointed = last->stats.checkpoints_req > first->stats.checkpoints_req;
+    double first_by_wal =
+        checkpointed ? cycle_bytes / wal_rate
+                     : seconds + (cycle_bytes - (double)wal_bytes_since_redo(wal)) / wal_rate;
+    double expiry = (costs->dirty_expire + costs->writeback_interval) / SECOND;
+
+    return is_yet_to_be_seen(stage, first_by_wal, cycle_bytes / wal_rate) ||
+           timer_is_yet_to_be_seen(stage, (double)settings->checkpoint_timeout) ||
+           (settings->autovacuum &&
+            timer_is_yet_to_be_seen(stage, (double)settings->autovacuum_naptime)) ||
+           (!scenario->machine.tmpfs &&
+            is_yet_to_be_seen(stage, costs->dirty_expire / SECOND, expiry));
+}
+
+bool precision_is_reached(const Stage *stage, const Samples *samples)
+{
+    const Reading *first = &samples->readings[0];
+    const Reading *last = &samples->readings[samples->count - 1];
+    int64_t transactions = 0;
+
+    if (stage->scenario->run.precision <= 0 || samples->count <= LEAST_STRETCHES ||
+        stage->transactions_wanted > 0)
+        return false;
+    for (int i = 0; i < stage->scenario->groups.count; i++) {
+        const GroupRun *run = &stage->groups[i];
+        int64_t done = run->ledger.latency.count;
+        if (run->group->start_at > 0 ||
+            (!run->group->idle &&
+             done < (int64_t)LEAST_TRANSACTIONS_PER_CLIENT * run->group->clients))
+            return false;
+        transactions += done;
+    }
+    double tps = (double)transactions / time_in_seconds(last->time - first->time);
+    return samples_half_width(samples, stage, RATIO_TPS, ALL_GROUPS) <=
+               stage->scenario->run.precision * tps &&
+           samples_are_steady(samples, stage) && !writing_has_more_in_store(stage, first, last);
+}

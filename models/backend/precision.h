@@ -1,0 +1,10 @@
+/* `run.precision`: when a run may stop early. */
+#pragma once
+
+#include "models/backend/reading.h"
+
+/*
+ * Whether tps is known well enough, shows no drift, and has nothing ahead of it that the run has
+ * not seen: a group that starts or ends, a checkpoint, the kernel's write-back or autovacuum.
+ */
+bool precision_is_reached(const Stage *stage, const Samples *samples);

@@ -1,0 +1,22 @@
+/* The start of a stage: its clients connect, and in a warm run they run until the server has
+ * settled. */
+#pragma once
+
+#include "models/backend/stage.h"
+
+/* Makes the server, and a director that will call direct(stage). Starts no client. */
+Stage *stage_create(Arena *arena, const Scenario *scenario, const SimulationHooks *hooks,
+                    ProcessMain *direct);
+
+/* Returns once the groups that start at time 0 have connected. */
+void stage_connect_first_groups(Stage *stage);
+
+/* A measure of what the host has had to do, which bounds pilots and settling. */
+int64_t stage_work(const Stage *stage);
+
+/* Waits a little, and longer the longer it has been since `began`. False if nobody is left to run.
+ */
+bool stage_let_run(Stage *stage, Time began);
+
+/* Returns false if the run must go on though it has not settled. */
+bool stage_settle(Stage *stage);

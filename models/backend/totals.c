@@ -1,0 +1,270 @@
+#include "models/backend/totals.h"
+
+#include "models/backend/diagnosis.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SECONDS_PER_HOUR = 3600, POSTGRES_MAX_USAGE_COUNT = 5 };
+
+/* Half the IDs can be in use at once, and all the member offsets. */
+static const double USABLE_MULTIXACTS = 0x1p31;
+static const double USABLE_MEMBERS = 0x1p32;
+
+#define X(kind, name) name,
+static const char *const slru_names[] = {SLRU_KINDS(X)};
+#undef X
+
+Baseline baseline_take(const Stage *stage)
+{
+    Server *server = stage->server;
+    Baseline baseline = {.profile = wait_profile_start(server->instance, stage->director.now)};
+
+    for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
+        int banks;
+        const SlruCounts *counts = transam_bank_counts(server->storage->transam, kind, &banks);
+        baseline.banks[kind] =
+            memcpy(ARENA_ARRAY(stage->arena, SlruCounts, banks), counts, banks * sizeof *counts);
+    }
+    for (int i = 0; i < server->catalog.entries.count; i++)
+        if (server->catalog.entries.items[i]->table)
+            server->catalog.entries.items[i]->table->row_waits = (RowWaits){0};
+    return baseline;
+}
+
+static void set_interval(Outcome *outcome, const char *prefix, const char *name, double half_width)
+{
+    const Metric *metric = metrics_find(&outcome->metrics, "%s%s", prefix, name);
+    if (metric)
+        outcome->metrics.items[metric - outcome->metrics.items].half_width = half_width;
+}
+
+static void add_percentiles(Outcome *outcome, const char *prefix, const Histogram *histogram)
+{
+    static const int percents[] = {50, 95, 99};
+    for (int i = 0; i < LENGTH_OF(percents); i++)
+        metrics_add(outcome->arena, &outcome->metrics,
+                    histogram_quantile(histogram, percents[i] / 100.0) / MILLISECOND,
+                    "%slatency_p%d_ms", prefix, percents[i]);
+}
+
+static void add_script(Outcome *outcome, const char *prefix, const Script *script,
+                       const ScriptLedger *ledger)
+{
+    Arena *arena = outcome->arena;
+    Metrics *metrics = &outcome->metrics;
+    Moments latency = ledger->whole.latency;
+
+    metrics_add(arena, metrics, (double)latency.count, "%stransactions", prefix);
+    metrics_add(arena, metrics, (double)ledger->whole.failed, "%sfailed", prefix);
+    if (ledger->whole.skipped > 0)
+        metrics_add(arena, metrics, (double)ledger->whole.skipped, "%sskipped", prefix);
+    metrics_add(arena, metrics, moments_mean(latency) / MILLISECOND, "%slatency_avg_ms", prefix);
+    metrics_add(arena, metrics, moments_deviation(latency) / MILLISECOND, "%slatency_stddev_ms",
+                prefix);
+    for (int i = 0; ledger->commands && i < script->commands.count; i++) {
+        metrics_add(arena, metrics, moments_mean(ledger->commands[i].latency) / MILLISECOND,
+                    "%scommand.%d.latency_ms", prefix, i);
+        metrics_add(arena, metrics, (double)ledger->commands[i].failed, "%scommand.%d.failed",
+                    prefix, i);
+    }
+}
+
+static void add_group(const GroupRun *run, const Samples *samples, Outcome *outcome)
+{
+    const Stage *stage = run->stage;
+    const Group *group = run->group;
+    Arena *arena = outcome->arena;
+    Metrics *metrics = &outcome->metrics;
+    const char *prefix = arena_printf(arena, "group.%s.", group->name);
+
+    set_interval(outcome, prefix, "tps",
+                 samples_half_width(samples, stage, RATIO_TPS, run->number));
+    metrics_add(arena, metrics, group_seconds_within(run, stage->zero, stage->director.now),
+                "%sseconds", prefix);
+    metrics_add(arena, metrics, time_in_seconds(run->connection_ns), "%sconnection_seconds",
+                prefix);
+    add_percentiles(outcome, prefix, &run->histogram);
+    if (group->latency_limit)
+        metrics_add(arena, metrics, (double)run->late, "%slate", prefix);
+    if (group->rate > 0)
+        metrics_add(arena, metrics, time_in_ms(run->longest_lag), "%slag_max_ms", prefix);
+    for (int i = 0; i < group->program.scripts.count; i++)
+        add_script(outcome, arena_printf(arena, "%sscript.%d.", prefix, i),
+                   &group->program.scripts.items[i], &run->scripts[i]);
+    if (run->ledger.latency.count == 0)
+        VECTOR_ADD(arena, outcome->notes) =
+            arena_printf(arena, "group %s completed no transaction within the run", group->name);
+}
+
+static void add_lwlocks(const Stage *stage, const Stats *before, const Stats *after,
+                        Outcome *outcome)
+{
+    for (int kind = 0; kind < LWLOCK_KIND_COUNT; kind++) {
+        const LWLockCounts *from = &before->lwlocks[kind];
+        const LWLockCounts *to = &after->lwlocks[kind];
+        const char *name = wait_event_short_name(kind, &stage->scenario->mechanisms);
+        int64_t shared = to->acquired[LW_SHARED] - from->acquired[LW_SHARED];
+        int64_t exclusive = to->acquired[LW_EXCLUSIVE] - from->acquired[LW_EXCLUSIVE];
+        if (shared + exclusive == 0)
+            continue;
+        metrics_add(outcome->arena, &outcome->metrics, (double)shared, "lwlock.%s.shared", name);
+        metrics_add(outcome->arena, &outcome->metrics, (double)exclusive, "lwlock.%s.exclusive",
+                    name);
+        metrics_add(outcome->arena, &outcome->metrics, (double)(to->blocked - from->blocked),
+                    "lwlock.%s.blocked", name);
+        metrics_add(outcome->arena, &outcome->metrics, time_in_seconds(to->wait_ns - from->wait_ns),
+                    "lwlock.%s.wait_seconds", name);
+    }
+}
+
+/* As pg_buffercache and pg_relation_size would show them. */
+static void add_pool_contents(const BufferPool *pool, Outcome *outcome)
+{
+    int64_t with_usage[UINT8_MAX + 1] = {0};
+    int64_t blocks[FORK_SEQUENCE + 1] = {0};
+    int64_t dirty = 0;
+
+    for (int64_t i = 0; i < buffer_pool_used(pool); i++) {
+        const BufferDescriptor *descriptor = &pool->descriptors[i];
+        with_usage[descriptor->usage] += descriptor->tag.fork != 0;
+        dirty += (descriptor->flags & BUFFER_DIRTY) != 0;
+    }
+    for (int i = 1; i < pool->forks.count; i++)
+        blocks[pool->forks.items[i]->kind] +=
+            pool->forks.items[i]->dropped ? 0 : pool->forks.items[i]->blocks;
+
+    for (int usage = 0; usage <= UINT8_MAX; usage++)
+        if (usage <= POSTGRES_MAX_USAGE_COUNT || with_usage[usage] > 0)
+            metrics_add(outcome->arena, &outcome->metrics, (double)with_usage[usage],
+                        "usagecount.%d", usage);
+    metrics_add(outcome->arena, &outcome->metrics, (double)dirty, "buffers_dirty");
+    metrics_add(outcome->arena, &outcome->metrics, (double)blocks[FORK_HEAP], "heap_blocks");
+    metrics_add(outcome->arena, &outcome->metrics, (double)blocks[FORK_INDEX], "idx_blocks");
+}
+
+static void add_banks(const Stage *stage, const Baseline *baseline, Outcome *outcome)
+{
+    for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
+        int banks;
+        const SlruCounts *counts =
+            transam_bank_counts(stage->server->storage->transam, kind, &banks);
+        for (int i = 0; i < banks && banks > 1; i++)
+            if (memcmp(&counts[i], &baseline->banks[kind][i], sizeof *counts) != 0)
+                slru_add_metrics(
+                    outcome->arena, &outcome->metrics,
+                    arena_printf(outcome->arena, "slru_bank.%s.%d", slru_names[kind], i),
+                    &baseline->banks[kind][i], &counts[i]);
+    }
+}
+
+static void add_consumption(Outcome *outcome, const char *counter, double usable, double seconds)
+{
+    double rate = metrics_value(&outcome->metrics, "%s", counter) / seconds;
+    if (rate > 0) {
+        metrics_add(outcome->arena, &outcome->metrics, rate, "%s_per_second", counter);
+        metrics_add(outcome->arena, &outcome->metrics, usable / rate / SECONDS_PER_HOUR,
+                    "%s_exhausted_hours", counter);
+    }
+}
+
+/* ---- The diagnosis's evidence ---- */
+
+static const char *relation_name(const void *catalog, uint32_t relation)
+{
+    const CatalogEntry *entry =
+        ((const Catalog *)catalog)->entries.items[(relation - 1) / RELATION_NUMBERS_PER_TABLE];
+    int index = (int)(relation - entry->relation) - 1;
+
+    if (entry->sequence)
+        return entry->sequence->definition->name;
+    if (!entry->table || index >= entry->table->definition->indexes.count)
+        return "a table that has been dropped";
+    return index < 0 ? entry->table->definition->name
+                     : entry->table->definition->indexes.items[index].name;
+}
+
+static const char *describe_row(Arena *arena, const Table *table)
+{
+    const TableDefinition *definition = table->definition;
+    for (int i = 0; i < definition->columns.count; i++)
+        if (definition->columns.items[i].kept_at == 0 &&
+            definition->columns.items[i].kind == COLUMN_INT)
+            return arena_printf(arena, "%s = %" PRId64, definition->columns.items[i].name,
+                                row_waits_hottest(&table->row_waits)->datum);
+    return "one key";
+}
+
+static HottestRow find_hottest_row(const Catalog *catalog, Arena *arena)
+{
+    const Table *hottest = NULL;
+    Time all_ns = 0;
+
+    for (int i = 0; i < catalog->entries.count; i++) {
+        const Table *table = catalog->entries.items[i]->table;
+        all_ns += table ? table->row_waits.wait_ns : 0;
+        if (table && table->row_waits.wait_ns > (hottest ? hottest->row_waits.wait_ns : 0))
+            hottest = table;
+    }
+    if (!hottest)
+        return (HottestRow){0};
+    return (HottestRow){hottest->definition->name, describe_row(arena, hottest),
+                        (double)hottest->row_waits.wait_ns / (double)all_ns,
+                        (double)row_waits_hottest(&hottest->row_waits)->wait_ns / (double)all_ns};
+}
+
+static void add_diagnosis(const Stage *stage, const Baseline *baseline, const Stats *before,
+                          const Stats *after, Outcome *outcome)
+{
+    const Server *server = stage->server;
+    double *thread_load = ARENA_ARRAY(stage->arena, double, stage->scenario->groups.count);
+
+    for (int i = 0; i < stage->scenario->groups.count; i++) {
+        const GroupRun *run = &stage->groups[i];
+        double seconds = group_seconds_within(run, stage->zero, stage->director.now);
+        thread_load[i] =
+            seconds > 0 ? time_in_seconds(run->thread_busy_ns) / seconds / run->group->threads : 0;
+    }
+    Evidence evidence = {stage->scenario,
+                         before,
+                         after,
+                         baseline->profile,
+                         server->storage->pool,
+                         thread_load,
+                         find_hottest_row(&server->catalog, stage->arena),
+                         relation_name,
+                         &server->catalog};
+    diagnose(&evidence, outcome);
+}
+
+void totals_add(Stage *stage, const Baseline *baseline, const Samples *samples, Outcome *outcome)
+{
+    const Reading *first = &samples->readings[0];
+    const Reading *last = &samples->readings[samples->count - 1];
+    double seconds = time_in_seconds(last->time - first->time);
+    Histogram *latencies = ARENA_NEW(stage->arena, Histogram);
+
+    reading_add_metrics(stage, first, last, outcome->arena, &outcome->metrics);
+    set_interval(outcome, "", "tps", samples_half_width(samples, stage, RATIO_TPS, ALL_GROUPS));
+    set_interval(outcome, "", "latency_avg_ms",
+                 samples_half_width(samples, stage, RATIO_LATENCY_MS, ALL_GROUPS));
+    set_interval(outcome, "", "hit_ratio",
+                 samples_half_width(samples, stage, RATIO_HITS, ALL_GROUPS));
+    metrics_add(outcome->arena, &outcome->metrics, seconds, "simulated_seconds");
+    for (int i = 0; i < stage->scenario->groups.count; i++) {
+        histogram_merge(latencies, &stage->groups[i].histogram);
+        if (stage->groups[i].threads)
+            add_group(&stage->groups[i], samples, outcome);
+    }
+    add_percentiles(outcome, "", latencies);
+    add_lwlocks(stage, &first->stats, &last->stats, outcome);
+    add_pool_contents(stage->server->storage->pool, outcome);
+    metrics_add(outcome->arena, &outcome->metrics,
+                time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
+                "drop_buffers_seconds");
+    add_banks(stage, baseline, outcome);
+    add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
+    add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
+    add_diagnosis(stage, baseline, &first->stats, &last->stats, outcome);
+    outcome->fingerprint = stage->fingerprint;
+}

@@ -1,0 +1,180 @@
+#include "models/buffer/warm.h"
+
+#include "models/buffer/freelist.h"
+
+#include <math.h>
+
+enum {
+    WARM_FAMILY = -2,
+    MOST_COUNTS = 16, /* a higher max_usage_count is left to the settling that follows */
+    BISECTIONS = 50,
+    /* Each class is spread over the pool in this many strands, so that the hand meets them mixed.
+     */
+    STRANDS = 64,
+};
+
+/* Beyond this many visits a turn, a page is as good as never evicted. */
+static const double MOST_VISITS_PER_TURN = 30;
+
+typedef struct Chain {
+    double visits_per_turn;
+    double resident; /* the share of the time */
+    double turns;    /* that a page stays, on average */
+    /* Of those turns, how many begin with each count, just after the hand has passed. */
+    double with_count[MOST_COUNTS];
+    int top; /* the highest count */
+} Chain;
+
+/*
+ * The count falls by at most one in a turn, so across each cut between two counts the flow down,
+ * from one count only, equals the flow up. A page comes in with count 1, just behind the hand.
+ */
+static Chain solve_chain(double visits_per_turn, int top)
+{
+    double x = fmin(visits_per_turn, MOST_VISITS_PER_TURN);
+    double at_least[MOST_COUNTS + 2] = {1}; /* the chance of that many visits in a turn */
+    double none = exp(-x);
+    Chain chain = {.visits_per_turn = x, .with_count = {1 / none}, .top = top};
+
+    double exactly = none;
+    for (int k = 1; k <= top + 1; exactly *= x / k++)
+        at_least[k] = fmax(at_least[k - 1] - exactly, 0);
+    chain.turns = chain.with_count[0];
+    for (int count = 0; count + 1 < top; count++) {
+        double up = count == 0;
+        for (int from = 0; from <= count; from++)
+            up += chain.with_count[from] * at_least[count + 2 - from];
+        chain.with_count[count + 1] = up / none;
+        chain.turns += up / none;
+    }
+    /* With a top of 1, the first turn is not among those counted. */
+    chain.turns += top == 1;
+    chain.resident = chain.turns * x / (chain.turns * x + 1);
+    return chain;
+}
+
+static int top_count(const BufferPool *pool)
+{
+    return (int)smaller(pool->instance->mechanisms.max_usage_count, MOST_COUNTS);
+}
+
+static double pages_resident(const BufferPool *pool, HeatClasses classes, double turn_seconds)
+{
+    double pages = 0;
+    for (int i = 0; i < classes.count; i++) {
+        const HeatClass *class = &classes.items[i];
+        pages += (class->end - class->first) *
+                 solve_chain(class->visits * turn_seconds, top_count(pool)).resident;
+    }
+    return pages;
+}
+
+/* Infinite if all the pages fit. */
+static double solve_turn_seconds(const BufferPool *pool, HeatClasses classes)
+{
+    if (pages_resident(pool, classes, INFINITY) <= (double)pool->size)
+        return INFINITY;
+    double low = 1e-9;
+    double high = 1e15;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double middle = sqrt(low * high);
+        *(pages_resident(pool, classes, middle) > (double)pool->size ? &high : &low) = middle;
+    }
+    return high;
+}
+
+/* `turn_done` is the share of a turn since the hand passed this buffer. */
+static int draw_usage(const Chain *chain, double turn_done, Random *random)
+{
+    double draw = random_unit(random) * chain->turns;
+    int count = 0;
+    while (count + 1 < chain->top && (draw -= chain->with_count[count]) >= 0)
+        count++;
+    for (double left = chain->visits_per_turn * turn_done; count < chain->top; count++)
+        if ((left += log(1 - random_unit(random))) < 0)
+            break;
+    return count;
+}
+
+typedef struct Filling {
+    BufferPool *pool;
+    Random random;
+    double turn_seconds, clean_seconds;
+} Filling;
+
+static double dirty_share(const Filling *filling, const HeatClass *class, const Chain *chain)
+{
+    if (class->changes <= 0)
+        return 0;
+    if (isinf(filling->turn_seconds))
+        return -expm1(-class->changes * filling->clean_seconds);
+    double stay = chain->turns * filling->turn_seconds / 2;
+    if (filling->clean_seconds > 0 && filling->clean_seconds < stay)
+        return -expm1(-class->changes * filling->clean_seconds);
+    /* The visit that brought the page in may have changed it, or any since. */
+    return 1 - (1 - fmin(class->changes / class->visits, 1)) * exp(-class->changes * stay);
+}
+
+static void fill_strand(Filling *filling, const HeatClass *class, int strand)
+{
+    BufferPool *pool = filling->pool;
+    Chain chain = solve_chain(class->visits * filling->turn_seconds, top_count(pool));
+    double dirty = dirty_share(filling, class, &chain);
+    bool evicting = !isinf(filling->turn_seconds);
+
+    for (int64_t block = class->first + strand; block < class->end; block += STRANDS) {
+        PageTag tag = {class->fork, (Block)block};
+        int64_t position = buffer_pool_used(pool);
+        if (position == pool->size)
+            return;
+        if ((evicting && random_unit(&filling->random) >= chain.resident) ||
+            buffer_table_lookup(&pool->table, tag, page_tag_hash(tag)))
+            continue;
+
+        BufferDescriptor *descriptor = &pool->descriptors[pool->strategy.free.first_unused++];
+        buffer_table_insert(&pool->table, descriptor, tag);
+        descriptor->usage =
+            (uint8_t)(evicting ? draw_usage(&chain, 1 - (double)position / (double)pool->size,
+                                            &filling->random)
+                               : chain.top);
+        descriptor->flags = BUFFER_VALID;
+        if (dirty > 0 && random_unit(&filling->random) < dirty)
+            descriptor->flags |= BUFFER_DIRTY;
+    }
+}
+
+static HeatClasses every_page(const BufferPool *pool)
+{
+    HeatClasses classes = {0};
+    for (int i = 1; i < pool->forks.count; i++)
+        VECTOR_ADD(pool->instance->arena, classes) =
+            (HeatClass){i, 0, pool->forks.items[i]->blocks, 1, 0};
+    return classes;
+}
+
+bool buffer_pool_holds_everything(const BufferPool *pool)
+{
+    int64_t pages = 0;
+    for (int i = 1; i < pool->forks.count; i++)
+        pages += pool->forks.items[i]->blocks;
+    return pages <= pool->size;
+}
+
+static void fill(BufferPool *pool, HeatClasses classes, Time since_clean)
+{
+    Filling filling = {pool, random_stream(pool->instance->machine->seed, WARM_FAMILY, 0),
+                       solve_turn_seconds(pool, classes), time_in_seconds(since_clean)};
+
+    for (int strand = 0; strand < STRANDS; strand++)
+        for (int i = 0; i < classes.count; i++)
+            if (classes.items[i].first + strand < classes.items[i].end)
+                fill_strand(&filling, &classes.items[i], strand);
+}
+
+void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean)
+{
+    fill(pool, classes, since_clean);
+    if (classes.count == 0 || buffer_pool_holds_everything(pool))
+        fill(pool, every_page(pool), 0);
+    buffer_pool_price_memory(pool);
+}

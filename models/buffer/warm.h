@@ -1,0 +1,20 @@
+/*
+ * Builds the pool's steady state directly, which a run would need many turns of the clock to reach.
+ *
+ * For a page that is visited at random, x times in each turn of the hand on average, the usage
+ * count is a Markov chain: it rises with the visits, and falls by one at each turn. That chain
+ * gives the share of the time that the page is in the pool, and its count when it is. The length of
+ * a turn is then whatever makes the pages fill the pool, as in Che's approximation for LRU.
+ */
+#pragma once
+
+#include "models/buffer/heat.h"
+
+/*
+ * Fills an empty pool. With no classes, all pages count as equally hot. A page is dirty if it has
+ * changed since it came in, and within `since_clean` unless pages are being evicted all the time.
+ */
+void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean);
+
+/* Whether every page of every fork fits. */
+bool buffer_pool_holds_everything(const BufferPool *pool);
