@@ -142,20 +142,20 @@ static LockMode tuple_lock_mode(RowLockMode mode)
 static bool wait_for_holder(Visit *visit, Claim *claim, const Tuple *tuple, Xid holder, bool queues)
 {
     Accessor *self = visit->self;
-    Time began = proc_now(&self->proc);
     LockTag tag = tuple_tag(visit->table, claim->tid);
     LockMode mode = tuple_lock_mode(claim->mode);
     bool waits = claim->wait_policy == LOCK_WAIT;
     LockResult result = LOCK_GRANTED;
 
+    self->proc.awaited_row =
+        (AwaitedRow){visit->table->relation, visit->table->store.kept > 0 ? tuple->values[0] : 0};
     if (queues && !claim->has_tuple_lock) {
         result = lock_acquire(self->locker, tag, mode, waits);
         claim->has_tuple_lock = result == LOCK_GRANTED;
     }
     if (result == LOCK_GRANTED)
         result = xact_wait_for(self->xact, holder, waits);
-    row_waits_add(&visit->table->row_waits, visit->table->store.kept > 0 ? tuple->values[0] : 0,
-                  proc_now(&self->proc) - began);
+    self->proc.awaited_row = (AwaitedRow){0};
 
     if (result == LOCK_DEADLOCK)
         accessor_abort(self);

@@ -4,7 +4,6 @@
 
 #include "models/access/free_space.h"
 #include "models/access/page_map.h"
-#include "models/access/row_waits.h"
 
 typedef struct BTree BTree;
 typedef struct TablePast TablePast;
@@ -28,7 +27,6 @@ typedef struct Table {
     Block blocks_at_vacuum;
 
     Block sync_scan_block;
-    RowWaits row_waits;
 
     /* For a pilot run to hand on: updates, and those of them that changed an indexed column. */
     int64_t updates, indexed_updates;

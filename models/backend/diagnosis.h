@@ -9,13 +9,6 @@
 #include "models/backend/scenario.h"
 #include "models/backend/wait_profile.h"
 
-/* The row that backends most often had to wait for. */
-typedef struct HottestRow {
-    const char *table;             /* NULL if nobody waited for a row */
-    const char *row;               /* such as "bid = 1" */
-    double table_share, row_share; /* of all waits for rows */
-} HottestRow;
-
 /* What the diagnosis needs besides the outcome's metrics. All of it is of the measured run. */
 typedef struct Evidence {
     const Scenario *scenario;
@@ -23,8 +16,9 @@ typedef struct Evidence {
     const WaitProfile *profile;
     const BufferPool *pool;
     const double *thread_load; /* by group: the share of its span that its threads were on a CPU */
-    HottestRow hottest_row;
     const char *(*relation_name)(const void *catalog, uint32_t relation);
+    /* The name of the column whose value an AwaitedRow has; NULL unless it is an integer. */
+    const char *(*key_column)(const void *catalog, uint32_t relation);
     const void *catalog;
 } Evidence;
 

@@ -1,5 +1,6 @@
 #include "models/backend/diagnosis_waits.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -36,20 +37,22 @@ static double per_transaction(const Outcome *outcome, double count)
 
 static const char *about_row(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
 {
-    const HottestRow *hottest = &evidence->hottest_row;
+    Leader table = tally_leader(&evidence->profile->blame[cause->lock].table, 0);
+    Leader row = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
     double pages = metric(outcome, "heap_blks_hit") + metric(outcome, "heap_blks_read");
-    (void)cause;
 
-    if (!hottest->table)
+    if (!table.key.whole)
         return "";
-    const char *where =
-        hottest->row_share >= NOTABLE
-            ? arena_printf(outcome->arena, "%.0f%% of the waits are for the row %s of %s",
-                           100 * hottest->row_share, hottest->row, hottest->table)
-            : arena_printf(outcome->arena, "%.0f%% of the waits are for rows of %s",
-                           100 * hottest->table_share, hottest->table);
-    return arena_printf(outcome->arena, " %s, and a transaction visits %.0f heap pages.", where,
-                        per_transaction(outcome, pages));
+    const char *column = evidence->key_column(evidence->catalog, table.key.whole);
+    bool one_row = column && row.share >= NOTABLE && row.key.whole == table.key.whole;
+    return arena_printf(
+        outcome->arena,
+        " %.0f%% of that is held up by %s of %s, and a transaction visits %.0f heap pages.",
+        100 * (one_row ? row.share : table.share),
+        one_row ? arena_printf(outcome->arena, "the row %s = %" PRId64, column, row.key.part)
+                : "rows",
+        evidence->relation_name(evidence->catalog, table.key.whole),
+        per_transaction(outcome, pages));
 }
 
 static const char *about_relation(const Evidence *evidence, const Outcome *outcome,
@@ -59,8 +62,8 @@ static const char *about_relation(const Evidence *evidence, const Outcome *outco
     if (top.share < NOTABLE)
         return "";
     return arena_printf(outcome->arena, " %.0f%% of that is behind the %s on %s.", 100 * top.share,
-                        lock_mode_name((LockMode)(uint32_t)top.key),
-                        evidence->relation_name(evidence->catalog, top.key >> 32));
+                        lock_mode_name((LockMode)top.key.part),
+                        evidence->relation_name(evidence->catalog, top.key.whole));
 }
 
 static const char *about_page(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
@@ -70,12 +73,12 @@ static const char *about_page(const Evidence *evidence, const Outcome *outcome, 
                                         [FORK_VISIBILITY] = "the visibility map of ",
                                         [FORK_INDEX] = "the index "};
     Leader top = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
-    const Fork *fork = evidence->pool->forks.items[top.key >> 32];
+    const Fork *fork = evidence->pool->forks.items[top.key.whole];
 
     if (top.share < NOTABLE || !fork)
         return "";
     return arena_printf(outcome->arena, " %.0f%% of that is for block %u of %s%s.", 100 * top.share,
-                        (Block)top.key, forks[fork->kind],
+                        (Block)top.key.part, forks[fork->kind],
                         evidence->relation_name(evidence->catalog, fork->relation));
 }
 
@@ -162,18 +165,18 @@ static const char *about_slru(const Evidence *evidence, const Outcome *outcome, 
 static const char *describe_doing(const Evidence *evidence, Arena *arena, Leader doing)
 {
     static const char *const states[] = {
-        "held by a process on a CPU",
-        "held by a process that has lost its CPU",
-        "held by a backend that is waiting for its client",
-        "held by a prepared transaction",
-        "held in shared mode",
-        "waiting for a woken process to run",
+        "on a CPU",
+        "in a run queue",
+        "waiting for its client",
+        "a prepared transaction",
+        "a shared holder",
+        "woken but not yet running",
     };
     const char *state =
-        doing.key >= HOLDER_RUNNING
-            ? states[doing.key - HOLDER_RUNNING]
-            : arena_printf(arena, "held by a process in %s",
-                           wait_event_name(doing.key, &evidence->scenario->mechanisms));
+        doing.key.whole >= HOLDER_RUNNING
+            ? states[doing.key.whole - HOLDER_RUNNING]
+            : arena_printf(arena, "in %s",
+                           wait_event_name(doing.key.whole, &evidence->scenario->mechanisms));
     return arena_printf(arena, "%s (%.0f%%)", state, 100 * doing.share);
 }
 
@@ -183,16 +186,16 @@ static const char *about_holders(const Evidence *evidence, Arena *arena, WaitEve
     Leader first = tally_leader(&blame->doing, 0);
     Leader second = tally_leader(&blame->doing, 1);
     Leader title = tally_leader(&blame->title, 0);
-    const char *holder = (const char *)(uintptr_t)title.key;
+    const char *holder = (const char *)(intptr_t)title.key.whole;
 
     if (first.share == 0)
         return "";
-    return arena_printf(
-        arena, " Meanwhile the lock is %s%s%s%s%s.", describe_doing(evidence, arena, first),
-        second.share < NOTABLE ? "" : " or ",
-        second.share < NOTABLE ? "" : describe_doing(evidence, arena, second),
-        holder && strcmp(holder, "backend") != 0 ? "; the usual holder is the " : "",
-        holder && strcmp(holder, "backend") != 0 ? holder : "");
+    return arena_printf(arena, " The process that they wait for is %s%s%s%s%s.",
+                        describe_doing(evidence, arena, first),
+                        second.share < NOTABLE ? "" : " or ",
+                        second.share < NOTABLE ? "" : describe_doing(evidence, arena, second),
+                        holder && strcmp(holder, "backend") != 0 ? ", and is usually the " : "",
+                        holder && strcmp(holder, "backend") != 0 ? holder : "");
 }
 
 /* ---- Causes ---- */

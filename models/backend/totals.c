@@ -2,7 +2,6 @@
 
 #include "models/backend/diagnosis.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { SECONDS_PER_HOUR = 3600, POSTGRES_MAX_USAGE_COUNT = 5 };
@@ -26,9 +25,6 @@ Baseline baseline_take(const Stage *stage)
         baseline.banks[kind] =
             memcpy(ARENA_ARRAY(stage->arena, SlruCounts, banks), counts, banks * sizeof *counts);
     }
-    for (int i = 0; i < server->catalog.entries.count; i++)
-        if (server->catalog.entries.items[i]->table)
-            server->catalog.entries.items[i]->table->row_waits = (RowWaits){0};
     return baseline;
 }
 
@@ -170,10 +166,14 @@ static void add_consumption(Outcome *outcome, const char *counter, double usable
 
 /* ---- The diagnosis's evidence ---- */
 
+static const CatalogEntry *entry_of(const Catalog *catalog, uint32_t relation)
+{
+    return catalog->entries.items[(relation - 1) / RELATION_NUMBERS_PER_TABLE];
+}
+
 static const char *relation_name(const void *catalog, uint32_t relation)
 {
-    const CatalogEntry *entry =
-        ((const Catalog *)catalog)->entries.items[(relation - 1) / RELATION_NUMBERS_PER_TABLE];
+    const CatalogEntry *entry = entry_of(catalog, relation);
     int index = (int)(relation - entry->relation) - 1;
 
     if (entry->sequence)
@@ -184,33 +184,15 @@ static const char *relation_name(const void *catalog, uint32_t relation)
                      : entry->table->definition->indexes.items[index].name;
 }
 
-static const char *describe_row(Arena *arena, const Table *table)
+static const char *key_column(const void *catalog, uint32_t relation)
 {
-    const TableDefinition *definition = table->definition;
-    for (int i = 0; i < definition->columns.count; i++)
-        if (definition->columns.items[i].kept_at == 0 &&
-            definition->columns.items[i].kind == COLUMN_INT)
-            return arena_printf(arena, "%s = %" PRId64, definition->columns.items[i].name,
-                                row_waits_hottest(&table->row_waits)->datum);
-    return "one key";
-}
-
-static HottestRow find_hottest_row(const Catalog *catalog, Arena *arena)
-{
-    const Table *hottest = NULL;
-    Time all_ns = 0;
-
-    for (int i = 0; i < catalog->entries.count; i++) {
-        const Table *table = catalog->entries.items[i]->table;
-        all_ns += table ? table->row_waits.wait_ns : 0;
-        if (table && table->row_waits.wait_ns > (hottest ? hottest->row_waits.wait_ns : 0))
-            hottest = table;
+    const Table *table = entry_of(catalog, relation)->table;
+    for (int i = 0; table && i < table->definition->columns.count; i++) {
+        const Column *column = &table->definition->columns.items[i];
+        if (column->kept_at == 0 && column->kind == COLUMN_INT)
+            return column->name;
     }
-    if (!hottest)
-        return (HottestRow){0};
-    return (HottestRow){hottest->definition->name, describe_row(arena, hottest),
-                        (double)hottest->row_waits.wait_ns / (double)all_ns,
-                        (double)row_waits_hottest(&hottest->row_waits)->wait_ns / (double)all_ns};
+    return NULL;
 }
 
 static void add_diagnosis(const Stage *stage, const Baseline *baseline, const Stats *before,
@@ -225,14 +207,8 @@ static void add_diagnosis(const Stage *stage, const Baseline *baseline, const St
         thread_load[i] =
             seconds > 0 ? time_in_seconds(run->thread_busy_ns) / seconds / run->group->threads : 0;
     }
-    Evidence evidence = {stage->scenario,
-                         before,
-                         after,
-                         baseline->profile,
-                         server->storage->pool,
-                         thread_load,
-                         find_hottest_row(&server->catalog, stage->arena),
-                         relation_name,
+    Evidence evidence = {stage->scenario,       before,      after,         baseline->profile,
+                         server->storage->pool, thread_load, relation_name, key_column,
                          &server->catalog};
     diagnose(&evidence, outcome);
 }

@@ -5,15 +5,15 @@
 #define SHORTEST_GAP (100 * MICROSECOND)
 
 /* A gap is about this share of the run so far. */
-enum { GAPS_SO_FAR = 200, LONGEST_CHAIN = 4, PROFILE_FAMILY = -2 };
+enum { GAPS_SO_FAR = 200, LONGEST_CHAIN = 32, PROFILE_FAMILY = -2 };
 
-static void tally_add(Tally *tally, uint64_t key, double weight)
+static void tally_add(Tally *tally, int64_t whole, int64_t part, double weight)
 {
     int lightest = 0;
 
     tally->total += weight;
     for (int i = 0; i < TALLY_SLOTS; i++) {
-        if (tally->keys[i] == key) {
+        if (tally->keys[i].whole == whole && tally->keys[i].part == part) {
             tally->weights[i] += weight;
             return;
         }
@@ -24,7 +24,7 @@ static void tally_add(Tally *tally, uint64_t key, double weight)
     for (int i = 0; i < TALLY_SLOTS; i++)
         tally->weights[i] -= cancelled;
     if (weight > cancelled) {
-        tally->keys[lightest] = key;
+        tally->keys[lightest] = (TallyKey){whole, part};
         tally->weights[lightest] = weight - cancelled;
     }
 }
@@ -68,8 +68,8 @@ static void blame_holder(Blame *blame, const Proc *holder, Time now, double weig
     if (doing < WAIT_EVENT_COUNT && is_heavyweight(doing) &&
         !locker_find_blocker(holder->locker, &(LockBlocker){0}))
         doing = HOLDER_WAKING;
-    tally_add(&blame->doing, doing, weight);
-    tally_add(&blame->title, holder ? (uintptr_t)holder->task.title : 0, weight);
+    tally_add(&blame->doing, doing, 0, weight);
+    tally_add(&blame->title, holder ? (intptr_t)holder->task.title : 0, 0, weight);
 }
 
 static void blame_lwlock(Blame *blame, const LWLock *lock, Time now, double weight)
@@ -77,27 +77,43 @@ static void blame_lwlock(Blame *blame, const LWLock *lock, Time now, double weig
     if (lock->exclusive) {
         blame_holder(blame, lock->last_holder, now, weight);
     } else {
-        tally_add(&blame->doing, lock->shared_holders ? HOLDER_SHARED : HOLDER_WAKING, weight);
-        tally_add(&blame->title, 0, weight);
+        tally_add(&blame->doing, lock->shared_holders ? HOLDER_SHARED : HOLDER_WAKING, 0, weight);
+        tally_add(&blame->title, 0, 0, weight);
     }
     if (lock->kind == WAIT_BUFFER_CONTENT) {
         PageTag page = CONTAINER_OF(lock, const Buffer, content)->descriptor->tag;
-        tally_add(&blame->object, (uint64_t)page.fork << 32 | page.block, weight);
+        tally_add(&blame->object, page.fork, page.block, weight);
     }
 }
 
-/* The holder of a tuple lock is only the first in the row's queue, so that is followed further. */
-static void blame_heavyweight(WaitProfile *profile, const Proc *waiter, double weight)
+static void blame_relation(Blame *blame, const Proc *waiter, Time now, double weight)
 {
-    WaitEvent event = waiter->waiting_for;
-    Blame *blame = &profile->blame[event == WAIT_LOCK_TUPLE ? WAIT_LOCK_TRANSACTION : event];
     LockBlocker blocker = {.holder = waiter};
+    if (locker_find_blocker(waiter->locker, &blocker))
+        tally_add(&blame->object, blocker.tag.object, blocker.mode, weight);
+    blame_holder(blame, blocker.holder, now, weight);
+}
 
-    if (locker_find_blocker(waiter->locker, &blocker) && blocker.tag.kind != LOCK_TAG_TRANSACTION)
-        tally_add(&blame->object, (uint64_t)blocker.tag.object << 32 | blocker.mode, weight);
-    for (int i = 0; i < LONGEST_CHAIN && blocker.holder && blocker.tag.kind == LOCK_TAG_TUPLE; i++)
-        locker_find_blocker(blocker.holder->locker, &blocker);
-    blame_holder(blame, blocker.holder, profile->process.now, weight);
+static bool is_row_wait(WaitEvent event)
+{
+    return event == WAIT_LOCK_TUPLE || event == WAIT_LOCK_TRANSACTION;
+}
+
+static void blame_row(Blame *blame, const Proc *waiter, Time now, double weight)
+{
+    LockBlocker blocker = {.holder = waiter};
+    AwaitedRow row = {0};
+
+    for (int i = 0; i < LONGEST_CHAIN && blocker.holder; i++) {
+        if (blocker.holder->awaited_row.relation)
+            row = blocker.holder->awaited_row;
+        if (!is_row_wait(blocker.holder->waiting_for) ||
+            !locker_find_blocker(blocker.holder->locker, &blocker))
+            break;
+    }
+    tally_add(&blame->table, row.relation, 0, weight);
+    tally_add(&blame->object, row.relation, row.datum, weight);
+    blame_holder(blame, blocker.holder, now, weight);
 }
 
 static void look(WaitProfile *profile, double weight)
@@ -111,8 +127,10 @@ static void look(WaitProfile *profile, double weight)
             continue;
         if ((int)event < LWLOCK_KIND_COUNT)
             blame_lwlock(&profile->blame[event], proc->awaited_lwlock, now, weight);
+        else if (is_row_wait(event))
+            blame_row(&profile->blame[WAIT_LOCK_TRANSACTION], proc, now, weight);
         else if (is_heavyweight(event))
-            blame_heavyweight(profile, proc, weight);
+            blame_relation(&profile->blame[event], proc, now, weight);
     }
 }
 

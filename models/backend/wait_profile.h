@@ -19,16 +19,20 @@ enum {
 
 enum { TALLY_SLOTS = 12 };
 
+typedef struct TallyKey {
+    int64_t whole, part;
+} TallyKey;
+
 /* The heaviest of a stream of keys (Misra and Gries). With more keys than slots, weights are low.
  */
 typedef struct Tally {
     double total;
-    uint64_t keys[TALLY_SLOTS];
+    TallyKey keys[TALLY_SLOTS];
     double weights[TALLY_SLOTS];
 } Tally;
 
 typedef struct Leader {
-    uint64_t key;
+    TallyKey key;
     double share; /* of the total; 0 if there is no such key */
 } Leader;
 
@@ -38,7 +42,8 @@ Leader tally_leader(const Tally *tally, int rank);
 typedef struct Blame {
     Tally doing;
     Tally title;  /* the holder's Task.title */
-    Tally object; /* a page's fork and block, or a relation and its LockMode: high and low halves */
+    Tally table;  /* of a row */
+    Tally object; /* a fork and a block, a relation and a LockMode, or an AwaitedRow */
 } Blame;
 
 typedef struct WaitProfile {
@@ -47,5 +52,8 @@ typedef struct WaitProfile {
     Blame blame[WAIT_EVENT_COUNT];
 } WaitProfile;
 
-/* Waits for a row count under WAIT_LOCK_TRANSACTION, whichever lock they are for. */
+/*
+ * Waits for rows count under WAIT_LOCK_TRANSACTION, whichever lock they are for. Where the holder
+ * is itself waiting for a row, they are put down to the row and the holder at the end of the chain.
+ */
 WaitProfile *wait_profile_start(Instance *instance, Time now);

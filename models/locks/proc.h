@@ -28,6 +28,11 @@ typedef enum LWLockMode { LW_SHARED, LW_EXCLUSIVE, LW_UNTIL_FREE } LWLockMode;
 
 #define NOT_WAITING WAIT_EVENT_COUNT
 
+typedef struct AwaitedRow {
+    uint32_t relation; /* 0 if there is none */
+    int64_t datum;     /* of the table's first kept column */
+} AwaitedRow;
+
 struct Proc {
     Task task;
     Instance *instance;
@@ -49,6 +54,7 @@ struct Proc {
     Time waiting_since;
     const struct LWLock *awaited_lwlock; /* these two are of its latest wait for such a lock */
     const struct Locker *locker;
+    AwaitedRow awaited_row;
 
     int wal_insert_lock;   /* the one that it tries next */
     uint64_t last_wal_end; /* where its transaction's last record ends; 0 if it has written none */
