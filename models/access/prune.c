@@ -6,7 +6,7 @@ enum { PRUNE_RECORD_BYTES = 54, OFFSET_BYTES = 2 };
 
 typedef struct Pruning {
     Visit *visit;
-    uint8_t fates[MAX_HEAP_TUPLES + 1];
+    uint8_t fates[MAX_HEAP_TUPLES + 1]; /* plus one, once known; the run's is the first */
     bool in_chain[MAX_HEAP_TUPLES + 1];
     int offsets_logged;
     int versions_freed; /* whose line pointers were freed too */
@@ -17,6 +17,24 @@ static void clear(Pruning *pruning, int offset, uintptr_t code)
     page_clear_item(pruning->visit->table->store, pruning->visit->page, offset, code);
     pruning->offsets_logged += code > ITEM_REDIRECT ? 2 : 1;
     pruning->versions_freed += code == ITEM_UNUSED;
+}
+
+static TupleFate judge(Pruning *pruning, int offset)
+{
+    Visit *visit = pruning->visit;
+    HeapPage *page = visit->page;
+    Tuple *tuple = page_header(page, offset);
+    uint8_t *known = &pruning->fates[tuple == page->run ? 0 : offset];
+
+    if (!tuple || tuple == visit->table->loaded_header)
+        return FATE_LIVE;
+    if (!*known) {
+        TupleFate fate = tuple_fate(visit, tuple);
+        if (fate == FATE_RECENTLY_DEAD || fate == FATE_BEING_DELETED)
+            page_set_prunable(page, tuple_updater(visit->self, tuple));
+        *known = (uint8_t)(fate + 1);
+    }
+    return *known - 1;
 }
 
 /* heap_prune_chain: everything up to the last dead version goes. */
@@ -35,9 +53,10 @@ static void prune_chain(Pruning *pruning, int root)
             break;
         pruning->in_chain[offset] = true;
         chain[length++] = (uint16_t)offset;
-        if (pruning->fates[offset] == FATE_DEAD)
+        TupleFate fate = judge(pruning, offset);
+        if (fate == FATE_DEAD)
             dead = length;
-        else if (pruning->fates[offset] != FATE_RECENTLY_DEAD)
+        else if (fate != FATE_RECENTLY_DEAD)
             break;
         if (!tuple_is_hot_updated(tuple))
             break;
@@ -53,23 +72,28 @@ static void prune_chain(Pruning *pruning, int root)
     clear(pruning, root, dead < length ? ITEM_REDIRECT + chain[dead] : ITEM_DEAD);
 }
 
-static void judge_tuples(Pruning *pruning)
+/* The order decides how often the backend's one remembered XID spares it a visit to pg_xact. */
+static void prune_chains(Pruning *pruning)
 {
-    Visit *visit = pruning->visit;
-    HeapPage *page = visit->page;
-    const Tuple *previous = NULL;
-    TupleFate fate = FATE_LIVE;
+    const HeapPage *page = pruning->visit->page;
+
+    if (pruning->visit->self->proc.instance->mechanisms.prune_order == PRUNE_ORDER_OFFSET)
+        for (int offset = page->count; offset >= 1; offset--)
+            if (item_is_tuple(page_item(page, offset)))
+                judge(pruning, offset);
 
     for (int offset = 1; offset <= page->count; offset++) {
-        Tuple *tuple = page_header(page, offset);
-        if (tuple && tuple != previous) {
-            previous = tuple;
-            fate = tuple == visit->table->loaded_header ? FATE_LIVE : tuple_fate(visit, tuple);
-            if (fate == FATE_RECENTLY_DEAD || fate == FATE_BEING_DELETED)
-                page_set_prunable(page, tuple_updater(visit->self, tuple));
-        }
-        pruning->fates[offset] = tuple ? fate : FATE_LIVE;
+        Item item = page_item(page, offset);
+        if (item.code == ITEM_IN_RUN ? !page->loaded_run
+                                     : item_is_redirect(item) || (item_is_tuple(item) &&
+                                                                  !(item.tuple->flags & HEAP_ONLY)))
+            prune_chain(pruning, offset);
     }
+    /* Versions that an aborted update left, which no chain leads to any more. */
+    for (int offset = 1; offset <= page->count; offset++)
+        if (item_is_tuple(page_item(page, offset)) && !pruning->in_chain[offset] &&
+            judge(pruning, offset) == FATE_DEAD)
+            clear(pruning, offset, ITEM_UNUSED);
 }
 
 /* Their XID has no hint yet, so pg_xact is asked. */
@@ -102,19 +126,7 @@ void prune_page(Visit *visit)
         free_past_garbage(&pruning, was_prunable);
     page->prune_xid = INVALID_XID;
     page->full = false;
-    judge_tuples(&pruning);
-
-    for (int offset = 1; offset <= page->count; offset++) {
-        Item item = page_item(page, offset);
-        if (item_is_redirect(item) || (pruning.fates[offset] != FATE_LIVE && page_header(page, offset) &&
-                                       !(page_header(page, offset)->flags & HEAP_ONLY)))
-            prune_chain(&pruning, offset);
-    }
-    /* Versions that an aborted update left, which no chain leads to any more. */
-    for (int offset = 1; offset <= page->count; offset++)
-        if (pruning.fates[offset] == FATE_DEAD && !pruning.in_chain[offset] &&
-            page_header(page, offset))
-            clear(&pruning, offset, ITEM_UNUSED);
+    prune_chains(&pruning);
 
     if (pruning.offsets_logged) {
         if (self->proc.instance->mechanisms.prune_trims)

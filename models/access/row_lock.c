@@ -189,6 +189,75 @@ static bool same_xmax(const Tuple *one, const Tuple *other)
            (one->flags & kind) == (other->flags & kind);
 }
 
+/* The version at `tid`, if it is the one that `updater` made. */
+static Tuple *successor_at(Visit *visit, Tid tid, Xid updater)
+{
+    const Tuple *header = visit->page ? page_header(visit->page, tid_offset(tid)) : NULL;
+    return header && header->xmin == updater ? table_own_tuple(visit->table, visit->page, tid)
+                                             : NULL;
+}
+
+/* TransactionIdDidAbort, which asks pg_xact whatever the hint bits say. */
+static bool did_abort(Xact *xact, Xid xid)
+{
+    return !xid_did_commit(xact, xid) && !xact_owns(xact, xid) && !xid_is_in_progress(xact, xid) &&
+           !xid_did_commit(xact, xid);
+}
+
+/* One step of lock_later_versions, with the page locked. Sets *next unless the chain ends here. */
+static bool lock_later_version(Visit *visit, Tid tid, Xid *updater, RowLockMode mode, Tid *next)
+{
+    Accessor *self = visit->self;
+    Holders holders = {0};
+    Tuple *tuple;
+
+    while ((tuple = successor_at(visit, tid, *updater)) && !did_abort(self->xact, tuple->xmin)) {
+        holders = tuple->flags & XMAX_INVALID ? (Holders){0} : inspect_holders(self, tuple, mode);
+        if (holders.blocker && xid_is_in_progress(self->xact, holders.blocker)) {
+            visit_unlock(visit);
+            accessor_wait_for(self, holders.blocker);
+            visit_lock(visit);
+            continue;
+        }
+        if (!(tuple->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) &&
+            update_conflicts(self, tuple, mode) &&
+            xid_did_commit(self->xact, tuple_updater(self, tuple)))
+            return false;
+        if (!holders.own_mode) {
+            row_stamp(visit, tuple, mode, false);
+            visit_log(visit, LOCK_RECORD_BYTES, 0);
+        }
+        *next = tuple->flags & XMAX_LOCK_ONLY ? 0 : tuple_next(tuple);
+        *updater = tuple_updater(self, tuple);
+        break;
+    }
+    return true;
+}
+
+/*
+ * heap_lock_updated_tuple: a lock on a version that has been updated must hold on the later ones
+ * too. Returns false if one of them has an update that conflicts and has committed.
+ */
+static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updated,
+                                RowLockMode mode)
+{
+    Xid updater = tuple_updater(self, updated);
+    bool locked = true;
+
+    for (Tid tid = tuple_next(updated); tid_offset(tid) && tid_block(tid) < table->heap->blocks;) {
+        Visit visit = visit_begin(self, table, tid_block(tid), NULL);
+        Tid next = 0;
+        visit_share(&visit);
+        visit_unlock(&visit);
+        visit_lock(&visit);
+        locked = lock_later_version(&visit, tid, &updater, mode, &next);
+        visit_unlock(&visit);
+        visit_end(&visit);
+        tid = next;
+    }
+    return locked;
+}
+
 ClaimResult row_claim(Visit *visit, Claim *claim)
 {
     Accessor *self = visit->self;
@@ -223,9 +292,14 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
         /* One that holds a weaker lock skips the queue, whose head may be waiting for it. */
         bool refused = !held && holders.blocker &&
                        !wait_for_holder(visit, claim, tuple, holders.blocker, !holders.own_mode);
+        bool superseded = !held && !refused && claim->locks_later_versions &&
+                          !(seen.flags & XMAX_LOCK_ONLY) &&
+                          !lock_later_versions(self, visit->table, &seen, claim->mode);
         visit_lock(visit);
         if (held || refused)
             return held ? CLAIM_ALREADY_HELD : CLAIM_WOULD_BLOCK;
+        if (superseded)
+            return report_superseded(self, claim);
         if (!same_xmax(tuple, &seen))
             continue;
         if (holders.blocker && !(seen.flags & XMAX_IS_MULTI))
@@ -241,49 +315,11 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
 
 /* ---- Locking ---- */
 
-/* The version at `tid`, if it is the one that `updater` made. */
-static Tuple *successor_at(Visit *visit, Tid tid, Xid updater)
-{
-    const Tuple *header = visit->page ? page_header(visit->page, tid_offset(tid)) : NULL;
-    return header && header->xmin == updater ? table_own_tuple(visit->table, visit->page, tid)
-                                             : NULL;
-}
-
-/*
- * heap_lock_updated_tuple: a key-share lock that has passed an update must hold on the later
- * versions too. Where one of them is deleted or has its key changed, it stops.
- */
-static void lock_later_versions(Accessor *self, Table *table, Tid tid, Xid updater)
-{
-    while (tid_offset(tid) && tid_block(tid) < table->heap->blocks) {
-        Visit visit = visit_begin(self, table, tid_block(tid), NULL);
-        visit_lock(&visit);
-        Tuple *tuple = successor_at(&visit, tid, updater);
-        Holders holders = {0};
-        if (tuple && !(tuple->flags & XMAX_INVALID))
-            holders = inspect_holders(self, tuple, ROW_LOCK_KEY_SHARE);
-
-        tid = 0;
-        if (tuple && !holders.blocker) {
-            if (!holders.own_mode) {
-                row_stamp(&visit, tuple, ROW_LOCK_KEY_SHARE, false);
-                visit_log(&visit, LOCK_RECORD_BYTES, 0);
-            }
-            tid = tuple_next(tuple);
-            updater = tuple_updater(self, tuple);
-        }
-        visit_unlock(&visit);
-        visit_end(&visit);
-    }
-}
-
 /* heap_lock_tuple. The page stays pinned. */
 static ClaimResult lock_version(Accessor *self, Table *table, Claim *claim, Visit *visit)
 {
     *visit = visit_begin(self, table, tid_block(claim->tid), NULL);
     Buffer *map = visibility_map_prepare(visit);
-    Tid later = 0;
-    Xid updater = INVALID_XID;
 
     visit_lock(visit);
     ClaimResult result = row_claim(visit, claim);
@@ -291,14 +327,11 @@ static ClaimResult lock_version(Accessor *self, Table *table, Claim *claim, Visi
         row_stamp(visit, claim->tuple, claim->mode, false);
         visibility_map_finish(visit, map, false);
         visit_log(visit, LOCK_RECORD_BYTES, 0);
-        later = tuple_next(claim->tuple);
-        updater = tuple_updater(self, claim->tuple);
     } else if (map) {
         buffer_release(&self->buffers, map);
     }
     visit_unlock(visit);
     row_claim_finish(visit, claim);
-    lock_later_versions(self, table, later, updater);
     return result;
 }
 

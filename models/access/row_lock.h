@@ -21,7 +21,8 @@ typedef enum ClaimResult {
 typedef struct Claim {
     Tid tid;
     RowLockMode mode;
-    bool to_modify; /* an update or delete, and not only a lock */
+    bool to_modify;            /* an update or delete, and not only a lock */
+    bool locks_later_versions; /* as SELECT ... FOR does, and an UPDATE's second try does not */
     LockWaitPolicy wait_policy;
 
     /* Results */

@@ -5,8 +5,8 @@
 #include "models/backend/executor.h"
 
 /* Fills in the datums. Returns false if there is nothing to check: a null, or no change. */
-static bool read_key(const TableDefinition *table, const int *columns, int count, const int64_t *row,
-                     const int64_t *other_version, int64_t *datums)
+static bool read_key(const TableDefinition *table, const int *columns, int count,
+                     const int64_t *row, const int64_t *other_version, int64_t *datums)
 {
     bool differs = !other_version;
     for (int i = 0; i < count; i++) {
@@ -19,15 +19,16 @@ static bool read_key(const TableDefinition *table, const int *columns, int count
     return differs;
 }
 
-void foreign_keys_queue(Session *session, const Table *table, Tid tid,
-                        const int64_t *before, const int64_t *after)
+void foreign_keys_queue(Session *session, const Table *table, Tid tid, const int64_t *before,
+                        const int64_t *after)
 {
     const TableDefinition *definition = table->definition;
     Arena *arena = session->accessor.arena;
 
     for (int i = 0; after && i < definition->foreign_keys.count; i++) {
         PendingCheck check = {&definition->foreign_keys.items[i], .tid = tid};
-        if (read_key(definition, check.key->columns, check.key->column_count, after, before, check.datums))
+        if (read_key(definition, check.key->columns, check.key->column_count, after, before,
+                     check.datums))
             VECTOR_ADD(arena, session->checks) = check;
     }
 
@@ -42,7 +43,8 @@ void foreign_keys_queue(Session *session, const Table *table, Tid tid,
 }
 
 /* SELECT 1 FROM table WHERE columns = datums FOR KEY SHARE, as far as its first row. */
-static bool lock_a_match(Session *session, OpenTable *open, const int *columns, const PendingCheck *check)
+static bool lock_a_match(Session *session, OpenTable *open, const int *columns,
+                         const PendingCheck *check)
 {
     RowScan *scan = &session->inner_scan;
     bool found = false;
@@ -50,12 +52,13 @@ static bool lock_a_match(Session *session, OpenTable *open, const int *columns, 
     session_take_snapshot(session);
     row_scan_begin_equal(scan, session, open, columns, check->datums, check->key->column_count);
     if (scan->index >= 0)
-        accessor_lock_relation(&session->accessor, open->table->relation + 1 + scan->index, ROW_SHARE_LOCK);
+        accessor_lock_relation(&session->accessor, open->table->relation + 1 + scan->index,
+                               ROW_SHARE_LOCK);
     while (!found && row_scan_next(scan)) {
         Tid tid = scan->tid;
+        Claim claim = {.mode = ROW_LOCK_KEY_SHARE, .locks_later_versions = true};
         Visit pin;
-        if (!lock_newest_version(session, open->table, (Claim){.mode = ROW_LOCK_KEY_SHARE}, NULL, &tid,
-                                 scan->values, &pin))
+        if (!lock_newest_version(session, open->table, claim, NULL, &tid, scan->values, &pin))
             continue;
         found = tid == scan->tid || row_scan_is_within_bounds(scan);
         visit_end(&pin);
@@ -69,20 +72,25 @@ static void check_parent_exists(Session *session, const Table *child, const Pend
     const Name *name = &check->key->parent;
     OpenTable *parent = session_open_table(session, name_resolve(name, &session->context),
                                            ROW_SHARE_LOCK, name->written);
-    const IndexDefinition *index = &parent->table->definition->indexes.items[check->key->parent_index];
+    const IndexDefinition *index =
+        &parent->table->definition->indexes.items[check->key->parent_index];
 
     if (!lock_a_match(session, parent, index->columns, check))
-        session_fail(session, "a row of \"%s\" violates its foreign key, as \"%s\" has no such key; draw it from the keys that exist",
+        session_fail(session,
+                     "a row of \"%s\" violates its foreign key, as \"%s\" has no such key; draw it "
+                     "from the keys that exist",
                      child->definition->name, name->written);
 }
 
 static void check_no_child(Session *session, const Table *parent, const PendingCheck *check)
 {
-    OpenTable *child = session_open_table(session, check->referrer->child_name, ROW_SHARE_LOCK, NULL);
+    OpenTable *child =
+        session_open_table(session, check->referrer->child_name, ROW_SHARE_LOCK, NULL);
 
     if (child && child->table->definition == check->referrer->child &&
         lock_a_match(session, child, check->key->columns, check))
-        session_fail(session, "a key of \"%s\" is still referenced from \"%s\"; delete those rows first",
+        session_fail(session,
+                     "a key of \"%s\" is still referenced from \"%s\"; delete those rows first",
                      parent->definition->name, child->table->definition->name);
 }
 

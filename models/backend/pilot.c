@@ -160,4 +160,6 @@ void pilot_apply(const Pilot *pilot, Stage *stage)
     }
     if (run->warm)
         buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean);
+    else
+        buffer_pool_load_catalogs(server->storage->pool);
 }

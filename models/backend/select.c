@@ -1,4 +1,5 @@
-/* SELECT: rows from a scan or a series are sorted, locked, cut to the limit, and added up or sent. */
+/* SELECT: rows from a scan or a series are sorted, locked, cut to the limit, and added up or sent.
+ */
 #include "models/backend/executor.h"
 
 #include <inttypes.h>
@@ -14,14 +15,17 @@ Series series_begin(Session *session, const Statement *statement)
     Value step = session_evaluate(session, statement->series_step);
     if (first.kind == VALUE_NULL || last.kind == VALUE_NULL || step.kind == VALUE_NULL)
         return (Series){.ended = true};
-    if (first.kind != VALUE_INT || last.kind != VALUE_INT || step.kind != VALUE_INT || !step.integer)
-        session_fail(session, "generate_series needs whole numbers, and a step that is not 0; correct them");
+    if (first.kind != VALUE_INT || last.kind != VALUE_INT || step.kind != VALUE_INT ||
+        !step.integer)
+        session_fail(session,
+                     "generate_series needs whole numbers, and a step that is not 0; correct them");
     return (Series){first.integer, last.integer, step.integer, false};
 }
 
 bool series_advance(Session *session, Series *series)
 {
-    if (series->ended || (series->step > 0 ? series->next > series->last : series->next < series->last))
+    if (series->ended ||
+        (series->step > 0 ? series->next > series->last : series->next < series->last))
         return false;
     session->context.series = series->next;
     series->ended = __builtin_add_overflow(series->next, series->step, &series->next);
@@ -43,7 +47,10 @@ void output_row(Session *session, const Statement *statement)
 void output_check_count(Session *session, const Statement *statement, int64_t rows)
 {
     if (unlikely(statement->needs_one_row && rows != 1))
-        session_fail(session, "\\gset expected one row, and got %" PRId64 "; narrow or widen the query, or use \\aset", rows);
+        session_fail(session,
+                     "\\gset expected one row, and got %" PRId64
+                     "; narrow or widen the query, or use \\aset",
+                     rows);
 }
 
 bool lock_newest_version(Session *session, Table *table, Claim claim, const Expr *recheck, Tid *tid,
@@ -91,7 +98,8 @@ static void add_to_total(Total *total, AggregateKind kind, Value value)
         *sum = value;
     } else if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX) {
         bool whole_numbers = value.kind == VALUE_INT && sum->kind == VALUE_INT;
-        bool less = whole_numbers ? value.integer < sum->integer : value_as_double(value) < value_as_double(*sum);
+        bool less = whole_numbers ? value.integer < sum->integer
+                                  : value_as_double(value) < value_as_double(*sum);
         *sum = less == (kind == AGGREGATE_MIN) ? value : *sum;
     } else if (value.kind == VALUE_INT && sum->kind == VALUE_INT &&
                !__builtin_add_overflow(sum->integer, value.integer, &whole)) {
@@ -107,8 +115,9 @@ static Value final_value(const Total *total, AggregateKind kind)
         return value_int(total->count);
     if (total->count == 0)
         return value_null();
-    return kind == AGGREGATE_AVG ? value_double(value_as_double(total->value) / (double)total->count)
-                                 : total->value;
+    return kind == AGGREGATE_AVG
+               ? value_double(value_as_double(total->value) / (double)total->count)
+               : total->value;
 }
 
 static void output_totals(Selection *selection)
@@ -131,9 +140,12 @@ static void take_row(Selection *selection, Tid tid, int64_t *values)
     const Statement *statement = selection->statement;
 
     if (statement->row_lock && tid) {
-        Claim claim = {.mode = statement->row_lock, .wait_policy = statement->wait_policy};
+        Claim claim = {.mode = statement->row_lock,
+                       .locks_later_versions = true,
+                       .wait_policy = statement->wait_policy};
         Visit pin;
-        if (!lock_newest_version(session, selection->table, claim, statement->where, &tid, values, &pin))
+        if (!lock_newest_version(session, selection->table, claim, statement->where, &tid, values,
+                                 &pin))
             return;
         visit_end(&pin);
     }
@@ -146,7 +158,8 @@ static void take_row(Selection *selection, Tid tid, int64_t *values)
         output_row(session, statement);
     for (int i = 0; i < statement->aggregates.count; i++) {
         const Aggregate *aggregate = &statement->aggregates.items[i];
-        Value value = aggregate->argument ? session_evaluate(session, aggregate->argument) : value_int(1);
+        Value value =
+            aggregate->argument ? session_evaluate(session, aggregate->argument) : value_int(1);
         if (value.kind > VALUE_NULL)
             add_to_total(&selection->totals[i], aggregate->kind, value);
     }

@@ -118,12 +118,13 @@ static void add_lwlocks(const Stage *stage, const Stats *before, const Stats *af
 static void add_pool_contents(const BufferPool *pool, Outcome *outcome)
 {
     int64_t with_usage[UINT8_MAX + 1] = {0};
-    int64_t blocks[FORK_SEQUENCE + 1] = {0};
+    int64_t blocks[FORK_CATALOG + 1] = {0};
     int64_t dirty = 0;
 
     for (int64_t i = 0; i < buffer_pool_used(pool); i++) {
         const BufferDescriptor *descriptor = &pool->descriptors[i];
-        with_usage[descriptor->usage] += descriptor->tag.fork != 0;
+        const Fork *fork = pool->forks.items[descriptor->tag.fork];
+        with_usage[descriptor->usage] += fork && fork->kind != FORK_CATALOG;
         dirty += (descriptor->flags & BUFFER_DIRTY) != 0;
     }
     for (int i = 1; i < pool->forks.count; i++)

@@ -12,7 +12,14 @@
 typedef uint32_t Block;
 #define NO_BLOCK UINT32_MAX
 
-typedef enum ForkKind { FORK_HEAP, FORK_FREE_SPACE, FORK_VISIBILITY, FORK_INDEX, FORK_SEQUENCE } ForkKind;
+typedef enum ForkKind {
+    FORK_HEAP,
+    FORK_FREE_SPACE,
+    FORK_VISIBILITY,
+    FORK_INDEX,
+    FORK_SEQUENCE,
+    FORK_CATALOG
+} ForkKind;
 
 /* One file of a relation. */
 typedef struct Fork {

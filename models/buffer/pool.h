@@ -1,6 +1,6 @@
 /*
  * The buffer pool (bufmgr.c): reading, pinning, locking, dirtying and writing pages.
- * README.md in this folder says which file does what. Left out: the catalogues' pages, temporary
+ * README.md in this folder says which file does what. Left out: reads of the catalogues, temporary
  * tables' local buffers, and reads that are combined or asynchronous.
  */
 #pragma once

@@ -115,6 +115,27 @@ static double dirty_share(const Filling *filling, const HeatClass *class, const 
     return 1 - (1 - fmin(class->changes / class->visits, 1)) * exp(-class->changes * stay);
 }
 
+static BufferDescriptor *load_page(BufferPool *pool, PageTag tag, int usage)
+{
+    BufferDescriptor *descriptor = &pool->descriptors[pool->strategy.free.first_unused++];
+    buffer_table_insert(&pool->table, descriptor, tag);
+    descriptor->usage = (uint8_t)smaller(usage, pool->instance->mechanisms.max_usage_count);
+    descriptor->flags = BUFFER_VALID;
+    return descriptor;
+}
+
+void buffer_pool_load_catalogs(BufferPool *pool)
+{
+    /* From pg_buffercache on 15, after a restart and one select-only transaction. */
+    static const int pages_with_usage[] = {0, 24, 43, 8, 5, 89};
+    Fork *fork = buffer_pool_add_fork(pool, 0, FORK_CATALOG, true, 0);
+
+    for (int usage = 0; usage < LENGTH_OF(pages_with_usage); usage++)
+        for (int i = 0; i < pages_with_usage[usage] && buffer_pool_used(pool) < pool->size; i++)
+            load_page(pool, (PageTag){fork->number, fork->blocks++}, usage);
+    buffer_pool_price_memory(pool);
+}
+
 static void fill_strand(Filling *filling, const HeatClass *class, int strand)
 {
     BufferPool *pool = filling->pool;
@@ -131,13 +152,9 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
             buffer_table_lookup(&pool->table, tag, page_tag_hash(tag)))
             continue;
 
-        BufferDescriptor *descriptor = &pool->descriptors[pool->strategy.free.first_unused++];
-        buffer_table_insert(&pool->table, descriptor, tag);
-        descriptor->usage =
-            (uint8_t)(evicting ? draw_usage(&chain, 1 - (double)position / (double)pool->size,
-                                            &filling->random)
-                               : chain.top);
-        descriptor->flags = BUFFER_VALID;
+        double turn_done = 1 - (double)position / (double)pool->size;
+        BufferDescriptor *descriptor = load_page(
+            pool, tag, evicting ? draw_usage(&chain, turn_done, &filling->random) : chain.top);
         if (dirty > 0 && random_unit(&filling->random) < dirty)
             descriptor->flags |= BUFFER_DIRTY;
     }

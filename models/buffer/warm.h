@@ -16,5 +16,12 @@
  */
 void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean);
 
+/*
+ * What a restart and the first connections leave of the system catalogues in an empty pool.
+ * Backends then work from caches of their own, so these pages only take up room until the hand
+ * removes them.
+ */
+void buffer_pool_load_catalogs(BufferPool *pool);
+
 /* Whether every page of every fork fits. */
 bool buffer_pool_holds_everything(const BufferPool *pool);

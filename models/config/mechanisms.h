@@ -32,6 +32,7 @@ enum { FAST_PATH_FIXED, FAST_PATH_SCALED };
 enum { SLRU_LOCK_SINGLE, SLRU_LOCK_BANK };
 enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
 enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
+enum { PRUNE_ORDER_CHAIN, PRUNE_ORDER_OFFSET };
 enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 
 /*
@@ -124,6 +125,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "how a reader waits for the next multixact's offset to be stored") \
     X(update_refetch, "update_refetch", OFF_ON, 0, 0, \
       "UPDATE fetches the old row again to build the new one") \
+    X(prune_order, "prune_order", "chain|offset", 0, 0, \
+      "pruning checks a page's tuples chain by chain, or all of them first") \
     X(prune_trims, "prune_trims", OFF_ON, 0, 0, \
       "pruning gives back the unused line pointers at the end of a page's array") \
     X(btree_fastpath, "btree_fastpath", OFF_ON, 0, 0, \

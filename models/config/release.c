@@ -23,7 +23,7 @@ const Release releases[] = {
     {"13", 130000, {{"truncate_scan", "once"}, {"btree_deduplicate", "on"}, {"wait_names", "13"}}},
     {"14", 140000, {{"buffer_io_wait", "condition_variable"}, {"drop_buffers", "threshold"},
                     {"slru_eviction_fsync", "off"}, {"snapshot", "reuse"},
-                    {"update_refetch", "on"}, {"btree_bottom_up", "on"}}},
+                    {"update_refetch", "on"}, {"prune_order", "offset"}, {"btree_bottom_up", "on"}}},
     {"15", 150000, {{"prune_trims", "on"}}},
     {"16", 160000, {{"lwlock_dequeue", "constant"}, {"buffer_miss", "one_partition"},
                     {"extension", "batch"}, {"snapshot_search", "vector"}}},
