@@ -170,10 +170,8 @@ static void write_guesses(const Draft *draft)
             ? "#   - The server read almost nothing, so little shows which pages are hot. What "
               "this\n"
               "#     says of a smaller pool is likely to be too gloomy.\n"
-        : observed->has_buffers
-            ? "#   - Which pages are hot, from each relation's misses and usage counts.\n"
-            : "#   - Which pages are hot, from each relation's misses alone. With the extension\n"
-              "#     pg_buffercache in this database, the guess is better.\n");
+            : "#   - Which pages are hot: a log-normal skew that gives each relation its hit "
+              "ratio.\n");
     g_string_append_printf(out, "#   - CPU time, from %s.\n", cpu_source);
     g_string_append(
         out, "#   - Rows, widths and keys, which are chosen to give each relation its size.\n"
@@ -210,7 +208,8 @@ static void write_server(const Draft *draft)
 
 static void write_seen(const Draft *draft, const ObservedRelation *relation)
 {
-    g_string_append_printf(draft->out, "  # %.0f pages", relation->pages);
+    g_string_append_printf(draft->out, "  # %.0f page%s", relation->pages,
+                           relation->pages == 1 ? "" : "s");
     if (accesses_of(relation) > 0)
         g_string_append_printf(draft->out, ", hit ratio %s",
                                number_percent(relation->hits / accesses_of(relation)).text);

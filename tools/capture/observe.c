@@ -34,6 +34,7 @@ static const char relations_query[] =
     " pg_stat_get_blocks_hit(c.oid) AS hits,"
     " pg_stat_get_blocks_fetched(c.oid) - pg_stat_get_blocks_hit(c.oid) AS reads,"
     " pg_stat_get_numscans(c.oid) AS scans, pg_stat_get_tuples_inserted(c.oid) AS inserts,"
+    " pg_stat_get_tuples_fetched(c.oid) AS fetches,"
     " pg_stat_get_tuples_updated(c.oid) AS updates,"
     " pg_stat_get_tuples_hot_updated(c.oid) AS hot_updates,"
     " pg_stat_get_tuples_deleted(c.oid) AS deletes"
@@ -49,20 +50,17 @@ static const char activity_query[] =
     " WHERE datname = current_database() AND coalesce(backend_type, '') IN ('client backend', '')"
     " AND pid <> pg_backend_pid() GROUP BY 1";
 
-#define THIS_DATABASE "(SELECT oid FROM pg_database WHERE datname = current_database())"
+static const char extension_query[] = "SELECT extnamespace::regnamespace AS schema FROM "
+                                      "pg_extension WHERE extname = 'pg_stat_statements'";
 
-/* Each takes the extension's schema. */
+/* Takes the extension's schema. */
 static const char statements_query[] =
     "SELECT queryid, min(query) AS query, sum(calls) AS calls,"
     " sum(total_exec_time + total_plan_time) AS milliseconds,"
     " sum(shared_blks_hit + shared_blks_read) AS blocks FROM %s.pg_stat_statements"
-    " WHERE dbid = " THIS_DATABASE " AND queryid IS NOT NULL AND query NOT LIKE '%%pg\\_stat%%'"
+    " WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    " AND queryid IS NOT NULL AND query NOT LIKE '%%pg\\_stat%%'"
     " GROUP BY queryid";
-static const char buffers_query[] =
-    "SELECT c.oid, usagecount, buffers FROM pg_class c JOIN"
-    " (SELECT relfilenode AS file, usagecount, count(*) AS buffers FROM %s.pg_buffercache"
-    "  WHERE reldatabase = " THIS_DATABASE " AND relforknumber = 0 GROUP BY 1, 2) AS pool"
-    " ON file = relfilenode";
 
 typedef struct Reading {
     PGresult *database, *relations, *slru;
@@ -79,16 +77,17 @@ static void reading_clear(Reading *reading)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-/* In a transaction of its own. NULL if it is missing, not loaded, or not ours to read. */
-static PGresult *ask_extension(PGconn *connection, const char *extension, const char *query)
+/* In a transaction of its own. NULL if the extension is missing, not loaded, or not ours to read.
+ */
+static PGresult *read_statements(PGconn *connection)
 {
     Error ignored;
-    g_autofree char *find = g_strdup_printf(
-        "%s; SELECT extnamespace::regnamespace AS schema FROM pg_extension WHERE extname = '%s'",
-        begin_reading, extension);
-    g_autoptr(PGresult) found = query_rows(connection, find, &ignored);
-    g_autofree char *sql =
-        found && PQntuples(found) ? g_strdup_printf(query, row_text(found, 0, "schema")) : NULL;
+    g_autoptr(PGresult) found = query_run(connection, begin_reading, &ignored)
+                                    ? query_rows(connection, extension_query, &ignored)
+                                    : NULL;
+    g_autofree char *sql = found && PQntuples(found)
+                               ? g_strdup_printf(statements_query, row_text(found, 0, "schema"))
+                               : NULL;
     PGresult *rows = sql ? query_rows(connection, sql, &ignored) : NULL;
 
     query_run(connection, "COMMIT", &ignored);
@@ -103,7 +102,7 @@ static bool take_reading(PGconn *connection, Reading *reading, Error *error)
         !(reading->slru = query_rows(connection, counters_slru_query, error)) ||
         !query_run(connection, "COMMIT", error))
         return false;
-    reading->statements = ask_extension(connection, "pg_stat_statements", statements_query);
+    reading->statements = read_statements(connection);
     return strcmp(row_text(reading->database, 0, "counts"), "on") == 0 ||
            error_failure(error, "the server keeps no statistics; turn track_counts on");
 }
@@ -205,6 +204,7 @@ static void add_relations(Observed *observed, const PGresult *before, const PGre
             .hits = advance(&pairing, row, "hits"),
             .reads = advance(&pairing, row, "reads"),
             .scans = advance(&pairing, row, "scans"),
+            .fetches = advance(&pairing, row, "fetches"),
             .inserts = advance(&pairing, row, "inserts"),
             .updates = advance(&pairing, row, "updates"),
             .hot_updates = advance(&pairing, row, "hot_updates"),
@@ -212,31 +212,6 @@ static void add_relations(Observed *observed, const PGresult *before, const PGre
         };
     }
     g_hash_table_unref(pairing.rows_before);
-}
-
-static int by_oid(const void *a, const void *b)
-{
-    int64_t first = ((const ObservedRelation *)a)->oid, second = ((const ObservedRelation *)b)->oid;
-
-    return (first > second) - (first < second);
-}
-
-static void add_buffers(Observed *observed, PGconn *connection)
-{
-    g_autoptr(PGresult) rows = observed->relations.count
-                                   ? ask_extension(connection, "pg_buffercache", buffers_query)
-                                   : NULL;
-
-    observed->has_buffers = rows != NULL;
-    for (int row = 0; rows && row < PQntuples(rows); row++) {
-        ObservedRelation wanted = {.oid = (int64_t)row_number(rows, row, "oid")};
-        ObservedRelation *relation = bsearch(&wanted, observed->relations.items,
-                                             observed->relations.count, sizeof wanted, by_oid);
-        int64_t usage = clamp((int64_t)row_number(rows, row, "usagecount"), 0, USAGE_COUNTS - 1);
-
-        if (relation)
-            relation->buffers[usage] += row_number(rows, row, "buffers");
-    }
 }
 
 static int longest_first(const void *a, const void *b)
@@ -260,7 +235,6 @@ static void add_statements(Observed *observed, const PGresult *before, const PGr
     if (observed->statements.count > 0)
         qsort(observed->statements.items, observed->statements.count, sizeof(ObservedStatement),
               longest_first);
-    observed->has_statements = true;
     g_hash_table_unref(pairing.rows_before);
 }
 
@@ -304,7 +278,6 @@ Observed *observe_server(Arena *arena, PGconn *connection, Time interval, Error 
         return NULL;
     add_totals(observed, &before, &after);
     add_relations(observed, before.relations, after.relations);
-    add_buffers(observed, connection);
     if (before.statements && after.statements)
         add_statements(observed, before.statements, after.statements);
     return observed;

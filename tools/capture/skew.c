@@ -12,11 +12,12 @@
 #define LONGEST_REVOLUTION 1e7
 /* Cohorts within this factor of heat are written as one tier. */
 #define TIER_WIDTH 2.5
+#define ALIKE_TIERS 1.03
 #define COLDEST_TIER_HEAT 0.05
 #define BTREE_FANOUT 280.0
 #define LEAST_TURNOVER 0.001 /* of the pool, during the capture */
 
-enum { COHORTS = 27, HALVINGS = 24, REFINEMENTS = 12, REFINEMENT_STEPS = 200 };
+enum { COHORTS = 27, HALVINGS = 24 };
 
 /* Pages that are equally hot. */
 typedef struct Cohort {
@@ -47,30 +48,61 @@ static const ObservedRelation *table_of(const Observed *observed, const Observed
     return index;
 }
 
-/* An update goes back to its page twice, a delete once, and inserts fill one page after another. */
+/* Rows that a table's indexes, or bitmaps, led to. */
+static double rows_fetched(const Observed *observed, const ObservedRelation *table)
+{
+    double rows = table->fetches;
+
+    for (int i = 0; i < observed->relations.count; i++)
+        if (observed->relations.items[i].table == table->oid)
+            rows += observed->relations.items[i].fetches;
+    return rows;
+}
+
+/* Where there are enough lookups, a transaction is taken to read each row that it updates too. */
+static double less_rereading(double lookups, double updates)
+{
+    return lookups - CLAMP(lookups - updates, 0, updates);
+}
+
+/* Each descent passes the upper levels, and a row's new entry goes where its old one was found. */
+static double index_visits(const ObservedRelation *index, const ObservedRelation *table)
+{
+    double accesses = index->hits + index->reads;
+    double upper_levels = ceil(log(index->pages) / log(BTREE_FANOUT));
+    double entries = table->inserts + table->updates - table->hot_updates;
+    double leaves =
+        fmax(accesses - upper_levels * (index->scans + entries), accesses / (upper_levels + 1));
+    double rereads = index->scans - less_rereading(index->scans, table->updates);
+
+    return leaves - rereads - (index->scans > table->updates ? entries - table->inserts : 0);
+}
+
+/* Changing or locking a row goes back to its page, and inserts fill one page after another. */
+static double table_visits(const Observed *observed, const ObservedRelation *table, double ringed)
+{
+    double changes = table->inserts + 2 * table->updates + table->deletes;
+
+    return fmin(table->hits + table->reads - changes,
+                less_rereading(rows_fetched(observed, table), table->updates) +
+                    table->scans * table->pages) -
+           ringed;
+}
+
 static Traffic traffic_of(const Observed *observed, const ObservedRelation *relation)
 {
-    double accesses = relation->hits + relation->reads, repeated, scanned = 0, changed;
+    const ObservedRelation *table = relation->table ? table_of(observed, relation) : relation;
+    double accesses = relation->hits + relation->reads, seconds = observed->seconds;
+    bool uses_ring = !relation->table && relation->pages > (double)observed->pool_pages / 4;
+    double scanned = uses_ring ? fmin(relation->scans * relation->pages, accesses) : 0;
+    double drawn =
+        relation->table ? index_visits(relation, table) : table_visits(observed, table, scanned);
+    double changed =
+        table->inserts + table->updates + (relation->table ? -table->hot_updates : table->deletes);
 
-    if (relation->table) {
-        const ObservedRelation *table = table_of(observed, relation);
-        double upper_levels = ceil(log(relation->pages) / log(BTREE_FANOUT));
-
-        changed = table->inserts + table->updates - table->hot_updates;
-        repeated = fmin(upper_levels * (relation->scans + changed),
-                        accesses * upper_levels / (upper_levels + 1));
-    } else {
-        changed = relation->inserts + relation->updates + relation->deletes;
-        repeated = changed + relation->updates;
-        if (relation->pages > (double)observed->pool_pages / 4)
-            scanned = fmin(relation->scans * relation->pages, accesses);
-    }
-    repeated = fmin(repeated, fmin(relation->hits, accesses - scanned));
-
-    double seconds = observed->seconds;
-    return (Traffic){relation,           (accesses - repeated - scanned) / seconds,
-                     repeated / seconds, scanned / seconds,
-                     changed / seconds,  .misses = relation->reads / seconds};
+    drawn = CLAMP(drawn, fmax(relation->reads - scanned, 0), accesses - scanned);
+    return (Traffic){relation,          drawn / seconds,   (accesses - drawn - scanned) / seconds,
+                     scanned / seconds, changed / seconds, .misses = relation->reads / seconds};
 }
 
 static double scan_misses(const Traffic *traffic, double resident)
@@ -83,10 +115,10 @@ static Footprint footprint_of(const Traffic *traffic, double revolution)
     Footprint footprint = {0};
 
     for (const Cohort *cohort = traffic->cohorts; cohort < traffic->cohorts + COHORTS; cohort++) {
-        PageFate fate = clock_chain_fate(cohort->rate * revolution);
+        double resident = clock_chain_residency(cohort->rate * revolution);
 
-        footprint.resident += cohort->pages * fate.resident;
-        footprint.misses += cohort->pages * cohort->rate * (1 - fate.resident);
+        footprint.resident += cohort->pages * resident;
+        footprint.misses += cohort->pages * cohort->rate * (1 - resident);
     }
     footprint.misses += scan_misses(traffic, footprint.resident);
     return footprint;
@@ -149,83 +181,6 @@ static double find_revolution(const Observed *observed, Traffic *all)
     return middle;
 }
 
-/* What is known of a relation: its buffers by usage count, its other pages, and its misses. */
-enum { ABSENT = USAGE_COUNTS, MISSES, FACTS };
-
-static double heat_of_cohort(int k)
-{
-    return ALWAYS_RESIDENT_HEAT * exp2((k + 1 - COHORTS) / 2.0);
-}
-
-static void tabulate_facts(double table[COHORTS][FACTS])
-{
-    for (int k = 0; k < COHORTS; k++) {
-        PageFate fate = clock_chain_fate(heat_of_cohort(k));
-
-        for (int count = 0; count < USAGE_COUNTS; count++)
-            table[k][count] = fate.usage[count];
-        table[k][ABSENT] = 1 - fate.resident;
-        table[k][MISSES] = fate.misses;
-    }
-}
-
-/* One step of Richardson and Lucy's deconvolution, which keeps every cohort's pages positive. */
-static void deconvolve(Cohort *cohorts, double table[COHORTS][FACTS], const double *facts)
-{
-    double expected[FACTS] = {0};
-
-    for (int k = 0; k < COHORTS; k++)
-        for (int j = 0; j < FACTS; j++)
-            expected[j] += cohorts[k].pages * table[k][j];
-    for (int k = 0; k < COHORTS; k++) {
-        double support = 0, weight = 0;
-
-        for (int j = 0; j < FACTS; j++) {
-            support += expected[j] > 0 ? table[k][j] * facts[j] / expected[j] : 0;
-            weight += table[k][j];
-        }
-        cohorts[k].pages *= support / weight;
-    }
-}
-
-/* Returns the misses a second, ring scans aside, that the cohorts have to explain. */
-static double match_usage_counts(Traffic *traffic, double table[COHORTS][FACTS], double revolution)
-{
-    const ObservedRelation *relation = traffic->relation;
-    double facts[FACTS], resident = 0;
-
-    for (int count = 0; count < USAGE_COUNTS; count++)
-        resident += facts[count] = relation->buffers[count];
-    facts[ABSENT] = fmax(relation->pages - resident, 0);
-    facts[MISSES] = fmax(traffic->misses - scan_misses(traffic, resident), 0) * revolution;
-    for (int k = 0; k < COHORTS; k++)
-        traffic->cohorts[k] = (Cohort){relation->pages / COHORTS, heat_of_cohort(k) / revolution};
-    for (int step = 0; step < REFINEMENT_STEPS; step++)
-        deconvolve(traffic->cohorts, table, facts);
-    return facts[MISSES] / revolution;
-}
-
-/* The usage counts also give the misses of one revolution, and so correct its time. */
-static double refine(const Observed *observed, Traffic *all, double revolution)
-{
-    double table[COHORTS][FACTS], used = revolution;
-
-    tabulate_facts(table);
-    for (int i = 0; i < REFINEMENTS; i++) {
-        double misses_a_second = 0, misses_a_revolution = 0;
-
-        used = revolution;
-        for (Traffic *traffic = all; traffic < all + observed->relations.count; traffic++) {
-            misses_a_second += match_usage_counts(traffic, table, revolution);
-            for (int k = 0; k < COHORTS; k++)
-                misses_a_revolution += traffic->cohorts[k].pages * table[k][MISSES];
-        }
-        if (misses_a_second > 0)
-            revolution = misses_a_revolution / misses_a_second;
-    }
-    return used;
-}
-
 /* Joins cohorts into bands, from hot to cold. Returns how many there are. */
 static int make_bands(const Traffic *traffic, double revolution, Cohort *bands)
 {
@@ -245,9 +200,21 @@ static int make_bands(const Traffic *traffic, double revolution, Cohort *bands)
         Cohort *band = &bands[count - 1];
         double pages = band->pages + cohort->pages;
         if (pages > 0)
-            *band = (Cohort){pages, (band->pages * band->rate + cohort->pages * cohort->rate) / pages};
+            *band =
+                (Cohort){pages, (band->pages * band->rate + cohort->pages * cohort->rate) / pages};
     }
     return count;
+}
+
+/* One that is hardly wider than the last takes that one in. */
+static void add_tier(Arena *arena, Usage *usage, Tier tier)
+{
+    Tier *last = usage->tiers.count ? &usage->tiers.items[usage->tiers.count - 1] : NULL;
+
+    if (last && last->pages * ALIKE_TIERS > tier.pages)
+        *last = (Tier){tier.pages, tier.accesses + last->accesses};
+    else if (tier.accesses >= 0.5)
+        VECTOR_ADD(arena, usage->tiers) = tier;
 }
 
 /* What the bands leave over goes to a single page, and any excess comes off the hottest. */
@@ -266,11 +233,9 @@ static Usage usage_of(const Observed *observed, const Traffic *traffic, double r
     }
     for (int i = count - 1; i >= 0; i--)
         left -= tiers[i].accesses = fmin(tiers[i].accesses, left);
-    if (left >= 1)
-        VECTOR_ADD(observed->arena, usage.tiers) = (Tier){1, left};
+    add_tier(observed->arena, &usage, (Tier){1, left});
     for (int i = 0; i < count; i++)
-        if (tiers[i].accesses >= 0.5)
-            VECTOR_ADD(observed->arena, usage.tiers) = tiers[i];
+        add_tier(observed->arena, &usage, tiers[i]);
     return usage;
 }
 
@@ -284,8 +249,6 @@ Usage *skew_guess(const Observed *observed)
         all[i] = traffic_of(observed, &observed->relations.items[i]);
 
     double revolution = find_revolution(observed, all);
-    if (observed->has_buffers && skew_pool_turns_over(observed))
-        revolution = refine(observed, all, revolution);
     for (int i = 0; i < count; i++)
         usages[i] = usage_of(observed, &all[i], revolution);
     return usages;

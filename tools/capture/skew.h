@@ -3,7 +3,7 @@
  *
  * All relations share one clock hand. Given the time of its revolution, a relation's misses say how
  * skewed it must be; and that time is the one at which they all just fill the pool. The shape of
- * the skew is taken as log-normal, unless pg_buffercache's usage counts tell more.
+ * the skew is taken as log-normal.
  */
 #pragma once
 

@@ -150,6 +150,14 @@ static void note_departures(const Load *load, Outcome *outcome)
         NOTE("pg_buffercache is not installed, so usage counts and dirty buffers are missing");
 }
 
+/* In a session of its own, whose reads are reported as it ends, before the counting starts. */
+static bool prewarm(const Cluster *cluster, Error *error)
+{
+    g_autoptr(PGconn) connection = cluster_connect(cluster, error);
+
+    return connection && query_run(connection, prewarm_query, error);
+}
+
 static bool run_and_count(Load *load, Outcome *outcome, Error *error)
 {
     Cluster *cluster = load->cluster;
@@ -158,7 +166,7 @@ static bool run_and_count(Load *load, Outcome *outcome, Error *error)
     bool prewarms = load->point->scenario.run.warm && cluster->has_prewarm;
     double share;
 
-    bool ran = monitor && (!prewarms || query_run(monitor, prewarm_query, error)) &&
+    bool ran = monitor && (!prewarms || prewarm(cluster, error)) &&
                counters_start(&counters, error) && load_run(load, monitor, error) &&
                counters_stop(&counters, error);
     load_release(load);

@@ -12,16 +12,10 @@
 /* A cold page is read, and passed twice by the hand: once at count 1, once at 0. */
 TEST(a_cold_page_stays_two_revolutions_and_a_hot_one_for_ever)
 {
-    PageFate cold = clock_chain_fate(0.001), hot = clock_chain_fate(40);
-
-    assert_within(cold.misses, 0.001, 0.01);
-    assert_within(cold.usage[0], 0.001, 0.01);
-    assert_within(cold.usage[1], 0.001, 0.01);
-    assert_within(cold.resident, 0.002, 0.01);
-    assert_between(hot.misses, 0, 1e-12);
-    /* It is at 4 from the hand's passing until its next access. */
-    assert_within(hot.usage[4], 1.0 / 40, 0.001);
-    assert_within(hot.usage[5], 39.0 / 40, 0.001);
+    assert_within(clock_chain_residency(0.001), 0.002, 0.01);
+    assert_within(clock_chain_residency(ALWAYS_RESIDENT_HEAT), 1, 1e-6);
+    /* Stepping the count through 200,000 random stays gave them 6.28 revolutions on average. */
+    assert_within(clock_chain_residency(log(2)), 6.28 / (6.28 + 1 / log(2)), 0.001);
 }
 
 /* The share of a table's accesses that go to its hottest 1,000 of 10,000 pages, in a pool of 2,000.
@@ -32,8 +26,11 @@ static double guessed_hot_share(double hit_ratio)
     Observed observed = {arena, .seconds = 10, .pool_pages = 2000};
     double hot = 0, all = 0;
 
-    VECTOR_ADD(arena, observed.relations) = (ObservedRelation){
-        .oid = 1, .pages = 10000, .hits = 1e6 * hit_ratio, .reads = 1e6 * (1 - hit_ratio)};
+    VECTOR_ADD(arena, observed.relations) = (ObservedRelation){.oid = 1,
+                                                               .pages = 10000,
+                                                               .fetches = 1e6,
+                                                               .hits = 1e6 * hit_ratio,
+                                                               .reads = 1e6 * (1 - hit_ratio)};
 
     const Usage *usage = skew_guess(&observed);
     for (const Tier *tier = usage->tiers.items; tier < usage->tiers.items + usage->tiers.count;
@@ -101,7 +98,7 @@ TEST(a_monitoring_role_gets_a_draft_that_pgsim_reads_and_that_holds_no_secret)
 
     assert_null(strstr(draft, "private"));
     assert_contains(draft, "UPDATE \"Odd: name\" SET note = ? WHERE id = ?");
-    assert_contains(draft, "misses and usage counts");
+    assert_contains(draft, "# Guessed:");
     assert_int_equal(idle.status, 1);
     assert_contains(idle.err, "no table of this database was used");
 
