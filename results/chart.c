@@ -116,6 +116,21 @@ static void define_ticks(Script *script, const Chart *chart)
     define_integer(script, "tick_characters", widest);
 }
 
+/* Of the longest number on any panel's y axis, near enough. */
+static int y_characters(const Chart *chart)
+{
+    double characters = 5;
+    for (int i = 0; i < chart->panels.count; i++) {
+        Extent extent = extent_of(&chart->panels.items[i]);
+        bool log_y = chart->panels.items[i].log_y;
+        double top = log_y ? 10 * extent.y_max : 1.06 * extent.y_max;
+        double step = log_y ? extent.y_min : top / 10;
+        if (isfinite(top) && step > 0)
+            characters = fmax(characters, fmax(floor(log10(top)) + 1, 2 - floor(log10(step))));
+    }
+    return (int)characters;
+}
+
 static void define_chart(Script *script, const Chart *chart)
 {
     const Panel *first = &chart->panels.items[0];
@@ -136,6 +151,7 @@ static void define_chart(Script *script, const Chart *chart)
     define_integer(script, "in_rows", chart->shape == CHART_STACKED_ROWS);
     define_integer(script, "panels", chart->panels.count);
     define_integer(script, "key_characters", key_characters);
+    define_integer(script, "y_characters", y_characters(chart));
     define_integer(script, "key_entries", first->series.count);
     define_ticks(script, chart);
 }

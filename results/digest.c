@@ -12,6 +12,7 @@ Digest *digest_create(const Sweep *sweep, bool (*keeps)(const char *metric_name)
     Arena *arena = arena_create();
     Digest *digest = ARENA_NEW(arena, Digest);
     *digest = (Digest){.arena = arena, .sweep = sweep, .keeps = keeps};
+    digest->diagnosis.pools_figures = digest->run_notes.pools_figures = true;
     digest->names = g_string_chunk_new(NAME_CHUNK_BYTES);
     digest->varies = ARENA_ARRAY(arena, bool, sweep->axes.count);
     return digest;
@@ -24,32 +25,15 @@ void digest_destroy(Digest *digest)
     Remarks *all[] = {&digest->releases, &digest->machines, &digest->input_notes,
                       &digest->run_notes, &digest->diagnosis};
     for (int i = 0; i < LENGTH_OF(all); i++)
-        if (all[i]->by_text)
-            g_hash_table_destroy(all[i]->by_text);
+        remarks_free(all[i]);
     g_string_chunk_free(digest->names);
     arena_destroy(digest->arena);
-}
-
-static void add_remark(Arena *arena, Remarks *remarks, const char *text, int position)
-{
-    if (!remarks->by_text)
-        remarks->by_text = g_hash_table_new(g_str_hash, g_str_equal);
-    Remark *remark = g_hash_table_lookup(remarks->by_text, text);
-    if (!remark) {
-        char *copy = arena_copy_text(arena, text);
-        remark = VECTOR_ADD(arena, remarks->list) = ARENA_NEW(arena, Remark);
-        remark->text = copy;
-        g_hash_table_insert(remarks->by_text, copy, remark);
-    }
-    Positions *positions = &remark->positions;
-    if (!positions->count || positions->items[positions->count - 1] != position)
-        VECTOR_ADD(arena, *positions) = position;
 }
 
 static void add_remarks(Arena *arena, Remarks *remarks, const Sentences *texts, int position)
 {
     for (int i = 0; i < texts->count; i++)
-        add_remark(arena, remarks, texts->items[i], position);
+        remarks_add(arena, remarks, texts->items[i], position);
 }
 
 void digest_add(Digest *digest, const Run *run)
@@ -71,8 +55,8 @@ void digest_add(Digest *digest, const Run *run)
         digest->varies[axis] |= sweep_value(digest->sweep, run->position, axis) !=
                                 sweep_value(digest->sweep, digest->points.items[0].position, axis);
 
-    add_remark(arena, &digest->releases, run->release, run->position);
-    add_remark(arena, &digest->machines, run->machine, run->position);
+    remarks_add(arena, &digest->releases, run->release, run->position);
+    remarks_add(arena, &digest->machines, run->machine, run->position);
     add_remarks(arena, &digest->input_notes, &run->notes, run->position);
     add_remarks(arena, &digest->run_notes, &outcome->notes, run->position);
     Sentences diagnosis = run_diagnosis(run->arena, run);

@@ -4,24 +4,12 @@
  */
 #pragma once
 
-#include "results/text.h"
+#include "results/remarks.h"
 
 typedef struct DigestPoint {
     int position;
     Metrics metrics;
 } DigestPoint;
-
-/* A text, and the points that it holds for. */
-typedef struct Remark {
-    const char *text;
-    Positions positions;
-} Remark;
-
-/* In the order in which they first appear. */
-typedef struct Remarks {
-    VECTOR(Remark *) list;
-    GHashTable *by_text;
-} Remarks;
 
 typedef struct Digest {
     Arena *arena;

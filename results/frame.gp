@@ -3,7 +3,7 @@
 # Lengths are in pixels.
 
 character = 7.6
-left = in_rows ? 40 + tick_characters * character : 100
+left = in_rows ? 40 + tick_characters * character : 58 + y_characters * 9
 right = key_characters ? 85 + key_characters * character : 45
 top = subheading ne "" ? 78 : heading ne "" ? 58 : 16
 slanted = !in_rows && ticks * (tick_characters + 1) * character > 760
@@ -41,7 +41,8 @@ set tics nomirror out scale 0.6, 0.3 textcolor rgb "#333333"
 set style line 100 linecolor rgb "#e2e2e2" linewidth 1
 set grid back linestyle 100
 set errorbars 1.5
-set pointintervalbox 0
+# Gnuplot blanks a disc round each error bar's middle, and takes 0 for its usual size.
+set pointintervalbox 0.001
 set lmargin at screen across(left)
 set rmargin at screen 1 - across(right)
 

@@ -413,7 +413,7 @@ static void add_captions(const Plot *plot)
     const char *machine =
         digest->machines.list.count == 1 ? digest->machines.list.items[0]->text : "";
     *plot->chart = (Chart){.title = plot->request->title ? plot->request->title : title,
-                           .subtitle = sweep->description,
+                           .subtitle = *sweep->description ? sweep->description : sweep->command,
                            .footer = arena_printf(plot->arena, "%s%s%s.", digest_origin(digest),
                                                   *machine ? "; " : "", machine),
                            .x_label = "seconds",

@@ -214,7 +214,7 @@ bool sweep_table_shows(const char *metric_name)
 static void broken_column(Table *table, Alignment alignment, const char *name, char separator)
 {
     const char *at = strrchr(name, separator);
-    if (at && table->wraps_headings)
+    if (at && (table->wraps_headings || separator == ':'))
         table_column(table, alignment,
                      arena_printf(table->arena, "%.*s", (int)(at + 1 - name), name), at + 1);
     else
@@ -267,7 +267,10 @@ void page_sweep_table(Page *page, const Digest *digest)
     table_column(&table, ALIGN_RIGHT, "+/-", "");
     table_column(&table, ALIGN_RIGHT, "latency", "ms");
     table_column(&table, ALIGN_RIGHT, "hit", "ratio");
-    table_column(&table, ALIGN_LEFT, "top wait", "");
+    /* A mail is short of columns, and has a table of waits anyway. */
+    bool with_waits = page->style != PAGE_MAIL;
+    if (with_waits)
+        table_column(&table, ALIGN_LEFT, "top wait", "");
     for (int i = 0; i < digest->points.count; i++) {
         const DigestPoint *point = &digest->points.items[i];
         Metric tps = digest_metric(point, "tps");
@@ -277,7 +280,8 @@ void page_sweep_table(Page *page, const Digest *digest)
         table_cell(&table, "%s", number_percent(tps.half_width / tps.value).text);
         table_cell(&table, "%.3f", digest_metric(point, "latency_avg_ms").value);
         table_cell(&table, "%s", number_percent(hit_ratio ? hit_ratio->value : NAN).text);
-        top_wait_cell(&table, &point->metrics);
+        if (with_waits)
+            top_wait_cell(&table, &point->metrics);
     }
     page_table(page, &table);
 }
@@ -304,6 +308,12 @@ void page_sweep_waits(Page *page, const Digest *digest)
     page_table(page, &table);
 }
 
+static bool same_points(const Positions *one, const Positions *other)
+{
+    return one->count == other->count &&
+           memcmp(one->items, other->items, one->count * sizeof *one->items) == 0;
+}
+
 void page_remarks(Page *page, const Digest *digest, const Remarks *remarks)
 {
     bool universal = true;
@@ -311,13 +321,20 @@ void page_remarks(Page *page, const Digest *digest, const Remarks *remarks)
         universal &= remarks->list.items[i]->positions.count == digest->points.count;
     for (int i = 0; i < remarks->list.count; i++) {
         const Remark *remark = remarks->list.items[i];
+        const char *text = remark_sentence(page->arena, remark);
         int count = remark->positions.count;
+        /* So advice stays with its finding. */
+        if (count < digest->points.count && i + 1 < remarks->list.count &&
+            same_points(&remark->positions, &remarks->list.items[i + 1]->positions) &&
+            g_str_has_suffix(text, "."))
+            text = arena_printf(page->arena, "%s %s", text,
+                                remark_sentence(page->arena, remarks->list.items[++i]));
         if (universal)
-            page_item(page, "%s", remark->text);
+            page_item(page, "%s", text);
         else if (count == digest->points.count)
-            page_item(page, "All points: %s", remark->text);
+            page_item(page, "All points: %s", text);
         else
             page_item(page, "Point%s %s: %s", count > 1 ? "s" : "",
-                      positions_label(page->arena, &remark->positions), remark->text);
+                      positions_label(page->arena, &remark->positions), text);
     }
 }

@@ -2,6 +2,7 @@
 #include "results/average.h"
 #include "results/meaning.h"
 #include "results/page.h"
+#include "results/remarks.h"
 #include "tests/support/records.h"
 #include "tests/support/unit.h"
 
@@ -263,6 +264,21 @@ TEST(a_sweep_is_a_table_with_each_diagnosis_and_note_once)
     assert_string_equal(notes, "note: work_mem is not modelled\nnote: the run is short\n");
 }
 
+TEST(sentences_that_differ_only_in_figures_are_given_once_with_ranges)
+{
+    const char *said[] = {"t1 waits 9% (0.50 ms) in 9.5.", "t2 waits 9% (0.50 ms) in 9.5.",
+                          "t1 waits 12% (0.25 ms) in 9.5."};
+    Remarks remarks = {.pools_figures = true};
+    for (int i = 0; i < LENGTH_OF(said); i++)
+        remarks_add(arena, &remarks, said[i], i);
+
+    assert_int_equal(remarks.list.count, 2);
+    assert_string_equal(positions_label(arena, &remarks.list.items[0]->positions), "1, 3");
+    assert_string_equal(remark_sentence(arena, remarks.list.items[0]),
+                        "t1 waits 9-12% (0.25-0.50 ms) in 9.5.");
+    remarks_free(&remarks);
+}
+
 TEST(a_table_too_wide_for_mail_is_split_beside_its_first_column)
 {
     Page page = page_create(PAGE_MAIL);
@@ -350,6 +366,8 @@ int main(void)
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_sweep_is_a_table_with_each_diagnosis_and_note_once,
                                         set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            sentences_that_differ_only_in_figures_are_given_once_with_ranges, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_table_too_wide_for_mail_is_split_beside_its_first_column,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(output_that_cannot_be_written_is_a_failure, set_up,
