@@ -23,20 +23,35 @@ static void row_entry(const LoadedIndex *index, int64_t row, int64_t *entry)
     entry[index->columns] = pointer_word(loaded_heap_tid(index->heap, row));
 }
 
+/* Each key's rows lie a cycle apart, and those in the unfinished last cycle have one more. */
+static int64_t row_in_cycles(const ColumnFormula *formula, int64_t rows, int64_t ordinal)
+{
+    int64_t each = rows / formula->cycle, longer = rows % formula->cycle;
+    int64_t at =
+        (ordinal + formula->cycle_start * each + smaller(formula->cycle_start, longer)) % rows;
+
+    if (at < longer * (each + 1))
+        return at / (each + 1) + at % (each + 1) * formula->cycle;
+    at -= longer * (each + 1);
+    return longer + at / each + at % each * formula->cycle;
+}
+
 void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry)
 {
     if (likely(!index->sorted)) {
-        row_entry(index, ordinal, entry);
+        row_entry(index,
+                  index->cycle ? row_in_cycles(index->cycle, index->heap->rows, ordinal) : ordinal,
+                  entry);
         return;
     }
     for (int i = 0; i <= index->columns; i++)
         entry[i] = index->sorted[ordinal * (index->columns + 1) + i];
 }
 
-/* Whether the formulas alone show that one batch's keys never fall. */
-static bool batch_ascends(const LoadedIndex *index, const LoadedRows *batch)
+/* Whether the formulas alone show that one batch's keys, from that column on, never fall. */
+static bool batch_ascends(const LoadedIndex *index, const LoadedRows *batch, int first_column)
 {
-    for (int i = 0; i < index->columns && batch->count > 1; i++) {
+    for (int i = first_column; i < index->columns && batch->count > 1; i++) {
         const ColumnFormula *formula = &batch->formulas[index->kept_at[i]];
         if (formula->expr || formula->step < 0)
             return false;
@@ -50,7 +65,7 @@ static bool rows_are_in_key_order(const LoadedIndex *index)
 {
     const LoadedHeap *heap = index->heap;
     for (int i = 0; i < heap->batches; i++) {
-        if (!batch_ascends(index, &heap->definition->loaded.items[i]))
+        if (!batch_ascends(index, &heap->definition->loaded.items[i], 0))
             return false;
         if (i > 0) {
             Key last, first;
@@ -63,11 +78,16 @@ static bool rows_are_in_key_order(const LoadedIndex *index)
     return true;
 }
 
-static void name_columns(LoadedIndex *index, const LoadedHeap *heap, const IndexDefinition *definition)
+static void name_columns(LoadedIndex *index, const LoadedHeap *heap,
+                         const IndexDefinition *definition)
 {
     *index = (LoadedIndex){.heap = heap, .columns = definition->column_count};
     for (int i = 0; i < index->columns; i++)
         index->kept_at[i] = heap->definition->columns.items[definition->columns[i]].kept_at;
+
+    const LoadedRows *batch = heap->batches == 1 ? heap->definition->loaded.items : NULL;
+    if (batch && batch->formulas[index->kept_at[0]].cycle && batch_ascends(index, batch, 1))
+        index->cycle = &batch->formulas[index->kept_at[0]];
 }
 
 static size_t sorted_bytes(const LoadedIndex *index)
@@ -79,7 +99,9 @@ size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index)
 {
     LoadedIndex loaded;
     name_columns(&loaded, heap, index);
-    return rows_are_in_key_order(&loaded) ? 0 : 2 * sorted_bytes(&loaded); /* qsort takes a copy */
+    return loaded.cycle || rows_are_in_key_order(&loaded)
+               ? 0
+               : 2 * sorted_bytes(&loaded); /* qsort takes a copy */
 }
 
 static int compare_for_sort(const void *one, const void *other, void *columns)
@@ -126,7 +148,7 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         return;
 
     const ColumnFormula *leading = &heap->definition->loaded.items[0].formulas[index->kept_at[0]];
-    if (!rows_are_in_key_order(index))
+    if (!index->cycle && !rows_are_in_key_order(index))
         sort_entries(index, arena);
     else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0)
         index->formula = leading;
@@ -143,7 +165,8 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         (int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) / plain_bytes), 2);
 
     int64_t pages = divide_up(heap->rows, index->per_leaf);
-    for (int64_t below = 1;; below *= index->per_inner, pages = divide_up(pages, index->per_inner)) {
+    for (int64_t below = 1;;
+         below *= index->per_inner, pages = divide_up(pages, index->per_inner)) {
         int level = index->levels++;
         index->leaves_below[level] = below;
         index->first_block[level + 1] = index->first_block[level] + (Block)pages;

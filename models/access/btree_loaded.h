@@ -19,7 +19,11 @@ enum {
 };
 
 /* An entry's last word is its Tid above these flags. */
-enum { ENTRY_DEAD = 1, ENTRY_MERGED = 2 /* in the previous entry's posting list */, ENTRY_FLAG_BITS = 2 };
+enum {
+    ENTRY_DEAD = 1,
+    ENTRY_MERGED = 2 /* in the previous entry's posting list */,
+    ENTRY_FLAG_BITS = 2
+};
 
 static inline int64_t pointer_word(Tid tid)
 {
@@ -49,7 +53,8 @@ static inline int entry_compare(const int64_t *one, const int64_t *other, int co
     return (a > b) - (a < b);
 }
 
-/* The key between two neighbouring entries: the right one's, less its pointer if that is needless. */
+/* The key between two neighbouring entries: the right one's, less its pointer if that is needless.
+ */
 Key entry_separator(const int64_t *left, const int64_t *right, int columns);
 
 /* A posting list of that many pointers, or a plain entry for 1, with its line pointer. */
@@ -64,10 +69,11 @@ typedef struct LoadedIndex {
     int columns;
     int kept_at[MAX_INDEX_COLUMNS];
     int64_t *sorted;              /* NULL if the rows are in key order */
+    const ColumnFormula *cycle;   /* or if this, the leading column's, gives their order */
     const ColumnFormula *formula; /* if that alone gives the keys */
     int pointers_per_list;        /* 1 unless the build merged duplicates */
     int per_leaf, per_inner;
-    int levels; /* 0 if there are no rows */
+    int levels;                              /* 0 if there are no rows */
     Block first_block[MAX_BTREE_LEVELS + 1]; /* of each level, and then the file's size */
     int64_t leaves_below[MAX_BTREE_LEVELS];  /* one page of that level */
 } LoadedIndex;

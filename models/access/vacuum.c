@@ -57,7 +57,8 @@ static bool pause_between_pages(Vacuum *vacuum)
         proc_delay(&self->proc, WAIT_VACUUM_DELAY,
                    (Time)(factor * options->cost_delay_ms * MILLISECOND));
         vacuum->cost_paid += balance;
-        vacuum->cancelled = options->gives_way && lock_has_waiters(self->locker, table_tag(vacuum->table));
+        vacuum->cancelled =
+            options->gives_way && lock_has_waiters(self->locker, table_tag(vacuum->table));
     }
     return !vacuum->cancelled;
 }
@@ -157,7 +158,8 @@ static void scan_heap(Vacuum *vacuum, Block blocks)
 
     for (Block block = 0; block < blocks && pause_between_pages(vacuum); block++) {
         if (block >= run_end) {
-            for (run_end = block; run_end < blocks && table_page_is_all_visible(vacuum->table, run_end);)
+            for (run_end = block;
+                 run_end < blocks && table_page_is_all_visible(vacuum->table, run_end);)
                 run_end++;
             if (run_end - block >= LEAST_PAGES_SKIPPED)
                 block = run_end;
@@ -172,7 +174,8 @@ static void scan_indexes(Vacuum *vacuum)
 {
     for (int i = 0; i < vacuum->table->definition->indexes.count; i++) {
         BTree *tree = vacuum->table->indexes[i];
-        for (Block block = 1; block < btree_fork(tree)->blocks && pause_between_pages(vacuum); block++)
+        for (Block block = 1; block < btree_fork(tree)->blocks && pause_between_pages(vacuum);
+             block++)
             btree_vacuum_page(vacuum->self, tree, block, vacuum->ring);
     }
 }
@@ -208,8 +211,8 @@ static bool lock_to_truncate(Vacuum *vacuum)
 {
     Accessor *self = vacuum->self;
     for (int tries = 0; tries < TRUNCATE_LOCK_TRIES; tries++) {
-        if (lock_acquire(self->locker, table_tag(vacuum->table), ACCESS_EXCLUSIVE_LOCK, self->redo) ==
-            LOCK_GRANTED)
+        if (lock_acquire(self->locker, table_tag(vacuum->table), ACCESS_EXCLUSIVE_LOCK,
+                         self->redo) == LOCK_GRANTED)
             return true;
         proc_delay(&self->proc, WAIT_VACUUM_DELAY, TRUNCATE_LOCK_PAUSE);
     }
@@ -235,6 +238,8 @@ static void truncate_tail(Vacuum *vacuum)
         table_forget_page(table, block - 1);
     }
     table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
+    if (!self->redo)
+        xact_current_xid(self->xact); /* standbys are told of the lock under an XID */
     accessor_log(self, table->heap, TRUNCATE_RECORD_BYTES, NULL, 0);
     wal_flush(&self->proc, self->storage->wal, self->proc.last_wal_end);
 

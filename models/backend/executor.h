@@ -8,6 +8,10 @@ void execute_select(Session *session, const Statement *statement, OpenTable *ope
 void execute_insert(Session *session, const Statement *statement, OpenTable *open);
 void execute_update_or_delete(Session *session, const Statement *statement, OpenTable *open);
 
+/* It has its snapshot, and takes its own locks. */
+void execute_described(Session *session, const Statement *statement);
+bool described_changes_pages(const Statement *statement);
+
 /* Transaction control and SET. */
 void execute_control(Session *session, const Statement *statement);
 
@@ -33,7 +37,8 @@ Series series_begin(Session *session, const Statement *statement);
 /* Makes the next value the current one. */
 bool series_advance(Session *session, Series *series);
 
-/* Computes a select list or RETURNING for the row at hand, stores what \gset wants, and sends it. */
+/* Computes a select list or RETURNING for the row at hand, stores what \gset wants, and sends it.
+ */
 void output_row(Session *session, const Statement *statement);
 
 /* At the statement's end. */
@@ -41,7 +46,8 @@ void output_check_count(Session *session, const Statement *statement, int64_t ro
 
 /*
  * Locks the row at *tid, or at READ COMMITTED its newest version, which must then still pass
- * `recheck` (EvalPlanQual). If it has the row, it updates *tid and `values` and leaves `pin` pinned.
+ * `recheck` (EvalPlanQual). If it has the row, it updates *tid and `values` and leaves `pin`
+ * pinned.
  */
 bool lock_newest_version(Session *session, Table *table, Claim claim, const Expr *recheck, Tid *tid,
                          int64_t *values, Visit *pin);
@@ -62,6 +68,6 @@ int64_t checked_datum(Session *session, const TableDefinition *table, const Colu
 int checked_row_bytes(Session *session, int bytes);
 
 /* Queues the foreign-key triggers for a row that was inserted (no `before`), updated or deleted. */
-void foreign_keys_queue(Session *session, const Table *table, Tid tid,
-                        const int64_t *before, const int64_t *after);
+void foreign_keys_queue(Session *session, const Table *table, Tid tid, const int64_t *before,
+                        const int64_t *after);
 void foreign_keys_check(Session *session, Table *table);

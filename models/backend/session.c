@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* A prepared statement with parameters is planned for their values this often, and then once more. */
+/* A prepared statement with parameters is planned for their values this often, and then once more.
+ */
 enum { CUSTOM_PLANS = 5 };
 
 /* A backend's cache of one name. */
@@ -37,7 +38,8 @@ static void load_relation(Session *session, KnownRelation *known)
         session_spend(session, session_costs(session)->table_first_use);
     arena_release(session->accessor.arena, known->open,
                   sizeof(OpenTable) + known->index_room * sizeof(IndexMemory));
-    known->open = arena_alloc(session->accessor.arena, sizeof(OpenTable) + indexes * sizeof(IndexMemory));
+    known->open =
+        arena_alloc(session->accessor.arena, sizeof(OpenTable) + indexes * sizeof(IndexMemory));
     known->open->table = table;
     known->open->target = NO_BLOCK;
     known->index_room = indexes;
@@ -52,7 +54,10 @@ OpenTable *session_open_table(Session *session, int64_t name, LockMode mode, con
     accessor_lock_relation(&session->accessor, known->entry->relation, mode);
     if (unlikely(!known->entry->table)) {
         if (written)
-            session_fail(session, "relation \"%s\" does not exist for this client now; create it in the set-up", written);
+            session_fail(
+                session,
+                "relation \"%s\" does not exist for this client now; create it in the set-up",
+                written);
         return NULL;
     }
     if (unlikely(known->pid != session->pid || known->generation != known->entry->generation))
@@ -70,7 +75,9 @@ static Value clock_value(const Session *session, Time time)
 static void refuse_on_standby(Session *session)
 {
     if (unlikely(accessor_is_read_only(&session->accessor)))
-        session_fail(session, "a standby runs only read-only statements; move this one to the `replay` group");
+        session_fail(
+            session,
+            "a standby runs only read-only statements; move this one to the `replay` group");
 }
 
 static Value next_in_sequence(Session *session, Value name)
@@ -78,7 +85,8 @@ static Value next_in_sequence(Session *session, Value name)
     KnownRelation *known = known_relation(session, name.integer);
 
     if (!known->entry->sequence)
-        session_fail(session, "nextval names a sequence that does not exist; create it in the set-up");
+        session_fail(session,
+                     "nextval names a sequence that does not exist; create it in the set-up");
     if (known->pid != session->pid)
         known->sequence = (SequenceCache){0};
     known->pid = session->pid;
@@ -111,7 +119,8 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
     double seconds = argument.kind > VALUE_NULL ? value_as_double(argument) : 0;
     if (seconds > 0)
         proc_delay(self, WAIT_PG_SLEEP,
-                   seconds < time_in_seconds(EVENT_HORIZON) ? (Time)(seconds * SECOND) : EVENT_HORIZON);
+                   seconds < time_in_seconds(EVENT_HORIZON) ? (Time)(seconds * SECOND)
+                                                            : EVENT_HORIZON);
     return value_null();
 }
 
@@ -271,7 +280,8 @@ static OpenTable *prepare(Session *session, const Statement *statement)
                  statement->kind != STATEMENT_COPY;
 
     if (plans && !session->accessor.redo)
-        session_spend(session, (*executions == 0 ? costs->parse : 0) + (scans ? costs->plan : costs->plan_trivial));
+        session_spend(session, (*executions == 0 ? costs->parse : 0) +
+                                   (scans ? costs->plan : costs->plan_trivial));
     *executions += session->group->protocol == PROTOCOL_PREPARED && *executions <= CUSTOM_PLANS;
     if (!statement->definition)
         return NULL;
@@ -307,6 +317,17 @@ static void run_query(Session *session, const Statement *statement)
     drop_snapshot(session);
 }
 
+static void run_described(Session *session, const Statement *statement)
+{
+    if (described_changes_pages(statement))
+        refuse_on_standby(session);
+    session_take_snapshot(session);
+    drop_snapshot(session);
+    session_take_snapshot(session);
+    execute_described(session, statement);
+    drop_snapshot(session);
+}
+
 static void run_statement(Session *session, const Statement *statement)
 {
     session->accessor.proc.place = statement->place;
@@ -333,7 +354,8 @@ static void run_statement(Session *session, const Statement *statement)
         execute_utility(session, statement);
         break;
     case STATEMENT_DESCRIBED:
-        session_fail(session, "a described statement cannot be run yet; leave it out");
+        run_described(session, statement);
+        break;
     default:
         execute_control(session, statement);
     }

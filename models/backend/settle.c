@@ -1,6 +1,7 @@
 #include "models/backend/settle.h"
 
 #include "models/backend/client.h"
+#include "models/backend/executor.h"
 #include "models/language/expr_tree.h"
 #include "sim/estimators.h"
 
@@ -25,7 +26,8 @@ static bool statement_only_reads(const Statement *statement)
         if (expr_contains(statement->outputs.items[i].expr, EXPR_SERVER))
             return false;
     return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_BEGIN ||
-           statement->kind == STATEMENT_COMMIT || statement->kind == STATEMENT_DESCRIBED;
+           statement->kind == STATEMENT_COMMIT ||
+           (statement->kind == STATEMENT_DESCRIBED && !described_changes_pages(statement));
 }
 
 static bool only_reads(const Program *program)

@@ -1,4 +1,5 @@
-/* UPDATE and DELETE (nodeModifyTable.c), which at READ COMMITTED go on with a row's newest version. */
+/* UPDATE and DELETE (nodeModifyTable.c), which at READ COMMITTED go on with a row's newest version.
+ */
 #include "models/backend/executor.h"
 
 #include <string.h>
@@ -29,7 +30,8 @@ static int grown_bytes(const Statement *statement, const Table *table, Tid tid, 
         if ((column->not_null || column->kept_at >= 0) && !is_assigned(statement, i))
             bytes += column->bytes ? column->bytes : column->pad_to + 1;
     }
-    return (int)larger(bytes, page ? page_header(page, tid_offset(tid))->bytes : table->loaded.row_bytes);
+    return (int)larger(bytes,
+                       page ? page_header(page, tid_offset(tid))->bytes : table->loaded.row_bytes);
 }
 
 static void note_changed_indexes(const TableDefinition *table, int column, HeapUpdate *update)
@@ -66,15 +68,17 @@ static HeapUpdate form_update(Session *session, const Statement *statement, cons
         }
         assigned_bytes += bytes;
         may_grow |= !column->bytes;
-        update.changed_bytes += i == 0 && column->kind == COLUMN_INT ? CHANGED_BYTES_OF_A_NUMBER : bytes;
+        update.changed_bytes +=
+            i == 0 && column->kind == COLUMN_INT ? CHANGED_BYTES_OF_A_NUMBER : bytes;
     }
     if (may_grow)
-        update.row.bytes = checked_row_bytes(session, grown_bytes(statement, table, tid, assigned_bytes));
+        update.row.bytes =
+            checked_row_bytes(session, grown_bytes(statement, table, tid, assigned_bytes));
     accessor_spend(&session->accessor, session_costs(session)->row_form);
     return update;
 }
 
-/* From 14 the plan passes on only the changed columns, and the rest come from the old row. */
+/* For DELETE's RETURNING, and from 14 for the columns that an UPDATE leaves as they were. */
 static void fetch_again(Session *session, Table *table, Tid tid)
 {
     Visit visit = visit_begin(&session->accessor, table, tid_block(tid), NULL);
@@ -111,6 +115,8 @@ static ClaimResult try_delete(Session *session, const Statement *statement, Tabl
     ClaimResult result = heap_delete(&session->accessor, table, claim);
     if (result == CLAIM_GRANTED) {
         foreign_keys_queue(session, table, claim->tid, values, NULL);
+        if (statement->returns_rows)
+            fetch_again(session, table, claim->tid);
         session->context.row = values;
         output_row(session, statement);
     }
@@ -133,8 +139,8 @@ bool update_row(Session *session, const Statement *statement, OpenTable *open, T
             accessor_abort(self);
         if (result != CLAIM_UPDATED)
             return result == CLAIM_GRANTED;
-        if (!lock_newest_version(session, open->table, (Claim){.mode = claim.mode}, statement->where,
-                                 &tid, values, &newest))
+        if (!lock_newest_version(session, open->table, (Claim){.mode = claim.mode},
+                                 statement->where, &tid, values, &newest))
             return false;
     }
 }

@@ -56,6 +56,9 @@ typedef struct ForeignKey {
 typedef struct ColumnFormula {
     int64_t first, step, repeat; /* datums; repeat is at least 1 */
     const Expr *expr;            /* of the series' value; any random draws are fixed by the row */
+    /* If not 0, `expr` rises over so many rows and then repeats; it is lowest in row `cycle_start`.
+     */
+    int64_t cycle, cycle_start;
 } ColumnFormula;
 
 /* Rows that one statement of the set-up loaded. */

@@ -67,6 +67,32 @@ static bool recognise(const Expr *expr, const LoadedRows *rows, ColumnFormula *f
     }
 }
 
+static bool is_integer(const Expr *expr)
+{
+    return expr->op == EXPR_CONSTANT && expr->constant.kind == VALUE_INT;
+}
+
+/* For (series + a) % n + b, whose index can then be laid out without sorting its entries. */
+static void find_cycle(const LoadedRows *rows, ColumnFormula *formula)
+{
+    const Expr *expr = formula->expr;
+    while (expr->op == SQL_ADD) {
+        int side = is_integer(expr->arguments[0]);
+        if (!is_integer(expr->arguments[1 - side]))
+            return;
+        expr = expr->arguments[side];
+    }
+    ColumnFormula counter;
+    if (expr->op != SQL_MODULO || !is_integer(expr->arguments[1]) ||
+        !recognise(expr->arguments[0], rows, &counter))
+        return;
+    int64_t cycle = expr->arguments[1]->constant.integer;
+    if (cycle > 0 && counter.first >= 0 && counter.step == 1 && counter.repeat == 1) {
+        formula->cycle = cycle;
+        formula->cycle_start = (cycle - counter.first % cycle) % cycle;
+    }
+}
+
 static ColumnFormula write_formula(Reporter *reporter, const Column *column, const Expr *expr,
                                    const LoadedRows *rows)
 {
@@ -75,8 +101,12 @@ static ColumnFormula write_formula(Reporter *reporter, const Column *column, con
         return (ColumnFormula){column_datum(column, value), .repeat = 1};
     }
     ColumnFormula formula;
-    if (column->kind != COLUMN_INT || !recognise(expr, rows, &formula))
-        return (ColumnFormula){.repeat = 1, .expr = expr};
+    if (column->kind != COLUMN_INT || !recognise(expr, rows, &formula)) {
+        formula = (ColumnFormula){.repeat = 1, .expr = expr};
+        if (column->kind == COLUMN_INT)
+            find_cycle(rows, &formula);
+        return formula;
+    }
     if (formula.step == 0 || formula.repeat >= rows->count)
         return (ColumnFormula){formula.first, .repeat = 1};
     return formula;
