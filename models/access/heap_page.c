@@ -34,10 +34,13 @@ void page_set_item(TupleStore store, HeapPage *page, int offset, Item item)
 
 static int take_line_pointer(HeapPage *page)
 {
-    for (int offset = 1; page->has_unused && offset <= page->count; offset++)
-        if (page->items[offset - 1].code == ITEM_UNUSED)
-            return offset;
-    page->has_unused = false;
+    if (page->unused > 0) {
+        int offset = 1;
+        while (page->items[offset - 1].code != ITEM_UNUSED)
+            offset++;
+        page->unused--;
+        return offset;
+    }
     page->free_bytes -= LINE_POINTER_BYTES;
     return ++page->count;
 }
@@ -90,13 +93,15 @@ void page_clear_item(TupleStore store, HeapPage *page, int offset, uintptr_t cod
     if (tuple && tuple != page->run)
         arena_release(store.arena, tuple, tuple_host_bytes(store.kept));
     page_set_item(store, page, offset, (Item){.code = code});
-    page->has_unused |= code == ITEM_UNUSED;
+    page->unused += code == ITEM_UNUSED;
 }
 
 void page_trim(HeapPage *page)
 {
-    for (; page->count > 0 && page_item(page, page->count).code == ITEM_UNUSED; page->count--)
+    for (; page->count > 0 && page_item(page, page->count).code == ITEM_UNUSED; page->count--) {
         page->free_bytes += LINE_POINTER_BYTES;
+        page->unused--;
+    }
     page->run_count = (uint16_t)smaller(page->run_count, page->count);
 }
 

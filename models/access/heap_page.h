@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "models/transam/xact.h"
 #include "models/buffer/descriptor.h"
+#include "models/transam/xact.h"
 
 enum {
     HEAP_PAGE_USABLE_BYTES = 8168,
@@ -108,11 +108,11 @@ typedef struct HeapPage {
     Tuple *run;
     Lsn lsn;
     Xid prune_xid;
-    uint16_t count, room, run_count;
+    uint16_t count, room, run_count, unused;
     int16_t free_bytes;
     uint16_t past_garbage_bytes; /* dead versions from before the run (see past.h) */
     bool loaded_run;             /* the run's values are the table's formulas */
-    bool all_visible, full, has_unused;
+    bool all_visible, full;
 } HeapPage;
 
 static inline Item page_item(const HeapPage *page, int offset)
@@ -132,7 +132,7 @@ static inline Tuple *page_header(const HeapPage *page, int offset)
 /* PageGetHeapFreeSpace */
 static inline int page_free_space(const HeapPage *page)
 {
-    if (page->count >= MAX_HEAP_TUPLES && !page->has_unused)
+    if (page->count >= MAX_HEAP_TUPLES && page->unused == 0)
         return 0;
     return (int)larger(page->free_bytes - LINE_POINTER_BYTES, 0);
 }
