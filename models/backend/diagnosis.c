@@ -6,6 +6,7 @@
 #include <math.h>
 
 static const double SATURATED = 0.9;     /* of a CPU's or a thread's time */
+static const double QUEUEING = 0.7;      /* the load at which most time at a server is its queue */
 static const double WORTH_SAYING = 0.15; /* of backends' active time, or of all CPU time */
 static const double SLUMP = 0.6;         /* of the usual throughput */
 
@@ -17,6 +18,7 @@ typedef struct Inquiry {
     Outcome *outcome;
     const Group *group; /* the one with the most transactions */
     int causes_given;
+    bool cpu_use_given;
 } Inquiry;
 
 static void add_sentence(Outcome *outcome, const char *sentence)
@@ -55,6 +57,58 @@ static RankedCause next_cause(const Inquiry *inquiry)
                         inquiry->causes_given);
 }
 
+/* ---- CPU time that no wait event shows ---- */
+
+typedef struct CpuUse {
+    Time ns;
+    const char *what, *advice;
+} CpuUse;
+
+static CpuUse largest_cpu_use(const Evidence *evidence)
+{
+#define SPENT(field) (evidence->after->field - evidence->before->field)
+    const CpuUse uses[] = {
+        {SPENT(snapshot_scan_ns), "scanning the ProcArray for snapshots",
+         "That grows with the connections, idle ones too. Release 14 (the switch `snapshot`) makes "
+         "it far cheaper."},
+        {SPENT(slru_search_ns), "searching SLRU caches",
+         "A linear search grows with the cache, and one by banks (release 17, or the switch "
+         "`slru_lookup`) does not."},
+        {SPENT(drop_buffers_ns), "finding the buffers of dropped or truncated relations",
+         "A scan for them grows with shared_buffers. Only recovery can look them up instead (the "
+         "switch `drop_buffers`)."},
+        {SPENT(spinning_ns) + SPENT(line_queueing_ns),
+         "spinning and queueing for contended cache lines",
+         "More cores make that worse. The switches `lwlock`, `buffer_pin` and `clock_sweep` bear "
+         "on it."},
+    };
+#undef SPENT
+    CpuUse largest = uses[0];
+    for (int i = 1; i < LENGTH_OF(uses); i++)
+        if (uses[i].ns > largest.ns)
+            largest = uses[i];
+    return largest;
+}
+
+/* Gives a finding, with any such use of the CPUs, and then the advice on that or else `advice`. */
+static void give_with_cpu_use(Inquiry *inquiry, const char *finding, const char *advice)
+{
+    CpuUse use = largest_cpu_use(inquiry->evidence);
+    double share = time_in_seconds(use.ns) /
+                   (metric(inquiry, "cpu_busy") * inquiry->scenario->machine.threads *
+                    metric(inquiry, "simulated_seconds"));
+
+    inquiry->cpu_use_given = true;
+    if (share >= WORTH_SAYING) {
+        SAY(inquiry, "%s%s%.0f%% of the CPU time goes on %s, which no wait event shows.", finding,
+            *finding ? " " : "", 100 * fmin(share, 1), use.what);
+        SAY(inquiry, "%s", use.advice);
+    } else if (*finding) {
+        SAY(inquiry, "%s", finding);
+        SAY(inquiry, "%s", advice);
+    }
+}
+
 /* ---- The verdict. Each of these returns whether it gave one. ---- */
 
 static bool blame_rate(Inquiry *inquiry)
@@ -77,18 +131,24 @@ static bool blame_rate(Inquiry *inquiry)
 
 static bool blame_cpus(Inquiry *inquiry)
 {
-    if (metric(inquiry, "cpu_busy") < SATURATED)
+    Arena *arena = inquiry->outcome->arena;
+    double busy = metric(inquiry, "cpu_busy");
+    int threads = inquiry->scenario->machine.threads;
+    const char *less_work = inquiry->group->connect ? "keeping connections open"
+                            : inquiry->group->protocol == PROTOCOL_PREPARED
+                                ? "fewer statements or pages"
+                                : "prepared statements (-M prepared)";
+    if (busy < SATURATED)
         return false;
-    SAY(inquiry,
-        "Throughput is limited by the server's CPUs: its %d hardware threads are %.0f%% "
-        "busy, at %.0f us a transaction.",
-        inquiry->scenario->machine.threads, 100 * metric(inquiry, "cpu_busy"),
-        1e6 * metric(inquiry, "cpu_busy") * inquiry->scenario->machine.threads /
-            metric(inquiry, "tps"));
-    SAY(inquiry, "More clients will only queue. More cores would raise it, as would less work: %s.",
-        inquiry->group->connect                         ? "keeping connections open"
-        : inquiry->group->protocol == PROTOCOL_PREPARED ? "fewer statements or pages"
-                                                        : "prepared statements (-M prepared)");
+    give_with_cpu_use(
+        inquiry,
+        arena_printf(
+            arena,
+            "Throughput is limited by the server's CPUs: its %d hardware threads are %.0f%% "
+            "busy, at %.0f us a transaction.",
+            threads, 100 * busy, 1e6 * busy * threads / metric(inquiry, "tps")),
+        arena_printf(arena, "More clients will only queue. More cores would raise it, as would %s.",
+                     less_work));
     return true;
 }
 
@@ -108,12 +168,12 @@ static bool blame_connecting(Inquiry *inquiry)
     return true;
 }
 
-static bool blame_threads(Inquiry *inquiry)
+static bool blame_threads(Inquiry *inquiry, double least_load)
 {
     const Group *group = inquiry->group;
     double load = inquiry->evidence->thread_load[group - inquiry->scenario->groups.items];
 
-    if (load < SATURATED || group->replay)
+    if (load < least_load || group->replay)
         return false;
     SAY(inquiry,
         "Throughput is limited by pgbench itself, not by the server: its %d thread%s %.0f%% "
@@ -177,57 +237,22 @@ static void blame_latency(Inquiry *inquiry)
     if (waiting >= outside && active - working >= working && waiting > 0) {
         give_cause(inquiry);
     } else if (working >= outside) {
-        SAY(inquiry,
-            "Throughput is limited by the number of clients: they spend %.0f%% of their time "
-            "on a backend's CPU, while the server's CPUs are only %.0f%% busy.",
-            100 * working / (active + outside), 100 * metric(inquiry, "cpu_busy"));
-        SAY(inquiry, "More clients would raise it, as would less work for each transaction.");
-    } else {
+        give_with_cpu_use(inquiry,
+                          arena_printf(inquiry->outcome->arena,
+                                       "Throughput is limited by each backend's own work: clients "
+                                       "spend %.0f%% of their time "
+                                       "on it, while the server's CPUs are %.0f%% busy.",
+                                       100 * working / (active + outside),
+                                       100 * metric(inquiry, "cpu_busy")),
+                          "More clients would raise it, as would less work for each transaction.");
+    } else if (!blame_threads(inquiry, QUEUEING)) {
         SAY(inquiry,
             "Throughput is limited by %s: clients spend %.0f%% of their time outside the "
-            "server, whose CPUs are only %.0f%% busy.",
+            "server, whose CPUs are %.0f%% busy.",
             sleeps(group) ? "the scripts' \\sleep and round trips" : "round trips",
             100 * outside / (active + outside), 100 * metric(inquiry, "cpu_busy"));
         SAY(inquiry, "More clients would raise it, as would sending several statements at once.");
     }
-}
-
-/* ---- CPU time that no wait event shows ---- */
-
-static void give_cpu_use(Inquiry *inquiry, Time ns, const char *use, const char *advice)
-{
-    double busy_seconds = metric(inquiry, "cpu_busy") * inquiry->scenario->machine.threads *
-                          metric(inquiry, "simulated_seconds");
-    double share = time_in_seconds(ns) / busy_seconds;
-
-    if (share >= WORTH_SAYING) {
-        SAY(inquiry, "%.0f%% of the CPU time goes on %s, which no wait event shows.",
-            100 * fmin(share, 1), use);
-        SAY(inquiry, "%s", advice);
-    }
-}
-
-static void give_cpu_uses(Inquiry *inquiry)
-{
-#define SPENT(field) (inquiry->evidence->after->field - inquiry->evidence->before->field)
-    give_cpu_use(
-        inquiry, SPENT(snapshot_scan_ns), "scanning the ProcArray for snapshots",
-        "That grows with the connections, idle ones too. Release 14 (the switch `snapshot`) "
-        "makes it far cheaper.");
-    give_cpu_use(
-        inquiry, SPENT(slru_search_ns), "searching SLRU caches",
-        "A linear search grows with the cache, and one by banks (release 17, or the switch "
-        "`slru_lookup`) does not.");
-    give_cpu_use(
-        inquiry, SPENT(drop_buffers_ns), "finding the buffers of dropped or truncated relations",
-        "A scan for them grows with shared_buffers. Only recovery can look them up instead "
-        "(the switch `drop_buffers`).");
-    give_cpu_use(
-        inquiry, SPENT(spinning_ns) + SPENT(line_queueing_ns),
-        "spinning, and queueing for contended cache lines",
-        "More cores make that worse. The switches `lwlock`, `buffer_pin` and `clock_sweep` "
-        "bear on it.");
-#undef SPENT
 }
 
 /* ---- A slump within the run ---- */
@@ -332,7 +357,7 @@ static void give_slump(Inquiry *inquiry)
 
 void diagnose(const Evidence *evidence, Outcome *outcome)
 {
-    Inquiry inquiry = {evidence, evidence->scenario, outcome, NULL, 0};
+    Inquiry inquiry = {evidence, evidence->scenario, .outcome = outcome};
 
     inquiry.group = busiest_group(&inquiry);
     if (!inquiry.group || metric(&inquiry, "active_backends") <= 0)
@@ -340,12 +365,13 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
     if (metric(&inquiry, "transactions") == 0)
         SAY(&inquiry, "No transaction was completed.");
     else if (!blame_rate(&inquiry) && !blame_cpus(&inquiry) && !blame_connecting(&inquiry) &&
-             !blame_threads(&inquiry))
+             !blame_threads(&inquiry, SATURATED))
         blame_latency(&inquiry);
 
     while (inquiry.causes_given < MOST_CAUSES && next_cause(&inquiry).share >= WORTH_SAYING)
         give_cause(&inquiry);
-    give_cpu_uses(&inquiry);
+    if (!inquiry.cpu_use_given)
+        give_with_cpu_use(&inquiry, "", NULL);
     if (outcome->timeline.count > 1)
         give_slump(&inquiry);
 }

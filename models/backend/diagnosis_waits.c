@@ -35,6 +35,13 @@ static double per_transaction(const Outcome *outcome, double count)
 
 /* ---- Details ---- */
 
+/* Whether one row or page stands out from the others of its table. */
+static bool has_one_object(const Blame *blame)
+{
+    Leader top = tally_leader(&blame->object, 0);
+    return top.share >= 2 * NOTABLE && top.key.whole == tally_leader(&blame->table, 0).key.whole;
+}
+
 static const char *about_row(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
 {
     Leader table = tally_leader(&evidence->profile->blame[cause->lock].table, 0);
@@ -44,7 +51,7 @@ static const char *about_row(const Evidence *evidence, const Outcome *outcome, c
     if (!table.key.whole)
         return "";
     const char *column = evidence->key_column(evidence->catalog, table.key.whole);
-    bool one_row = column && row.share >= NOTABLE && row.key.whole == table.key.whole;
+    bool one_row = column && has_one_object(&evidence->profile->blame[cause->lock]);
     return arena_printf(
         outcome->arena,
         " %.0f%% of that is held up by %s of %s, and a transaction visits %.0f heap pages.",
@@ -72,14 +79,17 @@ static const char *about_page(const Evidence *evidence, const Outcome *outcome, 
                                         [FORK_FREE_SPACE] = "the free space map of ",
                                         [FORK_VISIBILITY] = "the visibility map of ",
                                         [FORK_INDEX] = "the index "};
-    Leader top = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
+    const Blame *blame = &evidence->profile->blame[cause->lock];
+    bool one_page = has_one_object(blame);
+    Leader top = tally_leader(one_page ? &blame->object : &blame->table, 0);
     const Fork *fork = evidence->pool->forks.items[top.key.whole];
 
     if (top.share < NOTABLE || !fork)
         return "";
-    return arena_printf(outcome->arena, " %.0f%% of that is for block %u of %s%s.", 100 * top.share,
-                        (Block)top.key.part, forks[fork->kind],
-                        evidence->relation_name(evidence->catalog, fork->relation));
+    return arena_printf(
+        outcome->arena, " %.0f%% of that is for %s of %s%s.", 100 * top.share,
+        one_page ? arena_printf(outcome->arena, "block %" PRId64, top.key.part) : "pages",
+        forks[fork->kind], evidence->relation_name(evidence->catalog, fork->relation));
 }
 
 static const char *about_misses(const Evidence *evidence, const Outcome *outcome,
@@ -167,7 +177,7 @@ static const char *describe_doing(const Evidence *evidence, Arena *arena, Leader
     static const char *const states[] = {
         "on a CPU",
         "in a run queue",
-        "waiting for its client",
+        "idle in its transaction",
         "a prepared transaction",
         "a shared holder",
         "woken but not yet running",
@@ -217,8 +227,8 @@ static const Cause CAUSES[] = {
     {"flushing WAL",
      EVENT(WAL_WRITE_LOCK) | EVENT(WAL_WRITE) | EVENT(WAL_SYNC) | EVENT(COMMIT_DELAY),
      NOT_WAITING, about_flushes,
-     "More clients share each flush. synchronous_commit, commit_delay, wal_buffers and the "
-     "machine's device_flush bear on it too.", NULL},
+     "synchronous_commit, commit_delay, wal_buffers and the machine's device_flush bear on that. "
+     "Clients that commit at the same time share a flush.", NULL},
     {"making new WAL segments", EVENT(WAL_INIT_WRITE) | EVENT(WAL_INIT_SYNC), NOT_WAITING, about_wal,
      "min_wal_size and max_wal_size decide how many segments are recycled instead.", NULL},
     {"inserting WAL", EVENT(WAL_INSERT) | EVENT(WAL_BUF_MAPPING), WAIT_WAL_INSERT, about_wal,
@@ -239,7 +249,8 @@ static const Cause CAUSES[] = {
      "Each miss takes them exclusively, so shared_buffers bears on that, as does the switch "
      "`buffer_partitions`.", NULL},
     {"a page's content lock", EVENT(BUFFER_CONTENT) | EVENT(BUFFER_PIN), WAIT_BUFFER_CONTENT, about_page,
-     "No setting bears on that: spread the rows over more pages (fillfactor), or use fewer clients.", NULL},
+     "No setting bears on that: spread rows (fillfactor) or new keys over more pages, or use "
+     "fewer clients.", NULL},
     {"the ProcArray", EVENT(PROC_ARRAY) | EVENT(PROC_ARRAY_GROUP_UPDATE), WAIT_PROC_ARRAY, NULL,
      "Snapshots hold its lock shared and commits need it exclusively. Fewer connections, idle ones "
      "too, bear on that, as do the switches `snapshot` and `group_clear`.", NULL},

@@ -82,6 +82,7 @@ static void blame_lwlock(Blame *blame, const LWLock *lock, Time now, double weig
     }
     if (lock->kind == WAIT_BUFFER_CONTENT) {
         PageTag page = CONTAINER_OF(lock, const Buffer, content)->descriptor->tag;
+        tally_add(&blame->table, page.fork, 0, weight);
         tally_add(&blame->object, page.fork, page.block, weight);
     }
 }

@@ -42,7 +42,7 @@ Leader tally_leader(const Tally *tally, int rank);
 typedef struct Blame {
     Tally doing;
     Tally title;  /* the holder's Task.title */
-    Tally table;  /* of a row */
+    Tally table;  /* a page's fork, or a row's relation */
     Tally object; /* a fork and a block, a relation and a LockMode, or an AwaitedRow */
 } Blame;
 
