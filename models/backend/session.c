@@ -185,6 +185,9 @@ void session_end_transaction(Session *session, bool commit)
     Accessor *self = &session->accessor;
 
     if (session->in_transaction) {
+        /* Before the abort, which gives up a subtransaction's locks first. */
+        if (!commit)
+            utility_settle_changes(session, 0, false);
         bool changed_catalog = session->changes.count > 0;
         xact_set_end_hook(self->xact, changed_catalog ? settle_changes : NULL, session);
         /* Files are removed only once the commit is durable. */

@@ -7,6 +7,7 @@
 #include "tests/support/unit.h"
 
 #include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { WORKLOADS = 12 };
@@ -112,7 +113,7 @@ TEST(invariants_and_isolation_hold_under_random_workloads)
     for (int seed = 1; seed <= seeds; seed++) {
         g_autofree char *yaml = random_workload(seed);
         if (wanted)
-            print_message("%s\n", yaml);
+            fputs(yaml, stderr);
         Outcome *outcome = SIMULATE(yaml);
         const Metrics *metrics = &outcome->metrics;
         assert_int_equal(metrics_value(metrics, "group.main.transactions") +
