@@ -19,6 +19,8 @@ enum {
 
 /* As long as a run without a duration may settle, if its scripts sleep or wait. */
 static const Time LONGEST_SETTLING = 60 * SECOND;
+/* Settling and the longest run must fit before the engine's horizon together. */
+static const Time LONGEST_TIMED_SETTLING = 3600 * SECOND;
 
 static bool statement_only_reads(const Statement *statement)
 {
@@ -133,7 +135,7 @@ bool stage_let_run(Stage *stage, Time began)
     Time elapsed = self->now - began;
 
     if (clients_that_can_run(stage) == 0 ||
-        elapsed >= larger(duration, duration ? SECOND : LONGEST_SETTLING))
+        elapsed >= (duration ? clamp(duration, SECOND, LONGEST_TIMED_SETTLING) : LONGEST_SETTLING))
         return false;
     process_wait_until(self, self->now + larger(100 * MICROSECOND, elapsed / 100));
     stage_report_progress(stage, self);

@@ -41,6 +41,14 @@ TEST(the_largest_promised_sizes_run)
                      1);
 }
 
+/* 36 hours at one transaction in 100 seconds, after settling. */
+TEST(the_longest_run_ends)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    assert_within(transactions_of(box, 512, "bench -S -T 129600 -R 0.01 --format json"), 1296, 0.1);
+}
+
 TEST(the_last_of_100000_points_runs)
 {
     g_autoptr(Sandbox) box = sandbox_create();
@@ -95,6 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_largest_promised_sizes_run),
+        cmocka_unit_test(the_longest_run_ends),
         cmocka_unit_test(the_last_of_100000_points_runs),
         cmocka_unit_test(files_of_4_megabytes_are_read),
         cmocka_unit_test(past_a_limit_the_refusal_comes_within_a_second),
