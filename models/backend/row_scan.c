@@ -34,9 +34,9 @@ static bool index_pays(const RowScan *scan, int index, bool stops_early)
         return settings[SESSION_ENABLE_INDEXSCAN];
     if (stops_early)
         return true;
-    return !is_tiny(table) &&
-           (scan->listed.count > 0 || btree_estimate_share(table->indexes[index], &scan->btree.lower,
-                                                           &scan->btree.upper) < WIDEST_INDEXED_SHARE);
+    return !is_tiny(table) && (scan->listed.count > 0 ||
+                               btree_estimate_share(table->indexes[index], &scan->btree.lower,
+                                                    &scan->btree.upper) < WIDEST_INDEXED_SHARE);
 }
 
 static void reset(RowScan *scan, Session *session, OpenTable *open)
@@ -57,12 +57,19 @@ static void bound_next_column(RowScan *scan, const Column *column, int64_t lower
     scan->btree.upper.words[scan->bounded++] = upper;
 }
 
-/* Nothing compares with a null. */
-static int64_t bound_datum(RowScan *scan, const Column *column, const Expr *expr)
+/* A variable may turn out to hold a fraction where an integer column is compared with it. */
+static double rounding_error(const Column *column, Value value, int64_t datum)
 {
-    int64_t datum = column_datum(column, session_evaluate(scan->session, expr));
-    scan->exhausted |= datum == DATUM_NULL;
-    return datum;
+    return value.kind == VALUE_DOUBLE && column->kind == COLUMN_INT ? (double)datum - value.real
+                                                                    : 0;
+}
+
+/* DATUM_NULL if no datum equals the value. */
+static int64_t equal_datum(RowScan *scan, const Column *column, const Expr *expr)
+{
+    Value value = session_evaluate(scan->session, expr);
+    int64_t datum = column_datum(column, value);
+    return rounding_error(column, value, datum) == 0 ? datum : DATUM_NULL;
 }
 
 static int ascending(const void *left, const void *right)
@@ -76,7 +83,7 @@ static void list_values(RowScan *scan, const Column *column, const ExprList *val
 {
     Arena *arena = scan->session->accessor.arena;
     for (int i = 0; i < values->count; i++) {
-        int64_t datum = column_datum(column, session_evaluate(scan->session, values->items[i]));
+        int64_t datum = equal_datum(scan, column, values->items[i]);
         if (datum != DATUM_NULL)
             VECTOR_ADD(arena, scan->listed) = datum;
     }
@@ -94,13 +101,26 @@ static void list_values(RowScan *scan, const Column *column, const ExprList *val
     bound_next_column(scan, column, listed[0], listed[distinct - 1]);
 }
 
+/* The first datum within the range, from an end whose `inwards` is 1 or -1. */
+static int64_t range_end(RowScan *scan, const Column *column, const Expr *expr, bool inclusive,
+                         int inwards)
+{
+    Value value = session_evaluate(scan->session, expr);
+    int64_t datum = column_datum(column, value);
+    double rounding = rounding_error(column, value, datum);
+
+    scan->exhausted |= datum == DATUM_NULL;
+    bool outside = rounding == 0 ? !inclusive : rounding * inwards < 0;
+    return outside && datum != (inwards > 0 ? INT64_MAX : INT64_MIN) ? datum + inwards : datum;
+}
+
 static void bound_range(RowScan *scan, const Column *column, const IndexPath *path)
 {
-    int64_t lower = path->lower ? bound_datum(scan, column, path->lower) : INT64_MIN;
-    int64_t upper = path->upper ? bound_datum(scan, column, path->upper) : DATUM_NULL - 1;
+    int64_t lower =
+        path->lower ? range_end(scan, column, path->lower, path->lower_inclusive, 1) : INT64_MIN;
+    int64_t upper = path->upper ? range_end(scan, column, path->upper, path->upper_inclusive, -1)
+                                : DATUM_NULL - 1;
 
-    lower += path->lower && !path->lower_inclusive && lower < INT64_MAX;
-    upper -= path->upper && !path->upper_inclusive && upper > INT64_MIN;
     scan->exhausted |= lower > upper;
     bound_next_column(scan, column, lower, upper);
 }
@@ -112,7 +132,8 @@ static void bound_by_path(RowScan *scan, const IndexPath *path)
 
     for (int i = 0; i < path->equal_count; i++) {
         const Column *column = &table->columns.items[columns[i]];
-        int64_t datum = bound_datum(scan, column, path->equal[i]);
+        int64_t datum = equal_datum(scan, column, path->equal[i]);
+        scan->exhausted |= datum == DATUM_NULL;
         bound_next_column(scan, column, datum, datum);
     }
     if (path->any_of.count > 0)
@@ -158,12 +179,13 @@ void row_scan_begin(RowScan *scan, Session *session, OpenTable *open, const Stat
     reset(scan, session, open);
     if (path->index >= 0)
         bound_by_path(scan, path);
-    bool indexed = path->index >= 0 && index_pays(scan, path->index, path->ordered && statement->limit);
+    bool indexed =
+        path->index >= 0 && index_pays(scan, path->index, path->ordered && statement->limit);
     scan->index = indexed ? path->index : -1;
     scan->index_only = indexed && path->covering && session->settings[SESSION_ENABLE_INDEXONLYSCAN];
     scan->filter = !indexed && scan->listed.count > 0 ? statement->where : path->residual;
-    scan->needs_values = statement->kind != STATEMENT_SELECT || statement->outputs.count > 0 ||
-                         statement->sort_key;
+    scan->needs_values =
+        statement->kind != STATEMENT_SELECT || statement->outputs.count > 0 || statement->sort_key;
     start(scan);
 }
 
@@ -173,7 +195,8 @@ static int index_on(const TableDefinition *table, const int *columns, int count)
     for (int i = 0; i < table->indexes.count; i++) {
         const IndexDefinition *index = &table->indexes.items[i];
         int matched = 0;
-        while (matched < smaller(count, index->column_count) && index->columns[matched] == columns[matched])
+        while (matched < smaller(count, index->column_count) &&
+               index->columns[matched] == columns[matched])
             matched++;
         if (matched == count)
             return i;

@@ -331,9 +331,13 @@ static void run_described(Session *session, const Statement *statement)
     drop_snapshot(session);
 }
 
-static void run_statement(Session *session, const Statement *statement)
+/* Statements that are not `alone` in their command are in an implicit transaction block. */
+static void run_statement(Session *session, const Statement *statement, bool alone)
 {
     session->accessor.proc.place = statement->place;
+    if (unlikely(statement->kind == STATEMENT_LOCK_TABLE) && alone && !session->in_block)
+        session_fail(session,
+                     "LOCK TABLE can only be used in transaction blocks; put BEGIN before it");
     if (!session->in_transaction)
         session_begin_transaction(session);
 
@@ -371,5 +375,5 @@ void session_run(Session *session, const Command *command, Value *variables)
     if (!session->accessor.redo)
         session_spend(session, session_costs(session)->message);
     for (int i = 0; i < command->statements.count; i++)
-        run_statement(session, command->statements.items[i]);
+        run_statement(session, command->statements.items[i], command->statements.count == 1);
 }

@@ -66,11 +66,24 @@ void utility_settle_changes(Session *session, int first, bool committed)
     VECTOR_RELEASE(self->arena, forks);
 }
 
+/* The lock waits out a transaction that has created the table and may yet roll back. */
+static bool surely_exists(Session *session, const CatalogEntry *entry)
+{
+    LockTag tag = {.kind = LOCK_TAG_RELATION, .object = entry->relation};
+
+    if (!entry->table)
+        return false;
+    accessor_lock(&session->accessor, tag, ACCESS_SHARE_LOCK);
+    bool exists = entry->table != NULL;
+    lock_release(session->accessor.locker, tag, ACCESS_SHARE_LOCK);
+    return exists;
+}
+
 static void create_table(Session *session, const Statement *statement)
 {
     CatalogEntry *entry = entry_for(session, &statement->table);
 
-    if (entry->table && statement->may_be_skipped)
+    if (statement->may_be_skipped && surely_exists(session, entry))
         return;
     if (session_open_table(session, entry->name, ACCESS_EXCLUSIVE_LOCK, NULL)) {
         if (statement->may_be_skipped)

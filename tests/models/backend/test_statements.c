@@ -173,6 +173,26 @@ TEST(concurrent_upserts_lose_no_increment)
     assert_int_equal(metrics_value(metrics, "n_tup_upd"), 700);
 }
 
+TEST(an_integer_key_is_compared_with_a_fraction_exactly)
+{
+    const char *script = "\\set i :i + 1\n\\set lo :i * 0.25\n\\set hi :lo + 3\n"
+                         "SELECT count(*) AS n, min(id)::text AS least FROM items\n"
+                         "  WHERE id > :lo AND id <= :hi \\gset\n"
+                         "? :n = 3 and :least = :i / 4 + 1\n"
+                         "SELECT count(*) AS n FROM items WHERE id = :lo \\gset\n"
+                         "? :n = case when :i % 4 = 0 then 1 else 0 end";
+    assert_int_equal(metrics_value(run(group("transactions: 12", script), ""), "transactions"), 12);
+}
+
+TEST(a_table_whose_creation_is_rolled_back_never_existed)
+{
+    const Metrics *metrics = run(
+        group("transactions: 1", "BEGIN; CREATE TABLE n (k int); SELECT pg_sleep(0.05); ROLLBACK;"),
+        group("name: late, transactions: 1, start_at: 20ms",
+              "CREATE TABLE IF NOT EXISTS n (k int); INSERT INTO n VALUES (1);"));
+    assert_int_equal(metrics_value(metrics, "n_tup_ins"), 1);
+}
+
 TEST(joined_statements_and_pipelines_take_one_round_trip)
 {
     static const struct {
@@ -278,6 +298,8 @@ int main(void)
         cmocka_unit_test(a_table_lock_stops_only_the_modes_that_conflict),
         cmocka_unit_test(repeatable_read_keeps_its_snapshot_and_fails_on_a_newer_version),
         cmocka_unit_test(concurrent_upserts_lose_no_increment),
+        cmocka_unit_test(an_integer_key_is_compared_with_a_fraction_exactly),
+        cmocka_unit_test(a_table_whose_creation_is_rolled_back_never_existed),
         cmocka_unit_test(joined_statements_and_pipelines_take_one_round_trip),
         cmocka_unit_test(an_index_on_repeating_values_finds_every_row),
         cmocka_unit_test(a_declared_table_scatters_the_rows_of_one_value),

@@ -111,6 +111,9 @@ void targets_output(Scope *scope, const Targets *targets)
         Typed value = targets->items[i].value;
         if (!captures && !expr_has_effect(value.expr))
             continue;
+        /* pgbench is sent text anyway, and reads a number from it. */
+        if (value.expr->op == SQL_TO_TEXT)
+            value.expr = value.expr->arguments[0];
         int slot = captures ? capture_slot(text, value.part, targets->items[i].name) : -1;
         VECTOR_ADD(text->arena, statement->outputs) = (Output){value.expr, slot};
         if (scope->relation.table)
