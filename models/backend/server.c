@@ -16,6 +16,8 @@ Server *server_create(Arena *arena, const Scenario *scenario)
         storage->standby |= scenario->groups.items[i].replay;
     catalog_init(&server->catalog, storage, &scenario->schema);
     page_cache_warm(storage->page_cache);
+    if (scenario->run.warm)
+        transam_warm(storage->transam);
 
     server->clock_offset = scenario->run.age;
     server->checkpointer = checkpointer_start(storage->pool, storage->transam);

@@ -118,6 +118,11 @@ void page_cache_warm(PageCache *cache)
     }
 }
 
+void file_warm(File *file)
+{
+    admit_range(file, larger(file->pages - file->cache->capacity_pages, 0), file->pages);
+}
+
 void file_read(Task *self, File *file, int64_t page)
 {
     PageCache *cache = file->cache;

@@ -32,6 +32,9 @@ int file_number(const File *file);
  */
 void page_cache_warm(PageCache *cache);
 
+/* The same for a later file, as if it had just been written, and written back. */
+void file_warm(File *file);
+
 /* read(): a copy from the cache, or a wait for the device. Sequential misses start read-ahead. */
 void file_read(Task *self, File *file, int64_t page);
 

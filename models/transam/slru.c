@@ -1,6 +1,6 @@
 #include "models/transam/slru.h"
 
-enum { ZERO_PAGE_RECORD_BYTES = 30 };
+enum { ZERO_PAGE_RECORD_BYTES = 30, STALE_PAGE = -1 /* from before the run */ };
 
 #define X(name) extern const SlruLookup name##_lookup;
 X(linear)
@@ -72,7 +72,8 @@ static void give_page(Slru *slru, SlruBank *bank, SlruSlot *slot, int page)
         lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
         append_newest(bank, slot);
     } else {
-        slru->slot_of_page.items[slot->page] = NULL;
+        if (slot->page != STALE_PAGE)
+            slru->slot_of_page.items[slot->page] = NULL;
         make_newest(bank, slot);
     }
     VECTOR_RESERVE(slru->storage.instance->arena, slru->slot_of_page, page + 1);
@@ -126,12 +127,51 @@ void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
 void slru_skip_to(Slru *slru, int latest)
 {
     slru->file = file_create(slru->storage.page_cache, latest + 1);
+    /* Nobody reads the old pages of pg_subtrans. */
+    if (latest > 0 && kinds[slru->kind].durable)
+        file_warm(slru->file);
     for (int page = (int)larger(latest + 1 - slru->size, 0); page <= latest; page++) {
         SlruBank *bank = slru_bank(slru, page);
         if (!slot_holding(slru, page))
             give_page(slru, bank, best_victim(slru, bank), page);
         slru->latest_page = page;
     }
+}
+
+static int common_divisor(int a, int b)
+{
+    while (b > 0) {
+        int remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}
+
+/* Steps of the golden ratio spread any few slots that are next in age evenly over the bank. */
+static void fill_bank(const Slru *slru, SlruBank *bank)
+{
+    int empty = bank->size - bank->used;
+    int step = (int)(empty * 0.618) + 1;
+
+    while (common_divisor(step, empty) > 1)
+        step++;
+    for (int64_t i = 0; i < empty; i++) {
+        SlruSlot *slot = &bank->slots[bank->used + i * step % empty];
+        slot->page = STALE_PAGE;
+        lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
+        slot->newer = bank->oldest;
+        *(bank->oldest ? &bank->oldest->older : &bank->newest) = slot;
+        bank->oldest = slot;
+    }
+    bank->used = bank->size;
+}
+
+void slru_warm(Slru *slru)
+{
+    for (int i = 0; i < slru->bank_count; i++)
+        if (slru->banks[i].used < slru->banks[i].size)
+            fill_bank(slru, &slru->banks[i]);
 }
 
 /* ---- I/O, which is entered and left with the control lock held exclusively ---- */

@@ -76,6 +76,12 @@ void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage);
 /* As if pages up to `latest` had been made in turn and written. Only before any other use. */
 void slru_skip_to(Slru *slru, int latest);
 
+/*
+ * Fills the empty slots with clean pages that nobody will want, in no order of age, as on a server
+ * that has been up for long. New pages then land anywhere in the array, not at its start.
+ */
+void slru_warm(Slru *slru);
+
 static inline SlruBank *slru_bank(const Slru *slru, int page)
 {
     return &slru->banks[slru->bank_count > 1 ? page % slru->bank_count : 0];

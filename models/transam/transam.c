@@ -39,6 +39,14 @@ Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, Syn
     return transam;
 }
 
+void transam_warm(Transam *transam)
+{
+    slru_warm(&transam->status.slru);
+    slru_warm(&transam->subtrans);
+    slru_warm(&transam->multixacts.offsets);
+    slru_warm(&transam->multixacts.members);
+}
+
 Xid transam_skip_xids(Transam *transam, int64_t count)
 {
     assert(transam->storage.instance->stats.xids == 0);

@@ -18,6 +18,9 @@ typedef struct Xact Xact;
 
 Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, SyncQueue *sync_queue);
 
+/* For a warm start: no SLRU has an empty slot. Takes no simulated time. */
+void transam_warm(Transam *transam);
+
 /*
  * Makes the past for `run.age`: that many XIDs have committed, and their pages are on disk. Call it
  * once, before any XID is assigned. Returns the first of them, and takes no simulated time.

@@ -135,6 +135,30 @@ TEST(a_search_costs_by_the_slots_that_it_visits)
     }
 }
 
+static void time_new_pages(Proc *self, void *argument)
+{
+    Fixture *fixture = argument;
+    Time total = 0;
+
+    slru_warm(&fixture->slru);
+    for (int page = 1; page <= 50; page++) {
+        slru_add_page(self, &fixture->slru, page);
+        total += time_to_consult(self, fixture, page);
+    }
+    assert_within(total / 50.0, 4096 / 2.0, 0.05);
+    assert_true(hits(self, fixture, 0));
+}
+
+TEST(a_hit_in_a_warm_linear_cache_searches_half_of_it)
+{
+    Fixture fixture;
+    prepare(&fixture, "linear", "single");
+    fixture.rig.profile.costs.slru_search_slot = 1;
+    start(&fixture, 4096, 0);
+    run(&fixture, 1, time_new_pages);
+    rig_destroy(&fixture.rig);
+}
+
 static void cycle_through_even_pages(Proc *self, void *fixture)
 {
     for (int i = 0; i < 3 * 17; i++)
@@ -203,6 +227,7 @@ int main(void)
         cmocka_unit_test(least_recent_page_goes_but_never_the_latest),
         cmocka_unit_test(new_pages_are_written_once_and_never_read),
         cmocka_unit_test(a_search_costs_by_the_slots_that_it_visits),
+        cmocka_unit_test(a_hit_in_a_warm_linear_cache_searches_half_of_it),
         cmocka_unit_test(one_bank_can_thrash_while_the_cache_has_room),
         cmocka_unit_test(those_who_wait_for_a_read_count_hits),
         cmocka_unit_test(only_bank_locks_let_different_pages_be_changed_at_once),
