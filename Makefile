@@ -13,7 +13,7 @@ VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g -flto=auto
 
 SUBMAKE := $(MAKE) --no-print-directory -j$(JOBS)
 STRICT := BUILD=build/strict CFLAGS='-O2 -Werror'

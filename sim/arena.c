@@ -15,6 +15,7 @@ enum {
     COARSE_CLASSES = 6,
     LARGEST_CLASS_BYTES = FINE_LIMIT << COARSE_CLASSES,
     FIRST_CHUNK_BYTES = 2 * LARGEST_CLASS_BYTES,
+    HUGE_PAGE_BYTES = 2 << 20,
     LARGEST_CHUNK_BYTES = 32 << 20,
 };
 
@@ -124,6 +125,17 @@ void *arena_alloc(Arena *arena, size_t bytes)
     arena->cursor += rounded;
     ASAN_UNPOISON_MEMORY_REGION(fresh, bytes);
     return fresh;
+}
+
+void *arena_alloc_dense(Arena *arena, size_t bytes)
+{
+    if (bytes < HUGE_PAGE_BYTES / 4)
+        return arena_alloc(arena, bytes);
+    size_t whole_pages = divide_up(bytes, HUGE_PAGE_BYTES) * HUGE_PAGE_BYTES;
+    char *start = map(arena, whole_pages + HUGE_PAGE_BYTES);
+    start += -(uintptr_t)start % HUGE_PAGE_BYTES;
+    madvise(start, whole_pages, MADV_HUGEPAGE);
+    return start;
 }
 
 void arena_release(Arena *arena, void *block, size_t bytes)

@@ -17,6 +17,9 @@ void arena_destroy(Arena *arena);
 
 /* Aligned to 16 bytes. A large block costs the host only the pages that are touched. */
 void *arena_alloc(Arena *arena, size_t bytes);
+/* For a large block that will be used throughout, or from its start on: huge pages spare the TLB.
+ * It cannot be released. */
+void *arena_alloc_dense(Arena *arena, size_t bytes);
 /* `bytes` is what was asked for. NULL is allowed. */
 void arena_release(Arena *arena, void *block, size_t bytes);
 void *arena_resize(Arena *arena, void *block, size_t old_bytes, size_t new_bytes);

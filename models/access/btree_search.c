@@ -60,7 +60,8 @@ Held btree_move_right(Accessor *self, BTree *tree, Held held, const Key *key, LW
 static Held hold_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMode leaf_mode)
 {
     if (likely(memory->root)) {
-        Held held = btree_hold(self, tree, memory->root, memory->root_level ? LW_SHARED : leaf_mode);
+        Held held =
+            btree_hold(self, tree, memory->root, memory->root_level ? LW_SHARED : leaf_mode);
         const BTreePage *page = btree_page(tree, held.block);
         if (likely(!page || !page->right))
             return held;
@@ -75,15 +76,35 @@ static Held hold_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMo
     return btree_hold(self, tree, memory->root, memory->root_level ? LW_SHARED : leaf_mode);
 }
 
-Held btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *key, LWLockMode mode)
+/* The formulas tell where most descents will end, so the host can fetch that meanwhile. */
+static void look_ahead(const Accessor *self, const BTree *tree, Route *route)
+{
+    const LoadedIndex *loaded = &tree->loaded;
+    const Table *table = tree->table;
+    int64_t position = loaded_index_position(loaded, route->key);
+    Block heap_block =
+        tid_block(loaded_heap_tid(loaded->heap, smaller(position, loaded->heap->rows - 1)));
+
+    route->loaded_leaf = loaded_index_leaf(loaded, route->key, position);
+    buffer_expect(self->storage->pool, tree->fork, 1 + route->loaded_leaf);
+    buffer_expect(self->storage->pool, table->heap, heap_block);
+    __builtin_prefetch(btree_page(tree, 1 + route->loaded_leaf));
+    __builtin_prefetch(page_map_get(&table->pages, heap_block));
+}
+
+Held btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *key,
+                   LWLockMode mode)
 {
     Route route = {key, -1};
+    if (tree->loaded.formula && tree->loaded.levels > 1)
+        look_ahead(self, tree, &route);
     Held held = hold_root(self, tree, memory, mode);
 
     for (int level = memory->root_level; held.block; level--) {
         held = btree_move_right(self, tree, held, key, level ? LW_SHARED : mode);
-        accessor_spend(self, accessor_costs(self)->btree_search +
-                                 buffer_lines_ns(&self->buffers, held.buffer, LINES_TO_SEARCH_A_PAGE));
+        accessor_spend(self,
+                       accessor_costs(self)->btree_search +
+                           buffer_lines_ns(&self->buffers, held.buffer, LINES_TO_SEARCH_A_PAGE));
         if (level == 0)
             break;
         Block child = child_for(tree, held.block, level, &route);
@@ -143,7 +164,8 @@ static void read_leaf(BTreeScan *scan, Held held)
     scan->entries.count = scan->taken = 0;
     btree_leaf_read(tree, held.block, &scan->lower, &scan->upper, &scan->entries);
     scan->count = scan->entries.count / tree->stride;
-    scan->next_block = scan->backward ? next_to_the_left(scan, page) : next_to_the_right(scan, page);
+    scan->next_block =
+        scan->backward ? next_to_the_left(scan, page) : next_to_the_right(scan, page);
     accessor_spend(scan->self, (scan->count + 1) * accessor_costs(scan->self)->btree_entry);
     btree_let_go(scan->self, held);
 }

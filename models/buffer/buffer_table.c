@@ -9,21 +9,16 @@ void buffer_table_init(BufferTable *table, Arena *arena, BufferDescriptor *descr
 
     *table = (BufferTable){
         .descriptors = descriptors,
-        .buckets = ARENA_ARRAY(arena, uint32_t, buckets),
+        .buckets = arena_alloc_dense(arena, buckets * sizeof(uint32_t)),
         .bucket_mask = (uint32_t)(buckets - 1),
         .partition_count = partitions,
         .partitions = lwlock_create_array(arena, partitions, WAIT_BUFFER_MAPPING),
     };
 }
 
-static uint32_t *bucket_of(const BufferTable *table, PageTag tag)
-{
-    return &table->buckets[page_tag_hash(tag) & table->bucket_mask];
-}
-
 void buffer_table_insert(BufferTable *table, BufferDescriptor *descriptor, PageTag tag)
 {
-    uint32_t *bucket = bucket_of(table, tag);
+    uint32_t *bucket = buffer_table_bucket(table, tag);
     descriptor->tag = tag;
     descriptor->next_in_bucket = *bucket;
     *bucket = (uint32_t)(descriptor - table->descriptors) + 1;
@@ -31,7 +26,7 @@ void buffer_table_insert(BufferTable *table, BufferDescriptor *descriptor, PageT
 
 void buffer_table_delete(BufferTable *table, BufferDescriptor *descriptor)
 {
-    uint32_t *link = bucket_of(table, descriptor->tag);
+    uint32_t *link = buffer_table_bucket(table, descriptor->tag);
     while (&table->descriptors[*link - 1] != descriptor)
         link = &table->descriptors[*link - 1].next_in_bucket;
     *link = descriptor->next_in_bucket;

@@ -18,20 +18,24 @@ typedef struct BufferTable {
 void buffer_table_init(BufferTable *table, Arena *arena, BufferDescriptor *descriptors,
                        int64_t buffers, int partitions);
 
-static inline uint64_t page_tag_hash(PageTag tag)
+/* Neighbouring blocks scatter over the partitions, as in PostgreSQL. */
+static inline LWLock *buffer_table_partition(const BufferTable *table, PageTag tag)
 {
-    return scramble((uint64_t)tag.fork << 32 | tag.block);
-}
-
-static inline LWLock *buffer_table_partition(const BufferTable *table, uint64_t hash)
-{
+    uint64_t hash = scramble((uint64_t)tag.fork << 32 | tag.block);
     return &table->partitions[(hash >> 32) * (uint64_t)table->partition_count >> 32];
 }
 
-static inline BufferDescriptor *buffer_table_lookup(const BufferTable *table, PageTag tag,
-                                                    uint64_t hash)
+/* But they have neighbouring buckets, which only the host's caches notice. */
+static inline uint32_t *buffer_table_bucket(const BufferTable *table, PageTag tag)
 {
-    for (uint32_t link = table->buckets[hash & table->bucket_mask]; link;) {
+    const uint32_t golden = 0x9e3779b9;
+    uint64_t start = (uint64_t)(tag.fork * golden) * (table->bucket_mask + 1ULL) >> 32;
+    return &table->buckets[(start + tag.block) & table->bucket_mask];
+}
+
+static inline BufferDescriptor *buffer_table_lookup(const BufferTable *table, PageTag tag)
+{
+    for (uint32_t link = *buffer_table_bucket(table, tag); link;) {
         BufferDescriptor *descriptor = &table->descriptors[link - 1];
         if (page_tag_equal(descriptor->tag, tag))
             return descriptor;

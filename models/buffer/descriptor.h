@@ -50,7 +50,7 @@ enum {
 typedef struct BufferDescriptor {
     PageTag tag;
     uint32_t next_in_bucket; /* a buffer's position plus one */
-    uint32_t borrowed;       /* the Buffer that it last had, which may have moved on */
+    uint32_t borrowed;       /* its Buffer's position plus one, or 0 */
     uint32_t lsn_low;
     uint16_t lsn_high;
     uint8_t usage; /* the eviction policy's */

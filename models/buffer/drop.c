@@ -47,7 +47,7 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
     const Costs *costs = proc_costs(self);
-    LWLock *partition = buffer_table_partition(&pool->table, page_tag_hash(tag));
+    LWLock *partition = buffer_table_partition(&pool->table, tag);
 
     while (page_tag_equal(descriptor->tag, tag)) {
         /* The header is locked twice: to check its tag, and again under the partition's lock. */
@@ -72,11 +72,10 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
 static void look_up_and_drop(BufferUser *user, PageTag tag)
 {
     BufferPool *pool = user->pool;
-    uint64_t hash = page_tag_hash(tag);
-    LWLock *partition = buffer_table_partition(&pool->table, hash);
+    LWLock *partition = buffer_table_partition(&pool->table, tag);
 
     lwlock_acquire(user->proc, partition, LW_SHARED);
-    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag, hash);
+    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
     proc_spend(user->proc, proc_costs(user->proc)->buffer_lookup + 2 * pool->table_miss_ns);
     lwlock_release(user->proc, partition);
 
@@ -114,7 +113,7 @@ static void match_in_table(const BufferPool *pool, Cuts cuts, Matches *matches)
     for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
         for (Block block = cut->kept; block < cut->fork->blocks; block++) {
             PageTag tag = {cut->fork->number, block};
-            BufferDescriptor *found = buffer_table_lookup(&pool->table, tag, page_tag_hash(tag));
+            BufferDescriptor *found = buffer_table_lookup(&pool->table, tag);
             if (found)
                 VECTOR_ADD(pool->instance->arena, *matches) =
                     (Match){(uint32_t)(found - pool->descriptors), tag};

@@ -9,7 +9,7 @@
 
 static LWLock *partition_of(const BufferPool *pool, PageTag tag)
 {
-    return buffer_table_partition(&pool->table, page_tag_hash(tag));
+    return buffer_table_partition(&pool->table, tag);
 }
 
 /* An insert or a delete reaches a bucket and an entry. */
@@ -73,7 +73,7 @@ static void give_tag(BufferUser *user, Buffer *buffer, PageTag tag, const Ring *
 static Buffer *pin_if_raced(BufferUser *user, PageTag tag, const Ring *ring)
 {
     pay_for_table_change(user);
-    BufferDescriptor *theirs = buffer_table_lookup(&user->pool->table, tag, page_tag_hash(tag));
+    BufferDescriptor *theirs = buffer_table_lookup(&user->pool->table, tag);
     return theirs ? buffer_pin(user, theirs, ring) : NULL;
 }
 

@@ -25,7 +25,7 @@ void buffer_pool_init_lending(BufferPool *pool)
     pool->buffer_limit = FIRST_BUFFER_COUNT;
     while (pool->buffer_limit < smaller(processes * BUFFERS_PER_PROCESS, MAX_BUFFER_COUNT))
         pool->buffer_limit *= 2;
-    pool->buffers = ARENA_ARRAY(pool->instance->arena, Buffer, pool->buffer_limit);
+    pool->buffers = arena_alloc_dense(pool->instance->arena, pool->buffer_limit * sizeof(Buffer));
     add_buffers(pool, FIRST_BUFFER_COUNT);
 }
 
@@ -48,8 +48,13 @@ static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
         if (buffer->pins == 0 && !buffer->reused)
             break;
     }
-    descriptor->borrowed = (uint32_t)pool->next_to_lend;
+    if (buffer->descriptor)
+        buffer->descriptor->borrowed = 0;
+    descriptor->borrowed = (uint32_t)pool->next_to_lend + 1;
     buffer->descriptor = descriptor;
+    const Buffer *soon = &pool->buffers[(pool->next_to_lend + 2) & (pool->buffer_count - 1)];
+    for (size_t at = 0; at < offsetof(Buffer, header); at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)soon + at, 1);
     buffer->content.in_order_turns = 0;
     cache_line_reset(&buffer->content.guard.line, &user->proc->task);
     if (unlikely(pool->instance->mechanisms.buffer_pin == BUFFER_PIN_SPINLOCK))

@@ -6,8 +6,7 @@
 /* The Buffer that the descriptor has now, or NULL. */
 static inline Buffer *descriptor_buffer(const BufferPool *pool, const BufferDescriptor *descriptor)
 {
-    Buffer *buffer = &pool->buffers[descriptor->borrowed];
-    return buffer->descriptor == descriptor ? buffer : NULL;
+    return descriptor->borrowed ? &pool->buffers[descriptor->borrowed - 1] : NULL;
 }
 
 static inline bool descriptor_is_pinned(const BufferPool *pool, const BufferDescriptor *descriptor)

@@ -21,7 +21,8 @@ BufferPool *buffer_pool_create(Instance *instance, PageCache *page_cache, Wal *w
         .sync_queue = sync_queue,
         .page_cache = page_cache,
         .size = instance->settings.shared_buffers,
-        .descriptors = ARENA_ARRAY(arena, BufferDescriptor, instance->settings.shared_buffers),
+        .descriptors =
+            arena_alloc_dense(arena, instance->settings.shared_buffers * sizeof(BufferDescriptor)),
         .policy = policies[instance->mechanisms.eviction],
     };
     buffer_table_init(&pool->table, arena, pool->descriptors, pool->size,
@@ -65,7 +66,7 @@ void buffer_pool_check(const BufferPool *pool, const Process *self)
         PageTag tag = descriptor->tag;
         if (tag.fork) {
             tagged++;
-            CHECK(self, buffer_table_lookup(&pool->table, tag, page_tag_hash(tag)) == descriptor);
+            CHECK(self, buffer_table_lookup(&pool->table, tag) == descriptor);
         } else {
             CHECK(self, !(descriptor->flags & (BUFFER_VALID | BUFFER_DIRTY)));
         }
@@ -88,12 +89,10 @@ static inline Buffer *pin_if_cached(BufferUser *user, PageTag tag, const Ring *r
 {
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
-    uint64_t hash = page_tag_hash(tag);
-    LWLock *partition = buffer_table_partition(&pool->table, hash);
+    LWLock *partition = buffer_table_partition(&pool->table, tag);
 
-    __builtin_prefetch(&pool->table.buckets[hash & pool->table.bucket_mask]);
     lwlock_acquire(self, partition, LW_SHARED);
-    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag, hash);
+    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
     /* A page in steady use has its bucket, entry and descriptor in the processor's cache. */
     int misses = !descriptor ? 2 : descriptor_buffer(pool, descriptor) ? 0 : 3;
     proc_spend(self, proc_costs(self)->buffer_lookup + misses * pool->table_miss_ns);

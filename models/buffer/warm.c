@@ -149,7 +149,7 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
         if (position == pool->size)
             return;
         if ((evicting && random_unit(&filling->random) >= chain.resident) ||
-            buffer_table_lookup(&pool->table, tag, page_tag_hash(tag)))
+            buffer_table_lookup(&pool->table, tag))
             continue;
 
         double turn_done = 1 - (double)position / (double)pool->size;

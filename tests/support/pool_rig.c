@@ -74,6 +74,6 @@ int pool_rig_resident(const PoolRig *rig, Block first, Block end)
 {
     int count = 0;
     for (PageTag tag = {rig->table->number, first}; tag.block < end; tag.block++)
-        count += buffer_table_lookup(&rig->pool->table, tag, page_tag_hash(tag)) != NULL;
+        count += buffer_table_lookup(&rig->pool->table, tag) != NULL;
     return count;
 }
