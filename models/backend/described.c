@@ -86,7 +86,7 @@ static void touch_index(Session *session, const PageUse *use, OpenTable *open, d
     BTree *tree = open->table->indexes[use->index];
     const LoadedIndex *loaded = &tree->loaded;
     int64_t leaves = loaded->levels ? loaded->first_block[1] - loaded->first_block[0] : 0;
-    int height = tree->root_level + 1;
+    int height = use->leaves && leaves > 0 ? 1 : tree->root_level + 1;
     bool walks = use->sequential && leaves > 0 && use->pages > height;
     int64_t count = round_at_random(session, walks ? use->pages - height + 1 : use->pages / height);
     double pages_per_leaf = walks ? use->pages / (use->pages - height + 1) : height;
@@ -96,8 +96,8 @@ static void touch_index(Session *session, const PageUse *use, OpenTable *open, d
         bool changes = decide_to_change(session, use->dirtied * pages_per_leaf);
         LWLockMode mode = changes ? LW_EXCLUSIVE : LW_SHARED;
         Held held;
-        if (walks && i > 0) {
-            leaf = (leaf + 1) % leaves;
+        if ((walks && i > 0) || (use->leaves && leaves > 0)) {
+            leaf = walks && i > 0 ? (leaf + 1) % leaves : draw_position(session, use, leaves);
             held = btree_hold(self, tree, loaded->first_block[0] + (Block)leaf, mode);
         } else {
             leaf = leaves ? draw_position(session, use, leaves) : 0;

@@ -130,6 +130,7 @@ typedef struct PageUse {
     int index;       /* position in the table's indexes, or -1 for the heap */
     double pages;    /* the mean for one execution */
     bool sequential; /* consecutive pages; otherwise each is drawn afresh */
+    bool leaves;     /* of an index: only its leaves are touched, with no descents */
     double dirtied;  /* the share of them that it changes */
     enum { SKEW_UNIFORM, SKEW_HOT, SKEW_ZIPFIAN } skew;
     double hot_share_of_pages, hot_share_of_accesses;

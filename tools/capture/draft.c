@@ -24,7 +24,7 @@ enum {
     /* A declared table, as tools/input/scenario/tables_sql.c lays it out. */
     HEAP_USABLE_BYTES = 8168,
     ROW_OVERHEAD_BYTES = 28,
-    WIDEST_ROW = 8000,
+    WIDEST_ROW = 1992,
     KEY_BYTES = 4,
     ENTRIES_PER_FULL_LEAF = 407,
     ENTRIES_PER_SPARSE_LEAF = 41,
@@ -288,7 +288,8 @@ static void write_uses(const Draft *draft, const Usage *usage, double declared_p
         bool changes = tier->pages > 1 || usage->tiers.count == 1;
 
         write_use(draft, tier->accesses, tier->pages / declared_pages,
-                  changes ? usage->changed / drawn : 0, "");
+                  changes ? usage->changed / drawn : 0,
+                  usage->relation->table ? ", leaves: on" : "");
     }
     if (usage->scanned > 0)
         write_use(draft, usage->scanned, 1, 0, ", sequential: on");

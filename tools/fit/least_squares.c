@@ -15,10 +15,12 @@
 #define DEFAULT_TOLERANCE 0.05
 #define DIFFERENCE_STEP 0.25 /* in levels */
 #define SMALLEST_STEP 0.004  /* a move of less is lost in the noise */
+#define LONGEST_STEP 1.2     /* the slopes say little beyond this */
+#define HOPELESS 1e9         /* a residual that makes GSL try a shorter step */
 #define BOUND_MARGIN 0.01    /* of the span between the bounds */
 #define Z_95 1.96
 
-enum { DEFAULT_STEPS = 8, MAX_REJECTIONS = 5, VALUE_DIGITS = 4 };
+enum { DEFAULT_STEPS = 12, MAX_REJECTIONS = 5, VALUE_DIGITS = 4 };
 
 typedef struct Scale {
     double shift; /* makes a range that reaches 0 positive */
@@ -149,10 +151,16 @@ static int compute_residuals(const gsl_vector *coordinates, void *context, gsl_v
         spot.levels[j] = level_at(&solver->scales[j], gsl_vector_get(coordinates, j));
         spot.values[j] = value_at(solver, j, spot.levels[j]);
     }
-    if (solver->accepted.levels &&
-        (distance(solver, spot.levels, solver->accepted.levels) < SMALLEST_STEP ||
-         solver->rejections++ >= MAX_REJECTIONS))
-        return GSL_ENOPROG;
+    if (solver->accepted.levels) {
+        double move = distance(solver, spot.levels, solver->accepted.levels);
+
+        if (move > LONGEST_STEP) {
+            gsl_vector_set_all(residuals, HOPELESS);
+            return GSL_SUCCESS;
+        }
+        if (move < SMALLEST_STEP || solver->rejections++ >= MAX_REJECTIONS)
+            return GSL_ENOPROG;
+    }
     if (!predict(solver, &(Trial){spot.values, solver->everything, spot.predictions}, 1))
         return GSL_EFAILED;
 

@@ -38,7 +38,7 @@ typedef struct LeastSquares {
     int unknown_count;
     const Observation *observations;
     int observation_count;
-    int max_steps; /* 0 for 8 */
+    int max_steps; /* 0 for 12 */
 
     void *context;
     /* Trials come in batches, so that the model can run them side by side. */

@@ -34,6 +34,8 @@ static const Key hot_keys[] = {
 static const Key use_keys[] = {
     {"count", KEY_NUMBER, AT(pages), "pages in one execution, on average", .low = 0, MOST_PAGES},
     {"sequential", KEY_BOOLEAN, AT(sequential), "they are consecutive", .fallback = "off"},
+    {"leaves", KEY_BOOLEAN, AT(leaves), "they are all leaves of an index, reached with no descent",
+     .fallback = "off"},
     {"dirtied", KEY_SHARE, AT(dirtied), "the share of them that it changes", .low = 0, 1},
     {"hot", KEY_SECTION, .keys = hot_keys},
     {"zipfian", KEY_NUMBER, AT(zipfian_exponent), "as for random_zipfian", .low = 1.001, 1000},

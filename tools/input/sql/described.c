@@ -74,6 +74,9 @@ static void add_use(Scope *scope, const DescribedUse *described)
         }
         template = table->template;
     }
+    if (use.leaves && use.index < 0)
+        reporter_refuse(text->reporter, described->place,
+                        "%.100s is a table, which has no leaves; remove `leaves`", name);
     use.table = template_name(text, NULL, template);
     VECTOR_ADD(text->arena, scope->statement->page_uses) = use;
 }
