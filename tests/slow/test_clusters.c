@@ -2,6 +2,8 @@
 #include "tests/support/command.h"
 #include "tests/support/unit.h"
 
+#include <unistd.h>
+
 /* Syntax to Slurm and to a shell. Its command would make the file `ran`. */
 #define FOLDER "a %j 'b $(>ran)"
 
@@ -14,6 +16,12 @@ static Sandbox *with_sweep(void)
                   "workload: [{transactions: 200, scripts: [{builtin: select-only}]}]\n"
                   "sweep: {workload.main.clients: [1, 2, 3, 4, 5], postgres.version: [13, 17]}\n");
     return box;
+}
+
+static void skip_unless_root(void)
+{
+    if (geteuid() != 0)
+        skip();
 }
 
 static const char *shell(Sandbox *box, const char *line)
@@ -33,6 +41,7 @@ static void assert_same_as_one_machine(Sandbox *box)
 
 TEST(a_job_array_and_its_merge_equal_one_machine)
 {
+    skip_unless_root();
     g_autoptr(Sandbox) box = with_sweep();
 
     sandbox_write(box, FOLDER "/submit",
@@ -46,6 +55,7 @@ TEST(a_job_array_and_its_merge_equal_one_machine)
 
 TEST(a_cancelled_shard_is_named_and_can_be_rerun_alone)
 {
+    skip_unless_root();
     g_autoptr(Sandbox) box = with_sweep();
 
     sandbox_write(box, FOLDER "/submit",
