@@ -44,7 +44,7 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     init_header(self, &header, row.bytes);
     Visit visit = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
 
-    int offset = page_add_to_run(table->store, visit.page, &header, row.values);
+    int offset = page_add_to_run(&table->store, visit.page, &header, row.values);
     accessor_spend(self, accessor_costs(self)->tuple_write);
     PageChange change = visit_change(&visit, logged_bytes(row.bytes));
     change.rebuilt = visit.page->count == 1;
@@ -80,7 +80,7 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
         int data_bytes = 0;
         do {
             header.bytes = (uint16_t)rows[done].bytes;
-            int offset = page_add_to_run(table->store, visit.page, &header, rows[done].values);
+            int offset = page_add_to_run(&table->store, visit.page, &header, rows[done].values);
             tids[done++] = tid_make(visit.block, offset);
             data_bytes += (MULTI_INSERT_HEADER_BYTES + header.bytes - HEAP_TUPLE_HEADER_BYTES + 1) & ~1;
             space_left -= tuple_space(header.bytes) + LINE_POINTER_BYTES;
@@ -232,7 +232,7 @@ ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdat
 
     update->hot = same_page && !update->changes_index;
     header.flags |= update->hot ? HEAP_ONLY : 0;
-    int offset = page_add_tuple(table->store, new_page.page, &header, update->row.values);
+    int offset = page_add_tuple(&table->store, new_page.page, &header, update->row.values);
     update->tid = tid_make(new_page.block, offset);
     accessor_spend(self, accessor_costs(self)->tuple_write);
 

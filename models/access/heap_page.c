@@ -5,27 +5,28 @@ static size_t tuple_host_bytes(int values)
     return sizeof(Tuple) + values * sizeof(int64_t);
 }
 
-static Tuple *copy_tuple(TupleStore store, const Tuple *header, const int64_t *values, int room)
+static Tuple *copy_tuple(TupleStore *store, const Tuple *header, const int64_t *values, int room)
 {
-    Tuple *tuple = arena_alloc(store.arena, tuple_host_bytes(room));
+    Tuple *tuple = room == store->kept && store->spare.count > 0 ? store->spare.items[--store->spare.count]
+                       : arena_alloc(store->arena, tuple_host_bytes(room));
     *tuple = *header;
-    for (int i = 0; i < store.kept; i++)
+    for (int i = 0; i < store->kept; i++)
         tuple->values[i] = values[i];
     return tuple;
 }
 
-Tuple *tuple_create(TupleStore store, const Tuple *header, const int64_t *values)
+Tuple *tuple_create(TupleStore *store, const Tuple *header, const int64_t *values)
 {
-    return copy_tuple(store, header, values, store.kept);
+    return copy_tuple(store, header, values, store->kept);
 }
 
-void page_set_item(TupleStore store, HeapPage *page, int offset, Item item)
+void page_set_item(TupleStore *store, HeapPage *page, int offset, Item item)
 {
     int needed = (int)larger(offset, page->count);
     if (needed > page->room) {
         /* A page that is being filled will soon need more; one that is full seldom does. */
         int more = (int)larger(2, smaller(needed, page->free_bytes / 64));
-        page->items = arena_resize(store.arena, page->items, page->room * sizeof(Item),
+        page->items = arena_resize(store->arena, page->items, page->room * sizeof(Item),
                                    (needed + more) * sizeof(Item));
         page->room = (uint16_t)(needed + more);
     }
@@ -45,7 +46,7 @@ static int take_line_pointer(HeapPage *page)
     return ++page->count;
 }
 
-int page_add_tuple(TupleStore store, HeapPage *page, const Tuple *header, const int64_t *values)
+int page_add_tuple(TupleStore *store, HeapPage *page, const Tuple *header, const int64_t *values)
 {
     int offset = take_line_pointer(page);
     page->free_bytes -= tuple_space(header->bytes);
@@ -54,7 +55,7 @@ int page_add_tuple(TupleStore store, HeapPage *page, const Tuple *header, const 
 }
 
 /* The second member sets the steps. They wrap, so any two datums have one. */
-static bool continues_run(TupleStore store, HeapPage *page, const Tuple *header,
+static bool continues_run(TupleStore *store, HeapPage *page, const Tuple *header,
                           const int64_t *values)
 {
     Tuple *run = page->run;
@@ -62,8 +63,8 @@ static bool continues_run(TupleStore store, HeapPage *page, const Tuple *header,
         run->bytes != header->bytes || run->flags != header->flags)
         return false;
 
-    int64_t *steps = run->values + store.kept;
-    for (int i = 0; i < store.kept; i++) {
+    int64_t *steps = run->values + store->kept;
+    for (int i = 0; i < store->kept; i++) {
         uint64_t distance = (uint64_t)values[i] - (uint64_t)run->values[i];
         if (page->run_count == 1)
             steps[i] = (int64_t)distance;
@@ -73,10 +74,10 @@ static bool continues_run(TupleStore store, HeapPage *page, const Tuple *header,
     return true;
 }
 
-int page_add_to_run(TupleStore store, HeapPage *page, const Tuple *header, const int64_t *values)
+int page_add_to_run(TupleStore *store, HeapPage *page, const Tuple *header, const int64_t *values)
 {
     if (!page->run && !page->items)
-        page->run = copy_tuple(store, header, values, 2 * store.kept);
+        page->run = copy_tuple(store, header, values, 2 * store->kept);
     else if (!page->run || !continues_run(store, page, header, values))
         return page_add_tuple(store, page, header, values);
 
@@ -85,13 +86,13 @@ int page_add_to_run(TupleStore store, HeapPage *page, const Tuple *header, const
     return ++page->count;
 }
 
-void page_clear_item(TupleStore store, HeapPage *page, int offset, uintptr_t code)
+void page_clear_item(TupleStore *store, HeapPage *page, int offset, uintptr_t code)
 {
     Tuple *tuple = page_header(page, offset);
     if (tuple)
         page->free_bytes += tuple_space(tuple->bytes);
     if (tuple && tuple != page->run)
-        arena_release(store.arena, tuple, tuple_host_bytes(store.kept));
+        VECTOR_ADD(store->arena, store->spare) = tuple;
     page_set_item(store, page, offset, (Item){.code = code});
     page->unused += code == ITEM_UNUSED;
 }
@@ -105,13 +106,20 @@ void page_trim(HeapPage *page)
     page->run_count = (uint16_t)smaller(page->run_count, page->count);
 }
 
-void page_destroy(TupleStore store, HeapPage *page)
+void tuple_store_release(TupleStore *store)
+{
+    for (int i = 0; i < store->spare.count; i++)
+        arena_release(store->arena, store->spare.items[i], tuple_host_bytes(store->kept));
+    VECTOR_RELEASE(store->arena, store->spare);
+}
+
+void page_destroy(TupleStore *store, HeapPage *page)
 {
     for (int i = 0; page->items && i < page->count; i++)
         if (item_is_tuple(page->items[i]))
-            arena_release(store.arena, page->items[i].tuple, tuple_host_bytes(store.kept));
+            arena_release(store->arena, page->items[i].tuple, tuple_host_bytes(store->kept));
     if (!page->loaded_run)
-        arena_release(store.arena, page->run, tuple_host_bytes(2 * store.kept));
-    arena_release(store.arena, page->items, page->room * sizeof(Item));
-    arena_release(store.arena, page, sizeof *page);
+        arena_release(store->arena, page->run, tuple_host_bytes(2 * store->kept));
+    arena_release(store->arena, page->items, page->room * sizeof(Item));
+    arena_release(store->arena, page, sizeof *page);
 }

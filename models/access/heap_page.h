@@ -148,22 +148,26 @@ static inline void page_set_prunable(HeapPage *page, Xid xid)
 typedef struct TupleStore {
     Arena *arena;
     int kept; /* columns */
+    /* Pruned tuples, for this table alone to reuse: a hot one then stays in the host's caches. */
+    VECTOR(Tuple *) spare;
 } TupleStore;
 
-Tuple *tuple_create(TupleStore store, const Tuple *header, const int64_t *values);
+Tuple *tuple_create(TupleStore *store, const Tuple *header, const int64_t *values);
 
-void page_set_item(TupleStore store, HeapPage *page, int offset, Item item);
+void page_set_item(TupleStore *store, HeapPage *page, int offset, Item item);
 
 /* PageAddItem: copies the tuple in, and returns its offset. There must be room. */
-int page_add_tuple(TupleStore store, HeapPage *page, const Tuple *header, const int64_t *values);
+int page_add_tuple(TupleStore *store, HeapPage *page, const Tuple *header, const int64_t *values);
 
 /* The same, but starts or lengthens the page's run if it can. */
-int page_add_to_run(TupleStore store, HeapPage *page, const Tuple *header, const int64_t *values);
+int page_add_to_run(TupleStore *store, HeapPage *page, const Tuple *header, const int64_t *values);
 
 /* Frees a line pointer's tuple, if it has one, and leaves `code` there. */
-void page_clear_item(TupleStore store, HeapPage *page, int offset, uintptr_t code);
+void page_clear_item(TupleStore *store, HeapPage *page, int offset, uintptr_t code);
 
 /* Gives back the unused line pointers at the end. */
 void page_trim(HeapPage *page);
 
-void page_destroy(TupleStore store, HeapPage *page);
+void tuple_store_release(TupleStore *store);
+
+void page_destroy(TupleStore *store, HeapPage *page);

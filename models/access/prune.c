@@ -14,7 +14,7 @@ typedef struct Pruning {
 
 static void clear(Pruning *pruning, int offset, uintptr_t code)
 {
-    page_clear_item(pruning->visit->table->store, pruning->visit->page, offset, code);
+    page_clear_item(&pruning->visit->table->store, pruning->visit->page, offset, code);
     pruning->offsets_logged += code > ITEM_REDIRECT ? 2 : 1;
     pruning->versions_freed += code == ITEM_UNUSED;
 }

@@ -12,7 +12,7 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
     Table *table = ARENA_NEW(arena, Table);
 
     table->definition = definition;
-    table->store = (TupleStore){arena, definition->kept_count};
+    table->store = (TupleStore){arena, .kept = definition->kept_count};
     table->relation = relation;
     table->loaded = loaded_heap_describe(arena, definition, with_rows);
     table->loaded_header = ARENA_NEW(arena, Tuple);
@@ -40,8 +40,9 @@ void table_destroy(Table *table)
     Block end = pages->loaded_blocks + pages->added.count;
     for (Block block = pages->loaded ? 0 : pages->loaded_blocks; block < end; block++)
         if (page_map_get(pages, block))
-            page_destroy(table->store, page_map_get(pages, block));
+            page_destroy(&table->store, page_map_get(pages, block));
     page_map_release(&table->pages, arena);
+    tuple_store_release(&table->store);
     for (int i = 0; i < table->definition->indexes.count; i++)
         btree_destroy(table->indexes[i]);
     free_space_destroy(&table->free_space, arena);
@@ -96,7 +97,7 @@ void table_forget_page(Table *table, Block block)
 {
     HeapPage *page = page_map_get(&table->pages, block);
     if (page) {
-        page_destroy(table->store, page);
+        page_destroy(&table->store, page);
         page_map_put(&table->pages, table->store.arena, block, NULL);
     }
 }
@@ -127,8 +128,8 @@ Tuple *table_own_tuple(Table *table, HeapPage *page, Tid tid)
     if (item.code == ITEM_IN_RUN) {
         int64_t values[MAX_KEPT_COLUMNS];
         table_read_values(table, tid, values);
-        item.tuple = tuple_create(table->store, page->run, values);
-        page_set_item(table->store, page, tid_offset(tid), item);
+        item.tuple = tuple_create(&table->store, page->run, values);
+        page_set_item(&table->store, page, tid_offset(tid), item);
     }
     return item_is_tuple(item) ? item.tuple : NULL;
 }

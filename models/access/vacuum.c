@@ -107,7 +107,7 @@ static void free_doomed(Visit *visit)
     int freed = 0;
     for (int offset = 1; offset <= visit->page->count; offset++) {
         if (page_item(visit->page, offset).code == ITEM_DOOMED) {
-            page_clear_item(visit->table->store, visit->page, offset, ITEM_UNUSED);
+            page_clear_item(&visit->table->store, visit->page, offset, ITEM_UNUSED);
             freed++;
         }
     }
@@ -121,7 +121,7 @@ static bool doom_dead_items(Visit *visit)
     for (int offset = 1; offset <= visit->page->count; offset++) {
         uintptr_t code = page_item(visit->page, offset).code;
         if (code == ITEM_DEAD || code == ITEM_DOOMED) {
-            page_set_item(visit->table->store, visit->page, offset, (Item){.code = ITEM_DOOMED});
+            page_set_item(&visit->table->store, visit->page, offset, (Item){.code = ITEM_DOOMED});
             any = true;
         }
     }
