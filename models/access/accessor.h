@@ -72,8 +72,10 @@ typedef struct PageChange {
     bool rebuilt;   /* the record initialises the page, so it never carries an image */
 } PageChange;
 
-/* Dirties the pages, and for a logged fork writes their record: `bytes`, and data or an image each. */
-void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count);
+/* Dirties the pages, and for a logged fork writes their record: `bytes`, and data or an image each.
+ */
+void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes,
+                  int count);
 
 /* MarkBufferDirtyHint. A shared lock is enough. */
 void accessor_hint(Accessor *self, const Fork *fork, PageChange change);

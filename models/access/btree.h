@@ -65,8 +65,8 @@ void btree_scan_end(BTreeScan *scan);
 
 /*
  * Adds an entry for the row with those kept columns. `unchanged` says that an update left this
- * index's columns alone. Returns false, and adds nothing, if a unique index has a live row with that
- * key; it first waits for any transaction that has yet to decide.
+ * index's columns alone. Returns false, and adds nothing, if a unique index has a live row with
+ * that key; it first waits for any transaction that has yet to decide.
  */
 bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *values, Tid tid,
                   bool unchanged);

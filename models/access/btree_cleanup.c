@@ -40,7 +40,8 @@ static bool remove_dead(Accessor *self, BTree *tree, Held held)
         list_has_kept &= (flags & ENTRY_MERGED) != 0;
         if (flags & ENTRY_DEAD)
             continue;
-        memmove(page_entry(tree, page, kept), page_entry(tree, page, i), tree->stride * sizeof flags);
+        memmove(page_entry(tree, page, kept), page_entry(tree, page, i),
+                tree->stride * sizeof flags);
         *flags_of(tree, page, kept++) = list_has_kept ? flags : flags & ~(int64_t)ENTRY_MERGED;
         list_has_kept = true;
     }
@@ -73,7 +74,8 @@ static void suspect(Arena *arena, Suspects *suspects, Block block)
 }
 
 /* heap_index_delete_tuples, for one heap page. Returns how many more entries it found dead. */
-static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block block, bool every_entry)
+static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block block,
+                           bool every_entry)
 {
     Visit visit = visit_begin(self, tree->table, block, NULL);
     int found = 0;
@@ -92,7 +94,8 @@ static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block b
     return found;
 }
 
-/* _bt_simpledel_pass. The heap is visited for the standby's sake, and from 14 for other entries'. */
+/* _bt_simpledel_pass. The heap is visited for the standby's sake, and from 14 for other entries'.
+ */
 static bool delete_killed(Accessor *self, BTree *tree, Held held)
 {
     BTreePage *page = btree_page(tree, held.block);
@@ -188,7 +191,8 @@ void btree_make_room(Accessor *self, BTree *tree, Held held, bool versions)
         return;
     if (versions && mechanisms->btree_bottom_up) {
         delete_bottom_up(self, tree, held);
-        if (btree_page_free_bytes(tree, page) >= larger(BOTTOM_UP_ENOUGH_BYTES, plain_entry_bytes(tree)))
+        if (btree_page_free_bytes(tree, page) >=
+            larger(BOTTOM_UP_ENOUGH_BYTES, plain_entry_bytes(tree)))
             return;
     }
     if (mechanisms->btree_deduplicate)

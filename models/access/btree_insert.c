@@ -43,7 +43,8 @@ static Held find_leaf(Insertion *insertion)
     Held held = insertion->memory->rightmost_leaf ? try_rightmost_leaf(insertion) : (Held){0};
 
     while (!held.block) {
-        held = btree_descend(insertion->self, insertion->tree, insertion->memory, key, LW_EXCLUSIVE);
+        held =
+            btree_descend(insertion->self, insertion->tree, insertion->memory, key, LW_EXCLUSIVE);
         if (!held.block)
             btree_plant_root(insertion->self, insertion->tree);
     }
@@ -81,7 +82,8 @@ static Fetched check_leaf(Insertion *insertion, Held held, const Key *last_equal
     return fetched;
 }
 
-/* _bt_check_unique. The first leaf stays locked throughout, which keeps out others with this key. */
+/* _bt_check_unique. The first leaf stays locked throughout, which keeps out others with this key.
+ */
 static Fetched check_unique(Insertion *insertion, Held first)
 {
     BTree *tree = insertion->tree;

@@ -113,7 +113,8 @@ BTreePage *btree_store_page(BTree *tree, Block block)
     page->loaded_count = loaded_entries_on(loaded, number);
     page->used_bytes = page->loaded_count * plain_entry_bytes(tree);
     if (tree->table->past)
-        page->lsn = past_lsn(tree->table->past, past_of_leaf(tree->table, page->loaded_first, page->loaded_count));
+        page->lsn = past_lsn(tree->table->past,
+                             past_of_leaf(tree->table, page->loaded_first, page->loaded_count));
     if (loaded->pointers_per_list > 1)
         btree_leaf_expand(tree, block);
     return page;

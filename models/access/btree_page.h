@@ -145,7 +145,8 @@ Block btree_locate(const BTree *tree, const Key *key, int level);
 Held btree_move_right(Accessor *self, BTree *tree, Held held, const Key *key, LWLockMode mode);
 
 /* _bt_search: the leaf where `key` belongs. Its block is 0 if the index has no pages yet. */
-Held btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *key, LWLockMode mode);
+Held btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *key,
+                   LWLockMode mode);
 
 /* The greatest key below that one. */
 Key key_before(Key key, int columns);

@@ -202,7 +202,8 @@ void btree_add_entry(Accessor *self, BTree *tree, Held held, const int64_t *entr
         int64_t downlink[MAX_INDEX_COLUMNS + 2];
         Key low = btree_page(tree, right.block)->low;
         make_downlink(tree, right.block, downlink);
-        Held parent = btree_hold(self, tree, btree_locate(tree, &low, page->level + 1), LW_EXCLUSIVE);
+        Held parent =
+            btree_hold(self, tree, btree_locate(tree, &low, page->level + 1), LW_EXCLUSIVE);
         parent = btree_move_right(self, tree, parent, &low, LW_EXCLUSIVE);
         btree_let_go(self, right);
         btree_add_entry(self, tree, parent, downlink);

@@ -36,8 +36,8 @@ Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
     double visit_ns = accessor_costs(self)->tuple_visit;
     Fetched fetched = {.all_dead = true};
 
-    accessor_spend(self, visit_ns + buffer_lines_ns(&self->buffers, visit->buffer,
-                                                    LINES_TO_REACH_A_TUPLE));
+    accessor_spend(
+        self, visit_ns + buffer_lines_ns(&self->buffers, visit->buffer, LINES_TO_REACH_A_TUPLE));
     if (!visit->page)
         return (Fetched){.tid = root};
 
@@ -54,8 +54,8 @@ Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
             return fetched;
         if (passes(visit, tuple, test, &fetched.pending))
             return (Fetched){tid_make(visit->block, offset), false, fetched.pending};
-        fetched.all_dead = fetched.all_dead &&
-                           (test == FETCH_NOT_REMOVABLE || tuple_is_surely_dead(self, tuple));
+        fetched.all_dead =
+            fetched.all_dead && (test == FETCH_NOT_REMOVABLE || tuple_is_surely_dead(self, tuple));
         if (!tuple_is_hot_updated(tuple))
             return fetched;
         updater = tuple_updater(self, tuple);
@@ -130,10 +130,9 @@ static void collect_visible(HeapScan *scan)
         scan->count += visible;
         tuples++;
     }
-    accessor_spend(visit->self,
-                   (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
-                       buffer_lines_ns(&visit->self->buffers, visit->buffer, tuples) /
-                           costs->line_scan_overlap);
+    accessor_spend(visit->self, (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
+                                    buffer_lines_ns(&visit->self->buffers, visit->buffer, tuples) /
+                                        costs->line_scan_overlap);
 }
 
 bool heap_scan_next_page(HeapScan *scan)

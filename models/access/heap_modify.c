@@ -82,9 +82,11 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
             header.bytes = (uint16_t)rows[done].bytes;
             int offset = page_add_to_run(&table->store, visit.page, &header, rows[done].values);
             tids[done++] = tid_make(visit.block, offset);
-            data_bytes += (MULTI_INSERT_HEADER_BYTES + header.bytes - HEAP_TUPLE_HEADER_BYTES + 1) & ~1;
+            data_bytes +=
+                (MULTI_INSERT_HEADER_BYTES + header.bytes - HEAP_TUPLE_HEADER_BYTES + 1) & ~1;
             space_left -= tuple_space(header.bytes) + LINE_POINTER_BYTES;
-        } while (done < count && page_free_space(visit.page) >= tuple_space(rows[done].bytes) + reserve);
+        } while (done < count &&
+                 page_free_space(visit.page) >= tuple_space(rows[done].bytes) + reserve);
 
         accessor_spend(self, (done - first) * accessor_costs(self)->tuple_write);
         PageChange change = visit_change(&visit, data_bytes);

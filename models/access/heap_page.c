@@ -7,7 +7,8 @@ static size_t tuple_host_bytes(int values)
 
 static Tuple *copy_tuple(TupleStore *store, const Tuple *header, const int64_t *values, int room)
 {
-    Tuple *tuple = room == store->kept && store->spare.count > 0 ? store->spare.items[--store->spare.count]
+    Tuple *tuple = room == store->kept && store->spare.count > 0
+                       ? store->spare.items[--store->spare.count]
                        : arena_alloc(store->arena, tuple_host_bytes(room));
     *tuple = *header;
     for (int i = 0; i < store->kept; i++)

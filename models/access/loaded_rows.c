@@ -64,5 +64,6 @@ int64_t loaded_heap_datum(const LoadedHeap *heap, int64_t row, int kept_at)
     if (unlikely(formula->expr))
         return evaluate(heap->definition, formula->expr,
                         batch->series_first + within * batch->series_step, row, kept_at);
-    return formula->first + (formula->repeat == 1 ? within : within / formula->repeat) * formula->step;
+    return formula->first +
+           (formula->repeat == 1 ? within : within / formula->repeat) * formula->step;
 }

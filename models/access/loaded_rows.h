@@ -8,8 +8,8 @@
 
 typedef struct LoadedHeap {
     const TableDefinition *definition;
-    int batches;      /* of definition->loaded; 0 after a TRUNCATE */
-    int64_t *firsts;  /* each batch's first row */
+    int batches;     /* of definition->loaded; 0 after a TRUNCATE */
+    int64_t *firsts; /* each batch's first row */
     int64_t rows;
     int row_bytes, rows_per_page;
     Block pages; /* fewer than the rows fill, once VACUUM has truncated some */

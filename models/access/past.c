@@ -37,7 +37,8 @@ PagePast past_of_page(const Table *table, Block block)
                      .moved_ago = TIME_NEVER,
                      .free_bytes = loaded_heap_free_bytes(&table->loaded, block)};
 
-    double rate = history->page_rates[(int64_t)block * history->ranges / table->pages.loaded_blocks];
+    double rate =
+        history->page_rates[(int64_t)block * history->ranges / table->pages.loaded_blocks];
     if (rate <= 0)
         return past;
     Random random = random_stream(history->seed, table->relation, block);

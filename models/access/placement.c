@@ -118,8 +118,8 @@ static Buffer *extend_for_waiters(Accessor *self, Table *table, Placement placem
             return buffer_read(&self->buffers, table->heap, offered, NULL);
         }
         Block first = table->heap->blocks;
-        int64_t extra =
-            smaller(MOST_PAGES_FOR_WAITERS, PAGES_PER_WAITER * lock_request_count(self->locker, tag));
+        int64_t extra = smaller(MOST_PAGES_FOR_WAITERS,
+                                PAGES_PER_WAITER * lock_request_count(self->locker, tag));
         for (int i = 0; i < extra; i++)
             buffer_unlock_release(&self->buffers,
                                   buffer_extend(&self->buffers, self->locker, table->heap,
@@ -185,7 +185,8 @@ Visit placement_find_page(Accessor *self, OpenTable *open, Placement placement)
             free_space_record(self, &table->free_space, visit.block, found);
             target = bulk->next_free++;
         } else {
-            target = free_space_record_and_search(self, &table->free_space, visit.block, found, needed);
+            target =
+                free_space_record_and_search(self, &table->free_space, visit.block, found, needed);
         }
     }
 }

@@ -16,7 +16,8 @@ typedef struct SequenceCache {
     int64_t next, left;
 } SequenceCache;
 
-Sequence *sequence_create(Storage *storage, const SequenceDefinition *definition, uint32_t relation);
+Sequence *sequence_create(Storage *storage, const SequenceDefinition *definition,
+                          uint32_t relation);
 
 /* nextval */
 int64_t sequence_next(Accessor *self, Sequence *sequence, SequenceCache *cache);

@@ -1,6 +1,6 @@
 /*
- * The visibility map (visibilitymap.c). Its bits always equal the heap pages' own all-visible flags,
- * so only its buffer traffic is modelled. Left out: the all-frozen bit.
+ * The visibility map (visibilitymap.c). Its bits always equal the heap pages' own all-visible
+ * flags, so only its buffer traffic is modelled. Left out: the all-frozen bit.
  */
 #pragma once
 

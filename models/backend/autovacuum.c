@@ -19,8 +19,8 @@ static bool needs_vacuum(const Settings *settings, const Table *table)
     if (!table || !table->definition->autovacuum_enabled)
         return false;
     double rows = (double)table->rows_at_vacuum;
-    double dead_limit =
-        (double)settings->autovacuum_vacuum_threshold + settings->autovacuum_vacuum_scale_factor * rows;
+    double dead_limit = (double)settings->autovacuum_vacuum_threshold +
+                        settings->autovacuum_vacuum_scale_factor * rows;
     double insert_limit = (double)settings->autovacuum_vacuum_insert_threshold +
                           settings->autovacuum_vacuum_insert_scale_factor * rows;
 
@@ -36,7 +36,8 @@ static VacuumOptions options_for(const Settings *settings, int workers)
     double delay = settings->autovacuum_vacuum_cost_delay;
     int64_t limit = settings->autovacuum_vacuum_cost_limit;
     return (VacuumOptions){delay >= 0 ? delay : settings->vacuum_cost_delay,
-                           larger((limit > 0 ? limit : settings->vacuum_cost_limit) / workers, 1), true};
+                           larger((limit > 0 ? limit : settings->vacuum_cost_limit) / workers, 1),
+                           true};
 }
 
 /* A table that somebody else has locked, another worker too, is left for later. */
@@ -98,7 +99,8 @@ void autovacuum_start(Server *server, Time now, Time age)
     Launcher *launcher = ARENA_NEW(instance->arena, Launcher);
     *launcher = (Launcher){server, .next_launch = now + naptime - age % naptime};
     /* More workers than tables would find nothing to do. */
-    int64_t workers = smaller(instance->settings.autovacuum_max_workers, server->catalog.entries.count + 1);
+    int64_t workers =
+        smaller(instance->settings.autovacuum_max_workers, server->catalog.entries.count + 1);
     for (int i = 0; i < workers; i++) {
         Worker *worker = ARENA_NEW(instance->arena, Worker);
         worker->launcher = launcher;

@@ -92,7 +92,8 @@ static Mail receive(Connection *connection)
 
     while (!connection->mail || task_now(self) < connection->mail_arrives) {
         connection->has_mail = false;
-        task_wait(self, &connection->has_mail, connection->mail ? connection->mail_arrives : TIME_NEVER);
+        task_wait(self, &connection->has_mail,
+                  connection->mail ? connection->mail_arrives : TIME_NEVER);
     }
     Mail mail = connection->mail;
     connection->mail = MAIL_NONE;

@@ -62,7 +62,8 @@ static void use_savepoint(Session *session, const Statement *statement)
     accessor_spend(self, session_costs(session)->transaction);
     if (statement->kind == STATEMENT_SAVEPOINT) {
         if (!session->in_block)
-            session_fail(session, "SAVEPOINT can only be used in transaction blocks; put BEGIN before it");
+            session_fail(session,
+                         "SAVEPOINT can only be used in transaction blocks; put BEGIN before it");
         SavepointMark mark = {name_of(session, statement), session->changes.count};
         VECTOR_ADD(self->arena, session->savepoints) = mark;
         xact_savepoint(self->xact, mark.name);
@@ -81,15 +82,19 @@ static void prepare_transaction(Session *session, const Statement *statement)
     if (!session->in_block)
         session_fail(session, "there is no transaction to prepare; put BEGIN before it");
     if (session->changes.count > 0)
-        session_fail(session, "preparing a transaction that creates, drops or truncates a table is not modelled; commit it instead");
+        session_fail(session, "preparing a transaction that creates, drops or truncates a table is "
+                              "not modelled; commit it instead");
 
     xact_set_end_hook(session->accessor.xact, NULL, NULL);
     PrepareResult result = xact_prepare(session->accessor.xact, name_of(session, statement));
     if (result == PREPARE_NAME_IN_USE)
-        session_fail(session, "transaction identifier \"%s\" is already in use; put :client_id in it",
+        session_fail(session,
+                     "transaction identifier \"%s\" is already in use; put :client_id in it",
                      statement->name.written);
     if (result == PREPARE_NO_SLOT)
-        session_fail(session, "maximum number of prepared transactions reached; raise max_prepared_transactions");
+        session_fail(
+            session,
+            "maximum number of prepared transactions reached; raise max_prepared_transactions");
     session->in_transaction = false;
     session_end_transaction(session, true);
 }
@@ -97,10 +102,12 @@ static void prepare_transaction(Session *session, const Statement *statement)
 static void finish_prepared(Session *session, const Statement *statement)
 {
     if (session->in_block)
-        session_fail(session, "a prepared transaction cannot be finished inside a transaction block; end the block first");
+        session_fail(session, "a prepared transaction cannot be finished inside a transaction "
+                              "block; end the block first");
     if (!xact_finish_prepared(session->accessor.xact, name_of(session, statement),
                               statement->kind == STATEMENT_COMMIT_PREPARED))
-        session_fail(session, "prepared transaction with identifier \"%s\" does not exist; prepare it first",
+        session_fail(session,
+                     "prepared transaction with identifier \"%s\" does not exist; prepare it first",
                      statement->name.written);
 }
 

@@ -17,7 +17,9 @@ int64_t checked_datum(Session *session, const TableDefinition *table, const Colu
                       Value value)
 {
     if (unlikely(value.kind <= VALUE_NULL && column->not_null))
-        session_fail(session, "null value in column \"%s\" of relation \"%s\" violates not-null constraint; give it a value",
+        session_fail(session,
+                     "null value in column \"%s\" of relation \"%s\" violates not-null constraint; "
+                     "give it a value",
                      column->name, table->name);
     return column->kept_at >= 0 ? column_datum(column, value) : 0;
 }
@@ -25,13 +27,18 @@ int64_t checked_datum(Session *session, const TableDefinition *table, const Colu
 int checked_row_bytes(Session *session, int bytes)
 {
     if (unlikely(bytes > MAX_HEAP_TUPLE_BYTES))
-        session_fail(session, "a row of %d bytes does not fit in a page, and TOAST is not modelled; give wide values the width that they keep in the row", bytes);
+        session_fail(session,
+                     "a row of %d bytes does not fit in a page, and TOAST is not modelled; give "
+                     "wide values the width that they keep in the row",
+                     bytes);
     return bytes;
 }
 
 void fail_on_duplicate(Session *session, const Table *table, int index)
 {
-    session_fail(session, "duplicate key value violates unique constraint \"%s\", which aborts a pgbench client; draw keys from a sequence, or add ON CONFLICT",
+    session_fail(session,
+                 "duplicate key value violates unique constraint \"%s\", which aborts a pgbench "
+                 "client; draw keys from a sequence, or add ON CONFLICT",
                  table->definition->indexes.items[index].name);
 }
 
@@ -52,7 +59,8 @@ int index_new_row(Session *session, OpenTable *open, const int64_t *values, Tid 
     const TableDefinition *table = open->table->definition;
 
     for (int i = 0; i < table->indexes.count; i++) {
-        bool unchanged = old_values && same_key(table, &table->indexes.items[i], values, old_values);
+        bool unchanged =
+            old_values && same_key(table, &table->indexes.items[i], values, old_values);
         if (!btree_insert(&session->accessor, open, i, values, tid, unchanged))
             return i;
     }
@@ -142,7 +150,8 @@ static Upsert update_rival(Session *session, const Statement *statement, OpenTab
 
     ClaimResult result = row_lock(self, open->table, &claim, false, &pin);
     if (result == CLAIM_SELF_MODIFIED)
-        session_fail(session, "ON CONFLICT DO UPDATE command cannot affect row a second time; give each row its own key");
+        session_fail(session, "ON CONFLICT DO UPDATE command cannot affect row a second time; give "
+                              "each row its own key");
     if (result != CLAIM_GRANTED && result != CLAIM_ALREADY_HELD) {
         if (self->repeatable)
             accessor_abort(self);
@@ -158,7 +167,8 @@ static Upsert update_rival(Session *session, const Statement *statement, OpenTab
 
 /* ---- INSERT ---- */
 
-static Upsert try_insert(Session *session, const Statement *statement, OpenTable *open, NewTuple row)
+static Upsert try_insert(Session *session, const Statement *statement, OpenTable *open,
+                         NewTuple row)
 {
     Accessor *self = &session->accessor;
     bool speculative = statement->on_conflict != CONFLICT_FAIL;
@@ -191,7 +201,8 @@ static void insert_rows(Session *session, const Statement *statement, OpenTable 
 
     for (Series series = series_begin(session, statement); series_advance(session, &series);) {
         for (int i = 0; i < statement->rows.count; i++) {
-            NewTuple row = form_row(session, open->table->definition, statement->rows.items[i], kept);
+            NewTuple row =
+                form_row(session, open->table->definition, statement->rows.items[i], kept);
             accessor_spend(&session->accessor, session_costs(session)->row_form);
             Upsert result = UPSERT_AGAIN;
             while (result == UPSERT_AGAIN)
@@ -223,7 +234,8 @@ static void write_batch(Session *session, OpenTable *open, int count)
 static bool rows_are_alike(const TableDefinition *table, const Expr *const *columns)
 {
     for (int i = 0; i < table->columns.count; i++)
-        if (columns[i]->op != EXPR_CONSTANT && !(columns[i]->op == EXPR_SERIES && table->columns.items[i].bytes))
+        if (columns[i]->op != EXPR_CONSTANT &&
+            !(columns[i]->op == EXPR_SERIES && table->columns.items[i].bytes))
             return false;
     return table->kept_count == 0;
 }
@@ -247,7 +259,8 @@ static void copy_rows(Session *session, const Statement *statement, OpenTable *o
 
     for (Series series = series_begin(session, statement); series_advance(session, &series);) {
         if (!alike || !row.bytes)
-            row = form_row(session, table, columns, batch->values.items + count * table->kept_count);
+            row =
+                form_row(session, table, columns, batch->values.items + count * table->kept_count);
         batch->rows[count++] = row;
         bytes += row.bytes;
         if (count == COPY_BATCH_ROWS || bytes > COPY_BATCH_BYTES) {

@@ -77,7 +77,8 @@ void session_run(Session *session, const Command *command, Value *variables);
 /* The end of a message or a pipeline: commits, unless a transaction block is open. */
 void session_sync(Session *session);
 
-/* After accessor_abort: releases everything. An open block stays, failed, until session_rollback. */
+/* After accessor_abort: releases everything. An open block stays, failed, until session_rollback.
+ */
 void session_recover(Session *session);
 void session_rollback(Session *session);
 
@@ -101,7 +102,8 @@ static inline Value session_evaluate(Session *session, const Expr *expr)
 }
 
 /* Makes those values the row at hand. `condition` may be NULL. */
-static inline bool session_row_passes(Session *session, const Expr *condition, const int64_t *values)
+static inline bool session_row_passes(Session *session, const Expr *condition,
+                                      const int64_t *values)
 {
     session->context.row = values;
     return !condition || value_is_true(session_evaluate(session, condition));

@@ -285,7 +285,8 @@ bool task_wait(Task *self, const Signal *signal, Time deadline)
 {
     if (*signal)
         return true;
-    /* The call looks at the signal as it begins, so a task that has just sent one is still in order. */
+    /* The call looks at the signal as it begins, so a task that has just sent one is still in
+     * order. */
     process_order(&self->process);
     self->process.now += (Time)(self->machine->costs.sleep_call * self->core->slowdown);
     if (*signal || deadline <= task_now(self))

@@ -11,7 +11,8 @@ static const Metrics *trough(const Outcome *outcome)
     const Metrics *lowest = &outcome->timeline.items[0].metrics;
 
     for (int i = 1; i < outcome->timeline.count; i++)
-        if (metrics_value(&outcome->timeline.items[i].metrics, "tps") < metrics_value(lowest, "tps"))
+        if (metrics_value(&outcome->timeline.items[i].metrics, "tps") <
+            metrics_value(lowest, "tps"))
             lowest = &outcome->timeline.items[i].metrics;
     return lowest;
 }
@@ -19,7 +20,8 @@ static const Metrics *trough(const Outcome *outcome)
 /* As a share of the throughput before the long transaction. */
 static double relative_tps(const Outcome *outcome, const Metrics *stretch)
 {
-    return metrics_value(stretch, "tps") / metrics_value(&outcome->timeline.items[0].metrics, "tps");
+    return metrics_value(stretch, "tps") /
+           metrics_value(&outcome->timeline.items[0].metrics, "tps");
 }
 
 static const char *top_wait(const Metrics *metrics)
@@ -27,7 +29,8 @@ static const char *top_wait(const Metrics *metrics)
     const Metric *top = NULL;
 
     for (const Metric *metric = metrics->items; metric < metrics->items + metrics->count; metric++)
-        if (g_str_has_prefix(metric->name, "wait.") && strchr(metric->name, ':') && (!top || metric->value > top->value))
+        if (g_str_has_prefix(metric->name, "wait.") && strchr(metric->name, ':') &&
+            (!top || metric->value > top->value))
             top = metric;
     return top ? top->name + strlen("wait.") : "";
 }
@@ -68,7 +71,8 @@ TEST(shared_parent_rows_make_a_cliff_that_large_banked_caches_soften)
     const Outcome *large = outcomes.items[1];
 
     assert_cliff(outcomes.items[0], "LWLock:MultiXactOffsetSLRU", "multixact_offset");
-    assert_true(metrics_value(trough(large), "tps") > 1.3 * metrics_value(trough(outcomes.items[0]), "tps"));
+    assert_true(metrics_value(trough(large), "tps") >
+                1.3 * metrics_value(trough(outcomes.items[0]), "tps"));
     assert_true(metrics_value(&large->metrics, "slru.multixact_offset.blks_read") == 0);
     outcomes_destroy(outcomes);
 }

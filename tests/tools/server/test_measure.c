@@ -65,7 +65,8 @@ TEST(counts_what_the_server_did_and_stores_it_as_measured)
     assert_int_equal(metric(box, json, "n_tup_ins"), 200);
     assert_int_equal(metric(box, json, "xids"), 200);
     /* Two levels for each read, and the metapage once for each backend. */
-    assert_between(metric(box, json, "idx_blks_hit") + metric(box, json, "idx_blks_read"), 400, 412);
+    assert_between(metric(box, json, "idx_blks_hit") + metric(box, json, "idx_blks_read"), 400,
+                   412);
     assert_between(metric(box, json, "group.main.script.0.command.3.latency_ms"), 2, 100);
     assert_between(metric(box, json, "group.holder.latency_avg_ms"), 1000, 3000);
     assert_between(metric(box, json, "wait.Lock:relation"), 0.1, 1);
@@ -79,7 +80,8 @@ TEST(a_warm_run_leaves_its_lead_out)
     g_autoptr(Sandbox) box = sandbox_create();
 
     sandbox_write(box, "steady.yaml", steady);
-    Result result = sandbox_shell(box, MEASURE "steady.yaml --set run.duration=900ms --format json");
+    Result result =
+        sandbox_shell(box, MEASURE "steady.yaml --set run.duration=900ms --format json");
     assert_int_equal(result.status, 0);
     /* 180 are due, by a Poisson schedule; with the lead there would be 400. */
     assert_between(metric(box, result.out, "transactions"), 120, 300);
