@@ -283,7 +283,7 @@ static OpenTable *prepare(Session *session, const Statement *statement)
                  statement->kind != STATEMENT_COPY;
 
     if (plans && !session->accessor.redo)
-        session_spend(session, (*executions == 0 ? costs->parse : 0) +
+        session_spend(session, (*executions == 0 && statement->definition ? costs->parse : 0) +
                                    (scans ? costs->plan : costs->plan_trivial));
     *executions += session->group->protocol == PROTOCOL_PREPARED && *executions <= CUSTOM_PLANS;
     if (!statement->definition)
@@ -370,10 +370,13 @@ static void run_statement(Session *session, const Statement *statement, bool alo
 
 void session_run(Session *session, const Command *command, Value *variables)
 {
+    const Costs *costs = session_costs(session);
+    bool extended = session->group->protocol != PROTOCOL_SIMPLE;
+
     session->context.variables = session->variables = variables;
     session->statement_start = proc_now(&session->accessor.proc);
     if (!session->accessor.redo)
-        session_spend(session, session_costs(session)->message);
+        session_spend(session, costs->message + (extended ? costs->extended_protocol : 0));
     for (int i = 0; i < command->statements.count; i++)
         run_statement(session, command->statements.items[i], command->statements.count == 1);
 }

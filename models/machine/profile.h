@@ -87,8 +87,9 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(client_meta_command, UNIT_TIME,  10, 1e4,      "pgbench's work for one backslash command") \
     X(client_poll,        UNIT_TIME,   0, 1e3,       "pgbench's poll, for each client of the thread") \
     X(message,            UNIT_TIME,   200, 1e5,     "a backend's work for any command, BEGIN included") \
+    X(extended_protocol,  UNIT_TIME,   0, 5e4,       "what Bind, Describe and Sync add to that") \
     X(transaction,        UNIT_TIME,   100, 1e5,     "starting and ending a transaction or subtransaction") \
-    X(parse,              UNIT_TIME,   200, 2e5,     "parsing and analysing a query") \
+    X(parse,              UNIT_TIME,   200, 2e5,     "parsing and analysing a query on a table") \
     X(plan,               UNIT_TIME,   200, 5e5,     "planning a query on a table") \
     X(plan_trivial,       UNIT_TIME,   100, 1e5,     "planning a statement that scans no table") \
     X(table_first_use,    UNIT_TIME,   5e3, 5e6,     "filling a backend's catalogue caches for one table") \

@@ -18,6 +18,8 @@ sweep:
   case:
     begin-end:
       workload.main: {protocol: simple, scripts: [{sql: "BEGIN;\nEND;"}]}
+    begin-end-prepared:
+      workload.main.scripts: [{sql: "BEGIN;\nEND;"}]
     constant:
       workload.main: {scripts: [{sql: SELECT 1;}]}
     constant-simple:
@@ -75,6 +77,9 @@ sweep:
     insert: &insert
       workload.main.scripts:
         - sql: INSERT INTO pgbench_history (tid, bid, aid, delta) VALUES (1, 2, 3, 4);
+    insert-simple:
+      <<: *insert
+      workload.main.protocol: simple
     insert-synced:
       <<: *insert
       fsync: on

@@ -8,24 +8,37 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <sched.h>
+#include <string.h>
 
 #define RUNS_PATH BUILT_IN "scenarios/calibration/pgbench.yaml"
 #define DEFAULT_PATH BUILT_IN "scenarios/machines/default.yaml"
+#define ONE_COMMAND_RUN "constant"
 #define OWN_PLACE ((Place){"pgsim calibrate", 0})
 /* How closely the simulation of a run is expected to match it, if the repeats agree. */
 #define MODEL_TOLERANCE 0.04
 /* The load average, for each CPU, from which others' work shows in the timings. */
 #define NOTICEABLE_LOAD 0.25
 
-enum { SIMULATED_TRANSACTIONS = 2000, FIT_STEPS = 5 };
+enum { SIMULATED_TRANSACTIONS = 3000, FIT_STEPS = 10 };
 
 /* Costs that the runs tell apart, or nearly. */
 static const char *const single_costs[] = {
-    "message",           "transaction",  "client_meta_command",
-    "executor_start",    "parse",        "plan",
-    "modify_start",      "row_send",     "row_sort",
-    "foreign_key_check", "cache_refill", "wakeup_latency",
-    "page_read_cached",  "device_flush",
+    "message",
+    "transaction",
+    "client_meta_command",
+    "executor_start",
+    "parse",
+    "plan",
+    "plan_trivial",
+    "extended_protocol",
+    "modify_start",
+    "row_send",
+    "row_sort",
+    "foreign_key_check",
+    "cache_refill",
+    "wakeup_latency",
+    "page_read_cached",
+    "device_flush",
 };
 
 /* Costs that always come together, and so keep their proportions. */
@@ -160,12 +173,24 @@ static bool add_cell(const Calibrator *self, int position, double *rates)
     return cell.scenario != NULL;
 }
 
+/* No throughput tells pgbench's work from the server's, but its own CPU time does. */
+static void set_client_cost(Profile *profile, double client_ns)
+{
+    const Costs *costs = &profile->machine.costs;
+    double kernel_ns = costs->socket_send + costs->socket_receive + costs->system_call +
+                       costs->wakeup_call + costs->sleep_call + costs->context_switch;
+
+    profile_set(profile, "client_command", client_ns - kernel_ns,
+                "measured: pgbench's CPU time for SELECT 1, less its socket's and its switch's");
+}
+
 /* In rounds, so that a slow spell of the host does not fall on all the repeats of one run. */
 static bool measure_runs(const Calibrator *self)
 {
     const Calibration *calibration = self->calibration;
     int runs = sweep_size(&self->plan->sweep), repeats = calibration->repeats;
     double *rates = ARENA_ARRAY(self->arena, double, runs *repeats);
+    double *client_ns = ARENA_ARRAY(self->arena, double, repeats);
 
     for (int i = 0; i < runs * repeats; i++) {
         int position = i % runs, repeat = i / runs;
@@ -175,10 +200,14 @@ static bool measure_runs(const Calibrator *self)
             return false;
 
         double tps = rates[position * repeats + repeat] = metrics_value(&outcome->metrics, "tps");
+        if (strcmp(name_of(self, position), ONE_COMMAND_RUN) == 0)
+            client_ns[repeat] = metrics_value(&outcome->metrics, "group.main.client_cpu_seconds") *
+                                SECOND / metrics_value(&outcome->metrics, "transactions");
         outcome_destroy(outcome);
         say(self, "pgbench %d of %d: %s, %s tps", i + 1, runs * repeats, name_of(self, position),
             number_rounded(tps).text);
     }
+    set_client_cost(calibration->profile, probe_median(client_ns, repeats));
     for (int position = 0; position < runs; position++)
         if (!add_cell(self, position, &rates[position * repeats]))
             return false;

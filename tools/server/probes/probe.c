@@ -25,5 +25,5 @@ double probe_time(ProbeStep *step, void *context, int count)
         step(context, count);
         times[i] = (double)(probe_clock() - start) / count;
     }
-    return probe_median(times, PROBE_BATCHES);
+    return gsl_stats_select(times, 1, PROBE_BATCHES, PROBE_BATCHES / 4);
 }

@@ -28,5 +28,6 @@ double probe_median(double *values, int count);
 
 typedef void ProbeStep(void *context, int count);
 
-/* The time of one step in the median batch of `count`, which other work on the host moves least. */
+/* The time of one step, in one of the quicker batches of `count`: other work only lengthens them.
+ */
 double probe_time(ProbeStep *step, void *context, int count);
