@@ -1,4 +1,5 @@
 # make             build/pgsim, optimised
+# make program     the same without link-time optimisation, for a quick turn-around
 # make demo        a sweep with its table and plot
 # make test        formatting, lint, strict warnings and the tests, also under ASan and UBSan
 # make test-full   those and the slow tests
@@ -13,7 +14,8 @@ VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-CFLAGS ?= -O3 -g -flto=auto
+CFLAGS ?= -O2 -g
+RELEASE_FLAGS ?= -O3 -flto=auto
 
 SUBMAKE := $(MAKE) --no-print-directory -j$(JOBS)
 STRICT := BUILD=build/strict CFLAGS='-O2 -Werror'
@@ -26,7 +28,8 @@ FUZZ_SECONDS ?= 60
 .PHONY: all demo test test-full validate fuzz docs install uninstall dist format clean
 all:
 	@scripts/install-packages build
-	@$(SUBMAKE) program
+	@$(SUBMAKE) BUILD=$(BUILD)/release CFLAGS='$(CFLAGS) $(RELEASE_FLAGS)' program
+	@cp -f $(BUILD)/release/pgsim $(BUILD)/pgsim
 
 demo: all
 	@scripts/install-packages run
