@@ -156,11 +156,27 @@ static void define_chart(Script *script, const Chart *chart)
     define_ticks(script, chart);
 }
 
+static void define_callouts(Script *script, const Panel *panel)
+{
+    define_integer(script, "callouts", panel->callouts.count);
+    g_string_append(script->text, "array callout_x[callouts + 1]\narray callout_y[callouts + 1]\n"
+                                  "array callout[callouts + 1]\n");
+    for (int i = 0; i < panel->callouts.count; i++) {
+        const Callout *callout = &panel->callouts.items[i];
+        define_real(script, arena_printf(script->arena, "callout_x[%d]", i + 1), callout->x);
+        define_real(script, arena_printf(script->arena, "callout_y[%d]", i + 1), callout->y);
+        define_string(script, arena_printf(script->arena, "callout[%d]", i + 1), callout->label,
+                      WIDEST_LABEL);
+    }
+}
+
 static void define_panel(Script *script, const Panel *panel, int number)
 {
     define_integer(script, "panel", number);
     define_string(script, "y_label", panel->y_label, WIDEST_LABEL);
     define_integer(script, "log_y", panel->log_y);
+    define_integer(script, "fits_y", panel->fits_y);
+    define_callouts(script, panel);
     define_real(script, "y_min", extent_of(panel).y_min);
     define_real(script, "y_max", extent_of(panel).y_max);
     define_integer(script, "series", panel->series.count);

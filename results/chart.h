@@ -28,11 +28,19 @@ typedef struct Series {
     VECTOR(Mark) marks; /* at least one */
 } Series;
 
+/* A ring round a point, with a word beside it. */
+typedef struct Callout {
+    double x, y;
+    const char *label;
+} Callout;
+
 /* Panels stand above each other, sharing the x axis and the first one's key. */
 typedef struct Panel {
     const char *y_label;
     bool log_y;
     VECTOR(Series) series;
+    bool fits_y; /* the axis spans the values, and need not start at 0 */
+    VECTOR(Callout) callouts;
 } Panel;
 
 typedef struct Tick {

@@ -1,5 +1,6 @@
 #include "results/page.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -285,4 +286,12 @@ void page_table(Page *page, const Table *table)
         }
         append_part(page, &part);
     } while (part.to < table->columns.count);
+}
+
+void table_bar(Table *table, double share, const char *remark)
+{
+    static const char bar[] = "####################";
+    int length = (int)clamp(lround(share * (sizeof bar - 1)), 0, sizeof bar - 1);
+
+    table_cell(table, "|%.*s%s%s", length, bar, *remark ? " <- " : "", remark);
 }

@@ -54,5 +54,8 @@ void page_table(Page *page, const Table *table);
 Table table_create(const Page *page);
 void table_column(Table *table, Alignment alignment, const char *heading, const char *unit);
 void table_cell(Table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A cell with a bar as long as `share` (0 to 1), and an arrow to it from `remark` unless that is
+ * "". */
+void table_bar(Table *table, double share, const char *remark);
 
 void html_append_text(GString *out, const char *text);

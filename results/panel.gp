@@ -13,6 +13,12 @@ if (log_y) {
     set yrange [10 ** floor(log10(y_min)) : 10 ** ceil(log10(y_max))]
 } else {
     set yrange [0 : y_max > 0 ? y_max * 1.06 : 1]
+    room = (y_max - y_min) * 0.06
+    if (fits_y && room > 0) { set yrange [(y_min > room ? y_min - room : 0) : y_max + room] }
+}
+do for [i = 1 : callouts] {
+    set label (10 + i) callout[i] at callout_x[i], callout_y[i] front offset 1.2, -1.1 \
+        point pointtype 6 pointsize (as_svg ? 1.8 : 2.8) linewidth 2 linecolor rgb "#000000"
 }
 set format y "%.10g"
 # Unlike a ylabel, this stands in the same place in every panel.

@@ -14,6 +14,7 @@ struct Writer {
     FILE *out, *notes;
     bool in_full;
     int count;
+    const char *lead;
     Digest *digest;    /* of the runs that wait for writer_finish */
     GHashTable *noted; /* the notes printed so far */
     int first_write_errno;
@@ -111,7 +112,9 @@ static void json_append_sentences(GString *out, const char *key, const Sentences
 
 static void write_json_run(Writer *writer, const Run *run, const Sentences *notes)
 {
-    g_autoptr(GString) out = g_string_new(writer->count ? ",\n" : "{\"runs\": [\n");
+    g_autoptr(GString) out = g_string_new(",\n");
+    if (writer->count == 0)
+        g_string_printf(out, "{%s\"runs\": [\n", writer->lead);
     g_string_append(out, "  {\"point\": ");
     json_append_point(out, run->sweep, run->position);
     json_append_settings(out, run);
@@ -231,7 +234,7 @@ static void write_sweep_text(Writer *writer)
 Writer *writer_create(Format format, FILE *out, FILE *notes)
 {
     Writer *writer = g_new(Writer, 1);
-    *writer = (Writer){.format = format, .out = out, .notes = notes};
+    *writer = (Writer){.format = format, .out = out, .notes = notes, .lead = ""};
     writer->noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return writer;
 }
@@ -241,7 +244,12 @@ void writer_report_in_full(Writer *writer)
     writer->in_full = true;
 }
 
-void writer_add(Writer *writer, const Run *run)
+void writer_lead_json(Writer *writer, const char *members)
+{
+    writer->lead = members;
+}
+
+static Sentences print_notes(Writer *writer, const Run *run)
 {
     Sentences notes = {0};
     for (int i = 0; i < run->notes.count; i++)
@@ -250,7 +258,17 @@ void writer_add(Writer *writer, const Run *run)
         VECTOR_ADD(run->arena, notes) = run->outcome->notes.items[i];
     for (int i = 0; i < notes.count; i++)
         note_once(writer, run->arena, notes.items[i]);
+    return notes;
+}
 
+void writer_add_notes(Writer *writer, const Run *run)
+{
+    print_notes(writer, run);
+}
+
+void writer_add(Writer *writer, const Run *run)
+{
+    Sentences notes = print_notes(writer, run);
     bool text = writer->format == FORMAT_TEXT;
     if (writer->format == FORMAT_JSON) {
         write_json_run(writer, run, &notes);

@@ -23,6 +23,12 @@ void writer_report_in_full(Writer *writer);
  */
 void writer_add(Writer *writer, const Run *run);
 
+/* Only the notes, for a caller that prints the results in its own way. */
+void writer_add_notes(Writer *writer, const Run *run);
+
+/* Members, each with its comma, to stand before "runs" in JSON. The text is not copied. */
+void writer_lead_json(Writer *writer, const char *members);
+
 /* Prints what is left and frees the writer. Fails if any of the output could not be written. */
 bool writer_finish(Writer *writer, Error *error);
 

@@ -5,7 +5,6 @@
 
 enum {
     LINES_TO_REACH_A_TUPLE = 3, /* the page's header, the line pointer and the tuple */
-    LARGE_SHARE_OF_POOL = 4,    /* a table over this part of the pool is scanned through a ring */
     SYNC_REPORT_BLOCKS = 16,
 };
 
@@ -80,11 +79,11 @@ Fetched heap_fetch(Visit *visit, Tid root, FetchTest test)
 void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
 {
     Storage *storage = self->storage;
-    bool large = table->heap->blocks > storage->pool->size / LARGE_SHARE_OF_POOL;
+    bool large = scan_is_large(table->heap->blocks, storage->pool->size);
 
     accessor_spend(self, accessor_costs(self)->system_call);
     scan->visit = (Visit){.self = self, .table = table};
-    scan->ring = large ? ring_create(storage->pool, RING_BULK_READ) : NULL;
+    scan->ring = ring_create_for_scan(storage->pool, table->heap->blocks);
     scan->synchronized = large && storage->instance->settings.synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;

@@ -48,3 +48,16 @@ void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema)
         entry->sequence = sequence_create(storage, definition, entry->relation);
     }
 }
+
+const char *catalog_relation_name(const Catalog *catalog, uint32_t relation)
+{
+    const CatalogEntry *entry = catalog_entry_numbered(catalog, relation);
+    int index = (int)(relation - entry->relation) - 1;
+
+    if (entry->sequence)
+        return entry->sequence->definition->name;
+    if (!entry->table || index >= entry->table->definition->indexes.count)
+        return NULL;
+    return index < 0 ? entry->table->definition->name
+                     : entry->table->definition->indexes.items[index].name;
+}

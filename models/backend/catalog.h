@@ -46,3 +46,12 @@ static inline CatalogEntry *catalog_entry_of(const Catalog *catalog, const Table
 {
     return catalog->entries.items[table->relation / RELATION_NUMBERS_PER_TABLE];
 }
+
+/* Of a table or a sequence, or of an index's table. */
+static inline CatalogEntry *catalog_entry_numbered(const Catalog *catalog, uint32_t relation)
+{
+    return catalog->entries.items[(relation - 1) / RELATION_NUMBERS_PER_TABLE];
+}
+
+/* NULL if it has been dropped. */
+const char *catalog_relation_name(const Catalog *catalog, uint32_t relation);

@@ -125,6 +125,19 @@ bool pilot_run(const Stage *stage, Pilot *pilot, Error *error)
     return fly_once(stage, NULL, &first, error) && fly_once(stage, &first, pilot, error);
 }
 
+bool pilot_heat_at_size(const Stage *stage, const Pilot *pilot, int64_t buffers,
+                        HeatClasses *classes, Error *error)
+{
+    Scenario resized = *stage->scenario;
+    Stage like = {.arena = stage->arena, .scenario = &resized, .hooks = stage->hooks};
+    Pilot found = {0};
+
+    resized.settings.shared_buffers = buffers;
+    bool flew = fly_once(&like, resized.run.age > 0 ? pilot : NULL, &found, error);
+    *classes = found.classes;
+    return flew;
+}
+
 static void age_tables(const Pilot *pilot, Stage *stage, Time since_redo)
 {
     const RunPlan *run = &stage->scenario->run;

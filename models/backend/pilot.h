@@ -18,5 +18,9 @@ typedef struct Pilot {
 /* Runs as many pilots as the scenario needs for that new server: perhaps none. */
 bool pilot_run(const Stage *stage, Pilot *pilot, Error *error);
 
+/* The classes that one more pilot finds with a pool of that size. `pilot` is pilot_run's. */
+bool pilot_heat_at_size(const Stage *stage, const Pilot *pilot, int64_t buffers,
+                        HeatClasses *classes, Error *error);
+
 /* Warms and ages a new server as the scenario asks. Called by its director, before any client. */
 void pilot_apply(const Pilot *pilot, Stage *stage);

@@ -37,6 +37,8 @@ typedef struct RunPlan {
     Time progress;    /* the timeline's interval; 0 to let the run choose one */
     bool exact;       /* keep every event in strict time order, and make no approximation */
     uint64_t seed;
+    bool shadows;                 /* also follow caches of other sizes */
+    VECTOR(int64_t) shadow_sizes; /* of the pools, ascending; none to let the run choose */
 } RunPlan;
 
 typedef struct Scenario {

@@ -7,6 +7,7 @@
 #include "models/backend/pilot.h"
 #include "models/backend/precision.h"
 #include "models/backend/settle.h"
+#include "models/backend/shadows.h"
 #include "models/backend/totals.h"
 
 enum {
@@ -201,7 +202,8 @@ Outcome *simulation_run(const Scenario *scenario, const SimulationHooks *hooks, 
     Stage *stage = stage_create(arena, scenario, &direction.hooks, direct);
     Instance *instance = stage->server->instance;
 
-    bool ran = pilot_run(stage, &direction.pilot, error);
+    bool ran = pilot_run(stage, &direction.pilot, error) &&
+               (!scenario->run.shadows || shadows_create(stage, &direction.pilot, error));
     if (ran) {
         instance->machine->tracer = direction.hooks.tracer;
         engine_run(instance->machine->engine);
@@ -231,5 +233,5 @@ size_t simulation_memory_bytes(const Scenario *scenario)
             bytes += btree_host_bytes(&heap, &table->indexes.items[k]);
     }
     arena_destroy(arena);
-    return bytes;
+    return bytes + (scenario->run.shadows ? shadows_host_bytes(scenario) : 0);
 }

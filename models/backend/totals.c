@@ -1,6 +1,7 @@
 #include "models/backend/totals.h"
 
 #include "models/backend/diagnosis.h"
+#include "models/transam/slru.h"
 
 #include <string.h>
 
@@ -10,14 +11,11 @@ enum { SECONDS_PER_HOUR = 3600, POSTGRES_MAX_USAGE_COUNT = 5 };
 static const double USABLE_MULTIXACTS = 0x1p31;
 static const double USABLE_MEMBERS = 0x1p32;
 
-#define X(kind, name) name,
-static const char *const slru_names[] = {SLRU_KINDS(X)};
-#undef X
-
 Baseline baseline_take(const Stage *stage)
 {
     Server *server = stage->server;
-    Baseline baseline = {.profile = wait_profile_start(server->instance, stage->director.now)};
+    Baseline baseline = {.profile = wait_profile_start(server->instance, stage->director.now),
+                         .hit_counts = hit_counts_take(stage->arena, server)};
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
         int banks;
@@ -150,7 +148,7 @@ static void add_banks(const Stage *stage, const Baseline *baseline, Outcome *out
             if (memcmp(&counts[i], &baseline->banks[kind][i], sizeof *counts) != 0)
                 slru_add_metrics(
                     outcome->arena, &outcome->metrics,
-                    arena_printf(outcome->arena, "slru_bank.%s.%d", slru_names[kind], i),
+                    arena_printf(outcome->arena, "slru_bank.%s.%d", slru_kind_name(kind), i),
                     &baseline->banks[kind][i], &counts[i]);
     }
 }
@@ -167,27 +165,15 @@ static void add_consumption(Outcome *outcome, const char *counter, double usable
 
 /* ---- The diagnosis's evidence ---- */
 
-static const CatalogEntry *entry_of(const Catalog *catalog, uint32_t relation)
-{
-    return catalog->entries.items[(relation - 1) / RELATION_NUMBERS_PER_TABLE];
-}
-
 static const char *relation_name(const void *catalog, uint32_t relation)
 {
-    const CatalogEntry *entry = entry_of(catalog, relation);
-    int index = (int)(relation - entry->relation) - 1;
-
-    if (entry->sequence)
-        return entry->sequence->definition->name;
-    if (!entry->table || index >= entry->table->definition->indexes.count)
-        return "a table that has been dropped";
-    return index < 0 ? entry->table->definition->name
-                     : entry->table->definition->indexes.items[index].name;
+    const char *name = catalog_relation_name(catalog, relation);
+    return name ? name : "a table that has been dropped";
 }
 
 static const char *key_column(const void *catalog, uint32_t relation)
 {
-    const Table *table = entry_of(catalog, relation)->table;
+    const Table *table = catalog_entry_numbered(catalog, relation)->table;
     for (int i = 0; table && i < table->definition->columns.count; i++) {
         const Column *column = &table->definition->columns.items[i];
         if (column->kept_at == 0 && column->kind == COLUMN_INT)
@@ -240,6 +226,7 @@ void totals_add(Stage *stage, const Baseline *baseline, const Samples *samples, 
                 time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
                 "drop_buffers_seconds");
     add_banks(stage, baseline, outcome);
+    hit_counts_add_metrics(baseline->hit_counts, stage->server, outcome);
     add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
     add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
     add_diagnosis(stage, baseline, &first->stats, &last->stats, outcome);

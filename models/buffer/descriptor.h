@@ -30,6 +30,7 @@ typedef struct Fork {
     bool dropped;
     Block blocks;
     File *file;
+    int64_t hits, reads; /* as pg_statio counts them */
 } Fork;
 
 typedef struct PageTag {

@@ -3,6 +3,7 @@
 #include "models/buffer/buffer_io.h"
 #include "models/buffer/freelist.h"
 #include "models/buffer/pin.h"
+#include "models/buffer/shadow.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -188,11 +189,14 @@ static void drop_buffers(BufferUser *user, Cuts cuts, bool in_recovery)
     Time start = proc_now(user->proc);
     if (cuts.count == 0)
         return;
+    for (int i = 0; i < cuts.count; i++)
+        shadows_note_cut(user->pool, cuts.items[i].fork, cuts.items[i].kept);
     if (in_recovery && should_look_up(user->pool, cuts))
         drop_by_lookup(user, cuts);
     else
         drop_by_scan(user, cuts);
     user->pool->instance->stats.drop_buffers_ns += proc_now(user->proc) - start;
+    user->pool->instance->stats.dropped_blocks += blocks_cut(cuts);
 }
 
 void buffer_truncate_forks(BufferUser *user, const ForkCut *cuts, int count, bool in_recovery)

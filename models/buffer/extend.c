@@ -1,6 +1,7 @@
 /* Growing a relation: ReadBuffer(P_NEW) before 16, ExtendBufferedRelShared since. */
 #include "models/buffer/miss.h"
 #include "models/buffer/pin.h"
+#include "models/buffer/shadow.h"
 
 /* Above this many pages the file is grown with fallocate, not by writing zeros. */
 enum { MOST_PAGES_WRITTEN_AS_ZEROS = 8 };
@@ -41,6 +42,8 @@ static Buffer *extend_by_reading(BufferUser *user, Locker *locker, Fork *fork, R
     PageTag tag = {fork->number, ask_file_size(user, fork)};
     Buffer *buffer = buffer_allocate(user, tag, ring);
     ++*(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read);
+    fork->reads++;
+    shadows_note_extension(user->pool, buffer, 1, ring, true);
     proc_spend(user->proc, proc_costs(user->proc)->page_zero);
     make_valid(user, buffer);
     buffer_lock(user, buffer, LW_EXCLUSIVE);
@@ -64,6 +67,7 @@ static Buffer *extend_in_a_batch(BufferUser *user, Locker *locker, Fork *fork, R
         buffers[i] = buffer_assign(user, buffers[i], (PageTag){fork->number, first + i}, ring);
         make_valid(user, buffers[i]);
     }
+    shadows_note_extension(user->pool, buffers[0], count, ring, false);
     buffer_lock(user, buffers[0], LW_EXCLUSIVE);
     grow_file(user, fork, count);
     lock_release(locker, fork_extension_tag(fork), EXCLUSIVE_LOCK);

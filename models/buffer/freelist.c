@@ -78,8 +78,12 @@ void strategy_pass_lock(BufferUser *user)
 
 void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor)
 {
-    BufferPool *pool = user->pool;
-    pass_lock(user, list_spinlock(pool));
+    pass_lock(user, list_spinlock(user->pool));
+    free_list_return(user->pool, descriptor);
+}
+
+void free_list_return(BufferPool *pool, BufferDescriptor *descriptor)
+{
     if (descriptor->flags & BUFFER_ON_FREE_LIST)
         return;
     descriptor->flags |= BUFFER_ON_FREE_LIST;

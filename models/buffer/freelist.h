@@ -24,6 +24,9 @@ void buffer_pool_price_memory(BufferPool *pool);
 /* The next buffer of the list, or NULL. Takes no lock and no time. */
 BufferDescriptor *free_list_pop(BufferPool *pool);
 
+/* Puts a buffer at its head, likewise. */
+void free_list_return(BufferPool *pool, BufferDescriptor *descriptor);
+
 static inline int64_t free_list_length(const BufferPool *pool)
 {
     const FreeList *list = &pool->strategy.free;

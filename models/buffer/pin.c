@@ -109,6 +109,11 @@ Buffer *buffer_pin_locked(BufferUser *user, BufferDescriptor *descriptor)
     return add_pin(user, descriptor, &first);
 }
 
+int buffer_own_pins(const BufferUser *user, const Buffer *buffer)
+{
+    return find_private_pin(user, buffer)->count;
+}
+
 void buffer_pin_again(BufferUser *user, Buffer *buffer)
 {
     find_private_pin(user, buffer)->count++;

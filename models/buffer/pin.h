@@ -38,3 +38,6 @@ Buffer *buffer_pin(BufferUser *user, BufferDescriptor *descriptor, const Ring *r
 
 /* PinBuffer_Locked: not a use. Takes no time, so it can follow a test of the header directly. */
 Buffer *buffer_pin_locked(BufferUser *user, BufferDescriptor *descriptor);
+
+/* How often this process has pinned a page that it has pinned. */
+int buffer_own_pins(const BufferUser *user, const Buffer *buffer);

@@ -4,6 +4,8 @@
 #include "models/buffer/eviction.h"
 #include "models/buffer/miss.h"
 #include "models/buffer/pin.h"
+#include "models/buffer/ring.h"
+#include "models/buffer/shadow.h"
 
 #define X(name) &name##_policy,
 static const EvictionPolicy *const policies[] = {&clock_policy, OTHER_EVICTION_POLICIES(X)};
@@ -101,7 +103,7 @@ static inline Buffer *pin_if_cached(BufferUser *user, PageTag tag, const Ring *r
     return buffer;
 }
 
-Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring)
+static Buffer *read_page(BufferUser *user, Fork *fork, Block block, Ring *ring)
 {
     BufferPool *pool = user->pool;
     Stats *stats = &pool->instance->stats;
@@ -118,11 +120,23 @@ Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring)
     bool counts = fork->kind != FORK_SEQUENCE;
     if (buffer->descriptor->flags & BUFFER_VALID || !buffer_fill(user, buffer, fork)) {
         user->hits++;
+        fork->hits++;
         *(fork->kind == FORK_INDEX ? &stats->idx_blks_hit : &stats->heap_blks_hit) += counts;
     } else {
         user->misses++;
+        fork->reads++;
         *(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read) += counts;
     }
+    return buffer;
+}
+
+Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring)
+{
+    if (likely(user->pool->shadows.count == 0))
+        return read_page(user, fork, block, ring);
+
+    Buffer *buffer = read_page(user, fork, block, ring_has_buffers(ring) ? ring : NULL);
+    shadows_note_read(user, buffer, ring);
     return buffer;
 }
 
@@ -139,4 +153,6 @@ void buffer_mark_dirty(BufferUser *user, Buffer *buffer, Lsn lsn)
     descriptor->flags |= BUFFER_DIRTY | BUFFER_JUST_DIRTIED;
     if (lsn)
         descriptor_set_lsn(descriptor, lsn);
+    if (unlikely(pool->shadows.count > 0) && lsn)
+        shadows_note_change(pool, descriptor->tag, lsn);
 }

@@ -63,6 +63,7 @@ struct BufferPool {
     /* If set, hears of every access. */
     void (*observer)(void *context, PageEvent event, const Fork *fork, Block block);
     void *observer_context;
+    VECTOR(struct Shadow *) shadows; /* none in an ordinary run */
 };
 
 typedef struct PrivatePin {

@@ -1,6 +1,7 @@
 #include "models/buffer/ring.h"
 
 #include "models/buffer/pin.h"
+#include "models/buffer/shadow.h"
 
 enum {
     BULK_READ_PAGES = 32,
@@ -14,6 +15,7 @@ struct Ring {
     RingKind kind;
     int size, current;
     bool current_was_reused;
+    VECTOR(Ring *) shadows; /* one for each shadow pool, or NULL where that would use none */
     BufferDescriptor *slots[];
 };
 
@@ -45,10 +47,11 @@ static size_t ring_bytes(int size)
     return sizeof(Ring) + size * sizeof(BufferDescriptor *);
 }
 
-Ring *ring_create(BufferPool *pool, RingKind kind)
+static Ring *allocate(const BufferPool *pool, RingKind kind, bool wanted)
 {
-    int size = (int)smaller(wanted_pages(pool, kind), pool->size / LARGEST_SHARE_OF_POOL);
-    if (size == 0)
+    int size =
+        wanted ? (int)smaller(wanted_pages(pool, kind), pool->size / LARGEST_SHARE_OF_POOL) : 0;
+    if (size == 0 && pool->shadows.count == 0)
         return NULL;
     Ring *ring = arena_alloc(pool->instance->arena, ring_bytes(size));
     ring->kind = kind;
@@ -56,18 +59,63 @@ Ring *ring_create(BufferPool *pool, RingKind kind)
     return ring;
 }
 
+static Ring *create(BufferPool *pool, RingKind kind, Block blocks)
+{
+    Ring *ring = allocate(pool, kind, scan_is_large(blocks, pool->size));
+
+    for (int i = 0; i < pool->shadows.count; i++) {
+        const BufferPool *shadow = &pool->shadows.items[i]->pool;
+        VECTOR_ADD(pool->instance->arena, ring->shadows) =
+            allocate(shadow, kind, scan_is_large(blocks, shadow->size));
+    }
+    return ring;
+}
+
+Ring *ring_create(BufferPool *pool, RingKind kind)
+{
+    return create(pool, kind, NO_BLOCK);
+}
+
+Ring *ring_create_for_scan(BufferPool *pool, Block blocks)
+{
+    return create(pool, RING_BULK_READ, blocks);
+}
+
 void ring_destroy(BufferPool *pool, Ring *ring)
 {
-    if (ring)
-        arena_release(pool->instance->arena, ring, ring_bytes(ring->size));
+    if (!ring)
+        return;
+    for (int i = 0; i < ring->shadows.count; i++)
+        ring_destroy(pool, ring->shadows.items[i]);
+    VECTOR_RELEASE(pool->instance->arena, ring->shadows);
+    arena_release(pool->instance->arena, ring, ring_bytes(ring->size));
+}
+
+bool ring_has_buffers(const Ring *ring)
+{
+    return ring && ring->size > 0;
+}
+
+bool ring_only_reads(const Ring *ring)
+{
+    return ring->kind == RING_BULK_READ;
+}
+
+Ring *ring_of_shadow(const Ring *ring, int shadow)
+{
+    return ring ? ring->shadows.items[shadow] : NULL;
+}
+
+BufferDescriptor *ring_advance(Ring *ring)
+{
+    if (++ring->current == ring->size)
+        ring->current = 0;
+    return ring->slots[ring->current];
 }
 
 BufferDescriptor *ring_next(BufferUser *user, Ring *ring)
 {
-    if (++ring->current == ring->size)
-        ring->current = 0;
-
-    BufferDescriptor *descriptor = ring->slots[ring->current];
+    BufferDescriptor *descriptor = ring_advance(ring);
     if (descriptor)
         proc_spend(user->proc, header_visit_ns(user));
     ring->current_was_reused =
@@ -82,7 +130,7 @@ void ring_keep(Ring *ring, BufferDescriptor *descriptor)
 
 bool ring_rejects(Ring *ring, const BufferDescriptor *descriptor)
 {
-    if (ring->kind != RING_BULK_READ || !ring->current_was_reused ||
+    if (!ring_only_reads(ring) || !ring->current_was_reused ||
         ring->slots[ring->current] != descriptor)
         return false;
     ring->slots[ring->current] = NULL;

@@ -8,9 +8,28 @@
 
 typedef enum RingKind { RING_BULK_READ, RING_BULK_WRITE, RING_VACUUM } RingKind;
 
-/* Returns NULL if the settings ask for no ring. */
+/* Whether a table is over a quarter of the pool, and so is scanned through a ring. */
+static inline bool scan_is_large(Block blocks, int64_t pool_size)
+{
+    return blocks > pool_size / 4;
+}
+
+/*
+ * These return NULL if the settings ask for no ring, or the table is not large. If the pool has
+ * shadows, which may need one all the same, they return a ring without buffers instead.
+ */
 Ring *ring_create(BufferPool *pool, RingKind kind);
+Ring *ring_create_for_scan(BufferPool *pool, Block blocks);
 void ring_destroy(BufferPool *pool, Ring *ring);
+
+bool ring_has_buffers(const Ring *ring);
+bool ring_only_reads(const Ring *ring);
+
+/* What the pool's shadow at that position uses in place of `ring`. Either may be NULL. */
+Ring *ring_of_shadow(const Ring *ring, int shadow);
+
+/* Moves to the next slot, and returns what is in it. Takes no time. */
+BufferDescriptor *ring_advance(Ring *ring);
 
 /* Moves to the next slot. Returns its buffer if nobody else has taken to it, else NULL. */
 BufferDescriptor *ring_next(BufferUser *user, Ring *ring);

@@ -124,15 +124,23 @@ static BufferDescriptor *load_page(BufferPool *pool, PageTag tag, int usage)
     return descriptor;
 }
 
-void buffer_pool_load_catalogs(BufferPool *pool)
+Block buffer_pool_fill_catalogs(BufferPool *pool, uint32_t fork)
 {
     /* From pg_buffercache on 15, after a restart and one select-only transaction. */
     static const int pages_with_usage[] = {0, 24, 43, 8, 5, 89};
-    Fork *fork = buffer_pool_add_fork(pool, 0, FORK_CATALOG, true, 0);
+    Block blocks = 0;
 
     for (int usage = 0; usage < LENGTH_OF(pages_with_usage); usage++)
         for (int i = 0; i < pages_with_usage[usage] && buffer_pool_used(pool) < pool->size; i++)
-            load_page(pool, (PageTag){fork->number, fork->blocks++}, usage);
+            load_page(pool, (PageTag){fork, blocks++}, usage);
+    return blocks;
+}
+
+void buffer_pool_load_catalogs(BufferPool *pool)
+{
+    Fork *fork = buffer_pool_add_fork(pool, 0, FORK_CATALOG, true, 0);
+
+    fork->blocks = buffer_pool_fill_catalogs(pool, fork->number);
     buffer_pool_price_memory(pool);
 }
 
@@ -169,12 +177,17 @@ static HeatClasses every_page(const BufferPool *pool)
     return classes;
 }
 
-bool buffer_pool_holds_everything(const BufferPool *pool)
+int64_t buffer_pool_data_pages(const BufferPool *pool)
 {
     int64_t pages = 0;
     for (int i = 1; i < pool->forks.count; i++)
         pages += pool->forks.items[i]->blocks;
-    return pages <= pool->size;
+    return pages;
+}
+
+bool buffer_pool_holds_everything(const BufferPool *pool)
+{
+    return buffer_pool_data_pages(pool) <= pool->size;
 }
 
 static void fill(BufferPool *pool, HeatClasses classes, Time since_clean)

@@ -23,5 +23,11 @@ void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean);
  */
 void buffer_pool_load_catalogs(BufferPool *pool);
 
+/* The same under a fork's number, without making the fork. Returns how many pages that took. */
+Block buffer_pool_fill_catalogs(BufferPool *pool, uint32_t fork);
+
+/* In all the forks. */
+int64_t buffer_pool_data_pages(const BufferPool *pool);
+
 /* Whether every page of every fork fits. */
 bool buffer_pool_holds_everything(const BufferPool *pool);

@@ -11,6 +11,7 @@
 #define COUNTERS(X) \
     X(heap_blks_hit) X(heap_blks_read) X(idx_blks_hit) X(idx_blks_read) \
     X(buffers_alloc) X(buffers_backend) X(buffers_clean) X(buffers_checkpoint) X(buffers_autovacuum) \
+    X(dropped_blocks) \
     X(n_tup_ins) X(n_tup_upd) X(n_tup_hot_upd) X(n_tup_del) \
     X(xids) X(multixacts) X(multixact_members) \
     X(wal_bytes) X(wal_records) X(wal_fpi) \

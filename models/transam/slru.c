@@ -105,7 +105,7 @@ static void divide_into_banks(Slru *slru, bool lock_each)
     }
 }
 
-void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
+static void lay_out(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
 {
     const Mechanisms *mechanisms = &storage.instance->mechanisms;
     const SlruLookup *lookup = lookups[mechanisms->slru_lookup];
@@ -121,6 +121,21 @@ void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
         .slots = ARENA_ARRAY(storage.instance->arena, SlruSlot, size),
     };
     divide_into_banks(slru, lock_each);
+}
+
+static void hold_latest_pages(Slru *slru, int latest)
+{
+    for (int page = (int)larger(latest + 1 - slru->size, 0); page <= latest; page++) {
+        SlruBank *bank = slru_bank(slru, page);
+        if (!slot_holding(slru, page))
+            give_page(slru, bank, best_victim(slru, bank), page);
+        slru->latest_page = page;
+    }
+}
+
+void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
+{
+    lay_out(slru, kind, size, storage);
     slru_skip_to(slru, 0);
 }
 
@@ -130,12 +145,17 @@ void slru_skip_to(Slru *slru, int latest)
     /* Nobody reads the old pages of pg_subtrans. */
     if (latest > 0 && kinds[slru->kind].durable)
         file_warm(slru->file);
-    for (int page = (int)larger(latest + 1 - slru->size, 0); page <= latest; page++) {
-        SlruBank *bank = slru_bank(slru, page);
-        if (!slot_holding(slru, page))
-            give_page(slru, bank, best_victim(slru, bank), page);
-        slru->latest_page = page;
-    }
+    hold_latest_pages(slru, latest);
+    for (int i = 0; i < slru->shadows.count; i++)
+        hold_latest_pages(slru->shadows.items[i], latest);
+}
+
+const char *slru_kind_name(SlruKind kind)
+{
+#define X(id, name) name,
+    static const char *const names[] = {SLRU_KINDS(X)};
+#undef X
+    return names[kind];
 }
 
 static int common_divisor(int a, int b)
@@ -174,6 +194,34 @@ void slru_warm(Slru *slru)
             fill_bank(slru, &slru->banks[i]);
 }
 
+/* ---- Shadows ---- */
+
+void slru_add_shadow(Slru *slru, int64_t size)
+{
+    Arena *arena = slru->storage.instance->arena;
+    Slru *shadow = VECTOR_ADD(arena, slru->shadows) = ARENA_NEW(arena, Slru);
+
+    lay_out(shadow, slru->kind, size, slru->storage);
+    hold_latest_pages(shadow, slru->latest_page);
+}
+
+static inline void show_to_shadows(const Slru *slru, int page)
+{
+    for (int i = 0; unlikely(i < slru->shadows.count); i++) {
+        Slru *shadow = slru->shadows.items[i];
+        SlruBank *bank = slru_bank(shadow, page);
+        SlruSlot *slot = slot_holding(shadow, page);
+
+        if (slot) {
+            make_newest(bank, slot);
+        } else {
+            give_page(shadow, bank, best_victim(shadow, bank), page);
+            shadow->shadow_reads += page <= shadow->latest_page;
+        }
+        shadow->latest_page = slru->latest_page;
+    }
+}
+
 /* ---- I/O, which is entered and left with the control lock held exclusively ---- */
 
 static void wait_for_io(Proc *self, SlruBank *bank, SlruSlot *slot)
@@ -208,6 +256,7 @@ static void read_in(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot)
     proc_wait_end(self, WAIT_SLRU_READ);
     finish_io(self, bank, slot);
     COUNT(slru, bank, blks_read);
+    show_to_shadows(slru, slot->page);
 }
 
 static void make_durable(Proc *self, Slru *slru)
@@ -255,6 +304,7 @@ static inline SlruSlot *search(Proc *self, const Slru *slru, const SlruBank *ban
 static inline void note_hit(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot)
 {
     COUNT(slru, bank, blks_hit);
+    show_to_shadows(slru, slot->page);
     if (slot != bank->newest) {
         make_newest(bank, slot);
         cache_line_write(&self->task, &bank->recency);
@@ -354,6 +404,7 @@ void slru_add_page(Proc *self, Slru *slru, int page)
     slot->dirty = true;
     slru->latest_page = page;
     COUNT(slru, bank, blks_zeroed);
+    show_to_shadows(slru, page);
     proc_spend(self, proc_costs(self)->page_zero);
     if (kinds[slru->kind].durable)
         wal_insert(self, slru->storage.wal, ZERO_PAGE_RECORD_BYTES, 0);

@@ -68,10 +68,22 @@ struct Slru {
     SlruCounts *bank_counts;
     int latest_page; /* never evicted */
     VECTOR(SlruSlot *) slot_of_page;
+
+    VECTOR(Slru *) shadows; /* none in an ordinary run */
+    int64_t shadow_reads;   /* of a shadow */
 };
 
 /* Page 0 exists, and is in the cache. */
 void slru_init(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage);
+
+/*
+ * Adds a cache of another size that sees the same pages, takes no simulated time, and only counts
+ * its reads. Only before any other use.
+ */
+void slru_add_shadow(Slru *slru, int64_t size);
+
+/* As in pg_stat_slru. */
+const char *slru_kind_name(SlruKind kind);
 
 /* As if pages up to `latest` had been made in turn and written. Only before any other use. */
 void slru_skip_to(Slru *slru, int latest);

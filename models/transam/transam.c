@@ -65,16 +65,23 @@ Xid transam_next_xid(const Transam *transam)
     return (Xid)transam->xids.end;
 }
 
-const SlruCounts *transam_bank_counts(const Transam *transam, SlruKind kind, int *banks)
+Slru *transam_slru(Transam *transam, SlruKind kind)
 {
-    const Slru *slrus[SLRU_KIND_COUNT] = {
+    Slru *slrus[SLRU_KIND_COUNT] = {
         [SLRU_XACT] = &transam->status.slru,
         [SLRU_SUBTRANS] = &transam->subtrans,
         [SLRU_MULTIXACT_OFFSET] = &transam->multixacts.offsets,
         [SLRU_MULTIXACT_MEMBER] = &transam->multixacts.members,
     };
-    *banks = slrus[kind]->bank_count;
-    return slrus[kind]->bank_counts;
+    return slrus[kind];
+}
+
+const SlruCounts *transam_bank_counts(Transam *transam, SlruKind kind, int *banks)
+{
+    const Slru *slru = transam_slru(transam, kind);
+
+    *banks = slru->bank_count;
+    return slru->bank_counts;
 }
 
 void transam_checkpoint(Proc *self, Transam *transam)

@@ -36,8 +36,10 @@ Xid transam_next_xid(const Transam *transam);
 /* Backends whose transaction has an XID, as MinimumActiveBackends counts them. */
 int transam_open_transactions(const Transam *transam);
 
+struct Slru *transam_slru(Transam *transam, SlruKind kind);
+
 /* pg_stat_slru's counters for each bank; an SLRU without banks is one. */
-const SlruCounts *transam_bank_counts(const Transam *transam, SlruKind kind, int *banks);
+const SlruCounts *transam_bank_counts(Transam *transam, SlruKind kind, int *banks);
 
 /* Connections that never run anything, and have no process. Takes no simulated time. */
 void transam_add_idle_backends(Transam *transam, int count);

@@ -15,6 +15,9 @@
 #define COMMANDS(X) \
     X(run) \
     X(bench) \
+    X(tune) \
+    X(size) \
+    X(threshold) \
     X(measure) \
     X(calibrate) \
     X(validate) \

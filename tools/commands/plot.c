@@ -1,8 +1,6 @@
 #include "results/plot.h"
 #include "tools/commands/stored.h"
 
-#include <string.h>
-
 /* `choices` is indexed by an enumeration whose first value, "auto", is the default. */
 static bool read_choice(const Arguments *arguments, const char *option, const char *const *choices,
                         int *choice, Error *error)
@@ -38,30 +36,13 @@ static bool read_request(const Arguments *arguments, PlotRequest *request, Error
     return true;
 }
 
-static bool write_chart(const Arguments *arguments, const Chart *chart, const char *path,
-                        Error *error)
-{
-    if (stored_has_extension(path, ".gp")) {
-        g_autofree char *script = chart_script(chart, IMAGE_PNG);
-        return stored_write(arguments, path, script, strlen(script), error);
-    }
-    g_autoptr(GBytes) image =
-        chart_draw(chart, stored_has_extension(path, ".svg") ? IMAGE_SVG : IMAGE_PNG, error);
-    return image && stored_write(arguments, path, g_bytes_get_data(image, NULL),
-                                 g_bytes_get_size(image), error);
-}
-
 static bool plot(const Arguments *arguments, Error *error)
 {
     const char *path = arguments_value(arguments, "output");
     if (!path)
         path = "pgsim.png";
-    if (!stored_has_extension(path, ".png") && !stored_has_extension(path, ".svg") &&
-        !stored_has_extension(path, ".gp"))
-        return error_input(error, (Place){"--output", 0},
-                           "\"%s\" names no format; end it with .png, .svg or .gp", path);
     PlotRequest request;
-    if (!read_request(arguments, &request, error))
+    if (!stored_check_picture(arguments, error) || !read_request(arguments, &request, error))
         return false;
 
     Selection selection;
@@ -73,7 +54,7 @@ static bool plot(const Arguments *arguments, Error *error)
         return false;
     if (*chart.omission)
         fprintf(stderr, "note: %s\n", chart.omission);
-    return write_chart(arguments, &chart, path, error);
+    return stored_write_chart(arguments, &chart, path, error);
 }
 
 const Subcommand command_plot = {

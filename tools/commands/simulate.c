@@ -70,8 +70,9 @@ const char *shell_word(Arena *arena, const char *word)
 const char *simulate_words(const Subcommand *command, const Arguments *arguments)
 {
     /* These change no result, and those for a connection may also hold a password. */
-    static const char left_out[] = "db|no-store|workers|format|shard|slurm|slurm-jobs|slurm-option|"
-                                   "trace|trace-start|trace-length|host|port|username|dbname";
+    static const char left_out[] =
+        "db|no-store|workers|format|shard|slurm|slurm-jobs|slurm-option|"
+        "output|trace|trace-start|trace-length|host|port|username|dbname";
     Arena *arena = arguments->arena;
     g_autoptr(GString) line = g_string_new(command->name);
 

@@ -70,3 +70,26 @@ bool stored_write(const Arguments *arguments, const char *path, const void *byte
     fprintf(stderr, "wrote %s\n", path);
     return true;
 }
+
+bool stored_check_picture(const Arguments *arguments, Error *error)
+{
+    const char *path = arguments_value(arguments, "output");
+
+    return !path || stored_has_extension(path, ".png") || stored_has_extension(path, ".svg") ||
+           stored_has_extension(path, ".gp") ||
+           error_input(error, (Place){"--output", 0},
+                       "\"%s\" names no format; end it with .png, .svg or .gp", path);
+}
+
+bool stored_write_chart(const Arguments *arguments, const Chart *chart, const char *path,
+                        Error *error)
+{
+    if (stored_has_extension(path, ".gp")) {
+        g_autofree char *script = chart_script(chart, IMAGE_PNG);
+        return stored_write(arguments, path, script, strlen(script), error);
+    }
+    g_autoptr(GBytes) image =
+        chart_draw(chart, stored_has_extension(path, ".svg") ? IMAGE_SVG : IMAGE_PNG, error);
+    return image && stored_write(arguments, path, g_bytes_get_data(image, NULL),
+                                 g_bytes_get_size(image), error);
+}

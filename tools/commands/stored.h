@@ -1,6 +1,7 @@
 /* What the commands that work on stored results share. */
 #pragma once
 
+#include "results/chart.h"
 #include "results/selection.h"
 #include "tools/commands/command.h"
 
@@ -21,3 +22,15 @@ bool stored_has_extension(const char *path, const char *extension);
 /* Writes the file that --output names, unless that is the database. */
 bool stored_write(const Arguments *arguments, const char *path, const void *bytes, size_t size,
                   Error *error);
+
+#define PICTURE_OPTION                                                               \
+    {                                                                                \
+        "output", 'o', "FILE", "also draw it: a .png or .svg, or .gp for the script" \
+    }
+
+/* Fails if --output names a file that is no kind of picture. */
+bool stored_check_picture(const Arguments *arguments, Error *error);
+
+/* In the format that the file's name asks for. */
+bool stored_write_chart(const Arguments *arguments, const Chart *chart, const char *path,
+                        Error *error);

@@ -125,7 +125,7 @@ static void *task_run(void *context)
 
 static void complete_job(Runner *runner, int index)
 {
-    const char *db = runner->options->db;
+    const char *db = runner->options->only_reuses ? NULL : runner->options->db;
     Error error = {0};
 
     if (db && !runner->store)
@@ -264,9 +264,10 @@ static void report_progress(Runner *runner)
     if (!runner->options->progress(runner->options->context, progress)) {
         Error error;
         error_failure(&error, "interrupted%s",
-                      runner->store ? "; the finished points are stored, and the same command "
-                                      "resumes from them"
-                                    : "");
+                      runner->store && !runner->options->only_reuses
+                          ? "; the finished points are stored, and the same command "
+                            "resumes from them"
+                          : "");
         fail_from(runner, runner->delivered, &error);
     }
 }

@@ -16,6 +16,7 @@ typedef struct RunnerProgress {
 typedef struct RunnerOptions {
     int workers;
     const char *db;      /* NULL to neither reuse nor store */
+    bool only_reuses;    /* what `db` holds, and stores nothing */
     const char *command; /* for the store: how to repeat the sweep */
     int shard, shards;   /* every `shards`-th point, from position `shard`; 0 and 0 for all */
 

@@ -30,5 +30,11 @@ bool workload_read(const PointReader *reader, const Node *workload);
 bool source_from_text(const PointReader *reader, const Node *node, Source *source);
 bool source_from_file(const PointReader *reader, const Node *node, Source *source);
 
+/* Puts `database.variables`, which may be NULL, into the set-up's text. */
+bool setup_substitute(const PointReader *reader, const Node *variables);
+
+/* `run.shadow_sizes`, and whether the mechanisms allow shadows. Either node may be NULL. */
+bool shadows_read(const PointReader *reader, const Node *run, const Node *sizes);
+
 /* The rules that span several keys. */
 bool point_check(const PointReader *reader);

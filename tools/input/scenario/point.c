@@ -11,7 +11,8 @@ enum { MAX_SCALE = 250000, MAX_REPEATS = 1000 };
 typedef struct Fields {
     const char *name, *description;
     PostgresSource postgres;
-    const Node *machine, *workload, *sweep, *setup, *setup_file, *files, *tables;
+    const Node *machine, *workload, *sweep, *setup, *setup_file, *files, *tables, *variables,
+        *shadow_sizes;
     DatabaseSource database;
     RunPlan run;
     int warm, repeats;
@@ -49,6 +50,8 @@ static const Key database_keys[] = {
      .form = "`NAME: {rows, width, ...}`", .keys = declared_table_keys, .member = "TABLE"},
     {"setup", KEY_SCALAR, AT(setup), "makes and fills other tables", .form = "SQL"},
     {"setup_file", KEY_SCALAR, AT(setup_file), "the same from a file", .form = "a path"},
+    {"variables", KEY_NODE, AT(variables), "each replaces `:NAME` in the set-up, as with `psql -v`",
+     .form = "`NAME: VALUE`"},
     {"files", KEY_NODE, AT(files), "what the files that `COPY` reads would hold",
      .form = "`PATH: {rows, width}`", .keys = data_file_keys, .member = "PATH"},
     {0},
@@ -70,6 +73,11 @@ static const Key run_keys[] = {
      "the interval of progress lines and of the timeline", .low = MICROSECOND, LONGEST_TIME},
     {"exact", KEY_BOOLEAN, AT(run.exact), "make no approximation for the sake of speed",
      .fallback = "off"},
+    {"shadows", KEY_BOOLEAN, AT(run.shadows),
+     "also count what the pool and the SLRUs would read at other sizes, as `pgsim size` does",
+     .fallback = "off"},
+    {"shadow_sizes", KEY_NODE, AT(shadow_sizes),
+     "those of the pool; from small to twice the data if left out", .form = "a list of sizes"},
     {"seed", KEY_SEED, AT(run.seed), "fixes every random draw", .fallback = "1"},
     {0},
 };
@@ -152,7 +160,8 @@ static bool read_database(const PointReader *reader, const Fields *fields)
     return (!fields->setup || source_from_text(reader, fields->setup, &database->setup)) &&
            (!fields->setup_file ||
             source_from_file(reader, fields->setup_file, &database->setup)) &&
-           read_data_files(reader, fields->files) && tables_read(reader, fields->tables);
+           setup_substitute(reader, fields->variables) && read_data_files(reader, fields->files) &&
+           tables_read(reader, fields->tables);
 }
 
 Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
@@ -177,7 +186,7 @@ Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
                       error) &&
         machine_read(arena, files, fields.machine, &scenario->machine, &point->notes, error) &&
         read_database(&reader, &fields) && workload_read(&reader, fields.workload) &&
-        point_check(&reader);
+        shadows_read(&reader, node_get(tree, "run"), fields.shadow_sizes) && point_check(&reader);
     return read ? point : NULL;
 }
 

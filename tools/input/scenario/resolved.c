@@ -56,6 +56,7 @@ const Node *point_resolved_tree(Arena *arena, const Point *point)
     const Node *database = node_with(arena, node_get(point->tree, "database"), "setup_file", NULL);
     const char *seed = arena_printf(arena, "%" PRIu64, point->scenario.run.seed);
 
+    database = node_with(arena, database, "variables", NULL); /* the set-up has them in place */
     node_add(arena, tree, "postgres", resolved_postgres(arena, point));
     node_add(arena, tree, "database",
              with_text(arena, database, "setup", point->database.setup.text));

@@ -109,6 +109,15 @@ static void place_values(SweepAxis *axis)
     }
 }
 
+void sweep_axis_interpret(SweepAxis *axis, const char *path)
+{
+    /* Releases are names that happen to look like numbers. */
+    if (strcmp(path ? path : axis->name, "postgres.version") != 0)
+        place_values(axis);
+    if (path)
+        type_values(axis);
+}
+
 /* Removes the overrides of `path`, and returns the last one's value. */
 static const Node *take_override(Overrides *overrides, const char *path)
 {
@@ -146,11 +155,7 @@ static bool read_axis(AxisReader *reader, Overrides *overrides, const Axes *earl
     } else if (!read_named_axis(reader)) {
         return false;
     }
-    /* Releases are names that happen to look like numbers. */
-    if (strcmp(path, "postgres.version") != 0)
-        place_values(&reader->shown);
-    if (reader->axis.path)
-        type_values(&reader->shown);
+    sweep_axis_interpret(&reader->shown, reader->axis.path);
     return true;
 }
 

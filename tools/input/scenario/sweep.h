@@ -19,3 +19,6 @@ typedef VECTOR(Axis) Axes;
  */
 bool sweep_read(Arena *arena, const Node *map, Overrides *overrides, Sweep *sweep, Axes *axes,
                 Error *error);
+
+/* Gives an axis's values, which are text, their types and places. `path` is as in Axis. */
+void sweep_axis_interpret(SweepAxis *axis, const char *path);

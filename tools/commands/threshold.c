@@ -1,0 +1,98 @@
+#include "results/drop_study.h"
+#include "tools/commands/simulate.h"
+#include "tools/commands/stored.h"
+
+typedef struct Summing {
+    DropStudy *study;
+    Writer *notes;
+} Summing;
+
+static void add_run(void *context, Run *run)
+{
+    Summing *summing = context;
+
+    drop_study_add(summing->study, run);
+    writer_add_notes(summing->notes, run);
+    run_destroy(run);
+}
+
+static bool has_both_ways(const Plan *plan, int axis)
+{
+    const char *path = plan->axes.items[axis].path;
+    const SweepAxis *shown = &plan->sweep.axes.items[axis];
+
+    return path && g_str_equal(path, "postgres.mechanisms.drop_buffers") &&
+           shown->values.count == 2 && g_str_equal(shown->values.items[0].datum.text, "scan") &&
+           g_str_equal(shown->values.items[1].datum.text, "lookup");
+}
+
+static DropStudy *start_study(Arena *arena, Plan *plan, Error *error)
+{
+    int last = plan->axes.count - 1;
+
+    if (last < 1 || !has_both_ways(plan, last)) {
+        error_input(error, node_place_of(plan->tree, "sweep"),
+                    "the sweep does not time both ways at several sizes; end it with an axis of "
+                    "sizes and then postgres.mechanisms.drop_buffers: [scan, lookup]");
+        return NULL;
+    }
+
+    Point *point = plan_point(plan, 0, 0, error);
+    DropStudy *study = point ? drop_study_create(arena, &plan->sweep, last, last - 1,
+                                                 point->scenario.mechanisms.drop_buffers_divisor)
+                             : NULL;
+    point_destroy(point);
+    return study;
+}
+
+static bool run_study(const Arguments *arguments, Plan *plan, DropStudy *study, Error *error)
+{
+    const char *picture = arguments_value(arguments, "output");
+    Summing summing = {study, writer_create(FORMAT_TEXT, stdout, stderr)};
+    RunnerOptions options = {.context = &summing, .deliver = add_run};
+    bool done = simulate_with(&command_threshold, arguments, plan, &options, error) &&
+                drop_study_finish(study, node_place_of(plan->tree, "sweep"), error);
+
+    writer_abandon(summing.notes);
+    if (!done)
+        return false;
+
+    g_autofree char *text = drop_study_text(study, arguments->format);
+    Chart chart = drop_study_chart(study);
+    fputs(text, stdout);
+    return !picture || stored_write_chart(arguments, &chart, picture, error);
+}
+
+static bool threshold(const Arguments *arguments, Error *error)
+{
+    const char *path = arguments->operands.count ? arguments->operands.items[0]
+                                                 : BUILT_IN
+                           "scenarios/examples/drop-threshold.yaml";
+    Overrides overrides = {0};
+    if (!stored_check_picture(arguments, error) ||
+        !simulate_overrides(arguments, &overrides, error))
+        return false;
+
+    Plan *plan = plan_from_file(path, &overrides, error);
+    DropStudy *study = plan ? start_study(arguments->arena, plan, error) : NULL;
+    bool done = study && run_study(arguments, plan, study, error);
+
+    plan_destroy(plan);
+    return done;
+}
+
+const Subcommand command_threshold = {
+    .name = "threshold",
+    .summary = "find the best N for recovery's NBuffers/N rule on dropping buffers",
+    .usage = "[SCENARIO.yaml]",
+    .details =
+        "Times a scan of the pool against a lookup of each page, and prints where they cross\n"
+        "and each N's worst loss. The built-in scenario has the axes pool, pages, standby\n"
+        "and relations; its 1TB pools need 4GB of memory for each worker.\n",
+    .example = "pgsim threshold --output threshold.png\n"
+               "pgsim threshold --set pool=2GB --set relations=1",
+    .options = (const Option[]){PICTURE_OPTION, {0}},
+    .takes = TAKES_ALL,
+    .max_operands = 1,
+    .run = threshold,
+};

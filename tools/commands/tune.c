@@ -1,0 +1,164 @@
+#include "results/store.h"
+#include "tools/commands/simulate.h"
+#include "tools/commands/stored.h"
+#include "tools/input/text.h"
+#include "tools/tune/verdict.h"
+
+#include <string.h>
+
+static bool read_target(const GivenOption *given, Search *search, Trials *trials, Error *error)
+{
+    const char *sign = strpbrk(given->value, "<>");
+    g_autofree char *number = g_strdup(sign && sign[1] == '=' ? sign + 2 : "");
+    Quantity target;
+
+    if (!sign || sign == given->value || !quantity_parse(g_strstrip(number), &target) ||
+        target.dimension == DIMENSION_TIME)
+        return error_input(error, given->place,
+                           "\"%.80s\" is not a goal; write 'METRIC>=X' or 'METRIC<=X', in quotes "
+                           "and in the metric's own unit, as in 'latency_p99_ms<=5'",
+                           given->value);
+    search->goal = *sign == '>' ? GOAL_AT_LEAST : GOAL_AT_MOST;
+    search->target = target.value;
+    trials->metric =
+        g_strstrip(arena_printf(search->arena, "%.*s", (int)(sign - given->value), given->value));
+    return true;
+}
+
+static bool read_goal(const Arguments *arguments, Search *search, Trials *trials, Error *error)
+{
+    const GivenOption *goal = NULL, *metric = arguments_find(arguments, "metric");
+    int goals = 0, knobs = 0;
+
+    for (int i = 0; i < arguments->given.count; i++) {
+        const GivenOption *given = &arguments->given.items[i];
+        knobs += g_str_equal(given->option->name, "vary");
+        if (choices_find("until|maximize|minimize|crossover", given->option->name) >= 0) {
+            goal = given;
+            goals++;
+        }
+    }
+    if (!goal || goals > 1 || knobs != 1)
+        return error_input(error, (Place){"pgsim tune", 0},
+                           "a search has one key and one goal; give --vary KEY=LO..HI, and one of "
+                           "--until, --maximize, --minimize and --crossover");
+    if (g_str_equal(goal->option->name, "crossover") != (metric != NULL))
+        return error_input(
+            error, (metric ? metric : goal)->place,
+            "--crossover AXIS and --metric METRIC go together; give both or neither");
+
+    trials->metric = (metric ? metric : goal)->value;
+    trials->metric_place = (metric ? metric : goal)->place;
+    trials->crossover = metric ? goal->value : NULL;
+    trials->crossover_place = goal->place;
+    if (g_str_equal(goal->option->name, "until"))
+        return read_target(goal, search, trials, error);
+    search->goal = g_str_equal(goal->option->name, "maximize") ? GOAL_MAXIMUM : GOAL_MINIMUM;
+    if (metric)
+        search->goal = GOAL_CROSSOVER;
+    return true;
+}
+
+static bool run_round(void *arguments, Plan *plan, RunnerOptions *options, Error *error)
+{
+    return simulate_with(&command_tune, arguments, plan, options, error);
+}
+
+static Run *run_at(const Verdict *verdict, int position)
+{
+    int variants = trials_variants(verdict->trials);
+    return trials_run_of(verdict->trials, &verdict->search->probes.items[position / variants],
+                         position % variants);
+}
+
+static bool print_verdict(const Arguments *arguments, const Verdict *verdict, Error *error)
+{
+    const Trials *trials = verdict->trials;
+    bool as_text = arguments->format == FORMAT_TEXT;
+    Writer *writer = writer_create(arguments->format, stdout, stderr);
+
+    writer_lead_json(writer, verdict_json_members(verdict));
+    for (int i = 0; i < sweep_size(&trials->sweep); i++)
+        (as_text ? writer_add_notes : writer_add)(writer, run_at(verdict, i));
+    if (!trials->metric_was_seen)
+        fprintf(stderr, "note: no run has %s, so it counts as 0; check its spelling\n",
+                trials->metric);
+
+    g_autofree char *text = verdict_text(verdict);
+    if (arguments->format != FORMAT_JSON)
+        fputs(text, as_text ? stdout : stderr);
+    return writer_finish(writer, error);
+}
+
+static bool store_runs(const Arguments *arguments, const Verdict *verdict, Error *error)
+{
+    if (arguments->no_store)
+        return true;
+
+    g_autoptr(Store) store = store_open(arguments->db, STORE_WRITE, error);
+    for (int i = 0; store && i < sweep_size(&verdict->trials->sweep); i++)
+        if (!store_add(store, run_at(verdict, i), error))
+            return false;
+    return store != NULL;
+}
+
+static bool search_and_report(const Arguments *arguments, Search *search, Trials *trials,
+                              Error *error)
+{
+    const char *picture = arguments_value(arguments, "output");
+    Verdict verdict = {search, trials, {0}};
+
+    if (!search_run(search, &verdict.answer, error))
+        return false;
+    trials_gather(trials, &search->probes);
+
+    Chart chart = verdict_chart(&verdict);
+    return print_verdict(arguments, &verdict, error) && store_runs(arguments, &verdict, error) &&
+           (!picture || stored_write_chart(arguments, &chart, picture, error));
+}
+
+static bool tune(const Arguments *arguments, Error *error)
+{
+    Knob knob;
+    Search search = {arguments->arena, .knob = &knob};
+    Trials trials = {arguments->arena, &knob, .context = (void *)arguments, .run = run_round};
+    const GivenOption *vary = arguments_find(arguments, "vary");
+
+    bool done = read_goal(arguments, &search, &trials, error) &&
+                stored_check_picture(arguments, error) &&
+                knob_parse(arguments->arena, vary->value, vary->place, &knob, error) &&
+                simulate_overrides(arguments, &trials.overrides, error) &&
+                trials_open(&trials, arguments->operands.items[0], &search, error) &&
+                search_and_report(arguments, &search, &trials, error);
+    trials_close(&trials);
+    return done;
+}
+
+const Subcommand command_tune = {
+    .name = "tune",
+    .summary = "search for the value of one key that meets a goal",
+    .usage = "SCENARIO.yaml",
+    .details =
+        "Give --vary and one goal. KEY is as for --set. A range between whole numbers has only\n"
+        "whole values. The answer comes with the range that the runs' noise leaves open.\n",
+    .example =
+        "pgsim tune app.yaml --vary shared_buffers=64MB..16GB --until 'hit_ratio>=99%'\n"
+        "pgsim tune app.yaml --vary workload.main.rate=100..50000 --until 'latency_p99_ms<=5'\n"
+        "pgsim tune app.yaml --vary postgres.mechanisms.slru_bank_size=4,8,16,32 --maximize tps\n"
+        "pgsim tune app.yaml --vary workload.main.clients=1..90 --crossover build --metric tps",
+    .options =
+        (const Option[]){
+            {"vary", 0, "KEY=LO..HI", "what to search; also KEY=A,B,C"},
+            {"until", 0, "'METRIC>=X'", "the value nearest the boundary that meets this; also <="},
+            {"maximize", 0, "METRIC", "the value that makes it highest"},
+            {"minimize", 0, "METRIC", "or lowest"},
+            {"crossover", 0, "AXIS", "where the two values of a sweep's axis change places"},
+            {"metric", 0, "METRIC", "by which they do"},
+            PICTURE_OPTION,
+            {0},
+        },
+    .takes = TAKES_ALL,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = tune,
+};

@@ -1,0 +1,19 @@
+/* Says what a search found: in words, as JSON and as a chart. */
+#pragma once
+
+#include "results/chart.h"
+#include "tools/tune/trials.h"
+
+typedef struct Verdict {
+    const Search *search;
+    const Trials *trials;
+    Answer answer;
+} Verdict;
+
+/* The answer, its uncertainty, and a table of the probes. To g_free. */
+char *verdict_text(const Verdict *verdict);
+
+/* The members of a JSON object, each followed by a comma. */
+const char *verdict_json_members(const Verdict *verdict);
+
+Chart verdict_chart(const Verdict *verdict);
