@@ -163,7 +163,7 @@ Table table_create(const Page *page)
 
 void table_column(Table *table, Alignment alignment, const char *heading, const char *unit)
 {
-    VECTOR_ADD(table->arena, table->columns) = (Column){
+    VECTOR_ADD(table->arena, table->columns) = (PageColumn){
         text_printable(table->arena, heading), text_printable(table->arena, unit), alignment};
 }
 
@@ -173,7 +173,7 @@ void table_cell(Table *table, const char *format, ...)
     VECTOR_ADD(table->arena, table->cells) = text_printable(table->arena, text);
 }
 
-static void append_html_cell(GString *out, const char *tag, const Column *column, const char *text)
+static void append_html_cell(GString *out, const char *tag, const PageColumn *column, const char *text)
 {
     g_string_append_printf(out, "<%s%s>", tag,
                            column->alignment == ALIGN_RIGHT ? " class=\"number\"" : "");
@@ -186,7 +186,7 @@ static void append_html_table(Page *page, const Table *table)
     int columns = table->columns.count;
     g_string_append(page->text, "<div class=\"table\"><table>\n<tr>");
     for (int i = 0; i < columns; i++) {
-        const Column *column = &table->columns.items[i];
+        const PageColumn *column = &table->columns.items[i];
         char *heading = arena_printf(page->arena, "%s %s", column->heading, column->unit);
         append_html_cell(page->text, "th", column, g_strchomp(heading));
     }
@@ -230,7 +230,7 @@ static void append_part(Page *page, const TablePart *part)
     const char **rules = ARENA_ARRAY(page->arena, const char *, columns);
     bool two_lines = false;
     for (int i = 0; i < part->to; i = i ? i + 1 : part->from) {
-        const Column *column = &table->columns.items[i];
+        const PageColumn *column = &table->columns.items[i];
         upper[i] = *column->unit ? column->heading : "";
         lower[i] = *column->unit ? column->unit : column->heading;
         rules[i] = memset(arena_alloc(page->arena, part->widths[i] + 1), '-', part->widths[i]);
@@ -252,7 +252,7 @@ static const int *column_widths(const Page *page, const Table *table)
     int *widths = ARENA_ARRAY(page->arena, int, columns);
     int total = -GUTTER;
     for (int i = 0; i < columns; i++) {
-        const Column *column = &table->columns.items[i];
+        const PageColumn *column = &table->columns.items[i];
         widths[i] = (int)larger(text_width(column->heading), text_width(column->unit));
         for (int cell = i; cell < table->cells.count; cell += columns)
             widths[i] = (int)larger(widths[i], text_width(table->cells.items[cell]));

@@ -20,15 +20,15 @@ typedef struct Page {
 
 typedef enum Alignment { ALIGN_LEFT, ALIGN_RIGHT } Alignment;
 
-typedef struct Column {
+typedef struct PageColumn {
     const char *heading;
     const char *unit; /* goes under the heading; "" if there is none */
     Alignment alignment;
-} Column;
+} PageColumn;
 
 typedef struct Table {
     Arena *arena;
-    VECTOR(Column) columns; /* the first one names the row */
+    VECTOR(PageColumn) columns; /* the first one names the row */
     Sentences cells;        /* row by row */
     bool wraps_headings;    /* whether a unit goes under its heading, rather than after it */
 } Table;

@@ -20,7 +20,14 @@ static const double LEEWAY = 0.15;
 
 double search_noise(const Search *search, const Probe *probe)
 {
-    return fmax(probe->half_width, probe->careful ? 0 : search->quick_noise);
+    if (probe->careful)
+        return probe->half_width;
+    /*
+     * One run's own interval takes any drift for noise. It serves only to keep the search for a
+     * crossover away from where the variants merely tie.
+     */
+    return search->goal == GOAL_CROSSOVER ? fmax(probe->half_width, search->quick_noise)
+                                          : search->quick_noise;
 }
 
 double search_margin(const Search *search, const Probe *probe)

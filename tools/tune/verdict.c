@@ -7,7 +7,7 @@
 
 enum { CHART_TICKS = 9 };
 
-static const char *value_text(const Verdict *verdict, double value)
+static const char *knob_label(const Verdict *verdict, double value)
 {
     return knob_text(verdict->search->arena, verdict->search->knob, value);
 }
@@ -42,7 +42,7 @@ static const char *target_text(const Verdict *verdict)
     const Search *search = verdict->search;
     bool share = metric_is_share(verdict->trials->metric);
 
-    return arena_printf(search->arena, "%s %s %.9g%s", verdict->trials->metric,
+    return arena_printf(search->arena, "%s %s %.6g%s", verdict->trials->metric,
                         search->goal == GOAL_AT_LEAST ? ">=" : "<=",
                         search->target * (share ? 100 : 1), share ? "%" : "");
 }
@@ -53,8 +53,8 @@ static const char *range_text(const Verdict *verdict)
 
     if (knob->has_choices)
         return "among these choices";
-    return arena_printf(verdict->search->arena, "from %s to %s", value_text(verdict, knob->low),
-                        value_text(verdict, knob->high));
+    return arena_printf(verdict->search->arena, "from %s to %s", knob_label(verdict, knob->low),
+                        knob_label(verdict, knob->high));
 }
 
 static const char *headline(const Verdict *verdict)
@@ -62,7 +62,7 @@ static const char *headline(const Verdict *verdict)
     const Search *search = verdict->search;
     const Answer *answer = &verdict->answer;
     const char *key = search->knob->key, *metric = verdict->trials->metric;
-    const char *value = value_text(verdict, answer->probe->value);
+    const char *value = knob_label(verdict, answer->probe->value);
     Arena *arena = search->arena;
 
     if (search->goal == GOAL_CROSSOVER) {
@@ -102,7 +102,7 @@ static const char *level_remark(const Verdict *verdict)
                             probe_text(verdict, probe));
     return arena_printf(search->arena, "The nearest is %s%s, at %s%s.",
                         search->goal == GOAL_CROSSOVER ? "a difference of " : "",
-                        probe_text(verdict, probe), value_text(verdict, probe->value),
+                        probe_text(verdict, probe), knob_label(verdict, probe->value),
                         within_noise ? ", which is within the noise" : "");
 }
 
@@ -110,7 +110,7 @@ static const char *doubt_remark(const Verdict *verdict)
 {
     const Search *search = verdict->search;
     const Answer *answer = &verdict->answer;
-    const char *low = value_text(verdict, answer->low), *high = value_text(verdict, answer->high);
+    const char *low = knob_label(verdict, answer->low), *high = knob_label(verdict, answer->high);
     Arena *arena = search->arena;
 
     if (!answer->found || (search->knob->has_choices && has_target(search)))
@@ -162,7 +162,7 @@ char *verdict_text(const Verdict *verdict)
     }
     add_columns(&table, verdict);
     for (const Probe *probe = probes->items; probe < probes->items + probes->count; probe++) {
-        table_cell(&table, "%s", value_text(verdict, probe->value));
+        table_cell(&table, "%s", knob_label(verdict, probe->value));
         for (int variant = 0; trials->crossover && variant < MOST_VARIANTS; variant++)
             table_cell(&table, "%s",
                        level_text(verdict, trials_metric(trials, probe, variant).value));
@@ -185,7 +185,7 @@ const char *verdict_json_members(const Verdict *verdict)
     if (answer->found) {
         json_append_datum(out, knob_datum(knob, answer->probe->value));
         g_string_append(out, ", \"answer_text\": ");
-        json_append_text(out, value_text(verdict, answer->probe->value));
+        json_append_text(out, knob_label(verdict, answer->probe->value));
         g_string_append(out, ", \"interval\": [");
         json_append_datum(out, knob_datum(knob, answer->low));
         g_string_append(out, ", ");
@@ -235,7 +235,7 @@ static void add_ticks(Chart *chart, const Verdict *verdict)
         double from = knob_interpolate(knob, knob->low, knob->high, fmax(step - 0.2, 0) / steps);
         double to = knob_interpolate(knob, knob->low, knob->high, fmin(step + 0.2, steps) / steps);
         double x = knob_roundest(knob, from, to);
-        VECTOR_ADD(verdict->search->arena, chart->ticks) = (Tick){x, value_text(verdict, x)};
+        VECTOR_ADD(verdict->search->arena, chart->ticks) = (Tick){x, knob_label(verdict, x)};
     }
 }
 
@@ -266,7 +266,7 @@ Chart verdict_chart(const Verdict *verdict)
     if (verdict->answer.found)
         VECTOR_ADD(arena, panel.callouts) =
             (Callout){probe->value, chart_scale(verdict) * trials_metric(trials, probe, 0).value,
-                      value_text(verdict, probe->value)};
+                      knob_label(verdict, probe->value)};
     VECTOR_ADD(arena, chart.panels) = panel;
     add_ticks(&chart, verdict);
     return chart;
