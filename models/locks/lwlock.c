@@ -28,6 +28,13 @@ static inline bool span_covers(Span span, Time time)
     return (uint64_t)(time - span.from) < (uint64_t)(span.until - span.from);
 }
 
+/* The mean costs of a line that is written ahead are wrong for the bursts round a busy lock. */
+static inline void note_meeting(LWLock *lock)
+{
+    lock->in_order_turns = IN_ORDER_TURNS;
+    lock->guard.line.in_order = true;
+}
+
 static inline void take_turn(Proc *self, LWLock *lock, LWLockMode mode)
 {
     if (mode == LW_EXCLUSIVE && lock->in_order_turns < CROWDED_TURNS &&
@@ -45,7 +52,7 @@ static inline void take_turn(Proc *self, LWLock *lock, LWLockMode mode)
     Time now = proc_now(self);
     if (unlikely(span_covers(lock->last_held[LW_EXCLUSIVE], now) ||
                  (mode == LW_EXCLUSIVE && span_covers(lock->last_held[LW_SHARED], now))))
-        lock->in_order_turns = IN_ORDER_TURNS;
+        note_meeting(lock);
 }
 
 static __attribute__((cold, noinline)) void trace_hold(const Proc *self, const LWLock *lock,
@@ -60,7 +67,7 @@ static __attribute__((cold, noinline)) void trace_hold(const Proc *self, const L
 static inline bool grant_if_free(Proc *self, LWLock *lock, LWLockMode mode)
 {
     if (unlikely(lock->exclusive || (mode == LW_EXCLUSIVE && lock->shared_holders > 0))) {
-        lock->in_order_turns = IN_ORDER_TURNS;
+        note_meeting(lock);
         return false;
     }
     if (mode == LW_EXCLUSIVE)
@@ -189,7 +196,7 @@ static void sleep_in_queue(Proc *self, LWLock *lock)
     self->awaited_lwlock = lock;
     proc_sleep(self, lock->kind, TIME_NEVER);
     counts->wait_ns += proc_now(self) - since;
-    lock->in_order_turns = IN_ORDER_TURNS;
+    note_meeting(lock);
 }
 
 /* ---- The spinlock form ---- */
@@ -312,7 +319,7 @@ void lwlock_watch(Proc *self, LWLock *lock, const uint64_t *variable)
     uint64_t seen = *variable;
     if (!lock->exclusive)
         return;
-    lock->in_order_turns = IN_ORDER_TURNS;
+    note_meeting(lock);
     proc_order(self);
 
     spinlock_acquire(self, &lock->guard);

@@ -56,7 +56,10 @@ static inline void cache_line_write(Task *self, CacheLine *line)
     float transfers = 1;
     float transfer_ns = line->transfer_ns;
     if (line->owner == self->core) {
-        float expected = (float)larger(now - line->written_at, 0) * line->transfers_per_ns;
+        /* Up to the earliest of the others' clocks, a write of theirs would have been seen. */
+        Time unseen_from =
+            larger(line->written_at, event_queue_first_time(&self->process.engine->queue));
+        float expected = (float)larger(now - unseen_from, 0) * line->transfers_per_ns;
         transfers = expected < 1 ? expected : 1;
     } else {
         transfer_ns = (float)cache_line_transfer_ns(self, line);
