@@ -1,16 +1,16 @@
 #include "models/backend/diagnosis.h"
 
+#include "models/backend/diagnosis_timeline.h"
 #include "models/backend/diagnosis_waits.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
-static const double SATURATED = 0.9;     /* of a CPU's or a thread's time */
-static const double QUEUEING = 0.7;      /* the load at which most time at a server is its queue */
-static const double WORTH_SAYING = 0.15; /* of backends' active time, or of all CPU time */
-static const double SLUMP = 0.6;         /* of the usual throughput */
+static const double SATURATED = 0.9; /* of a CPU's or a thread's time */
+static const double QUEUEING = 0.75; /* the load at which most time at a server is its queue */
+static const double DOMINANT = 0.6;  /* of backends' active time */
 
-enum { MOST_CAUSES = 2, FEWEST_IN_A_STRETCH = 50 };
+enum { MOST_CAUSES = 2 };
 
 typedef struct Inquiry {
     const Evidence *evidence;
@@ -21,8 +21,12 @@ typedef struct Inquiry {
     bool cpu_use_given;
 } Inquiry;
 
+/* Advice is given once. */
 static void add_sentence(Outcome *outcome, const char *sentence)
 {
+    for (int i = 0; i < outcome->diagnosis.count; i++)
+        if (strcmp(outcome->diagnosis.items[i], sentence) == 0)
+            return;
     VECTOR_ADD(outcome->arena, outcome->diagnosis) = sentence;
 }
 
@@ -129,7 +133,7 @@ static bool blame_rate(Inquiry *inquiry)
     return true;
 }
 
-static bool blame_cpus(Inquiry *inquiry)
+static bool blame_cpus(Inquiry *inquiry, double least_load)
 {
     Arena *arena = inquiry->outcome->arena;
     double busy = metric(inquiry, "cpu_busy");
@@ -138,7 +142,7 @@ static bool blame_cpus(Inquiry *inquiry)
                             : inquiry->group->protocol == PROTOCOL_PREPARED
                                 ? "fewer statements or pages"
                                 : "prepared statements (-M prepared)";
-    if (busy < SATURATED)
+    if (busy < least_load)
         return false;
     give_with_cpu_use(
         inquiry,
@@ -147,7 +151,7 @@ static bool blame_cpus(Inquiry *inquiry)
             "Throughput is limited by the server's CPUs: its %d hardware threads are %.0f%% "
             "busy, at %.0f us a transaction.",
             threads, 100 * busy, 1e6 * busy * threads / metric(inquiry, "tps")),
-        arena_printf(arena, "More clients will only queue. More cores would raise it, as would %s.",
+        arena_printf(arena, "More clients will add little. More cores would raise it, as would %s.",
                      less_work));
     return true;
 }
@@ -183,20 +187,31 @@ static bool blame_threads(Inquiry *inquiry, double least_load)
     return true;
 }
 
-static void give_cause(Inquiry *inquiry)
+static void give_cause(Inquiry *inquiry, bool as_verdict)
 {
     const Evidence *evidence = inquiry->evidence;
     Outcome *outcome = inquiry->outcome;
     RankedCause ranked = next_cause(inquiry);
 
     SAY(inquiry,
-        outcome->diagnosis.count == 0
+        as_verdict
             ? "Throughput is limited by %s, for which backends wait %.0f%% of their active time.%s"
             : "Backends also wait for %s, %.0f%% of their active time.%s",
         cause_subject(evidence, outcome, ranked), 100 * ranked.share,
         cause_details(evidence, outcome, ranked));
     SAY(inquiry, "%s", cause_advice(evidence, outcome, ranked));
     inquiry->causes_given++;
+}
+
+/* A convoy can fill the CPUs with its own wake-ups and retries, and more of them would not help. */
+static bool blame_convoy(Inquiry *inquiry)
+{
+    RankedCause top = next_cause(inquiry);
+    if (metric(inquiry, "cpu_busy") < SATURATED || top.share < DOMINANT || !cause_is_a_lock(top))
+        return false;
+    give_cause(inquiry, true);
+    SAY(inquiry, "The server's CPUs are saturated too, which lengthens every hold of the lock.");
+    return true;
 }
 
 /* How many clients, on average, are in a transaction while their backend has nothing to do. */
@@ -232,10 +247,9 @@ static void blame_latency(Inquiry *inquiry)
     double active = metric(inquiry, "active_backends");
     double outside = clients_outside(inquiry);
     double working = active * (metric(inquiry, "active.cpu") + metric(inquiry, "active.run_queue"));
-    double waiting = active * next_cause(inquiry).share;
 
-    if (waiting >= outside && active - working >= working && waiting > 0) {
-        give_cause(inquiry);
+    if (active - working >= fmax(working, outside) && next_cause(inquiry).share >= WORTH_SAYING) {
+        give_cause(inquiry, true);
     } else if (working >= outside) {
         give_with_cpu_use(inquiry,
                           arena_printf(inquiry->outcome->arena,
@@ -245,7 +259,7 @@ static void blame_latency(Inquiry *inquiry)
                                        100 * working / (active + outside),
                                        100 * metric(inquiry, "cpu_busy")),
                           "More clients would raise it, as would less work for each transaction.");
-    } else if (!blame_threads(inquiry, QUEUEING)) {
+    } else if (!blame_threads(inquiry, QUEUEING) && !blame_cpus(inquiry, QUEUEING)) {
         SAY(inquiry,
             "Throughput is limited by %s: clients spend %.0f%% of their time outside the "
             "server, whose CPUs are %.0f%% busy.",
@@ -255,106 +269,6 @@ static void blame_latency(Inquiry *inquiry)
     }
 }
 
-/* ---- A slump within the run ---- */
-
-static double stretch_metric(const Inquiry *inquiry, int stretch, const char *name)
-{
-    return metrics_value(&inquiry->outcome->timeline.items[stretch].metrics, "%s", name);
-}
-
-/* The stretch that a quarter of the others beat, as a slump may last for most of the run. */
-static int usual_stretch(const Inquiry *inquiry)
-{
-    Arena *arena = inquiry->outcome->arena;
-    int count = inquiry->outcome->timeline.count;
-    double *rates = ARENA_ARRAY(arena, double, count);
-    int usual = 0;
-
-    for (int i = 0; i < count; i++)
-        rates[i] = stretch_metric(inquiry, i, "tps");
-    double quartile = gsl_stats_select(rates, 1, count, count - 1 - count / 4);
-    while (stretch_metric(inquiry, usual, "tps") != quartile)
-        usual++;
-    arena_release(arena, rates, count * sizeof *rates);
-    return usual;
-}
-
-/* Clients that have finished, or have not started, are no slump. */
-static bool has_slumped(const Inquiry *inquiry, int stretch, int usual)
-{
-    return stretch_metric(inquiry, stretch, "tps") <
-               SLUMP * stretch_metric(inquiry, usual, "tps") &&
-           stretch_metric(inquiry, stretch, "active_backends") >=
-               SATURATED * stretch_metric(inquiry, usual, "active_backends");
-}
-
-static double stretch_ratio(const Inquiry *inquiry, int stretch, const char *name, const char *over)
-{
-    return stretch_metric(inquiry, stretch, name) / fmax(stretch_metric(inquiry, stretch, over), 1);
-}
-
-/* What else was different in the worst stretch, as a sentence; or "". */
-static const char *coincidence(const Inquiry *inquiry, int worst, int usual)
-{
-    const TimelineEntry *entry = &inquiry->outcome->timeline.items[worst];
-    Arena *arena = inquiry->outcome->arena;
-    double written = stretch_metric(inquiry, worst, "device_write_bytes");
-    double images = stretch_ratio(inquiry, worst, "wal_fpi", "transactions");
-    double pages = stretch_ratio(inquiry, worst, "heap_blks_hit", "transactions");
-    double usual_pages = stretch_ratio(inquiry, usual, "heap_blks_hit", "transactions");
-
-    if (images > 0.1 && images > 2 * stretch_ratio(inquiry, usual, "wal_fpi", "transactions"))
-        return arena_printf(
-            arena,
-            " A transaction then logs %.1f full-page images, as after the start of a checkpoint.",
-            images);
-    if (written > 1.5 * stretch_metric(inquiry, worst, "wal_bytes") &&
-        written > 1.5 * stretch_metric(inquiry, usual, "device_write_bytes"))
-        return arena_printf(arena, " Write-back then keeps the storage device at %.0f MB/s.",
-                            written / (entry->end_seconds - entry->start_seconds) / 0x1p20);
-    if (pages > 1.5 * usual_pages)
-        return arena_printf(
-            arena,
-            " A transaction then visits %.0f heap pages instead of %.0f, as when an old "
-            "snapshot keeps dead versions from being pruned.",
-            pages, usual_pages);
-    return "";
-}
-
-static void give_slump(Inquiry *inquiry)
-{
-    const Outcome *outcome = inquiry->outcome;
-    int usual = usual_stretch(inquiry);
-    int worst = usual;
-
-    for (int i = 0; i < outcome->timeline.count; i++)
-        if (has_slumped(inquiry, i, usual) &&
-            stretch_metric(inquiry, i, "tps") < stretch_metric(inquiry, worst, "tps"))
-            worst = i;
-    if (worst == usual || stretch_metric(inquiry, usual, "transactions") < FEWEST_IN_A_STRETCH)
-        return;
-
-    int first = worst;
-    int last = worst;
-    while (first > 0 && has_slumped(inquiry, first - 1, usual))
-        first--;
-    while (last + 1 < outcome->timeline.count && has_slumped(inquiry, last + 1, usual))
-        last++;
-
-    RankedCause ranked =
-        cause_ranked(&outcome->timeline.items[worst].metrics, &inquiry->scenario->mechanisms, 0);
-    const char *waits =
-        ranked.share < WORTH_SAYING
-            ? ""
-            : arena_printf(outcome->arena,
-                           ", with %.0f%% of backends' active time spent waiting for %s",
-                           100 * ranked.share, cause_subject(inquiry->evidence, outcome, ranked));
-    SAY(inquiry, "From %g s to %g s throughput falls from about %.0f tps to as low as %.0f%s.%s",
-        outcome->timeline.items[first].start_seconds, outcome->timeline.items[last].end_seconds,
-        stretch_metric(inquiry, usual, "tps"), stretch_metric(inquiry, worst, "tps"), waits,
-        coincidence(inquiry, worst, usual));
-}
-
 void diagnose(const Evidence *evidence, Outcome *outcome)
 {
     Inquiry inquiry = {evidence, evidence->scenario, .outcome = outcome};
@@ -362,16 +276,28 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
     inquiry.group = busiest_group(&inquiry);
     if (!inquiry.group || metric(&inquiry, "active_backends") <= 0)
         return;
+
+    const char *slump_advice = NULL;
+    const char *slump = describe_slump(evidence, outcome, &slump_advice);
+    if (slump)
+        add_sentence(outcome, slump);
+    if (slump_advice)
+        add_sentence(outcome, slump_advice);
+
     if (metric(&inquiry, "transactions") == 0)
         SAY(&inquiry, "No transaction was completed.");
-    else if (!blame_rate(&inquiry) && !blame_cpus(&inquiry) && !blame_connecting(&inquiry) &&
-             !blame_threads(&inquiry, SATURATED))
+    else if (!blame_rate(&inquiry) && !blame_convoy(&inquiry) && !blame_cpus(&inquiry, SATURATED) &&
+             !blame_connecting(&inquiry) && !blame_threads(&inquiry, SATURATED))
         blame_latency(&inquiry);
 
     while (inquiry.causes_given < MOST_CAUSES && next_cause(&inquiry).share >= WORTH_SAYING)
-        give_cause(&inquiry);
+        give_cause(&inquiry, false);
     if (!inquiry.cpu_use_given)
         give_with_cpu_use(&inquiry, "", NULL);
-    if (outcome->timeline.count > 1)
-        give_slump(&inquiry);
+
+    const char *burst = describe_image_burst(outcome);
+    if (burst) {
+        add_sentence(outcome, burst);
+        SAY(&inquiry, "checkpoint_timeout and max_wal_size decide how often that happens.");
+    }
 }

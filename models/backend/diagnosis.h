@@ -1,7 +1,7 @@
 /*
  * Says what limited a run's throughput, from the run's own measurements alone. docs/diagnosis.md
- * gives the rules. The first sentence is the verdict. Figures and advice go in separate sentences,
- * so that a sweep's report can give the advice once for all the points that share it.
+ * gives the rules. Figures and advice go in separate sentences, so that a sweep's report can give
+ * the advice once for all the points that share it.
  */
 #pragma once
 

@@ -343,6 +343,11 @@ RankedCause cause_ranked(const Metrics *metrics, const Mechanisms *mechanisms, i
     return order[rank];
 }
 
+bool cause_is_a_lock(RankedCause ranked)
+{
+    return ranked.cause->lock != NOT_WAITING;
+}
+
 const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
 {
     return arena_printf(outcome->arena, "%s (%s)", ranked.cause->subject,

@@ -3,6 +3,9 @@
 
 #include "models/backend/diagnosis.h"
 
+/* Of backends' active time, or of all CPU time. */
+#define WORTH_SAYING 0.15
+
 typedef struct Cause Cause;
 
 typedef struct RankedCause {
@@ -13,6 +16,8 @@ typedef struct RankedCause {
 
 /* The cause of the most waiting for rank 0, and the next for 1, in a run or a stretch of it. */
 RankedCause cause_ranked(const Metrics *metrics, const Mechanisms *mechanisms, int rank);
+
+bool cause_is_a_lock(RankedCause ranked);
 
 /* To follow "limited by" or "wait for". */
 const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);

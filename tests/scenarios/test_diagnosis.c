@@ -12,7 +12,7 @@
 #define READS PGBENCH("{builtin: select-only}")
 #define SQL(text) PGBENCH("{sql: \"" text "\"}")
 
-/* Each phrase must be in the verdict, or if it starts with +, in any sentence. */
+/* Each phrase must be in the first sentence, or if it starts with +, in any sentence. */
 static void check(Outcome *outcome, const char *const *phrases)
 {
     g_autoptr(GString) all = g_string_new("");
@@ -86,8 +86,8 @@ TEST(slump_is_placed_in_time_and_explained)
                     "{name: main, clients: 4, scripts: [{builtin: select-only}]},"
                     "{name: ddl, start_at: 25ms, transactions: 1, scripts: [{sql: "
                     "\"BEGIN;\\nLOCK TABLE pgbench_accounts;\\n\\\\sleep 52 ms\\nEND;\"}]}]}"),
-           "a table's lock", "AccessExclusiveLock on pgbench_accounts", "+From 0.03 s to 0.08 s",
-           "+as low as 0,");
+           "a table's lock", "+AccessExclusiveLock on pgbench_accounts", "From 0.03 s to 0.08 s",
+           "as low as 0,");
 }
 
 TEST(steady_run_has_no_slump_even_as_its_clients_finish)
@@ -97,6 +97,32 @@ TEST(steady_run_has_no_slump_even_as_its_clients_finish)
     for (int i = 0; i < outcome->diagnosis.count; i++)
         assert_null(strstr(outcome->diagnosis.items[i], "falls"));
     EXPECT(outcome, "Throughput is limited");
+}
+
+#define EXAMPLE(name) "scenarios/examples/" name ".yaml"
+
+TEST(examples_with_a_steady_bottleneck_have_it_named)
+{
+    EXPECT(SIMULATE(EXAMPLE("buffer-freelist-lock"), MAIN "clients=64", "postgres.version=9.4"),
+           "LWLock:BufFreelistLock", "woken but not yet running");
+    EXPECT(
+        SIMULATE(EXAMPLE("idle-connections"), "workload.pool.clients=10000", "postgres.version=13"),
+        "scanning the ProcArray");
+    EXPECT(SIMULATE(EXAMPLE("group-commit"), MAIN "clients=16"), "flushing WAL",
+           "each for 8.0 transactions");
+    EXPECT(SIMULATE(EXAMPLE("one-branch"), MAIN "clients=32", "database.scale=1"),
+           "the row bid = 1 of pgbench_branches");
+    EXPECT(SIMULATE(EXAMPLE("hot-rows"), MAIN "clients=32", "run.duration=500ms"),
+           "the row aid = 1 of pgbench_accounts");
+    EXPECT(SIMULATE(EXAMPLE("shared-buffers"), "shared_buffers=32MB", "run.duration=100ms"),
+           "+reading pages", "+shared_buffers");
+}
+
+TEST(examples_that_change_in_mid_run_have_the_change_explained)
+{
+    EXPECT(SIMULATE(EXAMPLE("long-transaction")), "throughput falls", "old snapshot");
+    EXPECT(SIMULATE(EXAMPLE("copy-write-back")), "From 3", "Write-back");
+    EXPECT(SIMULATE(EXAMPLE("checkpoint-images")), "+full-page images rise", "+max_wal_size");
 }
 
 TEST(swept_setting_that_governs_nothing_is_pointed_out_only_in_that_sweep)
@@ -131,6 +157,8 @@ int main(void)
         cmocka_unit_test(locks_on_relations_and_pages_are_named_with_their_objects),
         cmocka_unit_test(slump_is_placed_in_time_and_explained),
         cmocka_unit_test(steady_run_has_no_slump_even_as_its_clients_finish),
+        cmocka_unit_test(examples_with_a_steady_bottleneck_have_it_named),
+        cmocka_unit_test(examples_that_change_in_mid_run_have_the_change_explained),
         cmocka_unit_test(swept_setting_that_governs_nothing_is_pointed_out_only_in_that_sweep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
