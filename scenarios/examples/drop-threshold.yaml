@@ -109,5 +109,5 @@ sweep:
         t963, t964, t965, t966, t967, t968, t969, t970, t971, t972, t973, t974, t975, t976, t977,
         t978, t979, t980, t981, t982, t983, t984, t985, t986, t987, t988, t989, t990, t991, t992,
         t993, t994, t995, t996, t997, t998, t999, t1000;
-  database.variables.n: [1024, 32]
+  database.variables.n: [1024, 128, 32]
   postgres.mechanisms.drop_buffers: [scan, lookup]
