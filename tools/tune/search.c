@@ -21,7 +21,7 @@ static const double LEEWAY = 0.15;
 double search_noise(const Search *search, const Probe *probe)
 {
     if (probe->careful)
-        return probe->half_width;
+        return fmax(probe->half_width, 0);
     /*
      * One run's own interval takes any drift for noise. It serves only to keep the search for a
      * crossover away from where the variants merely tie.
@@ -111,7 +111,7 @@ static bool gauge_noise(Search *search, double value, Error *error)
 
     if (!search->measure(search->context, &probe, 1, error))
         return false;
-    search->quick_noise = probe.half_width * search->quick_noise_ratio;
+    search->quick_noise = search_noise(search, &probe) * search->quick_noise_ratio;
     return true;
 }
 

@@ -69,7 +69,7 @@ static const char *headline(const Verdict *verdict)
         const char *first = trials_variant_name(verdict->trials, answer->found && !answer->rising);
         const char *second = trials_variant_name(verdict->trials, !answer->found || answer->rising);
         return answer->found
-                   ? arena_printf(arena, "At %s = %s, the %s of %s rises above that of %s.", key,
+                   ? arena_printf(arena, "Near %s = %s, the %s of %s rises above that of %s.", key,
                                   value, metric, first, second)
                    : arena_printf(arena, "No answer: %s and %s do not cross in %s, for %s %s.",
                                   first, second, metric, key, range_text(verdict));
@@ -125,7 +125,8 @@ static const char *doubt_remark(const Verdict *verdict)
     }
     if (answer->at_end)
         return "Every value tried meets the goal, so the boundary is outside the range.";
-    return arena_printf(arena, "Given the noise, the boundary lies from %s to %s%s.%s", low, high,
+    return arena_printf(arena, "%s boundary lies from %s to %s%s.%s",
+                        search->quick_noise > 0 ? "Given the noise, the" : "The", low, high,
                         answer->boundaries == 0 ? ", or outside the range" : "",
                         answer->boundaries > 1 ? " It is the lowest of several." : "");
 }
@@ -218,6 +219,8 @@ static Series variant_series(const Verdict *verdict, int variant)
     for (int i = 0; i < probes->count; i++) {
         Metric metric = trials_metric(trials, &probes->items[i], variant);
         double low, high;
+        if (!trials->crossover)
+            metric.half_width = search_noise(verdict->search, &probes->items[i]);
         if (!metric_interval(&metric, &low, &high))
             low = high = NAN;
         VECTOR_ADD(trials->arena, series.marks) =

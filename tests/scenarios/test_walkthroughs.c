@@ -1,0 +1,37 @@
+/* The manual's walk-throughs do what they say. The one that rebuilds pgsim is in tests/slow. */
+#include "tests/support/unit.h"
+#include "tests/support/walkthrough.h"
+
+TEST(sizing_shared_buffers)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+    g_autofree char *out = walkthrough_run(box, "size-shared-buffers");
+
+    assert_contains(out, "shared_buffers: the knee is at ");
+    assert_contains(out, "pgbench_accounts_pkey");
+    assert_contains(out, "is the least that gives hit_ratio >= 99%");
+    assert_true(sandbox_has(box, "size.png") && sandbox_has(box, "tune.png"));
+}
+
+TEST(predicting_a_subtransaction_cliff)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_shell(box, "ln -s \"$TREE/scenarios\" .");
+    g_autofree char *out = walkthrough_run(box, "subtransaction-cliff");
+    assert_contains(out, "subtransaction: the knee is at ");
+    assert_contains(out, "throughput falls");
+    assert_contains(out, "LWLock:SubtransSLRU");
+    assert_true(sandbox_has(box, "cliff.png"));
+    assert_true(json_number_at(box, sandbox_output(box, "show --format json"),
+                               "runs/0/metrics/slru.subtransaction.blks_read") == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizing_shared_buffers),
+        cmocka_unit_test(predicting_a_subtransaction_cliff),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
