@@ -15,6 +15,8 @@ enum {
 static const double BOUNDARY_TOLERANCE = 0.01, OPTIMUM_TOLERANCE = 0.05;
 /* Noise that leaves a boundary this uncertain calls for careful probes. */
 static const double TOLERABLE_DOUBT = 0.1;
+/* In half-widths. Of the many quick probes near a boundary, one often passes 1 by chance. */
+static const double BEYOND_LUCK = 1.5;
 /* How far a probe may move from its place, as a share of its step, to be a round number. */
 static const double LEEWAY = 0.15;
 
@@ -253,7 +255,7 @@ static bool retake_doubtful(Search *search, Error *error)
 
     for (int i = 0; i < search->probes.count; i++) {
         Probe probe = search->probes.items[i];
-        if (is_clear(search, i))
+        if (fabs(search_margin(search, &probe)) > BEYOND_LUCK * search_noise(search, &probe))
             VECTOR_ADD(search->arena, clear) = probe;
         else if (probe.on_grid)
             VECTOR_ADD(search->arena, wanted) = (Probe){probe.value, true, .on_grid = true};

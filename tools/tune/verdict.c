@@ -235,8 +235,8 @@ static void add_ticks(Chart *chart, const Verdict *verdict)
     int steps = (knob->has_choices ? knob->words.count : CHART_TICKS) - 1;
 
     for (int step = 0; step <= steps; step++) {
-        double from = knob_interpolate(knob, knob->low, knob->high, fmax(step - 0.2, 0) / steps);
-        double to = knob_interpolate(knob, knob->low, knob->high, fmin(step + 0.2, steps) / steps);
+        double from = knob_interpolate(knob, knob->low, knob->high, fmax(step - 0.35, 0) / steps);
+        double to = knob_interpolate(knob, knob->low, knob->high, fmin(step + 0.35, steps) / steps);
         double x = knob_roundest(knob, from, to);
         VECTOR_ADD(verdict->search->arena, chart->ticks) = (Tick){x, knob_label(verdict, x)};
     }
