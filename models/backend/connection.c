@@ -106,16 +106,25 @@ static void reply(Connection *connection, bool failed)
     Proc *backend = backend_of(connection);
     Task *self = &backend->task;
     Mailbox *mailbox = connection->mailbox;
+    Time done = task_now(self);
 
-    proc_set_active(backend, false);
     connection->failed = failed;
     pay_for_socket(connection, self, self->machine->costs.socket_send);
+    if (!connection->delay)
+        task_pay_to_wake(self, mailbox->owner);
+    /*
+     * A backend is idle while it sends. But only once it is in order is it known whether it lost
+     * its CPU before that, so its active time ends afterwards, less the sending.
+     */
+    Time sending = task_now(self) - done;
+    proc_order(backend);
+    proc_set_active(backend, false);
+    gauge_deduct(&backend->instance->stats.active, sending);
+
     if (connection->delay) {
-        proc_order(backend);
         mailbox_add_later(mailbox, connection, task_now(self) + connection->delay);
         task_wake_at(mailbox->owner, &mailbox->signal, task_now(self) + connection->delay);
     } else {
-        task_prepare_signal(self, mailbox->owner);
         mailbox_add(mailbox, connection);
         task_deliver_signal(self, mailbox->owner, &mailbox->signal);
     }

@@ -84,6 +84,7 @@ static void fly(void *argument)
     flight->findings = (Pilot){heat_classify(heat, flight->keep, seconds),
                                (double)(stats->xids - before.xids) / seconds,
                                (double)(stats->wal_bytes - before.wal_bytes) / seconds,
+                               flight->earlier && scenario->run.warm ? began : 0,
                                ARENA_ARRAY(flight->keep, TablePast, tables)};
     for (int i = 0; i < tables; i++)
         flight->findings.tables[i] =
@@ -138,10 +139,10 @@ bool pilot_heat_at_size(const Stage *stage, const Pilot *pilot, int64_t buffers,
     return flew;
 }
 
-static void age_tables(const Pilot *pilot, Stage *stage, Time since_redo)
+static void age_tables(const Pilot *pilot, Stage *stage, Time age, Time since_redo)
 {
     const RunPlan *run = &stage->scenario->run;
-    double all_xids = pilot->xids_per_second * time_in_seconds(run->age);
+    double all_xids = pilot->xids_per_second * time_in_seconds(age);
     int64_t xids = all_xids < MOST_PAST_XIDS ? (int64_t)all_xids + 1 : MOST_PAST_XIDS;
     Xid first_xid = transam_skip_xids(stage->server->storage->transam, xids);
 
@@ -151,7 +152,7 @@ static void age_tables(const Pilot *pilot, Stage *stage, Time since_redo)
         TablePast *past = ARENA_NEW(stage->arena, TablePast);
         *past = pilot->tables[i];
         past->seed = run->seed;
-        past->age = run->age;
+        past->age = age;
         past->since_redo = since_redo;
         past->first_xid = first_xid;
         past->xids = xids;
@@ -166,10 +167,12 @@ void pilot_apply(const Pilot *pilot, Stage *stage)
     CheckpointPhase phase = {0};
 
     if (run->age > 0) {
-        phase = checkpointer_start_timer(&stage->director, server->checkpointer, run->age,
+        /* Settling does the rest of the ageing. */
+        Time age = larger(run->age - pilot->settling, 1);
+        phase = checkpointer_start_timer(&stage->director, server->checkpointer, age,
                                          pilot->wal_bytes_per_second);
-        age_tables(pilot, stage, phase.since_redo);
-        autovacuum_start(server, stage->director.now, run->age);
+        age_tables(pilot, stage, age, phase.since_redo);
+        autovacuum_start(server, stage->director.now, age);
     }
     if (run->warm)
         buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean);

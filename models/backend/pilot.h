@@ -11,6 +11,7 @@
 typedef struct Pilot {
     HeatClasses classes;
     double xids_per_second, wal_bytes_per_second;
+    Time settling; /* from the start until an aged server had settled */
     TablePast
         *tables; /* by position in the schema, with only their rates; NULL if there was no run */
 } Pilot;

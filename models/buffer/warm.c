@@ -37,8 +37,10 @@ static Chain solve_chain(double visits_per_turn, int top)
     Chain chain = {.visits_per_turn = x, .with_count = {1 / none}, .top = top};
 
     double exactly = none;
-    for (int k = 1; k <= top + 1; exactly *= x / k++)
+    for (int k = 1; k <= top + 1; k++) {
         at_least[k] = fmax(at_least[k - 1] - exactly, 0);
+        exactly *= x / k;
+    }
     chain.turns = chain.with_count[0];
     for (int count = 0; count + 1 < top; count++) {
         double up = count == 0;
@@ -164,7 +166,7 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
         BufferDescriptor *descriptor = load_page(
             pool, tag, evicting ? draw_usage(&chain, turn_done, &filling->random) : chain.top);
         if (dirty > 0 && random_unit(&filling->random) < dirty)
-            descriptor->flags |= BUFFER_DIRTY;
+            descriptor->flags |= BUFFER_DIRTY | BUFFER_JUST_DIRTIED;
     }
 }
 

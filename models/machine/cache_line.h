@@ -70,7 +70,7 @@ static inline void cache_line_write(Task *self, CacheLine *line)
 
     Time cost =
         (Time)(self->machine->costs.atomic_local + transfers * (transfer_ns + line->queue_ns));
-    line->written_at = now + cost;
+    line->written_at = now; /* others can queue for it while this write waits */
     self->process.now = now + cost;
 }
 

@@ -29,7 +29,7 @@ Machine *machine_create(Arena *arena, const MachineProfile *profile, Stats *stat
         machine->cpus[number] = (Cpu){.core = core, .number = number};
         cpu_set_add(&machine->idle, number);
         if (number % machine->threads_per_core == 0) {
-            *core = (Core){1, (int)(core - cores), number / machine->threads_per_socket, 0};
+            *core = (Core){1, (int)(core - cores), .socket = number / machine->threads_per_socket};
             cpu_set_add(&machine->idle_cores, number);
         }
     }

@@ -21,6 +21,7 @@ typedef struct Core {
     double slowdown; /* of each of its threads, given how many are busy */
     int number, socket;
     int busy_threads;
+    Time last_busy;
 } Core;
 
 typedef struct Cpu {

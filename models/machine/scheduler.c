@@ -2,6 +2,9 @@
 
 enum { NOISE_FAMILY = -1 };
 
+/* Linux's sched_migration_cost. */
+#define UNUSED_AFTER (500 * MICROSECOND)
+
 void task_trace(const Task *task, Time time, TraceMark mark)
 {
     const Tracer *tracer = &task->machine->tracer;
@@ -54,6 +57,7 @@ static void mark_idle(Machine *machine, Cpu *cpu, Time now)
         return;
     cpu_set_add(&machine->idle, cpu->number);
     count_busy_thread(machine, cpu, -1);
+    cpu->core->last_busy = now;
     gauge_close(&machine->stats->cpu_busy, now);
 }
 
@@ -177,6 +181,23 @@ static void give_up_cpu(Task *self)
 
 /* ---- Waking ---- */
 
+/*
+ * Where the load balancer would move a task that shares its core; NULL if nowhere. It goes by
+ * average load, so a core whose own tasks are only between two messages does not count as free.
+ */
+static Cpu *unused_core_near(const Machine *machine, const Cpu *cpu, Time now)
+{
+    int threads = machine->profile->threads;
+    int first = cpu->core->socket * machine->threads_per_socket;
+
+    for (int i = 0; i < threads && machine->idle_cores.count > 0; i += machine->threads_per_core) {
+        Cpu *other = &machine->cpus[(first + i) % threads];
+        if (other->core->busy_threads == 0 && now - other->core->last_busy >= UNUSED_AFTER)
+            return other;
+    }
+    return NULL;
+}
+
 static Cpu *choose_cpu(Task *task, Cpu *waker, Time now)
 {
     Machine *machine = task->machine;
@@ -189,7 +210,7 @@ static Cpu *choose_cpu(Task *task, Cpu *waker, Time now)
         if (last->core->busy_threads == 0 || now < task->next_balance)
             return last;
         task->next_balance = now + (Time)machine->costs.time_slice;
-        Cpu *whole_core = cpu_set_nearest(machine, &machine->idle_cores, last);
+        Cpu *whole_core = unused_core_near(machine, last, now);
         return whole_core ? whole_core : last;
     }
 
@@ -339,7 +360,8 @@ static void end_slice(Task *self)
         preempt_running(cpu, now);
         process_schedule(&next->process, dispatch(next, now));
         process_suspend(&self->process);
-    } else if (!self->pinned && cpu->core->busy_threads > 1 && machine->idle_cores.count > 0) {
+    } else if (!self->pinned && cpu->core->busy_threads > 1 &&
+               unused_core_near(machine, cpu, now)) {
         give_up_cpu(self);
         self->next_balance = 0;
         wake_self(self);

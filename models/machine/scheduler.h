@@ -98,14 +98,19 @@ bool task_wait(Task *self, const Signal *signal, Time deadline);
 /* Sleeps, and then waits for a CPU. */
 void task_sleep_until(Task *self, Time time);
 
+static inline void task_pay_to_wake(Task *self, const Task *target)
+{
+    if (target->state == TASK_ASLEEP)
+        task_spend(self, self->machine->costs.wakeup_call);
+}
+
 /*
  * task_signal in two halves, for a sender that leaves a message in between: the first pays, and
  * brings the sender into exact order.
  */
 static inline void task_prepare_signal(Task *self, const Task *target)
 {
-    if (target->state == TASK_ASLEEP)
-        task_spend(self, self->machine->costs.wakeup_call);
+    task_pay_to_wake(self, target);
     process_order(&self->process);
 }
 

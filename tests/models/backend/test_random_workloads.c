@@ -26,8 +26,8 @@ static const char audit[] = "\\set sound 1 / CASE WHEN :total = 6000 AND :n = 60
 
 /* Each is sound within a transaction block, in any order. */
 static const char *const steps[] = {
-    "UPDATE accounts SET balance = balance - 5 WHERE id = :x;\\n"
-    "UPDATE accounts SET balance = balance + 5 WHERE id = :y;",
+    ("UPDATE accounts SET balance = balance - 5 WHERE id = :x;\\n"
+     "UPDATE accounts SET balance = balance + 5 WHERE id = :y;"),
     "UPDATE accounts SET tag = :y WHERE id = :x;",
     "UPDATE accounts SET balance = balance + 0 WHERE id BETWEEN :x AND :x + 3;",
     "SELECT balance FROM accounts WHERE id = :x FOR UPDATE;",
@@ -36,13 +36,13 @@ static const char *const steps[] = {
     "SAVEPOINT s;\\nUPDATE accounts SET balance = balance + 1000 WHERE id = :x;\\nROLLBACK TO s;",
     "SAVEPOINT r;\\nSELECT 1 FROM accounts WHERE id = :y FOR NO KEY UPDATE;\\nRELEASE r;",
     "INSERT INTO entries (account) VALUES (:x), (:y);",
-    "INSERT INTO keys VALUES (:x, :z, 1) ON CONFLICT (a, b, pad) DO UPDATE SET hits = keys.hits + "
-    "1;",
+    ("INSERT INTO keys VALUES (:x, :z, 1) ON CONFLICT (a, b, pad) DO UPDATE SET hits = keys.hits + "
+     "1;"),
     "INSERT INTO keys SELECT :y, g, 0 FROM generate_series(1, :z) g ON CONFLICT DO NOTHING;",
     "DELETE FROM keys WHERE a = :y;",
     "INSERT INTO jobs (pad) SELECT '' FROM generate_series(1, 30);",
-    "SELECT id AS job FROM jobs ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED \\\\aset\\n"
-    "DELETE FROM jobs WHERE id BETWEEN :job AND :job + 40;",
+    ("SELECT id AS job FROM jobs ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED \\\\aset\\n"
+     "DELETE FROM jobs WHERE id BETWEEN :job AND :job + 40;"),
     "INSERT INTO scratch SELECT g, '' FROM generate_series(1, 40) g;",
     "TRUNCATE scratch;",
     "\\\\sleep 2 ms",
