@@ -306,10 +306,15 @@ bool task_wait(Task *self, const Signal *signal, Time deadline)
 {
     if (*signal)
         return true;
-    /* The call looks at the signal as it begins, so a task that has just sent one is still in
-     * order. */
+    /*
+     * The call looks at the signal as it begins, so a task that has just sent one is still in
+     * order. The CPU then changes hands a call's length ahead of the others, unless order must be
+     * exact.
+     */
     process_order(&self->process);
     self->process.now += (Time)(self->machine->costs.sleep_call * self->core->slowdown);
+    if (unlikely(self->machine->exact))
+        process_order(&self->process);
     if (*signal || deadline <= task_now(self))
         return *signal;
 

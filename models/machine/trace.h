@@ -2,7 +2,7 @@
  * What the models tell a tracer, if a run has one: the starts and ends of what each task does.
  * Tracing only reads the simulation, so it changes no result.
  *
- * A task's marks in one lane come in the order of their times, but tasks run ahead of each other.
+ * Marks come only roughly in the order of their times, as tasks run ahead of each other.
  */
 #pragma once
 

@@ -199,8 +199,11 @@ static void follow(TraceFile *trace, const TraceMark *mark)
     while (track->lanes.count <= lane)
         VECTOR_ADD(trace->arena, track->lanes) = (Lane){0};
 
-    end_span(trace, track, lane, mark->time);
+    /* A CPU can change hands slightly out of order, and a viewer drops spans that overlap. */
+    Time time = larger(mark->time, track->lanes.items[lane].open.time);
+    end_span(trace, track, lane, time);
     track->lanes.items[lane].open = *mark;
+    track->lanes.items[lane].open.time = time;
 }
 
 static void take_mark(void *context, const TraceMark *mark)
