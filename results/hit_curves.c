@@ -38,6 +38,13 @@ static HitCurve start_curve(Arena *arena, const Metrics *metrics, const char *pr
                       metrics_value(metrics, "%sblks_hit", prefix) + reads, .own_reads = reads};
 }
 
+/* Whether the largest size tried still saves reads, and leaves some to save. */
+static bool is_still_rising(const HitCurve *curve)
+{
+    return curve->plateau > 0 && curve->plateau + 1 == curve->points.count &&
+           curve->points.items[curve->plateau].reads > 0;
+}
+
 /* The knee is the point farthest above the chord from the smallest size to the plateau. */
 static void find_knee(HitCurve *curve)
 {
@@ -55,7 +62,7 @@ static void find_knee(HitCurve *curve)
 
     double span = (double)(points[curve->plateau].pages - points[0].pages);
     double farthest = 0.05; /* nearer than this, the curve is straight up to the plateau */
-    curve->knee = curve->plateau;
+    curve->knee = is_still_rising(curve) ? 0 : curve->plateau;
     for (int i = 1; i < curve->plateau; i++) {
         double above = (points[0].reads - points[i].reads) / gain -
                        (double)(points[i].pages - points[0].pages) / span;
@@ -127,10 +134,10 @@ static void page_answer(Page *page, const HitCurve *curve)
         page_paragraph(page, "%s: no size does better than %s. As configured, %s.", curve->cache,
                        point_text(arena, curve, 0), own.text);
     else
-        page_paragraph(page, "%s: the knee is at %s, and %s %s. As configured, %s.", curve->cache,
-                       point_text(arena, curve, curve->knee),
-                       curve->plateau + 1 < curve->points.count ? "the curve is flat from"
-                                                                : "the largest size tried is",
+        page_paragraph(page, "%s: %s%s, and the curve %s %s. As configured, %s.", curve->cache,
+                       curve->knee ? "the knee is at " : "there is no knee",
+                       curve->knee ? point_text(arena, curve, curve->knee) : "",
+                       is_still_rising(curve) ? "still rises at" : "is flat from",
                        point_text(arena, curve, curve->plateau), own.text);
 }
 
@@ -179,7 +186,9 @@ static void page_relations(Page *page, const HitCurves *curves)
         table_cell(&table, "%s", number_percent(hit_ratio(curve, curve->own_reads)).text);
         table_cell(&table, "%s", curve->knee ? point_text(page->arena, curve, curve->knee) : "-");
         table_cell(&table, "%s",
-                   size_label(page->arena, curve->points.items[curve->plateau].pages));
+                   is_still_rising(curve)
+                       ? "-"
+                       : size_label(page->arena, curve->points.items[curve->plateau].pages));
     }
     page_table(page, &table);
 }

@@ -18,7 +18,8 @@ typedef struct HitCurve {
     VECTOR(CurvePoint) points;
     /*
      * Positions. From `plateau` on, more memory saves next to nothing. Past the `knee`, memory
-     * saves fewer reads than it does on average up to the plateau. Both are 0 if the curve is flat.
+     * saves fewer reads than it does on average up to the plateau. Both are 0 if the curve is flat,
+     * and the knee also if the curve rises straight to its end.
      */
     int knee, plateau;
 } HitCurve;

@@ -9,11 +9,12 @@ postgres:
 machine: {base: default, memory: 2TB}
 database:
   scale: 1
-  # The tables share NBuffers/n pages, at one row to a page.
+  # The tables share about NBuffers/n pages, at one row to a page. The 64 keeps the sizes apart when
+  # that is less than a page each.
   setup: |
     SELECT format('CREATE TABLE t%s (filler char(700)) WITH (fillfactor = 10)', i),
            format('INSERT INTO t%s SELECT %L FROM generate_series(1, %s)',
-                  i, '', 1 + :nbuffers / :n / :relations)
+                  i, '', 1 + (:nbuffers / :relations + 64) / :n)
     FROM generate_series(1, :relations) i \gexec
   variables: {nbuffers: 16384, n: 32, relations: 1}
 workload:
