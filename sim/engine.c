@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Boost.Context's switch. Its header is C++, but these two have C linkage. */
+/* Boost.Context's switch. Its header is C++, but these have C linkage. */
 typedef struct Transfer {
     void *context; /* of the process that was left */
     void *data;
 } Transfer;
 
 Transfer jump_fcontext(void *to, void *data);
+Transfer ontop_fcontext(void *to, void *data, Transfer (*first)(Transfer));
 void *make_fcontext(void *stack_top, size_t stack_bytes, void (*entry)(Transfer));
 
 #ifdef __SANITIZE_ADDRESS__
@@ -41,15 +42,10 @@ static void announce_switch(const Process *to)
 #endif
 }
 
-/* What a switch hands to the process that it resumes. */
-typedef struct Handover {
-    Process *from, *to;
-} Handover;
-
-static Process *finish_switch(Transfer transfer)
+/* Runs on the stack of the process that resumes. */
+static Transfer finish_switch(Transfer transfer)
 {
-    const Handover *handover = transfer.data;
-    Process *from = handover->from;
+    Process *from = transfer.data;
     from->context = transfer.context;
 #ifdef __SANITIZE_ADDRESS__
     const void *stack;
@@ -60,14 +56,23 @@ static Process *finish_switch(Transfer transfer)
         from->engine->host_stack_bytes = bytes;
     }
 #endif
-    return handover->to;
+    return transfer;
 }
 
+/*
+ * jump_fcontext resumes with a jump, which leaves the host's return predictor one call out of step,
+ * so that every return after it is mispredicted. ontop_fcontext resumes with finish_switch's
+ * return.
+ */
 static inline void switch_to(Process *self, Process *next)
 {
-    Handover handover = {self, next};
     announce_switch(next);
-    finish_switch(jump_fcontext(next->context, &handover));
+    if (likely(next->started)) {
+        ontop_fcontext(next->context, self, finish_switch);
+    } else {
+        self->engine->starting = next;
+        jump_fcontext(next->context, self);
+    }
 }
 
 static Process *first_due(Engine *engine)
@@ -102,7 +107,9 @@ void process_yield(Process *self)
 
 static void process_entry(Transfer transfer)
 {
-    Process *self = finish_switch(transfer);
+    const Process *from = finish_switch(transfer).data;
+    Process *self = from->engine->starting;
+    self->started = true;
     self->main(self->argument);
     for (;;)
         process_suspend(self);
@@ -141,7 +148,7 @@ Engine *engine_create(Arena *arena, Time lookahead)
     Engine *engine = ARENA_NEW(arena, Engine);
     engine->arena = arena;
     engine->lookahead = lookahead;
-    engine->host = (Process){.event.slot = -1, .engine = engine};
+    engine->host = (Process){.event.slot = -1, .engine = engine, .started = true};
     event_queue_init(&engine->queue, arena);
     return engine;
 }

@@ -25,13 +25,15 @@ struct Process {
     ProcessMain *main;
     void *argument;
     int number; /* in order of creation */
+    bool started;
 };
 
 struct Engine {
     EventQueue queue; /* never holds the running process */
     Time lookahead;
     Arena *arena;
-    Process host; /* the caller of engine_run */
+    Process host;      /* the caller of engine_run */
+    Process *starting; /* during the first switch to it */
     size_t host_stack_bytes;
     char *free_stacks; /* the rest of the newest slab */
     int free_stack_count;
