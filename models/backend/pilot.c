@@ -160,6 +160,12 @@ static void age_tables(const Pilot *pilot, Stage *stage, Time age, Time since_re
     }
 }
 
+static void report_progress(void *context)
+{
+    Stage *stage = context;
+    stage_report_progress(stage, &stage->director);
+}
+
 void pilot_apply(const Pilot *pilot, Stage *stage)
 {
     const RunPlan *run = &stage->scenario->run;
@@ -175,7 +181,8 @@ void pilot_apply(const Pilot *pilot, Stage *stage)
         autovacuum_start(server, stage->director.now, age);
     }
     if (run->warm)
-        buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean);
+        buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean,
+                         (WarmPulse){report_progress, stage});
     else
         buffer_pool_load_catalogs(server->storage->pool);
 }

@@ -11,6 +11,8 @@ enum {
     /* Each class is spread over the pool in this many strands, so that the hand meets them mixed.
      */
     STRANDS = 64,
+    /* A strand strides over the buckets, so the host is told this many blocks ahead. */
+    FETCH_AHEAD = 16 * STRANDS,
 };
 
 /* Beyond this many visits a turn, a page is as good as never evicted. */
@@ -158,6 +160,9 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
         int64_t position = buffer_pool_used(pool);
         if (position == pool->size)
             return;
+        __builtin_prefetch(
+            buffer_table_bucket(&pool->table, (PageTag){tag.fork, tag.block + 2 * FETCH_AHEAD}), 1);
+        buffer_expect(pool, pool->forks.items[tag.fork], tag.block + FETCH_AHEAD);
         if ((evicting && random_unit(&filling->random) >= chain.resident) ||
             buffer_table_lookup(&pool->table, tag))
             continue;
@@ -192,21 +197,23 @@ bool buffer_pool_holds_everything(const BufferPool *pool)
     return buffer_pool_data_pages(pool) <= pool->size;
 }
 
-static void fill(BufferPool *pool, HeatClasses classes, Time since_clean)
+static void fill(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPulse pulse)
 {
     Filling filling = {pool, random_stream(pool->instance->machine->seed, WARM_FAMILY, 0),
                        solve_turn_seconds(pool, classes), time_in_seconds(since_clean)};
 
-    for (int strand = 0; strand < STRANDS; strand++)
+    for (int strand = 0; strand < STRANDS; strand++) {
+        pulse.beat(pulse.context);
         for (int i = 0; i < classes.count; i++)
             if (classes.items[i].first + strand < classes.items[i].end)
                 fill_strand(&filling, &classes.items[i], strand);
+    }
 }
 
-void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean)
+void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPulse pulse)
 {
-    fill(pool, classes, since_clean);
+    fill(pool, classes, since_clean, pulse);
     if (classes.count == 0 || buffer_pool_holds_everything(pool))
-        fill(pool, every_page(pool), 0);
+        fill(pool, every_page(pool), 0, pulse);
     buffer_pool_price_memory(pool);
 }

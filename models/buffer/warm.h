@@ -10,11 +10,18 @@
 
 #include "models/buffer/heat.h"
 
+/* Called now and then while a pool fills, which takes a while if it is large. It need not return.
+ */
+typedef struct WarmPulse {
+    void (*beat)(void *context);
+    void *context;
+} WarmPulse;
+
 /*
  * Fills an empty pool. With no classes, all pages count as equally hot. A page is dirty if it has
  * changed since it came in, and within `since_clean` unless pages are being evicted all the time.
  */
-void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean);
+void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPulse pulse);
 
 /*
  * What a restart and the first connections leave of the system catalogues in an empty pool.
