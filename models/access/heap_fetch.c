@@ -29,6 +29,44 @@ static Tuple *header_to_visit(Visit *visit, int offset)
     return header;
 }
 
+static double chain_step_ns(const Accessor *self)
+{
+    return accessor_costs(self)->tuple_visit + accessor_costs(self)->cache_access;
+}
+
+/* Whether its hints alone tell every snapshot, now or later, to go on to the next version. */
+static bool is_bygone(const Tuple *tuple, Xid horizon)
+{
+    const int bygone = XMIN_COMMITTED | XMAX_COMMITTED | HOT_UPDATED;
+    return tuple && (tuple->flags & (bygone | XMAX_BITS)) == bygone && tuple->xmin < horizon &&
+           tuple->xmax < horizon;
+}
+
+/*
+ * Charges for the walk to the last of the bygone versions that begin a chain, and returns its
+ * offset. The first remembers how far that is: pruning removes none of the others without it.
+ */
+static int pass_bygone_versions(Visit *visit, int offset)
+{
+    Tuple *first = page_header(visit->page, offset);
+    Xid horizon = xact_peek_horizon(visit->self->xact);
+    if (!is_bygone(first, horizon))
+        return offset;
+
+    Shortcut shortcut = first->flags & HAS_SHORTCUT ? first->shortcut : (Shortcut){offset, 0};
+    for (const Tuple *last = page_header(visit->page, shortcut.offset);;) {
+        const Tuple *next = page_header(visit->page, last->next_offset);
+        if (!is_bygone(next, horizon) || next->xmin != last->xmax)
+            break;
+        shortcut = (Shortcut){last->next_offset, shortcut.versions + 1};
+        last = next;
+    }
+    first->shortcut = shortcut;
+    first->flags |= HAS_SHORTCUT;
+    accessor_spend(visit->self, shortcut.versions * chain_step_ns(visit->self));
+    return shortcut.offset;
+}
+
 Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
 {
     Accessor *self = visit->self;
@@ -46,6 +84,8 @@ Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
         offset = (int)(first.code - ITEM_REDIRECT);
     else if (item_is_tuple(first) && first.tuple->flags & HEAP_ONLY)
         return fetched;
+    if (test == FETCH_VISIBLE && !self->proc.task.machine->exact)
+        offset = pass_bygone_versions(visit, offset);
 
     for (Xid updater = INVALID_XID;;) {
         Tuple *tuple = header_to_visit(visit, offset);
@@ -59,7 +99,7 @@ Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
             return fetched;
         updater = tuple_updater(self, tuple);
         offset = tuple->next_offset;
-        accessor_spend(self, visit_ns + accessor_costs(self)->cache_access);
+        accessor_spend(self, chain_step_ns(self));
     }
 }
 

@@ -50,11 +50,20 @@ enum {
     HOT_UPDATED = 1 << 6,
     HEAP_ONLY = 1 << 7,
     COMMAND_IS_CMAX = 1 << 8,
+    HAS_SHORTCUT = 1 << 9,
 };
+
+/* The host's way past the start of a HOT chain: a later version, and how many lie before it. */
+typedef struct Shortcut {
+    uint16_t offset, versions;
+} Shortcut;
 
 typedef struct Tuple {
     Xid xmin, xmax;
-    uint32_t command;
+    union {
+        uint32_t command;
+        Shortcut shortcut; /* with HAS_SHORTCUT, long after its commands mattered */
+    };
     Block next_block; /* t_ctid, if next_offset is not 0 */
     uint16_t next_offset;
     uint16_t bytes; /* not aligned */

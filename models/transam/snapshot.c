@@ -136,6 +136,11 @@ bool snapshot_sees_running(Xact *xact, Xid xid)
 
 /* ---- Horizons ---- */
 
+Xid xact_peek_horizon(const Xact *xact)
+{
+    return procarray_horizon(&xact->transam->procarray);
+}
+
 Xid xact_refresh_horizon(Xact *xact)
 {
     ProcArray *array = &xact->transam->procarray;

@@ -113,6 +113,9 @@ Lsn xid_commit_lsn(Xact *xact, Xid xid);
  */
 bool xid_is_before_horizon(Xact *xact, Xid xid);
 
+/* The true horizon, which no backend knows without a scan. Takes no simulated time. */
+Xid xact_peek_horizon(const Xact *xact);
+
 /* Computes the horizon afresh, as VACUUM does when it starts. */
 Xid xact_refresh_horizon(Xact *xact);
 
