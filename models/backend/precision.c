@@ -18,6 +18,26 @@ static bool timer_is_yet_to_be_seen(const Stage *stage, double period_seconds)
     return is_yet_to_be_seen(stage, period_seconds - fmod(age, period_seconds), period_seconds);
 }
 
+/* By the pages' age, or sooner by their number, which has been growing since the server started. */
+static double seconds_to_write_back(const Stage *stage)
+{
+    double share = page_cache_dirty_share(stage->server->storage->page_cache);
+    return fmin(stage->scenario->machine.costs.dirty_expire / SECOND,
+                time_in_seconds(stage->director.now) / share - time_in_seconds(stage->zero));
+}
+
+static bool eviction_is_yet_to_be_seen(const Stage *stage, const Reading *first,
+                                       const Reading *last)
+{
+    const BufferPool *pool = stage->server->storage->pool;
+    double seconds = time_in_seconds(last->time - first->time);
+    int64_t unused = pool->size - buffer_pool_used(pool);
+    int64_t taken = last->stats.buffers_alloc - first->stats.buffers_alloc;
+
+    return unused > 0 && taken > 0 &&
+           is_yet_to_be_seen(stage, seconds * (1 + (double)unused / (double)taken), 0);
+}
+
 static bool writing_has_more_in_store(const Stage *stage, const Reading *first, const Reading *last)
 {
     const Scenario *scenario = stage->scenario;
@@ -41,7 +61,7 @@ static bool writing_has_more_in_store(const Stage *stage, const Reading *first, 
            (settings->autovacuum &&
             timer_is_yet_to_be_seen(stage, (double)settings->autovacuum_naptime)) ||
            (!scenario->machine.tmpfs &&
-            is_yet_to_be_seen(stage, costs->dirty_expire / SECOND, expiry));
+            is_yet_to_be_seen(stage, seconds_to_write_back(stage), expiry));
 }
 
 bool precision_is_reached(const Stage *stage, const Samples *samples)
@@ -65,5 +85,6 @@ bool precision_is_reached(const Stage *stage, const Samples *samples)
     double tps = (double)transactions / time_in_seconds(last->time - first->time);
     return samples_half_width(samples, stage, RATIO_TPS, ALL_GROUPS) <=
                stage->scenario->run.precision * tps &&
-           samples_are_steady(samples, stage) && !writing_has_more_in_store(stage, first, last);
+           samples_are_steady(samples, stage) && !eviction_is_yet_to_be_seen(stage, first, last) &&
+           !writing_has_more_in_store(stage, first, last);
 }

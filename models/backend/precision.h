@@ -5,6 +5,7 @@
 
 /*
  * Whether tps is known well enough, shows no drift, and has nothing ahead of it that the run has
- * not seen: a group that starts or ends, a checkpoint, the kernel's write-back or autovacuum.
+ * not seen: a group that starts or ends, a pool that fills, a checkpoint, the kernel's
+ * write-back or autovacuum.
  */
 bool precision_is_reached(const Stage *stage, const Samples *samples);

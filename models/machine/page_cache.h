@@ -35,6 +35,9 @@ void page_cache_warm(PageCache *cache);
 /* The same for a later file, as if it had just been written, and written back. */
 void file_warm(File *file);
 
+/* The dirty pages, as a share of the number at which the kernel starts to write them back. */
+double page_cache_dirty_share(const PageCache *cache);
+
 /* read(): a copy from the cache, or a wait for the device. Sequential misses start read-ahead. */
 void file_read(Task *self, File *file, int64_t page);
 

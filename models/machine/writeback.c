@@ -231,3 +231,8 @@ void writeback_balance(Task *self, PageCache *cache, int pages)
     if (cache->dirty_pages > cache->free_run_pages)
         throttle(self, cache, pages);
 }
+
+double page_cache_dirty_share(const PageCache *cache)
+{
+    return (double)cache->dirty_pages / (double)larger(cache->background_pages, 1);
+}
