@@ -152,6 +152,10 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         sort_entries(index, arena);
     else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0)
         index->formula = leading;
+    if (index->formula && leading->step == 1 && leading->repeat == 1) {
+        index->serial_first = leading->first;
+        index->serial_rows = heap->rows;
+    }
 
     double plain_bytes = posting_bytes(definition->entry_bytes, 1);
     double leaf_bytes = deduplicate && !definition->unique
@@ -180,7 +184,7 @@ void loaded_index_release(LoadedIndex *index, Arena *arena)
     arena_release(arena, index->sorted, sorted_bytes(index));
 }
 
-int64_t loaded_index_position(const LoadedIndex *index, const Key *key)
+int64_t loaded_index_search(const LoadedIndex *index, const Key *key)
 {
     const ColumnFormula *formula = index->formula;
     int64_t low = 0;

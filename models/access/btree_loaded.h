@@ -68,10 +68,11 @@ typedef struct LoadedIndex {
     const LoadedHeap *heap;
     int columns;
     int kept_at[MAX_INDEX_COLUMNS];
-    int64_t *sorted;              /* NULL if the rows are in key order */
-    const ColumnFormula *cycle;   /* or if this, the leading column's, gives their order */
-    const ColumnFormula *formula; /* if that alone gives the keys */
-    int pointers_per_list;        /* 1 unless the build merged duplicates */
+    int64_t *sorted;                   /* NULL if the rows are in key order */
+    const ColumnFormula *cycle;        /* or if this, the leading column's, gives their order */
+    const ColumnFormula *formula;      /* if that alone gives the keys */
+    int64_t serial_first, serial_rows; /* if the keys simply count up; else 0 */
+    int pointers_per_list;             /* 1 unless the build merged duplicates */
     int per_leaf, per_inner;
     int levels;                              /* 0 if there are no rows */
     Block first_block[MAX_BTREE_LEVELS + 1]; /* of each level, and then the file's size */
@@ -84,8 +85,17 @@ void loaded_index_release(LoadedIndex *index, Arena *arena);
 
 void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry);
 
+int64_t loaded_index_search(const LoadedIndex *index, const Key *key);
+
 /* The ordinal of the first entry that is not below `key`. */
-int64_t loaded_index_position(const LoadedIndex *index, const Key *key);
+static inline int64_t loaded_index_position(const LoadedIndex *index, const Key *key)
+{
+    uint64_t row = (uint64_t)key->words[0] - (uint64_t)index->serial_first;
+    bool after = key->words[1] == INT64_MAX;
+    if (likely(row < (uint64_t)index->serial_rows && (after || key->words[1] == INT64_MIN)))
+        return (int64_t)row + after;
+    return loaded_index_search(index, key);
+}
 
 /* The lowest key that belongs on that leaf (from 0), and the leaf that `key` belongs on. */
 Key loaded_index_low_key(const LoadedIndex *index, int64_t leaf);

@@ -77,30 +77,47 @@ static Held hold_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMo
 }
 
 /* The formulas tell where most descents will end, so the host can fetch that meanwhile. */
-static void look_ahead(const Accessor *self, const BTree *tree, Route *route)
+typedef struct Destination {
+    PageTag leaf, heap;
+} Destination;
+
+static Destination look_ahead(const BufferPool *pool, const BTree *tree, Route *route)
 {
     const LoadedIndex *loaded = &tree->loaded;
-    const Table *table = tree->table;
     int64_t position = loaded_index_position(loaded, route->key);
-    Block heap_block =
-        tid_block(loaded_heap_tid(loaded->heap, smaller(position, loaded->heap->rows - 1)));
+    Tid tid = loaded_heap_tid(loaded->heap, smaller(position, loaded->heap->rows - 1));
 
     route->loaded_leaf = loaded_index_leaf(loaded, route->key, position);
-    buffer_expect(self->storage->pool, tree->fork, 1 + route->loaded_leaf);
-    buffer_expect(self->storage->pool, table->heap, heap_block);
-    __builtin_prefetch(btree_page(tree, 1 + route->loaded_leaf));
-    __builtin_prefetch(page_map_get(&table->pages, heap_block));
+    Destination end = {{tree->fork->number, 1 + route->loaded_leaf},
+                       {tree->table->heap->number, tid_block(tid)}};
+    buffer_expect_bucket(pool, end.leaf);
+    buffer_expect_bucket(pool, end.heap);
+    page_map_expect(&tree->pages, end.leaf.block);
+    page_map_expect(&tree->table->pages, end.heap.block);
+    return end;
+}
+
+static ALWAYS_INLINE void look_further(const BufferPool *pool, const BTree *tree, Destination end)
+{
+    buffer_expect_descriptor(pool, end.leaf);
+    buffer_expect_descriptor(pool, end.heap);
+    __builtin_prefetch(btree_page(tree, end.leaf.block));
+    __builtin_prefetch(page_map_get(&tree->table->pages, end.heap.block));
 }
 
 Held btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *key,
                    LWLockMode mode)
 {
+    const BufferPool *pool = self->storage->pool;
     Route route = {key, -1};
-    if (tree->loaded.formula && tree->loaded.levels > 1)
-        look_ahead(self, tree, &route);
+    Destination end = {0};
+    if (tree->loaded.formula && tree->loaded.levels > 2)
+        end = look_ahead(pool, tree, &route);
     Held held = hold_root(self, tree, memory, mode);
 
     for (int level = memory->root_level; held.block; level--) {
+        if (level == 1 && end.leaf.fork)
+            look_further(pool, tree, end);
         held = btree_move_right(self, tree, held, key, level ? LW_SHARED : mode);
         accessor_spend(self,
                        accessor_costs(self)->btree_search +

@@ -17,6 +17,13 @@ static inline void *page_map_get(const PageMap *map, Block block)
     return block < (Block)map->added.count ? map->added.items[block] : NULL;
 }
 
+/* Has the host fetch what page_map_get will read. */
+static ALWAYS_INLINE void page_map_expect(const PageMap *map, Block block)
+{
+    if (map->loaded && block < map->loaded_blocks)
+        __builtin_prefetch(&map->loaded[block]);
+}
+
 static inline void page_map_put(PageMap *map, Arena *arena, Block block, void *page)
 {
     if (block < map->loaded_blocks) {

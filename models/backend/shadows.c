@@ -71,7 +71,7 @@ static bool warm_pools(Stage *stage, const Pilot *pilot, Error *error)
     for (int i = real->shadows.count - 1; i >= 0; i--) {
         BufferPool *pool = &real->shadows.items[i]->pool;
         if (buffer_pool_holds_everything(pool)) {
-            buffer_pool_warm(pool, (HeatClasses){0}, 0);
+            buffer_pool_warm(pool, (HeatClasses){0}, 0, (WarmPulse){0});
             continue;
         }
         if (classes.count == 0 || tables_scanned_by_ring(real, pool->size) !=
@@ -80,7 +80,7 @@ static bool warm_pools(Stage *stage, const Pilot *pilot, Error *error)
             if (!pilot_heat_at_size(stage, pilot, pool->size, &classes, error))
                 return false;
         }
-        buffer_pool_warm(pool, classes, 0);
+        buffer_pool_warm(pool, classes, 0, (WarmPulse){0});
     }
     return true;
 }

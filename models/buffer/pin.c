@@ -53,7 +53,7 @@ static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
     descriptor->borrowed = (uint32_t)pool->next_to_lend + 1;
     buffer->descriptor = descriptor;
     const Buffer *soon = &pool->buffers[(pool->next_to_lend + 2) & (pool->buffer_count - 1)];
-    for (size_t at = 0; at < offsetof(Buffer, header); at += CACHE_LINE_BYTES)
+    for (size_t at = 0; at < offsetof(Buffer, header) + CACHE_LINE_BYTES; at += CACHE_LINE_BYTES)
         __builtin_prefetch((const char *)soon + at, 1);
     buffer->content.in_order_turns = 0;
     cache_line_reset(&buffer->content.guard.line, &user->proc->task);
@@ -125,7 +125,9 @@ void buffer_release(BufferUser *user, Buffer *buffer)
     PROC_CHECK(user->proc, pin != NULL);
     if (--pin->count > 0)
         return;
-    *pin = user->pins.items[--user->pins.count];
+    const PrivatePin *last = &user->pins.items[--user->pins.count];
+    if (pin != last)
+        *pin = *last;
 
     buffer_write_header(user, buffer);
     user->pool->buffers_pinned -= --buffer->pins == 0;

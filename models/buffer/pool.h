@@ -106,12 +106,19 @@ void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *w
 /* ReadBufferExtended: returns the page pinned. `ring` may be NULL. */
 Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring);
 
-/* Has the host fetch what buffer_read will need of its own memory. The model does not notice. */
-static inline void buffer_expect(const BufferPool *pool, const Fork *fork, Block block)
+/*
+ * These have the host fetch what buffer_read will need of its own memory: first the bucket, and a
+ * little later what that leads to. The model does not notice.
+ */
+static ALWAYS_INLINE void buffer_expect_bucket(const BufferPool *pool, PageTag tag)
 {
-    uint32_t link = *buffer_table_bucket(&pool->table, (PageTag){fork->number, block});
-    if (link)
-        __builtin_prefetch(&pool->descriptors[link - 1], 1);
+    __builtin_prefetch(buffer_table_bucket(&pool->table, tag));
+}
+
+static ALWAYS_INLINE void buffer_expect_descriptor(const BufferPool *pool, PageTag tag)
+{
+    uint32_t link = *buffer_table_bucket(&pool->table, tag);
+    __builtin_prefetch(&pool->descriptors[link - (link > 0)], 1);
 }
 
 /* Gives up one pin. */

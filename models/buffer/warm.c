@@ -160,9 +160,8 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
         int64_t position = buffer_pool_used(pool);
         if (position == pool->size)
             return;
-        __builtin_prefetch(
-            buffer_table_bucket(&pool->table, (PageTag){tag.fork, tag.block + 2 * FETCH_AHEAD}), 1);
-        buffer_expect(pool, pool->forks.items[tag.fork], tag.block + FETCH_AHEAD);
+        buffer_expect_bucket(pool, (PageTag){tag.fork, tag.block + 2 * FETCH_AHEAD});
+        buffer_expect_descriptor(pool, (PageTag){tag.fork, tag.block + FETCH_AHEAD});
         if ((evicting && random_unit(&filling->random) >= chain.resident) ||
             buffer_table_lookup(&pool->table, tag))
             continue;
@@ -203,7 +202,8 @@ static void fill(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPu
                        solve_turn_seconds(pool, classes), time_in_seconds(since_clean)};
 
     for (int strand = 0; strand < STRANDS; strand++) {
-        pulse.beat(pulse.context);
+        if (pulse.beat)
+            pulse.beat(pulse.context);
         for (int i = 0; i < classes.count; i++)
             if (classes.items[i].first + strand < classes.items[i].end)
                 fill_strand(&filling, &classes.items[i], strand);

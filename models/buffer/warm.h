@@ -13,7 +13,7 @@
 /* Called now and then while a pool fills, which takes a while if it is large. It need not return.
  */
 typedef struct WarmPulse {
-    void (*beat)(void *context);
+    void (*beat)(void *context); /* or NULL */
     void *context;
 } WarmPulse;
 

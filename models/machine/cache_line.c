@@ -52,6 +52,15 @@ void cache_line_write_in_order(Task *self, CacheLine *line)
     self->process.now = done + (Time)self->machine->costs.atomic_local;
 }
 
+/* Up to the earliest of the others' clocks, a write of theirs would have been seen. */
+void cache_line_write_again(Task *self, CacheLine *line)
+{
+    Time unseen_from =
+        larger(line->written_at, event_queue_first_time(&self->process.engine->queue));
+    float expected = (float)larger(task_now(self) - unseen_from, 0) * line->transfers_per_ns;
+    cache_line_pay(self, line, expected < 1 ? expected : 1, line->transfer_ns);
+}
+
 void cache_line_occupy(CacheLine *line, Time now, double ns)
 {
     line->free_at = larger(line->free_at, now) + (Time)ns;

@@ -28,6 +28,7 @@ typedef struct CacheLine {
 
 void cache_line_start_epoch(CacheLine *line, const Task *self);
 void cache_line_write_in_order(Task *self, CacheLine *line);
+void cache_line_write_again(Task *self, CacheLine *line);
 
 /* Forgets the line's past, and gives it to the caller's core. */
 void cache_line_reset(CacheLine *line, const Task *self);
@@ -39,39 +40,38 @@ static inline double cache_line_transfer_ns(const Task *self, const CacheLine *l
     return remote ? costs->line_transfer_remote : costs->line_transfer;
 }
 
+/* Ends a write made ahead of the others, for which the line moved with a chance of `transfers`. */
+static inline void cache_line_pay(Task *self, CacheLine *line, float transfers, float transfer_ns)
+{
+    line->epoch_transfers += transfers;
+    line->epoch_busy_ns += transfers * transfer_ns;
+    self->process.now +=
+        (Time)(self->machine->costs.atomic_local + transfers * (transfer_ns + line->queue_ns));
+}
+
 /*
  * One atomic instruction. Whatever the caller reads and changes next, before it spends any more
  * time, is that instruction's effect.
  */
-static inline void cache_line_write(Task *self, CacheLine *line)
+static ALWAYS_INLINE void cache_line_write(Task *self, CacheLine *line)
 {
     Time now = task_now(self);
     if (unlikely(now >= line->epoch_end))
         cache_line_start_epoch(line, self);
+
     if (unlikely(line->in_order)) {
         cache_line_write_in_order(self, line);
         return;
     }
-
-    float transfers = 1;
-    float transfer_ns = line->transfer_ns;
-    if (line->owner == self->core) {
-        /* Up to the earliest of the others' clocks, a write of theirs would have been seen. */
-        Time unseen_from =
-            larger(line->written_at, event_queue_first_time(&self->process.engine->queue));
-        float expected = (float)larger(now - unseen_from, 0) * line->transfers_per_ns;
-        transfers = expected < 1 ? expected : 1;
-    } else {
-        transfer_ns = (float)cache_line_transfer_ns(self, line);
+    if (line->owner != self->core) {
+        cache_line_pay(self, line, 1, (float)cache_line_transfer_ns(self, line));
         line->owner = self->core;
+    } else if (line->transfers_per_ns == 0) {
+        self->process.now = now + (Time)self->machine->costs.atomic_local;
+    } else {
+        cache_line_write_again(self, line);
     }
-    line->epoch_transfers += transfers;
-    line->epoch_busy_ns += transfers * transfer_ns;
-
-    Time cost =
-        (Time)(self->machine->costs.atomic_local + transfers * (transfer_ns + line->queue_ns));
     line->written_at = now; /* others can queue for it while this write waits */
-    self->process.now = now + cost;
 }
 
 /* Others keep the line busy for `ns` more, as spinners do when they all read it again. */
