@@ -32,15 +32,18 @@ void page_set_item(TupleStore *store, HeapPage *page, int offset, Item item)
         page->room = (uint16_t)(needed + more);
     }
     page->items[offset - 1] = item;
+    if (item.code == ITEM_UNUSED)
+        page->surely_used = (uint16_t)smaller(page->surely_used, offset - 1);
 }
 
 static int take_line_pointer(HeapPage *page)
 {
     if (page->unused > 0) {
-        int offset = 1;
+        int offset = page->surely_used + 1;
         while (page->items[offset - 1].code != ITEM_UNUSED)
             offset++;
         page->unused--;
+        page->surely_used = (uint16_t)offset;
         return offset;
     }
     page->free_bytes -= LINE_POINTER_BYTES;

@@ -118,6 +118,7 @@ typedef struct HeapPage {
     Lsn lsn;
     Xid prune_xid;
     uint16_t count, room, run_count, unused;
+    uint16_t surely_used; /* no line pointer up to this offset is unused */
     int16_t free_bytes;
     uint16_t past_garbage_bytes; /* dead versions from before the run (see past.h) */
     bool loaded_run;             /* the run's values are the table's formulas */
