@@ -20,11 +20,6 @@ static inline void gauge_close(Gauge *gauge, Time now)
     gauge->open--;
 }
 
-static inline void gauge_deduct(Gauge *gauge, Time length)
-{
-    gauge->ends_less_starts -= length;
-}
-
 static inline Time gauge_total(const Gauge *gauge, Time now)
 {
     return gauge->ends_less_starts + gauge->open * now;

@@ -118,8 +118,7 @@ static void reply(Connection *connection, bool failed)
      */
     Time sending = task_now(self) - done;
     proc_order(backend);
-    proc_set_active(backend, false);
-    gauge_deduct(&backend->instance->stats.active, sending);
+    proc_set_active_at(backend, false, task_now(self) - sending);
 
     if (connection->delay) {
         mailbox_add_later(mailbox, connection, task_now(self) + connection->delay);

@@ -93,18 +93,22 @@ static inline void proc_order(Proc *self)
 
 #define PROC_CHECK(proc, condition) CHECK(&(proc)->task.process, condition)
 
-static inline void proc_set_active(Proc *self, bool active)
+static inline void proc_set_active_at(Proc *self, bool active, Time time)
 {
     Stats *stats = &self->instance->stats;
     self->active = active;
     self->task.preempted = active ? &stats->run_queue : NULL;
     if (active)
-        gauge_open(&stats->active, proc_now(self));
+        gauge_open(&stats->active, time);
     else
-        gauge_close(&stats->active, proc_now(self));
+        gauge_close(&stats->active, time);
     if (task_is_traced(&self->task))
-        task_trace(&self->task, proc_now(self),
-                   (TraceMark){TRACE_ACTIVE, .name = active ? "active" : NULL});
+        task_trace(&self->task, time, (TraceMark){TRACE_ACTIVE, .name = active ? "active" : NULL});
+}
+
+static inline void proc_set_active(Proc *self, bool active)
+{
+    proc_set_active_at(self, active, proc_now(self));
 }
 
 __attribute__((cold)) void proc_trace_wait(const Proc *self);
