@@ -22,6 +22,15 @@ typedef int64_t Time;
 #define LENGTH_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define CONTAINER_OF(pointer, Type, member) ((Type *)((char *)(pointer)-offsetof(Type, member)))
 
+enum { HOST_LINE_BYTES = 64 };
+
+/* Has the host fetch its own memory ahead of use. No model notices. */
+static ALWAYS_INLINE void host_fetch(const void *start, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += HOST_LINE_BYTES)
+        __builtin_prefetch((const char *)start + at);
+}
+
 /* Builds with PGSIM_CHECKS verify the models' invariants as they run. */
 #ifdef PGSIM_CHECKS
 #define CHECKS_ENABLED true

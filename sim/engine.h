@@ -20,8 +20,10 @@ struct Process {
     Event event;
     Time now;
     Engine *engine;
-    void *context; /* where it resumes */
-    char *stack;   /* the lowest address, which holds the canary */
+    void *context;     /* where it resumes */
+    const void *state; /* if set, what it uses each time that it runs */
+    size_t state_bytes;
+    char *stack; /* the lowest address, which holds the canary */
     ProcessMain *main;
     void *argument;
     int number; /* in order of creation */
@@ -55,9 +57,22 @@ _Noreturn void engine_stop(Process *self);
 /* Makes a process that will call main(argument) once it is scheduled. */
 void process_init(Process *process, Engine *engine, ProcessMain *main, void *argument);
 
+/* Whether the processes are too many to stay in the host's nearest caches between their turns. */
+static inline bool engine_is_large(const Engine *engine)
+{
+    return engine->processes.count > 128;
+}
+
+enum { STACK_BYTES_BELOW = 512, STACK_BYTES_ABOVE = 384 }; /* that a process needs on resuming */
+
 /* Makes another process run at `time`, in place of any time that it was due at. */
 static inline void process_schedule(Process *process, Time time)
 {
+    if (engine_is_large(process->engine) && process->state) {
+        host_fetch((char *)process->context - STACK_BYTES_BELOW,
+                   STACK_BYTES_BELOW + STACK_BYTES_ABOVE);
+        host_fetch(process->state, process->state_bytes);
+    }
     process->now = time;
     event_queue_put(&process->engine->queue, &process->event, time);
 }

@@ -447,6 +447,9 @@ static void thread_main(void *argument)
         while (ready) {
             Client *client = CONTAINER_OF(ready, Client, connection);
             ready = ready->next_ready;
+            if (ready)
+                host_fetch(CONTAINER_OF(ready, Client, connection),
+                           offsetof(Client, connection.session) + sizeof(Task));
             advance(thread, client);
         }
         if (is_measured(thread))

@@ -86,6 +86,20 @@ static void pay_for_socket(Connection *connection, Task *self, double ns)
         task_spend(self, ns);
 }
 
+/* What every statement uses, and the process's own `state` only points to. */
+static ALWAYS_INLINE void expect_statement(const Connection *connection)
+{
+    const Session *session = &connection->session;
+
+    __builtin_prefetch(connection->requests.items);
+    __builtin_prefetch(session->executions);
+    __builtin_prefetch(session->accessor.locker);
+    __builtin_prefetch(session->accessor.buffers.pins.items);
+    __builtin_prefetch(session->scan.btree.entries.items);
+    host_fetch(session->relations.entries, 3 * HOST_LINE_BYTES);
+    host_fetch(session->accessor.xact, 6 * HOST_LINE_BYTES);
+}
+
 static Mail receive(Connection *connection)
 {
     Task *self = &backend_of(connection)->task;
@@ -95,6 +109,8 @@ static Mail receive(Connection *connection)
         task_wait(self, &connection->has_mail,
                   connection->mail ? connection->mail_arrives : TIME_NEVER);
     }
+    if (engine_is_large(self->process.engine))
+        expect_statement(connection);
     Mail mail = connection->mail;
     connection->mail = MAIL_NONE;
     pay_for_socket(connection, self, self->machine->costs.socket_receive);
@@ -180,6 +196,10 @@ void connection_init(Connection *connection, Server *server, const Group *group,
     connection->delay = group->remote ? group->round_trip / 2 : 0;
     connection->event.slot = -1;
     session_start(&connection->session, server, group, cpu, start, backend_main, connection);
+
+    Process *process = &backend_of(connection)->task.process;
+    process->state = connection;
+    process->state_bytes = offsetof(Connection, session.scan.heap.offsets);
 }
 
 /* ---- The client's side ---- */

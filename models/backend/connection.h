@@ -25,7 +25,6 @@ typedef struct Request {
 typedef enum Mail { MAIL_NONE, MAIL_REQUESTS, MAIL_ROLLBACK, MAIL_TERMINATE } Mail;
 
 struct Connection {
-    Session session;
     Mailbox *mailbox;
     Time delay; /* of the network, one way; 0 for a Unix socket */
     Event event;
@@ -36,6 +35,7 @@ struct Connection {
     Time mail_arrives;
     VECTOR(Request) requests; /* run in order, and then a Sync */
     bool failed;              /* the reply: a deadlock or a serialization failure */
+    Session session;
 };
 
 Postmaster *postmaster_start(Instance *instance);

@@ -23,13 +23,14 @@ typedef struct RowScan {
     int listed_taken;
 
     BTreeScan btree;
-    HeapScan heap;
     Visit visit;
     Buffer *visibility;
 
     /* The current row. Its page is pinned, unless the index alone gave it. */
     Tid tid;
     int64_t values[MAX_KEPT_COLUMNS]; /* if needs_values */
+
+    HeapScan heap;
 } RowScan;
 
 void row_scan_begin(RowScan *scan, Session *session, OpenTable *open, const Statement *statement);

@@ -57,11 +57,11 @@ struct Session {
     int custom_plans;    /* how many executions are planned afresh; -1 for all */
 
     /* The statement's working memory, kept here so that a failure loses none of it. */
-    RowScan scan, inner_scan;
     BulkInsert bulk;
     VECTOR(PendingCheck) checks;
     VECTOR(SortedRow) sorted;
     struct CopyBatch *copy_batch;
+    RowScan scan, inner_scan; /* last, as most of their room is seldom used */
 };
 
 void session_start(Session *session, Server *server, const Group *group, Cpu *cpu, Time start,

@@ -53,8 +53,7 @@ static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
     descriptor->borrowed = (uint32_t)pool->next_to_lend + 1;
     buffer->descriptor = descriptor;
     const Buffer *soon = &pool->buffers[(pool->next_to_lend + 2) & (pool->buffer_count - 1)];
-    for (size_t at = 0; at < offsetof(Buffer, header) + CACHE_LINE_BYTES; at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const char *)soon + at, 1);
+    host_fetch(soon, offsetof(Buffer, header) + HOST_LINE_BYTES);
     buffer->content.in_order_turns = 0;
     cache_line_reset(&buffer->content.guard.line, &user->proc->task);
     if (unlikely(pool->instance->mechanisms.buffer_pin == BUFFER_PIN_SPINLOCK))

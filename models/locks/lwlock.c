@@ -228,16 +228,26 @@ static void enter_queue(Proc *self, LWLock *lock, LWLockMode mode)
     proc_order(self);
 }
 
+/* Counted from the nearer end, where a process that has just queued is. */
+static int waiters_ahead(const LWLock *lock, const Proc *waiter)
+{
+    int steps = 0;
+    const Proc *ahead = waiter->previous_waiter;
+    for (const Proc *behind = waiter->next_waiter; ahead && behind; behind = behind->next_waiter) {
+        ahead = ahead->previous_waiter;
+        steps++;
+    }
+    return ahead ? lock->waiter_count - 1 - steps : steps;
+}
+
 /* LWLockDequeueSelf, for a process that turned out not to need its place. */
 static void leave_queue(Proc *self, LWLock *lock)
 {
     spinlock_acquire(self, &lock->guard);
     bool still_queued = self->in_lwlock_queue;
     if (still_queued) {
-        int steps = 0;
-        if (self->instance->mechanisms.lwlock_dequeue == DEQUEUE_LINEAR)
-            for (const Proc *ahead = self->previous_waiter; ahead; ahead = ahead->previous_waiter)
-                steps++;
+        bool walks = self->instance->mechanisms.lwlock_dequeue == DEQUEUE_LINEAR;
+        int steps = walks ? waiters_ahead(lock, self) : 0;
         queue_remove(lock, self);
         pay_for_walk(self, steps);
     }
