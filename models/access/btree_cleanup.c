@@ -13,6 +13,8 @@ enum {
     INTERVAL_BYTES = 4,
     LARGEST_LIST_BYTES = 1352,
     BOTTOM_UP_MOST_BLOCKS = 6,
+    FEW_PROMISING = 4,
+    CLOSE_BLOCKS = 3,
     BOTTOM_UP_GOAL_BYTES = PAGE_BYTES / 16,
     BOTTOM_UP_ENOUGH_BYTES = PAGE_BYTES / 24,
 };
@@ -58,19 +60,21 @@ static bool remove_dead(Accessor *self, BTree *tree, Held held)
 typedef struct Suspect {
     Block block;
     int entries;
+    int promising; /* those of them that have a duplicate */
 } Suspect;
 
 typedef VECTOR(Suspect) Suspects;
 
-static void suspect(Arena *arena, Suspects *suspects, Block block)
+static void suspect(Arena *arena, Suspects *suspects, Block block, bool promising)
 {
     for (int i = suspects->count - 1; i >= 0; i--) {
         if (suspects->items[i].block == block) {
             suspects->items[i].entries++;
+            suspects->items[i].promising += promising;
             return;
         }
     }
-    VECTOR_ADD(arena, *suspects) = (Suspect){block, 1};
+    VECTOR_ADD(arena, *suspects) = (Suspect){block, 1, promising};
 }
 
 /* heap_index_delete_tuples, for one heap page. Returns how many more entries it found dead. */
@@ -103,7 +107,7 @@ static bool delete_killed(Accessor *self, BTree *tree, Held held)
 
     for (int i = 0; i < page_entry_count(tree, page); i++)
         if (*flags_of(tree, page, i) & ENTRY_DEAD)
-            suspect(tree->arena, &suspects, heap_block_of(tree, page, i));
+            suspect(tree->arena, &suspects, heap_block_of(tree, page, i), false);
     for (int i = 0; i < suspects.count; i++)
         check_heap_page(self, tree, page, suspects.items[i].block,
                         self->proc.instance->mechanisms.btree_bottom_up);
@@ -111,13 +115,23 @@ static bool delete_killed(Accessor *self, BTree *tree, Held held)
     return remove_dead(self, tree, held);
 }
 
-static int most_entries_first(const void *left, const void *right)
+static int power_of_two_from(int least, int count)
+{
+    while (least < count)
+        least *= 2;
+    return least;
+}
+
+/* Counts are compared roughly, so that neighbouring blocks tend to stay together. */
+static int most_promising_first(const void *left, const void *right)
 {
     const Suspect *a = left;
     const Suspect *b = right;
-    if (a->entries != b->entries)
-        return b->entries - a->entries;
-    return (a->block > b->block) - (a->block < b->block);
+    int order = power_of_two_from(FEW_PROMISING, b->promising) -
+                power_of_two_from(FEW_PROMISING, a->promising);
+    if (order == 0)
+        order = power_of_two_from(1, b->entries) - power_of_two_from(1, a->entries);
+    return order ? order : (a->block > b->block) - (a->block < b->block);
 }
 
 static bool repeats_previous(const BTree *tree, const BTreePage *page, int position)
@@ -127,23 +141,48 @@ static bool repeats_previous(const BTree *tree, const BTreePage *page, int posit
                             tree->columns);
 }
 
-/* _bt_bottomupdel_pass: visits the heap pages that most duplicates lead to, while that pays. */
+/* A posting list counts as one tuple, and has at most one promising pointer. */
+static Suspects list_suspects(BTree *tree, const BTreePage *page)
+{
+    Suspects suspects = {0};
+
+    for (int first = 0, end; first < page_entry_count(tree, page); first = end) {
+        end = btree_list_end(tree, page, first);
+        Block middle = heap_block_of(tree, page, (first + end) / 2);
+        int promising = heap_block_of(tree, page, first) == middle     ? first
+                        : heap_block_of(tree, page, end - 1) == middle ? end - 1
+                                                                       : -1;
+        bool duplicated = repeats_previous(tree, page, first) || repeats_previous(tree, page, end);
+        for (int i = first; i < end; i++)
+            suspect(tree->arena, &suspects, heap_block_of(tree, page, i),
+                    duplicated && i == promising);
+    }
+    if (suspects.count > 0)
+        qsort(suspects.items, suspects.count, sizeof(Suspect), most_promising_first);
+    return suspects;
+}
+
+/*
+ * _bt_bottomupdel_pass: visits the heap pages that most duplicates lead to, while that pays. Its
+ * goal halves with each page, once they no longer lie close together.
+ */
 static void delete_bottom_up(Accessor *self, BTree *tree, Held held)
 {
     BTreePage *page = btree_page(tree, held.block);
-    Suspects suspects = {0};
+    Suspects suspects = list_suspects(tree, page);
+    int goal_bytes = BOTTOM_UP_GOAL_BYTES;
     int freed_bytes = 0;
+    bool close = true;
 
-    for (int i = 0; i < page_entry_count(tree, page); i++)
-        if (repeats_previous(tree, page, i) || repeats_previous(tree, page, i + 1))
-            suspect(tree->arena, &suspects, heap_block_of(tree, page, i));
-    if (suspects.count > 0)
-        qsort(suspects.items, suspects.count, sizeof(Suspect), most_entries_first);
     for (int i = 0; i < smaller(suspects.count, BOTTOM_UP_MOST_BLOCKS); i++) {
-        int found = check_heap_page(self, tree, page, suspects.items[i].block, true);
+        Block block = suspects.items[i].block;
+        int found = check_heap_page(self, tree, page, block, true);
         freed_bytes += found * plain_entry_bytes(tree);
-        if (found == 0 || freed_bytes >= BOTTOM_UP_GOAL_BYTES)
+        if (found == 0 || freed_bytes >= goal_bytes)
             break;
+        close = close &&
+                (i == 0 || llabs((int64_t)block - suspects.items[i - 1].block) <= CLOSE_BLOCKS);
+        goal_bytes /= close ? 1 : 2;
     }
     VECTOR_RELEASE(tree->arena, suspects);
     remove_dead(self, tree, held);
@@ -159,8 +198,7 @@ static void deduplicate(Accessor *self, BTree *tree, Held held)
     int last_joined = -1;
 
     for (int list = 0, first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && *flags_of(tree, page, end) & ENTRY_MERGED;)
-            end++;
+        end = btree_list_end(tree, page, first);
         if (repeats_previous(tree, page, first) && end - list <= longest) {
             *flags_of(tree, page, first) |= ENTRY_MERGED;
             intervals += last_joined != list;

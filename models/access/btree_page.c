@@ -208,8 +208,7 @@ void btree_leaf_expand(BTree *tree, Block block)
     btree_page_measure(tree, page);
 }
 
-/* The end of the posting list, or plain entry, that starts there. */
-static int list_end(const BTree *tree, const BTreePage *page, int first)
+int btree_list_end(const BTree *tree, const BTreePage *page, int first)
 {
     int end = first + 1;
     while (page->level == 0 && end < page_entry_count(tree, page) &&
@@ -223,7 +222,7 @@ void btree_page_measure(const BTree *tree, BTreePage *page)
     page->used_bytes = 0;
     page->has_lists = false;
     for (int first = 0, end; first < page_entry_count(tree, page); first = end) {
-        end = list_end(tree, page, first);
+        end = btree_list_end(tree, page, first);
         page->used_bytes += posting_bytes(tree->definition->entry_bytes, end - first);
         page->has_lists |= end - first > 1;
     }
@@ -241,7 +240,7 @@ void btree_leaf_kill(BTree *tree, BTreePage *page, const int64_t *entry)
 void btree_leaf_settle_kills(const BTree *tree, BTreePage *page)
 {
     for (int first = 0, end; page->has_lists && first < page_entry_count(tree, page); first = end) {
-        end = list_end(tree, page, first);
+        end = btree_list_end(tree, page, first);
         int64_t all_dead = ENTRY_DEAD;
         for (int i = first; i < end; i++)
             all_dead &= page_entry(tree, page, i)[tree->columns];

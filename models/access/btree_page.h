@@ -97,6 +97,9 @@ void btree_leaf_read(const BTree *tree, Block block, const Key *lower, const Key
 /* Lists all of a leaf's entries. */
 void btree_leaf_expand(BTree *tree, Block block);
 
+/* The end of the posting list, or plain entry, that starts there. */
+int btree_list_end(const BTree *tree, const BTreePage *page, int first);
+
 /* Sets `used_bytes` and `has_lists` of a page that lists all its entries. */
 void btree_page_measure(const BTree *tree, BTreePage *page);
 

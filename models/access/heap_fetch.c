@@ -116,6 +116,14 @@ Fetched heap_fetch(Visit *visit, Tid root, FetchTest test)
     return fetched;
 }
 
+void heap_fetch_again(Accessor *self, Table *table, Tid tid)
+{
+    Visit visit = visit_begin(self, table, tid_block(tid), NULL);
+    visit_share(&visit);
+    visit_unlock(&visit);
+    visit_end(&visit);
+}
+
 void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
 {
     Storage *storage = self->storage;

@@ -24,6 +24,9 @@ Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test);
  */
 Fetched heap_fetch(Visit *visit, Tid root, FetchTest test);
 
+/* heap_fetch, for an executor that has kept only the address of a row that it has seen. */
+void heap_fetch_again(Accessor *self, Table *table, Tid tid);
+
 /* A sequential scan, a page at a time. */
 typedef struct HeapScan {
     Visit visit;

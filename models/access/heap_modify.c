@@ -181,14 +181,25 @@ static void inherit_lockers(const Tuple *old, Tuple *header)
     header->lock_mode = old->flags & XMAX_IS_MULTI ? old->lock_mode : ROW_LOCK_KEY_SHARE;
 }
 
-/* The old version is locked, and logged so, while its page is let go to look for another. */
-static Visit find_other_page(OpenTable *open, Visit *old_page, Claim *claim, int bytes)
+/*
+ * The old version is locked, and logged so, while its page is let go to look for another. `stamped`
+ * is its header as the update will leave it, which must take in any locker that comes meanwhile.
+ */
+static Visit find_other_page(OpenTable *open, Visit *old_page, Claim *claim, Tuple *stamped,
+                             int bytes)
 {
     row_stamp(old_page, claim->tuple, claim->mode, false);
+    Xid locked_by = claim->tuple->xmax;
     visit_log(old_page, LOCK_RECORD_BYTES, 0);
     visit_unlock(old_page);
-    return placement_find_page(old_page->self, open,
-                               (Placement){bytes, .pages_wanted = 1, .other = old_page});
+
+    Visit new_page = placement_find_page(old_page->self, open,
+                                         (Placement){bytes, .pages_wanted = 1, .other = old_page});
+    if (claim->tuple->xmax != locked_by) {
+        *stamped = *claim->tuple;
+        row_stamp(old_page, stamped, claim->mode, true);
+    }
+    return new_page;
 }
 
 static void log_update(Visit *old_page, Visit *new_page, const HeapUpdate *update, int bytes)
@@ -228,8 +239,11 @@ ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdat
     Tuple header;
     init_header(self, &header, update->row.bytes ? update->row.bytes : old->bytes);
     inherit_lockers(old, &header);
+    Tuple stamped = *old;
+    row_stamp(&old_page, &stamped, claim->mode, true);
     bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
-    Visit new_page = fits ? old_page : find_other_page(open, &old_page, claim, header.bytes);
+    Visit new_page =
+        fits ? old_page : find_other_page(open, &old_page, claim, &stamped, header.bytes);
     bool same_page = new_page.block == old_page.block;
 
     update->hot = same_page && !update->changes_index;
@@ -238,7 +252,7 @@ ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdat
     update->tid = tid_make(new_page.block, offset);
     accessor_spend(self, accessor_costs(self)->tuple_write);
 
-    row_stamp(&old_page, old, claim->mode, true);
+    *old = stamped;
     mark_superseded(&old_page, old);
     old->flags |= update->hot ? HOT_UPDATED : 0;
     old->next_block = new_page.block;

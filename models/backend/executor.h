@@ -68,6 +68,6 @@ int64_t checked_datum(Session *session, const TableDefinition *table, const Colu
 int checked_row_bytes(Session *session, int bytes);
 
 /* Queues the foreign-key triggers for a row that was inserted (no `before`), updated or deleted. */
-void foreign_keys_queue(Session *session, const Table *table, Tid tid, const int64_t *before,
+void foreign_keys_queue(Session *session, Table *table, Tid old_tid, Tid tid, const int64_t *before,
                         const int64_t *after);
 void foreign_keys_check(Session *session, Table *table);

@@ -19,23 +19,26 @@ static bool read_key(const TableDefinition *table, const int *columns, int count
     return differs;
 }
 
-void foreign_keys_queue(Session *session, const Table *table, Tid tid, const int64_t *before,
+void foreign_keys_queue(Session *session, Table *table, Tid old_tid, Tid tid, const int64_t *before,
                         const int64_t *after)
 {
     const TableDefinition *definition = table->definition;
     Arena *arena = session->accessor.arena;
 
     for (int i = 0; after && i < definition->foreign_keys.count; i++) {
-        PendingCheck check = {&definition->foreign_keys.items[i], .tid = tid};
+        PendingCheck check = {&definition->foreign_keys.items[i], .old_tid = old_tid, .tid = tid};
         if (read_key(definition, check.key->columns, check.key->column_count, after, before,
                      check.datums))
             VECTOR_ADD(arena, session->checks) = check;
     }
 
     const CatalogEntry *entry = catalog_entry_of(&session->server->catalog, table);
+    /* GetTupleForTrigger reads the old row, even if no trigger then turns out to be needed. */
+    if (before && (entry->referrers.count > 0 || (after && definition->foreign_keys.count > 0)))
+        heap_fetch_again(&session->accessor, table, old_tid);
     for (int i = 0; before && i < entry->referrers.count; i++) {
         const Referrer *referrer = &entry->referrers.items[i];
-        PendingCheck check = {referrer->key, referrer, .tid = tid};
+        PendingCheck check = {referrer->key, referrer, .old_tid = old_tid, .tid = tid};
         if (read_key(definition, definition->indexes.items[check.key->parent_index].columns,
                      check.key->column_count, before, after, check.datums))
             VECTOR_ADD(arena, session->checks) = check;
@@ -99,16 +102,15 @@ void foreign_keys_check(Session *session, Table *table)
     for (int i = 0; i < session->checks.count; i++) {
         const PendingCheck *check = &session->checks.items[i];
 
-        /* A queued trigger has only the row's address. */
-        Visit visit = visit_begin(&session->accessor, table, tid_block(check->tid), NULL);
-        visit_share(&visit);
-        visit_unlock(&visit);
+        /* A queued trigger has only the addresses of the row's versions. */
+        if (check->old_tid && check->old_tid != check->tid)
+            heap_fetch_again(&session->accessor, table, check->old_tid);
+        heap_fetch_again(&session->accessor, table, check->tid);
         session_spend(session, session_costs(session)->foreign_key_check);
         if (check->referrer)
             check_no_child(session, table, check);
         else
             check_parent_exists(session, table, check);
-        visit_end(&visit);
     }
     session->checks.count = 0;
 }

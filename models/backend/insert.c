@@ -188,7 +188,7 @@ static Upsert try_insert(Session *session, const Statement *statement, OpenTable
     if (violated >= 0)
         return UPSERT_AGAIN;
 
-    foreign_keys_queue(session, open->table, tid, NULL, row.values);
+    foreign_keys_queue(session, open->table, 0, tid, NULL, row.values);
     session->context.row = row.values;
     output_row(session, statement);
     return UPSERT_WROTE;
@@ -226,7 +226,7 @@ static void write_batch(Session *session, OpenTable *open, int count)
         int violated = index_new_row(session, open, batch->rows[i].values, batch->tids[i], NULL);
         if (violated >= 0)
             fail_on_duplicate(session, open->table, violated);
-        foreign_keys_queue(session, open->table, batch->tids[i], NULL, batch->rows[i].values);
+        foreign_keys_queue(session, open->table, 0, batch->tids[i], NULL, batch->rows[i].values);
     }
 }
 

@@ -23,7 +23,7 @@ typedef struct SavepointMark {
 typedef struct PendingCheck {
     const ForeignKey *key;
     const Referrer *referrer; /* set if the row is a parent that has gone */
-    Tid tid;
+    Tid old_tid, tid;         /* the first is 0 for an insert; they are equal for a delete */
     int64_t datums[MAX_INDEX_COLUMNS];
 } PendingCheck;
 

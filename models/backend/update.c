@@ -78,23 +78,15 @@ static HeapUpdate form_update(Session *session, const Statement *statement, cons
     return update;
 }
 
-/* For DELETE's RETURNING, and from 14 for the columns that an UPDATE leaves as they were. */
-static void fetch_again(Session *session, Table *table, Tid tid)
-{
-    Visit visit = visit_begin(&session->accessor, table, tid_block(tid), NULL);
-    visit_share(&visit);
-    visit_unlock(&visit);
-    visit_end(&visit);
-}
-
 static ClaimResult try_update(Session *session, const Statement *statement, OpenTable *open,
                               Claim *claim, const int64_t *before)
 {
     Table *table = open->table;
     int64_t after[MAX_KEPT_COLUMNS];
 
+    /* From 14 the plan passes on only the changed columns. */
     if (statement->kind == STATEMENT_UPDATE && session->server->instance->mechanisms.update_refetch)
-        fetch_again(session, table, claim->tid);
+        heap_fetch_again(&session->accessor, table, claim->tid);
     HeapUpdate update = form_update(session, statement, table, claim->tid, before, after);
     ClaimResult result = heap_update(&session->accessor, open, claim, &update);
     if (result != CLAIM_GRANTED)
@@ -103,7 +95,7 @@ static ClaimResult try_update(Session *session, const Statement *statement, Open
     int violated = update.hot ? -1 : index_new_row(session, open, after, update.tid, before);
     if (violated >= 0)
         fail_on_duplicate(session, table, violated);
-    foreign_keys_queue(session, table, update.tid, before, after);
+    foreign_keys_queue(session, table, claim->tid, update.tid, before, after);
     session->context.row = after;
     output_row(session, statement);
     return result;
@@ -114,9 +106,9 @@ static ClaimResult try_delete(Session *session, const Statement *statement, Tabl
 {
     ClaimResult result = heap_delete(&session->accessor, table, claim);
     if (result == CLAIM_GRANTED) {
-        foreign_keys_queue(session, table, claim->tid, values, NULL);
+        foreign_keys_queue(session, table, claim->tid, claim->tid, values, NULL);
         if (statement->returns_rows)
-            fetch_again(session, table, claim->tid);
+            heap_fetch_again(&session->accessor, table, claim->tid);
         session->context.row = values;
         output_row(session, statement);
     }

@@ -209,6 +209,8 @@ bool xact_finish_prepared(Xact *xact, int64_t name, bool commit)
     if (!prepared)
         return false;
     read_state(self, xact->transam, prepared);
+    if (!commit)
+        xid_did_commit(xact, prepared->transaction->xid); /* as any abort makes sure */
     record_outcome(xact, transaction_tree(prepared->transaction), commit);
     procarray_remove_prepared(xact, prepared->transaction);
     if (prepared->in_file) {

@@ -168,8 +168,9 @@ static void record_commit(Xact *xact, bool synchronous)
 static void record_abort(Xact *xact, XidTree tree)
 {
     Wal *wal = xact->transam->storage.wal;
-    Lsn end = wal_insert(xact->proc, wal, xact_record_bytes(tree), 0);
 
+    xid_did_commit(xact, tree.xid); /* PostgreSQL makes sure that it has not */
+    Lsn end = wal_insert(xact->proc, wal, xact_record_bytes(tree), 0);
     if (tree.xid == xact->transaction->xid)
         wal_note_async_commit(xact->proc, wal, end);
     xact_status_set(xact, tree, false, 0);
