@@ -14,7 +14,7 @@
  * The I-th file takes a database from version I to the next, so their number is the current
  * version. To change the schema, add a file here and a dump of the new version to the tests.
  */
-static const char *const migrations[] = {"results/schema.sql"};
+static const char *const migrations[] = {"results/schema.sql", "results/schema-2.sql"};
 
 enum {
     APPLICATION_ID = 0x5047536d, /* "PGSm" */

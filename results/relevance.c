@@ -54,14 +54,14 @@ static bool all_zero(const Metrics *metrics, const char *patterns)
     return true;
 }
 
-/* NULL if the axis may matter. */
-static const char *explain_axis(Arena *arena, const Metrics *metrics, const char *axis)
+/* NULL if what the path sets may matter. */
+static const char *explain_path(Arena *arena, const Metrics *metrics, const char *path)
 {
-    const char *dot = strrchr(axis, '.');
-    if (dot && !g_str_has_prefix(axis, "postgres."))
+    const char *dot = strrchr(path, '.');
+    if (dot && !g_str_has_prefix(path, "postgres."))
         return NULL;
-    const char *name = dot ? dot + 1 : axis;
-    const char *shown = strstr(axis, "slru_pages.") ? strstr(axis, "slru_pages.") : name;
+    const char *name = dot ? dot + 1 : path;
+    const char *shown = strstr(path, "slru_pages.") ? strstr(path, "slru_pages.") : name;
 
     if (strcmp(name, "shared_buffers") == 0 && all_zero(metrics, "*_blks_read slru.*.blks_read"))
         return "This workload found every page in the pool, so more shared_buffers cannot save it "
@@ -82,10 +82,14 @@ Sentences run_diagnosis(Arena *arena, const Run *run)
         VECTOR_ADD(arena, sentences) = outcome->diagnosis.items[i];
     /* A real server does not count all of these, so an absent metric proves nothing there. */
     for (int i = 0; i < run->sweep->axes.count && !run->sweep->measured; i++) {
-        const char *sentence =
-            explain_axis(arena, &outcome->metrics, run->sweep->axes.items[i].name);
-        if (sentence)
-            VECTOR_ADD(arena, sentences) = sentence;
+        const SweepAxis *axis = &run->sweep->axes.items[i];
+        g_auto(GStrv) paths =
+            g_strsplit(axis->paths && *axis->paths ? axis->paths : axis->name, "\n", -1);
+        for (char **path = paths; *path; path++) {
+            const char *sentence = explain_path(arena, &outcome->metrics, *path);
+            if (sentence)
+                VECTOR_ADD(arena, sentences) = sentence;
+        }
     }
     return sentences;
 }

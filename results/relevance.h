@@ -6,5 +6,5 @@
 
 #include "results/run.h"
 
-/* The outcome's diagnosis, and a sentence for each such axis. */
+/* The outcome's diagnosis, and a sentence for each such setting or switch. */
 Sentences run_diagnosis(Arena *arena, const Run *run);

@@ -27,6 +27,8 @@ typedef struct SweepAxis {
     const char *name;
     AxisUnit unit;
     VECTOR(AxisValue) values;
+    const char
+        *paths; /* of the settings and switches that a named axis sets, one a line; or NULL */
 } SweepAxis;
 
 /* Every combination of the axes' values, in the order in which the last axis varies fastest. */

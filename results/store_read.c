@@ -154,10 +154,10 @@ static void read_axes(Store *store, Arena *arena, StoredSweep *stored, int size)
 {
     double combinations = 1;
     Query *rows = database_query(
-        store, "SELECT ordinal, name, unit FROM axes WHERE sweep_id = ? ORDER BY ordinal", "l",
-        stored->id);
+        store, "SELECT ordinal, name, unit, paths FROM axes WHERE sweep_id = ? ORDER BY ordinal",
+        "l", stored->id);
     while (query_next(store, rows)) {
-        SweepAxis axis = {.name = query_text(rows, 1, arena)};
+        SweepAxis axis = {.name = query_text(rows, 1, arena), .paths = query_text(rows, 3, arena)};
         const char *unit = query_text(rows, 2, arena);
         for (int i = 0; i < LENGTH_OF(axis_unit_names); i++)
             if (strcmp(unit, axis_unit_names[i]) == 0)

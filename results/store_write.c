@@ -6,8 +6,9 @@ static void add_axes(Store *store, int64_t sweep_id, const Sweep *sweep)
     for (int i = 0; i < sweep->axes.count; i++) {
         const SweepAxis *axis = &sweep->axes.items[i];
         stride /= axis->values.count;
-        database_change(store, "INSERT INTO axes VALUES (?, ?, ?, ?, ?, ?)", "littii", sweep_id, i,
-                        axis->name, axis_unit_names[axis->unit], stride, axis->values.count);
+        database_change(store, "INSERT INTO axes VALUES (?, ?, ?, ?, ?, ?, ?)", "littiit", sweep_id,
+                        i, axis->name, axis_unit_names[axis->unit], stride, axis->values.count,
+                        axis->paths);
         for (int j = 0; j < axis->values.count; j++)
             database_change(store, "INSERT INTO axis_values VALUES (?, ?, ?, ?, ?, ?)", "liidr",
                             sweep_id, i, j, axis->values.items[j].datum,

@@ -20,6 +20,8 @@ enum {
 };
 
 static const Time TRUNCATE_LOCK_PAUSE = 50 * MILLISECOND;
+/* A look takes a lock, which the real worker, being signalled, does not. */
+static const Time BETWEEN_LOOKS_FOR_WAITERS = 20 * MILLISECOND;
 
 typedef struct Vacuum {
     Accessor *self;
@@ -27,6 +29,8 @@ typedef struct Vacuum {
     VacuumOptions options;
     Ring *ring;
     int64_t cost_paid;
+    Time next_look;
+    Time cancel_at; /* TIME_NEVER while nobody waits for the table */
     bool cancelled;
     VECTOR(Block) doomed; /* the pages with doomed line pointers */
 } Vacuum;
@@ -44,6 +48,22 @@ static int64_t cost_so_far(const Accessor *self)
            self->buffers.dirtied * settings->vacuum_cost_page_dirty;
 }
 
+/* A waiter cancels an autovacuum worker when it checks for a deadlock. */
+static bool is_cancelled(Vacuum *vacuum)
+{
+    Accessor *self = vacuum->self;
+    Time now = proc_now(&self->proc);
+    Time patience = self->proc.instance->settings.deadlock_timeout * MILLISECOND;
+
+    if (now < vacuum->next_look)
+        return false;
+    vacuum->next_look = now + BETWEEN_LOOKS_FOR_WAITERS;
+    vacuum->cancel_at = lock_has_waiters(self->locker, table_tag(vacuum->table))
+                            ? smaller(vacuum->cancel_at, now + patience)
+                            : TIME_NEVER;
+    return now >= vacuum->cancel_at;
+}
+
 /* vacuum_delay_point. Returns whether to go on. */
 static bool pause_between_pages(Vacuum *vacuum)
 {
@@ -57,9 +77,8 @@ static bool pause_between_pages(Vacuum *vacuum)
         proc_delay(&self->proc, WAIT_VACUUM_DELAY,
                    (Time)(factor * options->cost_delay_ms * MILLISECOND));
         vacuum->cost_paid += balance;
-        vacuum->cancelled =
-            options->gives_way && lock_has_waiters(self->locker, table_tag(vacuum->table));
     }
+    vacuum->cancelled = vacuum->cancelled || (options->gives_way && is_cancelled(vacuum));
     return !vacuum->cancelled;
 }
 
@@ -214,7 +233,7 @@ static bool lock_to_truncate(Vacuum *vacuum)
         if (lock_acquire(self->locker, table_tag(vacuum->table), ACCESS_EXCLUSIVE_LOCK,
                          self->redo) == LOCK_GRANTED)
             return true;
-        proc_delay(&self->proc, WAIT_VACUUM_DELAY, TRUNCATE_LOCK_PAUSE);
+        proc_delay(&self->proc, WAIT_VACUUM_TRUNCATE, TRUNCATE_LOCK_PAUSE);
     }
     return false;
 }
@@ -255,7 +274,7 @@ static void truncate_tail(Vacuum *vacuum)
 void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
 {
     BufferPool *pool = self->storage->pool;
-    Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self)};
+    Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self), .cancel_at = TIME_NEVER};
 
     /* Redo reads its pages like any others. */
     vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);

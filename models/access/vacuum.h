@@ -10,7 +10,7 @@
 typedef struct VacuumOptions {
     double cost_delay_ms; /* 0 for no throttling */
     int64_t cost_limit;
-    bool gives_way; /* stops if somebody waits for the table's lock, as autovacuum does */
+    bool gives_way; /* stops for one who has waited deadlock_timeout, as autovacuum does */
 } VacuumOptions;
 
 /* The caller is in a transaction marked by xact_mark_vacuum, and has the table locked. */

@@ -9,6 +9,7 @@
 static const double SATURATED = 0.9; /* of a CPU's or a thread's time */
 static const double QUEUEING = 0.75; /* the load at which most time at a server is its queue */
 static const double DOMINANT = 0.6;  /* of backends' active time */
+static const double FEW = 0.01;      /* of the transactions */
 
 enum { MOST_CAUSES = 2 };
 
@@ -68,6 +69,10 @@ typedef struct CpuUse {
     const char *what, *advice;
 } CpuUse;
 
+static const char DROP_WORK[] = "finding the buffers of dropped or truncated relations";
+static const char DROP_ADVICE[] = "A scan for them grows with shared_buffers. Only recovery can "
+                                  "look them up instead (the switch `drop_buffers`).";
+
 static CpuUse largest_cpu_use(const Evidence *evidence)
 {
 #define SPENT(field) (evidence->after->field - evidence->before->field)
@@ -78,9 +83,7 @@ static CpuUse largest_cpu_use(const Evidence *evidence)
         {SPENT(slru_search_ns), "searching SLRU caches",
          "A linear search grows with the cache, and one by banks (release 17, or the switch "
          "`slru_lookup`) does not."},
-        {SPENT(drop_buffers_ns), "finding the buffers of dropped or truncated relations",
-         "A scan for them grows with shared_buffers. Only recovery can look them up instead (the "
-         "switch `drop_buffers`)."},
+        {SPENT(drop_buffers_ns), DROP_WORK, DROP_ADVICE},
         {SPENT(spinning_ns) + SPENT(line_queueing_ns),
          "spinning and queueing for contended cache lines",
          "More cores make that worse. The switches `lwlock`, `buffer_pin` and `clock_sweep` bear "
@@ -156,6 +159,27 @@ static bool blame_cpus(Inquiry *inquiry, double least_load)
     return true;
 }
 
+/* Each thread of a pinned group has one CPU, for itself and for all its clients' backends. */
+static bool blame_pinning(Inquiry *inquiry)
+{
+    const Scenario *scenario = inquiry->scenario;
+    const Group *group = inquiry->group;
+    double load = metric(inquiry, "cpu_busy") * scenario->machine.threads / group->threads;
+
+    for (int i = 0; i < scenario->groups.count; i++)
+        if (!scenario->groups.items[i].idle && &scenario->groups.items[i] != group)
+            return false;
+    if (!group->pin || load < SATURATED)
+        return false;
+    give_with_cpu_use(inquiry,
+                      arena_printf(inquiry->outcome->arena,
+                                   "Throughput is limited by pinning: pgbench and its backends "
+                                   "have %d of the %d hardware threads, and keep them %.0f%% busy.",
+                                   group->threads, scenario->machine.threads, 100 * fmin(load, 1)),
+                      "More clients would raise it only with more threads (-j).");
+    return true;
+}
+
 static bool blame_connecting(Inquiry *inquiry)
 {
     const Group *group = inquiry->group;
@@ -214,20 +238,6 @@ static bool blame_convoy(Inquiry *inquiry)
     return true;
 }
 
-/* How many clients, on average, are in a transaction while their backend has nothing to do. */
-static double clients_outside(const Inquiry *inquiry)
-{
-    const Group *groups = inquiry->scenario->groups.items;
-    double seconds = 0;
-
-    for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++)
-        seconds += group_metric(inquiry, group, "transactions") / 1000 *
-                   (group_metric(inquiry, group, "latency_avg_ms") -
-                    group_metric(inquiry, group, "lag_avg_ms"));
-    return fmax(seconds / metric(inquiry, "simulated_seconds") - metric(inquiry, "active_backends"),
-                0);
-}
-
 static bool sleeps(const Group *group)
 {
     for (int i = 0; i < group->program.scripts.count; i++) {
@@ -237,6 +247,28 @@ static bool sleeps(const Group *group)
                 return true;
     }
     return false;
+}
+
+/* Such as a long transaction: its time outside the server says nothing about throughput. */
+static bool is_bystander(const Inquiry *inquiry, const Group *group)
+{
+    return sleeps(group) &&
+           group_metric(inquiry, group, "transactions") < FEW * metric(inquiry, "transactions");
+}
+
+/* How many clients, on average, are in a transaction while their backend has nothing to do. */
+static double clients_outside(const Inquiry *inquiry)
+{
+    const Group *groups = inquiry->scenario->groups.items;
+    double seconds = 0;
+
+    for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++)
+        if (!is_bystander(inquiry, group))
+            seconds += group_metric(inquiry, group, "transactions") / 1000 *
+                       (group_metric(inquiry, group, "latency_avg_ms") -
+                        group_metric(inquiry, group, "lag_avg_ms"));
+    return fmax(seconds / metric(inquiry, "simulated_seconds") - metric(inquiry, "active_backends"),
+                0);
 }
 
 /* With nothing saturated, throughput is the clients over their latency, so its largest part
@@ -269,13 +301,59 @@ static void blame_latency(Inquiry *inquiry)
     }
 }
 
+/* ---- What the verdict leaves out ---- */
+
+static void tell_of_failures(Inquiry *inquiry)
+{
+    double failed = group_metric(inquiry, inquiry->group, "failed");
+    double tried = failed + group_metric(inquiry, inquiry->group, "transactions");
+
+    if (failed > 0 && failed >= WORTH_SAYING * tried)
+        SAY(inquiry, "%.0f%% of the transactions fail, mostly by %s, and do not count in tps.",
+            100 * failed / tried,
+            metric(inquiry, "deadlocks") >= failed / 2 ? "deadlocks" : "serialization failures");
+}
+
+/* A standby's readers may make all the throughput, while its replay falls behind. */
+static void tell_of_replay(Inquiry *inquiry)
+{
+    const Group *groups = inquiry->scenario->groups.items;
+    double dropping = metric(inquiry, "drop_buffers_seconds");
+
+    for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++) {
+        double seconds = group_metric(inquiry, group, "seconds");
+        if (!group->replay || group == inquiry->group || seconds <= 0 ||
+            dropping < WORTH_SAYING * seconds)
+            continue;
+        SAY(inquiry, "Meanwhile replay spends %.0f%% of its time %s.",
+            100 * fmin(dropping / seconds, 1), DROP_WORK);
+        SAY(inquiry, "%s", DROP_ADVICE);
+    }
+}
+
+static void tell_of_short_span(Inquiry *inquiry)
+{
+    double share =
+        group_metric(inquiry, inquiry->group, "seconds") / metric(inquiry, "simulated_seconds");
+
+    if (share < 0.5)
+        SAY(inquiry,
+            "These figures are of the whole run, but the group %s, which completes the most "
+            "transactions, runs for only %.0f%% of it.",
+            inquiry->group->name, 100 * share);
+}
+
 void diagnose(const Evidence *evidence, Outcome *outcome)
 {
     Inquiry inquiry = {evidence, evidence->scenario, .outcome = outcome};
 
     inquiry.group = busiest_group(&inquiry);
-    if (!inquiry.group || metric(&inquiry, "active_backends") <= 0)
+    if (!inquiry.group)
         return;
+    if (metric(&inquiry, "active_backends") <= 0) {
+        SAY(&inquiry, "No statement reached the server.");
+        return;
+    }
 
     const char *slump_advice = NULL;
     const char *slump = describe_slump(evidence, outcome, &slump_advice);
@@ -287,13 +365,17 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
     if (metric(&inquiry, "transactions") == 0)
         SAY(&inquiry, "No transaction was completed.");
     else if (!blame_rate(&inquiry) && !blame_convoy(&inquiry) && !blame_cpus(&inquiry, SATURATED) &&
-             !blame_connecting(&inquiry) && !blame_threads(&inquiry, SATURATED))
+             !blame_pinning(&inquiry) && !blame_connecting(&inquiry) &&
+             !blame_threads(&inquiry, SATURATED))
         blame_latency(&inquiry);
 
     while (inquiry.causes_given < MOST_CAUSES && next_cause(&inquiry).share >= WORTH_SAYING)
         give_cause(&inquiry, false);
     if (!inquiry.cpu_use_given)
         give_with_cpu_use(&inquiry, "", NULL);
+    tell_of_failures(&inquiry);
+    tell_of_replay(&inquiry);
+    tell_of_short_span(&inquiry);
 
     const char *burst = describe_image_burst(outcome);
     if (burst) {

@@ -284,6 +284,8 @@ static const Cause CAUSES[] = {
     {"pg_sleep", EVENT(PG_SLEEP), NOT_WAITING, NULL, "More clients would raise it.", NULL},
     {"VACUUM's cost delay", EVENT(VACUUM_DELAY), NOT_WAITING, NULL,
      "vacuum_cost_delay and vacuum_cost_limit bear on that.", NULL},
+    {"the lock that VACUUM needs to truncate a table", EVENT(VACUUM_TRUNCATE), NOT_WAITING, NULL,
+     "It tries for five seconds, while other transactions use the table.", NULL},
     {"spinlocks", EVENT(SPIN_DELAY), NOT_WAITING, NULL,
      "A process that has spun in vain sleeps for a millisecond or more. Fewer clients bear on that, "
      "as do the switches `lwlock`, `buffer_pin` and `clock_sweep`.", NULL},

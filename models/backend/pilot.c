@@ -57,6 +57,7 @@ static void fly(void *argument)
     const Stats *stats = &stage->server->instance->stats;
     int tables = scenario->schema.tables.count;
     int clients = 0;
+    Heat *heat = heat_create(stage->server->storage->pool);
 
     if (flight->earlier)
         pilot_apply(flight->earlier, stage);
@@ -73,7 +74,7 @@ static void fly(void *argument)
         }
     }
 
-    Heat *heat = heat_watch(stage->server->storage->pool, clients);
+    heat_watch(heat, stage->server->storage->pool, clients);
     Stats before = *stats;
     Time began = stage->director.now;
     int64_t enough = stage_work(stage) + larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);

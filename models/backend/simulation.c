@@ -176,6 +176,20 @@ static void measure(Stage *stage, Direction *direction)
                            &samples->readings[i]);
 }
 
+/* The past that `age` makes up is one of updates in place. */
+static void note_what_has_not_aged(Outcome *outcome)
+{
+    const Metrics *metrics = &outcome->metrics;
+
+    if (metrics_value(metrics, "n_tup_ins") + metrics_value(metrics, "n_tup_del") >
+        metrics_value(metrics, "n_tup_upd"))
+        add_note(outcome, "run.age does not insert or delete rows, as this workload mostly does; "
+                          "simulate the whole run to see its tables grow or bloat");
+    if (metrics_value(metrics, "multixacts") > 0)
+        add_note(outcome, "run.age makes no multixacts, as this workload does; simulate the whole "
+                          "run to see them pile up");
+}
+
 static void direct(void *argument)
 {
     Stage *stage = argument;
@@ -189,6 +203,8 @@ static void direct(void *argument)
     measure(stage, direction);
     mark_trace(stage, TRACE_RUN_END);
     totals_add(stage, &baseline, &direction->samples, direction->outcome);
+    if (stage->scenario->run.age > 0)
+        note_what_has_not_aged(direction->outcome);
     if (CHECKS_ENABLED)
         server_check(stage->server, &stage->director);
     engine_stop(&stage->director);

@@ -48,18 +48,22 @@ static void observe(void *context, PageEvent event, const Fork *fork, Block bloc
         *page = (PageHeat){heat->accesses, page->visits + 1, page->changes, false};
 }
 
-Heat *heat_watch(BufferPool *pool, int clients)
+Heat *heat_create(const BufferPool *pool)
 {
     Arena *arena = pool->instance->arena;
     Heat *heat = ARENA_NEW(arena, Heat);
 
     heat->arena = arena;
-    heat->visit_length = smaller(VISIT_ACCESSES_PER_CLIENT * clients, pool->size / 8);
     for (int i = 0; i < pool->forks.count; i++)
         VECTOR_ADD(arena, heat->blocks) = i > 0 ? pool->forks.items[i]->blocks : 0;
+    return heat;
+}
+
+void heat_watch(Heat *heat, BufferPool *pool, int clients)
+{
+    heat->visit_length = smaller(VISIT_ACCESSES_PER_CLIENT * clients, pool->size / 8);
     pool->observer = observe;
     pool->observer_context = heat;
-    return heat;
 }
 
 int range_counts_resolution(const RangeCounts *ranges, Block blocks)

@@ -11,8 +11,12 @@
 
 typedef struct Heat Heat;
 
-/* Observes the pool from now on: the pages that exist now, and not through a ring. */
-Heat *heat_watch(BufferPool *pool, int clients);
+/* For a new server. Only the pages that exist now will count, as the real run starts with no more.
+ */
+Heat *heat_create(const BufferPool *pool);
+
+/* Observes the pool from now on, but not reads through a ring. */
+void heat_watch(Heat *heat, BufferPool *pool, int clients);
 
 /* Pages of one fork that are used alike. */
 typedef struct HeatClass {

@@ -63,6 +63,7 @@
     X(PG_SLEEP,                "Timeout:PgSleep", NULL, NULL) \
     X(COMMIT_DELAY,            "Timeout:CommitDelay", NULL, NULL) \
     X(SPIN_DELAY,              "Timeout:SpinDelay", NULL, NULL) \
+    X(VACUUM_TRUNCATE,         "Timeout:VacuumTruncate", NULL, NULL) \
     X(VACUUM_DELAY,            "Timeout:VacuumDelay", NULL, NULL)
 /* clang-format on */
 

@@ -34,6 +34,8 @@ TEST(limits_outside_the_server_are_told_apart)
     EXPECT(SIMULATE(READS, MAIN "clients=32", MAIN "protocol=prepared"), "pgbench itself", "+(-j)");
     EXPECT(SIMULATE(READS, MAIN "clients=4", MAIN "remote.round_trip=500us"), "by round trips");
     EXPECT(SIMULATE(READS, MAIN "connect=on"), "by connecting");
+    EXPECT(SIMULATE(READS, MAIN "clients=8", MAIN "threads=2", MAIN "pin=on"), "by pinning",
+           "2 of the 16", "+(-j)");
     EXPECT(SIMULATE(SQL("SELECT 1;\\n\\\\sleep 1 ms")), "\\sleep");
 }
 
@@ -99,6 +101,41 @@ TEST(steady_run_has_no_slump_even_as_its_clients_finish)
     EXPECT(outcome, "Throughput is limited");
 }
 
+TEST(long_transaction_that_sleeps_is_not_taken_for_round_trips)
+{
+    EXPECT(SIMULATE(READS, MAIN "transactions=1000",
+                    "workload.long={clients: 5, transactions: 1, scripts: [sql: '\\sleep 1 s']}"),
+           "each backend's own work", "+the group main, which completes the most");
+}
+
+TEST(failures_and_a_standbys_drops_are_told_besides_the_verdict)
+{
+    EXPECT(SIMULATE(SQL("BEGIN ISOLATION LEVEL REPEATABLE READ;\\n"
+                        "UPDATE pgbench_branches SET bbalance = 1;\\nEND;"),
+                    MAIN "clients=4"),
+           "+fail, mostly by serialization failures");
+    EXPECT(SIMULATE(READS, "shared_buffers=16GB", MAIN "clients=8", MAIN "threads=4",
+                    "postgres.version=13",
+                    "workload.startup={replay: on, start_at: 10ms, transactions: 1,"
+                    " scripts: [sql: TRUNCATE pgbench_history]}"),
+           "+replay spends", "+`drop_buffers`");
+}
+
+/* As in ProcSleep, the worker is cancelled only by the waiter's check for a deadlock. */
+TEST(autovacuum_holds_up_a_lock_for_deadlock_timeout)
+{
+    Outcome *outcome = SIMULATE(
+        "{postgres: {settings: {autovacuum_naptime: 1s, autovacuum_vacuum_cost_delay: 50ms,"
+        " autovacuum_vacuum_cost_limit: 1, deadlock_timeout: 700ms}}, database: {scale: 1},"
+        " workload: [{transactions: 1, scripts: [sql: DELETE FROM pgbench_accounts WHERE aid < "
+        "30000]},"
+        " {name: ddl, start_at: 1200ms, transactions: 1, scripts: [sql: TRUNCATE "
+        "pgbench_accounts]}]}");
+
+    assert_between(metrics_value(&outcome->metrics, "group.ddl.latency_avg_ms"), 700, 1200);
+    EXPECT(outcome, "a table's lock", "ShareUpdateExclusiveLock");
+}
+
 #define EXAMPLE(name) "scenarios/examples/" name ".yaml"
 
 TEST(examples_with_a_steady_bottleneck_have_it_named)
@@ -141,6 +178,10 @@ TEST(swept_setting_that_governs_nothing_is_pointed_out_only_in_that_sweep)
     assert_null(
         strstr(sandbox_output(box, "run lockers.yaml --format json " SWEEP), "cannot matter"));
 
+    sandbox_output(box, "run reads.yaml --set 'sweep.build={small: {}, large: {postgres.settings: "
+                        "{multixact_member_buffers: 64}}}'");
+    assert_contains(sandbox_output(box, "show --format json"), sentence);
+
     /* The same point, which the store has. */
     json = sandbox_output(box, "run reads.yaml --format json --set multixact_member_buffers=64 "
                                "--set workload.main.clients=4");
@@ -157,6 +198,9 @@ int main(void)
         cmocka_unit_test(locks_on_relations_and_pages_are_named_with_their_objects),
         cmocka_unit_test(slump_is_placed_in_time_and_explained),
         cmocka_unit_test(steady_run_has_no_slump_even_as_its_clients_finish),
+        cmocka_unit_test(long_transaction_that_sleeps_is_not_taken_for_round_trips),
+        cmocka_unit_test(failures_and_a_standbys_drops_are_told_besides_the_verdict),
+        cmocka_unit_test(autovacuum_holds_up_a_lock_for_deadlock_timeout),
         cmocka_unit_test(examples_with_a_steady_bottleneck_have_it_named),
         cmocka_unit_test(examples_that_change_in_mid_run_have_the_change_explained),
         cmocka_unit_test(swept_setting_that_governs_nothing_is_pointed_out_only_in_that_sweep),

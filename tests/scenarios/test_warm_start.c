@@ -1,4 +1,5 @@
 /* A short window must stand for the same window of a long run. */
+#include "tests/support/command.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
 
@@ -65,11 +66,26 @@ TEST(a_warm_pool_hits_as_a_cold_one_does_after_many_turns)
     expect_steady_state("random_gaussian(1, 30000000, 6)");
 }
 
+/* The pilot's files, which grow and are replaced, are not those that the real run starts with. */
+TEST(a_workload_that_makes_new_files_can_be_aged_and_is_told_what_is_not)
+{
+    Outcome *outcome = SIMULATE(
+        "{database: {setup: 'CREATE TABLE t (id serial PRIMARY KEY, v int)'},"
+        " run: {age: 10min, duration: 100ms}, workload: [{name: main, clients: 4, scripts: [{sql:"
+        " \"BEGIN;\\nTRUNCATE t;\\nINSERT INTO t (v) SELECT g FROM generate_series(1, 1000) g;"
+        "\\nEND;\"}]}]}");
+
+    assert_true(metrics_value(&outcome->metrics, "dropped_blocks") > 0);
+    assert_contains(outcome->notes.items[outcome->notes.count - 1], "does not insert or delete");
+    outcome_destroy(outcome);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_aged_window_matches_the_same_window_of_a_full_run),
         cmocka_unit_test(a_warm_pool_hits_as_a_cold_one_does_after_many_turns),
+        cmocka_unit_test(a_workload_that_makes_new_files_can_be_aged_and_is_told_what_is_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,6 +37,40 @@ static void read_plain_axis(AxisReader *reader)
     }
 }
 
+/* Adds each setting and switch at or under `path` once. */
+static void list_paths(AxisReader *reader, Sentences *paths, const char *path, const Node *value)
+{
+    enum { MOST_PATHS = 1000 }; /* more than there are; unknown ones are refused later */
+
+    if (!path_is_within(path, "postgres") || paths->count == MOST_PATHS)
+        return;
+    if (value->kind == NODE_MAP) {
+        for (int i = 0; i < value->entries.count; i++)
+            list_paths(reader, paths,
+                       arena_printf(reader->arena, "%s.%s", path, value->entries.items[i].key),
+                       value->entries.items[i].value);
+        return;
+    }
+    for (int i = 0; i < paths->count; i++)
+        if (strcmp(paths->items[i], path) == 0)
+            return;
+    VECTOR_ADD(reader->arena, *paths) = path;
+}
+
+static const char *paths_of_named_axis(AxisReader *reader)
+{
+    Sentences paths = {0};
+
+    for (int i = 0; i < reader->axis.values.count; i++) {
+        const Overrides *overrides = &reader->axis.values.items[i];
+        for (int j = 0; j < overrides->count; j++)
+            list_paths(reader, &paths, overrides->items[j].path, overrides->items[j].value);
+    }
+    VECTOR_ADD(reader->arena, paths) = NULL;
+    g_autofree char *lines = g_strjoinv("\n", (char **)paths.items);
+    return arena_copy_text(reader->arena, lines);
+}
+
 static bool read_named_axis(AxisReader *reader)
 {
     const Node *map = reader->entry->value;
@@ -61,6 +95,7 @@ static bool read_named_axis(AxisReader *reader)
         return error_input(reader->error, reader->only->place,
                            "the axis has no value \"%.80s\"; use %s", reader->only->text,
                            text_list(reader->arena, labels.items, labels.count, "or"));
+    reader->shown.paths = paths_of_named_axis(reader);
     return true;
 }
 
