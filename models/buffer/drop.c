@@ -41,6 +41,21 @@ static void wait_for_writer(BufferUser *user, BufferDescriptor *descriptor)
     proc_order(user->proc);
 }
 
+/*
+ * A drop meets each entry of the table once, and the hash spreads them over all of it, however few
+ * pages the pool holds.
+ */
+static double table_miss_ns(const BufferPool *pool)
+{
+    return machine_random_access_ns(pool->instance->machine,
+                                    (double)pool->size * TABLE_BYTES_PER_BUFFER);
+}
+
+static double next_header_ns(const BufferPool *pool)
+{
+    return machine_scan_line_ns(pool->instance->machine, (double)pool->size * CACHE_LINE_BYTES);
+}
+
 /* InvalidateBuffer. The table's bucket and entry are `table_misses` cache misses away. */
 static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag tag,
                        int table_misses)
@@ -57,7 +72,7 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
         bool still_there = page_tag_equal(descriptor->tag, tag);
         if (still_there && !descriptor_is_pinned(pool, descriptor)) {
             buffer_table_delete(&pool->table, descriptor);
-            proc_spend(self, costs->buffer_lookup + table_misses * pool->table_miss_ns);
+            proc_spend(self, costs->buffer_lookup + table_misses * table_miss_ns(pool));
             lwlock_release(self, partition);
             strategy_free_buffer(user, descriptor);
             return;
@@ -70,27 +85,34 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
 
 /* ---- By lookup: FindAndDropRelationBuffers ---- */
 
-static void look_up_and_drop(BufferUser *user, PageTag tag)
+/* Returns the buffer that held the page. `last` is the one before, or NULL. */
+static const BufferDescriptor *look_up_and_drop(BufferUser *user, PageTag tag,
+                                                const BufferDescriptor *last)
 {
     BufferPool *pool = user->pool;
     LWLock *partition = buffer_table_partition(&pool->table, tag);
 
     lwlock_acquire(user->proc, partition, LW_SHARED);
     BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
-    proc_spend(user->proc, proc_costs(user->proc)->buffer_lookup + 2 * pool->table_miss_ns);
+    proc_spend(user->proc, proc_costs(user->proc)->buffer_lookup + 2 * table_miss_ns(pool));
     lwlock_release(user->proc, partition);
 
     if (descriptor) {
-        proc_spend(user->proc, pool->table_miss_ns); /* for its header */
+        /* Pages that came in order have neighbouring headers, which the processor fetches ahead. */
+        bool follows = last && descriptor == last + 1;
+        proc_spend(user->proc, follows ? next_header_ns(pool) : table_miss_ns(pool));
         invalidate(user, descriptor, tag, 0);
     }
+    return descriptor;
 }
 
 static void drop_by_lookup(BufferUser *user, Cuts cuts)
 {
+    const BufferDescriptor *last = NULL;
+
     for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++)
         for (Block block = cut->kept; block < cut->fork->blocks; block++)
-            look_up_and_drop(user, (PageTag){cut->fork->number, block});
+            last = look_up_and_drop(user, (PageTag){cut->fork->number, block}, last);
 }
 
 /* ---- By scan. The host first finds the matches by the quicker way, in no simulated time. ---- */
@@ -148,8 +170,7 @@ static double scan_step_ns(const BufferPool *pool, Cuts cuts)
             cuts.items[i].fork->kind == FORK_HEAP || cuts.items[i].fork->kind == FORK_INDEX;
 
     double comparisons = relations > MOST_RELATIONS_COMPARED ? log2(relations) : fmax(relations, 1);
-    return machine_scan_line_ns(machine, (double)pool->size * CACHE_LINE_BYTES) +
-           comparisons * machine->costs.buffer_header_check;
+    return next_header_ns(pool) + comparisons * machine->costs.buffer_header_check;
 }
 
 static void drop_by_scan(BufferUser *user, Cuts cuts)

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-/* In the real server: a descriptor, a table entry and a bucket. */
-enum { TABLE_BYTES_PER_BUFFER = 64 + 40 + 8, REPRICE_EVERY = 256 };
+enum { REPRICE_EVERY = 256 };
 
 void buffer_pool_price_memory(BufferPool *pool)
 {

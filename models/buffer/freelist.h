@@ -33,3 +33,6 @@ static inline int64_t free_list_length(const BufferPool *pool)
     return list->returned.count + (pool->size - list->first_unused) +
            (list->reclaimed.count - list->reclaimed_taken);
 }
+
+/* In the real server: a descriptor, a table entry and a bucket. */
+enum { TABLE_BYTES_PER_BUFFER = 64 + 40 + 8 };

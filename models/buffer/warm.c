@@ -104,6 +104,7 @@ typedef struct Filling {
     BufferPool *pool;
     Random random;
     double turn_seconds, clean_seconds;
+    bool in_order; /* a strand is a run of neighbouring pages */
 } Filling;
 
 static double dirty_share(const Filling *filling, const HeatClass *class, const Chain *chain)
@@ -154,8 +155,11 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
     Chain chain = solve_chain(class->visits * filling->turn_seconds, top_count(pool));
     double dirty = dirty_share(filling, class, &chain);
     bool evicting = !isinf(filling->turn_seconds);
+    int64_t run = divide_up(class->end - class->first, STRANDS);
+    int64_t first = class->first + (filling->in_order ? strand * run : strand);
+    int64_t end = filling->in_order ? smaller(first + run, class->end) : class->end;
 
-    for (int64_t block = class->first + strand; block < class->end; block += STRANDS) {
+    for (int64_t block = first; block < end; block += filling->in_order ? 1 : STRANDS) {
         PageTag tag = {class->fork, (Block)block};
         int64_t position = buffer_pool_used(pool);
         if (position == pool->size)
@@ -196,10 +200,11 @@ bool buffer_pool_holds_everything(const BufferPool *pool)
     return buffer_pool_data_pages(pool) <= pool->size;
 }
 
-static void fill(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPulse pulse)
+static void fill(BufferPool *pool, HeatClasses classes, Time since_clean, bool in_order,
+                 WarmPulse pulse)
 {
     Filling filling = {pool, random_stream(pool->instance->machine->seed, WARM_FAMILY, 0),
-                       solve_turn_seconds(pool, classes), time_in_seconds(since_clean)};
+                       solve_turn_seconds(pool, classes), time_in_seconds(since_clean), in_order};
 
     for (int strand = 0; strand < STRANDS; strand++) {
         if (pulse.beat)
@@ -212,8 +217,9 @@ static void fill(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPu
 
 void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean, WarmPulse pulse)
 {
-    fill(pool, classes, since_clean, pulse);
+    fill(pool, classes, since_clean, false, pulse);
+    /* Pages that the workload has not moved lie as they were loaded. */
     if (classes.count == 0 || buffer_pool_holds_everything(pool))
-        fill(pool, every_page(pool), 0, pulse);
+        fill(pool, every_page(pool), 0, true, pulse);
     buffer_pool_price_memory(pool);
 }

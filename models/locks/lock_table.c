@@ -57,8 +57,10 @@ static void pay_for_visit(Proc *self, Lock *lock)
     const Costs *costs = proc_costs(self);
     proc_spend(self, costs->lock_table);
     if (lock && lock->last_core != self->task.core) {
+        bool remote = lock->last_core && lock->last_core->socket != self->task.core->socket;
         lock->last_core = self->task.core;
-        task_stall(&self->task, (Time)costs->line_transfer);
+        task_stall(&self->task,
+                   (Time)(remote ? costs->line_transfer_remote : costs->line_transfer));
     }
 }
 
@@ -168,7 +170,7 @@ static void grant_waiters(Proc *self, Lock *lock)
         grant(lock, claim);
         proc_set_latch(self, waiter->proc, &waiter->latch);
     }
-    task_stall(&self->task, (Time)(steps * proc_costs(self)->line_transfer));
+    task_stall(&self->task, (Time)(steps * machine_foreign_line_ns(self->task.machine)));
 }
 
 /* JoinWaitQueue: a process goes ahead of the first waiter that is waiting for it. */

@@ -129,7 +129,7 @@ static void queue_remove(LWLock *lock, Proc *waiter)
 /* Each step along the queue reads a PGPROC that another core wrote. */
 static void pay_for_walk(Proc *self, int steps)
 {
-    task_stall(&self->task, (Time)(steps * proc_costs(self)->line_transfer));
+    task_stall(&self->task, (Time)(steps * machine_foreign_line_ns(self->task.machine)));
 }
 
 static void queue_self(Proc *self, LWLock *lock, LWLockMode mode)

@@ -150,8 +150,12 @@ static inline void proc_wake(Proc *self, Proc *target)
 /* SetLatch: free if it is set already. The owner waits with task_wait, and clears it. */
 static inline void proc_set_latch(Proc *self, Proc *owner, Signal *latch)
 {
-    if (!*latch)
-        task_signal(&self->task, &owner->task, latch);
+    if (*latch)
+        return;
+    task_prepare_signal(&self->task, &owner->task);
+    if (owner->task.state == TASK_ASLEEP && owner->task.awaited == latch)
+        owner->task.owed_ns += (Time)proc_costs(self)->latch_signal;
+    task_deliver_signal(&self->task, &owner->task, latch);
 }
 
 /* pg_usleep, reported as `event`. */

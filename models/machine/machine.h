@@ -18,10 +18,12 @@ typedef struct Machine Machine;
 typedef struct Task Task;
 
 typedef struct Core {
-    double slowdown; /* of each of its threads, given how many are busy */
+    double slowdown; /* of each of its threads, given how many are busy, and its clock */
     int number, socket;
     int busy_threads;
     Time last_busy;
+    double load; /* the share of recent time in which it was busy, as of `load_at` */
+    Time load_at;
 } Core;
 
 typedef struct Cpu {
@@ -58,6 +60,7 @@ struct Machine {
     CpuSet idle_cores; /* the first CPU of each */
     CpuSet with_queue;
     int tasks_placed;
+    int64_t switches; /* of all its CPUs */
     Time last_preemption;
 };
 
@@ -74,6 +77,14 @@ Cpu *machine_remote_cpu(Machine *machine);
 /* The mean cost of reading one line of a structure of that size, at random or in one pass. */
 double machine_random_access_ns(const Machine *machine, double structure_bytes);
 double machine_scan_line_ns(const Machine *machine, double structure_bytes);
+
+/* The mean cost of taking a line that some core of any socket wrote last. */
+static inline double machine_foreign_line_ns(const Machine *machine)
+{
+    const Costs *costs = &machine->costs;
+    return costs->line_transfer_remote +
+           (costs->line_transfer - costs->line_transfer_remote) / machine->profile->sockets;
+}
 
 static inline void cpu_set_add(CpuSet *set, int number)
 {

@@ -15,6 +15,7 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
 #define MACHINE_COSTS(X) \
     /* Processors and memory */ \
     X(smt_slowdown,       UNIT_NUMBER, 1, 2,         "how much longer work takes while one other thread of its core is busy") \
+    X(idle_slowdown,      UNIT_NUMBER, 1, 8,         "how much longer work takes on a core that is mostly idle, whose clock the governor lowers") \
     X(cpu_jitter,         UNIT_NUMBER, 0, 1,         "a statement's CPU time varies uniformly by this share either way") \
     X(atomic_local,       UNIT_TIME,   1, 100,       "an atomic instruction on a cache line that this core already owns") \
     X(line_transfer,      UNIT_TIME,   5, 500,       "taking a cache line from another core of the same socket") \
@@ -32,8 +33,11 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(context_switch,     UNIT_TIME,   100, 2e4,     "switching a CPU to another process") \
     X(cache_refill,       UNIT_TIME,   0, 2e5,       "refilling the private caches for a process that has lost all of them") \
     X(cache_processes,    UNIT_NUMBER, 1, 100,       "after this many others have run on its CPU, a process has lost half of its cache") \
+    X(process_footprint,  UNIT_BYTES,  1e4, 1e8,     "the memory of its own that a process goes through whenever it runs") \
+    X(memory_refill,      UNIT_TIME,   0, 5e5,       "on top of cache_refill, for a process whose footprint has left the last-level cache too") \
     X(wakeup_call,        UNIT_TIME,   100, 2e4,     "what the waker pays to wake a process") \
     X(wakeup_latency,     UNIT_TIME,   100, 2e5,     "until a process that was woken on an idle CPU runs") \
+    X(latch_signal,       UNIT_TIME,   0, 5e4,       "on top of that, receiving the signal by which a latch wakes its owner") \
     X(sleep_call,         UNIT_TIME,   100, 2e4,     "going to sleep on a semaphore, latch or socket") \
     X(system_call,        UNIT_TIME,   30, 5e3,      "a trivial system call") \
     X(socket_send,        UNIT_TIME,   200, 5e4,     "sending a message, without the wake-up") \

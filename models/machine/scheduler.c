@@ -1,5 +1,10 @@
 #include "models/machine/scheduler.h"
 
+#include <math.h>
+
+#define LOAD_MEMORY (10.0 * MILLISECOND)
+#define FULL_SPEED_LOAD 0.8
+
 enum { NOISE_FAMILY = -1 };
 
 /* Linux's sched_migration_cost. */
@@ -28,17 +33,40 @@ static inline void set_state(Task *task, TaskState state, Time now)
 
 /* ---- Which CPUs are busy ---- */
 
-static void count_busy_thread(Machine *machine, const Cpu *cpu, int change)
+/* As Linux's governors do, the clock follows the load, and is at its highest from 80%. */
+static double clock_slowdown(const Costs *costs, Core *core, Time now)
+{
+    if (costs->idle_slowdown <= 1)
+        return 1;
+
+    double elapsed = (double)larger(now - core->load_at, 0);
+    core->load += ((core->busy_threads > 0) - core->load) * elapsed / (elapsed + LOAD_MEMORY);
+    core->load_at = larger(core->load_at, now);
+    return core->load >= FULL_SPEED_LOAD
+               ? 1
+               : FULL_SPEED_LOAD / fmax(core->load, FULL_SPEED_LOAD / costs->idle_slowdown);
+}
+
+static void count_busy_thread(Machine *machine, const Cpu *cpu, int change, Time now)
 {
     Core *core = cpu->core;
     int first_cpu = core->number * machine->threads_per_core;
+    double clock = clock_slowdown(&machine->costs, core, now);
 
     if (core->busy_threads == 0)
         cpu_set_remove(&machine->idle_cores, first_cpu);
     core->busy_threads += change;
     if (core->busy_threads == 0)
         cpu_set_add(&machine->idle_cores, first_cpu);
-    core->slowdown = 1 + (machine->costs.smt_slowdown - 1) * larger(core->busy_threads - 1, 0);
+    core->slowdown =
+        clock * (1 + (machine->costs.smt_slowdown - 1) * larger(core->busy_threads - 1, 0));
+}
+
+/* For a core that stays busy. */
+static void review_clock(Machine *machine, const Cpu *cpu, Time now)
+{
+    if (machine->costs.idle_slowdown > 1 && cpu->number >= 0)
+        count_busy_thread(machine, cpu, 0, now);
 }
 
 static void mark_busy(Machine *machine, const Cpu *cpu, Time now)
@@ -46,7 +74,7 @@ static void mark_busy(Machine *machine, const Cpu *cpu, Time now)
     if (cpu->number < 0)
         return;
     cpu_set_remove(&machine->idle, cpu->number);
-    count_busy_thread(machine, cpu, +1);
+    count_busy_thread(machine, cpu, +1, now);
     gauge_open(&machine->stats->cpu_busy, now);
 }
 
@@ -56,8 +84,8 @@ static void mark_idle(Machine *machine, Cpu *cpu, Time now)
     if (cpu->number < 0)
         return;
     cpu_set_add(&machine->idle, cpu->number);
-    count_busy_thread(machine, cpu, -1);
     cpu->core->last_busy = now;
+    count_busy_thread(machine, cpu, -1, now);
     gauge_close(&machine->stats->cpu_busy, now);
 }
 
@@ -122,6 +150,18 @@ static Task *steal_for(Machine *machine, Cpu *cpu)
 
 /* ---- Switching ---- */
 
+/* How much of a task's footprint the others that ran since have pushed out of the shared cache. */
+static double share_evicted(Task *task)
+{
+    Machine *machine = task->machine;
+    double others = (double)smaller(machine->switches++ - task->ran_at, machine->tasks_placed);
+    double wanted = others * machine->costs.process_footprint;
+    double room = machine->costs.cache_size * machine->profile->sockets;
+
+    task->ran_at = machine->switches;
+    return wanted > room ? 1 - room / wanted : 0;
+}
+
 /* The switch itself, and refilling as much of the caches as others have displaced. */
 static double switch_cost_ns(Task *task, Cpu *cpu)
 {
@@ -133,7 +173,8 @@ static double switch_cost_ns(Task *task, Cpu *cpu)
     cpu->last = task;
     task->cached_on = cpu;
     task->cached_at = cpu->switches;
-    return (costs->context_switch + lost * costs->cache_refill) * cpu->core->slowdown;
+    return (costs->context_switch + lost * costs->cache_refill) * cpu->core->slowdown +
+           (cpu->number < 0 ? 0 : share_evicted(task) * costs->memory_refill);
 }
 
 /* Gives the task its CPU from `now`, and returns the time of its next event. */
@@ -142,6 +183,7 @@ static Time dispatch(Task *task, Time now)
     Cpu *cpu = task->cpu;
     Time resumes = now + (Time)switch_cost_ns(task, cpu) + task->owed_ns;
 
+    review_clock(task->machine, cpu, now);
     if (task->was_preempted && task->preempted)
         gauge_close(task->preempted, now);
     cpu->running = task;
@@ -360,6 +402,7 @@ static void end_slice(Task *self)
 
     charge_running(cpu, now);
     self->slice_end = now + (Time)machine->costs.time_slice;
+    review_clock(machine, cpu, now);
     if (cpu->queue && cpu->queue->vruntime < self->vruntime) {
         Task *next = dequeue(cpu, &cpu->queue);
         preempt_running(cpu, now);

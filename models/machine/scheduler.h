@@ -7,6 +7,9 @@
  * takes a task from another's queue. A task that has used its slice gives way. So a process can
  * lose its CPU anywhere, whatever locks it holds.
  *
+ * A task that gets a CPU refills the caches that others have displaced, from memory once their
+ * footprints outgrow the shared cache. A core that is mostly idle may run at a lower clock.
+ *
  * The scheduler's own state always changes in exact order. Left out: priorities, cgroups, the run
  * queues' own locks, and interrupts.
  */
@@ -39,6 +42,7 @@ struct Task {
     Time next_balance;
     const Cpu *cached_on; /* whose caches hold its working set, as of that many switches */
     int64_t cached_at;
+    int64_t ran_at; /* the same count for the whole machine */
 
     ProcessMain *main;
     void *argument;

@@ -120,6 +120,7 @@ static void complete_transaction(Proc *self, Transam *transam, Transaction *tran
            !xid_peek_running(transam, array->oldest_running))
         array->oldest_running++;
     transam->xids.first = procarray_horizon(array);
+    cache_line_write(&self->task, &transam->counters_line);
     scanned_array_write(self, &array->xid_array);
 }
 

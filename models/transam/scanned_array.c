@@ -84,6 +84,6 @@ void scanned_array_scan(Proc *self, ScannedArray *array, int entries, int busy_e
 void pay_for_foreign_lines(Proc *self, double lines)
 {
     const Costs *costs = proc_costs(self);
-    double miss_ns = mean_transfer_ns(costs, 1.0 / self->task.machine->profile->sockets);
+    double miss_ns = machine_foreign_line_ns(self->task.machine);
     task_stall(&self->task, (Time)(lines * miss_ns / costs->line_scan_overlap));
 }

@@ -72,7 +72,8 @@ typedef struct TwoPhaseState {
 struct Transam {
     SlruStorage storage;
     LWLock xid_generation_lock;
-    Window xids; /* of XidRecords; its end is the next XID */
+    CacheLine counters_line; /* has the next XID and the latest completed one */
+    Window xids;             /* of XidRecords; its end is the next XID */
     ProcArray procarray;
     XactStatus status;
     Slru subtrans;

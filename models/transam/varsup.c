@@ -10,6 +10,7 @@ Xid varsup_assign_xid(Xact *xact, Xid parent)
     Proc *self = xact->proc;
 
     lwlock_acquire(self, &transam->xid_generation_lock, LW_EXCLUSIVE);
+    cache_line_write(&self->task, &transam->counters_line);
     Xid xid = transam_next_xid(transam);
     if (unlikely(xid >= XID_LIMIT))
         instance_fail(self, "the run has used up its 2 billion transaction IDs, and wraparound is "

@@ -10,6 +10,7 @@ tmpfs: off
 costs:
   # Processors and memory
   smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
+  idle_slowdown: {value: 1, source: "estimate: the performance governor, or a virtual machine"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
   atomic_local: {value: 6ns, source: "estimate: a locked instruction takes about 18 cycles"}
   line_transfer: {value: 45ns, source: "estimate: typical core-to-core latency within a socket"}
@@ -28,8 +29,11 @@ costs:
   context_switch: {value: 800ns, source: "estimate: half of a pipe round trip on one CPU, less its system calls"}
   cache_refill: {value: 8us, source: "estimate: some 600 lines from the last-level cache"}
   cache_processes: {value: 8, source: "estimate: 1 MB of private cache, 128 kB for each process"}
+  process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
+  memory_refill: {value: 17us, source: "estimate: some 600 lines from memory, three at a time"}
   wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
   wakeup_latency: {value: 4us, source: "estimate: leaving a shallow idle state"}
+  latch_signal: {value: 2us, source: "estimate: a signal, and the read that drains its descriptor"}
   sleep_call: {value: 500ns, source: "estimate: a futex or epoll wait"}
   system_call: {value: 150ns, source: "estimate: lseek, with mitigations"}
   socket_send: {value: 1us, source: "estimate: a short message on a Unix socket"}

@@ -110,7 +110,7 @@ TEST(bgreclaimer_keeps_the_free_list_between_its_marks)
 
 /* ---- Dropping ---- */
 
-enum { POOL = 6400, SCAN_NS = POOL * 2, LOOKUP_NS = 100, RESIDENT_CUT = 50 };
+enum { POOL = 6400, HEADER_NS = 2, SCAN_NS = POOL * HEADER_NS, LOOKUP_NS = 100, RESIDENT_CUT = 50 };
 
 typedef struct Truncation {
     const char *release;
@@ -151,13 +151,14 @@ TEST(truncation_scans_the_pool_or_in_recovery_looks_blocks_up)
         PoolRig rig;
         pool_rig_init(&rig, each->release, POOL);
         rig.rig.mechanisms.drop_buffers = each->drop_buffers;
-        rig.rig.profile.costs.memory_scan_line = 2;
+        rig.rig.profile.costs.memory_scan_line = HEADER_NS;
         rig.rig.profile.costs.buffer_lookup = LOOKUP_NS;
         pool_rig_start(&rig, 10000);
         pool_rig_spawn(&rig, 0, truncate_table, each);
         Stats stats = pool_rig_finish(&rig);
         assert_int_equal(stats.drop_buffers_ns,
-                         each->scans * SCAN_NS + (each->lookups + RESIDENT_CUT) * LOOKUP_NS);
+                         each->scans * SCAN_NS + (each->lookups + RESIDENT_CUT) * LOOKUP_NS +
+                             (each->lookups ? (RESIDENT_CUT - 1) * HEADER_NS : 0));
         assert_int_equal(stats.buffers_backend, 0);
     }
 }

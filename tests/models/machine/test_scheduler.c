@@ -178,10 +178,98 @@ TEST(cache_line_has_a_greatest_rate_which_is_lower_across_sockets)
     assert_within(ns_per_write(2, 8), 200, 0.01);
 }
 
+/* Works for a while and sleeps for a while, and keeps how long its last turn took to start and end.
+ */
+typedef struct Turns {
+    Time work, sleep, late, took;
+    Signal latch;
+    Proc *other;
+} Turns;
+
+static void take_turns(Proc *self, void *argument)
+{
+    Turns *turns = argument;
+
+    for (int i = 0; i < 50; i++) {
+        Time due = proc_now(self) + turns->sleep;
+        task_sleep_until(&self->task, due);
+        turns->late = proc_now(self) - due;
+        proc_spend(self, (double)turns->work);
+        turns->took = proc_now(self) - due - turns->late;
+    }
+}
+
+TEST(the_clock_of_a_mostly_idle_core_is_low)
+{
+    for (int busy = 0; busy <= 1; busy++) {
+        Rig rig;
+        Turns turns = {.work = busy ? 2 * MILLISECOND : 10 * MICROSECOND,
+                       .sleep = 200 * MICROSECOND};
+        shape(&rig, 1, 1, 1);
+        rig.profile.costs.idle_slowdown = 3;
+        rig_start(&rig);
+        rig_spawn(&rig, 0, take_turns, &turns);
+        rig_run(&rig);
+        assert_within(turns.took, (busy ? 1 : 3) * turns.work, 0.001);
+        rig_destroy(&rig);
+    }
+}
+
+/* Eight others run between a task's turns, so a cache for two of them has lost three quarters. */
+TEST(many_tasks_push_each_other_out_of_the_shared_cache)
+{
+    for (int room = 2; room <= 8; room += 6) {
+        Rig rig;
+        Turns turns[9];
+        shape(&rig, 1, 16, 16);
+        rig.profile.costs.process_footprint = 1000;
+        rig.profile.costs.cache_size = room * 1000;
+        rig.profile.costs.memory_refill = 400;
+        rig_start(&rig);
+        for (int i = 0; i < LENGTH_OF(turns); i++) {
+            turns[i] = (Turns){.sleep = MILLISECOND};
+            rig_spawn(&rig, i * 10 * MICROSECOND, take_turns, &turns[i]);
+        }
+        rig_run(&rig);
+        assert_int_equal(turns[4].late, room == 2 ? 300 : 0);
+        rig_destroy(&rig);
+    }
+}
+
+static void wait_for_latch(Proc *self, void *argument)
+{
+    Turns *turns = argument;
+    task_wait(&self->task, &turns->latch, TIME_NEVER);
+    turns->took = proc_now(self);
+}
+
+static void set_latch(Proc *self, void *argument)
+{
+    Turns *turns = argument;
+    proc_set_latch(self, turns->other, &turns->latch);
+}
+
+TEST(the_owner_of_a_latch_pays_for_its_signal)
+{
+    Rig rig;
+    Turns turns = {0};
+    shape(&rig, 1, 2, 2);
+    rig.profile.costs.latch_signal = 700;
+    rig_start(&rig);
+    turns.other = rig_spawn(&rig, 0, wait_for_latch, &turns);
+    rig_spawn(&rig, MILLISECOND, set_latch, &turns);
+    rig_run(&rig);
+    assert_int_equal(turns.took, MILLISECOND + 700);
+    rig_destroy(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_share_a_cpu_in_slices_and_the_wait_is_counted),
+        cmocka_unit_test(the_clock_of_a_mostly_idle_core_is_low),
+        cmocka_unit_test(many_tasks_push_each_other_out_of_the_shared_cache),
+        cmocka_unit_test(the_owner_of_a_latch_pays_for_its_signal),
         cmocka_unit_test(cpu_that_falls_idle_takes_a_task_from_another_queue),
         cmocka_unit_test(tasks_take_whole_cores_first_and_slow_each_other_on_one),
         cmocka_unit_test(wake_up_costs_the_waker_a_call_and_the_sleeper_a_latency_and_a_switch),
