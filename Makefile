@@ -1,6 +1,6 @@
 # make             build/pgsim, optimised
 # make program     the same without link-time optimisation, for a quick turn-around
-# make demo        a sweep with its table and plot
+# make demo        reproduces one published study, with its tables and plot
 # make test        formatting, lint, strict warnings and the tests, also under ASan and UBSan
 # make test-full   those and the slow tests
 # make validate    calibrates this machine once, then sets predictions beside a real server's results
@@ -33,8 +33,8 @@ all:
 
 demo: all
 	@scripts/install-packages run
-	$(BUILD)/pgsim run scenarios/examples/shared-buffers.yaml --db results/demo.db
-	$(BUILD)/pgsim plot --db results/demo.db --output results/demo.png
+	$(BUILD)/pgsim reproduce drop-buffers --db results/demo.db --plots results
+	@echo "The plot is results/drop-buffers.png."
 
 test-full: SLOW := slow-tests
 test-full: SLOW_PACKAGES := slow

@@ -14,6 +14,7 @@ static const char *const shape_templates[] = {
     [CHART_CURVES] = "results/curves.gp",
     [CHART_COLUMNS] = "results/columns.gp",
     [CHART_LINES] = "results/lines.gp",
+    [CHART_AGREEMENT] = "results/agreement.gp",
     [CHART_STACKED_AREA] = "results/stacked_area.gp",
     [CHART_STACKED_ROWS] = "results/stacked_rows.gp",
 };

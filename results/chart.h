@@ -10,6 +10,7 @@ typedef enum ChartShape {
     CHART_CURVES,       /* lines through marks, with error bars */
     CHART_COLUMNS,      /* clusters of columns, with error bars */
     CHART_LINES,        /* bare lines */
+    CHART_AGREEMENT,    /* bare marks on logarithmic axes, round the line on which y equals x */
     CHART_STACKED_AREA, /* each series fills from `low` to `high` */
     CHART_STACKED_ROWS, /* the same as horizontal bars, x counting down the page */
 } ChartShape;

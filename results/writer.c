@@ -59,7 +59,7 @@ static void json_append_settings(GString *out, const Run *run)
 }
 
 /* JSON has no word for a number that is not finite, so such a metric is left out. */
-static void json_append_metrics(GString *out, const Metrics *metrics)
+void json_append_metrics(GString *out, const Metrics *metrics)
 {
     bool first = true;
     g_string_append(out, "\"metrics\": {");

@@ -4,6 +4,7 @@
 #include "results/run.h"
 #include "sim/error.h"
 
+#include <glib.h>
 #include <stdio.h>
 
 typedef enum Format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } Format;
@@ -34,3 +35,6 @@ bool writer_finish(Writer *writer, Error *error);
 
 /* Frees the writer without printing any more, after a failure. */
 void writer_abandon(Writer *writer);
+
+/* The key "metrics" and its object. */
+void json_append_metrics(GString *out, const Metrics *metrics);

@@ -8,6 +8,7 @@ ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(call find,sim models results tools test
 
 # Files that the binary carries, so that it works from any folder (see results/embedded.h).
 EMBEDDED := scenarios/calibration/pgbench.yaml scenarios/examples/drop-threshold.yaml \
+    $(call find,scenarios/studies,*) \
     $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) $(call find,tools,*.roff) \
     $(call find,tools results,*.sql) $(call find,results,*.gp) $(call find,results,*.css)
 

@@ -18,6 +18,8 @@
     X(tune) \
     X(size) \
     X(threshold) \
+    X(reproduce) \
+    X(fit) \
     X(measure) \
     X(calibrate) \
     X(validate) \

@@ -1,0 +1,56 @@
+#include "tools/commands/stored.h"
+#include "tools/study/refit.h"
+
+#include <string.h>
+
+static bool write_results(const Arguments *arguments, Study *study, const Refit *refit,
+                          Error *error)
+{
+    const char *output = arguments_value(arguments, "output");
+    const char *scenario = arguments_value(arguments, "scenario");
+
+    if (!output)
+        fputs(profile_text(refit->profile), stdout);
+    else if (!profile_save(refit->profile, output, error))
+        return false;
+    if (!scenario)
+        return true;
+
+    const char *text = refit_scenario_text(study, refit, error);
+    return text && stored_write(arguments, scenario, text, strlen(text), error);
+}
+
+static bool fit_study(const Arguments *arguments, Error *error)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+
+    Refit refit = {arguments->workers,
+                   .report = arguments_find(arguments, "output") ? stdout : stderr};
+    Study *study = study_open(arguments->operands.items[0], error);
+    bool done = study && study_refit(study, &refit, error) &&
+                write_results(arguments, study, &refit, error);
+
+    study_close(study);
+    return done;
+}
+
+const Subcommand command_fit = {
+    .name = "fit",
+    .summary = "fit a machine profile to a study's measured cells",
+    .usage = "STUDY",
+    .details =
+        "STUDY is a built-in study's name or a study's folder. Only the cells whose role is\n"
+        "\"fit\" are read, and there may be no more parameters than such cells.\n",
+    .example = "pgsim fit drop-buffers --output xeon.yaml\n"
+               "pgsim reproduce drop-buffers --set machine=xeon.yaml",
+    .options =
+        (const Option[]){
+            {"output", 'o', "FILE", "where the profile goes (default: standard output)"},
+            {"scenario", 0, "FILE", "also write the scenario, with the fitted assumptions"},
+            {0},
+        },
+    .takes = TAKES_WORKERS,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = fit_study,
+};

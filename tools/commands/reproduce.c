@@ -1,0 +1,250 @@
+#include "results/text.h"
+#include "tools/commands/simulate.h"
+#include "tools/commands/stored.h"
+#include "tools/study/charts.h"
+#include "tools/study/findings.h"
+#include "tools/study/published.h"
+#include "tools/study/tables.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+typedef VECTOR(Study *) Studies;
+
+/* ---- Simulating ---- */
+
+static void keep_run(void *study, Run *run)
+{
+    study_take_run(study, run);
+}
+
+static bool check_cells(const Study *study, Error *error)
+{
+    const Sweep *sweep = &study->plan->sweep;
+    Sentences points = {0};
+
+    for (int position = 0; position < sweep_size(sweep); position++)
+        VECTOR_ADD(study->arena, points) = point_name(study->arena, sweep, position);
+    for (int i = 0; i < study->cells.count; i++) {
+        const Cell *cell = &study->cells.items[i];
+        bool found = false;
+
+        for (int k = 0; k < points.count && !found; k++)
+            found = cell_is_of_point(cell, points.items[k]);
+        if (!found)
+            return cell_refuse(cell, error);
+    }
+    return true;
+}
+
+/* --set may narrow an axis, and then leaves cells out on purpose. */
+static bool prepare(const Arguments *arguments, const char *name, Studies *studies, Error *error)
+{
+    Overrides overrides = {0};
+    Study *study =
+        simulate_overrides(arguments, &overrides, error) ? study_open(name, error) : NULL;
+    if (!study)
+        return false;
+
+    VECTOR_ADD(arguments->arena, *studies) = study;
+    study->plan = plan_from_tree(study->scenario, &overrides, error);
+    return study->plan && (arguments_find(arguments, "set") || check_cells(study, error));
+}
+
+static void print_notes(const Study *study)
+{
+    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (int i = 0; i < study->runs.count; i++) {
+        const Run *run = study->runs.items[i];
+
+        for (int k = 0; k < run->notes.count; k++)
+            if (g_hash_table_add(noted, (char *)run->notes.items[k]))
+                fprintf(stderr, "note: %s\n", text_printable(study->arena, run->notes.items[k]));
+        for (int k = 0; k < run->outcome->notes.count; k++)
+            fprintf(stderr, "note: %s: %s\n", point_name(study->arena, run->sweep, run->position),
+                    text_printable(study->arena, run->outcome->notes.items[k]));
+    }
+}
+
+/* ---- Plots ---- */
+
+static bool draw(const Arguments *arguments, Chart chart, const char *name, Error *error)
+{
+    if (chart.panels.count == 0)
+        return true;
+
+    const char *path =
+        arena_printf(arguments->arena, "%s/%s.png", arguments_value(arguments, "plots"), name);
+    g_autoptr(GBytes) image = chart_draw(&chart, IMAGE_PNG, error);
+    return image && stored_write(arguments, path, g_bytes_get_data(image, NULL),
+                                 g_bytes_get_size(image), error);
+}
+
+static bool draw_study(const Arguments *arguments, const Study *study, Error *error)
+{
+    return !arguments_find(arguments, "plots") ||
+           (draw(arguments, study_cells_chart(study), study->name, error) &&
+            draw(arguments, study_timelines_chart(study),
+                 arena_printf(study->arena, "%s-progress", study->name), error));
+}
+
+static bool make_plot_folder(const Arguments *arguments, Error *error)
+{
+    const GivenOption *folder = arguments_find(arguments, "plots");
+
+    return !folder || g_mkdir_with_parents(folder->value, 0777) == 0 ||
+           error_input(error, folder->place, "cannot make the folder \"%s\": %s; name another",
+                       folder->value, strerror(errno));
+}
+
+/* ---- JSON and CSV ---- */
+
+static const char *role_name(const Cell *cell)
+{
+    return cell->role == ROLE_FIT ? "fit" : "predict";
+}
+
+static const char *number_or(Arena *arena, double number, const char *if_missing)
+{
+    return isfinite(number) ? arena_copy_text(arena, number_exact(number).text) : if_missing;
+}
+
+static void json_begin_item(GString *out, const Study *study, const char *key, const char *text)
+{
+    g_string_append(out,
+                    g_str_has_suffix(out->str, "[") ? "\n  {\"study\": " : ",\n  {\"study\": ");
+    json_append_text(out, study->name);
+    g_string_append_printf(out, ", \"%s\": ", key);
+    json_append_text(out, text);
+}
+
+static void json_append_cell(GString *out, const Study *study, const Cell *cell)
+{
+    json_begin_item(out, study, "cell", cell->name);
+    g_string_append_printf(
+        out, ", \"role\": \"%s\", \"published\": %s, \"simulated\": %s, \"half_width\": %s,\n   ",
+        role_name(cell), number_exact(cell->published).text,
+        number_or(study->arena, cell->simulated, "null"),
+        number_or(study->arena, cell->half_width, "null"));
+    json_append_metrics(out, &cell->run->outcome->metrics);
+    g_string_append_c(out, '}');
+}
+
+static void csv_append_cell(GString *out, const Study *study, const Cell *cell)
+{
+    csv_append_text(out, study->name);
+    g_string_append_c(out, ',');
+    csv_append_text(out, cell->name);
+    g_string_append_printf(out, ",%s,%s,%s,%s\n", role_name(cell),
+                           number_exact(cell->published).text,
+                           number_or(study->arena, cell->simulated, ""),
+                           number_or(study->arena, cell->half_width, ""));
+}
+
+static void append_cells(GString *out, const Studies *studies,
+                         void (*append)(GString *, const Study *, const Cell *))
+{
+    for (int s = 0; s < studies->count; s++) {
+        const Study *study = studies->items[s];
+
+        for (int i = 0; i < study->cells.count; i++)
+            if (study->cells.items[i].in_table && study->cells.items[i].run)
+                append(out, study, &study->cells.items[i]);
+    }
+}
+
+static void json_append_findings(GString *out, const Study *study)
+{
+    for (int i = 0; i < study->findings.count; i++) {
+        Verdict verdict = finding_judge(study, &study->findings.items[i]);
+
+        json_begin_item(out, study, "says", study->findings.items[i].says);
+        g_string_append_printf(out, ", \"borne_out\": %s}",
+                               isnan(verdict.simulated.least) ? "null"
+                               : verdict.borne_out            ? "true"
+                                                              : "false");
+    }
+}
+
+static void print_ending(const Studies *studies, Format format)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    if (format == FORMAT_JSON) {
+        g_string_append(out, "{\"cells\": [");
+        append_cells(out, studies, json_append_cell);
+        g_string_append(out, "],\n \"findings\": [");
+        for (int s = 0; s < studies->count; s++)
+            json_append_findings(out, studies->items[s]);
+        g_string_append(out, "]}\n");
+    } else if (format == FORMAT_CSV) {
+        g_string_append(out, "study,cell,role,published,simulated,half_width\n");
+        append_cells(out, studies, csv_append_cell);
+    } else if (studies->count > 1) {
+        for (int s = 0; s < studies->count; s++)
+            g_string_append_printf(out, "%-21s %s\n", studies->items[s]->name,
+                                   study_headline(studies->items[s]));
+    }
+    fputs(out->str, stdout);
+}
+
+/* ---- The command ---- */
+
+static bool reproduce_study(const Arguments *arguments, Study *study, Error *error)
+{
+    RunnerOptions options = {.context = study, .deliver = keep_run};
+
+    for (int i = 0; i < arguments->operands.count; i++)
+        options.command = arena_printf(study->arena, "%s %s", i ? options.command : "",
+                                       shell_word(study->arena, arguments->operands.items[i]));
+    if (!simulate_with(&command_reproduce, arguments, study->plan, &options, error))
+        return false;
+    print_notes(study);
+    if (arguments->format == FORMAT_TEXT) {
+        g_autofree char *text = study_text(study);
+        printf("%s\n", text);
+        fflush(stdout);
+    }
+    return draw_study(arguments, study, error);
+}
+
+static bool reproduce(const Arguments *arguments, Error *error)
+{
+    Sentences built_in = study_built_in_names(arguments->arena);
+    bool all = arguments->operands.count == 0, done = true;
+    const char *const *names = all ? built_in.items : arguments->operands.items;
+    Studies studies = {0};
+
+    for (int i = 0; done && i < (all ? built_in.count : arguments->operands.count); i++)
+        done = prepare(arguments, names[i], &studies, error);
+    done = done && make_plot_folder(arguments, error);
+    for (int i = 0; done && i < studies.count; i++)
+        done = reproduce_study(arguments, studies.items[i], error);
+    if (done)
+        print_ending(&studies, arguments->format);
+    for (int i = 0; i < studies.count; i++)
+        study_close(studies.items[i]);
+    return done;
+}
+
+const Subcommand command_reproduce = {
+    .name = "reproduce",
+    .summary = "simulate published benchmarks, and print both sets of figures",
+    .usage = "[STUDY...]",
+    .details =
+        "STUDY is a study's folder or one of copy-eviction, drop-buffers, multixact-banks,\n"
+        "multixact-for-update and snapshot-scalability. Without one, all five are simulated,\n"
+        "which takes some minutes. Points that are in your database are reused.\n",
+    .example = "pgsim reproduce drop-buffers --plots results\n"
+               "pgsim reproduce snapshot-scalability --set max_wal_size=1GB",
+    .options =
+        (const Option[]){
+            {"plots", 0, "FOLDER", "also draw simulated against published figures, as STUDY.png"},
+            {0},
+        },
+    .takes = TAKES_ALL,
+    .max_operands = ANY_NUMBER,
+    .run = reproduce,
+};

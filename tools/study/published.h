@@ -1,0 +1,33 @@
+/* A study's cells: reading the published figures, and setting the simulated ones beside them. */
+#pragma once
+
+#include "tools/study/study.h"
+
+/* Reads published.csv, and progress.csv if there is one. */
+bool published_read(Study *study, Error *error);
+
+const char *point_name(Arena *arena, const Sweep *sweep, int position);
+bool cell_is_of_point(const Cell *cell, const char *point);
+/* For a cell that is of no point. Returns false. */
+bool cell_refuse(const Cell *cell, Error *error);
+
+/* What an outcome gives for a cell; NAN if it has no such figure. */
+double cell_value(const Cell *cell, const Outcome *outcome);
+
+/* Fills in the run's cells, and keeps the run. */
+void study_take_run(Study *study, Run *run);
+
+/* Without `cells`, a choice is of all the cells of the published tables. */
+bool cell_is_chosen(const Cell *cell, CellChoice choice);
+/* The cell that a choice sets this one against, or NULL. */
+const Cell *cell_counterpart(const Study *study, const Cell *cell, CellChoice choice);
+
+typedef struct ErrorSummary {
+    int count; /* of the tables' cells in that role that were simulated */
+    double median, worst;
+    double share_close; /* within CLOSE_ERROR */
+} ErrorSummary;
+
+#define CLOSE_ERROR 0.3
+
+ErrorSummary study_errors(const Study *study, Role role);
