@@ -178,7 +178,8 @@ void pilot_apply(const Pilot *pilot, Stage *stage)
         Time age = larger(run->age - pilot->settling, 1);
         phase = checkpointer_start_timer(&stage->director, server->checkpointer, age,
                                          pilot->wal_bytes_per_second);
-        age_tables(pilot, stage, age, phase.since_redo);
+        /* Age counts from time 0 of a full run, whose tables have been through settling too. */
+        age_tables(pilot, stage, run->age, phase.since_redo < age ? phase.since_redo : run->age);
         autovacuum_start(server, stage->director.now, age);
     }
     if (run->warm)
