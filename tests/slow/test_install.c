@@ -21,6 +21,9 @@ TEST(installed_from_the_archive_it_runs_without_its_sources)
                "make -C pgsim-trial install DESTDIR=\"$PWD/a stage\" PREFIX=/opt/p CFLAGS=-O0");
     shell(box, "rm -r pgsim-trial");
     assert_contains(shell(box, "a*/opt/p/bin/pgsim bench -S -c 2 -t 5"), "processed: 10/10");
+    assert_contains(
+        shell(box, "a*/opt/p/bin/pgsim reproduce drop-buffers --set size=128MB/n512 --format csv"),
+        "drop-buffers,128MB/n512/lookup,predict,");
     assert_string_equal(shell(box, "groff -man -ww -z a*/opt/p/share/man/man1/pgsim.1 2>&1"), "");
 
     shell(box, "make -C $TREE uninstall DESTDIR=\"$PWD/a stage\" PREFIX=/opt/p");
