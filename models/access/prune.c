@@ -122,6 +122,8 @@ void prune_page(Visit *visit)
     accessor_spend(self, page->count * costs->tuple_visit +
                              buffer_lines_ns(&self->buffers, visit->buffer, page->count) /
                                  costs->line_scan_overlap);
+    for (int i = 0; page->items && i < page->count; i++)
+        __builtin_prefetch(page->items[i].tuple);
     if (page->past_garbage_bytes)
         free_past_garbage(&pruning, was_prunable);
     page->prune_xid = INVALID_XID;

@@ -14,6 +14,16 @@ void buffer_table_init(BufferTable *table, Arena *arena, BufferDescriptor *descr
         .partition_count = partitions,
         .partitions = lwlock_create_array(arena, partitions, WAIT_BUFFER_MAPPING),
     };
+    for (int i = 0; i < PLACED_FORKS; i++)
+        table->fork_starts[i] = (uint32_t)scramble(i);
+}
+
+void buffer_table_place_fork(BufferTable *table, const Fork *fork)
+{
+    if (fork->number < PLACED_FORKS && fork->blocks > 0) {
+        table->fork_starts[fork->number] = table->buckets_placed;
+        table->buckets_placed += fork->blocks;
+    }
 }
 
 void buffer_table_insert(BufferTable *table, BufferDescriptor *descriptor, PageTag tag)

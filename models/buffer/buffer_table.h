@@ -7,16 +7,26 @@
 
 #include "models/buffer/descriptor.h"
 
+enum { PLACED_FORKS = 64 };
+
 typedef struct BufferTable {
     BufferDescriptor *descriptors;
     uint32_t *buckets; /* a buffer's position plus one */
     uint32_t bucket_mask;
     int partition_count;
     LWLock *partitions;
+    uint32_t fork_starts[PLACED_FORKS]; /* the bucket of block 0 */
+    uint32_t buckets_placed;
 } BufferTable;
 
 void buffer_table_init(BufferTable *table, Arena *arena, BufferDescriptor *descriptors,
                        int64_t buffers, int partitions);
+
+/*
+ * For a fork that has no page in the table yet. The first few are laid end to end, so that they
+ * share no bucket if there are enough.
+ */
+void buffer_table_place_fork(BufferTable *table, const Fork *fork);
 
 /* Neighbouring blocks scatter over the partitions, as in PostgreSQL. */
 static inline LWLock *buffer_table_partition(const BufferTable *table, PageTag tag)
@@ -28,8 +38,8 @@ static inline LWLock *buffer_table_partition(const BufferTable *table, PageTag t
 /* But they have neighbouring buckets, which only the host's caches notice. */
 static inline uint32_t *buffer_table_bucket(const BufferTable *table, PageTag tag)
 {
-    const uint32_t golden = 0x9e3779b9;
-    uint64_t start = (uint64_t)(tag.fork * golden) * (table->bucket_mask + 1ULL) >> 32;
+    uint64_t start =
+        likely(tag.fork < PLACED_FORKS) ? table->fork_starts[tag.fork] : scramble(tag.fork);
     return &table->buckets[(start + tag.block) & table->bucket_mask];
 }
 

@@ -57,6 +57,7 @@ Fork *buffer_pool_add_fork(BufferPool *pool, uint32_t relation, ForkKind kind, b
         .file = file_create(pool->page_cache, blocks),
     };
     VECTOR_ADD(pool->instance->arena, pool->forks) = fork;
+    buffer_table_place_fork(&pool->table, fork);
     return fork;
 }
 
