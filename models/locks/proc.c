@@ -49,7 +49,7 @@ void proc_trace_wait(const Proc *self)
 bool proc_sleep(Proc *self, WaitEvent event, Time deadline)
 {
     proc_wait_start(self, event);
-    bool posted = task_wait(&self->task, &self->semaphore, deadline);
+    bool posted = task_wait_in_order(&self->task, &self->semaphore, deadline);
     self->semaphore = false;
     proc_wait_end(self, event);
     return posted;

@@ -33,6 +33,7 @@ typedef struct Cpu {
     Task *queue; /* runnable tasks, least vruntime first */
     int queued;
     Time min_vruntime;
+    Time last_busy;
     int64_t switches; /* how often it has changed to another task */
     const Task *last;
 } Cpu;

@@ -84,7 +84,7 @@ static void mark_idle(Machine *machine, Cpu *cpu, Time now)
     if (cpu->number < 0)
         return;
     cpu_set_add(&machine->idle, cpu->number);
-    cpu->core->last_busy = now;
+    cpu->last_busy = cpu->core->last_busy = now;
     count_busy_thread(machine, cpu, -1, now);
     gauge_close(&machine->stats->cpu_busy, now);
 }
@@ -240,6 +240,24 @@ static Cpu *unused_core_near(const Machine *machine, const Cpu *cpu, Time now)
     return NULL;
 }
 
+/*
+ * If some tasks must share cores, they take turns: a real machine's placement drifts, and a short
+ * run must not depend on which pairs it happened to begin with.
+ */
+static Cpu *unused_cpu_or_own(Task *task, Time now)
+{
+    const Machine *machine = task->machine;
+    int first = task->core->socket * machine->threads_per_socket;
+    int start = (int)random_below(&task->noise, machine->threads_per_socket);
+
+    for (int i = 0; i < machine->threads_per_socket && machine->idle.count > 1; i++) {
+        Cpu *other = &machine->cpus[first + (start + i) % machine->threads_per_socket];
+        if (!other->running && now - other->last_busy >= UNUSED_AFTER)
+            return other;
+    }
+    return task->cpu;
+}
+
 static Cpu *choose_cpu(Task *task, Cpu *waker, Time now)
 {
     Machine *machine = task->machine;
@@ -253,7 +271,7 @@ static Cpu *choose_cpu(Task *task, Cpu *waker, Time now)
             return last;
         task->next_balance = now + (Time)machine->costs.time_slice;
         Cpu *whole_core = unused_core_near(machine, last, now);
-        return whole_core ? whole_core : last;
+        return whole_core ? whole_core : unused_cpu_or_own(task, now);
     }
 
     Cpu *idle = cpu_set_nearest(machine, &machine->idle_cores, last);
@@ -344,7 +362,7 @@ void task_wake_at(Task *target, Signal *signal, Time time)
 
 /* ---- Sleeping ---- */
 
-bool task_wait(Task *self, const Signal *signal, Time deadline)
+static inline bool wait_for_signal(Task *self, const Signal *signal, Time deadline, bool in_order)
 {
     if (*signal)
         return true;
@@ -355,7 +373,7 @@ bool task_wait(Task *self, const Signal *signal, Time deadline)
      */
     process_order(&self->process);
     self->process.now += (Time)(self->machine->costs.sleep_call * self->core->slowdown);
-    if (unlikely(self->machine->exact))
+    if (in_order)
         process_order(&self->process);
     if (*signal || deadline <= task_now(self))
         return *signal;
@@ -369,6 +387,16 @@ bool task_wait(Task *self, const Signal *signal, Time deadline)
     if (self->state == TASK_ASLEEP)
         wake_self(self);
     return *signal;
+}
+
+bool task_wait(Task *self, const Signal *signal, Time deadline)
+{
+    return wait_for_signal(self, signal, deadline, self->machine->exact);
+}
+
+bool task_wait_in_order(Task *self, const Signal *signal, Time deadline)
+{
+    return wait_for_signal(self, signal, deadline, true);
 }
 
 void task_sleep_until(Task *self, Time time)

@@ -99,6 +99,9 @@ static inline void task_spend_about(Task *self, double ns)
  */
 bool task_wait(Task *self, const Signal *signal, Time deadline);
 
+/* The same for a lock's queue, where it matters whether a post arrives during the call itself. */
+bool task_wait_in_order(Task *self, const Signal *signal, Time deadline);
+
 /* Sleeps, and then waits for a CPU. */
 void task_sleep_until(Task *self, Time time);
 
