@@ -1,10 +1,12 @@
 # make             build/pgsim, optimised
-# make program     the same without link-time optimisation, for a quick turn-around
+# make program     the same without link-time or profile-guided optimisation, for a quick turn-around
 # make demo        reproduces one published study, with its tables and plot
 # make test        formatting, lint, strict warnings and the tests, also under ASan and UBSan
 # make test-full   those and the slow tests
 # make validate    calibrates this machine once, then sets predictions beside a real server's results
+# make bench       how fast and how large pgsim runs here, beside a real server and SimGrid
 # make docs        the manual's reference tables, from the code's own
+# make fingerprints  records the trajectories anew, after a change to a model or a cost
 # make install     under PREFIX (/usr/local) and DESTDIR; also `make uninstall` and `make dist`
 # make fuzz        libFuzzer on each reader of input, for FUZZ_SECONDS
 #
@@ -16,8 +18,12 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CFLAGS ?= -O2 -g
 RELEASE_FLAGS ?= -O3 -flto=auto
+# Profile-guided optimisation, which needs GCC 11. `make TRAINED=` builds without it.
+TRAINED ?= $(shell echo '__GNUC__ __clang__' | $(CC) -E -P - 2> /dev/null | \
+    awk '$$1 >= 11 && $$2 == "__clang__" { print "yes" }')
 
 SUBMAKE := $(MAKE) --no-print-directory -j$(JOBS)
+RELEASE = BUILD=$(BUILD)/release CFLAGS='$(CFLAGS) $(RELEASE_FLAGS)' TWO_PASSES=$(TRAINED)
 STRICT := BUILD=build/strict CFLAGS='-O2 -Werror'
 SANITIZED := BUILD=build/sanitized \
     CFLAGS='-O0 -g -Werror -DPGSIM_CHECKS -fsanitize=address,undefined -fno-sanitize-recover=all'
@@ -25,10 +31,10 @@ FUZZED := BUILD=build/fuzz CC=clang \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test test-full validate fuzz docs install uninstall dist format clean
+.PHONY: all demo test test-full validate bench fingerprints fuzz docs install uninstall dist format clean
 all:
 	@scripts/install-packages build
-	@$(SUBMAKE) BUILD=$(BUILD)/release CFLAGS='$(CFLAGS) $(RELEASE_FLAGS)' program
+	@$(SUBMAKE) $(RELEASE) program
 	@cp -f $(BUILD)/release/pgsim $(BUILD)/pgsim
 
 demo: all
@@ -51,6 +57,15 @@ validate: all
 	@$(if $(BINDIR),:,scripts/install-packages server)
 	test -e $(MACHINE) || $(BUILD)/pgsim calibrate --output $(MACHINE) $(SERVER)
 	$(BUILD)/pgsim validate scenarios/validation/*.yaml --machine $(MACHINE) $(SERVER)
+
+bench: all
+	@scripts/install-packages bench $(if $(BINDIR),,server)
+	@$(SUBMAKE) $(RELEASE) engine-benchmarks
+	@bench/run $(BUILD)/release $(if $(BINDIR),--bindir '$(BINDIR)')
+
+fingerprints:
+	@scripts/install-packages build test
+	@RECORD_FINGERPRINTS=1 $(SUBMAKE) $(STRICT) build/strict/tests/slow/test_fingerprints.log
 
 docs: all
 	@scripts/update-docs $(BUILD)/pgsim docs/*.md

@@ -4,7 +4,9 @@ find = $(sort $(shell find $(1) -type f -name '$(2)'))
 
 SOURCES := $(call find,sim models results tools,*.c)
 TEST_SOURCES := $(call find,tests,*.c)
-ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(call find,sim models results tools tests,*.h)
+BENCH_SOURCES := $(call find,bench,*.c)
+ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) \
+    $(call find,sim models results tools tests bench,*.h)
 
 # Files that the binary carries, so that it works from any folder (see results/embedded.h).
 EMBEDDED := scenarios/calibration/pgbench.yaml scenarios/examples/drop-threshold.yaml \
@@ -25,7 +27,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(filter-out tools/main.c,$(SOURCES))) $(BUILD)/embedded_files.o
 SUPPORT_OBJECTS := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
 
-.PHONY: program lint unit-tests scenario-tests slow-tests always
+.PHONY: program lint unit-tests scenario-tests slow-tests engine-benchmarks always
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -35,7 +37,36 @@ program: $(BUILD)/pgsim
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
-	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) $(LAST_FLAGS) -MMD -MP -c -o $@ $<
+
+# With TWO_PASSES, the simulator is compiled twice: to count what it does in a short run, and then with
+# those counts. GCC keeps them beside the final objects, whose names -dumpbase gives it.
+ifneq ($(TWO_PASSES),)
+# Two threads use arenas at once, so their counts would differ from build to build.
+SIMULATOR_OBJECTS := $(filter-out %/arena.o,$(filter $(BUILD)/sim/% $(BUILD)/models/%,$(LIBRARY_OBJECTS)))
+COUNTING_OBJECTS := $(SIMULATOR_OBJECTS:.o=.counting.o)
+
+$(BUILD)/%.counting.o: %.c
+	@mkdir -p $(@D)
+	@echo "cc $< (to train)"
+	@$(CC) $(COMPILE_FLAGS) $(CFLAGS) -g0 -fno-lto -fprofile-generate -dumpbase $(BUILD)/$* \
+	    -MMD -MP -c -o $@ $<
+
+$(BUILD)/trained: scripts/training.yaml $(COUNTING_OBJECTS) | \
+        $(BUILD)/tools/main.o $(filter-out $(SIMULATOR_OBJECTS),$(LIBRARY_OBJECTS))
+	@echo "train on $<"
+	@$(CC) $(CFLAGS) -fprofile-generate $(LDFLAGS) -o $(BUILD)/trainee $(COUNTING_OBJECTS) $| $(LIBRARIES)
+	@rm -f $(SIMULATOR_OBJECTS:.o=.gcda)
+	@$(BUILD)/trainee run $< --workers 1 --no-store > $@
+
+$(SIMULATOR_OBJECTS): $(BUILD)/trained
+$(SIMULATOR_OBJECTS): private COMPILE_FLAGS += -fprofile-use -fprofile-partial-training \
+    -fprofile-correction
+-include $(COUNTING_OBJECTS:.o=.d)
+endif
+
+# Only the simulator gains from link-time optimisation.
+$(BUILD)/results/%.o $(BUILD)/tools/%.o: private LAST_FLAGS := $(if $(findstring -flto,$(CFLAGS)),-O2 -fno-lto)
 
 $(BUILD)/embedded_files.c: scripts/embed $(EMBEDDED)
 	@mkdir -p $(@D)
@@ -71,6 +102,15 @@ $(TEST_PROGRAMS:=.log): %.log: % $(BUILD)/pgsim always
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/libfuzzer.o $(BUILD)/libsupport.a $(BUILD)/libpgsim.a
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
+$(BUILD)/bench/lock_pgsim: $(BUILD)/bench/lock_pgsim.o $(BUILD)/libpgsim.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/bench/lock_simgrid: $(BUILD)/bench/lock_simgrid.o $(BUILD)/libpgsim.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lsimgrid $(LIBRARIES)
+
+engine-benchmarks: $(BUILD)/bench/lock_pgsim $(BUILD)/bench/lock_simgrid
+	@:
+
 unit-tests: $(UNIT_TESTS:=.log)
 scenario-tests: $(SCENARIO_TESTS:=.log)
 slow-tests: $(SLOW_TESTS:=.log)
@@ -80,8 +120,11 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@clang-tidy --quiet $< -- $(COMPILE_FLAGS) -DPGSIM_CHECKS > $@.log 2>&1 || { cat $@.log; false; }
 	@touch $@
 
-lint: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES))
+# Only `make bench` installs SimGrid's headers.
+UNLINTABLE := $(if $(wildcard /usr/include/simgrid),,bench/lock_simgrid.c)
+
+lint: $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(TEST_SOURCES) $(filter-out $(UNLINTABLE),$(BENCH_SOURCES)))
 	@clang-format --dry-run --Werror $(ALL_CODE)
 	@scripts/check-layers
 
--include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES))
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES))
