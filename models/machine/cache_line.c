@@ -3,7 +3,7 @@
 /* Several lookaheads, so that it hardly matters in which order an epoch's writes were made. */
 #define EPOCH (250 * MICROSECOND)
 #define IN_ORDER_LOAD 0.4F
-#define SPINLOCK_IN_ORDER_LOAD 0.12F
+#define SPINLOCK_IN_ORDER_LOAD 0.04F
 
 void cache_line_start_epoch(CacheLine *line, const Task *self)
 {

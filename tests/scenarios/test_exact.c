@@ -49,6 +49,10 @@ static void expect_agreement(Outcomes runs, const char *contended)
 TEST(uncontended_reads_agree)
 {
     expect_agreement(SIMULATE_SWEEP(READS, MAIN "clients=4"), NULL);
+    expect_agreement(SIMULATE_SWEEP(READS, "machine.sockets=1", "machine.cores=8",
+                                    "machine.threads=16", MAIN "clients=8", MAIN "threads=4",
+                                    MAIN "protocol=simple", "run.duration=500ms"),
+                     NULL);
     expect_agreement(SIMULATE_SWEEP(READS, "run.duration=100ms", "postgres.version=13"), NULL);
 }
 
@@ -83,6 +87,24 @@ TEST(writes_agree)
         NULL);
 }
 
+/* Few processes run at a time here, so most cache lines stay where they are. */
+TEST(a_convoy_at_an_index_s_last_page_agrees)
+{
+    expect_agreement(
+        SIMULATE_SWEEP(PGBENCH("{sql: 'INSERT INTO t (v) SELECT g FROM generate_series(1, 20) g'}"),
+                       "database.setup=CREATE TABLE t (id serial PRIMARY KEY, v int)",
+                       "synchronous_commit=off", "run.duration=300ms"),
+        "LWLock:BufferContent");
+}
+
+TEST(writers_on_too_few_cpus_agree)
+{
+    expect_agreement(SIMULATE_SWEEP(PGBENCH("{builtin: tpcb-like}"), "machine.sockets=1",
+                                    "machine.cores=2", "machine.threads=4", "database.scale=50",
+                                    MAIN "clients=32", MAIN "threads=4", "run.duration=2s"),
+                     NULL);
+}
+
 TEST(multixacts_agree)
 {
     expect_agreement(
@@ -96,8 +118,12 @@ TEST(multixacts_agree)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(uncontended_reads_agree), cmocka_unit_test(reads_on_too_few_cpus_agree),
-        cmocka_unit_test(contended_reads_agree),   cmocka_unit_test(writes_agree),
+        cmocka_unit_test(uncontended_reads_agree),
+        cmocka_unit_test(reads_on_too_few_cpus_agree),
+        cmocka_unit_test(contended_reads_agree),
+        cmocka_unit_test(writes_agree),
+        cmocka_unit_test(a_convoy_at_an_index_s_last_page_agrees),
+        cmocka_unit_test(writers_on_too_few_cpus_agree),
         cmocka_unit_test(multixacts_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
