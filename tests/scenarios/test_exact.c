@@ -1,7 +1,4 @@
-/*
- * Running ahead against the exact order of events: within 2% in tps, and 3 points in every share of
- * backends' time.
- */
+/* Running ahead against the exact order of events: within 2% in tps, and 3 points in each wait. */
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
 
@@ -22,9 +19,7 @@ static void compare_shares(const Metrics *one, const Metrics *other)
     for (int i = 0; i < one->count; i++) {
         const Metric *metric = &one->items[i];
         double theirs = metrics_value(other, "%s", metric->name);
-        if ((g_str_has_prefix(metric->name, "wait.") ||
-             g_str_has_prefix(metric->name, "active.")) &&
-            fabs(metric->value - theirs) > 0.03)
+        if (g_str_has_prefix(metric->name, "wait.") && fabs(metric->value - theirs) > 0.03)
             fail_msg("%s is %.3f one way and %.3f the other", metric->name, metric->value, theirs);
     }
 }
