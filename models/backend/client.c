@@ -1,84 +1,15 @@
 #include "models/backend/client.h"
 
-#include "models/backend/connection.h"
 #include "sim/samplers.h"
 
 #include <string.h>
 
 enum { TRANSACTIONS_BETWEEN_REPORTS = 4096 };
 
-/* Whose a random stream is. Those of the measured run do not depend on how long settling took. */
-typedef enum Stream { STREAM_SCRIPT, STREAM_SERVER, STREAM_SCHEDULE, STREAM_KINDS } Stream;
-
-typedef enum ClientState {
-    CLIENT_CHOOSING,
-    CLIENT_STARTING, /* at its scheduled time */
-    CLIENT_IN_SCRIPT,
-    CLIENT_SLEEPING,
-    CLIENT_AWAITING_REPLY,
-    CLIENT_ROLLING_BACK,
-    CLIENT_PARKED, /* until time 0 */
-    CLIENT_FINISHED,
-} ClientState;
-
-typedef struct Client {
-    ClientState state;
-    int number;
-    int script, command;
-    bool pipelining;
-    int64_t count; /* of transactions in this phase, skipped ones too */
-    Time scheduled, began, command_began;
-    Value *variables;
-    Random random;
-    Connection connection;
-} Client;
-
-typedef struct ClientThread {
-    Task task;
-    Mailbox mailbox;
-    GroupRun *run;
-    int number;
-    Client *clients;
-    int client_count;
-    Signal may_begin;
-    Random schedule;
-    Time blocked_ns; /* in connecting */
-    Time next_slot;  /* of the Poisson schedule, with a rate */
-} ClientThread;
-
-static Random stream_for(const GroupRun *run, Stream kind, int member)
-{
-    const Stage *stage = run->stage;
-    uint64_t family =
-        ((uint64_t)run->number * 2 + (stage->phase == PHASE_MEASURING)) * STREAM_KINDS;
-    return random_stream(stage->scenario->run.seed, family + kind, (uint64_t)member);
-}
-
-static void seed_thread(ClientThread *thread)
-{
-    thread->schedule = stream_for(thread->run, STREAM_SCHEDULE, thread->number);
-    for (int i = 0; i < thread->client_count; i++) {
-        Client *client = &thread->clients[i];
-        client->random = stream_for(thread->run, STREAM_SCRIPT, client->number);
-        client->connection.session.random = stream_for(thread->run, STREAM_SERVER, client->number);
-        client->count = 0;
-    }
-}
-
-static Time now_of(const ClientThread *thread)
-{
-    return task_now(&thread->task);
-}
-
 static void spend(ClientThread *thread, double ns)
 {
     if (!thread->run->group->replay)
         task_spend(&thread->task, ns);
-}
-
-static const Costs *costs_of(const ClientThread *thread)
-{
-    return &thread->task.machine->costs;
 }
 
 static const Script *script_of(const ClientThread *thread, const Client *client)
@@ -87,13 +18,6 @@ static const Script *script_of(const ClientThread *thread, const Client *client)
 }
 
 /* ---- Counting ---- */
-
-static bool is_measured(const ClientThread *thread)
-{
-    const Stage *stage = thread->run->stage;
-    return stage->phase == PHASE_MEASURING &&
-           (thread->run->group->transactions > 0 || now_of(thread) <= stage->end);
-}
 
 static void add_to_ledger(Ledger *ledger, const TransactionRecord *record)
 {
@@ -109,12 +33,12 @@ static void count_transaction(ClientThread *thread, Client *client, int result)
 {
     GroupRun *run = thread->run;
     Stage *stage = run->stage;
-    Time now = now_of(thread);
+    Time now = thread_now(thread);
 
     client->count++;
     if (unlikely(++stage->transactions % TRANSACTIONS_BETWEEN_REPORTS == 0))
         stage_report_progress(stage, &thread->task.process);
-    if (!is_measured(thread))
+    if (!thread_is_measured(thread))
         return;
 
     TransactionRecord record = {
@@ -136,24 +60,24 @@ static void count_transaction(ClientThread *thread, Client *client, int result)
 static void count_command(ClientThread *thread, Client *client, bool failed)
 {
     Ledger *commands = thread->run->scripts[client->script].commands;
-    if (likely(!commands) || !is_measured(thread))
+    if (likely(!commands) || !thread_is_measured(thread))
         return;
     if (failed)
         commands[client->command].failed++;
     else
         moments_add(&commands[client->command].latency,
-                    (double)(now_of(thread) - client->command_began));
+                    (double)(thread_now(thread) - client->command_began));
 }
 
 /* ---- Between transactions ---- */
 
-static void connect_client(ClientThread *thread, Client *client)
+void client_connect(ClientThread *thread, Client *client)
 {
-    Time began = now_of(thread);
+    Time began = thread_now(thread);
     connection_open(&client->connection);
-    thread->blocked_ns += now_of(thread) - began;
-    if (thread->run->group->connect && is_measured(thread))
-        thread->run->connection_ns += now_of(thread) - began;
+    thread->blocked_ns += thread_now(thread) - began;
+    if (thread->run->group->connect && thread_is_measured(thread))
+        thread->run->connection_ns += thread_now(thread) - began;
 }
 
 static void finish_client(ClientThread *thread, Client *client)
@@ -164,7 +88,7 @@ static void finish_client(ClientThread *thread, Client *client)
     client->state = CLIENT_FINISHED;
     process_order(&thread->task.process);
     if (--run->clients_running == 0) {
-        run->ended_at = now_of(thread);
+        run->ended_at = thread_now(thread);
         if (run->group->transactions > 0 && --stage->counted_groups_running == 0)
             stage_alert(stage, &thread->task.process);
     }
@@ -207,7 +131,7 @@ static void choose(ClientThread *thread, Client *client)
             return;
         }
     } else if (group->transactions > 0 ? client->count >= group->transactions
-                                       : now_of(thread) >= stage->end) {
+                                       : thread_now(thread) >= stage->end) {
         finish_client(thread, client);
         return;
     }
@@ -220,8 +144,8 @@ static void choose(ClientThread *thread, Client *client)
     thread->next_slot = smaller(
         thread->next_slot + (gap_ns < EVENT_HORIZON ? (Time)gap_ns : EVENT_HORIZON), EVENT_HORIZON);
     client->scheduled = thread->next_slot;
-    if (group->latency_limit && client->scheduled < now_of(thread) - group->latency_limit) {
-        client->began = now_of(thread);
+    if (group->latency_limit && client->scheduled < thread_now(thread) - group->latency_limit) {
+        client->began = thread_now(thread);
         count_transaction(thread, client, TRANSACTION_SKIPPED);
         client->state = CLIENT_CHOOSING;
     }
@@ -230,8 +154,8 @@ static void choose(ClientThread *thread, Client *client)
 static void start_transaction(ClientThread *thread, Client *client)
 {
     if (thread->run->group->connect)
-        connect_client(thread, client);
-    client->began = now_of(thread);
+        client_connect(thread, client);
+    client->began = thread_now(thread);
     if (thread->run->group->rate <= 0)
         client->scheduled = client->began;
     client->command = 0;
@@ -261,16 +185,11 @@ static Value evaluate(ClientThread *thread, Client *client, const Expr *expr)
     ExprContext context = {
         .variables = client->variables, .random = &client->random, .error = error};
 
-    spend(thread, costs_of(thread)->client_meta_command);
+    spend(thread, thread_costs(thread)->client_meta_command);
     Value value = expr_evaluate(expr, &context);
     if (unlikely(error->kind != ERROR_NONE))
         engine_stop(&thread->task.process);
     return value;
-}
-
-static size_t variable_bytes(const ClientThread *thread)
-{
-    return thread->run->group->program.variables.count * sizeof(Value);
 }
 
 /* In a pipeline the script goes on, so each request has the variables as they were. */
@@ -280,10 +199,10 @@ static void add_request(ClientThread *thread, Client *client, const Command *com
     Request request = {command, client->variables};
 
     if (client->pipelining)
-        request.variables = memcpy(arena_alloc(arena, variable_bytes(thread)), client->variables,
-                                   variable_bytes(thread));
+        request.variables = memcpy(arena_alloc(arena, thread_variable_bytes(thread)),
+                                   client->variables, thread_variable_bytes(thread));
     VECTOR_ADD(arena, client->connection.requests) = request;
-    spend(thread, costs_of(thread)->client_command);
+    spend(thread, thread_costs(thread)->client_command);
 }
 
 static void clear_requests(ClientThread *thread, Client *client)
@@ -291,7 +210,7 @@ static void clear_requests(ClientThread *thread, Client *client)
     Connection *connection = &client->connection;
     for (int i = 0; client->pipelining && i < connection->requests.count; i++)
         arena_release(thread->task.machine->arena, connection->requests.items[i].variables,
-                      variable_bytes(thread));
+                      thread_variable_bytes(thread));
     connection->requests.count = 0;
     client->pipelining = false;
 }
@@ -315,14 +234,14 @@ static void begin_sleep(ClientThread *thread, Client *client, const Command *com
     Time length = smaller(units, EVENT_HORIZON / command->sleep_unit) * command->sleep_unit;
 
     client->state = CLIENT_SLEEPING;
-    mailbox_add_later(&thread->mailbox, &client->connection, now_of(thread) + length);
+    mailbox_add_later(&thread->mailbox, &client->connection, thread_now(thread) + length);
 }
 
 static void run_command(ClientThread *thread, Client *client, const Command *command)
 {
     int next = client->command + 1;
 
-    client->command_began = now_of(thread);
+    client->command_began = thread_now(thread);
     switch (command->kind) {
     case COMMAND_SQL:
         add_request(thread, client, command);
@@ -359,7 +278,7 @@ static void take_reply(ClientThread *thread, Client *client)
 {
     Connection *connection = &client->connection;
 
-    spend(thread, costs_of(thread)->socket_receive);
+    spend(thread, thread_costs(thread)->socket_receive);
     clear_requests(thread, client);
     if (client->state == CLIENT_AWAITING_REPLY && likely(!connection->failed)) {
         next_command(thread, client, client->command + 1);
@@ -375,8 +294,7 @@ static void take_reply(ClientThread *thread, Client *client)
     }
 }
 
-/* Takes up what the client was waiting for, and goes on until it must wait again. */
-static void advance(ClientThread *thread, Client *client)
+void client_advance(ClientThread *thread, Client *client)
 {
     if (client->state == CLIENT_SLEEPING)
         next_command(thread, client, client->command + 1);
@@ -398,142 +316,12 @@ static void advance(ClientThread *thread, Client *client)
         } else if (client->state == CLIENT_CHOOSING) {
             choose(thread, client);
             has_chosen = true;
-        } else if (client->state == CLIENT_STARTING && client->scheduled <= now_of(thread)) {
+        } else if (client->state == CLIENT_STARTING && client->scheduled <= thread_now(thread)) {
             start_transaction(thread, client);
         } else {
             if (client->state == CLIENT_STARTING)
                 mailbox_add_later(&thread->mailbox, &client->connection, client->scheduled);
             return;
         }
-    }
-}
-
-/* ---- Threads ---- */
-
-static void await_other_threads(ClientThread *thread)
-{
-    GroupRun *run = thread->run;
-
-    process_order(&thread->task.process);
-    if (--run->threads_connecting > 0) {
-        task_wait(&thread->task, &thread->may_begin, TIME_NEVER);
-        return;
-    }
-    run->connected_at = now_of(thread);
-    if (!run->group->connect)
-        run->connection_ns = run->connected_at - run->started_at;
-    run->stage->groups_connecting--;
-    for (int i = 0; i < run->group->threads; i++)
-        task_signal(&thread->task, &run->threads[i].task, &run->threads[i].may_begin);
-}
-
-static void thread_main(void *argument)
-{
-    ClientThread *thread = argument;
-    const Costs *costs = costs_of(thread);
-
-    for (int i = 0; i < thread->client_count && !thread->run->group->connect; i++)
-        connect_client(thread, &thread->clients[i]);
-    await_other_threads(thread);
-    thread->next_slot = now_of(thread);
-    for (int i = 0; i < thread->client_count; i++)
-        mailbox_add(&thread->mailbox, &thread->clients[i].connection);
-
-    for (;;) {
-        Connection *ready = mailbox_wait(&thread->mailbox);
-        Time woken = now_of(thread);
-        Time blocked = thread->blocked_ns;
-        task_spend(&thread->task, costs->system_call + thread->client_count * costs->client_poll);
-        while (ready) {
-            Client *client = CONTAINER_OF(ready, Client, connection);
-            ready = ready->next_ready;
-            if (ready)
-                host_fetch(CONTAINER_OF(ready, Client, connection),
-                           offsetof(Client, connection.session) + sizeof(Task));
-            advance(thread, client);
-        }
-        if (is_measured(thread))
-            thread->run->thread_busy_ns += now_of(thread) - woken - (thread->blocked_ns - blocked);
-    }
-}
-
-static void start_thread(GroupRun *run, int number, int first_client, int clients, Time start)
-{
-    Stage *stage = run->stage;
-    const Group *group = run->group;
-    Machine *machine = stage->server->instance->machine;
-    ClientThread *thread = &run->threads[number];
-    Cpu *shared = group->pin ? machine_spread_cpu(machine, stage->cpus_pinned++) : NULL;
-
-    *thread = (ClientThread){.run = run, .number = number, .client_count = clients};
-    task_start(&thread->task, machine,
-               group->remote || group->replay ? machine_remote_cpu(machine) : shared, start,
-               thread_main, thread);
-    thread->task.title = "pgbench";
-    mailbox_init(&thread->mailbox, &thread->task);
-    thread->clients = ARENA_ARRAY(stage->arena, Client, clients);
-    for (int i = 0; i < clients; i++) {
-        Client *client = &thread->clients[i];
-        client->number = first_client + i;
-        client->variables = arena_alloc(stage->arena, variable_bytes(thread));
-        for (int slot = 0; slot < group->program.variables.count; slot++)
-            client->variables[slot] = group->program.variables.items[slot].initial;
-        client->variables[VARIABLE_CLIENT_ID] = value_int(client->number);
-        connection_init(&client->connection, stage->server, group, &thread->mailbox, shared, start);
-    }
-    seed_thread(thread);
-}
-
-void group_start(GroupRun *run, Time start)
-{
-    Stage *stage = run->stage;
-    const Group *group = run->group;
-    const Program *program = &group->program;
-
-    if (group->idle) {
-        transam_add_idle_backends(stage->server->storage->transam, group->clients);
-        run->started_at = start;
-        return;
-    }
-    run->scripts = ARENA_ARRAY(stage->arena, ScriptLedger, program->scripts.count);
-    for (int i = 0; i < program->scripts.count; i++) {
-        run->total_weight += program->scripts.items[i].weight;
-        if (group->per_command)
-            run->scripts[i].commands =
-                ARENA_ARRAY(stage->arena, Ledger, program->scripts.items[i].commands.count);
-    }
-    run->started_at = start;
-    run->threads_connecting = group->threads;
-    run->clients_running = group->clients;
-    stage->groups_connecting++;
-    if (stage->phase != PHASE_MEASURING && group->transactions > 0)
-        stage->clients_to_drain += group->clients;
-
-    run->threads = ARENA_ARRAY(stage->arena, ClientThread, group->threads);
-    for (int i = 0, first = 0; i < group->threads; i++) {
-        int clients = (int)divide_up(group->clients - first, group->threads - i);
-        start_thread(run, i, first, clients, start);
-        first += clients;
-    }
-}
-
-void group_begin_measuring(GroupRun *run)
-{
-    Stage *stage = run->stage;
-
-    for (int i = 0; i < run->group->threads; i++) {
-        ClientThread *thread = &run->threads[i];
-        seed_thread(thread);
-        /* No backlog is carried over, and the slots of clients that stopped are not kept. */
-        if (run->group->transactions > 0 || thread->next_slot < stage->zero)
-            thread->next_slot = stage->zero;
-        for (int k = 0; k < thread->client_count; k++) {
-            if (thread->clients[k].state == CLIENT_PARKED) {
-                thread->clients[k].state = CLIENT_CHOOSING;
-                mailbox_add(&thread->mailbox, &thread->clients[k].connection);
-            }
-        }
-        if (thread->mailbox.first_ready)
-            task_interrupt(&stage->director, &thread->task, &thread->mailbox.signal);
     }
 }

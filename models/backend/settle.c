@@ -1,7 +1,7 @@
 #include "models/backend/settle.h"
 
-#include "models/backend/client.h"
 #include "models/backend/executor.h"
+#include "models/backend/group.h"
 #include "models/language/expr_tree.h"
 #include "sim/estimators.h"
 

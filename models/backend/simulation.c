@@ -3,7 +3,7 @@
 
 #include "models/access/btree.h"
 #include "models/backend/autovacuum.h"
-#include "models/backend/client.h"
+#include "models/backend/group.h"
 #include "models/backend/pilot.h"
 #include "models/backend/precision.h"
 #include "models/backend/settle.h"
