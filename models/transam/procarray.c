@@ -238,8 +238,11 @@ void procarray_disown_prepared(Xact *xact)
     ProcArray *array = &xact->transam->procarray;
     bool locks = !uses_pgxact(xact->proc->instance);
 
+    /* Dense arrays must only not shift meanwhile. Reuse has a counter to advance as well. */
     if (locks)
-        lwlock_acquire(xact->proc, &array->lock, LW_EXCLUSIVE);
+        lwlock_acquire(xact->proc, &array->lock,
+                       xact->proc->instance->mechanisms.snapshot == SNAPSHOT_REUSE ? LW_EXCLUSIVE
+                                                                                   : LW_SHARED);
     /* The backend's own snapshot leaves the XID out, so it must not be reused. */
     array->completions++;
     scanned_array_write(xact->proc, &array->xid_array);

@@ -41,7 +41,7 @@ sweep:
       <<: *txid
       workload.main: {clients: 198}
       fsync: off
-      run.duration: 500ms
+      run.duration: 5s
     insert/fsync-on/prepared/c1:
       <<: &insert
         workload.main.scripts: [{sql: 'INSERT INTO numbers VALUES (1, 2, 3, 4);'}]
@@ -74,7 +74,7 @@ sweep:
       <<: *insert
       workload.main: {clients: 16}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1500ms
     insert/fsync-off/prepared/c40:
       <<: *insert
       workload.main: {clients: 40}
@@ -84,12 +84,12 @@ sweep:
       <<: *insert
       workload.main: {clients: 198}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1500ms
     insert/fsync-off/prepared/c1024:
       <<: *insert
       workload.main: {clients: 1024}
       fsync: off
-      run.duration: 2s
+      run.duration: 10s
     insert/fsync-off/simple/c40:
       <<: *insert
       workload.main: {clients: 40, protocol: simple}
@@ -99,7 +99,7 @@ sweep:
       <<: *insert
       workload.main: {clients: 198, protocol: simple}
       fsync: off
-      run.duration: 500ms
+      run.duration: 2s
     tpcb/s100/fsync-on/prepared/c1:
       <<: &tpcb
         workload.main.scripts: [{builtin: tpcb-like}]
@@ -139,7 +139,7 @@ sweep:
       <<: *tpcb
       workload.main: {clients: 16}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1500ms
     tpcb/s100/fsync-off/prepared/c40:
       <<: *tpcb
       workload.main: {clients: 40}
@@ -149,7 +149,7 @@ sweep:
       <<: *tpcb
       workload.main: {clients: 198}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1s
     tpcb/s100/fsync-off/prepared/c1024:
       <<: *tpcb
       workload.main: {clients: 1024}
@@ -174,19 +174,19 @@ sweep:
       workload.main: {clients: 16}
       database.scale: 1000
       fsync: on
-      run.duration: 10s
+      run.duration: 20s
     tpcb-selects/s1000/fsync-on/prepared/c40:
       <<: *tpcb-selects
       workload.main: {clients: 40}
       database.scale: 1000
       fsync: on
-      run.duration: 5s
+      run.duration: 15s
     tpcb-selects/s1000/fsync-on/prepared/c198:
       <<: *tpcb-selects
       workload.main: {clients: 198}
       database.scale: 1000
       fsync: on
-      run.duration: 3s
+      run.duration: 8s
     tpcb-selects/s1000/fsync-on/prepared/c1024:
       <<: *tpcb-selects
       workload.main: {clients: 1024}

@@ -7,7 +7,7 @@ assumptions:
   - max_wal_size is 100GB, so checkpoints come every five minutes. Other WAL settings are the defaults.
   - The runs with two-phase commit, its two mixes included, use the simple protocol and fsync.
   - tpcb-selects reads two accounts after each of tpcb-like's five statements on tables.
-  - A window of 0.5 to 10 s stands for each run of 10 to 700 s. On pgbench's tables it is taken
+  - A window of 0.5 to 20 s stands for each run of 10 to 700 s. On pgbench's tables it is taken
     half way through the run (run.age).
 tables:
   - {title: "SELECT txid_current(), tps", cells: "txid/*", columns_by: -1}
