@@ -67,14 +67,23 @@ static int pass_bygone_versions(Visit *visit, int offset)
     return shortcut.offset;
 }
 
+/* After the first, a page's line pointers are at hand and the prefetcher follows its tuples. */
+static double reach_tuple_ns(Visit *visit)
+{
+    bool first = !visit->searched;
+
+    visit->searched = true;
+    return first ? buffer_lines_ns(&visit->self->buffers, visit->buffer, LINES_TO_REACH_A_TUPLE)
+                 : LINES_TO_REACH_A_TUPLE * accessor_costs(visit->self)->memory_scan_line;
+}
+
 Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
 {
     Accessor *self = visit->self;
     double visit_ns = accessor_costs(self)->tuple_visit;
     Fetched fetched = {.all_dead = true};
 
-    accessor_spend(
-        self, visit_ns + buffer_lines_ns(&self->buffers, visit->buffer, LINES_TO_REACH_A_TUPLE));
+    accessor_spend(self, visit_ns + reach_tuple_ns(visit));
     if (!visit->page)
         return (Fetched){.tid = root};
 

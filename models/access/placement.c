@@ -22,7 +22,7 @@ static Visit pin_page(Accessor *self, Table *table, Block block, BulkInsert *bul
 {
     if (bulk && bulk->current && buffer_block(bulk->current) == block) {
         buffer_pin_again(&self->buffers, bulk->current);
-        return (Visit){self, table, block, bulk->current, NULL};
+        return (Visit){self, table, block, bulk->current, NULL, false};
     }
     Visit visit = visit_begin(self, table, block, bulk ? bulk->ring : NULL);
     if (bulk)
@@ -147,7 +147,7 @@ static Visit extend(Accessor *self, Table *table, Placement placement, int neede
     }
     if (placement.bulk)
         keep_current(self, placement.bulk, buffer);
-    return (Visit){self, table, buffer_block(buffer), buffer, NULL};
+    return (Visit){self, table, buffer_block(buffer), buffer, NULL, false};
 }
 
 static Block first_target(Accessor *self, const OpenTable *open, const BulkInsert *bulk, int needed)

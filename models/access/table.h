@@ -95,11 +95,12 @@ typedef struct Visit {
     Block block;
     Buffer *buffer;
     HeapPage *page; /* as table_page found it when the lock was last taken */
+    bool searched;  /* a tuple has been looked up on it */
 } Visit;
 
 static inline Visit visit_begin(Accessor *self, Table *table, Block block, Ring *ring)
 {
-    return (Visit){self, table, block, buffer_read(&self->buffers, table->heap, block, ring), NULL};
+    return (Visit){self, table, block, buffer_read(&self->buffers, table->heap, block, ring), NULL, false};
 }
 
 static inline void visit_share(Visit *visit)

@@ -80,6 +80,7 @@ costs:
   client_meta_command: {value: 150ns, source: "estimate: an expression and a variable lookup"}
   client_poll: {value: 25ns, source: "estimate: ppoll looks at each descriptor"}
   message: {value: 2us, source: "estimate: a share of a prepared SELECT 1"}
+  extended_protocol: {value: 1us, source: "the base profile's"}
   transaction: {value: 1.2us, source: "estimate: a share of a prepared SELECT 1"}
   parse: {value: 5us, source: "estimate: a share of the gap between simple and prepared point reads"}
   plan: {value: 11us, source: "estimate: a share of the gap between simple and prepared point reads"}
