@@ -100,7 +100,8 @@ typedef struct Visit {
 
 static inline Visit visit_begin(Accessor *self, Table *table, Block block, Ring *ring)
 {
-    return (Visit){self, table, block, buffer_read(&self->buffers, table->heap, block, ring), NULL, false};
+    return (Visit){self, table, block, buffer_read(&self->buffers, table->heap, block, ring),
+                   NULL, false};
 }
 
 static inline void visit_share(Visit *visit)

@@ -36,6 +36,7 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(process_footprint,  UNIT_BYTES,  1e4, 1e8,     "the memory of its own that a process goes through whenever it runs") \
     X(memory_refill,      UNIT_TIME,   0, 5e5,       "on top of cache_refill, for a process whose footprint has left the last-level cache too") \
     X(wakeup_call,        UNIT_TIME,   100, 2e4,     "what the waker pays to wake a process") \
+    X(wakeup_interrupt,   UNIT_TIME,   0, 1e5,       "what the waker also pays to interrupt an idle CPU, which is dear in a virtual machine") \
     X(wakeup_latency,     UNIT_TIME,   100, 2e5,     "until a process that was woken on an idle CPU runs") \
     X(latch_signal,       UNIT_TIME,   0, 5e4,       "on top of that, receiving the signal by which a latch wakes its owner") \
     X(sleep_call,         UNIT_TIME,   100, 2e4,     "going to sleep on a semaphore, latch or socket") \

@@ -339,9 +339,14 @@ void task_deliver_signal(Task *self, Task *target, Signal *signal)
     *signal = true;
     if (!is_waiting_for(target, signal))
         return;
+
+    Machine *machine = self->machine;
+    int idle_before = machine->idle.count;
     wake(target, self->cpu, task_now(self));
     if (self->state == TASK_QUEUED)
         process_suspend(&self->process);
+    else if (machine->idle.count < idle_before && machine->costs.wakeup_interrupt > 0)
+        task_stall(self, (Time)machine->costs.wakeup_interrupt);
 }
 
 void task_interrupt(const Process *self, Task *target, Signal *signal)

@@ -56,6 +56,9 @@ sweep:
     read-24-clients-simple:
       <<: *read
       workload.main: {pin: off, clients: 24, threads: 2, protocol: simple}
+    read-72-clients-simple:
+      <<: *read
+      workload.main: {pin: off, clients: 72, threads: 2, protocol: simple}
     connect:
       workload.main: {pin: off, connect: on, protocol: simple, scripts: [{sql: SELECT 1;}]}
     rows-summed:
@@ -99,3 +102,21 @@ sweep:
     update-simple:
       <<: *update
       workload.main.protocol: simple
+    update-6-clients-synced:
+      <<: *update
+      fsync: on
+      workload.main: {pin: off, clients: 6, threads: 2}
+    transfer-20-clients:
+      fsync: on
+      workload.main:
+        pin: off
+        clients: 20
+        threads: 2
+        scripts:
+          - sql: |
+              \set aid random(1, 100000 * :scale)
+              \set id random(1, 8)
+              BEGIN;
+              UPDATE pgbench_accounts SET abalance = abalance - 1 WHERE aid = :aid;
+              UPDATE parents SET val = val + 1 WHERE id = :id;
+              END;

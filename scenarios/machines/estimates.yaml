@@ -27,6 +27,7 @@ costs:
   process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
   memory_refill: {value: 17us, source: "estimate: some 600 lines from memory, three at a time"}
   wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
+  wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}
   wakeup_latency: {value: 4us, source: "estimate: leaving a shallow idle state"}
   latch_signal: {value: 2us, source: "estimate: a signal, and the read that drains its descriptor"}
   sleep_call: {value: 500ns, source: "estimate: a futex or epoll wait"}

@@ -29,6 +29,7 @@ costs:
   process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
   memory_refill: {value: 64.94us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 35.6us to 118us"}
   wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
+  wakeup_interrupt: {value: 0, source: "the base profile's"}
   wakeup_latency: {value: 4199ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
   latch_signal: {value: 2107ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
   sleep_call: {value: 349.3ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor system_calls is 0.699, not determined by the cells"}

@@ -19,7 +19,7 @@
 /* The load average, for each CPU, from which others' work shows in the timings. */
 #define NOTICEABLE_LOAD 0.25
 
-enum { SIMULATED_TRANSACTIONS = 3000, FIT_STEPS = 10 };
+enum { SIMULATED_TRANSACTIONS = 3000, FIT_STEPS = 8, PROCESSES_TO_FILL_CACHE = 32 };
 
 /* Costs that the runs tell apart, or nearly. */
 static const char *const single_costs[] = {
@@ -39,6 +39,9 @@ static const char *const single_costs[] = {
     "wakeup_latency",
     "page_read_cached",
     "device_flush",
+    "wakeup_interrupt",
+    "memory_refill",
+    "latch_signal",
 };
 
 /* Costs that always come together, and so keep their proportions. */
@@ -151,9 +154,9 @@ static const Node *simulated_twin(const Calibrator *self, int position, double t
     machine.sockets = 1;
     machine.cores = machine.threads = self->cores;
     tree = node_with(arena, tree, "machine", machine_tree(arena, &machine));
-    return node_with(
-        arena, tree, "run",
-        node_with(arena, node_get(tree, "run"), "duration", node_text(arena, duration, OWN_PLACE)));
+    const Node *run = node_get(tree, "run");
+    run = node_with(arena, run, "duration", node_text(arena, duration, OWN_PLACE));
+    return node_with(arena, tree, "run", run);
 }
 
 static const char *name_of(const Calibrator *self, int position)
@@ -240,6 +243,9 @@ static bool fit_costs(const Calibrator *self)
     for (int i = 0; i < LENGTH_OF(shared_factors); i++)
         fit_add_cost_factor(fit, &profile->machine, shared_factors[i].name,
                             shared_factors[i].costs);
+    /* It has no effect, and so no slope, until some run's processes overflow the cache. */
+    fit_add_cost(fit, &profile->machine, "process_footprint")->unknown.start =
+        profile->machine.costs.cache_size / PROCESSES_TO_FILL_CACHE;
     say(self, "fitting %d parameters to those runs", fit->parameters.count);
     if (!fit_run(fit, self->error))
         return false;

@@ -126,7 +126,7 @@ static bool probe_switch(const Probes *probes, Error *error)
 static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
 {
     const Costs *costs = &probes->profile->machine.costs;
-    double delays[WAKEUPS];
+    double delays[WAKEUPS], posts[WAKEUPS];
     Exchange *exchange = exchange_start(cpu, error);
     if (!exchange)
         return false;
@@ -136,10 +136,15 @@ static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
 
         while (probe_clock() < start)
             continue;
-        take_turns(exchange, 1);
+        sem_post(&exchange->ask);
+        posts[i] = (double)(probe_clock() - start);
+        await(&exchange->answer);
         delays[i] = (double)(exchange->woke_at - start);
     }
     exchange_stop(exchange);
+    profile_set(probes->profile, "wakeup_interrupt",
+                probe_median(posts, WAKEUPS) - costs->wakeup_call,
+                "measured: posting a semaphore whose sleeper's CPU is idle");
     profile_set(probes->profile, "wakeup_latency",
                 probe_median(delays, WAKEUPS) - costs->wakeup_call - costs->context_switch,
                 "measured: from posting a semaphore until its sleeper runs on an idle CPU");
