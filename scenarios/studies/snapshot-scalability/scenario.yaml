@@ -9,7 +9,7 @@ postgres:
     synchronous_commit: local
     huge_pages: on
     autovacuum: off
-    max_wal_size: 100GB
+    max_wal_size: 1TB
 machine: xeon-5215
 database:
   setup: CREATE TABLE numbers (a int, b int, c int, d int);

@@ -4,7 +4,7 @@ assumptions:
   - '"master" is release 13, and "pgxact" is 13 with dense arrays but no reuse of snapshots.'
   - pgbench has a thread for each client.
   - With one client, the whole server and pgbench share one core.
-  - max_wal_size is 100GB, so checkpoints come every five minutes. Other WAL settings are the defaults.
+  - max_wal_size is never reached, so checkpoints come every five minutes. Other WAL settings are the defaults.
   - The runs with two-phase commit, its two mixes included, use the simple protocol and fsync.
   - tpcb-selects reads two accounts after each of tpcb-like's five statements on tables.
   - A window of 0.5 to 20 s stands for each run of 10 to 700 s. On pgbench's tables it is taken
