@@ -77,7 +77,7 @@ TEST(group_commit_lifts_tps_with_clients)
     Outcomes runs = EXAMPLE("group-commit");
 
     assert_between(total(runs, 0, "tps"), 230, 1 / 0.004);
-    assert_within(total(runs, 3, "tps"), 64 / 2 / 0.004, 0.1);
+    assert_within(total(runs, 3, "tps"), 64 / 2.0 / 0.004, 0.1);
     assert_within(total(runs, 3, "wal_sync"), total(runs, 0, "wal_sync"), 0.05);
     assert_diagnosed(runs, 3, "limited by flushing WAL");
     outcomes_destroy(runs);
