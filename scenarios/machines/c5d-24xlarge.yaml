@@ -1,5 +1,5 @@
 # Written by `pgsim fit multixact-banks`.
-# Fitted with it: workload.main.variables.rows_per_ms=70665
+# Fitted with it: workload.main.variables.rows_per_ms=74521
 name: c5d-24xlarge
 description: an EC2 c5d.24xlarge with its NVMe drives in RAID 5
 sockets: 2
@@ -30,7 +30,7 @@ costs:
   process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
   memory_refill: {value: 17us, source: "estimate: some 600 lines from memory, three at a time"}
   wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
-  wakeup_interrupt: {value: 0, source: "the base profile's"}
+  wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}
   wakeup_latency: {value: 4us, source: "estimate: leaving a shallow idle state"}
   latch_signal: {value: 2us, source: "estimate: a signal, and the read that drains its descriptor"}
   sleep_call: {value: 500ns, source: "estimate: a futex or epoll wait"}
@@ -82,7 +82,7 @@ costs:
   client_meta_command: {value: 150ns, source: "estimate: an expression and a variable lookup"}
   client_poll: {value: 25ns, source: "estimate: ppoll looks at each descriptor"}
   message: {value: 2us, source: "estimate: a share of a prepared SELECT 1"}
-  extended_protocol: {value: 1us, source: "the base profile's"}
+  extended_protocol: {value: 1us, source: "estimate: a share of a prepared SELECT 1"}
   transaction: {value: 1.2us, source: "estimate: a share of a prepared SELECT 1"}
   parse: {value: 5us, source: "estimate: a share of the gap between simple and prepared point reads"}
   plan: {value: 11us, source: "estimate: a share of the gap between simple and prepared point reads"}

@@ -14,7 +14,7 @@ workload:
     threads: 1000
     remote: {round_trip: 100us}
     variables:
-      rows_per_ms: 70665 # fitted
+      rows_per_ms: 74521 # fitted
       most_ahead: 30000
       look_back_ms: 1000
     scripts:
