@@ -11,7 +11,7 @@ database:
 run: {duration: 1300ms, progress: 50ms}
 workload:
   - name: orders
-    clients: 56
+    clients: 68
     threads: 8
     scripts:
       - sql: |
