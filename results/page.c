@@ -173,7 +173,8 @@ void table_cell(Table *table, const char *format, ...)
     VECTOR_ADD(table->arena, table->cells) = text_printable(table->arena, text);
 }
 
-static void append_html_cell(GString *out, const char *tag, const PageColumn *column, const char *text)
+static void append_html_cell(GString *out, const char *tag, const PageColumn *column,
+                             const char *text)
 {
     g_string_append_printf(out, "<%s%s>", tag,
                            column->alignment == ALIGN_RIGHT ? " class=\"number\"" : "");

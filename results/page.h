@@ -29,8 +29,8 @@ typedef struct PageColumn {
 typedef struct Table {
     Arena *arena;
     VECTOR(PageColumn) columns; /* the first one names the row */
-    Sentences cells;        /* row by row */
-    bool wraps_headings;    /* whether a unit goes under its heading, rather than after it */
+    Sentences cells;            /* row by row */
+    bool wraps_headings;        /* whether a unit goes under its heading, rather than after it */
 } Table;
 
 Page page_create(PageStyle style);
