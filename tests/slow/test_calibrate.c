@@ -11,7 +11,9 @@ TEST(calibration_writes_a_profile_that_validation_takes)
     if (result.status != 0)
         fail_msg("%s", result.err);
     assert_contains(result.err, "pgbench 1 of");
-    assert_contains(result.out, "95% interval");
+    /* Which verdict a cost gets depends on the host's noise. */
+    assert_true(
+        g_regex_match_simple("\nmessage .*(95% interval|not determined)", result.out, 0, 0));
 
     const char *profile = sandbox_read(box, "mine.yaml");
     assert_contains(profile, "name: mine");
