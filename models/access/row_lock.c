@@ -2,8 +2,6 @@
 
 #include "models/access/visibility_map.h"
 
-enum { LOCK_RECORD_BYTES = 54 };
-
 /* The table of the four modes' conflicts is a triangle. */
 static bool modes_conflict(int one, int other)
 {

@@ -9,6 +9,9 @@
 
 #include "models/access/visibility.h"
 
+/* The WAL record of a row lock. */
+enum { LOCK_RECORD_BYTES = 54 };
+
 typedef enum ClaimResult {
     CLAIM_GRANTED,
     CLAIM_ALREADY_HELD,
