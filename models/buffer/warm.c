@@ -1,12 +1,12 @@
 #include "models/buffer/warm.h"
 
+#include "models/buffer/clock_chain.h"
 #include "models/buffer/freelist.h"
 
 #include <math.h>
 
 enum {
     WARM_FAMILY = -2,
-    MOST_COUNTS = 16, /* a higher max_usage_count is left to the settling that follows */
     BISECTIONS = 50,
     /* Each class is spread over the pool in this many strands, so that the hand meets them mixed.
      */
@@ -15,48 +15,7 @@ enum {
     FETCH_AHEAD = 16 * STRANDS,
 };
 
-/* Beyond this many visits a turn, a page is as good as never evicted. */
-static const double MOST_VISITS_PER_TURN = 30;
-
-typedef struct Chain {
-    double visits_per_turn;
-    double resident; /* the share of the time */
-    double turns;    /* that a page stays, on average */
-    /* Of those turns, how many begin with each count, just after the hand has passed. */
-    double with_count[MOST_COUNTS];
-    int top; /* the highest count */
-} Chain;
-
-/*
- * The count falls by at most one in a turn, so across each cut between two counts the flow down,
- * from one count only, equals the flow up. A page comes in with count 1, just behind the hand.
- */
-static Chain solve_chain(double visits_per_turn, int top)
-{
-    double x = fmin(visits_per_turn, MOST_VISITS_PER_TURN);
-    double at_least[MOST_COUNTS + 2] = {1}; /* the chance of that many visits in a turn */
-    double none = exp(-x);
-    Chain chain = {.visits_per_turn = x, .with_count = {1 / none}, .top = top};
-
-    double exactly = none;
-    for (int k = 1; k <= top + 1; k++) {
-        at_least[k] = fmax(at_least[k - 1] - exactly, 0);
-        exactly *= x / k;
-    }
-    chain.turns = chain.with_count[0];
-    for (int count = 0; count + 1 < top; count++) {
-        double up = count == 0;
-        for (int from = 0; from <= count; from++)
-            up += chain.with_count[from] * at_least[count + 2 - from];
-        chain.with_count[count + 1] = up / none;
-        chain.turns += up / none;
-    }
-    /* With a top of 1, the first turn is not among those counted. */
-    chain.turns += top == 1;
-    chain.resident = chain.turns * x / (chain.turns * x + 1);
-    return chain;
-}
-
+/* A higher max_usage_count is left to the settling that follows. */
 static int top_count(const BufferPool *pool)
 {
     return (int)smaller(pool->instance->mechanisms.max_usage_count, MOST_COUNTS);
@@ -68,7 +27,7 @@ static double pages_resident(const BufferPool *pool, HeatClasses classes, double
     for (int i = 0; i < classes.count; i++) {
         const HeatClass *class = &classes.items[i];
         pages += (class->end - class->first) *
-                 solve_chain(class->visits * turn_seconds, top_count(pool)).resident;
+                 clock_chain_solve(class->visits * turn_seconds, top_count(pool)).resident;
     }
     return pages;
 }
@@ -88,7 +47,7 @@ static double solve_turn_seconds(const BufferPool *pool, HeatClasses classes)
 }
 
 /* `turn_done` is the share of a turn since the hand passed this buffer. */
-static int draw_usage(const Chain *chain, double turn_done, Random *random)
+static int draw_usage(const ClockChain *chain, double turn_done, Random *random)
 {
     double draw = random_unit(random) * chain->turns;
     int count = 0;
@@ -107,7 +66,7 @@ typedef struct Filling {
     bool in_order; /* a strand is a run of neighbouring pages */
 } Filling;
 
-static double dirty_share(const Filling *filling, const HeatClass *class, const Chain *chain)
+static double dirty_share(const Filling *filling, const HeatClass *class, const ClockChain *chain)
 {
     if (class->changes <= 0)
         return 0;
@@ -152,7 +111,7 @@ void buffer_pool_load_catalogs(BufferPool *pool)
 static void fill_strand(Filling *filling, const HeatClass *class, int strand)
 {
     BufferPool *pool = filling->pool;
-    Chain chain = solve_chain(class->visits * filling->turn_seconds, top_count(pool));
+    ClockChain chain = clock_chain_solve(class->visits * filling->turn_seconds, top_count(pool));
     double dirty = dirty_share(filling, class, &chain);
     bool evicting = !isinf(filling->turn_seconds);
     int64_t run = divide_up(class->end - class->first, STRANDS);

@@ -1,10 +1,8 @@
 /*
  * Builds the pool's steady state directly, which a run would need many turns of the clock to reach.
  *
- * For a page that is visited at random, x times in each turn of the hand on average, the usage
- * count is a Markov chain: it rises with the visits, and falls by one at each turn. That chain
- * gives the share of the time that the page is in the pool, and its count when it is. The length of
- * a turn is then whatever makes the pages fill the pool, as in Che's approximation for LRU.
+ * clock_chain.h gives each page's chance to be in the pool, for any length of a turn of the hand.
+ * That length is then whatever makes the pages fill the pool, as in Che's approximation for LRU.
  */
 #pragma once
 

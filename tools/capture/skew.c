@@ -1,6 +1,7 @@
 #include "tools/capture/skew.h"
 
-#include "tools/capture/clock_chain.h"
+#include "models/buffer/clock_chain.h"
+#include "models/config/mechanisms.h"
 
 #include <math.h>
 
@@ -14,6 +15,8 @@
 #define TIER_WIDTH 2.5
 #define ALIKE_TIERS 1.03
 #define COLDEST_TIER_HEAT 0.05
+/* With more visits than this in a revolution, a page is as good as never evicted. */
+#define ALWAYS_RESIDENT_HEAT 8.0
 #define BTREE_FANOUT 280.0
 #define LEAST_TURNOVER 0.001 /* of the pool, during the capture */
 
@@ -115,7 +118,8 @@ static Footprint footprint_of(const Traffic *traffic, double revolution)
     Footprint footprint = {0};
 
     for (const Cohort *cohort = traffic->cohorts; cohort < traffic->cohorts + COHORTS; cohort++) {
-        double resident = clock_chain_residency(cohort->rate * revolution);
+        double resident =
+            clock_chain_solve(cohort->rate * revolution, POSTGRES_MAX_USAGE_COUNT).resident;
 
         footprint.resident += cohort->pages * resident;
         footprint.misses += cohort->pages * cohort->rate * (1 - resident);

@@ -1,7 +1,7 @@
+#include "models/buffer/clock_chain.h"
 #include "tests/support/live.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
-#include "tools/capture/clock_chain.h"
 #include "tools/capture/scrub.h"
 #include "tools/capture/skew.h"
 
@@ -12,10 +12,10 @@
 /* A cold page is read, and passed twice by the hand: once at count 1, once at 0. */
 TEST(a_cold_page_stays_two_revolutions_and_a_hot_one_for_ever)
 {
-    assert_within(clock_chain_residency(0.001), 0.002, 0.01);
-    assert_within(clock_chain_residency(ALWAYS_RESIDENT_HEAT), 1, 1e-6);
+    assert_within(clock_chain_solve(0.001, 5).resident, 0.002, 0.01);
+    assert_within(clock_chain_solve(8, 5).resident, 1, 1e-6);
     /* Stepping the count through 200,000 random stays gave them 6.28 revolutions on average. */
-    assert_within(clock_chain_residency(log(2)), 6.28 / (6.28 + 1 / log(2)), 0.001);
+    assert_within(clock_chain_solve(log(2), 5).resident, 6.28 / (6.28 + 1 / log(2)), 0.001);
 }
 
 /* The share of a table's accesses that go to its hottest 1,000 of 10,000 pages, in a pool of 2,000.
