@@ -27,10 +27,11 @@ typedef struct Accessor {
     Arena *arena;
     Locker *locker;
     Xact *xact;
-    uint32_t command;   /* the command counter, which here runs on across transactions */
-    bool repeatable;    /* the transaction keeps its first snapshot */
-    bool redo;          /* it is a standby's startup process */
-    jmp_buf on_failure; /* where accessor_abort lands, like PostgresMain's sigsetjmp */
+    uint32_t command;        /* the command counter, which here runs on across transactions */
+    bool repeatable;         /* the transaction keeps its first snapshot */
+    bool redo;               /* it is a standby's startup process */
+    PageTag observed_update; /* in a pilot run: the page of its last one, until it commits */
+    jmp_buf on_failure;      /* where accessor_abort lands, like PostgresMain's sigsetjmp */
 } Accessor;
 
 void accessor_start(Accessor *self, Storage *storage, Cpu *cpu, Time start, ProcessMain *main,

@@ -33,8 +33,8 @@ Fork *btree_fork(const BTree *tree);
 /* The host's memory for an index over loaded rows: none unless they must be sorted. */
 size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index);
 
-/* The planner's guess of the share of the rows between two keys, from the loaded ones. */
-double btree_estimate_share(const BTree *tree, const Key *lower, const Key *upper);
+/* How many of the rows that were loaded lie between the keys. */
+int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *upper);
 
 typedef struct BTreeScan {
     Accessor *self;

@@ -48,13 +48,12 @@ Fork *btree_fork(const BTree *tree)
     return tree->fork;
 }
 
-double btree_estimate_share(const BTree *tree, const Key *lower, const Key *upper)
+int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *upper)
 {
     const LoadedIndex *loaded = &tree->loaded;
     if (loaded->levels == 0)
         return 0;
-    return (double)(loaded_index_position(loaded, upper) - loaded_index_position(loaded, lower)) /
-           (double)loaded->heap->rows;
+    return loaded_index_position(loaded, upper) - loaded_index_position(loaded, lower);
 }
 
 static int loaded_entries_on(const LoadedIndex *loaded, int64_t leaf)

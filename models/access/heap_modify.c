@@ -221,8 +221,10 @@ static void count_update(Accessor *self, Table *table, Block block, const HeapUp
     stats->n_tup_hot_upd += update->hot;
     table->updates++;
     table->indexed_updates += update->changes_index;
-    if (unlikely(table->update_observer))
-        table->update_observer(table->observer_context, table, block);
+    if (unlikely(table->observer)) {
+        table->observer(table->observer_context, table, block, true);
+        self->observed_update = (PageTag){table->heap->number, block};
+    }
 }
 
 ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update)

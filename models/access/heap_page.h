@@ -11,6 +11,7 @@
 #pragma once
 
 #include "models/buffer/descriptor.h"
+#include "models/language/schema.h"
 #include "models/transam/xact.h"
 
 enum {
@@ -18,7 +19,6 @@ enum {
     LINE_POINTER_BYTES = 4,
     MAX_HEAP_TUPLES = 291,
     MAX_HEAP_TUPLE_BYTES = 8160,
-    HEAP_TUPLE_HEADER_BYTES = 23,
 };
 
 /* A block and an offset (from 1), which compare as one number. */

@@ -6,16 +6,34 @@
 /* After this many updates a page has forgotten how it began. */
 enum { MOST_UPDATES_PLAYED = 400 };
 
+static void play_visit(const Table *table, PagePast *past, Time ago)
+{
+    if (past->garbage_bytes > 0 &&
+        prune_is_worthwhile(table, past->full, past->free_bytes - LINE_POINTER_BYTES)) {
+        past->free_bytes += past->garbage_bytes;
+        past->garbage_bytes = 0;
+        past->full = false;
+        past->changed_ago = ago;
+    }
+}
+
+/* Between the last update and `until`, only the first read can find anything to prune. */
+static void play_reads(const Table *table, PagePast *past, double rate, double until_ago_ns,
+                       Random *random)
+{
+    if (rate <= 0 || past->updates == 0)
+        return;
+    double ago_ns = (double)past->changed_ago - sample_exponential(random) * SECOND / rate;
+    if (ago_ns > until_ago_ns)
+        play_visit(table, past, (Time)ago_ns);
+}
+
 static void play_update(const Table *table, PagePast *past, Time ago, bool needs_pointer,
                         bool indexed)
 {
     int space = tuple_space(table->loaded.row_bytes);
 
-    if (prune_is_worthwhile(table, past->full, past->free_bytes - LINE_POINTER_BYTES)) {
-        past->free_bytes += past->garbage_bytes;
-        past->garbage_bytes = 0;
-        past->full = false;
-    }
+    play_visit(table, past, ago);
     bool fits = past->free_bytes - LINE_POINTER_BYTES >= space;
     if (fits)
         past->free_bytes -= space + (needs_pointer ? LINE_POINTER_BYTES : 0);
@@ -37,12 +55,12 @@ PagePast past_of_page(const Table *table, Block block)
                      .moved_ago = TIME_NEVER,
                      .free_bytes = loaded_heap_free_bytes(&table->loaded, block)};
 
-    double rate =
+    PageRates rates =
         history->page_rates[(int64_t)block * history->ranges / table->pages.loaded_blocks];
-    if (rate <= 0)
+    if (rates.updates <= 0)
         return past;
     Random random = random_stream(history->seed, table->relation, block);
-    double gap_ns = (double)SECOND / rate;
+    double gap_ns = (double)SECOND / rates.updates;
     double ago_ns = (double)history->age;
     if (ago_ns > MOST_UPDATES_PLAYED * gap_ns)
         ago_ns = MOST_UPDATES_PLAYED * gap_ns;
@@ -51,10 +69,12 @@ PagePast past_of_page(const Table *table, Block block)
     int redirected = 0;
     while ((ago_ns -= gap_ns * sample_exponential(&random)) > 0) {
         bool first_of_its_row = (int)random_below(&random, rows) >= redirected;
+        play_reads(table, &past, rates.reads, ago_ns, &random);
         play_update(table, &past, (Time)ago_ns, first_of_its_row,
                     random_unit(&random) < history->indexed_share);
         redirected += first_of_its_row && !past.full;
     }
+    play_reads(table, &past, rates.reads, 0, &random);
     return past;
 }
 
@@ -66,7 +86,10 @@ void past_apply(const TablePast *table_past, const PagePast *past, HeapPage *pag
     page->free_bytes = (int16_t)past->free_bytes;
     page->past_garbage_bytes =
         (uint16_t)smaller(past->garbage_bytes, HEAP_PAGE_USABLE_BYTES - past->free_bytes);
-    page->prune_xid = table_past->first_xid + (Xid)clamp(xids_before, 0, table_past->xids - 1);
+    page->prune_xid =
+        past->garbage_bytes == 0
+            ? INVALID_XID
+            : table_past->first_xid + (Xid)clamp(xids_before, 0, table_past->xids - 1);
     page->lsn = past_lsn(table_past, past->changed_ago);
     page->full = past->full;
     page->all_visible = false;

@@ -2,9 +2,10 @@
  * `run.age`: the state that a loaded page would be in after a long time of updates.
  *
  * Nothing is done in advance. When the run first meets a page, it draws that page's own past
- * updates, at the rate that a pilot run saw in its part of the table, and plays them by the rules
- * of pruning and HOT on its free space alone. That gives the page its room, its dead versions,
- * their unhinted XID, and whether it has had its full-page image since the last checkpoint.
+ * updates and reads, at the rates that a pilot run saw in its part of the table, and plays them by
+ * the rules of pruning and HOT on its free space alone. That gives the page its room, its dead
+ * versions, their unhinted XID, and whether it has had its full-page image since the last
+ * checkpoint.
  *
  * Left out: a row that left its page is still found there (the page only gains the room), and
  * tables and indexes have not grown.
@@ -13,19 +14,24 @@
 
 #include "models/access/table.h"
 
+/* Of one page, a second. */
+typedef struct PageRates {
+    double updates, reads;
+} PageRates;
+
 struct TablePast {
     uint64_t seed;
     Time age, since_redo;
     Xid first_xid;
-    int64_t xids;         /* assigned at an even rate over the age */
-    double indexed_share; /* of updates, those that change an indexed column */
-    int ranges;           /* equal parts of the loaded pages */
-    double *page_rates;   /* by range: one page's updates a second */
+    int64_t xids;          /* assigned at an even rate over the age */
+    double indexed_share;  /* of updates, those that change an indexed column */
+    int ranges;            /* equal parts of the loaded pages */
+    PageRates *page_rates; /* by range */
 };
 
 typedef struct PagePast {
     int updates;
-    /* How long ago the last update was, and the last that was not HOT; TIME_NEVER for never. */
+    /* How long ago it last changed, and its last update that was not HOT; TIME_NEVER for never. */
     Time changed_ago, moved_ago;
     int free_bytes, garbage_bytes;
     Time oldest_garbage_ago;

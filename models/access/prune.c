@@ -149,8 +149,12 @@ static bool is_short_of_space(const Visit *visit)
 void prune_if_useful(Visit *visit)
 {
     Accessor *self = visit->self;
+    Table *table = visit->table;
 
-    visit->page = table_page(visit->table, visit->block);
+    if (unlikely(table->observer) &&
+        !page_tag_equal(self->observed_update, (PageTag){table->heap->number, visit->block}))
+        table->observer(table->observer_context, table, visit->block, false);
+    visit->page = table_page(table, visit->block);
     if (!visit->page || !visit->page->prune_xid || accessor_is_read_only(self) ||
         !xid_is_before_horizon(self->xact, visit->page->prune_xid) || !is_short_of_space(visit) ||
         !buffer_try_cleanup_lock(&self->buffers, visit->buffer))

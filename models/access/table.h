@@ -30,7 +30,8 @@ typedef struct Table {
 
     /* For a pilot run to hand on: updates, and those of them that changed an indexed column. */
     int64_t updates, indexed_updates;
-    void (*update_observer)(void *context, const struct Table *table, Block block);
+    /* Told of each update, and of each chance to prune a page that is not the updater's own. */
+    void (*observer)(void *context, const struct Table *table, Block block, bool updates);
     void *observer_context;
 } Table;
 

@@ -92,7 +92,7 @@ static ALWAYS_INLINE void expect_statement(const Connection *connection)
     const Session *session = &connection->session;
 
     __builtin_prefetch(connection->requests.items);
-    __builtin_prefetch(session->executions);
+    __builtin_prefetch(session->plans);
     __builtin_prefetch(session->accessor.locker);
     __builtin_prefetch(session->accessor.buffers.pins.items);
     __builtin_prefetch(session->scan.btree.entries.items);
@@ -126,8 +126,6 @@ static void reply(Connection *connection, bool failed)
 
     connection->failed = failed;
     pay_for_socket(connection, self, self->machine->costs.socket_send);
-    if (!connection->delay)
-        task_pay_to_wake(self, mailbox->owner);
     /*
      * A backend is idle while it sends. But only once it is in order is it known whether it lost
      * its CPU before that, so its active time ends afterwards, less the sending.
@@ -140,8 +138,9 @@ static void reply(Connection *connection, bool failed)
         mailbox_add_later(mailbox, connection, task_now(self) + connection->delay);
         task_wake_at(mailbox->owner, &mailbox->signal, task_now(self) + connection->delay);
     } else {
+        task_pay_to_wake_in_order(self, mailbox->owner);
         mailbox_add(mailbox, connection);
-        task_deliver_signal(self, mailbox->owner, &mailbox->signal);
+        task_deliver_message(self, mailbox->owner, &mailbox->signal);
     }
 }
 
@@ -229,10 +228,12 @@ void connection_send(Connection *connection, Mail mail)
 
     pay_for_socket(connection, self, self->machine->costs.socket_send);
     task_prepare_signal(self, backend);
+    if (mail == MAIL_REQUESTS && connection->requests.count > 0)
+        session_expect(&connection->session, connection->requests.items[0].command);
     connection->mail = mail;
     connection->mail_arrives = task_now(self) + connection->delay;
     if (connection->delay)
         task_wake_at(backend, &connection->has_mail, connection->mail_arrives);
     else
-        task_deliver_signal(self, backend, &connection->has_mail);
+        task_deliver_message(self, backend, &connection->has_mail);
 }

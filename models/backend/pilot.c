@@ -21,24 +21,35 @@ static bool pass_on_progress(void *context, double done)
     return !outer->progress || outer->progress(outer->context, done);
 }
 
-static void count_update(void *counts, const Table *table, Block block)
+/* Each update is one of the visits too. */
+typedef struct TableUse {
+    RangeCounts updates, visits;
+} TableUse;
+
+static void count_use(void *context, const Table *table, Block block, bool updates)
 {
+    TableUse *use = context;
+
     if (block < table->pages.loaded_blocks)
-        range_counts_add(counts, block, table->pages.loaded_blocks, 1);
+        range_counts_add(updates ? &use->updates : &use->visits, block, table->pages.loaded_blocks,
+                         1);
 }
 
-static TablePast summarise_updates(Arena *arena, const Table *table, double seconds)
+static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
 {
-    const RangeCounts *counts = table ? table->observer_context : NULL;
-    if (!counts || counts->total == 0)
+    const TableUse *use = table ? table->observer_context : NULL;
+    if (!use || use->updates.total == 0)
         return (TablePast){0};
 
     Block blocks = table->pages.loaded_blocks;
     TablePast past = {.indexed_share = (double)table->indexed_updates / (double)table->updates,
-                      .ranges = range_counts_resolution(counts, blocks)};
-    past.page_rates = ARENA_ARRAY(arena, double, past.ranges);
-    for (int i = 0; i < past.ranges; i++)
-        past.page_rates[i] = range_counts_mean(counts, i, past.ranges, blocks) / seconds;
+                      .ranges = range_counts_resolution(&use->updates, blocks)};
+    past.page_rates = ARENA_ARRAY(arena, PageRates, past.ranges);
+    for (int i = 0; i < past.ranges; i++) {
+        double updates = range_counts_mean(&use->updates, i, past.ranges, blocks) / seconds;
+        double visits = range_counts_mean(&use->visits, i, past.ranges, blocks) / seconds;
+        past.page_rates[i] = (PageRates){updates, visits > updates ? visits - updates : 0};
+    }
     return past;
 }
 
@@ -69,8 +80,8 @@ static void fly(void *argument)
     for (int i = 0; i < tables && scenario->run.age > 0; i++) {
         Table *table = schema_table(stage, i);
         if (table) {
-            table->update_observer = count_update;
-            table->observer_context = ARENA_NEW(stage->arena, RangeCounts);
+            table->observer = count_use;
+            table->observer_context = ARENA_NEW(stage->arena, TableUse);
         }
     }
 
@@ -88,8 +99,7 @@ static void fly(void *argument)
                                flight->earlier && scenario->run.warm ? began : 0,
                                ARENA_ARRAY(flight->keep, TablePast, tables)};
     for (int i = 0; i < tables; i++)
-        flight->findings.tables[i] =
-            summarise_updates(flight->keep, schema_table(stage, i), seconds);
+        flight->findings.tables[i] = summarise_use(flight->keep, schema_table(stage, i), seconds);
     engine_stop(&stage->director);
 }
 

@@ -14,7 +14,7 @@ static const double SCAN_COST_PER_ROW = 0.0125;
 static const double LOOKUP_COST = 8.2;
 static const double WIDEST_INDEXED_SHARE = 0.65;
 
-static bool is_tiny(const Table *table)
+bool table_is_tiny(const Table *table)
 {
     double pages = table->heap->blocks;
     if (pages > LOOKUP_COST)
@@ -25,7 +25,7 @@ static bool is_tiny(const Table *table)
     return pages + SCAN_COST_PER_ROW * rows <= LOOKUP_COST;
 }
 
-static bool index_pays(const RowScan *scan, int index, bool stops_early)
+static bool index_pays(const RowScan *scan, int index, bool tiny, bool stops_early)
 {
     const int *settings = scan->session->settings;
     const Table *table = scan->open->table;
@@ -34,9 +34,13 @@ static bool index_pays(const RowScan *scan, int index, bool stops_early)
         return settings[SESSION_ENABLE_INDEXSCAN];
     if (stops_early)
         return true;
-    return !is_tiny(table) && (scan->listed.count > 0 ||
-                               btree_estimate_share(table->indexes[index], &scan->btree.lower,
-                                                    &scan->btree.upper) < WIDEST_INDEXED_SHARE);
+    if (tiny || scan->listed.count > 0)
+        return !tiny;
+
+    int64_t rows =
+        btree_estimate_rows(table->indexes[index], &scan->btree.lower, &scan->btree.upper);
+    return (double)rows <=
+           WIDEST_INDEXED_SHARE * (double)larger(table->live_rows, table->loaded.rows);
 }
 
 static void reset(RowScan *scan, Session *session, OpenTable *open)
@@ -179,8 +183,9 @@ void row_scan_begin(RowScan *scan, Session *session, OpenTable *open, const Stat
     reset(scan, session, open);
     if (path->index >= 0)
         bound_by_path(scan, path);
-    bool indexed =
-        path->index >= 0 && index_pays(scan, path->index, path->ordered && statement->limit);
+    bool indexed = path->index >= 0 &&
+                   index_pays(scan, path->index, session->plans[statement->number].table_is_tiny,
+                              path->ordered && statement->limit);
     scan->index = indexed ? path->index : -1;
     scan->index_only = indexed && path->covering && session->settings[SESSION_ENABLE_INDEXONLYSCAN];
     scan->filter = !indexed && scan->listed.count > 0 ? statement->where : path->residual;
@@ -213,7 +218,8 @@ void row_scan_begin_equal(RowScan *scan, Session *session, OpenTable *open, cons
     reset(scan, session, open);
     for (int i = 0; i < count; i++)
         bound_next_column(scan, &table->columns.items[columns[i]], datums[i], datums[i]);
-    scan->index = index >= 0 && index_pays(scan, index, false) ? index : -1;
+    scan->index =
+        index >= 0 && index_pays(scan, index, table_is_tiny(open->table), false) ? index : -1;
     scan->filter = NULL;
     scan->needs_values = false;
     start(scan);
@@ -281,7 +287,9 @@ bool row_scan_is_within_bounds(const RowScan *scan)
 bool row_scan_next(RowScan *scan)
 {
     Session *session = scan->session;
-    double row_ns = accessor_costs(&session->accessor)->row_scan;
+    const Costs *costs = session_costs(session);
+    double row_ns =
+        costs->row_scan + (scan->index >= 0 && !scan->index_only ? costs->index_fetch : 0);
 
     while (!scan->exhausted) {
         scan->tid = scan->index >= 0 ? next_by_index(scan) : heap_scan_next(&scan->heap);

@@ -33,6 +33,9 @@ typedef struct RowScan {
     HeapScan heap;
 } RowScan;
 
+/* Whether the planner would now rather read all of it than use an index. */
+bool table_is_tiny(const Table *table);
+
 void row_scan_begin(RowScan *scan, Session *session, OpenTable *open, const Statement *statement);
 
 /* The rows whose given columns have those datums, as a foreign key's trigger asks. */

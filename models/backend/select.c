@@ -69,7 +69,9 @@ bool lock_newest_version(Session *session, Table *table, Claim claim, const Expr
 
     *tid = claim.tid;
     table_read_values(table, *tid, values);
-    session_spend(session, session_costs(session)->executor_start);
+    /* EvalPlanQual starts a second copy of the plan. */
+    session_spend(session,
+                  session_costs(session)->executor_start + session_costs(session)->scan_start);
     if (session_row_passes(session, recheck, values))
         return true;
     visit_end(pin);

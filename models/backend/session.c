@@ -138,7 +138,9 @@ void session_start(Session *session, Server *server, const Group *group, Cpu *cp
     session->group = group;
     session->context = (ExprContext){
         .random = &session->random, .call_server = call_server, .error = &server->instance->error};
-    session->executions = arena_alloc(server->instance->arena, group->program.statement_count);
+    session->plans =
+        ARENA_ARRAY(server->instance->arena, CachedPlan, group->program.statement_count);
+    session->footprints = ARENA_ARRAY(server->instance->arena, Footprint, STATEMENT_KINDS);
     session->custom_plans = strcmp(plan_cache_mode, "force_custom_plan") == 0    ? -1
                             : strcmp(plan_cache_mode, "force_generic_plan") == 0 ? 0
                                                                                  : CUSTOM_PLANS;
@@ -147,7 +149,7 @@ void session_start(Session *session, Server *server, const Group *group, Cpu *cp
 void session_connect(Session *session)
 {
     session->pid = ++session->server->last_pid;
-    memset(session->executions, 0, session->group->program.statement_count);
+    memset(session->plans, 0, session->group->program.statement_count * sizeof(CachedPlan));
     for (int i = 0; i < SESSION_SETTING_COUNT; i++)
         session->settings[i] = session->committed_settings[i] = session->aborted_settings[i] =
             session_default_setting(session, i);
@@ -171,7 +173,7 @@ void session_begin_transaction(Session *session)
 {
     session->in_transaction = true;
     session->transaction_start = session->statement_start;
-    accessor_spend(&session->accessor, session_costs(session)->transaction);
+    accessor_spend(&session->accessor, session_costs(session)->transaction / 2);
     xact_begin(session->accessor.xact);
 }
 
@@ -196,11 +198,13 @@ void session_end_transaction(Session *session, bool commit)
             xact_commit(self->xact, waits && !self->redo);
         else
             xact_abort(self->xact);
+        accessor_spend(self, session_costs(session)->transaction / 2);
     }
     PROC_CHECK(&self->proc, self->buffers.pins.count == 0 && self->proc.lwlocks_held == 0 &&
                                 locker_is_empty(self->locker));
     session->in_transaction = session->in_block = session->has_snapshot = false;
     session->savepoints.count = 0;
+    self->observed_update = (PageTag){0};
     if (unlikely(session->settings_changed)) {
         for (int i = 0; i < SESSION_SETTING_COUNT; i++)
             session->settings[i] = session->committed_settings[i] = session->aborted_settings[i] =
@@ -257,13 +261,17 @@ static void drop_snapshot(Session *session)
 
 /* ---- Statements ---- */
 
+static bool has_range(const Statement *statement)
+{
+    return statement->path.lower || statement->path.upper;
+}
+
 /* A generic plan must guess a range's width, so it looks worse than a custom one for ever. */
 static bool is_planned_afresh(const Session *session, const Statement *statement, int executions)
 {
     if (executions == 0 || session->custom_plans == 0 || !statement->has_parameters)
         return executions == 0;
-    return session->custom_plans < 0 || executions <= session->custom_plans ||
-           statement->path.lower || statement->path.upper;
+    return session->custom_plans < 0 || executions <= session->custom_plans || has_range(statement);
 }
 
 static LockMode lock_mode_for(const Statement *statement)
@@ -273,25 +281,37 @@ static LockMode lock_mode_for(const Statement *statement)
     return statement->row_lock ? ROW_SHARE_LOCK : ACCESS_SHARE_LOCK;
 }
 
+static double planning_ns(const Costs *costs, const Statement *statement)
+{
+    if (!statement->definition || statement->kind == STATEMENT_INSERT ||
+        statement->kind == STATEMENT_COPY)
+        return costs->plan_trivial;
+    return costs->plan + (has_range(statement) ? costs->plan_range : 0) +
+           (statement->kind == STATEMENT_SELECT ? 0 : costs->plan_modify);
+}
+
 /* Parses and plans as far as the protocol needs, and locks the table and its indexes. */
 static OpenTable *prepare(Session *session, const Statement *statement)
 {
     const Costs *costs = session_costs(session);
-    uint8_t *executions = &session->executions[statement->number];
-    bool plans = is_planned_afresh(session, statement, *executions);
-    bool scans = statement->definition && statement->kind != STATEMENT_INSERT &&
-                 statement->kind != STATEMENT_COPY;
+    CachedPlan *plan = &session->plans[statement->number];
+    bool plans = is_planned_afresh(session, statement, plan->executions);
 
     if (plans && !session->accessor.redo)
-        session_spend(session, (*executions == 0 && statement->definition ? costs->parse : 0) +
-                                   (scans ? costs->plan : costs->plan_trivial));
-    *executions += session->group->protocol == PROTOCOL_PREPARED && *executions <= CUSTOM_PLANS;
+        session_spend(session, (plan->executions == 0 && statement->definition ? costs->parse : 0) +
+                                   planning_ns(costs, statement));
+    plan->executions +=
+        session->group->protocol == PROTOCOL_PREPARED && plan->executions <= CUSTOM_PLANS;
     if (!statement->definition)
         return NULL;
 
     LockMode mode = lock_mode_for(statement);
     int64_t name = name_resolve(&statement->table, &session->context);
     OpenTable *open = session_open_table(session, name, mode, statement->table.written);
+    if (plans || plan->table != open->table ||
+        plan->blocks_at_vacuum != open->table->blocks_at_vacuum)
+        *plan = (CachedPlan){open->table, open->table->blocks_at_vacuum, plan->executions,
+                             table_is_tiny(open->table)};
     for (int i = 0; i < open->table->definition->indexes.count; i++)
         if (plans || mode == ROW_EXCLUSIVE_LOCK || i == statement->path.index)
             accessor_lock_relation(&session->accessor, open->table->relation + 1 + i, mode);

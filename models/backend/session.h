@@ -32,6 +32,14 @@ typedef struct SortedRow {
     Tid tid;
 } SortedRow;
 
+/* What a prepared statement's plan was made for. It is kept as the table grows, until a VACUUM. */
+typedef struct CachedPlan {
+    const Table *table;
+    Block blocks_at_vacuum;
+    uint8_t executions; /* as far as that matters */
+    bool table_is_tiny;
+} CachedPlan;
+
 struct Session {
     Accessor accessor;
     Server *server;
@@ -53,8 +61,9 @@ struct Session {
 
     /* Caches, lost with the connection. */
     Map relations;
-    uint8_t *executions; /* of each prepared statement, as far as that matters */
-    int custom_plans;    /* how many executions are planned afresh; -1 for all */
+    Footprint *footprints; /* by StatementKind */
+    CachedPlan *plans;     /* by statement */
+    int custom_plans;      /* how many executions are planned afresh; -1 for all */
 
     /* The statement's working memory, kept here so that a failure loses none of it. */
     BulkInsert bulk;
@@ -70,6 +79,14 @@ void session_start(Session *session, Server *server, const Group *group, Cpu *cp
 /* A new backend's start, and its exit. */
 void session_connect(Session *session);
 void session_disconnect(Session *session);
+
+/* Tells the machine what the backend's next turn on a CPU is for. */
+static inline void session_expect(Session *session, const Command *command)
+{
+    if (command && command->statements.count > 0)
+        session->accessor.proc.task.working_set.next =
+            &session->footprints[command->statements.items[0]->kind];
+}
 
 /* Runs a command's statements. A deadlock or serialization failure leaves by accessor_abort. */
 void session_run(Session *session, const Command *command, Value *variables);

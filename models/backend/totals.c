@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SECONDS_PER_HOUR = 3600, POSTGRES_MAX_USAGE_COUNT = 5 };
+enum { SECONDS_PER_HOUR = 3600 };
 
 /* Half the IDs can be in use at once, and all the member offsets. */
 static const double USABLE_MULTIXACTS = 0x1p31;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Of a number that was added to, as a rule only the low bytes differ. */
-enum { CHANGED_BYTES_OF_A_NUMBER = 2, ALIGNED_HEADER_BYTES = 24 };
+enum { CHANGED_BYTES_OF_A_NUMBER = 2 };
 
 static bool is_assigned(const Statement *statement, int column)
 {
@@ -142,7 +142,8 @@ void execute_update_or_delete(Session *session, const Statement *statement, Open
     RowScan *scan = &session->scan;
     int64_t written = 0;
 
-    session_spend(session, session_costs(session)->modify_start);
+    session_spend(session,
+                  session_costs(session)->modify_start + session_costs(session)->update_start);
     row_scan_begin(scan, session, open, statement);
     while (row_scan_next(scan))
         written += update_row(session, statement, open, scan->tid, scan->values);

@@ -1,6 +1,7 @@
 #include "models/buffer/drop.h"
 
 #include "models/buffer/buffer_io.h"
+#include "models/buffer/drop_misses.h"
 #include "models/buffer/freelist.h"
 #include "models/buffer/pin.h"
 #include "models/buffer/shadow.h"
@@ -41,24 +42,9 @@ static void wait_for_writer(BufferUser *user, BufferDescriptor *descriptor)
     proc_order(user->proc);
 }
 
-/*
- * A drop meets each entry of the table once, and the hash spreads them over all of it, however few
- * pages the pool holds.
- */
-static double table_miss_ns(const BufferPool *pool)
-{
-    return machine_random_access_ns(pool->instance->machine,
-                                    (double)pool->size * TABLE_BYTES_PER_BUFFER);
-}
-
-static double next_header_ns(const BufferPool *pool)
-{
-    return machine_scan_line_ns(pool->instance->machine, (double)pool->size * CACHE_LINE_BYTES);
-}
-
-/* InvalidateBuffer. The table's bucket and entry are `table_misses` cache misses away. */
+/* InvalidateBuffer. Finding the table's entry takes `misses_ns` beyond its instructions. */
 static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag tag,
-                       int table_misses)
+                       double misses_ns)
 {
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
@@ -72,7 +58,7 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
         bool still_there = page_tag_equal(descriptor->tag, tag);
         if (still_there && !descriptor_is_pinned(pool, descriptor)) {
             buffer_table_delete(&pool->table, descriptor);
-            proc_spend(self, costs->buffer_lookup + table_misses * table_miss_ns(pool));
+            proc_spend(self, costs->buffer_lookup + misses_ns);
             lwlock_release(self, partition);
             strategy_free_buffer(user, descriptor);
             return;
@@ -86,7 +72,7 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
 /* ---- By lookup: FindAndDropRelationBuffers ---- */
 
 /* Returns the buffer that held the page. `last` is the one before, or NULL. */
-static const BufferDescriptor *look_up_and_drop(BufferUser *user, PageTag tag,
+static const BufferDescriptor *look_up_and_drop(BufferUser *user, DropMisses *misses, PageTag tag,
                                                 const BufferDescriptor *last)
 {
     BufferPool *pool = user->pool;
@@ -94,13 +80,15 @@ static const BufferDescriptor *look_up_and_drop(BufferUser *user, PageTag tag,
 
     lwlock_acquire(user->proc, partition, LW_SHARED);
     BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
-    proc_spend(user->proc, proc_costs(user->proc)->buffer_lookup + 2 * table_miss_ns(pool));
+    Found found = !descriptor                      ? FOUND_NOTHING
+                  : last && descriptor == last + 1 ? FOUND_NEXT
+                                                   : FOUND_ANYWHERE;
+    proc_spend(user->proc,
+               proc_costs(user->proc)->buffer_lookup + drop_misses_search_ns(misses, found));
     lwlock_release(user->proc, partition);
 
     if (descriptor) {
-        /* Pages that came in order have neighbouring headers, which the processor fetches ahead. */
-        bool follows = last && descriptor == last + 1;
-        proc_spend(user->proc, follows ? next_header_ns(pool) : table_miss_ns(pool));
+        proc_spend(user->proc, found == FOUND_NEXT ? misses->next_line_ns : misses->random_ns);
         invalidate(user, descriptor, tag, 0);
     }
     return descriptor;
@@ -108,11 +96,12 @@ static const BufferDescriptor *look_up_and_drop(BufferUser *user, PageTag tag,
 
 static void drop_by_lookup(BufferUser *user, Cuts cuts)
 {
+    DropMisses misses = drop_misses_begin(user->pool);
     const BufferDescriptor *last = NULL;
 
     for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++)
         for (Block block = cut->kept; block < cut->fork->blocks; block++)
-            last = look_up_and_drop(user, (PageTag){cut->fork->number, block}, last);
+            last = look_up_and_drop(user, &misses, (PageTag){cut->fork->number, block}, last);
 }
 
 /* ---- By scan. The host first finds the matches by the quicker way, in no simulated time. ---- */
@@ -161,22 +150,22 @@ static void match_in_descriptors(const BufferPool *pool, Cuts cuts, Matches *mat
     arena_release(arena, cut_of, pool->forks.count * sizeof *cut_of);
 }
 
-static double scan_step_ns(const BufferPool *pool, Cuts cuts)
+static double header_check_ns(const Costs *costs, Cuts cuts)
 {
-    const Machine *machine = pool->instance->machine;
     int relations = 0;
     for (int i = 0; i < cuts.count; i++)
         relations +=
             cuts.items[i].fork->kind == FORK_HEAP || cuts.items[i].fork->kind == FORK_INDEX;
 
     double comparisons = relations > MOST_RELATIONS_COMPARED ? log2(relations) : fmax(relations, 1);
-    return next_header_ns(pool) + comparisons * machine->costs.buffer_header_check;
+    return comparisons * costs->buffer_header_check;
 }
 
 static void drop_by_scan(BufferUser *user, Cuts cuts)
 {
     BufferPool *pool = user->pool;
-    double step_ns = scan_step_ns(pool, cuts);
+    DropMisses misses = drop_misses_begin(pool);
+    double step_ns = misses.next_line_ns + header_check_ns(proc_costs(user->proc), cuts);
     Matches matches = {0};
 
     if (blocks_cut(cuts) * HOST_STEPS_PER_LOOKUP < buffer_pool_used(pool))
@@ -187,9 +176,11 @@ static void drop_by_scan(BufferUser *user, Cuts cuts)
     int64_t scanned = 0;
     for (int i = 0; i < matches.count; i++) {
         Match match = matches.items[i];
+        Found found = i > 0 && match.position == scanned ? FOUND_NEXT : FOUND_ANYWHERE;
         proc_spend(user->proc, (match.position + 1 - scanned) * step_ns);
         scanned = match.position + 1;
-        invalidate(user, &pool->descriptors[match.position], match.tag, 2);
+        invalidate(user, &pool->descriptors[match.position], match.tag,
+                   drop_misses_search_ns(&misses, found));
     }
     proc_spend(user->proc, (pool->size - scanned) * step_ns);
     VECTOR_RELEASE(pool->instance->arena, matches);

@@ -59,6 +59,8 @@ struct BufferPool {
     /* What a line of each costs when it was not used lately, at the size that the pool has filled.
      */
     double table_miss_ns, page_miss_ns;
+    bool has_dropped;
+    int64_t allocations_at_drop;
 
     /* If set, hears of every access. */
     void (*observer)(void *context, PageEvent event, const Fork *fork, Block block);

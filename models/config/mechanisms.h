@@ -139,6 +139,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "whose names the wait events have")
 /* clang-format on */
 
+enum { POSTGRES_MAX_USAGE_COUNT = 5 };
+
 /* A choice is kept as its position. The slru_pages are 0 unless a scenario sets them. */
 typedef struct Mechanisms {
 #define X(field, name, choices, low, high, help) int field;

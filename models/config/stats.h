@@ -17,7 +17,7 @@
     X(wal_bytes) X(wal_records) X(wal_fpi) \
     X(wal_write) X(wal_sync) X(wal_buffers_full) X(wal_segments_created) \
     X(checkpoints_timed) X(checkpoints_req) X(maxwritten_clean) X(buffers_backend_fsync) \
-    X(device_read_bytes) X(device_write_bytes) X(device_flushes) \
+    X(device_read_bytes) X(device_write_bytes) X(device_flushes) X(context_switches) \
     X(deadlocks) X(vacuums)
 
 #define SLRU_KINDS(X) \

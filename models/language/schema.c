@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum {
-    TUPLE_HEADER_BYTES = 23,
     SHORT_VARLENA_LIMIT = 126, /* up to this many bytes need a header of one byte, and no padding */
     NUMERIC_HEADER_BYTES = 2,
     NUMERIC_BASE = 10000, /* each two-byte digit of a numeric */
@@ -126,5 +125,5 @@ int table_row_bytes(const TableDefinition *table, const Value *values)
         data_bytes = column_end(&table->columns.items[i], values[i], data_bytes);
     }
     int bitmap_bytes = has_null ? (int)divide_up(table->columns.count, 8) : 0;
-    return aligned(TUPLE_HEADER_BYTES + bitmap_bytes, 8) + data_bytes;
+    return aligned(HEAP_TUPLE_HEADER_BYTES + bitmap_bytes, 8) + data_bytes;
 }

@@ -10,6 +10,9 @@
 
 enum { MAX_COLUMNS = 256, MAX_KEPT_COLUMNS = 32, MAX_INDEX_COLUMNS = 4, MAX_INDEXES = 32 };
 
+/* The second is for a row without nulls, as far as where its data begins. */
+enum { HEAP_TUPLE_HEADER_BYTES = 23, ALIGNED_HEADER_BYTES = 24 };
+
 /*
  * The name of a table, sequence or prepared transaction: an expression that gives text, of which
  * only the hash matters. It is a constant unless a variable stands inside it (t_:client_id).

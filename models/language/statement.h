@@ -2,7 +2,7 @@
  * An SQL statement, reduced to what decides the pages it visits and the locks it takes.
  *
  * There is no planner. The reader picks the index whose leading columns the WHERE clause constrains
- * best; the executor then chooses between it and a sequential scan by the table's current size.
+ * best; the executor then chooses between it and a sequential scan by the table's size as it plans.
  */
 #pragma once
 
@@ -32,6 +32,8 @@ typedef enum StatementKind {
     STATEMENT_SET,
     STATEMENT_DESCRIBED, /* not modelled, but known by the pages that it touches */
 } StatementKind;
+
+enum { STATEMENT_KINDS = STATEMENT_DESCRIBED + 1 };
 
 /* Weakest first. */
 typedef enum RowLockMode {

@@ -114,6 +114,7 @@ static void queue_insert(LWLock *lock, Proc *waiter, Proc *before)
     *(after ? &after->next_waiter : &lock->first_waiter) = waiter;
     waiter->in_lwlock_queue = true;
     lock->waiter_count++;
+    lock->unread_waiters = (int)smaller(lock->unread_waiters + 1, lock->waiter_count);
 }
 
 static void queue_remove(LWLock *lock, Proc *waiter)
@@ -126,10 +127,19 @@ static void queue_remove(LWLock *lock, Proc *waiter)
     lock->waiter_count--;
 }
 
-/* Each step along the queue reads a PGPROC that another core wrote. */
-static void pay_for_walk(Proc *self, int steps)
+/*
+ * Each step along the queue reads a PGPROC. The first has just been changed, and so have those
+ * that have queued since the last walk. The others sleep, and stay in the last-level cache.
+ */
+static void pay_for_walk(Proc *self, LWLock *lock, int steps)
 {
-    task_stall(&self->task, (Time)(steps * machine_foreign_line_ns(self->task.machine)));
+    if (steps == 0)
+        return;
+    int changed = (int)smaller(steps - 1, lock->unread_waiters);
+
+    lock->unread_waiters -= changed;
+    task_stall(&self->task, (Time)((1 + changed) * machine_foreign_line_ns(self->task.machine) +
+                                   (steps - 1 - changed) * proc_costs(self)->cache_access));
 }
 
 static void queue_self(Proc *self, LWLock *lock, LWLockMode mode)
@@ -139,7 +149,7 @@ static void queue_self(Proc *self, LWLock *lock, LWLockMode mode)
 
     self->wanted = mode;
     queue_insert(lock, self, at_head ? lock->first_waiter : NULL);
-    pay_for_walk(self, neighbours);
+    pay_for_walk(self, lock, neighbours);
 }
 
 /* Takes from the queue those whom a release wakes, and returns them as a list. */
@@ -171,7 +181,7 @@ static Proc *choose_woken(Proc *self, LWLock *lock, bool watchers_only)
             break;
         woke_shared |= waiter->wanted == LW_SHARED;
     }
-    pay_for_walk(self, steps);
+    pay_for_walk(self, lock, steps);
     return woken;
 }
 
@@ -249,7 +259,7 @@ static void leave_queue(Proc *self, LWLock *lock)
         bool walks = self->instance->mechanisms.lwlock_dequeue == DEQUEUE_LINEAR;
         int steps = walks ? waiters_ahead(lock, self) : 0;
         queue_remove(lock, self);
-        pay_for_walk(self, steps);
+        pay_for_walk(self, lock, steps);
     }
     spinlock_release(self, &lock->guard);
 

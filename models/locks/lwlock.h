@@ -27,7 +27,7 @@ typedef struct LWLock {
     bool release_ok;
     int16_t in_order_turns;
     WaitEvent kind;
-    int waiter_count;
+    int waiter_count, unread_waiters;
     Proc *first_waiter, *last_waiter;
     const Proc *last_holder;
     Span last_held[2]; /* by LWLockMode */

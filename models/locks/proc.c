@@ -51,6 +51,7 @@ bool proc_sleep(Proc *self, WaitEvent event, Time deadline)
     proc_wait_start(self, event);
     bool posted = task_wait_in_order(&self->task, &self->semaphore, deadline);
     self->semaphore = false;
+    proc_spend(self, proc_costs(self)->semaphore_sleep);
     proc_wait_end(self, event);
     return posted;
 }

@@ -50,9 +50,8 @@ Time device_write(Device *device, Time now, int64_t bytes)
 
 Time device_flush(Device *device, Time now)
 {
-    Time earliest = larger(now, device->writes_end);
-    if (device->flush_start < earliest) {
-        device->flush_start = larger(earliest, device->flush_end);
+    if (device->flush_start < now) {
+        device->flush_start = larger(now, device->flush_end);
         device->flush_end = device->flush_start + (Time)device->costs->device_flush;
         device->stats->device_flushes++;
     }

@@ -28,7 +28,7 @@ void device_init(Device *device, Machine *machine);
 Time device_read(Device *device, Time now, int64_t bytes);
 Time device_write(Device *device, Time now, int64_t bytes);
 
-/* Makes all earlier writes durable. Flushes take turns, and those that are waiting merge. */
+/* Makes the writes that have ended durable. Flushes take turns, and those that wait merge. */
 Time device_flush(Device *device, Time now);
 
 /* When fewer than writeback_requests will be outstanding, so that write-back may add one. */

@@ -2,7 +2,7 @@
  * The machine: sockets, cores, hardware threads (CPUs), and the tasks that run on them.
  *
  * Memory is modelled only by size: an access costs more as its structure outgrows the last-level
- * cache. Left out: which socket's memory a page is in, TLBs, and clock boost.
+ * cache. Left out: which socket's memory a page is in, and TLBs.
  */
 #pragma once
 
@@ -22,8 +22,8 @@ typedef struct Core {
     int number, socket;
     int busy_threads;
     Time last_busy;
-    double load; /* the share of recent time in which it was busy, as of `load_at` */
     Time load_at;
+    double loaded; /* footprints that have come into its private caches; idleness counts too */
 } Core;
 
 typedef struct Cpu {
@@ -34,8 +34,8 @@ typedef struct Cpu {
     int queued;
     Time min_vruntime;
     Time last_busy;
-    int64_t switches; /* how often it has changed to another task */
-    const Task *last;
+    bool busy;
+    double load; /* the share of recent time in which it was busy, as of its core's `load_at` */
 } Cpu;
 
 /* One bit for each CPU. */
@@ -43,6 +43,12 @@ typedef struct CpuSet {
     int count;
     uint64_t words[MAX_HARDWARE_THREADS / 64];
 } CpuSet;
+
+/* The recent share of busy CPUs, by which the search for an idle one is limited. */
+typedef struct IdleSearch {
+    double load;
+    Time reviewed_at, busy_ns;
+} IdleSearch;
 
 struct Machine {
     Costs costs;
@@ -60,8 +66,10 @@ struct Machine {
     CpuSet idle;
     CpuSet idle_cores; /* the first CPU of each */
     CpuSet with_queue;
+    IdleSearch idle_search;
     int tasks_placed;
-    int64_t switches; /* of all its CPUs */
+    double loaded;     /* footprints that have come into any core's caches */
+    double footprints; /* the sizes of all, added up */
     Time last_preemption;
 };
 
@@ -79,12 +87,31 @@ Cpu *machine_remote_cpu(Machine *machine);
 double machine_random_access_ns(const Machine *machine, double structure_bytes);
 double machine_scan_line_ns(const Machine *machine, double structure_bytes);
 
+/* The cost of a line's passing from one core to another, which may be the same. */
+static inline double machine_transfer_ns(const Machine *machine, const Core *from, const Core *to)
+{
+    if (from == to)
+        return 0;
+    return from->socket == to->socket ? machine->costs.line_transfer
+                                      : machine->costs.line_transfer_remote;
+}
+
 /* The mean cost of taking a line that some core of any socket wrote last. */
 static inline double machine_foreign_line_ns(const Machine *machine)
 {
     const Costs *costs = &machine->costs;
     return costs->line_transfer_remote +
            (costs->line_transfer - costs->line_transfer_remote) / machine->profile->sockets;
+}
+
+/*
+ * From 0 to 1 as `amount` passes `half`. Caches and idle states have limits, but not sharp ones:
+ * other data passes through a cache, which does not evict in strict order of age, and the kernel
+ * chooses a state by a guess of how long the CPU will be idle.
+ */
+static inline double gradual_share(double amount, double half)
+{
+    return amount > 0 ? amount * amount / (amount * amount + half * half) : 0;
 }
 
 static inline void cpu_set_add(CpuSet *set, int number)

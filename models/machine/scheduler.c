@@ -1,14 +1,9 @@
 #include "models/machine/scheduler.h"
 
-#include <math.h>
-
-#define LOAD_MEMORY (10.0 * MILLISECOND)
-#define FULL_SPEED_LOAD 0.8
+#include "models/machine/balancer.h"
+#include "models/machine/cpu_speed.h"
 
 enum { NOISE_FAMILY = -1 };
-
-/* Linux's sched_migration_cost. */
-#define UNUSED_AFTER (500 * MICROSECOND)
 
 void task_trace(const Task *task, Time time, TraceMark mark)
 {
@@ -33,49 +28,28 @@ static inline void set_state(Task *task, TaskState state, Time now)
 
 /* ---- Which CPUs are busy ---- */
 
-/* As Linux's governors do, the clock follows the load, and is at its highest from 80%. */
-static double clock_slowdown(const Costs *costs, Core *core, Time now)
+/* For a CPU that stays busy. */
+static void review_speed(Machine *machine, Cpu *cpu, Time now)
 {
-    if (costs->idle_slowdown <= 1)
-        return 1;
-
-    double elapsed = (double)larger(now - core->load_at, 0);
-    core->load += ((core->busy_threads > 0) - core->load) * elapsed / (elapsed + LOAD_MEMORY);
-    core->load_at = larger(core->load_at, now);
-    return core->load >= FULL_SPEED_LOAD
-               ? 1
-               : FULL_SPEED_LOAD / fmax(core->load, FULL_SPEED_LOAD / costs->idle_slowdown);
+    if (cpu_speed_drifts(machine) && cpu->number >= 0)
+        cpu_speed_update(machine, cpu, 0, now);
 }
 
-static void count_busy_thread(Machine *machine, const Cpu *cpu, int change, Time now)
+/* Returns how long the CPU takes to wake. */
+static Time mark_busy(Machine *machine, Cpu *cpu, Time now)
 {
-    Core *core = cpu->core;
-    int first_cpu = core->number * machine->threads_per_core;
-    double clock = clock_slowdown(&machine->costs, core, now);
+    double latency = machine->costs.wakeup_latency;
 
-    if (core->busy_threads == 0)
-        cpu_set_remove(&machine->idle_cores, first_cpu);
-    core->busy_threads += change;
-    if (core->busy_threads == 0)
-        cpu_set_add(&machine->idle_cores, first_cpu);
-    core->slowdown =
-        clock * (1 + (machine->costs.smt_slowdown - 1) * larger(core->busy_threads - 1, 0));
-}
-
-/* For a core that stays busy. */
-static void review_clock(Machine *machine, const Cpu *cpu, Time now)
-{
-    if (machine->costs.idle_slowdown > 1 && cpu->number >= 0)
-        count_busy_thread(machine, cpu, 0, now);
-}
-
-static void mark_busy(Machine *machine, const Cpu *cpu, Time now)
-{
     if (cpu->number < 0)
-        return;
+        return (Time)latency;
+
+    double idleness = cpu_idleness(machine, cpu, now);
+    latency += gradual_share(idleness, 1) * machine->costs.deep_wakeup;
+    cpu->core->loaded += idleness * machine->costs.cache_processes;
     cpu_set_remove(&machine->idle, cpu->number);
-    count_busy_thread(machine, cpu, +1, now);
-    gauge_open(&machine->stats->cpu_busy, now);
+    cpu_speed_update(machine, cpu, +1, now);
+    gauge_open(&machine->stats->cpu_busy, now + (Time)latency);
+    return (Time)latency;
 }
 
 static void mark_idle(Machine *machine, Cpu *cpu, Time now)
@@ -85,8 +59,9 @@ static void mark_idle(Machine *machine, Cpu *cpu, Time now)
         return;
     cpu_set_add(&machine->idle, cpu->number);
     cpu->last_busy = cpu->core->last_busy = now;
-    count_busy_thread(machine, cpu, -1, now);
+    cpu_speed_update(machine, cpu, -1, now);
     gauge_close(&machine->stats->cpu_busy, now);
+    machine->stats->context_switches++;
 }
 
 /* ---- Run queues ---- */
@@ -132,58 +107,33 @@ static Task *dequeue(Cpu *cpu, Task **link)
     return task;
 }
 
-/* Takes a waiting task from the nearest queue for `cpu`, which has nothing to run. */
-static Task *steal_for(Machine *machine, Cpu *cpu)
+/* Takes a task whose caches are cold from the nearest queue for `cpu`, which has nothing to run. */
+static Task *steal_for(Machine *machine, Cpu *cpu, Time now)
 {
     Cpu *victim = cpu->number < 0 ? NULL : cpu_set_nearest(machine, &machine->with_queue, cpu);
-    if (!victim)
+    Task **link = victim ? balancer_movable(victim, now - MIGRATION_COST) : NULL;
+    if (!link)
         return NULL;
-    for (Task **link = &victim->queue; *link; link = &(*link)->next_queued) {
-        if (!(*link)->pinned) {
-            Task *task = dequeue(victim, link);
-            move_to(task, cpu);
-            return task;
-        }
-    }
-    return NULL;
+
+    Task *task = dequeue(victim, link);
+    move_to(task, cpu);
+    return task;
 }
 
 /* ---- Switching ---- */
 
-/* How much of a task's footprint the others that ran since have pushed out of the shared cache. */
-static double share_evicted(Task *task)
-{
-    Machine *machine = task->machine;
-    double others = (double)smaller(machine->switches++ - task->ran_at, machine->tasks_placed);
-    double wanted = others * machine->costs.process_footprint;
-    double room = machine->costs.cache_size * machine->profile->sockets;
-
-    task->ran_at = machine->switches;
-    return wanted > room ? 1 - room / wanted : 0;
-}
-
-/* The switch itself, and refilling as much of the caches as others have displaced. */
-static double switch_cost_ns(Task *task, Cpu *cpu)
-{
-    const Costs *costs = &task->machine->costs;
-    double others = (double)(cpu->switches - task->cached_at);
-    double lost = task->cached_on == cpu ? others / (others + costs->cache_processes) : 1;
-
-    cpu->switches += cpu->last != task;
-    cpu->last = task;
-    task->cached_on = cpu;
-    task->cached_at = cpu->switches;
-    return (costs->context_switch + lost * costs->cache_refill) * cpu->core->slowdown +
-           (cpu->number < 0 ? 0 : share_evicted(task) * costs->memory_refill);
-}
-
 /* Gives the task its CPU from `now`, and returns the time of its next event. */
 static Time dispatch(Task *task, Time now)
 {
+    Machine *machine = task->machine;
     Cpu *cpu = task->cpu;
-    Time resumes = now + (Time)switch_cost_ns(task, cpu) + task->owed_ns;
 
-    review_clock(task->machine, cpu, now);
+    review_speed(machine, cpu, now);
+    working_set_begin_turn(&task->working_set, machine, cpu);
+    machine->stats->context_switches += cpu->number >= 0;
+    Time resumes =
+        now + (Time)(machine->costs.context_switch * cpu->core->slowdown) + task->owed_ns;
+
     if (task->was_preempted && task->preempted)
         gauge_close(task->preempted, now);
     cpu->running = task;
@@ -191,8 +141,14 @@ static Time dispatch(Task *task, Time now)
     task->was_preempted = false;
     task->owed_ns = 0;
     task->charged_until = now;
-    task->slice_end = larger(resumes, now + (Time)task->machine->costs.time_slice);
+    task->slice_end = larger(resumes, now + (Time)machine->costs.time_slice);
     return resumes;
+}
+
+static void end_turn(Task *task, Time now)
+{
+    task->ran_until = now;
+    working_set_end_turn(&task->working_set, task->machine, task->cpu);
 }
 
 static void preempt_running(Cpu *cpu, Time now)
@@ -203,6 +159,7 @@ static void preempt_running(Cpu *cpu, Time now)
     if (task->preempted)
         gauge_open(task->preempted, now);
     task->machine->last_preemption = now;
+    end_turn(task, now);
     process_unschedule(&task->process);
     enqueue(task, now);
 }
@@ -214,7 +171,8 @@ static void give_up_cpu(Task *self)
 
     charge_running(cpu, now);
     set_state(self, TASK_ASLEEP, now);
-    Task *next = cpu->queue ? dequeue(cpu, &cpu->queue) : steal_for(self->machine, cpu);
+    end_turn(self, now);
+    Task *next = cpu->queue ? dequeue(cpu, &cpu->queue) : steal_for(self->machine, cpu, now);
     if (next)
         process_schedule(&next->process, dispatch(next, now));
     else
@@ -224,83 +182,21 @@ static void give_up_cpu(Task *self)
 /* ---- Waking ---- */
 
 /*
- * Where the load balancer would move a task that shares its core; NULL if nowhere. It goes by
- * average load, so a core whose own tasks are only between two messages does not count as free.
- */
-static Cpu *unused_core_near(const Machine *machine, const Cpu *cpu, Time now)
-{
-    int threads = machine->profile->threads;
-    int first = cpu->core->socket * machine->threads_per_socket;
-
-    for (int i = 0; i < threads && machine->idle_cores.count > 0; i += machine->threads_per_core) {
-        Cpu *other = &machine->cpus[(first + i) % threads];
-        if (other->core->busy_threads == 0 && now - other->core->last_busy >= UNUSED_AFTER)
-            return other;
-    }
-    return NULL;
-}
-
-/*
- * If some tasks must share cores, they take turns: a real machine's placement drifts, and a short
- * run must not depend on which pairs it happened to begin with.
- */
-static Cpu *unused_cpu_or_own(Task *task, Time now)
-{
-    const Machine *machine = task->machine;
-    int first = task->core->socket * machine->threads_per_socket;
-    int start = (int)random_below(&task->noise, machine->threads_per_socket);
-
-    for (int i = 0; i < machine->threads_per_socket && machine->idle.count > 1; i++) {
-        Cpu *other = &machine->cpus[first + (start + i) % machine->threads_per_socket];
-        if (!other->running && now - other->last_busy >= UNUSED_AFTER)
-            return other;
-    }
-    return task->cpu;
-}
-
-static Cpu *choose_cpu(Task *task, Cpu *waker, Time now)
-{
-    Machine *machine = task->machine;
-    Cpu *last = task->cpu;
-    if (task->pinned)
-        return last;
-
-    if (!last->running) {
-        /* The load balancer parts busy tasks that share a core, but not at every wake-up. */
-        if (last->core->busy_threads == 0 || now < task->next_balance)
-            return last;
-        task->next_balance = now + (Time)machine->costs.time_slice;
-        Cpu *whole_core = unused_core_near(machine, last, now);
-        return whole_core ? whole_core : unused_cpu_or_own(task, now);
-    }
-
-    Cpu *idle = cpu_set_nearest(machine, &machine->idle_cores, last);
-    if (!idle)
-        idle = cpu_set_nearest(machine, &machine->idle, last);
-    if (idle)
-        return idle;
-    return waker && waker->number >= 0 && waker->queued < last->queued ? waker : last;
-}
-
-/*
  * Makes a sleeping task runnable. Returns the time of its next event, or TIME_NEVER if it has to
  * queue. The waker may itself be preempted, which it finds in its own state.
  */
-static Time make_runnable(Task *task, Cpu *waker, Time now)
+static Time make_runnable(Task *task, Waker waker, Time now)
 {
     const Costs *costs = &task->machine->costs;
-    Cpu *cpu = choose_cpu(task, waker, now);
+    Cpu *cpu = balancer_choose_cpu(task, waker, now);
 
     if (cpu->running)
         charge_running(cpu, now);
-    /* Sleeping earns credit, but at most one slice of it. */
-    task->vruntime = larger(task->vruntime, task->cpu->min_vruntime - (Time)costs->time_slice);
+    task->vruntime = larger(task->vruntime, task->cpu->min_vruntime - (Time)costs->sleeper_credit);
     move_to(task, cpu);
 
-    if (!cpu->running) {
-        mark_busy(task->machine, cpu, now);
-        return dispatch(task, now + (Time)costs->wakeup_latency);
-    }
+    if (!cpu->running)
+        return dispatch(task, now + mark_busy(task->machine, cpu, now));
     if (cpu->running->state == TASK_RUNNING &&
         cpu->running->vruntime - task->vruntime > costs->wakeup_granularity) {
         preempt_running(cpu, now);
@@ -310,7 +206,7 @@ static Time make_runnable(Task *task, Cpu *waker, Time now)
     return TIME_NEVER;
 }
 
-static void wake(Task *target, Cpu *waker, Time now)
+static void wake(Task *target, Waker waker, Time now)
 {
     Time resumes = make_runnable(target, waker, now);
     if (resumes == TIME_NEVER)
@@ -322,7 +218,7 @@ static void wake(Task *target, Cpu *waker, Time now)
 /* For a task whose own timer has run out. */
 static void wake_self(Task *self)
 {
-    Time resumes = make_runnable(self, NULL, task_now(self));
+    Time resumes = make_runnable(self, (Waker){0}, task_now(self));
     if (resumes == TIME_NEVER)
         process_suspend(&self->process);
     else
@@ -334,26 +230,40 @@ static bool is_waiting_for(const Task *task, const Signal *signal)
     return task->state == TASK_ASLEEP && task->awaited == signal;
 }
 
-void task_deliver_signal(Task *self, Task *target, Signal *signal)
+static inline void deliver(Task *self, Task *target, Signal *signal, bool will_sleep)
 {
     *signal = true;
     if (!is_waiting_for(target, signal))
         return;
 
-    Machine *machine = self->machine;
-    int idle_before = machine->idle.count;
-    wake(target, self->cpu, task_now(self));
+    /* The sleeper takes half of the lines back as it runs. */
+    Time lines_ns = (Time)(self->machine->costs.wakeup_lines / 2 *
+                           machine_transfer_ns(self->machine, self->core, target->core));
+    target->owed_ns += lines_ns;
+    wake(target, (Waker){self->cpu, will_sleep}, task_now(self));
     if (self->state == TASK_QUEUED)
         process_suspend(&self->process);
-    else if (machine->idle.count < idle_before && machine->costs.wakeup_interrupt > 0)
-        task_stall(self, (Time)machine->costs.wakeup_interrupt);
+    else
+        task_stall(self, lines_ns + (target->state == TASK_RUNNING
+                                         ? (Time)self->machine->costs.wakeup_interrupt
+                                         : 0));
+}
+
+void task_deliver_signal(Task *self, Task *target, Signal *signal)
+{
+    deliver(self, target, signal, false);
+}
+
+void task_deliver_message(Task *self, Task *target, Signal *signal)
+{
+    deliver(self, target, signal, true);
 }
 
 void task_interrupt(const Process *self, Task *target, Signal *signal)
 {
     *signal = true;
     if (is_waiting_for(target, signal))
-        wake(target, NULL, self->now);
+        wake(target, (Waker){0}, self->now);
 }
 
 void task_wake_at(Task *target, Signal *signal, Time time)
@@ -427,6 +337,18 @@ void task_end_spin(Task *spinner, Time time)
 
 /* ---- Time slices ---- */
 
+/* The periodic balancer, which moves even a task whose caches are warm. */
+static void push_to_idle_cpu(Machine *machine, Cpu *cpu, Time now)
+{
+    Task **link = machine->idle.count > 0 ? balancer_movable(cpu, now) : NULL;
+    if (!link)
+        return;
+
+    Task *task = dequeue(cpu, link);
+    move_to(task, cpu_set_nearest(machine, &machine->idle, cpu));
+    process_schedule(&task->process, dispatch(task, now + mark_busy(machine, task->cpu, now)));
+}
+
 static void end_slice(Task *self)
 {
     Machine *machine = self->machine;
@@ -435,16 +357,17 @@ static void end_slice(Task *self)
 
     charge_running(cpu, now);
     self->slice_end = now + (Time)machine->costs.time_slice;
-    review_clock(machine, cpu, now);
+    review_speed(machine, cpu, now);
+    push_to_idle_cpu(machine, cpu, now);
     if (cpu->queue && cpu->queue->vruntime < self->vruntime) {
         Task *next = dequeue(cpu, &cpu->queue);
         preempt_running(cpu, now);
         process_schedule(&next->process, dispatch(next, now));
         process_suspend(&self->process);
     } else if (!self->pinned && cpu->core->busy_threads > 1 &&
-               unused_core_near(machine, cpu, now)) {
+               balancer_unused_core(machine, cpu, now)) {
         give_up_cpu(self);
-        self->next_balance = 0;
+        self->next_parting = 0;
         wake_self(self);
     }
 }
@@ -486,6 +409,7 @@ void task_start(Task *task, Machine *machine, Cpu *cpu, Time start, ProcessMain 
     *task = (Task){.machine = machine, .pinned = cpu != NULL, .main = main, .argument = argument};
     task->cpu = cpu ? cpu : machine_spread_cpu(machine, machine->tasks_placed++);
     task->core = task->cpu->core;
+    working_set_init(&task->working_set, &machine->costs);
     process_init(&task->process, machine->engine, task_main, task);
     task->noise = random_stream(machine->seed, NOISE_FAMILY, task->process.number);
     process_schedule(&task->process, start);

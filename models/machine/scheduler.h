@@ -2,20 +2,19 @@
  * The kernel's scheduler, after Linux's CFS: a run queue for each CPU, ordered by the CPU time that
  * each task has had (its vruntime).
  *
- * A woken task goes to its last CPU if that is idle, else to the nearest idle core or CPU, else it
- * queues, and preempts the running task if that one is far enough ahead. A CPU that falls idle
- * takes a task from another's queue. A task that has used its slice gives way. So a process can
- * lose its CPU anywhere, whatever locks it holds.
+ * A woken task that finds no idle CPU (balancer.h) queues, and preempts the running task if that
+ * one is far enough ahead. A CPU that falls idle takes a task from another's queue. A task that has
+ * used its slice gives way. So a process can lose its CPU anywhere, whatever locks it holds.
+ * EEVDF, from Linux 6.6, is taken to be the same with little credit for sleeping.
  *
- * A task that gets a CPU refills the caches that others have displaced, from memory once their
- * footprints outgrow the shared cache. A core that is mostly idle may run at a lower clock.
+ * How fast a task then works is in cpu_speed.h and working_set.h.
  *
  * The scheduler's own state always changes in exact order. Left out: priorities, cgroups, the run
  * queues' own locks, and interrupts.
  */
 #pragma once
 
-#include "models/machine/machine.h"
+#include "models/machine/working_set.h"
 
 typedef enum TaskState { TASK_ASLEEP, TASK_QUEUED, TASK_RUNNING, TASK_SPINNING } TaskState;
 
@@ -26,6 +25,7 @@ struct Task {
     Process process;
     Time slice_end;
     Core *core; /* of `cpu` */
+    WorkingSet working_set;
     Machine *machine;
     Cpu *cpu; /* where it runs, queues, or last ran */
     Random noise;
@@ -39,10 +39,8 @@ struct Task {
     Time charged_until; /* vruntime includes the time on its CPU up to here */
     Time owed_ns;       /* work that a preemption cut short */
     bool was_preempted;
-    Time next_balance;
-    const Cpu *cached_on; /* whose caches hold its working set, as of that many switches */
-    int64_t cached_at;
-    int64_t ran_at; /* the same count for the whole machine */
+    Time ran_until;
+    Time next_balance, next_parting; /* when the load balancer will look at it again */
 
     ProcessMain *main;
     void *argument;
@@ -80,10 +78,11 @@ static inline void task_stall(Task *self, Time duration)
         task_run_past_slice(self, duration);
 }
 
-/* Does private work that takes `ns` on an otherwise idle core. */
+/* Does private work that takes `ns` on an otherwise idle core with warm caches. */
 static inline void task_spend(Task *self, double ns)
 {
-    task_stall(self, (Time)(ns * self->core->slowdown + 0.5));
+    double misses_ns = working_set_touch(&self->working_set, ns);
+    task_stall(self, (Time)(ns * self->core->slowdown + misses_ns + 0.5));
 }
 
 /* The same with the profile's jitter, so that clients do not fall into lockstep. */
@@ -112,6 +111,17 @@ static inline void task_pay_to_wake(Task *self, const Task *target)
 }
 
 /*
+ * For a sender that has just come into order after long work, and only now knows whether the target
+ * sleeps. It is then a call's length ahead of the others, unless order must be exact.
+ */
+static inline void task_pay_to_wake_in_order(Task *self, const Task *target)
+{
+    task_pay_to_wake(self, target);
+    if (self->machine->exact)
+        process_order(&self->process);
+}
+
+/*
  * task_signal in two halves, for a sender that leaves a message in between: the first pays, and
  * brings the sender into exact order.
  */
@@ -122,6 +132,9 @@ static inline void task_prepare_signal(Task *self, const Task *target)
 }
 
 void task_deliver_signal(Task *self, Task *target, Signal *signal);
+
+/* The same through a socket, which draws the receiver to the sender's CPU if none is idle. */
+void task_deliver_message(Task *self, Task *target, Signal *signal);
 
 /* Sets `signal`, and wakes `target` if it is waiting for that. */
 static inline void task_signal(Task *self, Task *target, Signal *signal)

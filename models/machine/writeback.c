@@ -119,9 +119,14 @@ void file_start_writeback(Task *self, File *file, int64_t first_page, int pages)
         send_extent(self, file->cache, file_extent(file, page, end));
 }
 
+/* The flush is a request of its own, which goes once the writes are done. */
 static void sync_segment(Task *self, PageCache *cache, Segment *segment)
 {
     send_segment(self, cache, segment);
+    process_order(&self->process);
+    if (cache->device.writes_end > task_now(self))
+        task_sleep_until(self, cache->device.writes_end);
+    task_spend(self, self->machine->costs.device_request);
     process_order(&self->process);
     segment->needs_sync = segment->dirty.count > 0;
     segment->synced_at = device_flush(&cache->device, task_now(self));

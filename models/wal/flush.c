@@ -19,6 +19,17 @@ static void sync_segment(Proc *self, Wal *wal, int64_t segment)
     wal->instance->stats.wal_sync++;
 }
 
+/* The kernel's copy of a page that is written again is in the last writer's cache. */
+static void take_last_page(Proc *self, Wal *wal, Lsn from)
+{
+    const Machine *machine = self->task.machine;
+
+    if (from % PAGE_BYTES != 0 && wal->last_writer != self->task.core)
+        task_stall(&self->task, (Time)(machine_foreign_line_ns(machine) * PAGE_BYTES /
+                                       CACHE_LINE_BYTES / machine->costs.line_scan_overlap));
+    wal->last_writer = self->task.core;
+}
+
 /*
  * One system call: whole pages from the one that holds `from`, as far as they are neighbours both
  * in the ring of buffers and in a file. Returns how far that has written the log.
@@ -34,6 +45,7 @@ static Lsn write_pages(Proc *self, Wal *wal, Lsn from, Lsn until)
 
     File *file = wal_open_segment(self, wal, first / WAL_SEGMENT_PAGES);
     proc_wait_start(self, WAIT_WAL_WRITE);
+    take_last_page(self, wal, from);
     file_write(&self->task, file, first % WAL_SEGMENT_PAGES, (int)pages);
     proc_wait_end(self, WAIT_WAL_WRITE);
     wal->instance->stats.wal_write++;

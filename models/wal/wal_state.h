@@ -49,6 +49,7 @@ struct Wal {
     LWLock write_lock;
     Lsn written, flushed;
     WalFiles files;
+    const Core *last_writer;
 
     /* Under info_lock: */
     Spinlock info_lock;

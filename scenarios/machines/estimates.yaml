@@ -1,11 +1,11 @@
-# The default profile's costs as estimated from first principles, before any calibration. Every
-# study's fit starts from them, so that recalibrating `default` moves no study.
+# The default profile's costs as estimated from first principles, before any calibration.
 name: estimates
 description: the default machine before calibration
 costs:
   # Processors and memory
   smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
   idle_slowdown: {value: 1, source: "estimate: the performance governor, or a virtual machine"}
+  all_cores_slowdown: {value: 1, source: "estimate: a fixed clock"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
   atomic_local: {value: 6ns, source: "estimate: a locked instruction takes about 18 cycles"}
   line_transfer: {value: 45ns, source: "estimate: typical core-to-core latency within a socket"}
@@ -20,16 +20,22 @@ costs:
 
   # The kernel's scheduler
   time_slice: {value: 3ms, source: "estimate: Linux's base slice on eight or more CPUs"}
-  wakeup_granularity: {value: 1ms, source: "estimate: Linux's base wake-up granularity"}
+  wakeup_granularity: {value: 200us, source: "estimate: with sleeper_credit, gives as many switches as a kernel with EEVDF"}
+  sleeper_credit: {value: 200us, source: "estimate: with wakeup_granularity, gives as many switches as a kernel with EEVDF"}
   context_switch: {value: 800ns, source: "estimate: half of a pipe round trip on one CPU, less its system calls"}
   cache_refill: {value: 8us, source: "estimate: some 600 lines from the last-level cache"}
+  refill_work: {value: 20us, source: "estimate: one statement that is parsed and planned"}
   cache_processes: {value: 8, source: "estimate: 1 MB of private cache, 128 kB for each process"}
   process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
   memory_refill: {value: 17us, source: "estimate: some 600 lines from memory, three at a time"}
   wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
+  wakeup_lines: {value: 16, source: "estimate: four each of the run queue, the task, the socket and the message"}
   wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}
   wakeup_latency: {value: 4us, source: "estimate: leaving a shallow idle state"}
+  deep_idle_after: {value: 600us, source: "estimate: the least stay for which Linux chooses C6 on a Xeon"}
+  deep_wakeup: {value: 40us, source: "estimate: a third of the worst case that Linux allows for C6"}
   latch_signal: {value: 2us, source: "estimate: a signal, and the read that drains its descriptor"}
+  semaphore_sleep: {value: 1us, source: "estimate: two walks of the page tables, and a hash bucket"}
   sleep_call: {value: 500ns, source: "estimate: a futex or epoll wait"}
   system_call: {value: 150ns, source: "estimate: lseek, with mitigations"}
   socket_send: {value: 1us, source: "estimate: a short message on a Unix socket"}
@@ -91,13 +97,17 @@ costs:
   transaction: {value: 1.2us, source: "estimate: a share of a prepared SELECT 1"}
   parse: {value: 5us, source: "estimate: a share of the gap between simple and prepared point reads"}
   plan: {value: 11us, source: "estimate: a share of the gap between simple and prepared point reads"}
+  plan_range: {value: 10us, source: "estimate: as much again as a lookup by key"}
+  plan_modify: {value: 7us, source: "estimate: as much as to parse and plan an INSERT"}
   plan_trivial: {value: 2us, source: "estimate: a share of the gap between a simple and a prepared SELECT 1"}
   table_first_use: {value: 250us, source: "estimate: the first query of a connection against the second"}
   executor_start: {value: 1.8us, source: "estimate: a share of a prepared SELECT 1"}
   scan_start: {value: 2.5us, source: "estimate: a prepared point read less SELECT 1 and its pages"}
   modify_start: {value: 2.5us, source: "estimate: a prepared UPDATE less its read, pages and WAL"}
+  update_start: {value: 5us, source: "estimate: as much as its scan and its target together"}
   utility: {value: 150us, source: "estimate: a few dozen catalogue rows and a file"}
   row_scan: {value: 35ns, source: "estimate: a sum over a cached table reads 20 million rows a second"}
+  index_fetch: {value: 60ns, source: "estimate: four layers of calls, and a tuple slot"}
   row_send: {value: 150ns, source: "estimate: formatting and parsing a short row"}
   row_sort: {value: 100ns, source: "estimate: an in-memory sort of integers"}
   row_form: {value: 200ns, source: "estimate: a share of INSERT ... SELECT's time per row"}

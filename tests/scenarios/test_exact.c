@@ -55,7 +55,7 @@ TEST(reads_on_too_few_cpus_agree)
 {
     expect_agreement(SIMULATE_SWEEP(READS, "machine.sockets=1", "machine.cores=4",
                                     "machine.threads=4", "shared_buffers=32MB", MAIN "clients=8",
-                                    MAIN "threads=2", "run.duration=1s"),
+                                    MAIN "threads=2", "run.duration=6s"),
                      NULL);
     expect_agreement(SIMULATE_SWEEP(READS, "machine.cores=8", "machine.threads=16"), NULL);
 }
@@ -96,7 +96,7 @@ TEST(writers_on_too_few_cpus_agree)
 {
     expect_agreement(SIMULATE_SWEEP(PGBENCH("{builtin: tpcb-like}"), "machine.sockets=1",
                                     "machine.cores=2", "machine.threads=4", "database.scale=50",
-                                    MAIN "clients=32", MAIN "threads=4", "run.duration=2s"),
+                                    MAIN "clients=32", MAIN "threads=4", "run.duration=20s"),
                      NULL);
 }
 

@@ -40,6 +40,26 @@ TEST(an_aged_window_matches_the_same_window_of_a_full_run)
     outcome_destroy(full);
 }
 
+/* Each page is read eight times for each update, so a reader has pruned it long before the window.
+ */
+TEST(readers_have_pruned_the_pages_of_an_aged_table)
+{
+    static const char mix[] =
+        "{postgres: {settings: {shared_buffers: 1GB, max_wal_size: 16GB, autovacuum: off}},"
+        " database: {scale: 20}, run: {duration: 12s, progress: 500ms}, workload: [{name: main,"
+        " clients: 2, protocol: prepared,"
+        " scripts: [{builtin: select-only, weight: 8}, {builtin: simple-update}]}]}";
+    Outcome *full = SIMULATE(mix);
+    Outcome *aged = SIMULATE(mix, "run.age=11500ms", "run.duration=500ms");
+
+    assert_within(
+        per(&aged->metrics, "wal_records", "n_tup_upd"),
+        per(&full->timeline.items[full->timeline.count - 1].metrics, "wal_records", "n_tup_upd"),
+        0.05);
+    outcome_destroy(aged);
+    outcome_destroy(full);
+}
+
 /* The pool is too large for settling to turn it over, so the state must have been built right. */
 static void expect_steady_state(const char *draw)
 {
@@ -50,12 +70,14 @@ static void expect_steady_state(const char *draw)
         " \"\\\\set aid %s\\nSELECT abalance FROM pgbench_accounts WHERE aid = :aid;\"}]}]}",
         draw);
     Outcome *warm = SIMULATE(reads);
+    Outcome *unwarmed = SIMULATE(reads, "run.start=cold");
     Outcome *cold = SIMULATE(reads, "run.start=cold", "workload.main.transactions=300000");
 
     double steady =
         metrics_value(&cold->timeline.items[cold->timeline.count - 2].metrics, "hit_ratio");
     assert_between(metrics_value(&warm->metrics, "hit_ratio"), steady - 0.01, steady + 0.01);
-    assert_true(metrics_value(&cold->timeline.items[0].metrics, "hit_ratio") < steady - 0.1);
+    assert_true(metrics_value(&unwarmed->metrics, "hit_ratio") < steady - 0.1);
+    outcome_destroy(unwarmed);
     outcome_destroy(warm);
     outcome_destroy(cold);
 }
@@ -84,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_aged_window_matches_the_same_window_of_a_full_run),
+        cmocka_unit_test(readers_have_pruned_the_pages_of_an_aged_table),
         cmocka_unit_test(a_warm_pool_hits_as_a_cold_one_does_after_many_turns),
         cmocka_unit_test(a_workload_that_makes_new_files_can_be_aged_and_is_told_what_is_not),
     };

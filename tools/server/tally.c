@@ -303,6 +303,8 @@ static void add_samples(const Books *books)
                      next - first);
     }
     metrics_add(outcome->arena, &outcome->metrics, books->load->cpu_busy, "cpu_busy");
+    metrics_add(outcome->arena, &outcome->metrics, books->load->context_switches,
+                "context_switches");
 }
 
 /* The last stretch takes in what is left over, such as pgbench's last few transactions. */

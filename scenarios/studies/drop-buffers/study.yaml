@@ -36,5 +36,5 @@ findings:
 fit:
   - parameters:
       - cost: memory_access
-      - cost: buffer_header_check
+      - cost: memory_scan_line
       - cost: buffer_lookup

@@ -49,8 +49,9 @@ fit:
     set: {run.duration: 500ms}
     parameters:
       - factor: statements
-        costs: [message, transaction, parse, plan, plan_trivial, executor_start, scan_start,
-                modify_start, client_command, client_meta_command, row_form, row_scan, row_send,
+        costs: [message, transaction, parse, plan, plan_range, plan_modify, plan_trivial,
+                extended_protocol, executor_start, scan_start, modify_start, update_start,
+                index_fetch, client_command, client_meta_command, row_form, row_scan, row_send,
                 btree_search, btree_insert, tuple_visit, tuple_write, buffer_lookup, lock_local,
                 lock_table, wal_record]
       - factor: system_calls
@@ -63,11 +64,10 @@ fit:
       - cost: backend_start
   # What many show: the cost of sharing cores, caches and lines.
   - cells: ["txid/*/c40/*", "insert/*/c40/*", "tpcb/*/c40/*", "*/c198/*", "*/c1024/*"]
-    set: {run.duration: 300ms}
-    steps: 3
+    set: {run.duration: 400ms}
+    steps: 6
     parameters:
       - {factor: line_transfers, costs: [line_transfer, line_transfer_remote]}
-      - cost: smt_slowdown
       - cost: cache_refill
       - cost: memory_refill
       - cost: wakeup_latency

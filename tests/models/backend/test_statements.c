@@ -290,6 +290,30 @@ TEST(a_described_statement_touches_and_changes_the_pages_that_it_names)
     assert_int_equal(metrics_value(scan, "buffers_alloc"), 32 + 103 + 1);
 }
 
+static double heap_hits_as_a_table_grows(const char *protocol, const char *between)
+{
+    g_autofree char *text = g_strdup_printf(
+        "{postgres: {settings: {autovacuum: off}}, run: {start: cold},"
+        " database: {setup: 'CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)'},"
+        " workload: [{name: reader, protocol: %s, transactions: 100, scripts: [{sql:"
+        " \"SELECT * FROM t WHERE id = :client_id;\\n\\\\sleep 10 ms\"}]},"
+        " {name: loader, start_at: 300ms, transactions: 1, scripts: [{sql:"
+        " \"INSERT INTO t SELECT g FROM generate_series(1, 5000) g;%s\"}]}]}",
+        protocol, between);
+
+    return metrics_value(keep_metrics(SIMULATE(text)), "relation.t.blks_hit");
+}
+
+/* The table grows from 1 page to 23 after 30 of the 100 reads. */
+TEST(a_prepared_statement_keeps_its_plan_until_a_vacuum)
+{
+    double replanned = heap_hits_as_a_table_grows("simple", "");
+    double vacuumed = heap_hits_as_a_table_grows("simple", "\\nVACUUM t;");
+
+    assert_within(heap_hits_as_a_table_grows("prepared", "") - replanned, 70 * 22, 0.03);
+    assert_between(heap_hits_as_a_table_grows("prepared", "\\nVACUUM t;") - vacuumed, 0, 22);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +326,7 @@ int main(void)
         cmocka_unit_test(a_table_whose_creation_is_rolled_back_never_existed),
         cmocka_unit_test(joined_statements_and_pipelines_take_one_round_trip),
         cmocka_unit_test(an_index_on_repeating_values_finds_every_row),
+        cmocka_unit_test(a_prepared_statement_keeps_its_plan_until_a_vacuum),
         cmocka_unit_test(a_declared_table_scatters_the_rows_of_one_value),
         cmocka_unit_test(a_described_statement_touches_and_changes_the_pages_that_it_names),
     };

@@ -110,7 +110,8 @@ TEST(bgreclaimer_keeps_the_free_list_between_its_marks)
 
 /* ---- Dropping ---- */
 
-enum { POOL = 6400, HEADER_NS = 2, SCAN_NS = POOL * HEADER_NS, LOOKUP_NS = 100, RESIDENT_CUT = 50 };
+enum { POOL = 6400, HEADER_NS = 8, SCAN_NS = POOL * HEADER_NS, LOOKUP_NS = 100, RESIDENT_CUT = 50 };
+enum { ENTRY_NS = HEADER_NS * 40 / CACHE_LINE_BYTES };
 
 typedef struct Truncation {
     const char *release;
@@ -158,9 +159,42 @@ TEST(truncation_scans_the_pool_or_in_recovery_looks_blocks_up)
         Stats stats = pool_rig_finish(&rig);
         assert_int_equal(stats.drop_buffers_ns,
                          each->scans * SCAN_NS + (each->lookups + RESIDENT_CUT) * LOOKUP_NS +
-                             (each->lookups ? (RESIDENT_CUT - 1) * HEADER_NS : 0));
+                             (RESIDENT_CUT - 1) * (ENTRY_NS + (each->lookups ? HEADER_NS : 0)));
         assert_int_equal(stats.buffers_backend, 0);
     }
+}
+
+static void scan_three_times(PoolClient *self)
+{
+    Time *took = self->argument;
+
+    for (int i = 0; i < 3; i++) {
+        if (i == 2)
+            pool_client_change(self, 0, 1000, NULL);
+        Time began = self->proc->instance->stats.drop_buffers_ns;
+        Fork *empty = buffer_pool_add_fork(self->rig->pool, 2 + i, FORK_HEAP, true, 0);
+        buffer_drop_forks(&self->user, &empty, 1, false);
+        took[i] = self->proc->instance->stats.drop_buffers_ns - began;
+    }
+}
+
+/* The cache holds the table of 700 kB, but a fiftieth of the pool, and a ninth of table and 1,000
+ * pages. */
+TEST(a_scan_finds_headers_cached_only_if_few_pages_came_since_the_last)
+{
+    PoolRig rig;
+    Time took[3];
+
+    pool_rig_init(&rig, "14", POOL);
+    rig.rig.profile.costs.cache_size = 1e6;
+    rig.rig.profile.costs.cache_scan_line = 1;
+    rig.rig.profile.costs.memory_scan_line = 10;
+    pool_rig_start(&rig, 10000);
+    pool_rig_spawn(&rig, 0, scan_three_times, took);
+    pool_rig_finish(&rig);
+    assert_within(took[0], (10 - 9.0 / 53) * POOL, 0.01);
+    assert_int_equal(took[1], POOL);
+    assert_within(took[2], 9 * POOL, 0.01);
 }
 
 static void drop_while_written(PoolClient *self)
@@ -194,6 +228,7 @@ int main(void)
         cmocka_unit_test(bgwriter_hibernates_until_the_next_allocation),
         cmocka_unit_test(bgreclaimer_keeps_the_free_list_between_its_marks),
         cmocka_unit_test(truncation_scans_the_pool_or_in_recovery_looks_blocks_up),
+        cmocka_unit_test(a_scan_finds_headers_cached_only_if_few_pages_came_since_the_last),
         cmocka_unit_test(dropping_waits_for_a_write_in_progress),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

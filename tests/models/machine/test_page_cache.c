@@ -39,9 +39,9 @@ static void use_the_device(Proc *self, void *argument)
     assert_int_equal(device_read(device, 0, PAGE_BYTES), 6 * MILLISECOND);
     assert_int_equal(device_read(device, 0, PAGE_BYTES), 10 * MILLISECOND);
 
-    /* A flush follows the writes. Those that come during it share the next. */
+    /* Flushes that come during one share the next. */
     assert_int_equal(device_write(device, SECOND, 10 * PAGE_BYTES), 1010 * MILLISECOND);
-    assert_int_equal(device_flush(device, SECOND), 1014 * MILLISECOND);
+    assert_int_equal(device_flush(device, 1010 * MILLISECOND), 1014 * MILLISECOND);
     assert_int_equal(device_flush(device, 1011 * MILLISECOND), 1018 * MILLISECOND);
     assert_int_equal(device_flush(device, 1012 * MILLISECOND), 1018 * MILLISECOND);
 }

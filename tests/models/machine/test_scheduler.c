@@ -60,6 +60,34 @@ TEST(cpu_that_falls_idle_takes_a_task_from_another_queue)
     rig_destroy(&rig);
 }
 
+/* The third job has only just left the first one's CPU when the other CPU falls idle. */
+static void nap_and_work(Proc *self, void *argument)
+{
+    Job *job = argument;
+    task_sleep_until(&self->task, proc_now(self) + 10 * MICROSECOND);
+    work(self, job);
+}
+
+TEST(cpu_that_falls_idle_leaves_a_task_whose_caches_are_warm)
+{
+    for (int warm = 0; warm <= 1; warm++) {
+        Rig rig;
+        Job napper = {.work = MICROSECOND}, brief = {.work = (warm ? 100 : 700) * MICROSECOND};
+        Job hog = {.work = 10 * MILLISECOND};
+        shape(&rig, 1, 2, 2);
+        rig.profile.costs.wakeup_granularity = SECOND;
+        rig_start(&rig);
+        rig_spawn(&rig, SECOND, nap_and_work, &napper);
+        rig_spawn(&rig, SECOND, work, &brief);
+        rig_spawn(&rig, SECOND + 1, work, &hog);
+        rig_run(&rig);
+        /* Otherwise the balancer moves it, at the end of the hog's slice. */
+        assert_int_equal(napper.ended - MICROSECOND,
+                         warm ? SECOND + 1 + 3 * MILLISECOND : brief.ended);
+        rig_destroy(&rig);
+    }
+}
+
 TEST(tasks_take_whole_cores_first_and_slow_each_other_on_one)
 {
     for (int count = 2; count <= 4; count += 2) {
@@ -133,10 +161,23 @@ TEST(woken_task_preempts_only_one_that_is_far_enough_ahead)
         Rig rig;
         shape(&rig, 1, 1, 1);
         rig.profile.costs.wakeup_granularity = MILLISECOND;
+        rig.profile.costs.sleeper_credit = SECOND;
         Pair pair = run_pair(&rig, TIME_NEVER, works);
         bool preempts = works > MILLISECOND;
         assert_int_equal(pair.woke_at, 1 + works + (preempts ? 0 : 1000));
         assert_int_equal(pair.waker_done_at, 1 + works + 1000 + (preempts ? 100 : 0));
+    }
+}
+
+TEST(a_long_sleeper_preempts_only_if_sleeping_earns_credit)
+{
+    for (int credit = 0; credit <= 1; credit++) {
+        Rig rig;
+        shape(&rig, 1, 1, 1);
+        rig.profile.costs.wakeup_granularity = MILLISECOND;
+        rig.profile.costs.sleeper_credit = credit * 12 * MILLISECOND;
+        Pair pair = run_pair(&rig, TIME_NEVER, 20 * MILLISECOND);
+        assert_int_equal(pair.woke_at, 1 + 20 * MILLISECOND + (credit ? 0 : 1000));
     }
 }
 
@@ -178,63 +219,13 @@ TEST(cache_line_has_a_greatest_rate_which_is_lower_across_sockets)
     assert_within(ns_per_write(2, 8), 200, 0.01);
 }
 
-/* Works for a while and sleeps for a while, and keeps how long its last turn took to start and end.
- */
+/* ---- Latches ---- */
+
 typedef struct Turns {
-    Time work, sleep, late, took;
+    Time took;
     Signal latch;
     Proc *other;
 } Turns;
-
-static void take_turns(Proc *self, void *argument)
-{
-    Turns *turns = argument;
-
-    for (int i = 0; i < 50; i++) {
-        Time due = proc_now(self) + turns->sleep;
-        task_sleep_until(&self->task, due);
-        turns->late = proc_now(self) - due;
-        proc_spend(self, (double)turns->work);
-        turns->took = proc_now(self) - due - turns->late;
-    }
-}
-
-TEST(the_clock_of_a_mostly_idle_core_is_low)
-{
-    for (int busy = 0; busy <= 1; busy++) {
-        Rig rig;
-        Turns turns = {.work = busy ? 2 * MILLISECOND : 10 * MICROSECOND,
-                       .sleep = 200 * MICROSECOND};
-        shape(&rig, 1, 1, 1);
-        rig.profile.costs.idle_slowdown = 3;
-        rig_start(&rig);
-        rig_spawn(&rig, 0, take_turns, &turns);
-        rig_run(&rig);
-        assert_within(turns.took, (busy ? 1 : 3) * turns.work, 0.001);
-        rig_destroy(&rig);
-    }
-}
-
-/* Eight others run between a task's turns, so a cache for two of them has lost three quarters. */
-TEST(many_tasks_push_each_other_out_of_the_shared_cache)
-{
-    for (int room = 2; room <= 8; room += 6) {
-        Rig rig;
-        Turns turns[9];
-        shape(&rig, 1, 16, 16);
-        rig.profile.costs.process_footprint = 1000;
-        rig.profile.costs.cache_size = room * 1000;
-        rig.profile.costs.memory_refill = 400;
-        rig_start(&rig);
-        for (int i = 0; i < LENGTH_OF(turns); i++) {
-            turns[i] = (Turns){.sleep = MILLISECOND};
-            rig_spawn(&rig, i * 10 * MICROSECOND, take_turns, &turns[i]);
-        }
-        rig_run(&rig);
-        assert_int_equal(turns[4].late, room == 2 ? 300 : 0);
-        rig_destroy(&rig);
-    }
-}
 
 static void wait_for_latch(Proc *self, void *argument)
 {
@@ -267,8 +258,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_share_a_cpu_in_slices_and_the_wait_is_counted),
-        cmocka_unit_test(the_clock_of_a_mostly_idle_core_is_low),
-        cmocka_unit_test(many_tasks_push_each_other_out_of_the_shared_cache),
+        cmocka_unit_test(cpu_that_falls_idle_leaves_a_task_whose_caches_are_warm),
+        cmocka_unit_test(a_long_sleeper_preempts_only_if_sleeping_earns_credit),
         cmocka_unit_test(the_owner_of_a_latch_pays_for_its_signal),
         cmocka_unit_test(cpu_that_falls_idle_takes_a_task_from_another_queue),
         cmocka_unit_test(tasks_take_whole_cores_first_and_slow_each_other_on_one),

@@ -9,7 +9,6 @@ enum {
     HEAP_USABLE_BYTES = 8168,
     LEAF_USABLE_BYTES = 8152,
     LINE_POINTER_BYTES = 4,
-    TUPLE_HEADER_BYTES = 24,
     INDEX_HEADER_BYTES = 8,
     LONGEST_SHORT_TEXT = 126, /* its header is one byte; that of longer text is four */
     WIDEST_UNTOASTED_ROW = 2000,
@@ -36,7 +35,7 @@ static void note_size(Point *point, const DeclaredTable *table, const char *what
 static double heap_bytes(const DeclaredTable *table, int width)
 {
     int room = HEAP_USABLE_BYTES - PAGE_BYTES * (100 - table->fillfactor) / 100;
-    int64_t row = TUPLE_HEADER_BYTES + 8 * divide_up(width, 8) + LINE_POINTER_BYTES;
+    int64_t row = ALIGNED_HEADER_BYTES + 8 * divide_up(width, 8) + LINE_POINTER_BYTES;
     return PAGE_BYTES * (double)divide_up(table->rows, larger(room / row, 1));
 }
 
