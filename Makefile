@@ -55,8 +55,8 @@ validate: MACHINE ?= $(BUILD)/this-machine.yaml
 validate: SERVER = $(if $(BINDIR),--bindir '$(BINDIR)')
 validate: all
 	@$(if $(BINDIR),:,scripts/install-packages server)
-	test -e $(MACHINE) || $(BUILD)/pgsim calibrate --output $(MACHINE) $(SERVER)
-	$(BUILD)/pgsim validate scenarios/validation/*.yaml --machine $(MACHINE) $(SERVER)
+	$(BUILD)/pgsim validate scenarios/validation/*.yaml $(SERVER) \
+	    $(if $(wildcard $(MACHINE)),--machine,--calibrate) $(MACHINE)
 
 bench: all
 	@scripts/install-packages bench $(if $(BINDIR),,server)

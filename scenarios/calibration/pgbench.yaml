@@ -11,15 +11,13 @@ database:
     CREATE TABLE parents (id int PRIMARY KEY, val int);
     INSERT INTO parents SELECT g, 0 FROM generate_series(1, 10000) g;
     CREATE TABLE children (parent int REFERENCES parents, val int);
-run: {duration: 2s}
+run: {duration: 500ms}
 workload:
   - {name: main, clients: 1, pin: on, protocol: prepared}
 sweep:
   case:
     begin-end:
       workload.main: {protocol: simple, scripts: [{sql: "BEGIN;\nEND;"}]}
-    begin-end-prepared:
-      workload.main.scripts: [{sql: "BEGIN;\nEND;"}]
     constant:
       workload.main: {scripts: [{sql: SELECT 1;}]}
     constant-simple:
@@ -41,31 +39,38 @@ sweep:
     read-simple:
       <<: *read
       workload.main.protocol: simple
-    read-small-pool:
-      <<: *read
-      shared_buffers: 4MB
     read-own-core:
       <<: *read
       workload.main.pin: off
     read-4-clients:
       <<: *read
       workload.main: {pin: off, clients: 4, threads: 2}
-    read-48-clients:
+    read-40-clients:
       <<: *read
-      workload.main: {pin: off, clients: 48, threads: 2}
-    read-24-clients-simple:
+      workload.main: {pin: off, clients: 40, threads: 2}
+    read-12-clients-simple:
       <<: *read
-      workload.main: {pin: off, clients: 24, threads: 2, protocol: simple}
-    read-72-clients-simple:
+      workload.main: {pin: off, clients: 12, threads: 2, protocol: simple}
+    read-60-clients-simple:
       <<: *read
-      workload.main: {pin: off, clients: 72, threads: 2, protocol: simple}
+      workload.main: {pin: off, clients: 60, threads: 2, protocol: simple}
     connect:
       workload.main: {pin: off, connect: on, protocol: simple, scripts: [{sql: SELECT 1;}]}
-    rows-summed:
+    rows-scanned:
+      workload.main.scripts: [{sql: SELECT sum(val) FROM parents;}]
+    rows-few:
+      workload.main.scripts:
+        - sql: |
+            \set aid random(1, 100000 * :scale - 5)
+            SELECT abalance FROM pgbench_accounts WHERE aid BETWEEN :aid AND :aid::int + 4;
+    rows-summed: &summed
       workload.main.scripts:
         - sql: |
             \set aid random(1, 100000 * :scale - 500)
             SELECT sum(abalance) FROM pgbench_accounts WHERE aid BETWEEN :aid AND :aid::int + 499;
+    rows-summed-6-clients:
+      <<: *summed
+      workload.main: {pin: off, clients: 6, threads: 2}
     rows-sent:
       workload.main.scripts:
         - sql: |
@@ -102,10 +107,17 @@ sweep:
     update-simple:
       <<: *update
       workload.main.protocol: simple
-    update-6-clients-synced:
+    update-own-core-simple:
+      <<: *update
+      workload.main: {pin: off, protocol: simple}
+    update-3-clients-synced:
       <<: *update
       fsync: on
-      workload.main: {pin: off, clients: 6, threads: 2}
+      workload.main: {pin: off, clients: 3, threads: 2}
+    update-20-clients-synced:
+      <<: *update
+      fsync: on
+      workload.main: {pin: off, clients: 20, threads: 2}
     transfer-20-clients:
       fsync: on
       workload.main:
@@ -120,3 +132,22 @@ sweep:
               UPDATE pgbench_accounts SET abalance = abalance - 1 WHERE aid = :aid;
               UPDATE parents SET val = val + 1 WHERE id = :id;
               END;
+    order-5-clients: &order
+      workload.main:
+        pin: off
+        clients: 5
+        threads: 2
+        scripts:
+          - sql: |
+              \set aid random(1, 100000 * :scale)
+              \set id random(1, 10000)
+              BEGIN;
+              SELECT val FROM parents WHERE id = :id;
+              INSERT INTO pgbench_history (tid, bid, aid, delta) VALUES (1, 2, :aid, 4);
+              UPDATE parents SET val = val + 1 WHERE id = :id;
+              END;
+    order-10-clients-synced:
+      <<: *order
+      fsync: on
+      workload.main.clients: 10
+      workload.main.protocol: simple

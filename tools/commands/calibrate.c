@@ -1,4 +1,5 @@
-#include "tools/server/calibrate.h"
+#include "tools/commands/calibrate.h"
+
 #include "tools/commands/real_server.h"
 
 #include <errno.h>
@@ -7,18 +8,15 @@
 #include <unistd.h>
 
 /* Now, rather than after minutes of measuring. */
-static bool check_output(const char *path, Error *error)
+static bool check_output(const char *path, Place place, Error *error)
 {
-    if (!path)
-        return error_input(error, (Place){"pgsim calibrate", 0},
-                           "the profile has nowhere to go; add --output MACHINE.yaml");
-
     g_autofree char *folder = g_path_get_dirname(path);
+
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return error_input(error, (Place){"--output", 0}, "%s is not a plain file; name one", path);
+        return error_input(error, place, "%s is not a plain file; name one", path);
     return access(folder, W_OK) == 0 ||
-           error_input(error, (Place){"--output", 0}, "cannot write in %s: %s; choose another file",
-                       folder, strerror(errno));
+           error_input(error, place, "cannot write in %s: %s; choose another file", folder,
+                       strerror(errno));
 }
 
 static const char *name_from(Arena *arena, const char *path)
@@ -30,25 +28,38 @@ static const char *name_from(Arena *arena, const char *path)
                         (int)(suffix > name ? (size_t)(suffix - name) : strlen(name)), name);
 }
 
+Calibration calibration_by_default(const Arguments *arguments, const Installations *installations)
+{
+    return (Calibration){installations, .run_length = SECOND / 2, .repeats = 3,
+                         .workers = arguments->workers, .progress = stderr};
+}
+
+bool calibrate_to_file(Arena *arena, Calibration *calibration, const GivenOption *output,
+                       Error *error)
+{
+    if (!check_output(output->value, output->place, error) || !calibrate(arena, calibration, error))
+        return false;
+    calibration->profile->machine.name = name_from(arena, output->value);
+    fit_print(&calibration->fit, stdout);
+    return profile_save(calibration->profile, output->value, error);
+}
+
 static bool calibrate_host(const Arguments *arguments, Error *error)
 {
-    const char *output = arguments_value(arguments, "output");
+    const GivenOption *output = arguments_find(arguments, "output");
     Installations installations = {0};
-    int64_t repeats = 3;
-    Calibration calibration = {&installations, SECOND, .workers = arguments->workers,
-                               .progress = stderr};
+    Calibration calibration = calibration_by_default(arguments, &installations);
+    int64_t repeats = calibration.repeats;
 
-    if (!check_output(output, error) ||
-        !arguments_integer(arguments, "repeats", 1, 100, &repeats, error) ||
+    if (!output)
+        return error_input(error, (Place){"pgsim calibrate", 0},
+                           "the profile has nowhere to go; add --output MACHINE.yaml");
+    if (!arguments_integer(arguments, "repeats", 1, 100, &repeats, error) ||
         !real_server_seconds(arguments, "time", &calibration.run_length, error) ||
         !real_server_installations(arguments, &installations, error))
         return false;
     calibration.repeats = (int)repeats;
-    if (!calibrate(arguments->arena, &calibration, error))
-        return false;
-    calibration.profile->machine.name = name_from(arguments->arena, output);
-    fit_print(&calibration.fit, stdout);
-    return profile_save(calibration.profile, output, error);
+    return calibrate_to_file(arguments->arena, &calibration, output, error);
 }
 
 const Subcommand command_calibrate = {
@@ -65,8 +76,8 @@ const Subcommand command_calibrate = {
         (const Option[]){
             BINDIR_OPTION,
             {"output", 'o', "FILE", "where the profile goes"},
-            {"time", 0, "SECONDS", "the length of each pgbench run (default 1)"},
-            {"repeats", 0, "N", "how often each is run; the median counts (default 3)"},
+            {"time", 0, "SECONDS", "the length of each pgbench run (default: half a second)"},
+            {"repeats", 0, "N", "how often each is run; the mean counts (default 3)"},
             {0},
         },
     .takes = TAKES_WORKERS,

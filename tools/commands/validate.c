@@ -1,19 +1,19 @@
 #include "tools/server/validate.h"
+#include "tools/commands/calibrate.h"
 #include "tools/commands/real_server.h"
 
-static bool read_plans(const Arguments *arguments, Validation *validation, Error *error)
+/* Without a `machine`, each scenario keeps its own. */
+static bool predict(const Arguments *arguments, const GivenOption *machine, Validation *validation,
+                    Error *error)
 {
-    const GivenOption *machine = arguments_find(arguments, "machine");
-
-    if (!machine)
-        return error_input(error, (Place){"pgsim validate", 0},
-                           "the predictions need this host's profile; make one with pgsim "
-                           "calibrate, and add --machine MACHINE.yaml");
+    validation_forget_plans(validation);
     for (int i = 0; i < arguments->operands.count; i++) {
         Overrides overrides = {0};
         bool adopted;
 
-        overrides_add_text(arguments->arena, &overrides, "machine", machine->value, machine->place);
+        if (machine)
+            overrides_add_text(arguments->arena, &overrides, "machine", machine->value,
+                               machine->place);
 
         Plan *plan = real_server_plan(arguments, arguments->operands.items[i], overrides,
                                       validation->installations, &adopted, error);
@@ -21,21 +21,51 @@ static bool read_plans(const Arguments *arguments, Validation *validation, Error
             return false;
         VECTOR_ADD(arguments->arena, validation->plans) = plan;
     }
-    return true;
+    return validation_predict(validation, error);
+}
+
+static bool measure_share(void *validation, double share, Error *error)
+{
+    return validation_measure(validation, share, error);
+}
+
+/* The first predictions only find what is wrong with a scenario, before minutes of measuring. */
+static bool calibrate_meanwhile(const Arguments *arguments, const GivenOption *output,
+                                Validation *validation, Error *error)
+{
+    Calibration calibration = calibration_by_default(arguments, validation->installations);
+
+    calibration.repeats = validation->repeats;
+    calibration.between_runs = measure_share;
+    calibration.context = validation;
+    if (!predict(arguments, NULL, validation, error) ||
+        !calibrate_to_file(arguments->arena, &calibration, output, error))
+        return false;
+    putchar('\n');
+    return predict(arguments, output, validation, error);
 }
 
 static bool validate(const Arguments *arguments, Error *error)
 {
+    const GivenOption *machine = arguments_find(arguments, "machine");
+    const GivenOption *output = arguments_find(arguments, "calibrate");
     Installations installations = {0};
     int64_t repeats = 3;
 
+    if (!machine == !output)
+        return error_input(error, (Place){"pgsim validate", 0},
+                           "the predictions need one profile of this host; name one that pgsim "
+                           "calibrate made with "
+                           "--machine FILE, or have one made with --calibrate FILE");
     if (!arguments_integer(arguments, "repeats", 1, 100, &repeats, error) ||
         !real_server_installations(arguments, &installations, error))
         return false;
 
     Validation validation = {arguments->arena, &installations, (int)repeats, arguments->workers,
                              .progress = stderr};
-    bool done = read_plans(arguments, &validation, error) && validation_run(&validation, error);
+    bool done = output ? calibrate_meanwhile(arguments, output, &validation, error)
+                       : predict(arguments, machine, &validation, error) &&
+                             validation_measure(&validation, 1, error);
     if (done)
         validation_print(&validation, stdout);
     validation_release(&validation);
@@ -46,13 +76,18 @@ const Subcommand command_validate = {
     .name = "validate",
     .summary = "set predictions beside a real server's results on this machine",
     .usage = "SCENARIO.yaml...",
-    .details = "Simulates each point, runs it on a throw-away server as `pgsim measure` does, and\n"
-               "prints both throughputs and top waits. Nothing is stored.\n",
-    .example = "pgsim validate scenarios/validation/*.yaml --machine mine.yaml",
+    .details =
+        "Simulates each point, runs it on a throw-away server as `pgsim measure` does, and\n"
+        "prints both throughputs and top waits. Nothing is stored.\n\n"
+        "A shared host's speed drifts. With --calibrate, these runs take turns with those of\n"
+        "a calibration, so that both meet the same host. Its fit never sees them.\n",
+    .example = "pgsim validate scenarios/validation/*.yaml --calibrate mine.yaml\n"
+               "pgsim validate own.yaml --machine mine.yaml",
     .options =
         (const Option[]){
             BINDIR_OPTION,
             {"machine", 0, "FILE", "this host's profile, from pgsim calibrate"},
+            {"calibrate", 0, "FILE", "make that profile meanwhile, in place of --machine"},
             {"repeats", 0, "N", "real runs of each point (default 3)"},
             {0},
         },

@@ -38,6 +38,7 @@ typedef struct Solver {
     int unknowns, observations;
     Arena *arena;
     Scale *scales;
+    double *tolerances;
     bool *everything;
     bool **depends; /* [unknown][observation]: false once a change left it exactly as it was */
     Spot latest, accepted;
@@ -96,11 +97,17 @@ static double level_per_coordinate(const Scale *scale, double coordinate)
     return pow(cosh(2 * coordinate / (scale->high - scale->low)), -2);
 }
 
-static double tolerance_of(const Solver *solver, int which)
+/* Each takes in the model's own noise as it is at the start, so that a noisy one counts less. */
+static void set_tolerances(Solver *solver, const Prediction *predictions)
 {
-    double tolerance = solver->problem->observations[which].tolerance;
+    solver->tolerances = ARENA_ARRAY(solver->arena, double, solver->observations);
+    for (int i = 0; i < solver->observations; i++) {
+        double given = solver->problem->observations[i].tolerance;
+        double noise =
+            predictions[i].value > 0 ? predictions[i].half_width / Z_95 / predictions[i].value : 0;
 
-    return tolerance > 0 ? tolerance : DEFAULT_TOLERANCE;
+        solver->tolerances[i] = hypot(given > 0 ? given : DEFAULT_TOLERANCE, noise);
+    }
 }
 
 /* A prediction of 0 is as bad as one that is a thousand times too small. */
@@ -164,10 +171,12 @@ static int compute_residuals(const gsl_vector *coordinates, void *context, gsl_v
     if (!predict(solver, &(Trial){spot.values, solver->everything, spot.predictions}, 1))
         return GSL_EFAILED;
 
+    if (!solver->tolerances)
+        set_tolerances(solver, spot.predictions);
     solver->latest = spot;
     for (int i = 0; i < solver->observations; i++)
         gsl_vector_set(residuals, i,
-                       log_ratio(solver, spot.predictions, i) / tolerance_of(solver, i));
+                       log_ratio(solver, spot.predictions, i) / solver->tolerances[i]);
     for (int j = 0; j < solver->unknowns; j++)
         gsl_vector_set(residuals, solver->observations + j,
                        (spot.levels[j] - solver->scales[j].start) / solver->scales[j].prior_width);
@@ -200,8 +209,12 @@ static void record_slopes(Solver *solver, int which, const Trial *trial)
         *depends = change != 0;
         if (*depends)
             slope = (log_ratio(solver, there, i) - log_ratio(solver, here, i)) / step /
-                    tolerance_of(solver, i);
-        gsl_matrix_set(solver->slopes, i, which, slope);
+                    solver->tolerances[i];
+        /* A change that is mostly noise would send the search astray. */
+        double noise = here[i].half_width / Z_95;
+        gsl_matrix_set(solver->slopes, i, which,
+                       *depends ? slope * change * change / (change * change + 2 * noise * noise)
+                                : 0);
         gsl_matrix_set(solver->sure_slopes, i, which,
                        fabs(change) > here[i].half_width ? slope : 0);
     }
@@ -290,7 +303,7 @@ static double variance_inflation(const Solver *solver)
     double sum = 0;
 
     for (int i = 0; i < solver->observations; i++)
-        sum += pow(log_ratio(solver, solver->accepted.predictions, i) / tolerance_of(solver, i), 2);
+        sum += pow(log_ratio(solver, solver->accepted.predictions, i) / solver->tolerances[i], 2);
     return fmax(1, sum / MAX(solver->observations - solver->unknowns, 1));
 }
 

@@ -18,7 +18,8 @@ typedef struct Unknown {
 
 typedef struct Observation {
     double value;     /* above 0 */
-    double tolerance; /* its standard error as a share, the model's own included; 0 for 5% */
+    double tolerance; /* its standard error as a share, the model's included but not its noise; 0
+                         for 5% */
 } Observation;
 
 typedef struct Prediction {

@@ -18,8 +18,13 @@
 #define MODEL_TOLERANCE 0.04
 /* The load average, for each CPU, from which others' work shows in the timings. */
 #define NOTICEABLE_LOAD 0.25
+/* The fit cannot leave a bound at which it starts. */
+#define LEAST_START_OF_A_SLOWDOWN 1.1
+#define SLOWDOWN_PRIOR_FACTOR 1.15
 
-enum { SIMULATED_TRANSACTIONS = 3000, FIT_STEPS = 8, PROCESSES_TO_FILL_CACHE = 32 };
+/* Clients that meet make a run noisy, where one alone shows its speed at once. */
+enum { TRANSACTIONS_PER_CLIENT = 600, MOST_TRANSACTIONS = 6000 };
+enum { FIT_STEPS = 7, PROCESSES_TO_FILL_CACHE = 32 };
 
 /* Costs that the runs tell apart, or nearly. */
 static const char *const single_costs[] = {
@@ -32,16 +37,25 @@ static const char *const single_costs[] = {
     "plan_trivial",
     "extended_protocol",
     "modify_start",
+    "update_start",
+    "index_fetch",
     "row_send",
     "row_sort",
     "foreign_key_check",
     "cache_refill",
+    "refill_work",
+    "cache_processes",
     "wakeup_latency",
-    "page_read_cached",
+    "deep_idle_after",
+    "plan_range",
+    "plan_modify",
     "device_flush",
+    "device_request",
     "wakeup_interrupt",
     "memory_refill",
     "latch_signal",
+    "semaphore_sleep",
+    "wakeup_lines",
 };
 
 /* Costs that always come together, and so keep their proportions. */
@@ -62,6 +76,7 @@ typedef struct Calibrator {
     const Node *defaults;
     Plan *plan;
     Cluster *cluster;
+    cpu_set_t allowed;
     int cores; /* to which the real runs are confined */
     Time start;
     Error *error;
@@ -127,6 +142,11 @@ static void confine(Calibrator *self)
     self->cores = CPU_COUNT(&cpus);
 }
 
+static void release(const Calibrator *self)
+{
+    sched_setaffinity(0, sizeof self->allowed, &self->allowed);
+}
+
 static bool read_runs(Calibrator *self)
 {
     const Calibration *calibration = self->calibration;
@@ -147,10 +167,13 @@ static const Node *simulated_twin(const Calibrator *self, int position, double t
     Arena *arena = self->arena;
     MachineProfile machine = self->calibration->profile->machine;
     const Node *tree = fit_scenario(arena, self->plan, position, self->error);
-    const char *duration = arena_printf(arena, "%.0fms", ceil(SIMULATED_TRANSACTIONS / tps * 1000));
     if (!tree)
         return NULL;
 
+    const Node *clients = node_get(node_get(tree, "workload")->entries.items[0].value, "clients");
+    double transactions =
+        fmin(TRANSACTIONS_PER_CLIENT * g_ascii_strtod(clients->text, NULL), MOST_TRANSACTIONS);
+    const char *duration = arena_printf(arena, "%.0fms", ceil(transactions / tps * 1000));
     machine.sockets = 1;
     machine.cores = machine.threads = self->cores;
     tree = node_with(arena, tree, "machine", machine_tree(arena, &machine));
@@ -164,16 +187,36 @@ static const char *name_of(const Calibrator *self, int position)
     return arena_copy_text(self->arena, sweep_value(&self->plan->sweep, position, 0)->datum.text);
 }
 
-static bool add_cell(const Calibrator *self, int position, double *rates)
+/* Of one run's mean, as a share. A few repeats say little of their own, so all runs are pooled. */
+static double pooled_noise(const double *rates, int runs, int repeats)
+{
+    double sum = 0;
+
+    for (int run = 0; run < runs && repeats > 1; run++) {
+        const double *own = &rates[run * repeats];
+        sum +=
+            gsl_stats_variance(own, 1, repeats) / pow(fmax(gsl_stats_mean(own, 1, repeats), 1), 2);
+    }
+    return sqrt(sum / runs / repeats);
+}
+
+static bool add_cells(const Calibrator *self, const double *rates, int runs)
 {
     int repeats = self->calibration->repeats;
-    double tps = probe_median(rates, repeats);
-    double noise = repeats > 1 ? gsl_stats_sd(rates, 1, repeats) / sqrt(repeats) / tps : 0;
-    FitCell cell = {name_of(self, position), simulated_twin(self, position, fmax(tps, 1)), "tps",
-                    .measured = {tps, hypot(noise, MODEL_TOLERANCE)}};
+    double noise = pooled_noise(rates, runs, repeats);
 
-    VECTOR_ADD(self->arena, self->calibration->fit.cells) = cell;
-    return cell.scenario != NULL;
+    if (repeats > 1)
+        say(self, "the repeats put each run's mean within about %.0f%%", 100 * noise);
+    for (int position = 0; position < runs; position++) {
+        double tps = gsl_stats_mean(&rates[position * repeats], 1, repeats);
+        FitCell cell = {name_of(self, position), simulated_twin(self, position, fmax(tps, 1)),
+                        "tps", .measured = {tps, hypot(noise, MODEL_TOLERANCE)}};
+
+        if (!cell.scenario)
+            return false;
+        VECTOR_ADD(self->arena, self->calibration->fit.cells) = cell;
+    }
+    return true;
 }
 
 /* No throughput tells pgbench's work from the server's, but its own CPU time does. */
@@ -188,7 +231,7 @@ static void set_client_cost(Profile *profile, double client_ns)
 }
 
 /* In rounds, so that a slow spell of the host does not fall on all the repeats of one run. */
-static bool measure_runs(const Calibrator *self)
+static bool measure_runs(Calibrator *self)
 {
     const Calibration *calibration = self->calibration;
     int runs = sweep_size(&self->plan->sweep), repeats = calibration->repeats;
@@ -197,8 +240,10 @@ static bool measure_runs(const Calibrator *self)
 
     for (int i = 0; i < runs * repeats; i++) {
         int position = i % runs, repeat = i / runs;
+        confine(self);
         Outcome *outcome = measure_once(self->cluster, calibration->installations, self->plan,
                                         position, repeat, self->error);
+        release(self);
         if (!outcome)
             return false;
 
@@ -209,28 +254,38 @@ static bool measure_runs(const Calibrator *self)
         outcome_destroy(outcome);
         say(self, "pgbench %d of %d: %s, %s tps", i + 1, runs * repeats, name_of(self, position),
             number_rounded(tps).text);
+        if (calibration->between_runs &&
+            !calibration->between_runs(calibration->context, (i + 1.0) / (runs * repeats),
+                                       self->error))
+            return false;
     }
     set_client_cost(calibration->profile, probe_median(client_ns, repeats));
-    for (int position = 0; position < runs; position++)
-        if (!add_cell(self, position, &rates[position * repeats]))
-            return false;
-    return true;
+    return add_cells(self, rates, runs);
 }
 
 static bool measure_host(Calibrator *self)
 {
-    cpu_set_t allowed;
-
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (sched_getaffinity(0, sizeof self->allowed, &self->allowed) != 0)
         return error_failure(self->error, "cannot tell which CPUs pgsim may use");
     self->cluster = cluster_create(self->error);
 
-    bool done = self->cluster && run_probes(self);
-    confine(self);
-    done = done && measure_runs(self);
-    sched_setaffinity(0, sizeof allowed, &allowed);
+    bool done = self->cluster && run_probes(self) && measure_runs(self);
+    release(self);
     cluster_destroy(self->cluster);
     return done;
+}
+
+/* On a larger host the runs leave most cores idle, and the probe's figure stands. */
+static void add_all_cores_slowdown(const Calibrator *self)
+{
+    const MachineProfile *machine = &self->calibration->profile->machine;
+    if (self->cores == 1 || self->cores < machine->cores)
+        return;
+
+    Unknown *unknown =
+        &fit_add_cost(&self->calibration->fit, machine, "all_cores_slowdown")->unknown;
+    unknown->start = fmax(unknown->start, LEAST_START_OF_A_SLOWDOWN);
+    unknown->prior_factor = SLOWDOWN_PRIOR_FACTOR;
 }
 
 static bool fit_costs(const Calibrator *self)
@@ -243,7 +298,8 @@ static bool fit_costs(const Calibrator *self)
     for (int i = 0; i < LENGTH_OF(shared_factors); i++)
         fit_add_cost_factor(fit, &profile->machine, shared_factors[i].name,
                             shared_factors[i].costs);
-    /* It has no effect, and so no slope, until some run's processes overflow the cache. */
+    add_all_cores_slowdown(self);
+    /* It has little effect, and so little slope, until some run's processes overflow the cache. */
     fit_add_cost(fit, &profile->machine, "process_footprint")->unknown.start =
         profile->machine.costs.cache_size / PROCESSES_TO_FILL_CACHE;
     say(self, "fitting %d parameters to those runs", fit->parameters.count);

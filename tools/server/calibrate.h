@@ -10,6 +10,9 @@ typedef struct Calibration {
     int repeats;
     int workers;
     FILE *progress;
+    /* Optional: called after each real run, with the share of them that is done. */
+    bool (*between_runs)(void *context, double share, Error *error);
+    void *context;
 
     /* The results. */
     Profile *profile;

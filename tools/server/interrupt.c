@@ -5,6 +5,7 @@
 #include <time.h>
 
 static atomic_bool interrupted;
+static int deferrals;
 
 static void raise_flag(int signal_number)
 {
@@ -23,12 +24,14 @@ static void handle_with(void (*handler)(int))
 
 void interrupt_defer(void)
 {
+    deferrals++;
     handle_with(raise_flag);
 }
 
 void interrupt_restore(void)
 {
-    handle_with(SIG_DFL);
+    if (--deferrals == 0)
+        handle_with(SIG_DFL);
 }
 
 bool interrupt_check(Error *error)

@@ -5,7 +5,7 @@
 
 /* From here on SIGINT, SIGTERM, SIGHUP and SIGPIPE only set a flag. */
 void interrupt_defer(void);
-/* They end the program again. */
+/* They end the program again, once every deferral has been taken back. */
 void interrupt_restore(void);
 
 /* Fails once one of them has come. */

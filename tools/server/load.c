@@ -228,6 +228,7 @@ bool load_run(Load *load, PGconn *monitor, Error *error)
     CpuTicks at_end = topology_cpu_ticks();
     load->end = wall_clock();
     load->cpu_busy = (at_end.busy - at_zero.busy) / MAX(at_end.all - at_zero.all, 1);
+    load->context_switches = at_end.switches - at_zero.switches;
     return true;
 }
 

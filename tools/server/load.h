@@ -32,8 +32,8 @@ typedef struct Load {
     LoadGroup *groups;
     GPtrArray *idle_connections;
     Time zero, end;
-    VECTOR(ActivitySample) samples; /* from `zero` on */
-    double cpu_busy;                /* of the whole host */
+    VECTOR(ActivitySample) samples;    /* from `zero` on */
+    double cpu_busy, context_switches; /* of the whole host */
 } Load;
 
 /* Whether the group runs during the lead. */

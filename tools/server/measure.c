@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* A new backend fills its catalogue caches, and faults the shared memory in page by page. */
-#define SETTLING_TIME SECOND
-#define SETTLING_TIME_PER_CLIENT (20 * MILLISECOND)
+#define SETTLING_TIME (400 * MILLISECOND)
+#define SETTLING_TIME_PER_CLIENT (50 * MILLISECOND)
 
 /* The largest go first and indexes last, so that a small pool ends up with what is used most. */
 static const char prewarm_query[] =
@@ -108,8 +108,10 @@ static Time lead_of(const Scenario *scenario)
     }
 
     /* pgbench runs for whole seconds, which the lead makes up. */
-    Time lead = larger(settling, scenario->run.age), duration = scenario->run.duration;
-    return lead ? (lead + duration + SECOND / 2) / SECOND * SECOND - duration : 0;
+    Time age = scenario->run.age, duration = scenario->run.duration;
+    Time settled = settling ? divide_up(settling + duration, SECOND) * SECOND - duration : 0;
+    Time aged = age ? (age + duration + SECOND / 2) / SECOND * SECOND - duration : 0;
+    return larger(settled, aged);
 }
 
 #define NOTE(...) \

@@ -93,6 +93,8 @@ Topology topology_read(Arena *arena)
 
         int core = first_of(cpu, "thread_siblings_list", cpu);
         int socket = first_of(cpu, "core_siblings_list", 0);
+        if (!CPU_ISSET(core, &cores) && core != first_of(home, "thread_siblings_list", home))
+            CPU_SET(cpu, &topology.other_cores);
         CPU_SET(core, &cores);
         CPU_SET(socket, &sockets);
         if (socket != first_of(home, "core_siblings_list", 0))
@@ -137,5 +139,8 @@ CpuTicks topology_cpu_ticks(void)
         ticks.all += count;
         ticks.busy += field == IDLE || field == IO_WAIT ? 0 : count;
     }
+
+    const char *switches = strstr(next, "\nctxt ");
+    ticks.switches = switches ? g_ascii_strtod(switches + strlen("\nctxt "), NULL) : 0;
     return ticks;
 }

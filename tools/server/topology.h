@@ -4,6 +4,7 @@
 #include "models/machine/profile.h"
 #include "sim/arena.h"
 
+#include <sched.h>
 #include <sys/types.h>
 
 /* Of the CPUs that pgsim is allowed to use. */
@@ -14,6 +15,7 @@ typedef struct Topology {
     int64_t cache_bytes; /* the last level's; 0 if unknown */
     /* A CPU, and another in each relation to it; -1 if there is none. */
     int home, same_core, same_socket, other_socket;
+    cpu_set_t other_cores; /* one CPU of each but the home's */
 } Topology;
 
 /* An uneven set of CPUs is rounded down to a shape that a profile can have. */
@@ -29,6 +31,7 @@ bool topology_pin(pid_t process, int cpu);
 
 typedef struct CpuTicks {
     double busy, all;
+    double switches;
 } CpuTicks;
 
 CpuTicks topology_cpu_ticks(void);

@@ -3,7 +3,6 @@
 #include "results/average.h"
 #include "results/text.h"
 #include "tools/runner/runner.h"
-#include "tools/server/measure.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -17,6 +16,7 @@
 typedef struct Collector {
     Validation *validation;
     Plan *plan;
+    int first_check; /* of that plan */
 } Collector;
 
 /* One row of the table. */
@@ -25,60 +25,77 @@ typedef struct Verdict {
     const char *measured_wait, *predicted_wait;
 } Verdict;
 
-static void add_check(void *context, Run *run)
+static const char *check_name(Arena *arena, const Sweep *sweep, int position)
+{
+    const char *name = sweep->name;
+
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        name = arena_printf(arena, "%s/%s", name,
+                            datum_label(arena, sweep_value(sweep, position, axis)->datum));
+    return text_printable(arena, name);
+}
+
+static void take_prediction(void *context, Run *run)
 {
     const Collector *collector = context;
-    Arena *arena = collector->validation->arena;
-    const char *name = run->sweep->name;
+    Validation *validation = collector->validation;
+    Check *check = &validation->checks.items[collector->first_check + run->position];
 
-    for (int axis = 0; axis < run->sweep->axes.count; axis++)
-        name =
-            arena_printf(arena, "%s/%s", name,
-                         datum_label(arena, sweep_value(run->sweep, run->position, axis)->datum));
-    VECTOR_ADD(arena, collector->validation->checks) =
-        (Check){text_printable(arena, name), collector->plan, run->position,
-                .predicted = g_steal_pointer(&run->outcome)};
+    outcome_destroy(check->predicted);
+    check->name = check_name(validation->arena, run->sweep, run->position);
+    check->plan = collector->plan;
+    check->position = run->position;
+    check->predicted = g_steal_pointer(&run->outcome);
     run_destroy(run);
 }
 
-static bool measure_repeats(const Validation *validation, Cluster *cluster, Check *check,
-                            Error *error)
-{
-    for (int repeat = 0; repeat < validation->repeats; repeat++) {
-        Outcome *outcome = measure_once(cluster, validation->installations, check->plan,
-                                        check->position, repeat, error);
-        if (!outcome)
-            return false;
-        VECTOR_ADD(validation->arena, check->measured) = outcome;
-    }
-    return true;
-}
-
-bool validation_run(Validation *validation, Error *error)
+bool validation_predict(Validation *validation, Error *error)
 {
     bool done = true;
 
     for (int i = 0; done && i < validation->plans.count; i++)
         done = measure_check(validation->installations, validation->plans.items[i], error);
-    for (int i = 0; done && i < validation->plans.count; i++) {
-        Collector collector = {validation, validation->plans.items[i]};
-        RunnerOptions options = {validation->workers, .context = &collector, .deliver = add_check};
+    for (int i = 0, checks = 0; done && i < validation->plans.count; i++) {
+        Collector collector = {validation, validation->plans.items[i], checks};
+        RunnerOptions options = {validation->workers, .context = &collector,
+                                 .deliver = take_prediction};
 
+        checks += sweep_size(&collector.plan->sweep);
+        while (validation->checks.count < checks)
+            VECTOR_ADD(validation->arena, validation->checks) = (Check){0};
         fprintf(validation->progress, "simulating %s\n", collector.plan->sweep.name);
         done = runner_run(collector.plan, &options, error);
     }
-
-    Cluster *cluster = done ? cluster_create(error) : NULL;
-    done = cluster != NULL;
-    for (int i = 0; done && i < validation->checks.count; i++) {
-        Check *check = &validation->checks.items[i];
-
-        fprintf(validation->progress, "measuring %s (%d of %d)\n", check->name, i + 1,
-                validation->checks.count);
-        done = measure_repeats(validation, cluster, check, error);
-    }
-    cluster_destroy(cluster);
     return done;
+}
+
+void validation_forget_plans(Validation *validation)
+{
+    while (validation->plans.count > 0)
+        plan_destroy(validation->plans.items[--validation->plans.count]);
+}
+
+/* In rounds, so that a slow spell of the host does not fall on all the repeats of one check. */
+bool validation_measure(Validation *validation, double share, Error *error)
+{
+    int checks = validation->checks.count, runs = checks * validation->repeats;
+
+    for (; validation->runs_done < lround(share * runs); validation->runs_done++) {
+        Check *check = &validation->checks.items[validation->runs_done % checks];
+
+        if (!validation->cluster && !(validation->cluster = cluster_create(error)))
+            return false;
+        fprintf(validation->progress, "measuring %s (%d of %d)\n", check->name,
+                validation->runs_done + 1, runs);
+        Outcome *outcome = measure_once(validation->cluster, validation->installations, check->plan,
+                                        check->position, check->measured.count, error);
+        if (!outcome)
+            return false;
+        VECTOR_ADD(validation->arena, check->measured) = outcome;
+    }
+    if (validation->runs_done == runs)
+        cluster_destroy(g_steal_pointer(&validation->cluster));
+    return true;
 }
 
 /* A backend that waits for its client is not waiting for anything in the server. */
@@ -155,6 +172,6 @@ void validation_release(Validation *validation)
         for (int j = 0; j < check->measured.count; j++)
             outcome_destroy(check->measured.items[j]);
     }
-    for (int i = 0; i < validation->plans.count; i++)
-        plan_destroy(validation->plans.items[i]);
+    validation_forget_plans(validation);
+    cluster_destroy(validation->cluster);
 }

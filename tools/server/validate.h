@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/input/scenario/plan.h"
-#include "tools/server/installation.h"
+#include "tools/server/measure.h"
 
 #include <stdio.h>
 
@@ -23,10 +23,16 @@ typedef struct Validation {
     FILE *progress;
     VECTOR(Plan *) plans;
     VECTOR(Check) checks;
+    Cluster *cluster; /* while real runs are under way */
+    int runs_done;
 } Validation;
 
-/* Simulates every point of the plans, and then measures each. */
-bool validation_run(Validation *validation, Error *error);
+/* Simulates every point of the plans, which may be the same ones again for another machine. */
+bool validation_predict(Validation *validation, Error *error);
+void validation_forget_plans(Validation *validation);
+
+/* After that: goes on with the real runs, until that share of them is done. */
+bool validation_measure(Validation *validation, double share, Error *error);
 
 /* A row for each point, then the median error and the misses. */
 void validation_print(const Validation *validation, FILE *out);

@@ -2,6 +2,7 @@
 #include "tools/server/probes/probe.h"
 
 #include <errno.h>
+#include <math.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <string.h>
@@ -13,8 +14,11 @@
 
 /* What a backend does between two messages, during which its client falls asleep. */
 #define THINKING_TIME (10 * MICROSECOND)
+#define LONGEST_IDLE (10 * MILLISECOND)
+#define IDLE_STATE "/sys/devices/system/cpu/cpu%d/cpuidle/state%d/"
 
 enum { CALLS = 20000, MESSAGE_BYTES = 64, BURST = 8, BURSTS = 2000, WAKEUPS = 2000 };
+enum { DEEP_WAKEUPS = 300, MAX_IDLE_STATES = 10 };
 
 /* Shared with a child process, which answers each `ask`. */
 typedef struct Exchange {
@@ -123,16 +127,17 @@ static bool probe_switch(const Probes *probes, Error *error)
     return true;
 }
 
-static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
-{
-    const Costs *costs = &probes->profile->machine.costs;
-    double delays[WAKEUPS], posts[WAKEUPS];
-    Exchange *exchange = exchange_start(cpu, error);
-    if (!exchange)
-        return false;
+typedef struct Wakeup {
+    double post_ns, delay_ns;
+} Wakeup;
 
-    for (int i = 0; i < WAKEUPS; i++) {
-        Time start = probe_clock() + THINKING_TIME;
+/* Of a sleeper whose CPU has been idle for that long. */
+static Wakeup time_wakeups(Exchange *exchange, Time idle, int count)
+{
+    double delays[WAKEUPS], posts[WAKEUPS];
+
+    for (int i = 0; i < count; i++) {
+        Time start = probe_clock() + idle;
 
         while (probe_clock() < start)
             continue;
@@ -141,13 +146,42 @@ static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
         await(&exchange->answer);
         delays[i] = (double)(exchange->woke_at - start);
     }
+    return (Wakeup){probe_median(posts, count), probe_median(delays, count)};
+}
+
+/* A virtual machine's states have no residency, and keep the estimate. */
+static void read_deepest_idle_state(const Probes *probes, int cpu)
+{
+    double longest = 0;
+
+    for (int state = 0; state < MAX_IDLE_STATES; state++)
+        if (kernel_number(IDLE_STATE "disable", cpu, state) == 0)
+            longest =
+                fmax(longest, kernel_number(IDLE_STATE "residency", cpu, state) * MICROSECOND);
+    if (longest > THINKING_TIME)
+        profile_set(probes->profile, "deep_idle_after", longest,
+                    "read from the kernel: the residency of the deepest idle state");
+}
+
+static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
+{
+    const Costs *costs = &probes->profile->machine.costs;
+    Exchange *exchange = exchange_start(cpu, error);
+    if (!exchange)
+        return false;
+
+    read_deepest_idle_state(probes, cpu);
+    Wakeup shallow = time_wakeups(exchange, THINKING_TIME, WAKEUPS);
+    Wakeup deep = time_wakeups(exchange, smaller((Time)(4 * costs->deep_idle_after), LONGEST_IDLE),
+                               DEEP_WAKEUPS);
     exchange_stop(exchange);
-    profile_set(probes->profile, "wakeup_interrupt",
-                probe_median(posts, WAKEUPS) - costs->wakeup_call,
+    profile_set(probes->profile, "wakeup_interrupt", shallow.post_ns - costs->wakeup_call,
                 "measured: posting a semaphore whose sleeper's CPU is idle");
     profile_set(probes->profile, "wakeup_latency",
-                probe_median(delays, WAKEUPS) - costs->wakeup_call - costs->context_switch,
+                shallow.delay_ns - costs->wakeup_call - costs->context_switch,
                 "measured: from posting a semaphore until its sleeper runs on an idle CPU");
+    profile_set(probes->profile, "deep_wakeup", deep.delay_ns - shallow.delay_ns,
+                "measured: how much longer that takes if the CPU has long been idle");
     return true;
 }
 

@@ -3,12 +3,22 @@
 #include <gsl/gsl_statistics_double.h>
 #include <time.h>
 
-Time probe_clock(void)
+static Time read_clock(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+Time probe_clock(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+Time probe_cpu_clock(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 double probe_median(double *values, int count)

@@ -22,6 +22,7 @@ bool probe_storage(const Probes *probes, Error *error);
 enum { PROBE_BATCHES = 15 };
 
 Time probe_clock(void);
+Time probe_cpu_clock(void); /* of the calling thread */
 
 /* Reorders the values. */
 double probe_median(double *values, int count);

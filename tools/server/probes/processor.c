@@ -125,6 +125,25 @@ static void probe_sibling(const Probes *probes, int cpu)
                 "measured: sorting on both threads of a core, against on one");
 }
 
+static void probe_all_cores(const Probes *probes)
+{
+    const Topology *topology = probes->topology;
+    Partner *partners = g_aligned_alloc(topology->cores, sizeof *partners, _Alignof(Partner));
+    double alone = probe_time(sort_numbers, NULL, SORTS);
+    int count = 0;
+
+    for (int cpu = 0; cpu < CPU_SETSIZE && count < topology->cores; cpu++)
+        if (CPU_ISSET(cpu, &topology->other_cores))
+            partner_start(&partners[count++], cpu, sort_numbers);
+    if (count > 0)
+        profile_set(probes->profile, "all_cores_slowdown",
+                    probe_time(sort_numbers, NULL, SORTS) / alone,
+                    "measured: sorting on every core, against on one");
+    while (count > 0)
+        partner_stop(&partners[--count]);
+    g_aligned_free(partners);
+}
+
 static void probe_time_slice(const Probes *probes)
 {
     double gaps[MAX_SLICES];
@@ -157,5 +176,6 @@ void probe_processor(const Probes *probes)
     probe_transfer(probes, "line_transfer", topology->same_socket);
     probe_transfer(probes, "line_transfer_remote", topology->other_socket);
     probe_sibling(probes, topology->same_core);
+    probe_all_cores(probes);
     probe_time_slice(probes);
 }

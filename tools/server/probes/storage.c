@@ -117,6 +117,18 @@ static void probe_cached_file(const Probes *probes, Traffic *traffic)
                     "measured: dropping a clean file from the cache");
 }
 
+/* It is dear in a virtual machine, where the host must be told of each request. */
+static void probe_request(const Probes *probes, Traffic *traffic)
+{
+    const Costs *costs = &probes->profile->machine.costs;
+    Time before = probe_cpu_clock();
+
+    time_traffic(traffic, WRITE, PAGE_BYTES, DEVICE_REQUESTS);
+    double each = (double)(probe_cpu_clock() - before) / (PROBE_BATCHES * DEVICE_REQUESTS);
+    profile_set(probes->profile, "device_request", each - costs->sleep_call - costs->context_switch,
+                "measured: the CPU time of a direct write");
+}
+
 static void probe_device(const Probes *probes, Traffic *traffic)
 {
     Profile *profile = probes->profile;
@@ -125,7 +137,8 @@ static void probe_device(const Probes *probes, Traffic *traffic)
     double read = time_traffic(traffic, READ | SCATTERED, PAGE_BYTES, DEVICE_REQUESTS);
 
     profile_set(profile, "device_flush",
-                time_traffic(traffic, WRITE | SYNCED, PAGE_BYTES, DEVICE_REQUESTS) - write,
+                time_traffic(traffic, WRITE | SYNCED, PAGE_BYTES, DEVICE_REQUESTS) - write -
+                    costs->device_request,
                 "measured: what fdatasync adds to a direct write");
     profile_set(profile, "device_write_latency", write - costs->device_request,
                 "measured: direct writes of 8 kB");
@@ -191,8 +204,10 @@ bool probe_storage(const Probes *probes, Error *error)
     probes->profile->machine.tmpfs = in_memory;
     read_kernel_settings(probes, traffic.file);
     probe_cached_file(probes, &traffic);
-    if (!in_memory && fcntl(traffic.file, F_SETFL, O_DIRECT) == 0)
+    if (!in_memory && fcntl(traffic.file, F_SETFL, O_DIRECT) == 0) {
+        probe_request(probes, &traffic);
         probe_device(probes, &traffic);
+    }
 
     g_aligned_free(traffic.buffer);
     close(traffic.file);
