@@ -7,6 +7,9 @@
 /* As dynahash lays the table out. */
 enum { POINTER_BYTES = 8, BUCKETS_PER_SEGMENT = 256, ENTRY_BYTES = 40 };
 
+/* An entry of 8 bytes maps a page of 4 kB. */
+enum { BYTES_MAPPED_PER_BYTE = 512 };
+
 static RandomReads random_reads(const Machine *machine, double bytes)
 {
     return (RandomReads){1, exp(-CACHE_LINE_BYTES / bytes),
@@ -46,6 +49,8 @@ DropMisses drop_misses_begin(BufferPool *pool)
         .next_line_ns = machine_scan_line_ns(machine, passed),
         .entries_per_bucket = (double)buffer_pool_used(pool) / buckets,
         .directory = random_reads(machine, buckets / BUCKETS_PER_SEGMENT * POINTER_BYTES),
+        .share_walking = fmax(0, 1 - machine->costs.tlb_reach / (buckets * POINTER_BYTES)),
+        .page_tables = random_reads(machine, buckets * POINTER_BYTES / BYTES_MAPPED_PER_BYTE),
         .buckets = random_reads(machine, buckets * POINTER_BYTES),
     };
 }
@@ -53,7 +58,8 @@ DropMisses drop_misses_begin(BufferPool *pool)
 double drop_misses_search_ns(DropMisses *misses, Found found)
 {
     double ns = read_ns(&misses->directory, misses->random_ns) +
-                read_ns(&misses->buckets, misses->random_ns);
+                read_ns(&misses->buckets, misses->random_ns) +
+                misses->share_walking * read_ns(&misses->page_tables, misses->random_ns);
 
     /* A chain grows at its tail, so the oldest page is at its head. */
     if (found == FOUND_NEXT)

@@ -5,7 +5,7 @@
  * left them so, and the pages that have come into the pool since have passed through the same
  * cache. Those of pages that came in order are neighbours, which the processor fetches ahead.
  * The table's directory and buckets are met at random, so a large drop finds more and more of them
- * where it has left them itself.
+ * where it has left them itself. Buckets beyond the TLB's reach cost a read of the page tables too.
  */
 #pragma once
 
@@ -21,7 +21,8 @@ typedef struct RandomReads {
 typedef struct DropMisses {
     double random_ns, next_line_ns; /* for a line that this drop has not read */
     double entries_per_bucket;
-    RandomReads directory, buckets;
+    double share_walking; /* of the reads of a bucket, those that miss the TLB */
+    RandomReads directory, buckets, page_tables;
 } DropMisses;
 
 DropMisses drop_misses_begin(BufferPool *pool);

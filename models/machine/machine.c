@@ -64,7 +64,10 @@ static double blend(const Machine *machine, double structure_bytes, double cache
 double machine_random_access_ns(const Machine *machine, double structure_bytes)
 {
     const Costs *costs = &machine->costs;
-    return blend(machine, structure_bytes, costs->cache_access, costs->memory_access);
+    double share_in_core = fmin(1, costs->core_cache_size / fmax(structure_bytes, 1));
+
+    return fmax(0, blend(machine, structure_bytes, costs->cache_access, costs->memory_access) -
+                       share_in_core * costs->cache_access);
 }
 
 double machine_scan_line_ns(const Machine *machine, double structure_bytes)

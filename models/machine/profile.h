@@ -22,9 +22,11 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(line_transfer,      UNIT_TIME,   5, 500,       "taking a cache line from another core of the same socket") \
     X(line_transfer_remote, UNIT_TIME, 20, 2e3,      "taking a cache line from another socket") \
     X(line_scan_overlap,  UNIT_NUMBER, 1, 16,        "cache misses that a scan of an array has in flight at once") \
+    X(core_cache_size,    UNIT_BYTES,  1e4, 1e8,     "one core's own cache, whose reads cost nothing beyond their instructions") \
     X(cache_size,         UNIT_BYTES,  1e5, 1e10,    "one socket's last-level cache") \
     X(cache_access,       UNIT_TIME,   1, 100,       "a random read that the last-level cache serves") \
     X(memory_access,      UNIT_TIME,   30, 1e3,      "a random read from memory") \
+    X(tlb_reach,          UNIT_BYTES,  1e4, 1e13,    "the memory that a core's TLB maps; only drops of buffers look at it") \
     X(cache_scan_line,    UNIT_TIME,   0.2, 20,      "one line of a sequential pass over data in the last-level cache") \
     X(memory_scan_line,   UNIT_TIME,   0.5, 100,     "one line of a sequential pass over memory") \
     X(spin_poll,          UNIT_TIME,   1, 200,       "one poll of a held spinlock, with its pause instruction") \

@@ -18,9 +18,11 @@ costs:
   line_transfer: {value: 45ns, source: "estimate: typical core-to-core latency within a socket"}
   line_transfer_remote: {value: 130ns, source: "estimate: typical core-to-core latency between sockets"}
   line_scan_overlap: {value: 3, source: "estimate: a loop with branches keeps few misses in flight"}
+  core_cache_size: {value: 1MB, source: "estimate: typical of a server's second-level cache"}
   cache_size: {value: 32MB, source: "estimate: typical of an eight-core socket"}
   cache_access: {value: 16.9ns, source: "measured: a chain of pointers through 4 MB"}
   memory_access: {value: 100ns, source: "estimate: typical latency of server memory"}
+  tlb_reach: {value: 6MB, source: "estimate: 1,536 entries, without huge pages"}
   cache_scan_line: {value: 0.663ns, source: "measured: a pass over 4 MB"}
   memory_scan_line: {value: 2.33ns, source: "measured: a pass over 512 MB"}
   spin_poll: {value: 26.6ns, source: "measured: a load and a pause instruction"}

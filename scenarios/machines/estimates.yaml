@@ -11,9 +11,11 @@ costs:
   line_transfer: {value: 45ns, source: "estimate: typical core-to-core latency within a socket"}
   line_transfer_remote: {value: 130ns, source: "estimate: typical core-to-core latency between sockets"}
   line_scan_overlap: {value: 3, source: "estimate: a loop with branches keeps few misses in flight"}
+  core_cache_size: {value: 1MB, source: "estimate: typical of a server's second-level cache"}
   cache_size: {value: 32MB, source: "estimate: typical of an eight-core socket"}
   cache_access: {value: 14ns, source: "estimate: about 45 cycles"}
   memory_access: {value: 100ns, source: "estimate: typical latency of server memory"}
+  tlb_reach: {value: 6MB, source: "estimate: 1,536 entries, without huge pages"}
   cache_scan_line: {value: 1.5ns, source: "estimate: 40 GB/s for one core"}
   memory_scan_line: {value: 5ns, source: "estimate: 13 GB/s for one core"}
   spin_poll: {value: 25ns, source: "estimate: a pause instruction takes about 70 cycles"}

@@ -7,6 +7,7 @@ threads: 192
 memory: 492GB
 costs:
   smt_slowdown: {value: 1.43, source: "specification: eight threads give a core about twice the throughput of one"}
+  core_cache_size: {value: 512kB, source: "specification"}
   cache_size: {value: 48MB, source: "specification: 8 MB for each core"}
   wakeup_granularity: {value: 4ms, source: "specification: CFS on eight or more CPUs"}
   sleeper_credit: {value: 12ms, source: "specification: CFS on eight or more CPUs"}

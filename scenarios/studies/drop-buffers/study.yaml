@@ -34,7 +34,8 @@ findings:
     against: {scan: lookup}
     to: 1
 fit:
-  - parameters:
+  - steps: 20
+    parameters:
       - cost: memory_access
       - cost: memory_scan_line
       - cost: buffer_lookup
