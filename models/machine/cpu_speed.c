@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-/* The governors sample the load about this often, and ask for the highest clock from 80%. */
+/* The governors sample the load about this often. */
 #define LOAD_MEMORY (10.0 * MILLISECOND)
-#define FULL_SPEED_LOAD 0.8
 
 static double governor_slowdown(const Machine *machine, Core *core, Time now)
 {
@@ -14,7 +13,7 @@ static double governor_slowdown(const Machine *machine, Core *core, Time now)
 
     double elapsed = (double)larger(now - core->load_at, 0);
     double weight = elapsed / (elapsed + LOAD_MEMORY);
-    double highest = FULL_SPEED_LOAD / lowest_clock;
+    double highest = machine->costs.full_speed_load / lowest_clock;
     Cpu *threads = &machine->cpus[(size_t)core->number * machine->threads_per_core];
 
     for (Cpu *cpu = threads; cpu < threads + machine->threads_per_core; cpu++) {
@@ -22,7 +21,7 @@ static double governor_slowdown(const Machine *machine, Core *core, Time now)
         highest = fmax(highest, cpu->load);
     }
     core->load_at = larger(core->load_at, now);
-    return fmax(FULL_SPEED_LOAD / highest, 1);
+    return fmax(machine->costs.full_speed_load / highest, 1);
 }
 
 static double boost_slowdown(const Machine *machine)

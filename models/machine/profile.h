@@ -16,6 +16,7 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     /* Processors and memory */ \
     X(smt_slowdown,       UNIT_NUMBER, 1, 2,         "how much longer work takes while one other thread of its core is busy") \
     X(idle_slowdown,      UNIT_NUMBER, 1, 8,         "how much longer work takes on a core that is mostly idle, whose clock the governor lowers") \
+    X(full_speed_load,    UNIT_NUMBER, 0.1, 1,       "the share of its time that a CPU must be busy to get the highest clock") \
     X(all_cores_slowdown, UNIT_NUMBER, 1, 3,         "how much longer work takes while all cores are busy, and so get less boost, than on one alone") \
     X(cpu_jitter,         UNIT_NUMBER, 0, 1,         "a statement's CPU time varies uniformly by this share either way") \
     X(atomic_local,       UNIT_TIME,   1, 100,       "an atomic instruction on a cache line that this core already owns") \

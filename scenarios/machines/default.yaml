@@ -12,6 +12,7 @@ costs:
   # Processors and memory
   smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
   idle_slowdown: {value: 1, source: "estimate: the performance governor, or a virtual machine"}
+  full_speed_load: {value: 0.8, source: "estimate: Linux's own governors"}
   all_cores_slowdown: {value: 1, source: "estimate: a fixed clock"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
   atomic_local: {value: 2.14ns, source: "measured: atomic additions by one CPU"}
@@ -35,8 +36,8 @@ costs:
   cache_refill: {value: 8331ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
   refill_work: {value: 23.15us, source: "fitted to 31 pgbench runs; not determined by the cells"}
   cache_processes: {value: 3.039, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  process_footprint: {value: 887100B, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  memory_refill: {value: 12.38us, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
+  memory_refill: {value: 17us, source: "estimate: some 600 lines from memory, three at a time"}
   wakeup_call: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
   wakeup_lines: {value: 13.53, source: "fitted to 31 pgbench runs; not determined by the cells"}
   wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}

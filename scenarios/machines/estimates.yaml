@@ -5,6 +5,7 @@ costs:
   # Processors and memory
   smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
   idle_slowdown: {value: 1, source: "estimate: the performance governor, or a virtual machine"}
+  full_speed_load: {value: 0.8, source: "estimate: Linux's own governors"}
   all_cores_slowdown: {value: 1, source: "estimate: a fixed clock"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
   atomic_local: {value: 6ns, source: "estimate: a locked instruction takes about 18 cycles"}

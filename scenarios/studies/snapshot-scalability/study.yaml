@@ -48,15 +48,13 @@ fit:
   - cells: ["*/c1/*", "connect/*"]
     set: {run.duration: 500ms}
     parameters:
-      - factor: statements
+      - factor: code
         costs: [message, transaction, parse, plan, plan_range, plan_modify, plan_trivial,
                 extended_protocol, executor_start, scan_start, modify_start, update_start,
                 index_fetch, client_command, client_meta_command, row_form, row_scan, row_send,
                 btree_search, btree_insert, tuple_visit, tuple_write, buffer_lookup, lock_local,
-                lock_table, wal_record]
-      - factor: system_calls
-        costs: [context_switch, sleep_call, system_call, socket_send, socket_receive,
-                page_read_cached, page_write_cached, page_allocate]
+                lock_table, wal_record, cache_refill, refill_work]
+      - {factor: file_system, costs: [page_read_cached, page_write_cached, page_allocate]}
       - cost: latch_signal
       - cost: idle_slowdown
       - cost: device_flush
@@ -68,6 +66,7 @@ fit:
     steps: 6
     parameters:
       - {factor: line_transfers, costs: [line_transfer, line_transfer_remote]}
-      - cost: cache_refill
+      - cost: full_speed_load
+      - cost: process_footprint
       - cost: memory_refill
       - cost: wakeup_latency
