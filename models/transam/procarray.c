@@ -170,16 +170,19 @@ void procarray_abort_subxids(Xact *xact, int first)
 static void begin_resize(Xact *xact, int peers)
 {
     Transam *transam = xact->transam;
+    ProcArray *array = &transam->procarray;
     Proc *self = xact->proc;
 
-    lwlock_acquire(self, &transam->procarray.lock, LW_EXCLUSIVE);
+    lwlock_acquire(self, &array->lock, LW_EXCLUSIVE);
     if (!uses_pgxact(self->instance)) {
         lwlock_acquire(self, &transam->xid_generation_lock, LW_EXCLUSIVE);
         /* Each PGPROC records its position. */
         pay_for_foreign_lines(self, peers / 2.0);
     }
-    procarray_scan(self, &transam->procarray, &transam->procarray.xid_array);
-    scanned_array_write(self, &transam->procarray.xid_array);
+    /* The search for its place reads only the sorted numbers, which seldom change. */
+    proc_spend(self, (array->backends + array->idle_backends + array->prepared) *
+                         proc_costs(self)->xid_compare);
+    scanned_array_write(self, &array->xid_array);
 }
 
 static void end_resize(Xact *xact)

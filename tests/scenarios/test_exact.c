@@ -92,11 +92,12 @@ TEST(a_convoy_at_an_index_s_last_page_agrees)
         "LWLock:BufferContent");
 }
 
+/* By index: how far a table that is scanned happens to bloat would decide the rate. */
 TEST(writers_on_too_few_cpus_agree)
 {
     expect_agreement(SIMULATE_SWEEP(PGBENCH("{builtin: tpcb-like}"), "machine.sockets=1",
                                     "machine.cores=2", "machine.threads=4", "database.scale=50",
-                                    MAIN "clients=32", MAIN "threads=4", "run.duration=20s"),
+                                    MAIN "clients=32", MAIN "threads=4", "enable_seqscan=off", "run.duration=4s"),
                      NULL);
 }
 

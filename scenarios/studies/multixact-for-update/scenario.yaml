@@ -10,7 +10,7 @@ run:
   duration: 10s
 workload:
   - name: main
-    clients: 222 # fitted
+    clients: 210 # fitted
     threads: 96
     scripts:
       - sql: |

@@ -31,12 +31,13 @@ sweep:
       <<: *txid
       workload.main: {clients: 16}
       fsync: off
-      run.duration: 500ms
+      run.duration: 200ms
+      run.repeats: 10
     txid/fsync-off/prepared/c40:
       <<: *txid
       workload.main: {clients: 40}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1500ms
     txid/fsync-off/prepared/c198:
       <<: *txid
       workload.main: {clients: 198}
@@ -74,12 +75,13 @@ sweep:
       <<: *insert
       workload.main: {clients: 16}
       fsync: off
-      run.duration: 1500ms
+      run.duration: 200ms
+      run.repeats: 10
     insert/fsync-off/prepared/c40:
       <<: *insert
       workload.main: {clients: 40}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1500ms
     insert/fsync-off/prepared/c198:
       <<: *insert
       workload.main: {clients: 198}
@@ -94,7 +96,7 @@ sweep:
       <<: *insert
       workload.main: {clients: 40, protocol: simple}
       fsync: off
-      run.duration: 500ms
+      run.duration: 1500ms
     insert/fsync-off/simple/c198:
       <<: *insert
       workload.main: {clients: 198, protocol: simple}
@@ -139,17 +141,20 @@ sweep:
       <<: *tpcb
       workload.main: {clients: 16}
       fsync: off
-      run.duration: 1500ms
+      run.duration: 300ms
+      run.repeats: 12
     tpcb/s100/fsync-off/prepared/c40:
       <<: *tpcb
       workload.main: {clients: 40}
       fsync: off
-      run.duration: 500ms
+      run.duration: 300ms
+      run.repeats: 12
     tpcb/s100/fsync-off/prepared/c198:
       <<: *tpcb
       workload.main: {clients: 198}
       fsync: off
       run.duration: 1s
+      run.repeats: 3
     tpcb/s100/fsync-off/prepared/c1024:
       <<: *tpcb
       workload.main: {clients: 1024}

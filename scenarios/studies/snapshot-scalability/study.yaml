@@ -62,11 +62,11 @@ fit:
       - cost: backend_start
   # What many show: the cost of sharing cores, caches and lines.
   - cells: ["txid/*/c40/*", "insert/*/c40/*", "tpcb/*/c40/*", "*/c198/*", "*/c1024/*"]
-    set: {run.duration: 400ms}
-    steps: 6
+    set: {run.duration: 300ms, run.repeats: 2}
+    steps: 8
     parameters:
       - {factor: line_transfers, costs: [line_transfer, line_transfer_remote]}
-      - cost: full_speed_load
+      - cost: cache_access
       - cost: process_footprint
       - cost: memory_refill
       - cost: wakeup_latency

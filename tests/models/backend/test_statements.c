@@ -304,13 +304,13 @@ static double heap_hits_as_a_table_grows(const char *protocol, const char *betwe
     return metrics_value(keep_metrics(SIMULATE(text)), "relation.t.blks_hit");
 }
 
-/* The table grows from 1 page to 23 after 30 of the 100 reads. */
+/* The table grows from 1 page to 23 after 30 of the 100 reads. By index, a read takes 2. */
 TEST(a_prepared_statement_keeps_its_plan_until_a_vacuum)
 {
     double replanned = heap_hits_as_a_table_grows("simple", "");
     double vacuumed = heap_hits_as_a_table_grows("simple", "\\nVACUUM t;");
 
-    assert_within(heap_hits_as_a_table_grows("prepared", "") - replanned, 70 * 22, 0.03);
+    assert_within(heap_hits_as_a_table_grows("prepared", "") - replanned, 70 * 21, 0.03);
     assert_between(heap_hits_as_a_table_grows("prepared", "\\nVACUUM t;") - vacuumed, 0, 22);
 }
 
