@@ -1,5 +1,5 @@
 # Written by `pgsim fit multixact-banks`.
-# Fitted with it: workload.main.variables.rows_per_ms=74521
+# Fitted with it: workload.main.variables.rows_per_ms=27105
 name: c5d-24xlarge
 description: an EC2 c5d.24xlarge with its NVMe drives in RAID 5
 sockets: 2
@@ -11,39 +11,49 @@ tmpfs: off
 costs:
   smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
   idle_slowdown: {value: 1, source: "estimate: the performance governor, or a virtual machine"}
+  full_speed_load: {value: 0.8, source: "estimate: Linux's own governors"}
+  all_cores_slowdown: {value: 1, source: "estimate: a fixed clock"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
-  atomic_local: {value: 6ns, source: "estimate: a locked instruction takes about 18 cycles"}
+  atomic_local: {value: 2.14ns, source: "measured: atomic additions by one CPU"}
   line_transfer: {value: 45ns, source: "estimate: typical core-to-core latency within a socket"}
   line_transfer_remote: {value: 130ns, source: "estimate: typical core-to-core latency between sockets"}
   line_scan_overlap: {value: 3, source: "estimate: a loop with branches keeps few misses in flight"}
+  core_cache_size: {value: 1MB, source: "estimate: typical of a server's second-level cache"}
   cache_size: {value: 35.75MB, source: "specification: Xeon Platinum 8275CL"}
-  cache_access: {value: 14ns, source: "estimate: about 45 cycles"}
+  cache_access: {value: 16.9ns, source: "measured: a chain of pointers through 4 MB"}
   memory_access: {value: 100ns, source: "estimate: typical latency of server memory"}
-  cache_scan_line: {value: 1.5ns, source: "estimate: 40 GB/s for one core"}
-  memory_scan_line: {value: 5ns, source: "estimate: 13 GB/s for one core"}
-  spin_poll: {value: 25ns, source: "estimate: a pause instruction takes about 70 cycles"}
-  time_slice: {value: 3ms, source: "estimate: Linux's base slice on eight or more CPUs"}
+  tlb_reach: {value: 6MB, source: "estimate: 1,536 entries, without huge pages"}
+  cache_scan_line: {value: 0.663ns, source: "measured: a pass over 4 MB"}
+  memory_scan_line: {value: 2.33ns, source: "measured: a pass over 512 MB"}
+  spin_poll: {value: 26.6ns, source: "measured: a load and a pause instruction"}
+  time_slice: {value: 4030us, source: "measured: the turns of two busy threads on one CPU"}
   wakeup_granularity: {value: 4ms, source: "specification: CFS on eight or more CPUs"}
-  context_switch: {value: 800ns, source: "estimate: half of a pipe round trip on one CPU, less its system calls"}
-  cache_refill: {value: 8us, source: "estimate: some 600 lines from the last-level cache"}
-  cache_processes: {value: 8, source: "estimate: 1 MB of private cache, 128 kB for each process"}
+  sleeper_credit: {value: 12ms, source: "specification: CFS on eight or more CPUs"}
+  context_switch: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
+  cache_refill: {value: 8331ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  refill_work: {value: 23.15us, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  cache_processes: {value: 3.039, source: "fitted to 31 pgbench runs; not determined by the cells"}
   process_footprint: {value: 256kB, source: "estimate: the stack, caches, page tables and kernel state that a statement touches"}
   memory_refill: {value: 17us, source: "estimate: some 600 lines from memory, three at a time"}
-  wakeup_call: {value: 900ns, source: "estimate: a futex wake with its interrupt"}
+  wakeup_call: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
+  wakeup_lines: {value: 13.53, source: "fitted to 31 pgbench runs; not determined by the cells"}
   wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}
   wakeup_latency: {value: 4us, source: "estimate: leaving a shallow idle state"}
-  latch_signal: {value: 2us, source: "estimate: a signal, and the read that drains its descriptor"}
-  sleep_call: {value: 500ns, source: "estimate: a futex or epoll wait"}
-  system_call: {value: 150ns, source: "estimate: lseek, with mitigations"}
-  socket_send: {value: 1us, source: "estimate: a short message on a Unix socket"}
-  socket_receive: {value: 700ns, source: "estimate: a short message on a Unix socket"}
-  process_fork: {value: 350us, source: "estimate: fork of a process with a few megabytes mapped"}
-  page_read_cached: {value: 2us, source: "estimate: a system call and a copy of 8 kB from memory"}
-  page_write_cached: {value: 2.5us, source: "estimate: a copy of 8 kB and the file system's bookkeeping"}
-  page_allocate: {value: 2us, source: "estimate: an append takes about twice as long as an overwrite"}
-  page_free: {value: 400ns, source: "estimate: removing a cached file of 1 GB takes about 50 ms"}
-  file_open: {value: 2us, source: "estimate: two system calls and a short path"}
-  file_change: {value: 15us, source: "estimate: a journalled change to one inode"}
+  deep_idle_after: {value: 600us, source: "estimate: the least stay for which Linux chooses C6 on a Xeon"}
+  deep_wakeup: {value: 40us, source: "estimate: a third of the worst case that Linux allows for C6"}
+  latch_signal: {value: 1981ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  semaphore_sleep: {value: 1812ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  sleep_call: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
+  system_call: {value: 157ns, source: "measured: lseek"}
+  socket_send: {value: 886ns, source: "measured: 64 bytes into a Unix socket"}
+  socket_receive: {value: 789ns, source: "measured: 64 bytes out of a Unix socket"}
+  process_fork: {value: 468.4us, source: "fitted to 31 pgbench runs; the shared factor connections is 0.942, not determined by the cells"}
+  page_read_cached: {value: 1.67us, source: "measured: reading cached pages at random"}
+  page_write_cached: {value: 1.72us, source: "measured: overwriting cached pages at random"}
+  page_allocate: {value: 2.63us, source: "measured: appending a page, less overwriting one"}
+  page_free: {value: 1.09us, source: "measured: dropping a clean file from the cache"}
+  file_open: {value: 2.83us, source: "measured: open and close"}
+  file_change: {value: 8.64us, source: "measured: the mean of creating and removing an empty file"}
   sync_request: {value: 40ns, source: "estimate: one search of a small hash table"}
   device_request: {value: 3us, source: "estimate: one core drives about 300,000 requests a second"}
   device_read_latency: {value: 80us, source: "estimate: typical of NVMe flash"}
@@ -58,7 +68,7 @@ costs:
   dirty_expire: {value: 30s, source: "estimate: Linux's default"}
   dirty_background_ratio: {value: 0.1, source: "estimate: Linux's default"}
   dirty_ratio: {value: 0.2, source: "estimate: Linux's default"}
-  wal_record: {value: 100ns, source: "estimate: about 400 instructions"}
+  wal_record: {value: 111ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
   wal_crc_byte: {value: 0.13ns, source: "estimate: eight bytes in three cycles"}
   wal_crc_table_byte: {value: 2.3ns, source: "estimate: a chain of dependent loads, seven cycles each"}
   wal_copy_byte: {value: 0.12ns, source: "estimate: 8 GB/s into lines that other cores have had"}
@@ -76,34 +86,38 @@ costs:
   slru_hash_lookup: {value: 20ns, source: "estimate: hashing an integer and one probe"}
   multixact_cache_entry: {value: 2ns, source: "estimate: one step along a list in the core's own cache"}
   multixact_member: {value: 10ns, source: "estimate: its position, its mode bits and a share of a short sort"}
-  backend_start: {value: 1.1ms, source: "estimate: pgbench -C takes 1.5 to 2 ms for a connection"}
-  backend_exit: {value: 300us, source: "estimate: tearing down an address space"}
-  client_command: {value: 1.2us, source: "estimate: a share of pgbench's time per transaction"}
-  client_meta_command: {value: 150ns, source: "estimate: an expression and a variable lookup"}
+  backend_start: {value: 1472us, source: "fitted to 31 pgbench runs; the shared factor connections is 0.942, not determined by the cells"}
+  backend_exit: {value: 401.5us, source: "fitted to 31 pgbench runs; the shared factor connections is 0.942, not determined by the cells"}
+  client_command: {value: 4.54us, source: "measured: pgbench's CPU time for SELECT 1, less its socket's and its switch's"}
+  client_meta_command: {value: 130ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
   client_poll: {value: 25ns, source: "estimate: ppoll looks at each descriptor"}
-  message: {value: 2us, source: "estimate: a share of a prepared SELECT 1"}
-  extended_protocol: {value: 1us, source: "estimate: a share of a prepared SELECT 1"}
-  transaction: {value: 1.2us, source: "estimate: a share of a prepared SELECT 1"}
-  parse: {value: 5us, source: "estimate: a share of the gap between simple and prepared point reads"}
-  plan: {value: 11us, source: "estimate: a share of the gap between simple and prepared point reads"}
-  plan_trivial: {value: 2us, source: "estimate: a share of the gap between a simple and a prepared SELECT 1"}
+  message: {value: 1525ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  extended_protocol: {value: 758.1ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  transaction: {value: 948.2ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  parse: {value: 3879ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  plan: {value: 10.79us, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  plan_range: {value: 10.09us, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  plan_modify: {value: 10.91us, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  plan_trivial: {value: 2267ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
   table_first_use: {value: 250us, source: "estimate: the first query of a connection against the second"}
-  executor_start: {value: 1.8us, source: "estimate: a share of a prepared SELECT 1"}
-  scan_start: {value: 2.5us, source: "estimate: a prepared point read less SELECT 1 and its pages"}
-  modify_start: {value: 2.5us, source: "estimate: a prepared UPDATE less its read, pages and WAL"}
+  executor_start: {value: 1387ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  scan_start: {value: 4752ns, source: "fitted to 31 pgbench runs; the shared factor lookups is 1.9, not determined by the cells"}
+  modify_start: {value: 2037ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  update_start: {value: 6611ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
   utility: {value: 150us, source: "estimate: a few dozen catalogue rows and a file"}
-  row_scan: {value: 35ns, source: "estimate: a sum over a cached table reads 20 million rows a second"}
-  row_send: {value: 150ns, source: "estimate: formatting and parsing a short row"}
-  row_sort: {value: 100ns, source: "estimate: an in-memory sort of integers"}
-  row_form: {value: 200ns, source: "estimate: a share of INSERT ... SELECT's time per row"}
-  row_copy: {value: 200ns, source: "estimate: a share of COPY's time per row"}
-  foreign_key_check: {value: 3us, source: "estimate: a trigger call and a cached plan"}
-  buffer_lookup: {value: 40ns, source: "estimate: about 150 instructions"}
+  row_scan: {value: 49.12ns, source: "fitted to 31 pgbench runs; the shared factor scanned_rows is 1.3, not determined by the cells"}
+  index_fetch: {value: 32.81ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  row_send: {value: 177.5ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  row_sort: {value: 145.2ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  row_form: {value: 222ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
+  row_copy: {value: 222ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
+  foreign_key_check: {value: 2425ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
+  buffer_lookup: {value: 76.04ns, source: "fitted to 31 pgbench runs; the shared factor lookups is 1.9, not determined by the cells"}
   buffer_header_check: {value: 0.7ns, source: "estimate: three comparisons"}
   page_checksum: {value: 500ns, source: "estimate: 16 GB/s with vector instructions"}
-  page_zero: {value: 500ns, source: "estimate: writing 8 kB that is not in the cache"}
-  btree_search: {value: 150ns, source: "estimate: nine comparisons through the function manager"}
-  btree_entry: {value: 15ns, source: "estimate: one key test and a copy"}
-  btree_insert: {value: 400ns, source: "estimate: forming an entry and shifting line pointers"}
-  tuple_visit: {value: 10ns, source: "estimate: a visibility test that hint bits answer"}
-  tuple_write: {value: 150ns, source: "estimate: a header and a copy of about 100 bytes"}
+  page_zero: {value: 776ns, source: "measured: clearing pages that are not in the cache"}
+  btree_search: {value: 285.1ns, source: "fitted to 31 pgbench runs; the shared factor lookups is 1.9, not determined by the cells"}
+  btree_entry: {value: 21.05ns, source: "fitted to 31 pgbench runs; the shared factor scanned_rows is 1.3, not determined by the cells"}
+  btree_insert: {value: 443.9ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
+  tuple_visit: {value: 14.03ns, source: "fitted to 31 pgbench runs; the shared factor scanned_rows is 1.3, not determined by the cells"}
+  tuple_write: {value: 166.5ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
