@@ -22,6 +22,7 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
 
     Block pages = table->loaded.pages;
     table->pages.loaded_blocks = table->blocks_at_vacuum = pages;
+    table->vacuumed = with_rows;
     table->live_rows = table->rows_at_vacuum = table->loaded.rows;
     table->heap = buffer_pool_add_fork(pool, relation, FORK_HEAP, logged, pages);
     table->visibility = buffer_pool_add_fork(pool, relation, FORK_VISIBILITY, logged,

@@ -25,6 +25,7 @@ typedef struct Table {
     int64_t live_rows, dead_rows, inserts_since_vacuum;
     int64_t rows_at_vacuum;
     Block blocks_at_vacuum;
+    bool vacuumed; /* as all are that the run begins with */
 
     Block sync_scan_block;
 

@@ -291,6 +291,7 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
         table->dead_rows = table->inserts_since_vacuum = 0;
         table->rows_at_vacuum = table->live_rows;
         table->blocks_at_vacuum = table->heap->blocks;
+        table->vacuumed = true;
         self->proc.instance->stats.vacuums++;
     }
     VECTOR_RELEASE(self->arena, vacuum.doomed);

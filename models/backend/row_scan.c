@@ -14,10 +14,13 @@ static const double SCAN_COST_PER_ROW = 0.0125;
 static const double LOOKUP_COST = 8.2;
 static const double WIDEST_INDEXED_SHARE = 0.65;
 
-bool table_is_tiny(const Table *table)
+/* A table of unknown size is taken to have ten pages, and so is never tiny. */
+bool table_is_tiny(const Table *table, const Mechanisms *mechanisms)
 {
     double pages = table->heap->blocks;
-    if (pages > LOOKUP_COST)
+    bool known = mechanisms->unknown_size == UNKNOWN_SIZE_NO_PAGES ? table->blocks_at_vacuum > 0
+                                                                   : table->vacuumed;
+    if (!known || pages > LOOKUP_COST)
         return false;
     double rows = table->blocks_at_vacuum
                       ? pages * (double)table->rows_at_vacuum / table->blocks_at_vacuum
@@ -219,7 +222,11 @@ void row_scan_begin_equal(RowScan *scan, Session *session, OpenTable *open, cons
     for (int i = 0; i < count; i++)
         bound_next_column(scan, &table->columns.items[columns[i]], datums[i], datums[i]);
     scan->index =
-        index >= 0 && index_pays(scan, index, table_is_tiny(open->table), false) ? index : -1;
+        index >= 0 && index_pays(scan, index,
+                                 table_is_tiny(open->table, &session->server->instance->mechanisms),
+                                 false)
+            ? index
+            : -1;
     scan->filter = NULL;
     scan->needs_values = false;
     start(scan);

@@ -34,7 +34,7 @@ typedef struct RowScan {
 } RowScan;
 
 /* Whether the planner would now rather read all of it than use an index. */
-bool table_is_tiny(const Table *table);
+bool table_is_tiny(const Table *table, const Mechanisms *mechanisms);
 
 void row_scan_begin(RowScan *scan, Session *session, OpenTable *open, const Statement *statement);
 

@@ -150,6 +150,8 @@ void session_connect(Session *session)
 {
     session->pid = ++session->server->last_pid;
     memset(session->plans, 0, session->group->program.statement_count * sizeof(CachedPlan));
+    for (int i = 0; i < STATEMENT_KINDS; i++)
+        footprint_forget(&session->footprints[i]);
     for (int i = 0; i < SESSION_SETTING_COUNT; i++)
         session->settings[i] = session->committed_settings[i] = session->aborted_settings[i] =
             session_default_setting(session, i);
@@ -311,7 +313,7 @@ static OpenTable *prepare(Session *session, const Statement *statement)
     if (plans || plan->table != open->table ||
         plan->blocks_at_vacuum != open->table->blocks_at_vacuum)
         *plan = (CachedPlan){open->table, open->table->blocks_at_vacuum, plan->executions,
-                             table_is_tiny(open->table)};
+                             table_is_tiny(open->table, &session->server->instance->mechanisms)};
     for (int i = 0; i < open->table->definition->indexes.count; i++)
         if (plans || mode == ROW_EXCLUSIVE_LOCK || i == statement->path.index)
             accessor_lock_relation(&session->accessor, open->table->relation + 1 + i, mode);

@@ -33,6 +33,7 @@ enum { SLRU_LOCK_SINGLE, SLRU_LOCK_BANK };
 enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
 enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
 enum { PRUNE_ORDER_CHAIN, PRUNE_ORDER_OFFSET };
+enum { UNKNOWN_SIZE_NO_PAGES, UNKNOWN_SIZE_NEVER_VACUUMED };
 enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 
 /*
@@ -129,6 +130,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "pruning checks a page's tuples chain by chain, or all of them first") \
     X(prune_trims, "prune_trims", OFF_ON, 0, 0, \
       "pruning gives back the unused line pointers at the end of a page's array") \
+    X(unknown_size, "unknown_size", "no_pages|never_vacuumed", 0, 0, \
+      "the planner assumes ten pages for a table that its last vacuum found empty, or that has had none") \
     X(btree_fastpath, "btree_fastpath", OFF_ON, 0, 0, \
       "a backend that inserts ascending keys goes straight to the rightmost leaf") \
     X(btree_deduplicate, "btree_deduplicate", OFF_ON, 0, 0, \

@@ -2,7 +2,7 @@
  * The machine: sockets, cores, hardware threads (CPUs), and the tasks that run on them.
  *
  * Memory is modelled only by size: an access costs more as its structure outgrows the last-level
- * cache. Left out: which socket's memory a page is in, and TLBs.
+ * cache. Left out: which socket's memory a page is in, and TLBs except in drops of buffers.
  */
 #pragma once
 

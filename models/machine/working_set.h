@@ -25,6 +25,12 @@ typedef struct Footprint {
     double core_loaded, machine_loaded;
 } Footprint;
 
+/* For a new process in an old one's place: it will need as much, and no cache has any of it. */
+static inline void footprint_forget(Footprint *footprint)
+{
+    footprint->core = NULL;
+}
+
 typedef struct WorkingSet {
     /* In this turn: */
     double progress; /* its work, over refill_work */

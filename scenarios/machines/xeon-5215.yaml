@@ -9,17 +9,17 @@ tmpfs: off
 
 costs:
   smt_slowdown: {value: 1.55, source: "estimate: a second thread adds about 30% to a core's throughput"}
-  idle_slowdown: {value: 3.388, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  idle_slowdown: {value: 3.4, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
   full_speed_load: {value: 0.8, source: "estimate: Linux's own governors"}
   all_cores_slowdown: {value: 1.13, source: "specification: 3.4 GHz on one core, 3.0 on all"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
-  atomic_local: {value: 5.3ns, source: "specification: 18 cycles at 3.4 GHz"}
-  line_transfer: {value: 69.25ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor line_transfers is 1.54, 95% interval 1.19 to 1.98"}
-  line_transfer_remote: {value: 200.1ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor line_transfers is 1.54, 95% interval 1.19 to 1.98"}
+  atomic_local: {value: 2.14ns, source: "measured: atomic additions by one CPU"}
+  line_transfer: {value: 69.44ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor line_transfers is 1.54, 95% interval 1.34 to 1.77"}
+  line_transfer_remote: {value: 200.6ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor line_transfers is 1.54, 95% interval 1.34 to 1.77"}
   line_scan_overlap: {value: 3, source: "estimate: a loop with branches keeps few misses in flight"}
   core_cache_size: {value: 1MB, source: "estimate: typical of a server's second-level cache"}
   cache_size: {value: 13.75MB, source: "specification"}
-  cache_access: {value: 41.76ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  cache_access: {value: 45.3ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
   memory_access: {value: 100ns, source: "estimate: typical latency of server memory"}
   tlb_reach: {value: 6MB, source: "estimate: 1,536 entries, without huge pages"}
   cache_scan_line: {value: 0.663ns, source: "measured: a pass over 4 MB"}
@@ -29,27 +29,27 @@ costs:
   wakeup_granularity: {value: 4ms, source: "specification: CFS on eight or more CPUs"}
   sleeper_credit: {value: 12ms, source: "specification: CFS on eight or more CPUs"}
   context_switch: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
-  cache_refill: {value: 3971ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  refill_work: {value: 11.03us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  cache_refill: {value: 4117ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  refill_work: {value: 11.44us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   cache_processes: {value: 3.039, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  process_footprint: {value: 195200B, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
-  memory_refill: {value: 58.74us, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  process_footprint: {value: 556000B, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  memory_refill: {value: 45.65us, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
   wakeup_call: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
   wakeup_lines: {value: 13.53, source: "fitted to 31 pgbench runs; not determined by the cells"}
   wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}
-  wakeup_latency: {value: 4.2us, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  wakeup_latency: {value: 3307ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
   deep_idle_after: {value: 600us, source: "estimate: the least stay for which Linux chooses C6 on a Xeon"}
   deep_wakeup: {value: 40us, source: "estimate: a third of the worst case that Linux allows for C6"}
-  latch_signal: {value: 5217ns, source: "fitted to 7 cells of snapshot-scalability; 95% interval 1.77us to 15us"}
+  latch_signal: {value: 5424ns, source: "fitted to 7 cells of snapshot-scalability; 95% interval 1.87us to 15.4us"}
   semaphore_sleep: {value: 1812ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
   sleep_call: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
   system_call: {value: 157ns, source: "measured: lseek"}
   socket_send: {value: 886ns, source: "measured: 64 bytes into a Unix socket"}
   socket_receive: {value: 789ns, source: "measured: 64 bytes out of a Unix socket"}
-  process_fork: {value: 454us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 350us to 589us"}
-  page_read_cached: {value: 2216ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor file_system is 1.33, not determined by the cells"}
-  page_write_cached: {value: 2282ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor file_system is 1.33, not determined by the cells"}
-  page_allocate: {value: 3.49us, source: "fitted to 7 cells of snapshot-scalability; the shared factor file_system is 1.33, not determined by the cells"}
+  process_fork: {value: 453.5us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 348us to 591us"}
+  page_read_cached: {value: 2228ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor file_system is 1.33, not determined by the cells"}
+  page_write_cached: {value: 2294ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor file_system is 1.33, not determined by the cells"}
+  page_allocate: {value: 3508ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor file_system is 1.33, not determined by the cells"}
   page_free: {value: 1.09us, source: "measured: dropping a clean file from the cache"}
   file_open: {value: 2.83us, source: "measured: open and close"}
   file_change: {value: 8.64us, source: "measured: the mean of creating and removing an empty file"}
@@ -57,7 +57,7 @@ costs:
   device_request: {value: 3us, source: "estimate: one core drives about 300,000 requests a second"}
   device_read_latency: {value: 80us, source: "estimate: typical of NVMe flash"}
   device_write_latency: {value: 20us, source: "estimate: typical of NVMe flash"}
-  device_flush: {value: 1467us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 1.2ms to 1.8ms"}
+  device_flush: {value: 1458us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 1.18ms to 1.8ms"}
   device_read_rate: {value: 3300MB/s, source: "specification: 3,500 million bytes a second"}
   device_write_rate: {value: 2200MB/s, source: "specification: 2,300 million bytes a second"}
   device_queue_depth: {value: 32, source: "estimate: 400,000 random reads a second at that latency"}
@@ -67,13 +67,13 @@ costs:
   dirty_expire: {value: 30s, source: "estimate: Linux's default"}
   dirty_background_ratio: {value: 0.1, source: "estimate: Linux's default"}
   dirty_ratio: {value: 0.2, source: "estimate: Linux's default"}
-  wal_record: {value: 52.9ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  wal_record: {value: 54.86ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   wal_crc_byte: {value: 0.13ns, source: "estimate: eight bytes in three cycles"}
   wal_crc_table_byte: {value: 2.3ns, source: "estimate: a chain of dependent loads, seven cycles each"}
   wal_copy_byte: {value: 0.12ns, source: "estimate: 8 GB/s into lines that other cores have had"}
   wal_page_prepare: {value: 500ns, source: "estimate: clearing 8 kB at 16 GB/s"}
-  lock_local: {value: 57.19ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  lock_table: {value: 57.19ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  lock_local: {value: 59.3ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  lock_table: {value: 59.3ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   deadlock_edge: {value: 20ns, source: "estimate: a list step and a search of the visited processes"}
   pgxact_entry: {value: 1.6ns, source: "estimate: an indirect load and three tests, about five cycles"}
   dense_entry: {value: 0.5ns, source: "estimate: a load and a test for zero, under two cycles"}
@@ -85,38 +85,38 @@ costs:
   slru_hash_lookup: {value: 20ns, source: "estimate: hashing an integer and one probe"}
   multixact_cache_entry: {value: 2ns, source: "estimate: one step along a list in the core's own cache"}
   multixact_member: {value: 10ns, source: "estimate: its position, its mode bits and a share of a short sort"}
-  backend_start: {value: 870.4us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 522us to 1.45ms"}
+  backend_start: {value: 872.9us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 532us to 1.43ms"}
   backend_exit: {value: 401.5us, source: "fitted to 31 pgbench runs; the shared factor connections is 0.942, not determined by the cells"}
-  client_command: {value: 2164ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  client_meta_command: {value: 61.96ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  client_command: {value: 2244ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  client_meta_command: {value: 64.25ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   client_poll: {value: 25ns, source: "estimate: ppoll looks at each descriptor"}
-  message: {value: 726.8ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  extended_protocol: {value: 361.3ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  transaction: {value: 451.9ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  parse: {value: 1849ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  plan: {value: 5143ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  plan_range: {value: 4809ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  plan_modify: {value: 5.2us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  plan_trivial: {value: 1.08us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  message: {value: 753.7ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  extended_protocol: {value: 374.7ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  transaction: {value: 468.6ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  parse: {value: 1917ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  plan: {value: 5332ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  plan_range: {value: 4986ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  plan_modify: {value: 5392ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  plan_trivial: {value: 1.12us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   table_first_use: {value: 250us, source: "estimate: the first query of a connection against the second"}
-  executor_start: {value: 661ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  scan_start: {value: 2265ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  modify_start: {value: 970.8ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  update_start: {value: 3151ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  executor_start: {value: 685.5ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  scan_start: {value: 2348ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  modify_start: {value: 1007ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  update_start: {value: 3267ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   utility: {value: 150us, source: "estimate: a few dozen catalogue rows and a file"}
-  row_scan: {value: 23.41ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  index_fetch: {value: 15.64ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  row_send: {value: 84.6ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  row_scan: {value: 24.28ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  index_fetch: {value: 16.21ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  row_send: {value: 87.72ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   row_sort: {value: 145.2ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  row_form: {value: 105.8ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  row_form: {value: 109.7ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   row_copy: {value: 222ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
   foreign_key_check: {value: 2425ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  buffer_lookup: {value: 36.24ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  buffer_lookup: {value: 37.58ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   buffer_header_check: {value: 0.7ns, source: "estimate: three comparisons"}
   page_checksum: {value: 500ns, source: "estimate: 16 GB/s with vector instructions"}
   page_zero: {value: 776ns, source: "measured: clearing pages that are not in the cache"}
-  btree_search: {value: 135.9ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  btree_search: {value: 140.9ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
   btree_entry: {value: 21.05ns, source: "fitted to 31 pgbench runs; the shared factor scanned_rows is 1.3, not determined by the cells"}
-  btree_insert: {value: 211.6ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  tuple_visit: {value: 6.687ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
-  tuple_write: {value: 79.35ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.477, 95% interval 0.303 to 0.749"}
+  btree_insert: {value: 219.4ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  tuple_visit: {value: 6.934ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  tuple_write: {value: 82.28ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}

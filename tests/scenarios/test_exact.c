@@ -51,11 +51,12 @@ TEST(uncontended_reads_agree)
     expect_agreement(SIMULATE_SWEEP(READS, "run.duration=100ms", "postgres.version=13"), NULL);
 }
 
+/* Which processes share a CPU changes slowly and moves tps by 3%, so this takes many runs. */
 TEST(reads_on_too_few_cpus_agree)
 {
     expect_agreement(SIMULATE_SWEEP(READS, "machine.sockets=1", "machine.cores=4",
                                     "machine.threads=4", "shared_buffers=32MB", MAIN "clients=8",
-                                    MAIN "threads=2", "run.duration=6s"),
+                                    MAIN "threads=2", "run.duration=200ms", "run.repeats=30"),
                      NULL);
     expect_agreement(SIMULATE_SWEEP(READS, "machine.cores=8", "machine.threads=16"), NULL);
 }
@@ -78,7 +79,7 @@ TEST(writes_agree)
                      "Lock:transactionid");
     expect_agreement(
         SIMULATE_SWEEP(PGBENCH("{sql: \"INSERT INTO pgbench_history (tid) VALUES (1);\"}"),
-                       "synchronous_commit=off", "run.duration=100ms"),
+                       "synchronous_commit=off", "run.duration=400ms"),
         NULL);
 }
 
@@ -97,7 +98,8 @@ TEST(writers_on_too_few_cpus_agree)
 {
     expect_agreement(SIMULATE_SWEEP(PGBENCH("{builtin: tpcb-like}"), "machine.sockets=1",
                                     "machine.cores=2", "machine.threads=4", "database.scale=50",
-                                    MAIN "clients=32", MAIN "threads=4", "enable_seqscan=off", "run.duration=4s"),
+                                    MAIN "clients=32", MAIN "threads=4", "enable_seqscan=off",
+                                    "run.duration=4s"),
                      NULL);
 }
 

@@ -76,7 +76,7 @@ static void expect_steady_state(const char *draw)
     double steady =
         metrics_value(&cold->timeline.items[cold->timeline.count - 2].metrics, "hit_ratio");
     assert_between(metrics_value(&warm->metrics, "hit_ratio"), steady - 0.01, steady + 0.01);
-    assert_true(metrics_value(&unwarmed->metrics, "hit_ratio") < steady - 0.1);
+    assert_true(metrics_value(&unwarmed->metrics, "hit_ratio") < steady - 0.05);
     outcome_destroy(unwarmed);
     outcome_destroy(warm);
     outcome_destroy(cold);

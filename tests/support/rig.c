@@ -48,6 +48,7 @@ void rig_init(Rig *rig, const char *release)
     Costs *costs = &rig->profile.costs;
     costs->smt_slowdown = costs->line_scan_overlap = costs->cache_processes = 1;
     costs->spin_poll = 10;
+    costs->full_speed_load = 0.8;
     costs->time_slice = costs->wakeup_granularity = 3 * MILLISECOND;
 }
 

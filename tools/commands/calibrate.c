@@ -7,9 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Now, rather than after minutes of measuring. */
-static bool check_output(const char *path, Place place, Error *error)
+bool calibration_check_output(const GivenOption *output, Error *error)
 {
+    const char *path = output->value;
+    Place place = output->place;
     g_autofree char *folder = g_path_get_dirname(path);
 
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -37,7 +38,7 @@ Calibration calibration_by_default(const Arguments *arguments, const Installatio
 bool calibrate_to_file(Arena *arena, Calibration *calibration, const GivenOption *output,
                        Error *error)
 {
-    if (!check_output(output->value, output->place, error) || !calibrate(arena, calibration, error))
+    if (!calibration_check_output(output, error) || !calibrate(arena, calibration, error))
         return false;
     calibration->profile->machine.name = name_from(arena, output->value);
     fit_print(&calibration->fit, stdout);

@@ -2,7 +2,8 @@
 #include "tools/commands/calibrate.h"
 #include "tools/commands/real_server.h"
 
-/* Without a `machine`, each scenario keeps its own. */
+#include <glib.h>
+
 static bool predict(const Arguments *arguments, const GivenOption *machine, Validation *validation,
                     Error *error)
 {
@@ -11,9 +12,7 @@ static bool predict(const Arguments *arguments, const GivenOption *machine, Vali
         Overrides overrides = {0};
         bool adopted;
 
-        if (machine)
-            overrides_add_text(arguments->arena, &overrides, "machine", machine->value,
-                               machine->place);
+        overrides_add_text(arguments->arena, &overrides, "machine", machine->value, machine->place);
 
         Plan *plan = real_server_plan(arguments, arguments->operands.items[i], overrides,
                                       validation->installations, &adopted, error);
@@ -38,11 +37,18 @@ static bool calibrate_meanwhile(const Arguments *arguments, const GivenOption *o
     calibration.repeats = validation->repeats;
     calibration.between_runs = measure_share;
     calibration.context = validation;
-    if (!predict(arguments, NULL, validation, error) ||
+    GivenOption machine = *output;
+    machine.value = "default";
+    if (!calibration_check_output(output, error) ||
+        !predict(arguments, &machine, validation, error) ||
         !calibrate_to_file(arguments->arena, &calibration, output, error))
         return false;
     putchar('\n');
-    return predict(arguments, output, validation, error);
+
+    /* A bare name could be a built-in profile's. */
+    g_autofree char *path = g_canonicalize_filename(output->value, NULL);
+    machine.value = arena_copy_text(arguments->arena, path);
+    return predict(arguments, &machine, validation, error);
 }
 
 static bool validate(const Arguments *arguments, Error *error)
@@ -53,10 +59,10 @@ static bool validate(const Arguments *arguments, Error *error)
     int64_t repeats = 3;
 
     if (!machine == !output)
-        return error_input(error, (Place){"pgsim validate", 0},
-                           "the predictions need one profile of this host; name one that pgsim "
-                           "calibrate made with "
-                           "--machine FILE, or have one made with --calibrate FILE");
+        return error_input(
+            error, (Place){"pgsim validate", 0},
+            "the predictions need one profile of this host; name one that pgsim calibrate made "
+            "with --machine FILE, or have one made with --calibrate FILE");
     if (!arguments_integer(arguments, "repeats", 1, 100, &repeats, error) ||
         !real_server_installations(arguments, &installations, error))
         return false;

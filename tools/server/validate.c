@@ -52,9 +52,15 @@ static void take_prediction(void *context, Run *run)
 bool validation_predict(Validation *validation, Error *error)
 {
     bool done = true;
+    int points = 0;
 
-    for (int i = 0; done && i < validation->plans.count; i++)
+    for (int i = 0; done && i < validation->plans.count; i++) {
         done = measure_check(validation->installations, validation->plans.items[i], error);
+        points += sweep_size(&validation->plans.items[i]->sweep);
+    }
+    if (done && validation->runs_done > 0 && points != validation->checks.count)
+        return error_failure(error, "a scenario's sweep changed while it was being measured; "
+                                    "validate again, with --machine and the profile just made");
     for (int i = 0, checks = 0; done && i < validation->plans.count; i++) {
         Collector collector = {validation, validation->plans.items[i], checks};
         RunnerOptions options = {validation->workers, .context = &collector,

@@ -6,7 +6,6 @@ cores: 20
 threads: 40
 memory: 192GB
 costs:
-  atomic_local: {value: 5.3ns, source: "specification: 18 cycles at 3.4 GHz"}
   cache_size: {value: 13.75MB, source: "specification"}
   wakeup_granularity: {value: 4ms, source: "specification: CFS on eight or more CPUs"}
   sleeper_credit: {value: 12ms, source: "specification: CFS on eight or more CPUs"}

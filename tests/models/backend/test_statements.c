@@ -314,6 +314,60 @@ TEST(a_prepared_statement_keeps_its_plan_until_a_vacuum)
     assert_between(heap_hits_as_a_table_grows("prepared", "\\nVACUUM t;") - vacuumed, 0, 22);
 }
 
+static bool reads_an_empty_table_by_index(const char *release, const char *first)
+{
+    g_autofree char *text =
+        g_strdup_printf("{postgres: {version: %s}, run: {start: cold},"
+                        " database: {setup: 'CREATE TABLE t (id int PRIMARY KEY)'},"
+                        " workload: [{name: first, transactions: 1, scripts: [{sql: \"%s\\nINSERT "
+                        "INTO t VALUES (1);\"}]},"
+                        " {name: main, start_at: 100ms, transactions: 100, scripts: [{sql:"
+                        " 'SELECT * FROM t WHERE id = 1;'}]}]}",
+                        release, first);
+
+    return metrics_value(keep_metrics(SIMULATE(text)), "idx_blks_hit") >= 100;
+}
+
+TEST(the_planner_takes_a_table_of_unknown_size_to_be_worth_its_index)
+{
+    assert_true(reads_an_empty_table_by_index("13", ""));
+    assert_false(reads_an_empty_table_by_index("14", ""));
+    assert_true(reads_an_empty_table_by_index("14", "TRUNCATE t;"));
+    assert_false(reads_an_empty_table_by_index("14", "TRUNCATE t;\\nVACUUM t;"));
+}
+
+static double latency_ms(const char *sql, const char *cost, const char *value)
+{
+    g_autofree char *text =
+        g_strdup_printf("{postgres: {settings: {fsync: off}}, database: {scale: 1},"
+                        " machine: {costs: {cpu_jitter: 0, deep_wakeup: 0, cache_refill: 0, "
+                        "memory_refill: 0, %s: %s}},"
+                        " workload: [{name: main, transactions: 100, scripts: [{sql: '%s'}]}]}",
+                        cost, value, sql);
+
+    return metrics_value(keep_metrics(SIMULATE(text)), "latency_avg_ms");
+}
+
+TEST(a_statement_pays_the_costs_of_its_own_kind)
+{
+    static const char point[] = "SELECT abalance FROM pgbench_accounts WHERE aid = 7;",
+                      range[] = "SELECT abalance FROM pgbench_accounts WHERE aid BETWEEN 1 AND 5;",
+                      update[] = "UPDATE pgbench_accounts SET abalance = 1 WHERE aid = 7;";
+    static const struct {
+        const char *sql, *cost;
+        int times;
+    } cases[] = {{point, "plan_range", 0},   {range, "plan_range", 1},
+                 {point, "plan_modify", 0},  {update, "plan_modify", 1},
+                 {point, "update_start", 0}, {update, "update_start", 1},
+                 {point, "index_fetch", 1},  {range, "index_fetch", 5}};
+
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        double added_us = 1000 * (latency_ms(cases[i].sql, cases[i].cost, "2us") -
+                                  latency_ms(cases[i].sql, cases[i].cost, "1us"));
+        assert_between(added_us, cases[i].times - 0.1, cases[i].times + 0.1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -326,6 +380,8 @@ int main(void)
         cmocka_unit_test(a_table_whose_creation_is_rolled_back_never_existed),
         cmocka_unit_test(joined_statements_and_pipelines_take_one_round_trip),
         cmocka_unit_test(an_index_on_repeating_values_finds_every_row),
+        cmocka_unit_test(the_planner_takes_a_table_of_unknown_size_to_be_worth_its_index),
+        cmocka_unit_test(a_statement_pays_the_costs_of_its_own_kind),
         cmocka_unit_test(a_prepared_statement_keeps_its_plan_until_a_vacuum),
         cmocka_unit_test(a_declared_table_scatters_the_rows_of_one_value),
         cmocka_unit_test(a_described_statement_touches_and_changes_the_pages_that_it_names),

@@ -51,6 +51,20 @@ TEST(device_has_latency_bandwidth_a_queue_and_shared_flushes)
     run(0, false, use_the_device);
 }
 
+static void write_and_sync(Proc *self, void *argument)
+{
+    File *file = file_create(argument, 0);
+
+    file_write(&self->task, file, 0, 10);
+    file_sync(&self->task, file);
+    assert_int_equal(proc_now(self), (10 + 4) * MILLISECOND);
+}
+
+TEST(an_fsync_flushes_once_its_writes_are_done)
+{
+    run(0, false, write_and_sync);
+}
+
 static void read_files(Proc *self, void *argument)
 {
     File *file = file_create(argument, 2000);
@@ -176,6 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_has_latency_bandwidth_a_queue_and_shared_flushes),
+        cmocka_unit_test(an_fsync_flushes_once_its_writes_are_done),
         cmocka_unit_test(only_a_miss_waits_for_the_device_and_a_scan_runs_at_its_bandwidth),
         cmocka_unit_test(full_cache_hits_as_often_as_the_share_that_fits),
         cmocka_unit_test(all_of_a_file_is_written_once_its_first_dirty_page_is_30_seconds_old),

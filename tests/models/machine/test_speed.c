@@ -66,6 +66,18 @@ TEST(the_clock_of_a_mostly_idle_core_is_low)
     }
 }
 
+TEST(a_keener_governor_raises_the_clock_at_a_lower_load)
+{
+    for (int keen = 0; keen <= 1; keen++) {
+        Rig rig;
+        Costs *costs = shape(&rig, 1, 1);
+        costs->idle_slowdown = 3;
+        costs->full_speed_load = keen ? 0.3 : 1;
+        Turns turns = run_alike(&rig, 1, 0, (Turns){MILLISECOND, .sleep = MILLISECOND});
+        assert_between(turns.took, (keen ? 1 : 1.4) * MILLISECOND, (keen ? 1 : 1.8) * MILLISECOND);
+    }
+}
+
 TEST(the_clock_falls_as_more_cores_are_busy)
 {
     for (int busy = 1; busy <= 5; busy += 2) {
@@ -144,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_clock_of_a_mostly_idle_core_is_low),
+        cmocka_unit_test(a_keener_governor_raises_the_clock_at_a_lower_load),
         cmocka_unit_test(the_clock_falls_as_more_cores_are_busy),
         cmocka_unit_test(a_core_that_has_long_been_idle_wakes_slowly_with_empty_caches),
         cmocka_unit_test(a_short_turn_pays_for_the_square_root_of_its_share_of_the_work),

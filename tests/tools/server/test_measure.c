@@ -135,6 +135,13 @@ TEST(what_a_real_server_cannot_do_is_refused_before_it_starts)
     assert_false(sandbox_has(box, "pgsim.db"));
     assert_int_equal(sandbox_pgsim(box, "calibrate --output missing/machine.yaml").status, 2);
     assert_int_equal(sandbox_pgsim(box, "validate steady.yaml").status, 2);
+    assert_contains(
+        sandbox_pgsim(box, "validate steady.yaml --machine default --calibrate m.yaml").err,
+        "need one profile");
+
+    Result early = sandbox_pgsim(box, "validate steady.yaml --calibrate missing/machine.yaml");
+    assert_contains(early.err, "cannot write in missing");
+    assert_null(strstr(early.err, "simulating"));
 }
 
 int main(void)
