@@ -14,12 +14,12 @@ costs:
   all_cores_slowdown: {value: 1.13, source: "specification: 3.4 GHz on one core, 3.0 on all"}
   cpu_jitter: {value: 0.15, source: "estimate: the spread of one client's latencies"}
   atomic_local: {value: 2.14ns, source: "measured: atomic additions by one CPU"}
-  line_transfer: {value: 69.44ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor line_transfers is 1.54, 95% interval 1.34 to 1.77"}
-  line_transfer_remote: {value: 200.6ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor line_transfers is 1.54, 95% interval 1.34 to 1.77"}
+  line_transfer: {value: 70.56ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor line_transfers is 1.57, 95% interval 1.34 to 1.83"}
+  line_transfer_remote: {value: 203.8ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor line_transfers is 1.57, 95% interval 1.34 to 1.83"}
   line_scan_overlap: {value: 3, source: "estimate: a loop with branches keeps few misses in flight"}
   core_cache_size: {value: 1MB, source: "estimate: typical of a server's second-level cache"}
   cache_size: {value: 13.75MB, source: "specification"}
-  cache_access: {value: 45.3ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  cache_access: {value: 43.2ns, source: "fitted to 10 cells of snapshot-scalability; 95% interval 31.5ns to 59.2ns"}
   memory_access: {value: 100ns, source: "estimate: typical latency of server memory"}
   tlb_reach: {value: 6MB, source: "estimate: 1,536 entries, without huge pages"}
   cache_scan_line: {value: 0.663ns, source: "measured: a pass over 4 MB"}
@@ -29,15 +29,15 @@ costs:
   wakeup_granularity: {value: 4ms, source: "specification: CFS on eight or more CPUs"}
   sleeper_credit: {value: 12ms, source: "specification: CFS on eight or more CPUs"}
   context_switch: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
-  cache_refill: {value: 4117ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  refill_work: {value: 11.44us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  cache_refill: {value: 3794ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  refill_work: {value: 10.54us, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   cache_processes: {value: 3.039, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  process_footprint: {value: 556000B, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
-  memory_refill: {value: 45.65us, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  process_footprint: {value: 186400B, source: "fitted to 10 cells of snapshot-scalability; not determined by the cells"}
+  memory_refill: {value: 44.38us, source: "fitted to 10 cells of snapshot-scalability; not determined by the cells"}
   wakeup_call: {value: 841ns, source: "measured: a third of a turn of two processes that wake each other on one CPU"}
   wakeup_lines: {value: 13.53, source: "fitted to 31 pgbench runs; not determined by the cells"}
   wakeup_interrupt: {value: 0, source: "estimate: next to nothing on bare metal"}
-  wakeup_latency: {value: 3307ns, source: "fitted to 7 cells of snapshot-scalability; not determined by the cells"}
+  wakeup_latency: {value: 8351ns, source: "fitted to 10 cells of snapshot-scalability; not determined by the cells"}
   deep_idle_after: {value: 600us, source: "estimate: the least stay for which Linux chooses C6 on a Xeon"}
   deep_wakeup: {value: 40us, source: "estimate: a third of the worst case that Linux allows for C6"}
   latch_signal: {value: 5424ns, source: "fitted to 7 cells of snapshot-scalability; 95% interval 1.87us to 15.4us"}
@@ -67,13 +67,13 @@ costs:
   dirty_expire: {value: 30s, source: "estimate: Linux's default"}
   dirty_background_ratio: {value: 0.1, source: "estimate: Linux's default"}
   dirty_ratio: {value: 0.2, source: "estimate: Linux's default"}
-  wal_record: {value: 54.86ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  wal_record: {value: 50.55ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   wal_crc_byte: {value: 0.13ns, source: "estimate: eight bytes in three cycles"}
   wal_crc_table_byte: {value: 2.3ns, source: "estimate: a chain of dependent loads, seven cycles each"}
   wal_copy_byte: {value: 0.12ns, source: "estimate: 8 GB/s into lines that other cores have had"}
   wal_page_prepare: {value: 500ns, source: "estimate: clearing 8 kB at 16 GB/s"}
-  lock_local: {value: 59.3ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  lock_table: {value: 59.3ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  lock_local: {value: 54.64ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  lock_table: {value: 54.64ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   deadlock_edge: {value: 20ns, source: "estimate: a list step and a search of the visited processes"}
   pgxact_entry: {value: 1.6ns, source: "estimate: an indirect load and three tests, about five cycles"}
   dense_entry: {value: 0.5ns, source: "estimate: a load and a test for zero, under two cycles"}
@@ -87,36 +87,36 @@ costs:
   multixact_member: {value: 10ns, source: "estimate: its position, its mode bits and a share of a short sort"}
   backend_start: {value: 872.9us, source: "fitted to 7 cells of snapshot-scalability; 95% interval 532us to 1.43ms"}
   backend_exit: {value: 401.5us, source: "fitted to 31 pgbench runs; the shared factor connections is 0.942, not determined by the cells"}
-  client_command: {value: 2244ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  client_meta_command: {value: 64.25ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  client_command: {value: 2068ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  client_meta_command: {value: 59.21ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   client_poll: {value: 25ns, source: "estimate: ppoll looks at each descriptor"}
-  message: {value: 753.7ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  extended_protocol: {value: 374.7ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  transaction: {value: 468.6ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  parse: {value: 1917ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  plan: {value: 5332ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  plan_range: {value: 4986ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  plan_modify: {value: 5392ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  plan_trivial: {value: 1.12us, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  message: {value: 694.5ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  extended_protocol: {value: 345.3ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  transaction: {value: 431.8ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  parse: {value: 1767ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  plan: {value: 4913ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  plan_range: {value: 4595ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  plan_modify: {value: 4969ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  plan_trivial: {value: 1032ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   table_first_use: {value: 250us, source: "estimate: the first query of a connection against the second"}
-  executor_start: {value: 685.5ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  scan_start: {value: 2348ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  modify_start: {value: 1007ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  update_start: {value: 3267ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  executor_start: {value: 631.7ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  scan_start: {value: 2164ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  modify_start: {value: 928ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  update_start: {value: 3011ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   utility: {value: 150us, source: "estimate: a few dozen catalogue rows and a file"}
-  row_scan: {value: 24.28ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  index_fetch: {value: 16.21ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  row_send: {value: 87.72ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  row_scan: {value: 22.37ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  index_fetch: {value: 14.94ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  row_send: {value: 80.83ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   row_sort: {value: 145.2ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  row_form: {value: 109.7ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  row_form: {value: 101.1ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   row_copy: {value: 222ns, source: "fitted to 31 pgbench runs; the shared factor written_rows is 0.975, not determined by the cells"}
   foreign_key_check: {value: 2425ns, source: "fitted to 31 pgbench runs; not determined by the cells"}
-  buffer_lookup: {value: 37.58ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  buffer_lookup: {value: 34.63ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   buffer_header_check: {value: 0.7ns, source: "estimate: three comparisons"}
   page_checksum: {value: 500ns, source: "estimate: 16 GB/s with vector instructions"}
   page_zero: {value: 776ns, source: "measured: clearing pages that are not in the cache"}
-  btree_search: {value: 140.9ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  btree_search: {value: 129.8ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
   btree_entry: {value: 21.05ns, source: "fitted to 31 pgbench runs; the shared factor scanned_rows is 1.3, not determined by the cells"}
-  btree_insert: {value: 219.4ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  tuple_visit: {value: 6.934ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
-  tuple_write: {value: 82.28ns, source: "fitted to 7 cells of snapshot-scalability; the shared factor code is 0.494, 95% interval 0.312 to 0.784"}
+  btree_insert: {value: 202.2ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  tuple_visit: {value: 6.39ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}
+  tuple_write: {value: 75.82ns, source: "fitted to 10 cells of snapshot-scalability; the shared factor code is 0.921, 95% interval 0.669 to 1.27"}

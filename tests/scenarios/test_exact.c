@@ -51,12 +51,12 @@ TEST(uncontended_reads_agree)
     expect_agreement(SIMULATE_SWEEP(READS, "run.duration=100ms", "postgres.version=13"), NULL);
 }
 
-/* Which processes share a CPU changes slowly and moves tps by 3%, so this takes many runs. */
+/* Which processes share a CPU changes slowly and moves tps by 4%, so this takes many runs. */
 TEST(reads_on_too_few_cpus_agree)
 {
     expect_agreement(SIMULATE_SWEEP(READS, "machine.sockets=1", "machine.cores=4",
                                     "machine.threads=4", "shared_buffers=32MB", MAIN "clients=8",
-                                    MAIN "threads=2", "run.duration=200ms", "run.repeats=30"),
+                                    MAIN "threads=2", "run.duration=30ms", "run.repeats=200"),
                      NULL);
     expect_agreement(SIMULATE_SWEEP(READS, "machine.cores=8", "machine.threads=16"), NULL);
 }

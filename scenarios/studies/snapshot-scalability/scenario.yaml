@@ -141,14 +141,16 @@ sweep:
       <<: *tpcb
       workload.main: {clients: 16}
       fsync: off
-      run.duration: 300ms
-      run.repeats: 12
+      enable_seqscan: off
+      run.duration: 500ms
+      run.repeats: 6
     tpcb/s100/fsync-off/prepared/c40:
       <<: *tpcb
       workload.main: {clients: 40}
       fsync: off
-      run.duration: 300ms
-      run.repeats: 12
+      enable_seqscan: off
+      run.duration: 500ms
+      run.repeats: 6
     tpcb/s100/fsync-off/prepared/c198:
       <<: *tpcb
       workload.main: {clients: 198}
