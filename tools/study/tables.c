@@ -235,6 +235,33 @@ const char *study_headline(const Study *study)
     return errors_text(study, ROLE_PREDICT);
 }
 
+static int runs_on(const Study *study, const char *machine, int among_first)
+{
+    int count = 0;
+
+    for (int i = 0; i < among_first; i++)
+        count += strcmp(study->runs.items[i]->machine, machine) == 0;
+    return count;
+}
+
+/* Points may change the machine, as when one client shares a core with its backend. */
+static const char *machines_text(const Study *study)
+{
+    const char *text = "";
+
+    for (int i = 0; i < study->runs.count; i++) {
+        const char *machine = study->runs.items[i]->machine;
+        int points = runs_on(study, machine, study->runs.count);
+
+        if (points == study->runs.count)
+            return machine;
+        if (runs_on(study, machine, i) == 0)
+            text = arena_printf(study->arena, "%s%s%s (%d point%s)", text, *text ? " and " : "",
+                                machine, points, points == 1 ? "" : "s");
+    }
+    return text;
+}
+
 char *study_text(const Study *study)
 {
     Page page = page_create(PAGE_TERMINAL);
@@ -245,7 +272,7 @@ char *study_text(const Study *study)
         page_paragraph(&page,
                        "Simulated on %s. Only the figures marked * informed its profile and the "
                        "assumptions. ± is a 95%% interval.",
-                       study->runs.items[0]->machine);
+                       machines_text(study));
     if (study->assumptions.count > 0)
         page_heading(&page, 2, "Assumptions");
     for (int i = 0; i < study->assumptions.count; i++)
