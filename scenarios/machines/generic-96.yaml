@@ -1,5 +1,5 @@
 # Written by `pgsim fit multixact-for-update`.
-# Fitted with it: workload.main.clients=210
+# Fitted with it: workload.main.clients=204
 name: generic-96
 description: an unnamed server with 96 cores and its data directory in tmpfs
 sockets: 2

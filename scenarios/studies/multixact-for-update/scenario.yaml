@@ -8,9 +8,10 @@ database:
   scale: 100
 run:
   duration: 10s
+  repeats: 6
 workload:
   - name: main
-    clients: 210 # fitted
+    clients: 204 # fitted
     threads: 96
     scripts:
       - sql: |

@@ -7,7 +7,7 @@ assumptions:
   - Simple protocol, 96 pgbench threads on the same machine, default settings but for max_connections.
   - The machine has two sockets, no hardware threads and 256GB.
   - The patch "v17" searches banks of 8 slots under a single lock.
-  - A window of 10 s on a fresh database stands for each run of an hour.
+  - The mean of six windows of 10 s, each on a fresh database, stands for each run of an hour.
 tables:
   - {title: "tps, by the size of the member cache"}
 findings:
