@@ -53,6 +53,16 @@ TEST(cells_errors_and_findings_are_as_worked_by_hand)
     assert_contains(text, "2 predicted cells: median error 37.");
 }
 
+TEST(every_machine_that_a_point_ran_on_is_named)
+{
+    g_autoptr(Sandbox) box = create_study();
+
+    sandbox_shell(box, "sed -i 's/ms: 10}/ms: 10, machine: {sockets: 1, cores: 1, threads: 1}}/' "
+                       "naps/scenario.yaml");
+    assert_true(g_regex_match_simple(" 1 core.*\\(1\\spoint\\)\\sand.*\\(2\\spoints\\)",
+                                     sandbox_output(box, "reproduce naps"), G_REGEX_DOTALL, 0));
+}
+
 TEST(the_fit_finds_an_assumption_from_fit_cells_alone)
 {
     g_autoptr(Sandbox) box = create_study();
@@ -110,6 +120,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cells_errors_and_findings_are_as_worked_by_hand),
+        cmocka_unit_test(every_machine_that_a_point_ran_on_is_named),
         cmocka_unit_test(the_fit_finds_an_assumption_from_fit_cells_alone),
         cmocka_unit_test(faulty_studies_are_refused_with_their_place),
         cmocka_unit_test(progress_lines_are_summed_up_as_a_reader_would),
