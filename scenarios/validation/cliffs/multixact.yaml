@@ -7,7 +7,7 @@ database:
     CREATE TABLE customers (id int PRIMARY KEY);
     INSERT INTO customers SELECT g FROM generate_series(1, 30000) g;
     CREATE TABLE orders (customer int NOT NULL REFERENCES customers);
-run: {duration: 5s}
+run: {duration: 15s}
 workload:
   - name: orders
     clients: 8
@@ -31,4 +31,4 @@ sweep:
       postgres.version: 17
       postgres.settings.multixact_offset_buffers: 1024
       postgres.settings.multixact_member_buffers: 1024
-  workload.long-transaction.variables.open_ms: [0, 4700]
+  workload.long-transaction.variables.open_ms: [0, 14000]

@@ -7,7 +7,7 @@ database:
     CREATE TABLE items (id int PRIMARY KEY, val int NOT NULL) WITH (fillfactor = 50);
     INSERT INTO items SELECT g, 0 FROM generate_series(0, 299999) g;
     CREATE TABLE jobs (id int);
-run: {duration: 10s}
+run: {duration: 30s} # a slow host needs half of that to use the XIDs that 32 pages cover
 workload:
   - name: main
     clients: 8
@@ -39,4 +39,4 @@ sweep:
   server:
     "16": {postgres.version: 16}
     17-large: {postgres.version: 17, postgres.settings.subtransaction_buffers: 1024}
-  workload.long-transaction.variables.open_ms: [0, 10000]
+  workload.long-transaction.variables.open_ms: [0, 30000]
