@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Five minutes, less the fit's last steps, which use the slopes that it has. */
+#define TIME_LIMIT (275 * SECOND)
+
 bool calibration_check_output(const GivenOption *output, Error *error)
 {
     const char *path = output->value;
@@ -42,6 +45,7 @@ bool calibrate_to_file(Arena *arena, Calibration *calibration, const GivenOption
         return false;
     calibration->profile->machine.name = name_from(arena, output->value);
     fit_print(&calibration->fit, stdout);
+    fflush(stdout);
     return profile_save(calibration->profile, output->value, error);
 }
 
@@ -60,6 +64,8 @@ static bool calibrate_host(const Arguments *arguments, Error *error)
         !real_server_installations(arguments, &installations, error))
         return false;
     calibration.repeats = (int)repeats;
+    if (!arguments_find(arguments, "repeats") && !arguments_find(arguments, "time"))
+        calibration.time_limit = TIME_LIMIT;
     return calibrate_to_file(arguments->arena, &calibration, output, error);
 }
 
@@ -69,8 +75,9 @@ const Subcommand command_calibrate = {
     .usage = "",
     .details =
         "Times the processors, memory, kernel and the storage under $TMPDIR, then fits the costs\n"
-        "of statements to short pgbench runs on a throw-away server. It takes a few minutes, and\n"
-        "the machine should be otherwise idle.\n",
+        "of statements to short pgbench runs on a throw-away server. The machine should be\n"
+        "otherwise idle. To end within five minutes, a slow one gets fewer repeats and a rougher\n"
+        "fit; --time or --repeats lifts that limit.\n",
     .example = "pgsim calibrate --bindir /usr/lib/postgresql/17/bin --output mine.yaml\n"
                "pgsim bench -S -s 100 -c 16 -T 5 --machine mine.yaml",
     .options =

@@ -215,9 +215,9 @@ bool fit_run(Fit *fit, Error *error)
     for (int i = 0; i < fit->cells.count; i++)
         observations[i] = fit->cells.items[i].measured;
 
-    LeastSquares problem = {
-        unknowns, fit->parameters.count, observations, fit->cells.count, fit->max_steps,
-        fit,      simulate_trials,       report_step};
+    LeastSquares problem = {unknowns,         fit->parameters.count, observations,
+                            fit->cells.count, fit->max_steps,        fit,
+                            simulate_trials,  report_step,           fit->seconds_for_slopes};
     return least_squares_solve(fit->arena, &problem, &fit->solution, error);
 }
 

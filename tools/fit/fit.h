@@ -48,8 +48,9 @@ typedef struct Fit {
     VECTOR(FitParameter) parameters;
     VECTOR(FitCell) cells;
     int workers;
-    int max_steps;  /* 0 for the solver's default */
-    FILE *progress; /* gets a line for each step; may be NULL */
+    int max_steps;             /* 0 for the solver's default */
+    FILE *progress;            /* gets a line for each step; may be NULL */
+    double seconds_for_slopes; /* as in LeastSquares */
     Solution solution;
 } Fit;
 

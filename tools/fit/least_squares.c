@@ -42,6 +42,7 @@ typedef struct Solver {
     bool *everything;
     bool **depends; /* [unknown][observation]: false once a change left it exactly as it was */
     Spot latest, accepted;
+    double began, slopes_took; /* in the host's seconds */
     int rejections;
     /* Of the observations' residuals by level, at `sloped_at`; and those that beat the noise. */
     gsl_matrix *slopes, *sure_slopes;
@@ -220,8 +221,14 @@ static void record_slopes(Solver *solver, int which, const Trial *trial)
     }
 }
 
+static double host_seconds(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
 static bool measure_slopes(Solver *solver)
 {
+    double began = host_seconds();
     Trial *trials = ARENA_ARRAY(solver->arena, Trial, solver->unknowns);
 
     for (int j = 0; j < solver->unknowns; j++) {
@@ -236,7 +243,19 @@ static bool measure_slopes(Solver *solver)
     for (int j = 0; j < solver->unknowns; j++)
         record_slopes(solver, j, &trials[j]);
     solver->sloped_at = solver->accepted.levels;
+    solver->slopes_took = host_seconds() - began;
     return true;
+}
+
+/* Slopes are the dear part, and within their own width they would come out much the same. */
+static bool wants_slopes(const Solver *solver)
+{
+    double limit = solver->problem->seconds_for_slopes;
+
+    if (!solver->sloped_at)
+        return true;
+    return distance(solver, solver->accepted.levels, solver->sloped_at) > DIFFERENCE_STEP &&
+           (limit <= 0 || host_seconds() - solver->began + solver->slopes_took < limit);
 }
 
 /* GSL asks for this exactly when it has accepted the latest spot. */
@@ -246,10 +265,7 @@ static int compute_jacobian(const gsl_vector *coordinates, void *context, gsl_ma
 
     solver->accepted = solver->latest;
     solver->rejections = 0;
-    /* Slopes are the dear part, and within their own width they would come out much the same. */
-    if ((!solver->sloped_at ||
-         distance(solver, solver->accepted.levels, solver->sloped_at) > DIFFERENCE_STEP) &&
-        !measure_slopes(solver))
+    if (wants_slopes(solver) && !measure_slopes(solver))
         return GSL_EFAILED;
 
     gsl_matrix_set_zero(jacobian);
@@ -349,6 +365,7 @@ bool least_squares_solve(Arena *arena, const LeastSquares *problem, Solution *so
                      .unknowns = unknowns,
                      .observations = observations,
                      .arena = arena,
+                     .began = host_seconds(),
                      .scales = ARENA_ARRAY(arena, Scale, unknowns),
                      .everything = all_true(arena, observations),
                      .depends = ARENA_ARRAY(arena, bool *, unknowns),

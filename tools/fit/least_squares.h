@@ -47,6 +47,8 @@ typedef struct LeastSquares {
     /* Optional. `misfit` is the root mean square of log(predicted / observed); step 0 is the start.
      */
     void (*stepped)(void *context, int step, double misfit);
+    /* If above 0, slopes that would take the search past this time are not measured again. */
+    double seconds_for_slopes;
 } LeastSquares;
 
 typedef struct Estimate {

@@ -21,42 +21,26 @@
 /* The fit cannot leave a bound at which it starts. */
 #define LEAST_START_OF_A_SLOWDOWN 1.1
 #define SLOWDOWN_PRIOR_FACTOR 1.15
+/* Of the time limit. The fit needs the rest. */
+#define SHARE_FOR_REAL_RUNS 0.65
 
 /* Clients that meet make a run noisy, where one alone shows its speed at once. */
 enum { TRANSACTIONS_PER_CLIENT = 600, MOST_TRANSACTIONS = 6000 };
-enum { FIT_STEPS = 7, PROCESSES_TO_FILL_CACHE = 32 };
+enum { SPEED_STEPS = 3, FIT_STEPS = 7, PROCESSES_TO_FILL_CACHE = 32 };
 
-/* Costs that the runs tell apart, or nearly. */
-static const char *const single_costs[] = {
-    "message",
-    "transaction",
-    "client_meta_command",
-    "executor_start",
-    "parse",
-    "plan",
-    "plan_trivial",
-    "extended_protocol",
-    "modify_start",
-    "update_start",
-    "index_fetch",
-    "row_send",
-    "row_sort",
-    "foreign_key_check",
-    "cache_refill",
-    "refill_work",
-    "cache_processes",
-    "wakeup_latency",
-    "deep_idle_after",
-    "plan_range",
-    "plan_modify",
-    "device_flush",
-    "device_request",
-    "wakeup_interrupt",
-    "memory_refill",
-    "latch_signal",
-    "semaphore_sleep",
-    "wakeup_lines",
-};
+/* Costs that the runs tell apart, or nearly: those that follow the processor's speed, and others.
+ */
+static const char *const processor_costs[] = {
+    "message",           "transaction",  "client_meta_command",
+    "executor_start",    "parse",        "plan",
+    "plan_range",        "plan_modify",  "plan_trivial",
+    "extended_protocol", "modify_start", "update_start",
+    "index_fetch",       "row_send",     "row_sort",
+    "foreign_key_check", "cache_refill", "refill_work",
+    "memory_refill",     "latch_signal", "semaphore_sleep"};
+static const char *const other_costs[] = {"cache_processes", "wakeup_latency", "deep_idle_after",
+                                          "device_flush",    "device_request", "wakeup_interrupt",
+                                          "wakeup_lines"};
 
 /* Costs that always come together, and so keep their proportions. */
 static const struct {
@@ -192,23 +176,21 @@ static double pooled_noise(const double *rates, int runs, int repeats)
 {
     double sum = 0;
 
-    for (int run = 0; run < runs && repeats > 1; run++) {
-        const double *own = &rates[run * repeats];
-        sum +=
-            gsl_stats_variance(own, 1, repeats) / pow(fmax(gsl_stats_mean(own, 1, repeats), 1), 2);
-    }
+    for (int run = 0; run < runs && repeats > 1; run++)
+        sum += gsl_stats_variance(&rates[run], runs, repeats) /
+               pow(fmax(gsl_stats_mean(&rates[run], runs, repeats), 1), 2);
     return sqrt(sum / runs / repeats);
 }
 
-static bool add_cells(const Calibrator *self, const double *rates, int runs)
+/* `rates` holds one round of all the runs after another. */
+static bool add_cells(const Calibrator *self, const double *rates, int runs, int repeats)
 {
-    int repeats = self->calibration->repeats;
     double noise = pooled_noise(rates, runs, repeats);
 
     if (repeats > 1)
         say(self, "the repeats put each run's mean within about %.0f%%", 100 * noise);
     for (int position = 0; position < runs; position++) {
-        double tps = gsl_stats_mean(&rates[position * repeats], 1, repeats);
+        double tps = gsl_stats_mean(&rates[position], runs, repeats);
         FitCell cell = {name_of(self, position), simulated_twin(self, position, fmax(tps, 1)),
                         "tps", .measured = {tps, hypot(noise, MODEL_TOLERANCE)}};
 
@@ -230,37 +212,59 @@ static void set_client_cost(Profile *profile, double client_ns)
                 "measured: pgbench's CPU time for SELECT 1, less its socket's and its switch's");
 }
 
-/* In rounds, so that a slow spell of the host does not fall on all the repeats of one run. */
-static bool measure_runs(Calibrator *self)
+static bool measure_round(Calibrator *self, int round, double *rates, double *client_ns)
 {
     const Calibration *calibration = self->calibration;
-    int runs = sweep_size(&self->plan->sweep), repeats = calibration->repeats;
-    double *rates = ARENA_ARRAY(self->arena, double, runs *repeats);
-    double *client_ns = ARENA_ARRAY(self->arena, double, repeats);
+    int runs = sweep_size(&self->plan->sweep), all = runs * calibration->repeats;
 
-    for (int i = 0; i < runs * repeats; i++) {
-        int position = i % runs, repeat = i / runs;
+    for (int position = 0; position < runs; position++) {
         confine(self);
         Outcome *outcome = measure_once(self->cluster, calibration->installations, self->plan,
-                                        position, repeat, self->error);
+                                        position, round, self->error);
         release(self);
         if (!outcome)
             return false;
 
-        double tps = rates[position * repeats + repeat] = metrics_value(&outcome->metrics, "tps");
+        int done = round * runs + position + 1;
+        rates[position] = metrics_value(&outcome->metrics, "tps");
         if (strcmp(name_of(self, position), ONE_COMMAND_RUN) == 0)
-            client_ns[repeat] = metrics_value(&outcome->metrics, "group.main.client_cpu_seconds") *
-                                SECOND / metrics_value(&outcome->metrics, "transactions");
+            *client_ns = metrics_value(&outcome->metrics, "group.main.client_cpu_seconds") *
+                         SECOND / metrics_value(&outcome->metrics, "transactions");
         outcome_destroy(outcome);
-        say(self, "pgbench %d of %d: %s, %s tps", i + 1, runs * repeats, name_of(self, position),
-            number_rounded(tps).text);
+        say(self, "pgbench %d of %d: %s, %s tps", done, all, name_of(self, position),
+            number_rounded(rates[position]).text);
         if (calibration->between_runs &&
-            !calibration->between_runs(calibration->context, (i + 1.0) / (runs * repeats),
-                                       self->error))
+            !calibration->between_runs(calibration->context, (double)done / all, self->error))
             return false;
     }
-    set_client_cost(calibration->profile, probe_median(client_ns, repeats));
-    return add_cells(self, rates, runs);
+    return true;
+}
+
+static bool has_time_for_round(const Calibrator *self, Time began, int rounds_done)
+{
+    Time limit = self->calibration->time_limit, now = probe_clock();
+
+    return !limit || rounds_done == 0 ||
+           now + (now - began) / rounds_done <=
+               self->start + (Time)(SHARE_FOR_REAL_RUNS * (double)limit);
+}
+
+/* In rounds, so that a slow spell of the host does not fall on all the repeats of one run. */
+static bool measure_runs(Calibrator *self)
+{
+    int runs = sweep_size(&self->plan->sweep), repeats = self->calibration->repeats, round = 0;
+    double *rates = ARENA_ARRAY(self->arena, double, runs *repeats);
+    double *client_ns = ARENA_ARRAY(self->arena, double, repeats);
+    Time began = probe_clock();
+
+    for (; round < repeats && has_time_for_round(self, began, round); round++)
+        if (!measure_round(self, round, &rates[round * runs], &client_ns[round]))
+            return false;
+    if (round < repeats)
+        say(self, "note: there is time for only %d of %d rounds; --repeats lifts the limit", round,
+            repeats);
+    set_client_cost(self->calibration->profile, probe_median(client_ns, round));
+    return add_cells(self, rates, runs, round);
 }
 
 static bool measure_host(Calibrator *self)
@@ -288,13 +292,43 @@ static void add_all_cores_slowdown(const Calibrator *self)
     unknown->prior_factor = SLOWDOWN_PRIOR_FACTOR;
 }
 
+/*
+ * One factor is quick to fit. It saves the full fit its longest steps, and a cost that the runs do
+ * not determine then keeps its proportion to the others.
+ */
+static bool fit_speed(const Calibrator *self)
+{
+    Profile *profile = self->calibration->profile;
+    Fit fit = self->calibration->fit;
+    VECTOR(const char *) names = {0};
+
+    for (int i = 0; i < LENGTH_OF(processor_costs); i++)
+        VECTOR_ADD(self->arena, names) = processor_costs[i];
+    for (int i = 0; i < LENGTH_OF(shared_factors); i++)
+        for (const char *const *name = shared_factors[i].costs; *name; name++)
+            VECTOR_ADD(self->arena, names) = *name;
+    VECTOR_ADD(self->arena, names) = NULL;
+
+    fit.max_steps = SPEED_STEPS;
+    fit_add_cost_factor(&fit, &profile->machine, "speed", names.items);
+    say(self, "fitting the processor's speed to those runs");
+    if (!fit_run(&fit, self->error))
+        return false;
+    profile_take_fit(profile, &fit, "the runs");
+    say(self, "its work takes %.2g times as long as the default profile's",
+        fit.solution.estimates[0].value);
+    return true;
+}
+
 static bool fit_costs(const Calibrator *self)
 {
     Fit *fit = &self->calibration->fit;
     Profile *profile = self->calibration->profile;
 
-    for (int i = 0; i < LENGTH_OF(single_costs); i++)
-        fit_add_cost(fit, &profile->machine, single_costs[i]);
+    for (int i = 0; i < LENGTH_OF(processor_costs); i++)
+        fit_add_cost(fit, &profile->machine, processor_costs[i]);
+    for (int i = 0; i < LENGTH_OF(other_costs); i++)
+        fit_add_cost(fit, &profile->machine, other_costs[i]);
     for (int i = 0; i < LENGTH_OF(shared_factors); i++)
         fit_add_cost_factor(fit, &profile->machine, shared_factors[i].name,
                             shared_factors[i].costs);
@@ -302,7 +336,10 @@ static bool fit_costs(const Calibrator *self)
     /* It has little effect, and so little slope, until some run's processes overflow the cache. */
     fit_add_cost(fit, &profile->machine, "process_footprint")->unknown.start =
         profile->machine.costs.cache_size / PROCESSES_TO_FILL_CACHE;
-    say(self, "fitting %d parameters to those runs", fit->parameters.count);
+    if (self->calibration->time_limit)
+        fit->seconds_for_slopes =
+            time_in_seconds(larger(self->start + self->calibration->time_limit - probe_clock(), 1));
+    say(self, "fitting %d parameters from there", fit->parameters.count);
     if (!fit_run(fit, self->error))
         return false;
     profile_take_fit(profile, fit, arena_printf(self->arena, "%d pgbench runs", fit->cells.count));
@@ -335,7 +372,8 @@ bool calibrate(Arena *arena, Calibration *calibration, Error *error)
                              .workers = calibration->workers,
                              .max_steps = FIT_STEPS,
                              .progress = calibration->progress};
-    bool done = read_runs(&self) && start_profile(&self) && measure_host(&self) && fit_costs(&self);
+    bool done = read_runs(&self) && start_profile(&self) && measure_host(&self) &&
+                fit_speed(&self) && fit_costs(&self);
     if (done) {
         mark_estimates(&self);
         say(&self, "done");

@@ -8,6 +8,7 @@ typedef struct Calibration {
     const Installations *installations; /* the first is used */
     Time run_length;                    /* of each real run */
     int repeats;
+    Time time_limit; /* 0 for none; a slow host gets fewer repeats and a rougher fit */
     int workers;
     FILE *progress;
     /* Optional: called after each real run, with the share of them that is done. */

@@ -10,7 +10,8 @@ enum { CELLS = 8, UNKNOWNS = 3 };
 typedef struct Model {
     double noise;       /* a share, which jumps with any change of a value */
     bool third_is_twin; /* the third unknown adds to `fixed`; otherwise it has no effect */
-    int fail_at_batch, batches;
+    double seconds_for_slopes;
+    int fail_at_batch, batches, batches_of_slopes;
 } Model;
 
 static double rate(double fixed, double per_row, int cell)
@@ -24,6 +25,7 @@ static bool predict(void *context, const Trial *trials, int count, Error *error)
 
     if (++model->batches == model->fail_at_batch)
         return error_failure(error, "the model broke");
+    model->batches_of_slopes += count > 1;
     for (const Trial *trial = trials; trial < trials + count; trial++) {
         const double *v = trial->values;
         uint64_t bits = scramble((uint64_t)(v[0] * 1e9 + v[1] * 1e6 + v[2] * 1e3));
@@ -46,8 +48,13 @@ static bool solve(Arena *arena, Model *model, const Unknown *unknowns, Solution 
 
     for (int i = 0; i < CELLS; i++)
         observations[i] = (Observation){rate(3000, 200, i), 0.02};
-    LeastSquares problem = {unknowns, UNKNOWNS,         observations,
-                            CELLS,    .context = model, .predict = predict};
+    LeastSquares problem = {unknowns,
+                            UNKNOWNS,
+                            observations,
+                            CELLS,
+                            .context = model,
+                            .predict = predict,
+                            .seconds_for_slopes = model->seconds_for_slopes};
     return least_squares_solve(arena, &problem, solution, &error);
 }
 
@@ -113,6 +120,23 @@ TEST(a_failure_of_the_model_ends_the_fit)
     arena_destroy(arena);
 }
 
+TEST(without_time_for_new_slopes_the_first_ones_lead_to_the_answer)
+{
+    static const Unknown near[] = {
+        {5000, 100, .high = 1e5}, {120, 0, .high = 1e4}, {500, 1, .high = 1e5}};
+    Arena *arena = arena_create();
+    Model unhurried = {0}, hurried = {.seconds_for_slopes = 1e-9};
+    Solution solution;
+
+    assert_true(solve(arena, &unhurried, near, &solution));
+    assert_true(unhurried.batches_of_slopes > 1);
+    assert_true(solve(arena, &hurried, near, &solution));
+    assert_int_equal(hurried.batches_of_slopes, 1);
+    assert_within(solution.estimates[0].value, 3000, 0.02);
+    assert_within(solution.estimates[1].value, 200, 0.02);
+    arena_destroy(arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +144,7 @@ int main(void)
         cmocka_unit_test(two_parameters_seen_only_as_a_sum_are_not_determined),
         cmocka_unit_test(a_bound_holds_and_a_whole_parameter_stays_whole),
         cmocka_unit_test(a_failure_of_the_model_ends_the_fit),
+        cmocka_unit_test(without_time_for_new_slopes_the_first_ones_lead_to_the_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
