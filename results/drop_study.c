@@ -214,12 +214,12 @@ static void page_cases(Page *page, const DropStudy *study)
         table_cell(&table, "%.3f", each->ways[SCAN].fixed * 1e3);
         table_cell(&table, "%.0f", each->ways[LOOKUP].per_page * 1e9);
         table_cell(&table, isnan(pages) ? "none" : "%.0f%s", pages,
-                   pages > each->most_pages ? "*" : " ");
+                   pages < each->fewest_pages || pages > each->most_pages ? "*" : " ");
         table_cell(&table, isnan(pages) ? "-" : "%.1f", each->buffers / pages);
     }
     page_table(page, &table);
     page_paragraph(page,
-                   "* Beyond the largest size simulated. Each way's time is taken as a straight "
+                   "* Outside the sizes simulated. Each way's time is taken as a straight "
                    "line in the pages dropped; no simulated time is over %.1f%% off its line.",
                    100 * study->worst_misfit);
 }

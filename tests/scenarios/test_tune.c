@@ -127,6 +127,17 @@ TEST(the_threshold_studys_lines_cross_where_full_runs_do)
     assert_contains(sandbox_read(box, "study.svg"), "recommended");
 }
 
+/* 1,000 relations hold at least as many pages. */
+TEST(a_crossover_below_the_sizes_simulated_is_marked)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+    const char *text = sandbox_output(
+        box,
+        "threshold --set pool=128MB --set pages=absent --set standby=idle --set relations=1000");
+
+    assert_true(g_regex_match_simple(" [0-9]{1,3}\\* ", text, 0, 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +146,7 @@ int main(void)
         cmocka_unit_test(the_output_depends_on_neither_the_workers_nor_the_store),
         cmocka_unit_test(bad_requests_are_refused_with_a_remedy),
         cmocka_unit_test(the_threshold_studys_lines_cross_where_full_runs_do),
+        cmocka_unit_test(a_crossover_below_the_sizes_simulated_is_marked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
