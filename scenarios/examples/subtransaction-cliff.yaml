@@ -8,7 +8,7 @@ database:
     CREATE TABLE items (id int PRIMARY KEY, val int NOT NULL) WITH (fillfactor = 50);
     INSERT INTO items SELECT g, 0 FROM generate_series(0, 1199999) g;
     CREATE TABLE jobs (id int);
-run: {duration: 1200ms, progress: 50ms}
+run: {duration: 1700ms, progress: 50ms}
 workload:
   - name: writers
     clients: 24
@@ -41,7 +41,7 @@ workload:
   - name: long-transaction
     start_at: 150ms
     transactions: 1
-    variables: {open_ms: 900}
+    variables: {open_ms: 1400}
     scripts: [{file: overflowing-transaction.sql}]
 sweep:
   server:
