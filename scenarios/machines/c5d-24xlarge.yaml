@@ -1,5 +1,5 @@
 # Written by `pgsim fit multixact-banks`.
-# Fitted with it: workload.main.variables.rows_per_ms=27105
+# Fitted with it: workload.main.variables.rows_per_ms=24959
 name: c5d-24xlarge
 description: an EC2 c5d.24xlarge with its NVMe drives in RAID 5
 sockets: 2

@@ -7,14 +7,14 @@ machine: c5d-24xlarge
 database:
   scale: 10000
 run:
-  duration: 12s
+  duration: 5s
 workload:
   - name: main
     clients: 1000
     threads: 1000
     remote: {round_trip: 100us}
     variables:
-      rows_per_ms: 27105 # fitted
+      rows_per_ms: 24959 # fitted
       most_ahead: 30000
       look_back_ms: 1000
     scripts:

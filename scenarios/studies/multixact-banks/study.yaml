@@ -7,7 +7,7 @@ assumptions:
   - A bank has 8 slots.
   - The tables are as pgbench -i leaves them, so their pages are all-visible.
   - Simple protocol, and 100us for a round trip.
-  - A window of 12 s stands for each run of 400 or 600 s.
+  - A window of 5 s stands for each run of 400 or 600 s.
 tables:
   - {title: tps, columns_by: -1}
 findings:
