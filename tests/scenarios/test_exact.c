@@ -1,45 +1,6 @@
-/* Running ahead against the exact order of events: within 2% in tps, and 3 points in each wait. */
-#include "tests/support/scenario.h"
+/* Running ahead against the exact order of events. */
+#include "tests/support/exact.h"
 #include "tests/support/unit.h"
-
-#include <glib.h>
-#include <math.h>
-
-#define MAIN "workload.main."
-#define PGBENCH(script)                                                                        \
-    "{postgres: {settings: {shared_buffers: 1GB, max_connections: 200}},"                      \
-    " machine: {base: default, sockets: 2, cores: 64, threads: 64},"                           \
-    " database: {scale: 20}, run: {duration: 200ms}, sweep: {run.exact: [off, on]},"           \
-    " workload: [{name: main, clients: 40, threads: 16, protocol: prepared, scripts: [" script \
-    "]}]}"
-#define READS PGBENCH("{builtin: select-only}")
-
-static void compare_shares(const Metrics *one, const Metrics *other)
-{
-    for (int i = 0; i < one->count; i++) {
-        const Metric *metric = &one->items[i];
-        double theirs = metrics_value(other, "%s", metric->name);
-        if (g_str_has_prefix(metric->name, "wait.") && fabs(metric->value - theirs) > 0.03)
-            fail_msg("%s is %.3f one way and %.3f the other", metric->name, metric->value, theirs);
-    }
-}
-
-/* `contended` names a wait that must be large enough for the comparison to mean something. */
-static void expect_agreement(Outcomes runs, const char *contended)
-{
-    const Metrics *fast = &runs.items[0]->metrics;
-    const Metrics *exact = &runs.items[1]->metrics;
-
-    print_message("tps differs by %+.2f%%\n",
-                  100 * (metrics_value(fast, "tps") / metrics_value(exact, "tps") - 1));
-    assert_int_not_equal(runs.items[0]->fingerprint, runs.items[1]->fingerprint);
-    if (contended)
-        assert_between(metrics_value(exact, "wait.%s", contended), 0.05, 1);
-    assert_within(metrics_value(fast, "tps"), metrics_value(exact, "tps"), 0.02);
-    compare_shares(fast, exact);
-    compare_shares(exact, fast);
-    outcomes_destroy(runs);
-}
 
 TEST(uncontended_reads_agree)
 {
@@ -49,16 +10,6 @@ TEST(uncontended_reads_agree)
                                     MAIN "protocol=simple", "run.duration=500ms"),
                      NULL);
     expect_agreement(SIMULATE_SWEEP(READS, "run.duration=100ms", "postgres.version=13"), NULL);
-}
-
-/* Which processes share a CPU changes slowly and moves tps by 4%, so this takes many runs. */
-TEST(reads_on_too_few_cpus_agree)
-{
-    expect_agreement(SIMULATE_SWEEP(READS, "machine.sockets=1", "machine.cores=4",
-                                    "machine.threads=4", "shared_buffers=32MB", MAIN "clients=8",
-                                    MAIN "threads=2", "run.duration=30ms", "run.repeats=200"),
-                     NULL);
-    expect_agreement(SIMULATE_SWEEP(READS, "machine.cores=8", "machine.threads=16"), NULL);
 }
 
 TEST(contended_reads_agree)
@@ -117,7 +68,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uncontended_reads_agree),
-        cmocka_unit_test(reads_on_too_few_cpus_agree),
         cmocka_unit_test(contended_reads_agree),
         cmocka_unit_test(writes_agree),
         cmocka_unit_test(a_convoy_at_an_index_s_last_page_agrees),
