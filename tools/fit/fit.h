@@ -13,7 +13,7 @@
 
 #include "tools/fit/least_squares.h"
 #include "tools/input/machine.h"
-#include "tools/input/scenario/plan.h"
+#include "tools/runner/runner.h"
 
 #include <stdio.h>
 
@@ -48,6 +48,7 @@ typedef struct Fit {
     VECTOR(FitParameter) parameters;
     VECTOR(FitCell) cells;
     int workers;
+    PlanRunner runner;         /* optional; without it, no run is stored */
     int max_steps;             /* 0 for the solver's default */
     FILE *progress;            /* gets a line for each step; may be NULL */
     double seconds_for_slopes; /* as in LeastSquares */

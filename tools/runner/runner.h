@@ -30,6 +30,12 @@ typedef struct RunnerOptions {
     Tracer tracer; /* the same goes for this */
 } RunnerOptions;
 
+/* How a search has its plans simulated. */
+typedef struct PlanRunner {
+    const void *context;
+    bool (*run)(const void *context, Plan *plan, RunnerOptions *options, Error *error);
+} PlanRunner;
+
 /*
  * After a failure, all the points before the one that failed have been delivered. The database is
  * created only when there is a point to put in it.
