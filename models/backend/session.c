@@ -320,12 +320,24 @@ static OpenTable *prepare(Session *session, const Statement *statement)
     return open;
 }
 
-/* One snapshot is taken for analysing and planning, and another for running. */
+/*
+ * One snapshot is taken for analysing and planning, and another for running. The extended protocol
+ * analyses at Parse and plans at Bind, each under a snapshot of its own.
+ */
+static void take_planning_snapshots(Session *session)
+{
+    if (session->group->protocol == PROTOCOL_EXTENDED) {
+        session_take_snapshot(session);
+        drop_snapshot(session);
+    }
+    session_take_snapshot(session);
+}
+
 static void run_query(Session *session, const Statement *statement)
 {
     if (statement->kind != STATEMENT_SELECT || statement->row_lock)
         refuse_on_standby(session);
-    session_take_snapshot(session);
+    take_planning_snapshots(session);
     OpenTable *open = prepare(session, statement);
     drop_snapshot(session);
 
@@ -346,7 +358,7 @@ static void run_described(Session *session, const Statement *statement)
 {
     if (described_changes_pages(statement))
         refuse_on_standby(session);
-    session_take_snapshot(session);
+    take_planning_snapshots(session);
     drop_snapshot(session);
     session_take_snapshot(session);
     execute_described(session, statement);

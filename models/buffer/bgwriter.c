@@ -1,5 +1,6 @@
 #include "models/buffer/bgwriter.h"
 
+#include "models/buffer/eviction.h"
 #include "models/buffer/freelist.h"
 #include "models/buffer/pin.h"
 #include "models/buffer/write_behind.h"
@@ -75,13 +76,14 @@ static int64_t clean_ahead(BgWriter *writer, int64_t goal, int64_t lap_end)
 {
     BufferPool *pool = writer->user.pool;
     Instance *instance = pool->instance;
+    const EvictionPolicy *policy = pool->policy;
     double step_ns = header_scan_ns(pool);
     int64_t found = 0;
     int64_t written = 0;
 
     while (found < goal && writer->cursor < lap_end) {
         int64_t position = writer->cursor % pool->size;
-        if (position >= buffer_pool_used(pool)) {
+        if (!policy->foresee && position >= buffer_pool_used(pool)) {
             /* These are all clean and reusable, and the host need not look at them. */
             int64_t steps =
                 smaller(pool->size - position, smaller(goal - found, lap_end - writer->cursor));
@@ -91,10 +93,12 @@ static int64_t clean_ahead(BgWriter *writer, int64_t goal, int64_t lap_end)
             continue;
         }
 
-        BufferDescriptor *descriptor = &pool->descriptors[position];
+        BufferDescriptor *descriptor =
+            policy->foresee ? policy->foresee(pool, writer->cursor) : &pool->descriptors[position];
         proc_spend(&writer->proc, step_ns);
         writer->cursor++;
-        if (descriptor->usage > 0 || descriptor_is_pinned(pool, descriptor))
+        if ((policy->spares_used && descriptor->usage > 0) ||
+            descriptor_is_pinned(pool, descriptor))
             continue;
         found++;
         written += write_behind_buffer(&writer->user, descriptor);

@@ -142,6 +142,17 @@ static BufferDescriptor *take_from_free_list(BufferUser *user)
     return NULL;
 }
 
+/* The hand moves on even under a policy that has no use for it, or the bgwriter would stop. */
+static BufferDescriptor *ask_policy(BufferUser *user)
+{
+    Strategy *strategy = &user->pool->strategy;
+    int64_t hand = strategy->hand;
+    BufferDescriptor *victim = user->pool->policy->choose_victim(user);
+
+    strategy->hand += strategy->hand == hand;
+    return victim;
+}
+
 static Buffer *allocate(BufferUser *user)
 {
     BufferPool *pool = user->pool;
@@ -152,7 +163,7 @@ static Buffer *allocate(BufferUser *user)
     count_allocation(user);
     BufferDescriptor *victim = take_from_free_list(user);
     if (!victim)
-        victim = pool->policy->choose_victim(user);
+        victim = ask_policy(user);
     if (!victim)
         instance_fail(user->proc, "no unpinned buffers are available; raise shared_buffers, or use "
                                   "fewer clients");
@@ -166,10 +177,10 @@ BufferDescriptor *strategy_sweep(BufferUser *user)
 {
     BufferPool *pool = user->pool;
     if (!has_freelist_lwlock(pool))
-        return pool->policy->choose_victim(user);
+        return ask_policy(user);
 
     lwlock_acquire(user->proc, &pool->strategy.freelist_lock, LW_EXCLUSIVE);
-    BufferDescriptor *victim = pool->policy->choose_victim(user);
+    BufferDescriptor *victim = ask_policy(user);
     lwlock_release(user->proc, &pool->strategy.freelist_lock);
     return victim;
 }

@@ -34,6 +34,8 @@ enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
 enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
 enum { PRUNE_ORDER_CHAIN, PRUNE_ORDER_OFFSET };
 enum { UNKNOWN_SIZE_NO_PAGES, UNKNOWN_SIZE_NEVER_VACUUMED };
+enum { WAL_SKIP_COPY, WAL_SKIP_ALL };
+enum { INDEX_CLEANUP_ALWAYS, INDEX_CLEANUP_IF_NEEDED };
 enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 
 /*
@@ -90,6 +92,10 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "a WAL record's checksum comes from a table, a byte at a time, or from the processor's CRC instruction") \
     X(walwriter_wake, "walwriter_wake", "page|flush_after", 0, 0, \
       "an asynchronous commit wakes the walwriter for one complete page, or for wal_writer_flush_after") \
+    X(wal_skip, "wal_skip", "copy|all", 0, 0, \
+      "under wal_level = minimal, what goes unlogged in a table that its own transaction created or truncated: COPY's rows, or every change") \
+    X(txid_epoch_lock, "txid_epoch_lock", OFF_ON, 0, 0, \
+      "txid_current() first takes XidGenLock shared, to read the epoch") \
     X(snapshot, "snapshot", "pgxact|dense|reuse", 0, 0, \
       "a snapshot scans PGXACT, scans dense arrays, or is also reused while no transaction has ended") \
     X(snapshot_search, "snapshot_search", "scalar|vector", 0, 0, \
@@ -138,6 +144,12 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "a full leaf merges equal keys before it splits") \
     X(btree_bottom_up, "btree_bottom_up", OFF_ON, 0, 0, \
       "a full leaf visits the heap to delete dead versions before it splits") \
+    X(btree_early_reuse, "btree_early_reuse", OFF_ON, 0, 0, \
+      "the VACUUM that deletes an index page may also offer it for reuse, without waiting for the next") \
+    X(index_cleanup, "index_cleanup", "always|if_needed", 0, 0, \
+      "a VACUUM that has no entries to remove still scans each index, or only one with many deleted pages to offer") \
+    X(index_bypass, "index_bypass", OFF_ON, 0, 0, \
+      "VACUUM leaves the indexes alone if under 2% of the table's pages have dead items") \
     X(wait_names, "wait_names", "10|13|17", 0, 0, \
       "whose names the wait events have")
 /* clang-format on */

@@ -1,5 +1,7 @@
 #include "models/config/settings.h"
 
+#include <string.h>
+
 enum { SLRU_SIZE_STEP = 16 };
 
 static int64_t automatic_slru_pages(const Settings *settings, const Mechanisms *mechanisms)
@@ -28,6 +30,12 @@ void settings_resolve(Settings *settings, const Mechanisms *mechanisms)
     if (settings->wal_buffers < 0)
         settings->wal_buffers = clamp(settings->shared_buffers / 32, 8, 2048);
     settings->wal_buffers = larger(settings->wal_buffers, 4);
+    settings->wal_is_minimal = strcmp(settings->wal_level, "minimal") == 0;
+    settings->wal_is_logical = strcmp(settings->wal_level, "logical") == 0;
+    settings->compression = strcmp(settings->wal_compression, "off") == 0    ? COMPRESSION_OFF
+                            : strcmp(settings->wal_compression, "lz4") == 0  ? COMPRESSION_LZ4
+                            : strcmp(settings->wal_compression, "zstd") == 0 ? COMPRESSION_ZSTD
+                                                                             : COMPRESSION_PGLZ;
 
     int64_t automatic = automatic_slru_pages(settings, mechanisms);
     resolve_slru(&settings->transaction_buffers, mechanisms->transaction_pages, automatic);

@@ -66,16 +66,30 @@ typedef const char *SettingText;
     X(int64_t,     vacuum_cost_page_dirty,                 "",    "20") \
     X(int64_t,     vacuum_cost_page_hit,                   "",    "1") \
     X(int64_t,     vacuum_cost_page_miss,                  "",    "10") \
+    X(bool,        vacuum_truncate,                        "",    "on") \
     X(int64_t,     wal_buffers,                            "8kB", "-1") \
+    X(SettingText, wal_compression,                        "",    "off") \
+    X(SettingText, wal_level,                              "",    "minimal") \
     X(bool,        wal_log_hints,                          "",    "off") \
+    X(int64_t,     wal_skip_threshold,                     "kB",  "0") \
     X(int64_t,     wal_writer_delay,                       "ms",  "200") \
     X(int64_t,     wal_writer_flush_after,                 "8kB", "0")
 /* clang-format on */
+
+typedef enum Compression {
+    COMPRESSION_OFF,
+    COMPRESSION_PGLZ,
+    COMPRESSION_LZ4,
+    COMPRESSION_ZSTD
+} Compression;
 
 typedef struct Settings {
 #define X(Type, name, unit, when_absent) Type name;
     MODELLED_SETTINGS(X)
 #undef X
+    /* What wal_level and wal_compression say, for the paths that cannot afford to read text. */
+    bool wal_is_minimal, wal_is_logical;
+    Compression compression;
 } Settings;
 
 /*

@@ -65,9 +65,10 @@ static Xid need_top_xid(Xact *xact)
 
 Xid xact_top_xid(Xact *xact)
 {
-    /* The function reads the XID's epoch first. */
-    lwlock_acquire(xact->proc, &xact->transam->xid_generation_lock, LW_SHARED);
-    lwlock_release(xact->proc, &xact->transam->xid_generation_lock);
+    if (xact->proc->instance->mechanisms.txid_epoch_lock) {
+        lwlock_acquire(xact->proc, &xact->transam->xid_generation_lock, LW_SHARED);
+        lwlock_release(xact->proc, &xact->transam->xid_generation_lock);
+    }
     return need_top_xid(xact);
 }
 

@@ -195,6 +195,8 @@ static bool apply_setting(const Reader *reader, GivenSetting given, bool from_co
     if (!setting_value_parse(reader->arena, setting, release, given.value, given.place, &value,
                              reader->error))
         return false;
+    if (setting->type == SETTING_BOOL) /* which a later release may have made an enumeration */
+        value.text = value.number != 0 ? "on" : "off";
     if (modelled)
         store(&reader->scenario->settings, modelled, value, setting->unit);
     given.name = setting->name;
@@ -299,6 +301,8 @@ bool postgres_show_setting(Arena *arena, const Scenario *scenario, const Modelle
         shown->value = datum_number((double)*(const int64_t *)field * factor);
     else if (which->type == FIELD_REAL)
         shown->value = datum_number(*(const double *)field * factor);
+    else if (setting->type == SETTING_BOOL)
+        shown->value = datum_boolean(strcmp(*(const char *const *)field, "on") == 0);
     else
         shown->value = datum_text(arena_copy_text(arena, *(const char *const *)field));
     return true;

@@ -46,4 +46,5 @@ static BufferDescriptor *choose_victim(BufferUser *user)
     return NULL;
 }
 
-const EvictionPolicy clock_policy = {.note_use = note_use, .choose_victim = choose_victim};
+const EvictionPolicy clock_policy = {
+    .note_use = note_use, .choose_victim = choose_victim, .spares_used = true};

@@ -2,6 +2,7 @@ name: snapshot-scalability
 description: Workloads that write, with snapshots from PGXACT and from dense arrays
 postgres:
   version: 13
+  mechanisms: {txid_epoch_lock: on} # the mail describes this lock, which 13 lost before its release
   settings:
     max_connections: 1200
     shared_buffers: 8GB
