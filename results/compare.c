@@ -1,5 +1,6 @@
 #include "results/compare.h"
 
+#include "models/backend/metric_names.h"
 #include "results/meaning.h"
 #include "results/page.h"
 
@@ -33,10 +34,18 @@ Difference difference_between(Metric a, Metric b)
     return difference;
 }
 
+/* What a run does not count, as a real server may not, is unknown and not 0. */
+static Metric point_metric(const DigestPoint *point, const char *name)
+{
+    const Metric *metric = metrics_find(&point->metrics, "%s", name);
+    bool is_zero = activity_name(name) || metric_is_zero_if_absent(name);
+    return metric ? *metric : (Metric){name, is_zero ? 0 : NAN, NAN};
+}
+
 static Difference pair_difference(const Pair *pair, const char *metric)
 {
-    return difference_between(digest_metric(pair->points[0], metric),
-                              digest_metric(pair->points[1], metric));
+    return difference_between(point_metric(pair->points[0], metric),
+                              point_metric(pair->points[1], metric));
 }
 
 /* For each side, its points' values on the axes that vary on both, as one text. */
@@ -122,6 +131,29 @@ static void note_unpaired(const Comparison *comparison, int side, Sentences *not
                          positions_label(comparison->arena, &alone));
 }
 
+/* What the runs said of themselves, such as that a setting in which they differ is not modelled. */
+static void note_remarks(Arena *arena, const Remarks *a, const Remarks *b, Sentences *notes)
+{
+    const Remarks *sides[] = {a, b};
+    Sentences said[SIDES] = {0};
+
+    for (int side = 0; side < SIDES; side++)
+        for (int i = 0; i < sides[side]->list.count; i++)
+            VECTOR_ADD(arena, said[side]) = remark_sentence(arena, sides[side]->list.items[i]);
+    for (int side = 0; side < SIDES; side++) {
+        for (int i = 0; i < said[side].count; i++) {
+            const char *text = said[side].items[i];
+            bool both = false;
+            for (int j = 0; j < said[1 - side].count; j++)
+                both |= g_str_equal(text, said[1 - side].items[j]);
+            if (!both)
+                VECTOR_ADD(arena, *notes) = arena_printf(arena, "in %c, %s", 'A' + side, text);
+            else if (side == 0)
+                VECTOR_ADD(arena, *notes) = text;
+        }
+    }
+}
+
 /* A counter that only one side has is one that a real server does not show, rather than 0. */
 static bool worth_comparing(const Pair *pair, const char *name)
 {
@@ -166,7 +198,7 @@ static void append_number(GString *out, const char *before, double number, const
     g_string_append(out, isfinite(number) ? number_exact(number).text : otherwise);
 }
 
-static char *as_json(const Comparison *comparison)
+static char *as_json(const Comparison *comparison, const Sentences *notes)
 {
     const char *verdicts[] = {
         [VERDICT_UNKNOWN] = "null", [VERDICT_NOISE] = "false", [VERDICT_REAL] = "true"};
@@ -194,7 +226,12 @@ static char *as_json(const Comparison *comparison)
         }
         g_string_append(out, "}}");
     }
-    return g_string_free(g_string_append(out, "\n]}\n"), false);
+    g_string_append(out, "\n], \"notes\": [");
+    for (int i = 0; i < notes->count; i++) {
+        g_string_append(out, i ? ", " : "");
+        json_append_text(out, notes->items[i]);
+    }
+    return g_string_free(g_string_append(out, "]}\n"), false);
 }
 
 static char *as_csv(const Comparison *comparison)
@@ -364,7 +401,9 @@ char *compare_sides(ComparedSide a, ComparedSide b, const Sentences *metrics, Fo
         return NULL;
     for (int side = 0; side < SIDES; side++)
         note_unpaired(&comparison, side, notes);
-    return format == FORMAT_JSON  ? as_json(&comparison)
+    note_remarks(comparison.arena, &a.digest->input_notes, &b.digest->input_notes, notes);
+    note_remarks(comparison.arena, &a.digest->run_notes, &b.digest->run_notes, notes);
+    return format == FORMAT_JSON  ? as_json(&comparison, notes)
            : format == FORMAT_CSV ? as_csv(&comparison)
                                   : as_text(&comparison, error);
 }

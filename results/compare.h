@@ -23,7 +23,8 @@ typedef struct ComparedSide {
 /*
  * Points are paired by their values on the axes that vary on both sides; one point may serve as the
  * baseline of several. Without `metrics`, those that matter are chosen. Returns the comparison, to
- * g_free, and adds to `notes` (in a's arena) the points that found no partner.
+ * g_free, and adds to `notes` (in a's arena) the points that found no partner, and
+ * the runs' own notes.
  */
 char *compare_sides(ComparedSide a, ComparedSide b, const Sentences *metrics, Format format,
                     Sentences *notes, Error *error);

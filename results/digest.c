@@ -1,11 +1,10 @@
 #include "results/digest.h"
 
+#include "models/backend/metric_names.h"
 #include "results/meaning.h"
 #include "results/relevance.h"
 
 #include <math.h>
-
-enum { NAME_CHUNK_BYTES = 4096 };
 
 Digest *digest_create(const Sweep *sweep, bool (*keeps)(const char *metric_name))
 {
@@ -13,7 +12,7 @@ Digest *digest_create(const Sweep *sweep, bool (*keeps)(const char *metric_name)
     Digest *digest = ARENA_NEW(arena, Digest);
     *digest = (Digest){.arena = arena, .sweep = sweep, .keeps = keeps};
     digest->diagnosis.pools_figures = digest->run_notes.pools_figures = true;
-    digest->names = g_string_chunk_new(NAME_CHUNK_BYTES);
+    digest->names = g_hash_table_new(g_str_hash, g_str_equal);
     digest->varies = ARENA_ARRAY(arena, bool, sweep->axes.count);
     return digest;
 }
@@ -26,7 +25,7 @@ void digest_destroy(Digest *digest)
                       &digest->run_notes, &digest->diagnosis};
     for (int i = 0; i < LENGTH_OF(all); i++)
         remarks_free(all[i]);
-    g_string_chunk_free(digest->names);
+    g_hash_table_destroy(digest->names);
     arena_destroy(digest->arena);
 }
 
@@ -34,6 +33,22 @@ static void add_remarks(Arena *arena, Remarks *remarks, const Sentences *texts, 
 {
     for (int i = 0; i < texts->count; i++)
         remarks_add(arena, remarks, texts->items[i], position);
+}
+
+/* A wait or an LWLock keeps, for all the points, the name that it has in the first to have it. */
+static const char *shared_name(Digest *digest, const char *name)
+{
+    const char *shared = g_hash_table_lookup(digest->names, name);
+    if (shared)
+        return shared;
+
+    char *copy = arena_copy_text(digest->arena, name);
+    const Metric *renamed = metrics_find_renamed(&digest->all, name);
+    shared = renamed ? renamed->name : copy;
+    if (!renamed)
+        VECTOR_ADD(digest->arena, digest->all) = (Metric){copy, 0, NAN};
+    g_hash_table_insert(digest->names, copy, (char *)shared);
+    return shared;
 }
 
 void digest_add(Digest *digest, const Run *run)
@@ -47,7 +62,7 @@ void digest_add(Digest *digest, const Run *run)
         Metric metric = outcome->metrics.items[i];
         if (!isfinite(metric.value) || (digest->keeps && !digest->keeps(metric.name)))
             continue;
-        metric.name = g_string_chunk_insert_const(digest->names, metric.name);
+        metric.name = shared_name(digest, metric.name);
         VECTOR_ADD(arena, point.metrics) = metric;
     }
     VECTOR_ADD(arena, digest->points) = point;
@@ -71,10 +86,7 @@ Metric digest_metric(const DigestPoint *point, const char *name)
 
 bool digest_has_metric(const Digest *digest, const char *name)
 {
-    for (int i = 0; i < digest->points.count; i++)
-        if (metrics_find(&digest->points.items[i].metrics, "%s", name))
-            return true;
-    return false;
+    return metrics_find(&digest->all, "%s", name) != NULL;
 }
 
 static const char *axes_label(const Digest *digest, bool varying, int position, int except)

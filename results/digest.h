@@ -15,7 +15,8 @@ typedef struct Digest {
     Arena *arena;
     const Sweep *sweep;
     bool (*keeps)(const char *metric_name);
-    GStringChunk *names;
+    Metrics all;       /* each metric that any point has, without a value */
+    GHashTable *names; /* from a run's name for a metric to its name in `all` */
     VECTOR(DigestPoint) points;
     bool *varies; /* by axis: whether the points differ along it */
     Remarks releases, machines, input_notes, run_notes, diagnosis;

@@ -1,5 +1,7 @@
 #include "models/backend/outcome.h"
 
+#include "models/backend/metric_names.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -41,7 +43,7 @@ static const Metric *find(const Metrics *metrics, const char *name_format, va_li
     for (int i = 0; i < metrics->count; i++)
         if (strcmp(metrics->items[i].name, name) == 0)
             return &metrics->items[i];
-    return NULL;
+    return metrics_find_renamed(metrics, name);
 }
 
 const Metric *metrics_find(const Metrics *metrics, const char *name_format, ...)

@@ -41,8 +41,8 @@ Metric *metrics_add(Arena *arena, Metrics *metrics, double value, const char *na
 /* Adds to the metric of that name, which need not exist yet. */
 void metrics_accumulate(Arena *arena, Metrics *metrics, const char *name, double amount);
 
-/* NULL if there is no such metric. */
+/* NULL if it is absent. A wait or an LWLock is found under the name that any release gives it. */
 const Metric *metrics_find(const Metrics *metrics, const char *name_format, ...) PRINTF_LIKE(2, 3);
 
-/* 0 if there is no such metric. */
+/* 0 if it is absent, so a name that a user wrote must have been checked (tools/input/metric.h). */
 double metrics_value(const Metrics *metrics, const char *name_format, ...) PRINTF_LIKE(2, 3);

@@ -75,7 +75,10 @@ typedef enum WaitEvent { LWLOCK_KINDS(X) OTHER_WAITS(X) WAIT_EVENT_COUNT } WaitE
 enum { LWLOCK_KIND_COUNT = 0 LWLOCK_KINDS(X) };
 #undef X
 
-/* "TYPE:EVENT" */
+enum { WAIT_NAME_ERAS = 3 };
+
+/* "TYPE:EVENT", for a value of the switch wait_names or for a server. */
+const char *wait_event_name_in(WaitEvent event, int era);
 const char *wait_event_name(WaitEvent event, const Mechanisms *mechanisms);
 
 /* The part after the colon. */

@@ -3,6 +3,7 @@
 
 #include "results/store.h"
 #include "results/writer.h"
+#include "tests/support/metrics.h"
 
 /* shared_buffers (128MB, 1GB, 8GB) by build (master, patched): six points. */
 Sweep *record_sweep(Arena *arena);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "tests/support/metrics.h"
 #include "tools/input/scenario/plan.h"
 
 #define OVERRIDES(...) ((const char *const[]){__VA_ARGS__, NULL})

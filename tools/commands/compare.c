@@ -24,7 +24,7 @@ static bool compare(const Arguments *arguments, Error *error)
     if (!text)
         return false;
     for (int i = 0; i < notes.count; i++)
-        fprintf(stderr, "note: %s\n", notes.items[i]);
+        fprintf(stderr, "note: %s\n", text_printable(arguments->arena, notes.items[i]));
     fputs(text, stdout);
     return true;
 }
