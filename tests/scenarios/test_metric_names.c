@@ -77,7 +77,7 @@ TEST(releases_side_by_side_have_one_row_for_a_renamed_wait)
     assert_contains(csv, "wait.LWLock:WALWriteLock,");
     assert_null(strstr(csv, "wait.LWLock:WALWrite,"));
     assert_null(strstr(csv, "lwlock.BufferMapping"));
-    assert_null(strstr(sandbox_output(box, "show --format mail"), "WalSync"));
+    assert_null(strstr(sandbox_output(box, "report"), "WalSync"));
 
     const char *json = sandbox_output(box, "compare :1 :2 --format json");
     assert_true(json_number_at(box, json, "pairs/0/metrics/wait.IO:WALSync/b") > 0.05);
