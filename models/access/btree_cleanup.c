@@ -12,6 +12,8 @@ enum {
     OFFSET_BYTES = 2,
     INTERVAL_BYTES = 4,
     LARGEST_LIST_BYTES = 1352,
+    LISTS_ON_A_PAGE = 6,
+    ONE_KEY_RESERVE_BYTES = BTREE_USABLE_BYTES / 25,
     BOTTOM_UP_MOST_BLOCKS = 6,
     FEW_PROMISING = 4,
     CLOSE_BLOCKS = 3,
@@ -189,29 +191,42 @@ static void delete_bottom_up(Accessor *self, BTree *tree, Held held)
 }
 
 /* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
-static void deduplicate(Accessor *self, BTree *tree, Held held)
+int btree_leaf_merge(const BTree *tree, BTreePage *page)
 {
-    BTreePage *page = btree_page(tree, held.block);
     int count = page_entry_count(tree, page);
     int longest = (LARGEST_LIST_BYTES - tree->definition->entry_bytes) / HEAP_POINTER_BYTES;
     int intervals = 0;
     int last_joined = -1;
+    /* _bt_do_singleval: a page of one key cuts its last list short, to split well after it. */
+    bool one_key =
+        entry_keys_equal(page->entries.items, page_entry(tree, page, count - 1), tree->columns);
 
-    for (int list = 0, first = 0, end; first < count; first = end) {
+    for (int list = 0, lists = 0, first = 0, end; first < count; first = end) {
         end = btree_list_end(tree, page, first);
-        if (repeats_previous(tree, page, first) && end - list <= longest) {
+        int most = !one_key || lists < LISTS_ON_A_PAGE ? longest
+                   : lists == LISTS_ON_A_PAGE ? longest - ONE_KEY_RESERVE_BYTES / HEAP_POINTER_BYTES
+                                              : 1;
+        if (repeats_previous(tree, page, first) && end - list <= most) {
             *flags_of(tree, page, first) |= ENTRY_MERGED;
             intervals += last_joined != list;
             last_joined = list;
         } else {
             list = first;
+            lists++;
         }
     }
-    accessor_spend(self, count * accessor_costs(self)->btree_entry);
-    if (intervals > 0) {
-        btree_page_measure(tree, page);
+    btree_page_measure(tree, page);
+    return intervals;
+}
+
+static void deduplicate(Accessor *self, BTree *tree, Held held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    int intervals = btree_leaf_merge(tree, page);
+
+    accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
+    if (intervals > 0)
         btree_log(self, tree, held, DEDUPLICATE_RECORD_BYTES, INTERVAL_BYTES * intervals);
-    }
 }
 
 void btree_make_room(Accessor *self, BTree *tree, Held held, bool versions)

@@ -5,6 +5,9 @@
 /* CREATE INDEX keeps a posting list within a tenth of a page. */
 enum { LARGEST_BUILT_LIST_BYTES = 808, DUPLICATE_SAMPLES = 64 };
 
+/* Enough for some hundreds of leaves, of an index that need not be sorted. */
+enum { MOST_PLAYED_ROWS = 1 << 19 };
+
 Key entry_separator(const int64_t *left, const int64_t *right, int columns)
 {
     Key key = {0};
@@ -101,7 +104,8 @@ size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index)
     name_columns(&loaded, heap, index);
     return loaded.cycle || rows_are_in_key_order(&loaded)
                ? 0
-               : 2 * sorted_bytes(&loaded); /* qsort takes a copy */
+               : (index->built_rows < heap->rows ? 4 : 2) *
+                     sorted_bytes(&loaded); /* sorting takes a copy, and playing more */
 }
 
 static int compare_for_sort(const void *one, const void *other, void *columns)
@@ -109,14 +113,16 @@ static int compare_for_sort(const void *one, const void *other, void *columns)
     return entry_compare(one, other, *(const int *)columns);
 }
 
+/* Entries that are to be played stay in the order of their rows, for that sorts them. */
 static void sort_entries(LoadedIndex *index, Arena *arena)
 {
     int stride = index->columns + 1;
     index->sorted = arena_alloc(arena, sorted_bytes(index));
     for (int64_t row = 0; row < index->heap->rows; row++)
         row_entry(index, row, index->sorted + row * stride);
-    qsort_r(index->sorted, index->heap->rows, stride * sizeof(int64_t), compare_for_sort,
-            &index->columns);
+    if (index->played_rows == 0)
+        qsort_r(index->sorted, index->heap->rows, stride * sizeof(int64_t), compare_for_sort,
+                &index->columns);
 }
 
 /* What an entry takes on average once equal keys are merged, from keys spread over the index. */
@@ -138,6 +144,21 @@ static double merged_entry_bytes(LoadedIndex *index, int entry_bytes)
     return total / DUPLICATE_SAMPLES;
 }
 
+/* Of rows that are in key order. */
+static bool keys_differ(const LoadedIndex *index, const IndexDefinition *definition)
+{
+    bool differ = true;
+    for (int i = 0; i < index->heap->batches && differ; i++) {
+        const LoadedRows *batch = &index->heap->definition->loaded.items[i];
+        differ = batch->count == 1;
+        for (int k = 0; k < index->columns; k++) {
+            const ColumnFormula *formula = &batch->formulas[index->kept_at[k]];
+            differ |= formula->step > 0 && formula->repeat == 1;
+        }
+    }
+    return differ || definition->unique;
+}
+
 void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap,
                         const IndexDefinition *definition, bool deduplicate)
 {
@@ -148,7 +169,16 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         return;
 
     const ColumnFormula *leading = &heap->definition->loaded.items[0].formulas[index->kept_at[0]];
-    if (!index->cycle && !rows_are_in_key_order(index))
+    bool in_order = rows_are_in_key_order(index);
+    bool sorts = !index->cycle && !in_order;
+    index->built_rows = definition->built_rows;
+    /* Keys that only rise split the last leaf by the fillfactor, and so come out as if built. */
+    if (index->built_rows < heap->rows && sorts)
+        index->played_rows = heap->rows;
+    else if (2 * index->built_rows < heap->rows && !(in_order && keys_differ(index, definition)))
+        index->played_rows = smaller(heap->rows, MOST_PLAYED_ROWS);
+
+    if (sorts)
         sort_entries(index, arena);
     else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0)
         index->formula = leading;
@@ -158,17 +188,23 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
     }
 
     double plain_bytes = posting_bytes(definition->entry_bytes, 1);
-    double leaf_bytes = deduplicate && !definition->unique
+    double leaf_bytes = deduplicate && !definition->unique && index->played_rows < heap->rows
                             ? merged_entry_bytes(index, definition->entry_bytes)
                             : plain_bytes;
+    index->has_lists = index->pointers_per_list > 1;
     index->per_leaf = (int)larger(
         (int)((BTREE_USABLE_BYTES - fillfactor_reserve(definition->fillfactor)) / leaf_bytes), 1);
     if (index->per_leaf * leaf_bytes + plain_bytes > BTREE_USABLE_BYTES)
         index->per_leaf--; /* the high key needs room too */
     index->per_inner = (int)larger(
         (int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) / plain_bytes), 2);
+    loaded_index_lay_out(index, divide_up(heap->rows, index->per_leaf));
+}
 
-    int64_t pages = divide_up(heap->rows, index->per_leaf);
+void loaded_index_lay_out(LoadedIndex *index, int64_t leaves)
+{
+    int64_t pages = leaves;
+    index->levels = 0;
     for (int64_t below = 1;;
          below *= index->per_inner, pages = divide_up(pages, index->per_inner)) {
         int level = index->levels++;
@@ -182,6 +218,7 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
 void loaded_index_release(LoadedIndex *index, Arena *arena)
 {
     arena_release(arena, index->sorted, sorted_bytes(index));
+    arena_release(arena, index->leaf_firsts, index->first_block[1] * sizeof(int64_t));
 }
 
 int64_t loaded_index_search(const LoadedIndex *index, const Key *key)
@@ -222,15 +259,23 @@ Key loaded_index_low_key(const LoadedIndex *index, int64_t leaf)
     Key first = {0};
     if (leaf == 0)
         return key_extreme(INT64_MIN);
-    loaded_index_entry(index, leaf * index->per_leaf - 1, last.words);
-    loaded_index_entry(index, leaf * index->per_leaf, first.words);
+    loaded_index_entry(index, loaded_index_first(index, leaf) - 1, last.words);
+    loaded_index_entry(index, loaded_index_first(index, leaf), first.words);
     return entry_separator(last.words, first.words, index->columns);
 }
 
 int64_t loaded_index_leaf(const LoadedIndex *index, const Key *key, int64_t position)
 {
-    int64_t leaf = smaller(position, index->heap->rows - 1) / index->per_leaf;
-    if (unlikely(leaf > 0 && position == leaf * index->per_leaf)) {
+    int64_t leaf =
+        index->leaf_firsts ? 0 : smaller(position, index->heap->rows - 1) / index->per_leaf;
+    for (int64_t high = index->leaf_firsts ? index->first_block[1] - 2 : 0; leaf < high;) {
+        int64_t middle = (leaf + high + 1) / 2;
+        if (index->leaf_firsts[middle] <= position)
+            leaf = middle;
+        else
+            high = middle - 1;
+    }
+    if (unlikely(leaf > 0 && position == loaded_index_first(index, leaf))) {
         Key low = loaded_index_low_key(index, leaf);
         leaf -= entry_compare(key->words, low.words, index->columns) < 0;
     }

@@ -1,11 +1,12 @@
 /*
- * A B-tree as CREATE INDEX built it over the loaded rows, as formulas.
+ * A B-tree over the loaded rows, as formulas.
  *
  *     block 0      1 .. leaves      then each level above, up to the root
  *     metapage     per_leaf entries each      per_inner children each
  *
  * An entry is known by its *ordinal* in index order. That is its row's number if the rows were
- * loaded in key order; otherwise the entries are sorted once and kept.
+ * loaded in key order; otherwise the entries are sorted once and kept. CREATE INDEX fills all
+ * leaves alike; for an index that is older than its rows, see btree_grown.c.
  */
 #pragma once
 
@@ -73,6 +74,10 @@ typedef struct LoadedIndex {
     const ColumnFormula *formula;      /* if that alone gives the keys */
     int64_t serial_first, serial_rows; /* if the keys simply count up; else 0 */
     int pointers_per_list;             /* 1 unless the build merged duplicates */
+    bool has_lists;
+    int64_t built_rows;   /* that CREATE INDEX found */
+    int64_t played_rows;  /* how many entries, from the lowest, btree_grow_loaded must insert */
+    int64_t *leaf_firsts; /* each leaf's first ordinal, and then the rows; NULL if per_leaf tells */
     int per_leaf, per_inner;
     int levels;                              /* 0 if there are no rows */
     Block first_block[MAX_BTREE_LEVELS + 1]; /* of each level, and then the file's size */
@@ -82,6 +87,16 @@ typedef struct LoadedIndex {
 void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap,
                         const IndexDefinition *definition, bool deduplicate);
 void loaded_index_release(LoadedIndex *index, Arena *arena);
+
+/* Numbers the blocks of each level. */
+void loaded_index_lay_out(LoadedIndex *index, int64_t leaves);
+
+/* The ordinal of that leaf's first entry; after the last leaf, the number of rows. */
+static inline int64_t loaded_index_first(const LoadedIndex *index, int64_t leaf)
+{
+    return index->leaf_firsts ? index->leaf_firsts[leaf]
+                              : smaller(leaf * index->per_leaf, index->heap->rows);
+}
 
 void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry);
 

@@ -17,6 +17,8 @@ BTree *btree_create(Storage *storage, Table *table, int position)
     tree->stride = tree->columns + 1;
     loaded_index_build(&tree->loaded, tree->arena, &table->loaded, tree->definition,
                        instance->mechanisms.btree_deduplicate);
+    if (loaded->played_rows > 0)
+        btree_grow_loaded(tree, instance->mechanisms.btree_deduplicate);
 
     Block blocks = loaded->first_block[loaded->levels];
     tree->root = blocks - 1;
@@ -58,7 +60,7 @@ int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *uppe
 
 static int loaded_entries_on(const LoadedIndex *loaded, int64_t leaf)
 {
-    return (int)smaller(loaded->per_leaf, loaded->heap->rows - leaf * loaded->per_leaf);
+    return (int)(loaded_index_first(loaded, leaf + 1) - loaded_index_first(loaded, leaf));
 }
 
 BTreePage *btree_new_page(BTree *tree, Block block, int level)
@@ -108,13 +110,13 @@ BTreePage *btree_store_page(BTree *tree, Block block)
         return page;
     }
 
-    page->loaded_first = number * loaded->per_leaf;
+    page->loaded_first = loaded_index_first(loaded, number);
     page->loaded_count = loaded_entries_on(loaded, number);
     page->used_bytes = page->loaded_count * plain_entry_bytes(tree);
     if (tree->table->past)
         page->lsn = past_lsn(tree->table->past,
                              past_of_leaf(tree->table, page->loaded_first, page->loaded_count));
-    if (loaded->pointers_per_list > 1)
+    if (loaded->has_lists)
         btree_leaf_expand(tree, block);
     return page;
 }
@@ -154,7 +156,7 @@ void btree_leaf_read(const BTree *tree, Block block, const Key *lower, const Key
 {
     const LoadedIndex *loaded = &tree->loaded;
     const BTreePage *page = btree_page(tree, block);
-    int64_t ordinal = page ? page->loaded_first : (int64_t)(block - 1) * loaded->per_leaf;
+    int64_t ordinal = page ? page->loaded_first : loaded_index_first(loaded, block - 1);
     int64_t end = ordinal + (page ? page->loaded_count : loaded_entries_on(loaded, block - 1));
     int listed = page ? btree_page_search(tree, page, lower->words) : 0;
     int listed_end = page ? btree_page_search(tree, page, upper->words) : 0;

@@ -154,7 +154,26 @@ Held btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *
 /* The greatest key below that one. */
 Key key_before(Key key, int columns);
 
+/* ---- btree_grown.c ---- */
+
+/* Gives the loaded entries the leaves that their insertion, row by row, would have left. */
+void btree_grow_loaded(BTree *tree, bool deduplicate);
+
+/* ---- btree_split_point.c ---- */
+
+/*
+ * _bt_findsplitloc: the first entry of the right half, on a page that lists all its entries and the
+ * new one, at `added`. With `building`, the page is filled as CREATE INDEX would fill it.
+ */
+int btree_split_point(const BTree *tree, const BTreePage *page, int added, bool building);
+
 /* ---- btree_split.c ---- */
+
+/* Lists an entry in its place, which it returns, and counts its bytes. */
+int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry);
+
+/* Moves the entries from `split` on. It takes no time, so nobody sees the two pages half made. */
+void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, Block right_block);
 
 /* Adds an entry to a held page, splitting it and its parents as need be, and lets go of it. */
 void btree_add_entry(Accessor *self, BTree *tree, Held held, const int64_t *entry);
@@ -163,6 +182,9 @@ void btree_add_entry(Accessor *self, BTree *tree, Held held, const int64_t *entr
 void btree_plant_root(Accessor *self, BTree *tree);
 
 /* ---- btree_cleanup.c ---- */
+
+/* Merges equal keys on a leaf that lists all its entries. Returns how many posting lists grew. */
+int btree_leaf_merge(const BTree *tree, BTreePage *page);
 
 /*
  * _bt_delete_or_dedup_one_page: tries to make room on a full leaf. `versions` says that the new

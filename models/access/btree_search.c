@@ -153,7 +153,7 @@ static Block next_to_the_right(const BTreeScan *scan, const BTreePage *page)
     if (page)
         return key_is_right_of(tree, &scan->upper, page) ? page->right : 0;
     int64_t position = loaded_index_position(loaded, &scan->upper);
-    if (position < (int64_t)scan->block * loaded->per_leaf)
+    if (position < loaded_index_first(loaded, scan->block))
         return 0;
     return loaded_index_leaf(loaded, &scan->upper, position) >= scan->block ? scan->block + 1 : 0;
 }

@@ -1,7 +1,6 @@
 /* Putting an entry on a page, and splitting the page if it is full (_bt_insertonpg, _bt_split). */
 #include "models/access/btree_page.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -9,18 +8,16 @@ enum {
     SPLIT_RECORD_BYTES = 72,
     NEW_ROOT_RECORD_BYTES = 90,
     BLOCK_REFERENCE_BYTES = 8,
-    ONE_KEY_FILLFACTOR = 96,
-    EVEN_FILLFACTOR = 50,
 };
 
 /* An entry that falls inside a posting list joins it, and pushes the list's last pointer out. */
-static void place_entry(BTree *tree, BTreePage *page, const int64_t *entry)
+int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry)
 {
     int position = btree_page_search(tree, page, entry);
     btree_page_list(tree, page, position, entry);
     page->used_bytes += plain_entry_bytes(tree);
     if (!page->has_lists)
-        return;
+        return position;
 
     int last = position;
     while (last + 1 < page_entry_count(tree, page) &&
@@ -28,47 +25,7 @@ static void place_entry(BTree *tree, BTreePage *page, const int64_t *entry)
         last++;
     page_entry(tree, page, position)[tree->columns] |= ENTRY_MERGED;
     page_entry(tree, page, last)[tree->columns] &= ~(int64_t)ENTRY_MERGED;
-}
-
-static int wanted_left_percent(const BTree *tree, const BTreePage *page)
-{
-    const int64_t *last = page_entry(tree, page, page_entry_count(tree, page) - 1);
-
-    if (page->level > 0)
-        return page->right ? EVEN_FILLFACTOR : INNER_FILLFACTOR;
-    if (entry_keys_equal(page->entries.items, last, tree->columns) &&
-        !(page->right && entry_keys_equal(last, page->high.words, tree->columns)))
-        return ONE_KEY_FILLFACTOR;
-    return page->right ? EVEN_FILLFACTOR : tree->definition->fillfactor;
-}
-
-/*
- * _bt_findsplitloc: the first entry of the right half. It is the nearest to the wanted fill that
- * parts two different keys, or failing that two tuples.
- */
-static int choose_split(const BTree *tree, const BTreePage *page)
-{
-    int most_bytes = BTREE_USABLE_BYTES - plain_entry_bytes(tree);
-    int wanted = page->used_bytes * wanted_left_percent(tree, page) / 100;
-    int best = 1;
-    int best_miss = INT32_MAX;
-    int left_bytes = 0;
-
-    for (int i = 1, first = 0; i < page_entry_count(tree, page); i++) {
-        const int64_t *entry = page_entry(tree, page, i);
-        if (page->level == 0 && entry[tree->columns] & ENTRY_MERGED)
-            continue;
-        left_bytes += posting_bytes(tree->definition->entry_bytes, i - first);
-        first = i;
-        bool parts_a_key = entry_keys_equal(page_entry(tree, page, i - 1), entry, tree->columns);
-        bool overflows = left_bytes > most_bytes || page->used_bytes - left_bytes > most_bytes;
-        int miss = abs(left_bytes - wanted) + (parts_a_key + 2 * overflows) * PAGE_BYTES;
-        if (miss < best_miss) {
-            best = i;
-            best_miss = miss;
-        }
-    }
-    return best;
+    return position;
 }
 
 static Held add_page(Accessor *self, BTree *tree, int level)
@@ -78,11 +35,8 @@ static Held add_page(Accessor *self, BTree *tree, int level)
     return (Held){buffer_block(buffer), buffer};
 }
 
-/* Takes no time, so that nobody can see the two pages half made. */
-static void move_right_half(BTree *tree, BTreePage *left, Block right_block)
+void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, Block right_block)
 {
-    BTreePage *right = btree_page(tree, right_block);
-    int split = choose_split(tree, left);
     const int64_t *first = page_entry(tree, left, split);
     int words = left->entries.count - split * page_stride(tree, left);
 
@@ -147,7 +101,7 @@ static void grow_a_level(Accessor *self, BTree *tree, Block left, Block right)
     for (int i = 0; i < LENGTH_OF(children); i++) {
         int64_t downlink[MAX_INDEX_COLUMNS + 2];
         make_downlink(tree, children[i], downlink);
-        place_entry(tree, btree_page(tree, root.block), downlink);
+        btree_page_place(tree, btree_page(tree, root.block), downlink);
     }
     publish_root(self, tree, btree_hold(self, tree, METAPAGE, LW_EXCLUSIVE), root);
 }
@@ -162,9 +116,10 @@ static Held split(Accessor *self, BTree *tree, Held held, const int64_t *entry)
 
     if (page->level == 0)
         btree_leaf_expand(tree, held.block);
-    place_entry(tree, page, entry);
+    int added = btree_page_place(tree, page, entry);
     int entries = page_entry_count(tree, page);
-    move_right_half(tree, page, right.block);
+    btree_page_part(tree, page, btree_split_point(tree, page, added, false),
+                    btree_page(tree, right.block), right.block);
     accessor_spend(self, entries * accessor_costs(self)->btree_entry);
 
     const BTreePage *moved = btree_page(tree, right.block);
@@ -187,7 +142,7 @@ void btree_add_entry(Accessor *self, BTree *tree, Held held, const int64_t *entr
 
     accessor_spend(self, accessor_costs(self)->btree_insert);
     if (btree_page_has_room(tree, page)) {
-        place_entry(tree, page, entry);
+        btree_page_place(tree, page, entry);
         btree_log(self, tree, held, INSERT_RECORD_BYTES, tree->definition->entry_bytes);
         btree_let_go(self, held);
         return;

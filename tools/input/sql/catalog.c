@@ -4,6 +4,14 @@
 
 #include <string.h>
 
+int64_t table_loaded_rows(const Table *table)
+{
+    int64_t rows = 0;
+    for (int i = 0; i < table->loads.count; i++)
+        rows += table->loads.items[i].rows.count;
+    return rows;
+}
+
 Table *table_family(Table *table)
 {
     while (table->relative)

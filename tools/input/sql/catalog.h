@@ -113,6 +113,9 @@ Sequence *catalog_add_sequence(SqlCatalog *catalog, SequenceDefinition definitio
 
 Table *table_family(Table *table);
 
+/* How many the set-up has loaded so far. */
+int64_t table_loaded_rows(const Table *table);
+
 /* Its position, or -1. */
 int table_find_column(const Table *table, const char *name);
 

@@ -106,9 +106,8 @@ void copy_compile(Scope *scope, const PgQuery__CopyStmt *copy)
     }
     insert_add_row(scope, NULL, row);
 
-    int64_t rows_before = 0; /* so that keys go on ascending through the set-up */
-    for (int i = 0; i < table->loads.count && !text->command; i++)
-        rows_before += table->loads.items[i].rows.count;
+    /* Keys go on ascending through the set-up. */
+    int64_t rows_before = text->command ? 0 : table_loaded_rows(table);
     statement->series_first = expr_constant(text->arena, value_int(rows_before + 1));
     statement->series_last = expr_constant(text->arena, value_int(rows_before + file->rows));
     statement->series_step = expr_constant(text->arena, value_int(1));

@@ -57,6 +57,7 @@ static void add_index(const SqlText *text, const void *part, Table *table, Index
         definition->columns.items[index.columns[i]].not_null = true;
     if (primary)
         table->primary_key = definition->indexes.count;
+    index.built_rows = table_loaded_rows(table);
     VECTOR_ADD(text->arena, definition->indexes) = index;
 }
 

@@ -50,6 +50,13 @@ static void run_load(SqlCatalog *catalog, const SqlText *text, const Node *node)
         load_statement(catalog, text, scope.relation.table, &statement);
 }
 
+static void rebuild_indexes(Table *table)
+{
+    int64_t rows = table_loaded_rows(table);
+    for (int i = 0; i < table->definition->indexes.count; i++)
+        table->definition->indexes.items[i].built_rows = rows;
+}
+
 static void alter_column(SqlCatalog *catalog, const SqlText *text, Table *table,
                          const PgQuery__AlterTableCmd *command)
 {
@@ -90,6 +97,8 @@ static void run_alter(SqlCatalog *catalog, const SqlText *text,
         }
         case ALTER(SetLogged):
         case ALTER(SetUnLogged):
+            if (table->definition->unlogged != (command->subtype == ALTER(SetUnLogged)))
+                rebuild_indexes(table);
             table->definition->unlogged = command->subtype == ALTER(SetUnLogged);
             break;
         case ALTER(ColumnDefault):
@@ -187,6 +196,24 @@ static void run_drop(SqlCatalog *catalog, const SqlText *text, const PgQuery__Dr
         detach_referrers(catalog, text, dropped->pdata[i], -1, cascade);
 }
 
+/* Every run starts vacuumed, analysed and checkpointed, so only FULL makes a difference. */
+static void run_vacuum(SqlCatalog *catalog, const SqlText *text, const PgQuery__VacuumStmt *vacuum)
+{
+    bool full = false;
+    for (size_t i = 0; i < vacuum->n_options; i++) {
+        const PgQuery__DefElem *option = vacuum->options[i]->def_elem;
+        if (g_str_equal(option->defname, "full"))
+            word_to_bool(option->arg ? tree_word(text, option->arg) : "on", &full);
+    }
+    for (size_t i = 0; i < vacuum->n_rels; i++) {
+        Table *table = find_table(catalog, text, vacuum->rels[i]->vacuum_relation->relation);
+        if (table && full)
+            rebuild_indexes(table);
+    }
+    for (int i = 0; i < catalog->tables.count && full && vacuum->n_rels == 0; i++)
+        rebuild_indexes(catalog->tables.items[i]);
+}
+
 static void run_truncate(SqlCatalog *catalog, const SqlText *text,
                          const PgQuery__TruncateStmt *truncate)
 {
@@ -197,6 +224,7 @@ static void run_truncate(SqlCatalog *catalog, const SqlText *text,
     for (guint i = 0; i < tables->len && !text->reporter->failed; i++) {
         Table *table = tables->pdata[i], *child;
         table->loads.count = 0;
+        rebuild_indexes(table);
         for (int k = 0; k < table->details.count; k++) {
             ColumnDetail *detail = &table->details.items[k];
             detail->typical = (Value){0};
@@ -288,10 +316,8 @@ void setup_statement(SqlCatalog *catalog, const SqlText *text, const Node *node)
         if (node->transaction_stmt->kind > PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT)
             text_refuse(text, NULL, "the set-up can only BEGIN and COMMIT; leave this out");
         break;
-    case PG_QUERY__NODE__NODE_VACUUM_STMT: /* every run starts vacuumed, analysed and checkpointed
-                                            */
-        for (size_t i = 0; i < node->vacuum_stmt->n_rels; i++)
-            find_table(catalog, text, node->vacuum_stmt->rels[i]->vacuum_relation->relation);
+    case PG_QUERY__NODE__NODE_VACUUM_STMT:
+        run_vacuum(catalog, text, node->vacuum_stmt);
         break;
     case PG_QUERY__NODE__NODE_CHECK_POINT_STMT:
         break;
