@@ -1,5 +1,7 @@
 #include "tools/input/text.h"
 
+#include "tools/input/opened.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <stdio.h>
@@ -125,6 +127,8 @@ static int read_bytes(const char *path, GString *bytes)
 
 char *text_read_file(Arena *arena, const char *path, Place named_at, Error *error)
 {
+    opened_note(path);
+
     g_autoptr(GString) bytes = g_string_new("");
     int failure = read_bytes(path, bytes);
 

@@ -164,8 +164,8 @@ static bool add_cells(const Study *study, const Refit *refit, const FitStage *st
 
 static bool fit_stage(Study *study, Refit *refit, const FitStage *stage, Error *error)
 {
-    Fit fit = {study->arena, .workers = refit->workers, .max_steps = stage->steps,
-               .progress = refit->report};
+    Fit fit = {study->arena, .workers = refit->workers, .runner = refit->runner,
+               .max_steps = stage->steps, .progress = refit->report};
 
     for (int j = 0; j < stage->parameters.count; j++)
         if (!add_parameter(&fit, &refit->profile->machine, &stage->parameters.items[j], error))

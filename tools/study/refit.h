@@ -6,11 +6,13 @@
 #pragma once
 
 #include "tools/fit/profile.h"
+#include "tools/runner/runner.h"
 #include "tools/study/study.h"
 
 typedef struct Refit {
     int workers;
     FILE *report; /* gets each stage's steps, parameters and cells */
+    PlanRunner runner;
 
     /* The results, in the study's arena. */
     Profile *profile;
