@@ -33,12 +33,11 @@ FUZZ_SECONDS ?= 60
 
 .PHONY: all demo test test-full validate bench fingerprints fuzz docs install uninstall dist format clean
 all:
-	@scripts/install-packages build
+	@scripts/install-packages build run
 	@$(SUBMAKE) $(RELEASE) program
 	@cp -f $(BUILD)/release/pgsim $(BUILD)/pgsim
 
 demo: all
-	@scripts/install-packages run
 	$(BUILD)/pgsim reproduce drop-buffers --db results/demo.db --plots results
 	@echo "The plot is results/drop-buffers.png."
 

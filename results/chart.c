@@ -247,14 +247,20 @@ static GBytes *run_gnuplot(const char *program, const char *folder, const char *
     return NULL;
 }
 
-GBytes *chart_draw(const Chart *chart, ImageFormat format, Error *error)
+bool chart_check_gnuplot(Error *error)
 {
     g_autofree char *program = g_find_program_in_path("gnuplot");
-    if (!program) {
-        error_failure(error, "plots need gnuplot, which is not on the PATH; install the package "
-                             "gnuplot-nox (Debian, Ubuntu) or gnuplot");
+
+    return program ||
+           error_failure(error, "plots need gnuplot, which is not on the PATH; install the package "
+                                "gnuplot-nox (Debian, Ubuntu) or gnuplot");
+}
+
+GBytes *chart_draw(const Chart *chart, ImageFormat format, Error *error)
+{
+    if (!chart_check_gnuplot(error))
         return NULL;
-    }
+    g_autofree char *program = g_find_program_in_path("gnuplot");
     g_autoptr(GError) cause = NULL;
     g_autofree char *folder = g_dir_make_tmp("pgsim-plot-XXXXXX", &cause);
     if (!folder) {

@@ -65,3 +65,6 @@ char *chart_script(const Chart *chart, ImageFormat format);
 
 /* The image's bytes, to g_bytes_unref. */
 GBytes *chart_draw(const Chart *chart, ImageFormat format, Error *error);
+
+/* Fails as chart_draw would for want of gnuplot, so that a command can ask before its work. */
+bool chart_check_gnuplot(Error *error);

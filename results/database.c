@@ -305,6 +305,7 @@ Store *store_open(const char *path, StoreMode mode, Error *error)
     int flags = SQLITE_OPEN_READWRITE | (mode == STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
     check(store, sqlite3_open_v2(file_name, &store->connection, flags, NULL));
     sqlite3_busy_timeout(store->connection, BUSY_TIMEOUT_MS);
+    execute(store, "PRAGMA foreign_keys = on");
     if (upgrade(store, mode, error))
         return store;
     store_close(store);

@@ -111,6 +111,17 @@ static void fit_line(DropStudy *study, Timings *timings)
 
 bool drop_study_finish(DropStudy *study, Place place, Error *error)
 {
+    /* A line needs two points, so a case that has lost more to failures is left out. */
+    int kept = 0, needed = MIN(2, study->sweep->axes.items[study->size_axis].values.count);
+    for (int i = 0; i < study->cases.count; i++) {
+        const Timings *ways = study->cases.items[i].ways;
+        if (ways[SCAN].pages.count >= needed && ways[LOOKUP].pages.count >= needed)
+            study->cases.items[kept++] = study->cases.items[i];
+    }
+    study->cases.count = kept;
+    if (kept == 0)
+        return error_failure(error, "no case has enough runs left; mend what is named above");
+
     for (int i = 0; i < study->cases.count; i++) {
         DropCase *each = &study->cases.items[i];
         if (each->fewest_pages <= 0 || each->fewest_pages >= each->most_pages)

@@ -256,7 +256,7 @@ static bool add_timeline(const Plot *plot, Series *series, const Outcome *outcom
         const TimelineEntry *entry = &outcome->timeline.items[i];
         const Metric *metric = metrics_find(&entry->metrics, "%s", name);
         Metric level = {name, metric ? metric->value : 0, NAN};
-        known |= metric != NULL;
+        known |= metric || activity_is_wait(name);
         if (strstr(name, "latency_") && level.value == 0)
             level.value = NAN;
         VECTOR_ADD(plot->arena, series->marks) = mark_at(entry->end_seconds, level);

@@ -27,6 +27,15 @@ const char *store_path(const Store *store);
  */
 bool store_add(Store *store, const Run *run, Error *error);
 
+/*
+ * A search does not know its points beforehand. With this key, made from the sweep's command and
+ * build, store_add instead appends each new run to one sweep, whose only axis is "trial".
+ */
+const char *store_search_key(Arena *arena, const Sweep *sweep);
+
+/* Stores all of a sweep's points in the place of the trials of the search that found them. */
+bool store_conclude_search(Store *store, Run *const *runs, int count, Error *error);
+
 /* Sets *outcome to that of a stored run with this key, for the caller to destroy, or to NULL. */
 bool store_find_outcome(Store *store, const char *reuse_key, Outcome **outcome, Error *error);
 

@@ -1,4 +1,10 @@
 #include "results/database.h"
+#include "results/meaning.h"
+#include "results/text.h"
+
+#include <math.h>
+
+#define SEARCH_PREFIX "search-"
 
 static void add_axes(Store *store, int64_t sweep_id, const Sweep *sweep)
 {
@@ -106,9 +112,66 @@ static void add_run(Store *store, int64_t sweep_id, const Run *run)
     add_outcome(store, id, run->outcome);
 }
 
+const char *store_search_key(Arena *arena, const Sweep *sweep)
+{
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, sweep->command, -1);
+
+    return arena_printf(arena, SEARCH_PREFIX "%.32s-%s", sum, sweep->build);
+}
+
+static void add_trial(Store *store, const Run *run)
+{
+    const Sweep *round = run->sweep;
+    const char *label = "";
+    for (int axis = 0; axis < round->axes.count; axis++)
+        label =
+            arena_printf(run->arena, "%s%s%s", label, axis ? ", " : "",
+                         datum_label(run->arena, sweep_value(round, run->position, axis)->datum));
+
+    SweepAxis axis = {"trial", .values = {&(AxisValue){datum_text(label), NAN}, 1, 1}};
+    Sweep trials = *round;
+    trials.axes.items = &axis;
+    trials.axes.count = 1;
+    int64_t id = add_sweep(store, &trials);
+    Query *known =
+        database_query(store, "SELECT count(*) FROM runs WHERE sweep_id = ? AND reuse_key = ?",
+                       "lt", id, run->reuse_key);
+    if (query_single_integer(store, known))
+        return;
+
+    Run trial = *run;
+    trial.position = (int)query_single_integer(
+        store, database_query(store, "SELECT max(point) FROM runs WHERE sweep_id = ?", "l", id));
+    database_change(store, "UPDATE sweeps SET size = ? WHERE id = ?", "il", trial.position + 1, id);
+    database_change(store, "UPDATE axes SET size = ? WHERE sweep_id = ?", "il", trial.position + 1,
+                    id);
+    database_change(store, "REPLACE INTO axis_values VALUES (?, 0, ?, 'text', ?, NULL)", "lit", id,
+                    trial.position, label);
+    add_run(store, id, &trial);
+}
+
 bool store_add(Store *store, const Run *run, Error *error)
 {
     database_begin(store, ACCESS_WRITE);
-    add_run(store, add_sweep(store, run->sweep), run);
+    if (g_str_has_prefix(run->sweep->key, SEARCH_PREFIX))
+        add_trial(store, run);
+    else
+        add_run(store, add_sweep(store, run->sweep), run);
+    return database_end(store, error);
+}
+
+bool store_conclude_search(Store *store, Run *const *runs, int count, Error *error)
+{
+    const char *key = store_search_key(runs[0]->arena, runs[0]->sweep);
+
+    database_begin(store, ACCESS_WRITE);
+    /* The sweep takes the trials' number, if no other has come since. */
+    database_change(store,
+                    "UPDATE sqlite_sequence SET seq = seq - 1 "
+                    "WHERE name = 'sweeps' AND seq = (SELECT id FROM sweeps WHERE key = ?)",
+                    "t", key);
+    database_change(store, "DELETE FROM sweeps WHERE key = ?", "t", key);
+    for (int i = 0; i < count; i++)
+        add_run(store, add_sweep(store, runs[i]->sweep), runs[i]);
     return database_end(store, error);
 }

@@ -1,6 +1,7 @@
-#include "tools/commands/command.h"
+#include "tools/commands/output.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 
@@ -28,7 +29,14 @@ static bool dispatch(Arena *arena, int count, char **words, Error *error)
         command_print_help(stdout, command);
         return true;
     }
-    return command->run(&arguments, error);
+    bool done = outputs_check(&arguments, error) && command->run(&arguments, error);
+    if (arguments.setbacks->count == 0)
+        return done;
+    if (done)
+        error_failure(error, "pgsim %s: the results leave out what failed (%d in all, named above)",
+                      command->name, arguments.setbacks->count);
+    error->kind = arguments.setbacks->kind;
+    return false;
 }
 
 int main(int argc, char **argv)
@@ -39,6 +47,8 @@ int main(int argc, char **argv)
     }
     /* A write past a limit on file size then fails, as on a full disk, and is reported. */
     signal(SIGXFSZ, SIG_IGN);
+    /* Workers hardly use malloc, which would set 64 MB aside for each, against ulimit -v. */
+    mallopt(M_ARENA_MAX, 1);
 
     Arena *arena = arena_create();
     Error error = {0};

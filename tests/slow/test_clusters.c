@@ -62,8 +62,7 @@ TEST(a_cancelled_shard_is_named_and_can_be_rerun_alone)
                   "set -e\n"
                   "pgsim run sweep.yaml --slurm --slurm-jobs 3 --slurm-option=--hold\n"
                   "scancel 1_2\n"
-                  "scontrol release jobname=pgsim\n"
-                  "scontrol release jobname=pgsim-merge\n");
+                  "scontrol release jobname=pgsim\n");
     shell(box, "$TREE/tests/slow/with-slurm sh submit");
     const char *log = shell(box, "cat pgsim.db.shards/*/merge.log");
     assert_contains(log, "lost shards: 2 (of 3)");

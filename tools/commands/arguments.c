@@ -154,6 +154,7 @@ static bool read_common(const Subcommand *command, Arguments *arguments, Error *
     arguments->workers = (int)workers;
     arguments->db = db ? db->value : "pgsim.db";
     arguments->no_store = arguments_find(arguments, "no-store") != NULL;
+    arguments->stores = (command->takes & TAKES_NO_STORE) && !arguments->no_store;
     return !(command->takes & TAKES_FORMAT) || read_format(arguments, error);
 }
 
@@ -176,7 +177,7 @@ bool arguments_parse(Arena *arena, const Subcommand *command, int count, char *c
         .command = command, .words = words, .count = count, .arguments = arguments, .error = error};
     bool only_operands = false;
 
-    *arguments = (Arguments){.arena = arena};
+    *arguments = (Arguments){.arena = arena, .setbacks = ARENA_NEW(arena, Setbacks)};
     collect_options(&parser);
     while (parser.next < count) {
         const char *word = words[parser.next++];

@@ -4,11 +4,9 @@
 #include "tools/input/keys.h"
 #include "tools/input/script/builtin.h"
 
-#include <errno.h>
 #include <glib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 /* pgbench refuses the first of each pair without the second. */
 static bool check_companions(const Arguments *arguments, Error *error)
@@ -39,17 +37,10 @@ static bool read_log_options(const Arguments *arguments, LogOptions *options, Er
     if (rate && options->aggregate_seconds)
         return error_input(error, rate->place,
                            "a log is either sampled or aggregated; leave out one of the two");
-    if (rate &&
-        !node_quantity(arguments->arena, node_text(arguments->arena, rate->value, rate->place),
-                       "the sampling rate", (Range){DIMENSION_NONE, 1e-9, 1, 1, false},
-                       &options->sampling_rate, error))
-        return false;
-
-    g_autofree char *folder = g_path_get_dirname(options->prefix);
-    return access(folder, W_OK) == 0 ||
-           error_input(error, arguments_find(arguments, "log")->place,
-                       "cannot write a log in \"%s\": %s; choose another --log-prefix", folder,
-                       strerror(errno));
+    return !rate ||
+           node_quantity(arguments->arena, node_text(arguments->arena, rate->value, rate->place),
+                         "the sampling rate", (Range){DIMENSION_NONE, 1e-9, 1, 1, false},
+                         &options->sampling_rate, error);
 }
 
 static bool check_loggable(const Arguments *arguments, const Plan *plan, const Point *point,
@@ -74,7 +65,7 @@ static bool simulate_with_log(const Arguments *arguments, Plan *plan, SimulateEx
     Point *point =
         read_log_options(arguments, &options, error) ? plan_point(plan, 0, 0, error) : NULL;
     TransactionLog *log = point && check_loggable(arguments, plan, point, &options, error)
-                              ? transaction_log_create(arguments->arena, &options, &point->scenario)
+                              ? transaction_log_create(arguments, &options, &point->scenario, error)
                               : NULL;
     point_destroy(point);
     if (!log)

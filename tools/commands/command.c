@@ -25,6 +25,13 @@ const Subcommand *command_find(const char *name, Error *error)
     return NULL;
 }
 
+void command_note_setback(const Arguments *arguments, const Error *error)
+{
+    if (arguments->setbacks->count++ == 0)
+        arguments->setbacks->kind = error->kind;
+    fprintf(stderr, "%s\n", error->message);
+}
+
 static void print_option(FILE *out, const Option *option)
 {
     if (!option->help)

@@ -57,6 +57,12 @@ typedef struct GivenOption {
     Place place;       /* the option as it was spelt, such as "-c" */
 } GivenOption;
 
+/* The points or shards that failed while the command went on with the others. */
+typedef struct Setbacks {
+    int count;
+    ErrorKind kind; /* of the first, which becomes the exit status */
+} Setbacks;
+
 typedef struct Arguments {
     Arena *arena;              /* lasts as long as the command */
     VECTOR(GivenOption) given; /* every option, the common ones too, in the user's order */
@@ -66,8 +72,13 @@ typedef struct Arguments {
     int workers; /* all cores unless given */
     const char *db;
     bool no_store;
+    bool stores; /* the command simulates or measures, and is to keep its runs */
     Format format;
+    Setbacks *setbacks;
 } Arguments;
+
+/* Prints the error of a part that the command will go on without. */
+void command_note_setback(const Arguments *arguments, const Error *error);
 
 enum { ANY_NUMBER = INT32_MAX };
 

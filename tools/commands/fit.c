@@ -1,4 +1,5 @@
-#include "tools/commands/stored.h"
+#include "tools/commands/output.h"
+#include "tools/commands/simulate.h"
 #include "tools/study/refit.h"
 
 #include <string.h>
@@ -8,16 +9,22 @@ static bool write_results(const Arguments *arguments, Study *study, const Refit 
 {
     const char *output = arguments_value(arguments, "output");
     const char *scenario = arguments_value(arguments, "scenario");
+    const char *profile = profile_text(refit->profile);
 
     if (!output)
-        fputs(profile_text(refit->profile), stdout);
-    else if (!profile_save(refit->profile, output, error))
+        fputs(profile, stdout);
+    else if (!output_write(arguments, output, profile, strlen(profile), error))
         return false;
     if (!scenario)
         return true;
 
     const char *text = refit_scenario_text(study, refit, error);
-    return text && stored_write(arguments, scenario, text, strlen(text), error);
+    return text && output_write(arguments, scenario, text, strlen(text), error);
+}
+
+static bool run_batch(const void *arguments, Plan *plan, RunnerOptions *options, Error *error)
+{
+    return simulate_with(&command_fit, arguments, plan, options, error);
 }
 
 static bool fit_study(const Arguments *arguments, Error *error)
@@ -25,7 +32,8 @@ static bool fit_study(const Arguments *arguments, Error *error)
     setvbuf(stdout, NULL, _IOLBF, 0);
 
     Refit refit = {arguments->workers,
-                   .report = arguments_find(arguments, "output") ? stdout : stderr};
+                   .report = arguments_find(arguments, "output") ? stdout : stderr,
+                   .runner = {arguments, run_batch}};
     Study *study = study_open(arguments->operands.items[0], error);
     bool done = study && study_refit(study, &refit, error) &&
                 write_results(arguments, study, &refit, error);
@@ -40,7 +48,8 @@ const Subcommand command_fit = {
     .usage = "STUDY",
     .details =
         "STUDY is a built-in study's name or a study's folder. Only the cells whose role is\n"
-        "\"fit\" are read, and there may be no more parameters than such cells.\n",
+        "\"fit\" are read, and there may be no more parameters than such cells. Each run\n"
+        "is stored as it finishes, so the same command resumes a fit that was stopped.\n",
     .example = "pgsim fit drop-buffers --output xeon.yaml\n"
                "pgsim reproduce drop-buffers --set machine=xeon.yaml",
     .options =
@@ -49,7 +58,7 @@ const Subcommand command_fit = {
             {"scenario", 0, "FILE", "also write the scenario, with the fitted assumptions"},
             {0},
         },
-    .takes = TAKES_WORKERS,
+    .takes = TAKES_WORKERS | TAKES_DB | TAKES_NO_STORE,
     .min_operands = 1,
     .max_operands = 1,
     .run = fit_study,

@@ -7,7 +7,7 @@
 enum { MOST_POINTS_NAMED = 20 };
 
 typedef struct Merge {
-    Arena *arena;
+    const Arguments *arguments;
     Store *target;
     GHashTable *keys; /* of the sweeps that the sources hold */
 } Merge;
@@ -17,6 +17,17 @@ static bool is_lost(const char *path)
 {
     struct stat status;
     return stat(path, &status) != 0 || status.st_size == 0;
+}
+
+static void pass_over(const Arguments *arguments, Error *damage)
+{
+    /* The store's remedy is for a file that --db names. */
+    char *remedy = g_strrstr(damage->message, "; ");
+    if (remedy)
+        *remedy = '\0';
+    g_strlcat(damage->message, "; the merge goes on without it", sizeof damage->message);
+    damage->kind = ERROR_FAILURE;
+    command_note_setback(arguments, damage);
 }
 
 /* Before the target is created, so that a mistyped command leaves nothing behind. */
@@ -29,29 +40,37 @@ static bool check_sources(const Arguments *arguments, Sentences *sources, Error 
             continue;
         }
         g_autoptr(Store) source = store_open(path, STORE_READ, error);
-        if (!source)
+        if (source)
+            VECTOR_ADD(arguments->arena, *sources) = path;
+        else if (arguments->operands.count == 1)
             return false;
-        VECTOR_ADD(arguments->arena, *sources) = path;
+        else
+            pass_over(arguments, error);
     }
     return sources->count || error_input(error, (Place){arguments->operands.items[0], 0},
                                          "there is nothing to merge; name the shards' databases");
 }
 
+/* Takes every point that can still be read. Fails only if the target does. */
 static bool copy_source(Merge *merge, const char *path, Error *error)
 {
-    g_autoptr(Store) source = store_open(path, STORE_READ, error);
+    Error damage = {0};
+    g_autoptr(Store) source = store_open(path, STORE_READ, &damage);
     StoredSweeps sweeps;
-    if (!source || !store_read_sweeps(source, merge->arena, &sweeps, error))
-        return false;
+    if (!source || !store_read_sweeps(source, merge->arguments->arena, &sweeps, &damage))
+        sweeps.count = 0;
     for (int i = 0; i < sweeps.count; i++) {
         const StoredSweep *stored = &sweeps.items[i];
         g_hash_table_add(merge->keys, (char *)stored->sweep.key);
         for (int j = 0; j < stored->positions.count; j++) {
-            g_autoptr(Run) run = store_read_run(source, stored, stored->positions.items[j], error);
-            if (!run || !store_add(merge->target, run, error))
+            g_autoptr(Run) run =
+                store_read_run(source, stored, stored->positions.items[j], &damage);
+            if (run && !store_add(merge->target, run, error))
                 return false;
         }
     }
+    if (damage.kind)
+        pass_over(merge->arguments, &damage);
     return true;
 }
 
@@ -100,7 +119,7 @@ static bool merge(const Arguments *arguments, Error *error)
         return false;
     g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < sources.count; i++)
-        if (!copy_source(&(Merge){arguments->arena, target, keys}, sources.items[i], error))
+        if (!copy_source(&(Merge){arguments, target, keys}, sources.items[i], error))
             return false;
 
     StoredSweeps sweeps;

@@ -42,7 +42,9 @@ static bool plot(const Arguments *arguments, Error *error)
     if (!path)
         path = "pgsim.png";
     PlotRequest request;
-    if (!stored_check_picture(arguments, error) || !read_request(arguments, &request, error))
+    if (!stored_check_picture(arguments, error) ||
+        !output_check(arguments, path, (Place){"--output", 0}, error) ||
+        !read_request(arguments, &request, error))
         return false;
 
     Selection selection;

@@ -19,7 +19,7 @@ static bool report(const Arguments *arguments, Error *error)
     if (!text)
         return false;
     if (path)
-        return stored_write(arguments, path, text, strlen(text), error);
+        return output_write(arguments, path, text, strlen(text), error);
     fputs(text, stdout);
     return true;
 }

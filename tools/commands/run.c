@@ -2,20 +2,19 @@
 #include "tools/commands/slurm.h"
 #include "tools/commands/trace_file.h"
 
-#include <string.h>
-
 static bool check_slurm_options(const Arguments *arguments, Error *error)
 {
-    const GivenOption *given = arguments_find(arguments, "slurm-jobs");
+    bool slurm = arguments_find(arguments, "slurm") != NULL;
 
-    for (int i = 0; i < arguments->given.count && arguments_find(arguments, "slurm"); i++)
-        if (strncmp(arguments->given.items[i].option->name, "trace", strlen("trace")) == 0)
-            return error_input(error, arguments->given.items[i].place,
+    for (int i = 0; i < arguments->given.count; i++) {
+        const GivenOption *given = &arguments->given.items[i];
+        if (slurm && g_str_has_prefix(given->option->name, "trace"))
+            return error_input(error, given->place,
                                "a trace is of one run on this host; leave out --slurm");
-    if (!given)
-        given = arguments_find(arguments, "slurm-option");
-    return !given || arguments_find(arguments, "slurm") ||
-           error_input(error, given->place, "this does nothing without --slurm; add that");
+        if (!slurm && g_str_has_prefix(given->option->name, "slurm-"))
+            return error_input(error, given->place, "this does nothing without --slurm; add that");
+    }
+    return true;
 }
 
 static bool run_scenario(const Arguments *arguments, Error *error)
@@ -51,7 +50,9 @@ const Subcommand command_run = {
             SHARD_OPTION,
             {"slurm", 0, NULL, "submit a job array of shards, and a job that merges them"},
             {"slurm-jobs", 0, "N", "shards in the array (default: one a point, up to 100)"},
-            {"slurm-option", 0, "OPTION", "one more argument for sbatch; may be repeated"},
+            {"slurm-option", 0, "OPTION",
+             "one more argument for the shards' sbatch; may be repeated"},
+            {"slurm-merge-option", 0, "OPTION", "the same for the job that merges them"},
             {0},
         },
     .takes = TAKES_ALL,

@@ -1,5 +1,6 @@
 #include "tools/commands/simulate.h"
 
+#include "tools/commands/output.h"
 #include "tools/commands/progress_bar.h"
 #include "tools/commands/trace_file.h"
 #include "tools/input/text.h"
@@ -13,6 +14,7 @@ static atomic_bool interrupted;
 
 /* Stands between the runner and the caller's callbacks, to keep the bar out of their way. */
 typedef struct Console {
+    const Arguments *arguments;
     const RunnerOptions *caller;
     ProgressBar bar;
 } Console;
@@ -71,7 +73,7 @@ const char *simulate_words(const Subcommand *command, const Arguments *arguments
 {
     /* These change no result, and those for a connection may also hold a password. */
     static const char left_out[] =
-        "db|no-store|workers|format|shard|slurm|slurm-jobs|slurm-option|"
+        "db|no-store|workers|format|shard|slurm|slurm-jobs|slurm-option|slurm-merge-option|"
         "output|trace|trace-start|trace-length|host|port|username|dbname";
     Arena *arena = arguments->arena;
     g_autoptr(GString) line = g_string_new(command->name);
@@ -113,6 +115,16 @@ static void console_deliver(void *context, Run *run)
     console->caller->deliver(console->caller->context, run);
 }
 
+static void console_fail(void *context, int position, const Error *error)
+{
+    Console *console = context;
+
+    progress_bar_clear(&console->bar);
+    command_note_setback(console->arguments, error);
+    if (console->caller->fail)
+        console->caller->fail(console->caller->context, position, error);
+}
+
 static void console_transaction(void *context, const TransactionRecord *record)
 {
     const RunnerOptions *caller = ((Console *)context)->caller;
@@ -123,10 +135,11 @@ static void console_transaction(void *context, const TransactionRecord *record)
 bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *plan,
                    RunnerOptions *options, Error *error)
 {
-    if (!simulate_shard(arguments, &options->shard, &options->shards, error))
+    if (!outputs_check(arguments, error) ||
+        !simulate_shard(arguments, &options->shard, &options->shards, error))
         return false;
 
-    Console console = {options, progress_bar_start()};
+    Console console = {arguments, options, progress_bar_start()};
     RunnerOptions full = *options;
     full.workers = arguments->workers;
     full.db = arguments->no_store ? NULL : arguments->db;
@@ -134,6 +147,7 @@ bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *
                                 options->command ? options->command : "");
     full.context = &console;
     full.deliver = console_deliver;
+    full.fail = options->is_search || sweep_size(&plan->sweep) > 1 ? console_fail : NULL;
     full.progress = console_progress;
     full.transaction = options->transaction ? console_transaction : NULL;
 
@@ -190,7 +204,7 @@ bool simulate_and_print(const Subcommand *command, const Arguments *arguments, P
 
     /* The points that came before a failure are results all the same. */
     Error secondary;
-    if (done || printer.writer)
+    if (printer.writer || (done && arguments->setbacks->count == 0))
         done = writer_finish(printer_writer(&printer), done ? error : &secondary) && done;
-    return trace_file_close(trace, done ? error : &secondary) && done;
+    return trace_file_close(trace, done, error);
 }

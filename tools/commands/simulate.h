@@ -23,7 +23,8 @@ const char *simulate_words(const Subcommand *command, const Arguments *arguments
 
 /*
  * runner_run as the user asked for it: fills in the options that come from --workers, --db,
- * --no-store and --shard, shows progress on a terminal, and stops at Ctrl-C.
+ * --no-store and --shard, shows progress on a terminal, and stops at Ctrl-C. A point that fails
+ * among others is not delivered, and becomes one of the command's setbacks.
  */
 bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *plan,
                    RunnerOptions *options, Error *error);

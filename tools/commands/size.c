@@ -56,6 +56,8 @@ static bool draw(const Sizing *sizing, Error *error)
 {
     const GivenOption *picture = arguments_find(sizing->arguments, "output");
 
+    if (sizing->runs == 0)
+        return true; /* every point has failed, which main reports */
     if (picture && sizing->chart.panels.items[0].series.count == 0)
         return error_input(error, picture->place, "there is no curve to draw; leave this out");
     return !picture || stored_write_chart(sizing->arguments, &sizing->chart, picture->value, error);

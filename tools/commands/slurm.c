@@ -1,6 +1,7 @@
 #include "tools/commands/slurm.h"
 
 #include "results/selection.h"
+#include "tools/commands/output.h"
 #include "tools/commands/simulate.h"
 #include "tools/runner/host.h"
 
@@ -39,6 +40,8 @@ static bool check_request(const Arguments *arguments, Error *error)
         return error_input(
             error, (Place){scenario, 0},
             "each job reads the scenario again; save it in a file that they can see");
+    if (!outputs_check(arguments, error))
+        return false;
     if (!g_file_test(arguments->db, G_FILE_TEST_EXISTS))
         return true;
 
@@ -115,20 +118,54 @@ static const char *log_option(const Submission *submission, const char *pattern)
     return arena_printf(submission->arena, "--output=%s/%s", folder->str, pattern);
 }
 
-/* Returns the job's number. The user's options come last, so that they win. */
+/* Whether a word for sbatch is one of these options, with or without its value. */
+static bool is_one_of(const char *word, const char *names)
+{
+    g_autofree char *name =
+        g_strndup(word, g_str_has_prefix(word, "--") ? strcspn(word, "=") : strlen("-x"));
+    g_auto(GStrv) list = g_strsplit(names, " ", -1);
+
+    return g_strv_contains((const char *const *)list, name);
+}
+
+/* Adds the values of one of pgsim's options: all of them, or else those among `only`. */
+static void add_given(const Submission *submission, const char *option, const char *only,
+                      Sentences *words)
+{
+    const Arguments *arguments = submission->arguments;
+    bool wanted = !only;
+
+    for (int i = 0; i < arguments->given.count; i++) {
+        const GivenOption *given = &arguments->given.items[i];
+        if (!g_str_equal(given->option->name, option))
+            continue;
+        /* Any other word is the value of the one before. */
+        if (only && given->value[0] == '-')
+            wanted = is_one_of(given->value, only);
+        if (wanted)
+            VECTOR_ADD(submission->arena, *words) = given->value;
+    }
+}
+
+/* sbatch refuses a job that asks for a thing in two ways, so pgsim's way must yield. */
+static bool user_asks(const Submission *submission, const char *names)
+{
+    Sentences words = {0};
+
+    add_given(submission, "slurm-option", names, &words);
+    return words.count > 0;
+}
+
+/* Returns the job's number. Of two options that say the same thing, the later wins. */
 static const char *submit(const Submission *submission, const char *script, Sentences options)
 {
     Arena *arena = submission->arena;
-    const Arguments *arguments = submission->arguments;
     Sentences words = {0};
 
     VECTOR_ADD(arena, words) = submission->sbatch;
     VECTOR_ADD(arena, words) = "--parsable";
     for (int i = 0; i < options.count; i++)
         VECTOR_ADD(arena, words) = options.items[i];
-    for (int i = 0; i < arguments->given.count; i++)
-        if (g_str_equal(arguments->given.items[i].option->name, "slurm-option"))
-            VECTOR_ADD(arena, words) = arguments->given.items[i].value;
     VECTOR_ADD(arena, words) = script;
     VECTOR_ADD(arena, words) = NULL;
 
@@ -139,9 +176,11 @@ static const char *submit(const Submission *submission, const char *script, Sent
                      &status, &cause) &&
         g_spawn_check_wait_status(status, &cause) && g_ascii_isdigit(*answer))
         return arena_printf(arena, "%.*s", (int)strspn(answer, "0123456789"), answer);
-    error_failure(submission->error,
-                  "sbatch did not take %s (%s); give it what the cluster needs with --slurm-option",
-                  script, cause ? cause->message : "it printed no job number");
+    error_failure(
+        submission->error,
+        "sbatch did not take %s (%s); give it what the cluster needs with --slurm-option, "
+        "or the merge with --slurm-merge-option",
+        script, cause ? cause->message : "it printed no job number");
     return NULL;
 }
 
@@ -162,9 +201,14 @@ static const char *submit_shards(const Submission *submission, const Plan *plan)
     VECTOR_ADD(arena, options) = "--job-name=pgsim";
     VECTOR_ADD(arena, options) = log_option(submission, "shard-%a.log");
     VECTOR_ADD(arena, options) = arena_printf(arena, "--array=%s", submission->indices);
-    VECTOR_ADD(arena, options) = arena_printf(arena, "--cpus-per-task=%d", submission->workers);
-    if (memory_mb > ORDINARY_MEMORY_MB)
+    if (!user_asks(submission, "--cpus-per-gpu") && !g_getenv("SBATCH_CPUS_PER_GPU"))
+        VECTOR_ADD(arena, options) = arena_printf(arena, "--cpus-per-task=%d", submission->workers);
+    if (memory_mb > ORDINARY_MEMORY_MB &&
+        !user_asks(submission, "--mem --mem-per-cpu --mem-per-gpu") &&
+        !g_getenv("SBATCH_MEM_PER_NODE") && !g_getenv("SBATCH_MEM_PER_CPU") &&
+        !g_getenv("SBATCH_MEM_PER_GPU"))
         VECTOR_ADD(arena, options) = arena_printf(arena, "--mem=%" PRId64 "M", memory_mb);
+    add_given(submission, "slurm-option", NULL, &options);
     return script ? submit(submission, script, options) : NULL;
 }
 
@@ -181,6 +225,10 @@ static const char *submit_merge(const Submission *submission, const char *array)
     VECTOR_ADD(arena, options) = "--job-name=pgsim-merge";
     VECTOR_ADD(arena, options) = log_option(submission, "merge.log");
     VECTOR_ADD(arena, options) = arena_printf(arena, "--dependency=afterany:%s", array);
+    /* A cluster may refuse a job without these. What the shards need is no concern of this one. */
+    add_given(submission, "slurm-option",
+              "--account -A --partition -p --qos -q --clusters -M --reservation --wckey", &options);
+    add_given(submission, "slurm-merge-option", NULL, &options);
     return script ? submit(submission, script, options) : NULL;
 }
 

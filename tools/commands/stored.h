@@ -3,7 +3,7 @@
 
 #include "results/chart.h"
 #include "results/selection.h"
-#include "tools/commands/command.h"
+#include "tools/commands/output.h"
 
 #define RUNS_HELP                                                                             \
     "RUNS is a sweep's number or name from pgsim list, \"latest\" or \"previous\". Add :3,\n" \
@@ -28,7 +28,7 @@ bool stored_write(const Arguments *arguments, const char *path, const void *byte
         "output", 'o', "FILE", "also draw it: a .png or .svg, or .gp for the script" \
     }
 
-/* Fails if --output names a file that is no kind of picture. */
+/* Fails if --output names a file that is no kind of picture, or one that cannot be drawn. */
 bool stored_check_picture(const Arguments *arguments, Error *error);
 
 /* In the format that the file's name asks for. */

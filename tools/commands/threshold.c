@@ -1,6 +1,9 @@
 #include "results/drop_study.h"
+#include "results/meaning.h"
 #include "tools/commands/simulate.h"
 #include "tools/commands/stored.h"
+
+#include <string.h>
 
 typedef struct Summing {
     DropStudy *study;
@@ -24,6 +27,28 @@ static bool has_both_ways(const Plan *plan, int axis)
     return path && g_str_equal(path, "postgres.mechanisms.drop_buffers") &&
            shown->values.count == 2 && g_str_equal(shown->values.items[0].datum.text, "scan") &&
            g_str_equal(shown->values.items[1].datum.text, "lookup");
+}
+
+/* An axis such as `pool` has sizes for labels, which --set shared_buffers would make untrue. */
+static bool label_pools(Plan *plan, Error *error)
+{
+    for (int i = 0, stride = sweep_size(&plan->sweep); i < plan->sweep.axes.count; i++) {
+        SweepAxis *axis = &plan->sweep.axes.items[i];
+        stride /= axis->values.count;
+        if (axis->unit != AXIS_BYTES || !axis->paths || !strstr(axis->paths, ".shared_buffers"))
+            continue;
+        for (int j = 0; j < axis->values.count; j++) {
+            Point *point = plan_point(plan, j * stride, 0, error);
+            if (!point)
+                return false;
+            double pages = (double)point->scenario.settings.shared_buffers;
+            RunSetting pool = {"shared_buffers", datum_number(pages), "8kB"};
+            axis->values.items[j] =
+                (AxisValue){datum_text(setting_label(plan->arena, &pool)), pages * 8192};
+            point_destroy(point);
+        }
+    }
+    return true;
 }
 
 static DropStudy *start_study(Arena *arena, Plan *plan, Error *error)
@@ -74,7 +99,8 @@ static bool threshold(const Arguments *arguments, Error *error)
         return false;
 
     Plan *plan = plan_from_file(path, &overrides, error);
-    DropStudy *study = plan ? start_study(arguments->arena, plan, error) : NULL;
+    DropStudy *study =
+        plan && label_pools(plan, error) ? start_study(arguments->arena, plan, error) : NULL;
     bool done = study && run_study(arguments, plan, study, error);
 
     plan_destroy(plan);

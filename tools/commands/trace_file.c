@@ -5,13 +5,12 @@
  */
 #include "tools/commands/trace_file.h"
 
+#include "tools/commands/output.h"
 #include "tools/input/keys.h"
 
-#include <errno.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #define DEFAULT_LENGTH (10 * MILLISECOND)
 
@@ -29,8 +28,8 @@ typedef struct Track {
 
 struct TraceFile {
     Arena *arena; /* its own, as marks come on a worker's thread */
-    const char *path;
-    FILE *file;
+    const Arguments *arguments;
+    GString *text;
     Time start, length;
     Time origin; /* when the measured run began */
     VECTOR(Track) tracks;
@@ -58,12 +57,6 @@ static bool read_time(const Arguments *arguments, const char *name, Time least, 
 
 static bool check_traceable(const GivenOption *given, Plan *plan, Error *error)
 {
-    g_autofree char *folder = g_path_get_dirname(given->value);
-    if (access(folder, W_OK) != 0)
-        return error_input(error, given->place,
-                           "cannot write a trace in \"%s\": %s; choose another file", folder,
-                           strerror(errno));
-
     Point *point = plan_point(plan, 0, 0, error);
     if (!point)
         return false;
@@ -88,7 +81,8 @@ bool trace_file_create(const Arguments *arguments, Plan *plan, TraceFile **trace
     if (!check_traceable(given, plan, error))
         return false;
 
-    wanted.path = given->value;
+    wanted.arguments = arguments;
+    wanted.text = g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
     wanted.arena = arena_create();
     *trace = ARENA_NEW(wanted.arena, TraceFile);
     **trace = wanted;
@@ -97,32 +91,11 @@ bool trace_file_create(const Arguments *arguments, Plan *plan, TraceFile **trace
 
 /* ---- Writing ---- */
 
-static void note_failure(TraceFile *trace)
-{
-    if (!trace->error.kind)
-        error_failure(&trace->error, "cannot write the trace %s: %s; choose another file",
-                      trace->path, strerror(errno));
-}
-
-static bool is_writable(TraceFile *trace)
-{
-    if (trace->error.kind)
-        return false;
-    if (trace->file)
-        return true;
-    trace->file = fopen(trace->path, "w");
-    if (trace->file)
-        fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", trace->file);
-    else
-        note_failure(trace);
-    return trace->file != NULL;
-}
-
 /* Viewers keep the number 0 for the idle process, so processes and threads count from 1. */
 static void start_event(TraceFile *trace, char phase, int task, int lane)
 {
-    fprintf(trace->file, "%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,", trace->events++ ? ",\n" : "",
-            phase, task + 1, lane + 1);
+    g_string_append_printf(trace->text, "%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,",
+                           trace->events++ ? ",\n" : "", phase, task + 1, lane + 1);
 }
 
 static void announce(TraceFile *trace, Track *track, int lane)
@@ -136,11 +109,12 @@ static void announce(TraceFile *trace, Track *track, int lane)
     track->lanes.items[lane].announced = true;
     if (first) {
         start_event(trace, 'M', span->task, lane);
-        fprintf(trace->file, "\"name\":\"process_name\",\"args\":{\"name\":\"%s\"}}",
-                span->task_title);
+        g_string_append_printf(trace->text, "\"name\":\"process_name\",\"args\":{\"name\":\"%s\"}}",
+                               span->task_title);
     }
     start_event(trace, 'M', span->task, lane);
-    fprintf(trace->file, "\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}", names[span->lane]);
+    g_string_append_printf(trace->text, "\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
+                           names[span->lane]);
 }
 
 static void write_span(TraceFile *trace, Track *track, int lane, Time end)
@@ -149,11 +123,11 @@ static void write_span(TraceFile *trace, Track *track, int lane, Time end)
     Time from = larger(span->time - trace->origin, trace->start);
     Time until = smaller(end - trace->origin, trace->start + trace->length);
 
-    if (until <= from || !is_writable(trace))
+    if (until <= from || trace->error.kind)
         return;
     if (trace->events >= MAX_EVENTS_WRITTEN) {
         error_input(&trace->error, (Place){"--trace-length", 0},
-                    "the trace stops short, at its limit of %d events; choose a shorter window",
+                    "the trace would pass its limit of %d events; choose a shorter window",
                     MAX_EVENTS_WRITTEN);
         return;
     }
@@ -161,12 +135,13 @@ static void write_span(TraceFile *trace, Track *track, int lane, Time end)
         announce(trace, track, lane);
 
     start_event(trace, 'X', span->task, lane);
-    fprintf(trace->file, "\"ts\":%.3f,\"dur\":%.3f,\"name\":\"%s%s%s\"", (double)from / MICROSECOND,
-            (double)(until - from) / MICROSECOND, span->name, span->mode ? " " : "",
-            span->mode ? span->mode : "");
+    g_string_append_printf(trace->text, "\"ts\":%.3f,\"dur\":%.3f,\"name\":\"%s%s%s\"",
+                           (double)from / MICROSECOND, (double)(until - from) / MICROSECOND,
+                           span->name, span->mode ? " " : "", span->mode ? span->mode : "");
     if (span->number_name)
-        fprintf(trace->file, ",\"args\":{\"%s\":%" PRId64 "}", span->number_name, span->number);
-    fputc('}', trace->file);
+        g_string_append_printf(trace->text, ",\"args\":{\"%s\":%" PRId64 "}", span->number_name,
+                               span->number);
+    g_string_append_c(trace->text, '}');
 }
 
 /* ---- Following spans ---- */
@@ -216,7 +191,7 @@ static void take_mark(void *context, const TraceMark *mark)
         for (int task = 0; task < trace->tracks.count; task++)
             for (int lane = 0; lane < trace->tracks.items[task].lanes.count; lane++)
                 end_span(trace, &trace->tracks.items[task], lane, mark->time);
-        if (!trace->file && !trace->error.kind)
+        if (trace->events == 0)
             error_input(&trace->error, (Place){"--trace-start", 0},
                         "the run had nothing to trace by then, and ended at %.6g s; choose another "
                         "time",
@@ -231,20 +206,18 @@ Tracer trace_file_tracer(TraceFile *trace)
     return (Tracer){trace ? take_mark : NULL, trace};
 }
 
-bool trace_file_close(TraceFile *trace, Error *error)
+bool trace_file_close(TraceFile *trace, bool ran, Error *error)
 {
     if (!trace)
-        return true;
-    if (trace->file) {
-        fputs("\n]}\n", trace->file);
-        bool damaged = ferror(trace->file);
-        if (fclose(trace->file) != 0 || damaged)
-            note_failure(trace);
-    }
+        return ran;
 
-    bool failed = trace->error.kind;
-    if (failed)
+    g_autoptr(GString) text = g_string_append(trace->text, "\n]}\n");
+    if (ran && trace->error.kind)
         *error = trace->error;
+    bool done = ran && !trace->error.kind &&
+                (trace->events == 0 ||
+                 output_write(trace->arguments, arguments_value(trace->arguments, "trace"),
+                              text->str, text->len, error));
     arena_destroy(trace->arena);
-    return !failed;
+    return done;
 }

@@ -11,12 +11,11 @@
 
 typedef struct TraceFile TraceFile;
 
-/* Leaves `*trace` NULL without --trace. The file is made only once there is something to put in it.
- */
+/* Leaves `*trace` NULL without --trace. */
 bool trace_file_create(const Arguments *arguments, Plan *plan, TraceFile **trace, Error *error);
 
 /* For NULL, one that traces nothing. */
 Tracer trace_file_tracer(TraceFile *trace);
 
-/* Fails if the file could not be written, or the run never reached the window. NULL is allowed. */
-bool trace_file_close(TraceFile *trace, Error *error);
+/* Writes the file if the run `ran` to its end and reached the window. NULL is allowed. */
+bool trace_file_close(TraceFile *trace, bool ran, Error *error);

@@ -35,9 +35,10 @@ struct TransactionLog {
     Error error;
 };
 
-TransactionLog *transaction_log_create(Arena *arena, const LogOptions *options,
-                                       const Scenario *scenario)
+TransactionLog *transaction_log_create(const Arguments *arguments, const LogOptions *options,
+                                       const Scenario *scenario, Error *error)
 {
+    Arena *arena = arguments->arena;
     const Group *group = &scenario->groups.items[0];
     TransactionLog *log = ARENA_NEW(arena, TransactionLog);
 
@@ -49,6 +50,9 @@ TransactionLog *transaction_log_create(Arena *arena, const LogOptions *options,
     log->threads[0].path = arena_printf(arena, "%s.%d", options->prefix, (int)getpid());
     for (int i = 1; i < group->threads; i++)
         log->threads[i].path = arena_printf(arena, "%s.%d", log->threads[0].path, i);
+    for (int i = 0; i < group->threads; i++)
+        if (!output_check(arguments, log->threads[i].path, (Place){"--log-prefix", 0}, error))
+            return NULL;
     return log;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/backend/simulation.h"
+#include "tools/commands/output.h"
 
 typedef struct LogOptions {
     const char *prefix;
@@ -13,8 +14,8 @@ typedef struct LogOptions {
 typedef struct TransactionLog TransactionLog;
 
 /* For the scenario's first group. Files are made only once there is something to put in them. */
-TransactionLog *transaction_log_create(Arena *arena, const LogOptions *options,
-                                       const Scenario *scenario);
+TransactionLog *transaction_log_create(const Arguments *arguments, const LogOptions *options,
+                                       const Scenario *scenario, Error *error);
 
 /* A SimulationHooks.transaction. */
 void transaction_log_add(void *context, const TransactionRecord *record);

@@ -59,7 +59,7 @@ static bool read_goal(const Arguments *arguments, Search *search, Trials *trials
     return true;
 }
 
-static bool run_round(void *arguments, Plan *plan, RunnerOptions *options, Error *error)
+static bool run_round(const void *arguments, Plan *plan, RunnerOptions *options, Error *error)
 {
     return simulate_with(&command_tune, arguments, plan, options, error);
 }
@@ -81,8 +81,7 @@ static bool print_verdict(const Arguments *arguments, const Verdict *verdict, Er
     for (int i = 0; i < sweep_size(&trials->sweep); i++)
         (as_text ? writer_add_notes : writer_add)(writer, run_at(verdict, i));
     if (!trials->metric_was_seen)
-        fprintf(stderr, "note: no run has %s, so it counts as 0; check its spelling\n",
-                trials->metric);
+        fprintf(stderr, "note: no run has %s, so it counts as 0\n", trials->metric);
 
     g_autofree char *text = verdict_text(verdict);
     if (arguments->format != FORMAT_JSON)
@@ -95,11 +94,13 @@ static bool store_runs(const Arguments *arguments, const Verdict *verdict, Error
     if (arguments->no_store)
         return true;
 
+    int count = sweep_size(&verdict->trials->sweep);
+    Run **runs = ARENA_ARRAY(arguments->arena, Run *, count);
+    for (int i = 0; i < count; i++)
+        runs[i] = run_at(verdict, i);
+
     g_autoptr(Store) store = store_open(arguments->db, STORE_WRITE, error);
-    for (int i = 0; store && i < sweep_size(&verdict->trials->sweep); i++)
-        if (!store_add(store, run_at(verdict, i), error))
-            return false;
-    return store != NULL;
+    return store && store_conclude_search(store, runs, count, error);
 }
 
 static bool search_and_report(const Arguments *arguments, Search *search, Trials *trials,
@@ -121,7 +122,7 @@ static bool tune(const Arguments *arguments, Error *error)
 {
     Knob knob;
     Search search = {arguments->arena, .knob = &knob};
-    Trials trials = {arguments->arena, &knob, .context = (void *)arguments, .run = run_round};
+    Trials trials = {arguments->arena, &knob, .runner = {arguments, run_round}};
     const GivenOption *vary = arguments_find(arguments, "vary");
 
     bool done = read_goal(arguments, &search, &trials, error) &&

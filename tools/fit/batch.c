@@ -1,7 +1,5 @@
 #include "tools/fit/batch.h"
 
-#include "tools/runner/runner.h"
-
 Batch *batch_create(void)
 {
     Arena *arena = arena_create();
@@ -39,20 +37,27 @@ static void keep_outcome(void *context, Run *run)
 {
     Batch *batch = context;
 
-    VECTOR_ADD(batch->arena, batch->outcomes) = g_steal_pointer(&run->outcome);
+    batch->outcomes.items[run->position] = g_steal_pointer(&run->outcome);
     run_destroy(run);
 }
 
-bool batch_run(Batch *batch, int workers, Error *error)
+bool batch_run(Batch *batch, int workers, PlanRunner runner, Error *error)
 {
     if (batch->axis->entries.count == 0)
         return true;
 
     const Node *sweep = node_with(batch->arena, NULL, "cell", batch->axis);
     Plan *plan = plan_from_tree(node_with(batch->arena, NULL, "sweep", sweep), NULL, error);
-    RunnerOptions options = {.workers = MAX(workers, 1), .context = batch, .deliver = keep_outcome};
-    bool done = plan && runner_run(plan, &options, error);
+    RunnerOptions options = {
+        .workers = MAX(workers, 1), .is_search = true, .context = batch, .deliver = keep_outcome};
+    if (!plan)
+        return false;
 
+    plan->sweep.name = "fit";
+    while (batch->outcomes.count < batch->axis->entries.count)
+        VECTOR_ADD(batch->arena, batch->outcomes) = NULL;
+    bool done = runner.run ? runner.run(runner.context, plan, &options, error)
+                           : runner_run(plan, &options, error);
     plan_destroy(plan);
     return done;
 }

@@ -1,16 +1,15 @@
 /* Simulates scenarios that have nothing in common side by side, as the points of one sweep. */
 #pragma once
 
-#include "models/backend/outcome.h"
-#include "tools/input/tree.h"
+#include "tools/runner/runner.h"
 
 #include <glib.h>
 
 typedef struct Batch {
-    Arena *arena;     /* owns the batch; the scenarios may live here too */
-    Node *axis;       /* the scenarios, by name */
-    GHashTable *seen; /* a scenario's text, to its position plus 1 */
-    VECTOR(Outcome *) outcomes;
+    Arena *arena;               /* owns the batch; the scenarios may live here too */
+    Node *axis;                 /* the scenarios, by name */
+    GHashTable *seen;           /* a scenario's text, to its position plus 1 */
+    VECTOR(Outcome *) outcomes; /* NULL for a scenario that failed */
 } Batch;
 
 Batch *batch_create(void);
@@ -20,4 +19,5 @@ void batch_destroy(Batch *batch);
 /* Returns where its outcome will be; equal scenarios share one. `name` is for errors. */
 int batch_add(Batch *batch, const char *name, const Node *scenario);
 
-bool batch_run(Batch *batch, int workers, Error *error);
+/* Without a `runner`, nothing is stored, and a scenario that fails is an error. */
+bool batch_run(Batch *batch, int workers, PlanRunner runner, Error *error);

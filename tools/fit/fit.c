@@ -2,6 +2,7 @@
 
 #include "results/text.h"
 #include "tools/fit/batch.h"
+#include "tools/input/metric.h"
 
 #include <glib.h>
 #include <math.h>
@@ -128,8 +129,10 @@ static Overrides overrides_at(const Fit *fit, Arena *arena, const double *values
 
 static Prediction read_cell(const FitCell *cell, const Outcome *outcome)
 {
+    if (!outcome)
+        return (Prediction){NAN, 0};
     if (cell->read)
-        return (Prediction){cell->read(outcome, cell->context), 0};
+        return (Prediction){fmax(cell->read(outcome, cell->context), 0), 0};
 
     const Metric *metric = metrics_find(&outcome->metrics, "%s", cell->metric);
     if (!metric)
@@ -163,12 +166,18 @@ static bool simulate_trials(void *context, const Trial *trials, int count, Error
 
     for (int t = 0; done && t < count; t++)
         done = add_trial(fit, batch, &trials[t], &slots[t * cells], error);
-    done = done && batch_run(batch, fit->workers, error);
-    for (int t = 0; done && t < count; t++)
-        for (int i = 0; i < cells; i++)
-            if (trials[t].wanted[i])
-                trials[t].predictions[i] =
-                    read_cell(&fit->cells.items[i], batch->outcomes.items[slots[t * cells + i]]);
+    done = done && batch_run(batch, fit->workers, fit->runner, error);
+    for (int t = 0; done && t < count; t++) {
+        for (int i = 0; done && i < cells; i++) {
+            const FitCell *cell = &fit->cells.items[i];
+            if (!trials[t].wanted[i])
+                continue;
+            const Outcome *outcome = batch->outcomes.items[slots[t * cells + i]];
+            done = !outcome || cell->read ||
+                   metric_check_in(&outcome->metrics, cell->metric, (Place){cell->name, 0}, error);
+            trials[t].predictions[i] = read_cell(cell, outcome);
+        }
+    }
     batch_destroy(batch);
     return done;
 }

@@ -172,6 +172,18 @@ static int compute_residuals(const gsl_vector *coordinates, void *context, gsl_v
     if (!predict(solver, &(Trial){spot.values, solver->everything, spot.predictions}, 1))
         return GSL_EFAILED;
 
+    for (int i = 0; i < solver->observations; i++) {
+        if (!isnan(spot.predictions[i].value))
+            continue;
+        /* A shorter step may do, but without a start there is nothing to step from. */
+        gsl_vector_set_all(residuals, HOPELESS);
+        if (solver->accepted.levels)
+            return GSL_SUCCESS;
+        solver->failed = true;
+        error_failure(solver->error, "a cell has no value at the start of the fit; mend it, or "
+                                     "start the parameters elsewhere");
+        return GSL_EFAILED;
+    }
     if (!solver->tolerances)
         set_tolerances(solver, spot.predictions);
     solver->latest = spot;
@@ -207,6 +219,11 @@ static void record_slopes(Solver *solver, int which, const Trial *trial)
         bool *depends = &solver->depends[which][i];
         double change = *depends ? there[i].value - here[i].value : 0, slope = 0;
 
+        if (isnan(change)) {
+            gsl_matrix_set(solver->sure_slopes, i, which, 0);
+            gsl_matrix_set(solver->slopes, i, which, 0);
+            continue;
+        }
         *depends = change != 0;
         if (*depends)
             slope = (log_ratio(solver, there, i) - log_ratio(solver, here, i)) / step /

@@ -23,7 +23,7 @@ typedef struct Observation {
 } Observation;
 
 typedef struct Prediction {
-    double value;
+    double value;      /* NAN if the model failed there; the search then keeps away */
     double half_width; /* of its 95% interval; 0 if it has no noise */
 } Prediction;
 

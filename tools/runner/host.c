@@ -6,6 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* An arena grows by up to 32 MB at once, and a run stops only at its next report of progress. */
+#define MARGIN_BYTES (INT64_C(64) << 20)
+
 /* The number after `label` in a file of the kernel's; INT64_MAX if there is none. */
 static int64_t number_in_file(const char *path, const char *label)
 {
@@ -47,11 +50,29 @@ static int64_t resource_limit(int resource)
 
 HostMemory host_memory(void)
 {
-    int64_t limit = smaller(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), control_group_limit());
+    int64_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    const struct {
+        int64_t bytes;
+        const char *source, *counter;
+    } limits[] = {{control_group_limit(), "the job's or container's limit", "VmRSS:"},
+                  {resource_limit(RLIMIT_AS), "ulimit -v", "VmSize:"},
+                  {resource_limit(RLIMIT_DATA), "ulimit -d", "VmData:"}};
+    HostMemory memory = {physical, .source = "its physical memory", .counter = "VmRSS:"};
 
-    limit = smaller(limit, smaller(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
-    return (HostMemory){
-        limit, smaller(limit / 1024, number_in_file("/proc/meminfo", "MemAvailable:")) * 1024};
+    for (int i = 0; i < LENGTH_OF(limits); i++)
+        if (limits[i].bytes < memory.limit)
+            memory = (HostMemory){limits[i].bytes, 0, limits[i].source, limits[i].counter};
+    memory.available =
+        smaller(memory.limit / 1024, number_in_file("/proc/meminfo", "MemAvailable:")) * 1024;
+    return memory;
+}
+
+bool host_memory_is_short(const HostMemory *memory)
+{
+    int64_t margin = smaller(MARGIN_BYTES, memory->limit / 8);
+    int64_t used_kb = number_in_file("/proc/self/status", memory->counter);
+
+    return used_kb != INT64_MAX && used_kb * 1024 > memory->limit - margin;
 }
 
 /* Adds the program's notes, which hold the linker's hash of it, and stops before the libraries. */

@@ -3,25 +3,24 @@
 #include "results/average.h"
 #include "results/store.h"
 #include "tools/runner/host.h"
+#include "tools/runner/memory.h"
 #include "tools/runner/record.h"
 
-#include <errno.h>
 #include <glib.h>
 #include <stdatomic.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
-    TICK_MICROSECONDS = 100000,
+    TICK_MICROSECONDS = 20000,
     /* How many finished points, for each worker, may wait in memory behind a slow one. */
     BACKLOG_PER_WORKER = 64,
 };
 
 /* A point, from its start until it is delivered. */
 typedef struct Job {
-    Run *run;
+    Run *run;           /* NULL if the point could not be read */
+    Error *failure;     /* NULL unless it has failed */
     Outcome **outcomes; /* one for each repeat */
-    int started, finished;
+    int repeats, started, running, finished;
     int64_t memory_bytes; /* of one repeat */
 } Job;
 
@@ -34,6 +33,8 @@ typedef struct Task {
     Point *point;
     GThread *thread;
     _Atomic double done;
+    atomic_bool evicted; /* for want of memory */
+    bool was_alone;      /* when it was evicted */
     Outcome *outcome;
     Error error;
 } Task;
@@ -53,7 +54,9 @@ struct Runner {
     _Atomic int end;
     bool failed;
 
-    GPtrArray *running;
+    int workers;        /* fewer than were asked for, once memory has run short */
+    GPtrArray *running; /* the oldest first */
+    GQueue evicted;     /* tasks to start again */
     GAsyncQueue *finished;
     RunnerProgress progress;
     int64_t next_tick;
@@ -77,23 +80,16 @@ static void fail_from(Runner *runner, int index, const Error *error)
 
 static void fail_point(Runner *runner, int index, Error *error)
 {
+    Job *job = &runner->jobs[index];
+
     plan_blame_point(runner->plan, position_of(runner, index), error);
-    fail_from(runner, index, error);
-}
-
-static bool check_memory(const Point *point, int64_t limit_bytes, Error *error)
-{
-    int64_t bytes = (int64_t)simulation_memory_bytes(&point->scenario);
-    Place place = point->tree->place;
-
-    for (int i = 0; i < point->settings.count; i++)
-        if (strcmp(point->settings.items[i].name, "shared_buffers") == 0)
-            place = point->settings.items[i].place;
-    return bytes <= limit_bytes ||
-           error_input(error, place,
-                       "this run needs about %.0f MB of memory, over this host's limit of %.0f MB; "
-                       "lower shared_buffers, the scale or the clients, or use a larger host",
-                       (double)bytes / 0x1p20, (double)limit_bytes / 0x1p20);
+    if (!runner->options->fail) {
+        fail_from(runner, index, error);
+    } else if (!job->failure) {
+        job->failure = g_memdup2(error, sizeof *error);
+        job->started = job->repeats;
+        runner->progress.finished++;
+    }
 }
 
 static bool task_progress(void *context, double done)
@@ -101,7 +97,7 @@ static bool task_progress(void *context, double done)
     Task *task = context;
 
     task->done = done;
-    return task->index < task->runner->end;
+    return task->index < task->runner->end && !task->evicted;
 }
 
 static void task_transaction(void *context, const TransactionRecord *record)
@@ -125,7 +121,7 @@ static void *task_run(void *context)
 
 static void complete_job(Runner *runner, int index)
 {
-    const char *db = runner->options->only_reuses ? NULL : runner->options->db;
+    const char *db = runner->options->db;
     Error error = {0};
 
     if (db && !runner->store)
@@ -138,14 +134,15 @@ static void complete_job(Runner *runner, int index)
 
 static bool open_job(Runner *runner, Error *error)
 {
-    int index = runner->opened, position = position_of(runner, index);
+    int index = runner->opened++, position = position_of(runner, index);
     Job *job = &runner->jobs[index];
     Point *point = plan_point(runner->plan, position, 0, error);
     if (!point)
         return false;
 
-    runner->opened++;
+    point_destroy(runner->first_repeat);
     runner->first_repeat = point;
+    job->repeats = point->repeats;
     job->run = record_create(&runner->plan->sweep, position, point);
     job->outcomes = ARENA_ARRAY(job->run->arena, Outcome *, point->repeats);
     job->memory_bytes = (int64_t)simulation_memory_bytes(&point->scenario);
@@ -153,12 +150,29 @@ static bool open_job(Runner *runner, Error *error)
         !store_find_outcome(runner->store, job->run->reuse_key, &job->run->outcome, error))
         return false;
     if (!job->run->outcome)
-        return check_memory(point, runner->memory.limit, error);
+        return memory_check(point, &runner->memory, error);
 
     point_destroy(g_steal_pointer(&runner->first_repeat));
-    job->started = job->run->repeats;
+    job->started = job->repeats;
     runner->progress.reused++;
     complete_job(runner, index);
+    return true;
+}
+
+static bool launch(Runner *runner, Task *task, Error *error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    task->evicted = false;
+    task->thread = g_thread_try_new("worker", task_run, task, &failure);
+    if (!task->thread) {
+        point_destroy(task->point);
+        return error_failure(error, "cannot start a worker: %s; use fewer --workers",
+                             failure->message);
+    }
+    runner->jobs[task->index].running++;
+    runner->memory_in_use += runner->jobs[task->index].memory_bytes;
+    g_ptr_array_add(runner->running, task);
     return true;
 }
 
@@ -172,30 +186,31 @@ static bool start_task(Runner *runner, int index, Error *error)
         return false;
 
     Task *task = ARENA_NEW(point->arena, Task);
-    g_autoptr(GError) failure = NULL;
     *task = (Task){.runner = runner, .index = index, .repeat = job->started++, .point = point};
-    task->thread = g_thread_try_new("worker", task_run, task, &failure);
-    if (!task->thread) {
-        point_destroy(point);
-        return error_failure(error, "cannot start a worker: %s; use fewer --workers",
-                             failure->message);
-    }
-    runner->memory_in_use += job->memory_bytes;
-    g_ptr_array_add(runner->running, task);
-    return true;
+    return launch(runner, task, error);
 }
 
 /* Opens the next point or starts its next repeat. Returns false if that has to wait. */
 static bool advance(Runner *runner)
 {
-    int workers = runner->options->workers, index = runner->opened - 1;
+    int index = runner->opened - 1;
     const Job *newest = index >= runner->delivered ? &runner->jobs[index] : NULL;
+    bool all_busy = (int)runner->running->len >= runner->workers;
     Error error = {0};
 
-    if (newest && newest->started < newest->run->repeats) {
+    if (runner->evicted.length > 0) {
+        if (all_busy)
+            return false;
+        Task *task = g_queue_pop_head(&runner->evicted);
+        index = task->index;
+        runner->jobs[index].running--;
+        if (!launch(runner, task, &error))
+            fail_point(runner, index, &error);
+        return true;
+    }
+    if (newest && newest->started < newest->repeats) {
         bool fits = runner->memory_in_use + newest->memory_bytes <= runner->memory.available;
-        if (index >= runner->end || (int)runner->running->len >= workers ||
-            (!fits && runner->running->len > 0))
+        if (index >= runner->end || all_busy || (!fits && runner->running->len > 0))
             return false;
         if (!start_task(runner, index, &error))
             fail_point(runner, index, &error);
@@ -203,44 +218,85 @@ static bool advance(Runner *runner)
     }
 
     index++;
-    if (index >= runner->end || index - runner->delivered >= workers * BACKLOG_PER_WORKER)
+    if (index >= runner->end || index - runner->delivered >= runner->workers * BACKLOG_PER_WORKER)
         return false;
     if (!open_job(runner, &error))
         fail_point(runner, index, &error);
     return true;
 }
 
+/*
+ * A run grows with the rows that it writes. Before the kernel ends the whole process for that, the
+ * newest run gives way, to start again with fewer beside it. One that runs alone fails.
+ */
+static void watch_memory(Runner *runner)
+{
+    int count = (int)runner->running->len;
+    Task *newest = count ? runner->running->pdata[count - 1] : NULL;
+
+    if (newest && !newest->evicted && host_memory_is_short(&runner->memory)) {
+        newest->was_alone = count == 1;
+        newest->evicted = true;
+    }
+}
+
 static void finish_task(Runner *runner, Task *task)
 {
     int index = task->index;
     Job *job = &runner->jobs[index];
-    int repeats = job->run->repeats;
 
     g_thread_join(task->thread);
-    g_ptr_array_remove_fast(runner->running, task);
+    g_ptr_array_remove(runner->running, task);
     runner->memory_in_use -= job->memory_bytes;
+    if (task->evicted && !task->outcome && !task->was_alone) {
+        runner->workers = MAX((int)runner->running->len, 1);
+        g_queue_push_head(&runner->evicted, task);
+        return;
+    }
+    if (task->evicted)
+        memory_blame_growth(task->point, &runner->memory, task->done, &task->error);
+
+    job->running--;
     job->outcomes[task->repeat] = task->outcome;
     if (task->outcome)
         job->finished++;
     else
         fail_point(runner, index, &task->error);
     point_destroy(task->point);
-    if (job->finished < repeats)
+    if (job->finished < job->repeats)
         return;
 
-    job->run->outcome =
-        repeats == 1 ? g_steal_pointer(&job->outcomes[0]) : outcome_average(job->outcomes, repeats);
-    for (int i = 0; i < repeats; i++)
+    job->run->outcome = job->repeats == 1 ? g_steal_pointer(&job->outcomes[0])
+                                          : outcome_average(job->outcomes, job->repeats);
+    for (int i = 0; i < job->repeats; i++)
         outcome_destroy(g_steal_pointer(&job->outcomes[i]));
     complete_job(runner, index);
 }
 
+static void discard_job(Job *job)
+{
+    for (int repeat = 0; repeat < job->repeats; repeat++)
+        outcome_destroy(job->outcomes[repeat]);
+    run_destroy(job->run);
+    g_free(job->failure);
+}
+
 static void deliver_finished(Runner *runner)
 {
-    while (runner->delivered < MIN(runner->opened, runner->end) &&
-           runner->jobs[runner->delivered].run->outcome)
-        runner->options->deliver(runner->options->context,
-                                 g_steal_pointer(&runner->jobs[runner->delivered++].run));
+    const RunnerOptions *options = runner->options;
+
+    for (; runner->delivered < MIN(runner->opened, runner->end); runner->delivered++) {
+        Job *job = &runner->jobs[runner->delivered];
+
+        if (job->failure && job->running == 0) {
+            options->fail(options->context, position_of(runner, runner->delivered), job->failure);
+            discard_job(job);
+        } else if (!job->failure && job->run->outcome) {
+            options->deliver(options->context, job->run);
+        } else {
+            break;
+        }
+    }
 }
 
 static void report_progress(Runner *runner)
@@ -252,54 +308,37 @@ static void report_progress(Runner *runner)
 
     double done = progress->finished - progress->reused;
     for (int i = runner->delivered; i < runner->opened; i++)
-        if (!runner->jobs[i].run->outcome)
-            done += (double)runner->jobs[i].finished / runner->jobs[i].run->repeats;
+        if (!runner->jobs[i].failure && runner->jobs[i].finished < runner->jobs[i].repeats)
+            done += (double)runner->jobs[i].finished / runner->jobs[i].repeats;
     for (unsigned i = 0; i < runner->running->len; i++) {
         const Task *task = runner->running->pdata[i];
-        done += task->done / runner->jobs[task->index].run->repeats;
+        done += task->done / runner->jobs[task->index].repeats;
     }
     progress->share = done / MAX(progress->points - progress->reused, 1);
-    runner->next_tick = now + TICK_MICROSECONDS / 2;
+    runner->next_tick = now + 4 * TICK_MICROSECONDS;
 
     if (!runner->options->progress(runner->options->context, progress)) {
         Error error;
         error_failure(&error, "interrupted%s",
-                      runner->store && !runner->options->only_reuses
-                          ? "; the finished points are stored, and the same command "
-                            "resumes from them"
-                          : "");
+                      runner->store ? "; the finished points are stored, and the same command "
+                                      "resumes from them"
+                                    : "");
         fail_from(runner, runner->delivered, &error);
     }
 }
 
 static void run_jobs(Runner *runner)
 {
-    while (runner->delivered < runner->end || runner->running->len > 0) {
+    while (runner->delivered < runner->end || runner->running->len + runner->evicted.length > 0) {
         Task *task = advance(runner)
                          ? g_async_queue_try_pop(runner->finished)
                          : g_async_queue_timeout_pop(runner->finished, TICK_MICROSECONDS);
         if (task)
             finish_task(runner, task);
         deliver_finished(runner);
+        watch_memory(runner);
         report_progress(runner);
     }
-}
-
-/* What is wrong with the database should show now, not after the first long simulation. */
-static bool open_store(Runner *runner)
-{
-    const char *db = runner->options->db;
-    if (!db)
-        return true;
-    if (g_file_test(db, G_FILE_TEST_EXISTS))
-        return (runner->store = store_open(db, STORE_WRITE, runner->error)) != NULL;
-
-    g_autofree char *folder = g_path_get_dirname(db);
-    return access(folder, W_OK) == 0 ||
-           error_input(
-               runner->error, (Place){db, 0},
-               "cannot create the database: %s; choose another with --db, or use --no-store",
-               strerror(errno));
 }
 
 static void identify_sweep(Plan *plan, const RunnerOptions *options)
@@ -310,7 +349,9 @@ static void identify_sweep(Plan *plan, const RunnerOptions *options)
     sweep->build = host_build_id(plan->arena);
     sweep->command = options->command ? options->command : "";
     sweep->shards = options->shards;
-    sweep->key = arena_printf(plan->arena, "%.32s-%s", plan_checksum(plan), sweep->build);
+    sweep->key = options->is_search
+                     ? store_search_key(plan->arena, sweep)
+                     : arena_printf(plan->arena, "%.32s-%s", plan_checksum(plan), sweep->build);
 }
 
 bool runner_run(Plan *plan, const RunnerOptions *options, Error *error)
@@ -320,27 +361,29 @@ bool runner_run(Plan *plan, const RunnerOptions *options, Error *error)
     Runner runner = {.plan = plan,
                      .options = options,
                      .memory = host_memory(),
+                     .workers = options->workers,
                      .end = count,
                      .progress.points = count,
                      .error = error};
 
     Point *largest = plan_point(plan, plan->largest_position, 0, error);
-    bool fits = largest && check_memory(largest, runner.memory.limit, error);
+    bool fits = largest && memory_check(largest, &runner.memory, error);
 
     point_destroy(largest);
     identify_sweep(plan, options);
-    if (!fits || !open_store(&runner))
+    if (!fits)
+        return false;
+    /* What is wrong with the database should show now, not after the first long simulation. */
+    if (options->db && g_file_test(options->db, G_FILE_TEST_EXISTS) &&
+        !(runner.store = store_open(options->db, STORE_WRITE, error)))
         return false;
     runner.jobs = g_new0(Job, count + 1);
     runner.running = g_ptr_array_new();
     runner.finished = g_async_queue_new();
     run_jobs(&runner);
 
-    for (int i = runner.delivered; i < runner.opened; i++) {
-        for (int repeat = 0; repeat < runner.jobs[i].run->repeats; repeat++)
-            outcome_destroy(runner.jobs[i].outcomes[repeat]);
-        run_destroy(runner.jobs[i].run);
-    }
+    for (int i = runner.delivered; i < runner.opened; i++)
+        discard_job(&runner.jobs[i]);
     point_destroy(runner.first_repeat);
     g_free(runner.jobs);
     g_ptr_array_unref(runner.running);

@@ -16,13 +16,15 @@ typedef struct RunnerProgress {
 typedef struct RunnerOptions {
     int workers;
     const char *db;      /* NULL to neither reuse nor store */
-    bool only_reuses;    /* what `db` holds, and stores nothing */
+    bool is_search;      /* the points are runs of a search, which store_add gathers */
     const char *command; /* for the store: how to repeat the sweep */
     int shard, shards;   /* every `shards`-th point, from position `shard`; 0 and 0 for all */
 
     void *context;
     /* Takes each run, to destroy it before the plan. */
     void (*deliver)(void *context, Run *run);
+    /* Optional; takes a failed point's error in its turn, and then the sweep goes on. */
+    void (*fail)(void *context, int position, const Error *error);
     /* Optional; called about ten times a second. Returning false interrupts the sweep. */
     bool (*progress)(void *context, const RunnerProgress *progress);
     /* Optional; called on workers. Stored points are not reused, as they would give no calls. */
@@ -37,7 +39,7 @@ typedef struct PlanRunner {
 } PlanRunner;
 
 /*
- * After a failure, all the points before the one that failed have been delivered. The database is
- * created only when there is a point to put in it.
+ * Without `fail`, the first point to fail ends the sweep, once those before it have been delivered.
+ * The database is created only when there is a point to put in it.
  */
 bool runner_run(Plan *plan, const RunnerOptions *options, Error *error);

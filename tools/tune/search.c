@@ -88,8 +88,10 @@ static bool probe_all(Search *search, Probes wanted, Error *error)
     if (wanted.count > 0 && !search->measure(search->context, wanted.items, wanted.count, error))
         return false;
     for (int i = 0; i < wanted.count; i++)
-        keep(search, wanted.items[i]);
-    return true;
+        if (!isnan(wanted.items[i].level))
+            keep(search, wanted.items[i]);
+    return search->probes.count > 0 ||
+           error_failure(error, "every value that was tried has failed; mend what is named above");
 }
 
 static bool scan_grid(Search *search, int points, Error *error)
@@ -168,6 +170,10 @@ static int find_bracket(const Search *search)
 
 static bool bisect(Search *search, bool careful, Error *error)
 {
+    /* Where the middle fails, a value a quarter of the way from either end may not. */
+    static const int quarters[] = {1, 3};
+    int failures = 0;
+
     for (int round = 0, at; round < MOST_ROUNDS && (at = find_bracket(search)) >= 0; round++) {
         double low = search->probes.items[at].value, high = search->probes.items[at + 1].value;
         Probes wanted = {0};
@@ -175,11 +181,15 @@ static bool bisect(Search *search, bool careful, Error *error)
         if (are_close(search->knob, low, high, BOUNDARY_TOLERANCE) ||
             (careful && !is_clear(search, at) && !is_clear(search, at + 1)))
             break;
-        want_between(search, &wanted, low, high, 1, 2, careful);
+        if (failures == 0)
+            want_between(search, &wanted, low, high, 1, 2, careful);
+        else if (failures <= LENGTH_OF(quarters))
+            want_between(search, &wanted, low, high, quarters[failures - 1], 4, careful);
         if (wanted.count == 0)
             break;
         if (!probe_all(search, wanted, error))
             return false;
+        failures = isnan(wanted.items[0].level) ? failures + 1 : 0;
     }
     return true;
 }

@@ -35,7 +35,8 @@ typedef struct Search {
     double target; /* of GOAL_AT_LEAST and GOAL_AT_MOST */
 
     void *context;
-    /* Sets each probe's level and half_width. A careful probe must get one. */
+    /* Sets each probe's level and half_width. A careful probe must get one. A probe that
+     * fails gets the level NAN, and the search goes on without it. */
     bool (*measure)(void *context, Probe *probes, int count, Error *error);
     /* Whether the knob can take this value: some want a multiple of 16, say. */
     bool (*allows)(void *context, double value);

@@ -2,7 +2,7 @@
 
 #include "results/meaning.h"
 #include "results/text.h"
-#include "tools/input/suggest.h"
+#include "tools/input/metric.h"
 #include "tools/runner/host.h"
 
 #include <math.h>
@@ -80,9 +80,11 @@ Run *trials_run_of(const Trials *trials, const Probe *probe, int variant)
 
 Metric trials_metric(const Trials *trials, const Probe *probe, int variant)
 {
-    const Metrics *metrics = &trials_run_of(trials, probe, variant)->outcome->metrics;
-    const Metric *metric = metrics_find(metrics, "%s", trials->metric);
+    const Run *run = trials_run_of(trials, probe, variant);
+    if (!run)
+        return (Metric){trials->metric, NAN, NAN};
 
+    const Metric *metric = metrics_find(&run->outcome->metrics, "%s", trials->metric);
     return metric ? *metric : (Metric){trials->metric, 0, probe->careful ? 0 : NAN};
 }
 
@@ -123,26 +125,13 @@ static bool run_round(Trials *trials, int first, Error *error)
 
     Plan *plan = plan_from_tree(trials->base->tree, &overrides, error);
     Round round = {trials, plan, first};
-    RunnerOptions options = {.only_reuses = true, .context = &round, .deliver = keep_run};
-    bool done = plan && trials->run(trials->context, plan, &options, error);
+    RunnerOptions options = {.is_search = true, .context = &round, .deliver = keep_run};
+    if (plan)
+        plan->sweep.name = trials->base->sweep.name;
+    bool done = plan && trials->runner.run(trials->runner.context, plan, &options, error);
 
     plan_destroy(plan);
     return done;
-}
-
-/* A wait that never happened is absent too, so such a name is taken on trust. */
-static bool check_metric(const Trials *trials, Error *error)
-{
-    const Metrics *known = &trials->list.items[0].runs[0]->outcome->metrics;
-    Suggestion suggestion = {.word = trials->metric};
-
-    if (trials->metric_was_seen || activity_is_wait(trials->metric))
-        return true;
-    for (int i = 0; i < known->count; i++)
-        suggestion_offer(&suggestion, known->items[i].name);
-    return error_input(error, trials->metric_place, "no run in the range has a metric \"%s\"; %s",
-                       trials->metric,
-                       suggestion_text(&suggestion, "pgsim run --format csv lists theirs"));
 }
 
 static bool measure(void *context, Probe *probes, int count, Error *error)
@@ -163,7 +152,10 @@ static bool measure(void *context, Probe *probes, int count, Error *error)
         probe->level = metric.value - other.value;
         probe->half_width = hypot(metric.half_width, other.half_width);
     }
-    return check_metric(trials, error);
+
+    const Run *any = trials->list.items[0].runs[0];
+    return trials->metric_was_seen || !any ||
+           metric_check_in(&any->outcome->metrics, trials->metric, trials->metric_place, error);
 }
 
 static bool check_axes(Trials *trials, Error *error)
@@ -209,7 +201,11 @@ bool trials_open(Trials *trials, const char *path, Search *search, Error *error)
     Overrides overrides = overrides_with(
         trials, knob->key, node_text(trials->arena, knob->words.items[0], knob->place));
 
-    trials->base = check_overrides(trials, error) ? plan_from_file(path, &overrides, error) : NULL;
+    if (!metric_check_name(trials->metric, trials->metric_place, error) ||
+        !check_overrides(trials, error))
+        return false;
+
+    trials->base = plan_from_file(path, &overrides, error);
     Point *point =
         trials->base && check_axes(trials, error) ? plan_point(trials->base, 0, 0, error) : NULL;
     if (!point)

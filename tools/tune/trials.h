@@ -9,7 +9,7 @@ enum { MOST_VARIANTS = 2 };
 typedef struct Trial {
     double value;
     int repeats;
-    Run *runs[MOST_VARIANTS];
+    Run *runs[MOST_VARIANTS]; /* NULL for one that failed */
 } Trial;
 
 typedef struct Trials {
@@ -21,8 +21,7 @@ typedef struct Trials {
     Place metric_place;
     const char *crossover; /* the axis whose two values are compared, or NULL */
     Place crossover_place;
-    void *context;
-    bool (*run)(void *context, Plan *plan, RunnerOptions *options, Error *error);
+    PlanRunner runner;
 
     Plan *base;            /* with the knob at its first value */
     const char *axis_name; /* the knob's, as the scenario's own sweep spells it if it has it */

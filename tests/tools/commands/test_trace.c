@@ -89,7 +89,7 @@ TEST(trace_that_cannot_be_made_is_refused_and_leaves_no_file)
     static const char *const cases[][2] = {
         {"--trace-length 1ms", "without --trace"},
         {"--trace t.json --trace-length 5", "--trace-length"},
-        {"--trace missing/t.json", "cannot write a trace"},
+        {"--trace missing/t.json", "cannot write"},
         {"--trace t.json --set 'sweep.fsync=[on, off]'", "a trace is of one run"},
         {"--trace t.json --trace-start 1h", "nothing to trace"},
     };
