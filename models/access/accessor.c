@@ -55,9 +55,11 @@ void accessor_wait_for(Accessor *self, Xid xid)
         accessor_abort(self);
 }
 
-static int image_bytes(const PageChange *change)
+int accessor_make_image(Accessor *self, const Fork *fork, int hole_bytes)
 {
-    return IMAGE_HEADER_BYTES + PAGE_BYTES - change->free_bytes;
+    (void)self;
+    (void)fork;
+    return IMAGE_HEADER_BYTES + PAGE_BYTES - hole_bytes;
 }
 
 void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count)
@@ -68,11 +70,12 @@ void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange 
     /* Dirty before the record exists, or a checkpoint could begin in between and miss the page. */
     for (int i = 0; i < count; i++)
         buffer_mark_dirty(&self->buffers, changes[i].buffer, 0);
-    if (fork->logged && !storage->standby) {
+    if (fork_needs_wal(fork) && !storage->standby) {
         int images = 0;
         for (int i = 0; i < count; i++) {
             bool imaged = !changes[i].rebuilt && wal_needs_image(storage->wal, *changes[i].lsn);
-            bytes += imaged ? image_bytes(&changes[i]) : changes[i].data_bytes;
+            bytes += imaged ? accessor_make_image(self, fork, changes[i].free_bytes)
+                            : changes[i].data_bytes;
             images += imaged;
         }
         end = wal_insert(&self->proc, storage->wal, bytes, images);
@@ -91,10 +94,11 @@ void accessor_hint(Accessor *self, const Fork *fork, PageChange change)
 
     if ((change.buffer->descriptor->flags & both) == both)
         return;
-    if (fork->logged && wal_hint_needs_image(storage->wal, *change.lsn)) {
+    if (fork_needs_wal(fork) && wal_hint_needs_image(storage->wal, *change.lsn)) {
         if (storage->standby)
             return;
-        end = wal_insert(&self->proc, storage->wal, HINT_RECORD_BYTES + image_bytes(&change), 1);
+        end = wal_insert(&self->proc, storage->wal,
+                         HINT_RECORD_BYTES + accessor_make_image(self, fork, change.free_bytes), 1);
         *change.lsn = end;
     }
     buffer_mark_dirty(&self->buffers, change.buffer, end);

@@ -2,7 +2,7 @@
  * B-tree indexes (nbtree/): descents, scans, insertion with its uniqueness check, and what a full
  * leaf does before it splits. README.md in this folder shows how they are stored.
  *
- * Left out: entries of different widths, deleting inner pages, and reusing deleted ones.
+ * Left out: entries of different widths, and the fast root of a tree that has thinned out.
  */
 #pragma once
 
@@ -29,6 +29,7 @@ typedef VECTOR(int64_t) EntryList;
 BTree *btree_create(Storage *storage, Table *table, int position);
 void btree_destroy(BTree *tree);
 Fork *btree_fork(const BTree *tree);
+Fork *btree_free_space_fork(const BTree *tree);
 
 /* The host's memory for an index over loaded rows: none unless they must be sorted. */
 size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index);
@@ -71,5 +72,9 @@ void btree_scan_end(BTreeScan *scan);
 bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *values, Tid tid,
                   bool unchanged);
 
-/* btvacuumpage: removes the entries of doomed line pointers from one page. */
-void btree_vacuum_page(Accessor *self, BTree *tree, Block block, Ring *ring);
+/*
+ * btbulkdelete, which `removes` the entries of doomed line pointers, or else btvacuumcleanup.
+ * `delay_point` is called before each page, and returns whether to go on.
+ */
+void btree_vacuum(Accessor *self, BTree *tree, Ring *ring, bool removes,
+                  bool (*delay_point)(void *context), void *context);

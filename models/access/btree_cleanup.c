@@ -1,4 +1,4 @@
-/* Taking entries off a leaf, or merging them: by a backend that finds it full, and by VACUUM. */
+/* Taking entries off a leaf, or merging them, by a backend that finds it full. */
 #include "models/access/btree_page.h"
 #include "models/access/heap_fetch.h"
 
@@ -8,7 +8,6 @@
 enum {
     DELETE_RECORD_BYTES = 54,
     DEDUPLICATE_RECORD_BYTES = 48,
-    UNLINK_RECORD_BYTES = 160, /* two records: for the parent, and for the siblings */
     OFFSET_BYTES = 2,
     INTERVAL_BYTES = 4,
     LARGEST_LIST_BYTES = 1352,
@@ -31,8 +30,7 @@ static Block heap_block_of(const BTree *tree, const BTreePage *page, int positio
     return tid_block(entry_tid(page_entry(tree, page, position), tree->columns));
 }
 
-/* Removes the entries marked dead from a leaf that lists all of its own, and logs that. */
-static bool remove_dead(Accessor *self, BTree *tree, Held held)
+bool btree_remove_dead(Accessor *self, BTree *tree, Held held)
 {
     BTreePage *page = btree_page(tree, held.block);
     int count = page_entry_count(tree, page);
@@ -114,7 +112,7 @@ static bool delete_killed(Accessor *self, BTree *tree, Held held)
         check_heap_page(self, tree, page, suspects.items[i].block,
                         self->proc.instance->mechanisms.btree_bottom_up);
     VECTOR_RELEASE(tree->arena, suspects);
-    return remove_dead(self, tree, held);
+    return btree_remove_dead(self, tree, held);
 }
 
 static int power_of_two_from(int least, int count)
@@ -187,7 +185,7 @@ static void delete_bottom_up(Accessor *self, BTree *tree, Held held)
         goal_bytes /= close ? 1 : 2;
     }
     VECTOR_RELEASE(tree->arena, suspects);
-    remove_dead(self, tree, held);
+    btree_remove_dead(self, tree, held);
 }
 
 /* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
@@ -250,84 +248,4 @@ void btree_make_room(Accessor *self, BTree *tree, Held held, bool versions)
     }
     if (mechanisms->btree_deduplicate)
         deduplicate(self, tree, held);
-}
-
-/* ---- VACUUM ---- */
-
-static bool leads_to_doomed(const BTree *tree, const int64_t *entry)
-{
-    Tid tid = entry_tid(entry, tree->columns);
-    const HeapPage *page = page_map_get(&tree->table->pages, tid_block(tid));
-    return page && page_item(page, tid_offset(tid)).code == ITEM_DOOMED;
-}
-
-static bool has_doomed_entry(const BTree *tree, Block block, int *entries)
-{
-    Key lowest = key_extreme(INT64_MIN);
-    Key highest = key_extreme(INT64_MAX);
-    EntryList all = {0};
-    bool found = false;
-
-    btree_leaf_read(tree, block, &lowest, &highest, &all);
-    for (int at = 0; at < all.count && !found; at += tree->stride)
-        found = leads_to_doomed(tree, all.items + at);
-    *entries = all.count / tree->stride;
-    VECTOR_RELEASE(tree->arena, all);
-    return found;
-}
-
-/*
- * _bt_pagedel: an empty leaf hands its keys to its right sibling, unless it is its parent's last
- * child. The links change all at once; only the parent's buffer traffic is charged.
- */
-static void unlink_leaf(Accessor *self, BTree *tree, Held held)
-{
-    BTreePage *page = btree_page(tree, held.block);
-    Held above = btree_hold(self, tree, btree_locate(tree, &page->low, 1), LW_EXCLUSIVE);
-    BTreePage *parent = btree_store_page(tree, above.block);
-    int position = btree_page_search(tree, parent, page->low.words);
-
-    if (position + 1 < page_entry_count(tree, parent) &&
-        page_entry(tree, parent, position)[tree->stride] == held.block &&
-        page_entry(tree, parent, position + 1)[tree->stride] == page->right) {
-        Key before = key_before(page->low, tree->columns);
-        if (entry_compare(before.words, page->low.words, tree->columns) < 0)
-            btree_store_page(tree, btree_locate(tree, &before, 0))->right = page->right;
-        btree_store_page(tree, page->right)->low = page->high = page->low;
-        page->deleted = true;
-
-        int64_t *child = &page_entry(tree, parent, position)[tree->stride];
-        int stride = page_stride(tree, parent);
-        parent->entries.count -= stride;
-        memmove(child, child + stride,
-                (parent->entries.items + parent->entries.count - child) * sizeof *child);
-        btree_page_measure(tree, parent);
-        PageChange changes[] = {btree_change(tree, held, 0), btree_change(tree, above, 0)};
-        accessor_log(self, tree->fork, UNLINK_RECORD_BYTES, changes, LENGTH_OF(changes));
-    }
-    btree_let_go(self, above);
-}
-
-void btree_vacuum_page(Accessor *self, BTree *tree, Block block, Ring *ring)
-{
-    Held held = {block, buffer_read(&self->buffers, tree->fork, block, ring)};
-    buffer_cleanup_lock(&self->buffers, held.buffer);
-
-    BTreePage *page = btree_page(tree, block);
-    const LoadedIndex *loaded = &tree->loaded;
-    bool is_leaf = page ? page->level == 0 && !page->deleted
-                        : loaded->levels > 0 && block < loaded->first_block[1];
-    int entries = 0;
-    if (is_leaf && has_doomed_entry(tree, block, &entries)) {
-        btree_leaf_expand(tree, block);
-        page = btree_page(tree, block);
-        for (int i = 0; i < page_entry_count(tree, page); i++)
-            if (leads_to_doomed(tree, page_entry(tree, page, i)))
-                *flags_of(tree, page, i) |= ENTRY_DEAD;
-        remove_dead(self, tree, held);
-    }
-    accessor_spend(self, entries * accessor_costs(self)->btree_search);
-    if (is_leaf && page && page->used_bytes == 0 && page->right && tree->root_level > 0)
-        unlink_leaf(self, tree, held);
-    btree_let_go(self, held);
 }

@@ -25,7 +25,7 @@ static Held try_rightmost_leaf(Insertion *insertion)
     held.buffer = buffer_read(buffers, tree->fork, held.block, NULL);
     if (lwlock_try(buffers->proc, &held.buffer->content, LW_EXCLUSIVE)) {
         const BTreePage *page = btree_store_page(tree, held.block);
-        if (!page->right && btree_page_has_room(tree, page) &&
+        if (!page->right && page->level == 0 && btree_page_has_room(tree, page) &&
             entry_compare(insertion->first_equal.words, page->low.words, tree->columns) > 0) {
             accessor_spend(insertion->self, accessor_costs(insertion->self)->btree_search);
             return held;

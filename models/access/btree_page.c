@@ -26,6 +26,7 @@ BTree *btree_create(Storage *storage, Table *table, int position)
     tree->pages.loaded_blocks = blocks;
     tree->fork = buffer_pool_add_fork(storage->pool, table->relation + 1 + position, FORK_INDEX,
                                       table->heap->logged, blocks);
+    free_space_init(&tree->free_space, storage->pool, tree->fork, NULL);
     return tree;
 }
 
@@ -41,6 +42,8 @@ void btree_destroy(BTree *tree)
         arena_release(tree->arena, page, sizeof *page);
     }
     page_map_release(&tree->pages, tree->arena);
+    free_space_destroy(&tree->free_space, tree->arena);
+    VECTOR_RELEASE(tree->arena, tree->newly_deleted);
     loaded_index_release(&tree->loaded, tree->arena);
     arena_release(tree->arena, tree, sizeof *tree);
 }
@@ -48,6 +51,11 @@ void btree_destroy(BTree *tree)
 Fork *btree_fork(const BTree *tree)
 {
     return tree->fork;
+}
+
+Fork *btree_free_space_fork(const BTree *tree)
+{
+    return tree->free_space.fork;
 }
 
 int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *upper)

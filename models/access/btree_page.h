@@ -21,6 +21,8 @@ typedef struct BTreePage {
     int64_t loaded_first;
     int loaded_count;
     bool has_lists, deleted;
+    Xid safe_xid;            /* of a deleted page: it can be reused once no snapshot is this old */
+    uint32_t split_in_cycle; /* the tree's vacuum_cycle when it last split */
     EntryList entries;
 } BTreePage;
 
@@ -35,6 +37,11 @@ struct BTree {
     Lsn meta_lsn;
     PageMap pages;
     LoadedIndex loaded;
+
+    FreeSpaceMap free_space;
+    uint32_t vacuum_cycle;       /* counts VACUUM's passes */
+    VECTOR(Block) newly_deleted; /* by the latest pass */
+    Block unoffered_pages;       /* deleted, but too lately for that pass to put them in the map */
 };
 
 /* NULL for a page as it was loaded. */
@@ -191,3 +198,11 @@ int btree_leaf_merge(const BTree *tree, BTreePage *page);
  * entry is probably another version of a row that is there already.
  */
 void btree_make_room(Accessor *self, BTree *tree, Held held, bool versions);
+
+/* Removes the entries marked dead from a leaf that lists all of its own, and logs that. */
+bool btree_remove_dead(Accessor *self, BTree *tree, Held held);
+
+/* ---- btree_vacuum.c ---- */
+
+/* _bt_allocbuf: an empty page, which is a deleted one if the free space map has any. */
+Held btree_allocate_page(Accessor *self, BTree *tree, int level);

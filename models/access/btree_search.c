@@ -56,14 +56,15 @@ Held btree_move_right(Accessor *self, BTree *tree, Held held, const Key *key, LW
     return held;
 }
 
-/* _bt_getroot: through the backend's copy of the metapage, while that root has no sibling. */
+/* _bt_getroot: through the backend's copy of the metapage, while that is alone on its level. */
 static Held hold_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMode leaf_mode)
 {
     if (likely(memory->root)) {
         Held held =
             btree_hold(self, tree, memory->root, memory->root_level ? LW_SHARED : leaf_mode);
         const BTreePage *page = btree_page(tree, held.block);
-        if (likely(!page || !page->right))
+        if (likely(!page || (!page->right && page->level == memory->root_level &&
+                             page->low.words[0] == INT64_MIN)))
             return held;
         btree_let_go(self, held);
     }

@@ -28,13 +28,6 @@ int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry)
     return position;
 }
 
-static Held add_page(Accessor *self, BTree *tree, int level)
-{
-    Buffer *buffer = buffer_extend(&self->buffers, self->locker, tree->fork, NULL, 1);
-    btree_new_page(tree, buffer_block(buffer), level);
-    return (Held){buffer_block(buffer), buffer};
-}
-
 void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, Block right_block)
 {
     const int64_t *first = page_entry(tree, left, split);
@@ -53,6 +46,7 @@ void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, 
     right->right = left->right;
     left->high = right->low;
     left->right = right_block;
+    left->split_in_cycle = right->split_in_cycle = tree->vacuum_cycle;
     btree_page_measure(tree, left);
     btree_page_measure(tree, right);
 }
@@ -79,7 +73,7 @@ static void publish_root(Accessor *self, BTree *tree, Held meta, Held root)
 
 static Held add_root(Accessor *self, BTree *tree, int level)
 {
-    Held root = add_page(self, tree, level);
+    Held root = btree_allocate_page(self, tree, level);
     btree_page(tree, root.block)->low = key_extreme(INT64_MIN);
     return root;
 }
@@ -110,7 +104,7 @@ static void grow_a_level(Accessor *self, BTree *tree, Block left, Block right)
 static Held split(Accessor *self, BTree *tree, Held held, const int64_t *entry)
 {
     BTreePage *page = btree_page(tree, held.block);
-    Held right = add_page(self, tree, page->level);
+    Held right = btree_allocate_page(self, tree, page->level);
     /* The next page's left link changes. */
     Held next = page->right ? btree_hold(self, tree, page->right, LW_EXCLUSIVE) : (Held){0};
 

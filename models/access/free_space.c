@@ -43,12 +43,16 @@ static void update_root(FreeSpaceMap *map)
         map->most_advertised = larger(map->most_advertised, map->branches.items[i].advertised);
 }
 
-void free_space_init(FreeSpaceMap *map, BufferPool *pool, const Fork *heap,
+void free_space_init(FreeSpaceMap *map, BufferPool *pool, const Fork *main,
                      const LoadedHeap *loaded)
 {
+    static const LoadedHeap nothing;
+    ForkKind kind = loaded ? FORK_FREE_SPACE : FORK_INDEX_FREE_SPACE;
+
+    loaded = loaded ? loaded : &nothing;
     *map = (FreeSpaceMap){.loaded = loaded};
-    map->fork = buffer_pool_add_fork(pool, heap->relation, FORK_FREE_SPACE, heap->logged,
-                                     blocks_for(loaded->pages));
+    map->fork =
+        buffer_pool_add_fork(pool, main->relation, kind, main->logged, blocks_for(loaded->pages));
     /* Of the pages that a leaf covers, the last has the most room. */
     for (int64_t first = 0; first < loaded->pages; first += SLOTS_PER_LEAF) {
         int64_t last = smaller(first + SLOTS_PER_LEAF, loaded->pages) - 1;

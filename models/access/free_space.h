@@ -24,7 +24,8 @@ typedef struct FreeSpaceMap {
     Lsn upper_lsns[2];
 } FreeSpaceMap;
 
-void free_space_init(FreeSpaceMap *map, BufferPool *pool, const Fork *heap,
+/* `loaded` is NULL for an index, whose map only tells its deleted pages from the others. */
+void free_space_init(FreeSpaceMap *map, BufferPool *pool, const Fork *main,
                      const LoadedHeap *loaded);
 void free_space_destroy(FreeSpaceMap *map, Arena *arena);
 

@@ -29,11 +29,15 @@ static int logged_bytes(int tuple_bytes)
     return LOGGED_HEADER_BYTES + tuple_bytes - HEAP_TUPLE_HEADER_BYTES;
 }
 
-static void count_inserts(Accessor *self, Table *table, int count)
+static void count_changes(Accessor *self, Table *table, RowChanges changes)
 {
-    self->proc.instance->stats.n_tup_ins += count;
-    table->live_rows += count;
-    table->inserts_since_vacuum += count;
+    Stats *stats = &self->proc.instance->stats;
+
+    stats->n_tup_ins += changes.inserted;
+    stats->n_tup_upd += changes.updated;
+    stats->n_tup_del += changes.deleted;
+    changes.xid = xact_current_xid(self->xact);
+    pgstat_count_changes(&table->stats, self->arena, self->storage->transam, changes);
 }
 
 Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
@@ -50,7 +54,7 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     accessor_log(self, table->heap, INSERT_RECORD_BYTES, &change, 1);
     visit_unlock(&visit);
     visit_end(&visit);
-    count_inserts(self, table, 1);
+    count_changes(self, table, (RowChanges){.inserted = 1});
     return tid_make(visit.block, offset);
 }
 
@@ -96,7 +100,7 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
         visit_unlock(&visit);
         visit_end(&visit);
     }
-    count_inserts(self, table, count);
+    count_changes(self, table, (RowChanges){.inserted = count});
 }
 
 void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
@@ -107,9 +111,7 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
         Tuple *tuple = table_own_tuple(table, visit.page, tid);
         tuple->flags |= XMIN_INVALID;
         page_set_prunable(visit.page, tuple->xmin);
-        self->proc.instance->stats.n_tup_del++;
-        table->live_rows--;
-        table->dead_rows++;
+        count_changes(self, table, (RowChanges){.deleted = 1});
     }
     visit_log(&visit, keep ? CONFIRM_RECORD_BYTES : DELETE_RECORD_BYTES, 0);
     visit_unlock(&visit);
@@ -143,7 +145,6 @@ static void mark_superseded(Visit *visit, Tuple *tuple)
     tuple->command = visit->self->command;
     tuple->flags |= COMMAND_IS_CMAX;
     page_set_prunable(visit->page, xact_current_xid(visit->self->xact));
-    visit->table->dead_rows++;
 }
 
 static void finish_modifying(Visit *visit, Claim *claim)
@@ -165,8 +166,7 @@ ClaimResult heap_delete(Accessor *self, Table *table, Claim *claim)
     mark_superseded(&visit, claim->tuple);
     visit_log(&visit, DELETE_RECORD_BYTES, 0);
     finish_modifying(&visit, claim);
-    self->proc.instance->stats.n_tup_del++;
-    table->live_rows--;
+    count_changes(self, table, (RowChanges){.deleted = 1});
     return result;
 }
 
@@ -216,9 +216,8 @@ static void log_update(Visit *old_page, Visit *new_page, const HeapUpdate *updat
 
 static void count_update(Accessor *self, Table *table, Block block, const HeapUpdate *update)
 {
-    Stats *stats = &self->proc.instance->stats;
-    stats->n_tup_upd++;
-    stats->n_tup_hot_upd += update->hot;
+    count_changes(self, table, (RowChanges){.updated = 1});
+    self->proc.instance->stats.n_tup_hot_upd += update->hot;
     table->updates++;
     table->indexed_updates += update->changes_index;
     if (unlikely(table->observer)) {

@@ -9,14 +9,16 @@ typedef struct Pruning {
     uint8_t fates[MAX_HEAP_TUPLES + 1]; /* plus one, once known; the run's is the first */
     bool in_chain[MAX_HEAP_TUPLES + 1];
     int offsets_logged;
-    int versions_freed; /* whose line pointers were freed too */
+    PruneResult result;
 } Pruning;
 
 static void clear(Pruning *pruning, int offset, uintptr_t code)
 {
+    /* A dead line pointer still needs VACUUM, and so still counts as a dead row. */
+    pruning->result.reclaimed +=
+        (page_header(pruning->visit->page, offset) != NULL) - (code == ITEM_DEAD);
     page_clear_item(&pruning->visit->table->store, pruning->visit->page, offset, code);
     pruning->offsets_logged += code > ITEM_REDIRECT ? 2 : 1;
-    pruning->versions_freed += code == ITEM_UNUSED;
 }
 
 static TupleFate judge(Pruning *pruning, int offset)
@@ -110,7 +112,7 @@ static void free_past_garbage(Pruning *pruning, Xid deleter)
     page->past_garbage_bytes = 0;
 }
 
-void prune_page(Visit *visit)
+PruneResult prune_page(Visit *visit, bool counts_left)
 {
     Accessor *self = visit->self;
     const Costs *costs = accessor_costs(self);
@@ -133,12 +135,17 @@ void prune_page(Visit *visit)
     if (pruning.offsets_logged) {
         if (self->proc.instance->mechanisms.prune_trims)
             page_trim(page);
-        visit->table->dead_rows = larger(visit->table->dead_rows - pruning.versions_freed, 0);
         accessor_spend(self, costs->page_zero); /* moving the tuples together is as much work */
         visit_log(visit, PRUNE_RECORD_BYTES, OFFSET_BYTES * pruning.offsets_logged);
     } else if (was_full || page->prune_xid != was_prunable) {
         accessor_hint(self, visit->table->heap, visit_change(visit, 0));
     }
+    for (int offset = 1; counts_left && offset <= page->count; offset++) {
+        const Tuple *tuple = page_header(page, offset);
+        pruning.result.recently_dead +=
+            tuple && pruning.fates[tuple == page->run ? 0 : offset] == FATE_RECENTLY_DEAD + 1;
+    }
+    return pruning.result;
 }
 
 static bool is_short_of_space(const Visit *visit)
@@ -160,6 +167,6 @@ void prune_if_useful(Visit *visit)
         !buffer_try_cleanup_lock(&self->buffers, visit->buffer))
         return;
     if (is_short_of_space(visit))
-        prune_page(visit);
+        table->stats.dead_rows -= larger(prune_page(visit, false).reclaimed, 0);
     visit_unlock(visit);
 }

@@ -15,5 +15,10 @@ static inline bool prune_is_worthwhile(const Table *table, bool full, int free_s
 /* heap_page_prune_opt: on a page that is pinned and not locked. It never waits. */
 void prune_if_useful(Visit *visit);
 
+typedef struct PruneResult {
+    int reclaimed;     /* versions removed, less the line pointers newly marked dead */
+    int recently_dead; /* versions that a snapshot may still need; only with `counts_left` */
+} PruneResult;
+
 /* heap_page_prune, under the cleanup lock. */
-void prune_page(Visit *visit);
+PruneResult prune_page(Visit *visit, bool counts_left);

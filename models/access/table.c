@@ -23,7 +23,7 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
     Block pages = table->loaded.pages;
     table->pages.loaded_blocks = table->blocks_at_vacuum = pages;
     table->vacuumed = with_rows;
-    table->live_rows = table->rows_at_vacuum = table->loaded.rows;
+    table->stats.live_rows = table->rows_at_vacuum = table->loaded.rows;
     table->heap = buffer_pool_add_fork(pool, relation, FORK_HEAP, logged, pages);
     table->visibility = buffer_pool_add_fork(pool, relation, FORK_VISIBILITY, logged,
                                              divide_up(pages, HEAP_BLOCKS_PER_VISIBILITY_PAGE));
@@ -43,6 +43,7 @@ void table_destroy(Table *table)
         if (page_map_get(pages, block))
             page_destroy(&table->store, page_map_get(pages, block));
     page_map_release(&table->pages, arena);
+    VECTOR_RELEASE(arena, table->stats.pending);
     tuple_store_release(&table->store);
     for (int i = 0; i < table->definition->indexes.count; i++)
         btree_destroy(table->indexes[i]);
@@ -57,8 +58,10 @@ int table_list_forks(const Table *table, Fork **forks)
     forks[count++] = table->heap;
     forks[count++] = table->free_space.fork;
     forks[count++] = table->visibility;
-    for (int i = 0; i < table->definition->indexes.count; i++)
+    for (int i = 0; i < table->definition->indexes.count; i++) {
         forks[count++] = btree_fork(table->indexes[i]);
+        forks[count++] = btree_free_space_fork(table->indexes[i]);
+    }
     return count;
 }
 

@@ -4,6 +4,7 @@
 
 #include "models/access/free_space.h"
 #include "models/access/page_map.h"
+#include "models/access/pgstat.h"
 
 typedef struct BTree BTree;
 typedef struct TablePast TablePast;
@@ -21,8 +22,10 @@ typedef struct Table {
     PageMap pages;
     const TablePast *past; /* NULL unless the run has an age */
 
-    /* What the statistics collector knows, though here without its delay. */
-    int64_t live_rows, dead_rows, inserts_since_vacuum;
+    bool awaits_sync; /* see pending_sync.h */
+
+    TableStats stats;
+    /* pg_class.reltuples and relpages */
     int64_t rows_at_vacuum;
     Block blocks_at_vacuum;
     bool vacuumed; /* as all are that the run begins with */
@@ -37,7 +40,7 @@ typedef struct Table {
 } Table;
 
 enum { RELATION_NUMBERS_PER_TABLE = 1 + MAX_INDEXES, HEAP_BLOCKS_PER_VISIBILITY_PAGE = 32672 };
-enum { MAX_TABLE_FORKS = 3 + MAX_INDEXES };
+enum { MAX_TABLE_FORKS = 3 + 2 * MAX_INDEXES };
 
 /* Takes no simulated time. */
 Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,

@@ -12,10 +12,13 @@ enum {
     LEAST_PAGES_TRUNCATED = 1000,
     LEAST_SHARE_TRUNCATED = 16,
     TRUNCATE_LOCK_TRIES = 100,
+    BYPASS_PERCENT_OF_PAGES = 2,
     LONGEST_DELAY_FACTOR = 4,
     VISIBLE_RECORD_BYTES = 59,
     VACUUM_RECORD_BYTES = 48,
     TRUNCATE_RECORD_BYTES = 46,
+    RELSTATS_RECORD_BYTES = 188,
+    INVALIDATION_RECORD_BYTES = 92,
     OFFSET_BYTES = 2,
 };
 
@@ -32,6 +35,7 @@ typedef struct Vacuum {
     Time next_look;
     Time cancel_at; /* TIME_NEVER while nobody waits for the table */
     bool cancelled;
+    int64_t dead_left;    /* versions that could not be removed yet */
     VECTOR(Block) doomed; /* the pages with doomed line pointers */
 } Vacuum;
 
@@ -65,15 +69,16 @@ static bool is_cancelled(Vacuum *vacuum)
 }
 
 /* vacuum_delay_point. Returns whether to go on. */
-static bool pause_between_pages(Vacuum *vacuum)
+static bool pause_between_pages(void *context)
 {
+    Vacuum *vacuum = context;
     Accessor *self = vacuum->self;
     const VacuumOptions *options = &vacuum->options;
     int64_t balance = cost_so_far(self) - vacuum->cost_paid;
+    int64_t limit = larger(options->cost_limit / (options->sharers ? *options->sharers : 1), 1);
 
-    if (options->cost_delay_ms > 0 && balance >= options->cost_limit) {
-        double factor = (double)smaller(balance, LONGEST_DELAY_FACTOR * options->cost_limit) /
-                        (double)options->cost_limit;
+    if (options->cost_delay_ms > 0 && balance >= limit) {
+        double factor = (double)smaller(balance, LONGEST_DELAY_FACTOR * limit) / (double)limit;
         proc_delay(&self->proc, WAIT_VACUUM_DELAY,
                    (Time)(factor * options->cost_delay_ms * MILLISECOND));
         vacuum->cost_paid += balance;
@@ -147,6 +152,12 @@ static bool doom_dead_items(Visit *visit)
     return any;
 }
 
+static bool cleans_indexes(const Table *table)
+{
+    TableSetting cleanup = table->definition->options.vacuum_index_cleanup;
+    return !cleanup.given || cleanup.value != 0;
+}
+
 /* A page that somebody else has pinned is passed over. */
 static void scan_page(Vacuum *vacuum, Block block)
 {
@@ -158,12 +169,15 @@ static void scan_page(Vacuum *vacuum, Block block)
         return;
     }
     visit.page = table_store_page(vacuum->table, block);
-    prune_page(&visit);
+    vacuum->dead_left += prune_page(&visit, true).recently_dead;
     if (doom_dead_items(&visit)) {
         if (vacuum->table->definition->indexes.count > 0) {
             VECTOR_ADD(self->arena, vacuum->doomed) = block;
+            int free_space = page_free_space(visit.page);
             visit_unlock(&visit);
             visit_end(&visit);
+            if (!cleans_indexes(vacuum->table))
+                free_space_record(self, &vacuum->table->free_space, block, free_space);
             return;
         }
         free_doomed(&visit);
@@ -188,22 +202,25 @@ static void scan_heap(Vacuum *vacuum, Block blocks)
     }
 }
 
-/* Pages that splits add meanwhile are scanned too, so no doomed entry can escape. */
-static void scan_indexes(Vacuum *vacuum)
+/*
+ * lazy_vacuum, then lazy_cleanup_all_indexes. A scan of every index is too dear for a few dead
+ * line pointers, so those may be left for a later VACUUM.
+ */
+static void vacuum_indexes_and_heap(Vacuum *vacuum, Block blocks)
 {
-    for (int i = 0; i < vacuum->table->definition->indexes.count; i++) {
-        BTree *tree = vacuum->table->indexes[i];
-        for (Block block = 1; block < btree_fork(tree)->blocks && pause_between_pages(vacuum);
-             block++)
-            btree_vacuum_page(vacuum->self, tree, block, vacuum->ring);
-    }
-}
+    Accessor *self = vacuum->self;
+    Table *table = vacuum->table;
+    bool bypasses = self->proc.instance->mechanisms.index_bypass &&
+                    !table->definition->options.vacuum_index_cleanup.given &&
+                    vacuum->doomed.count < (int64_t)blocks * BYPASS_PERCENT_OF_PAGES / 100;
+    bool removes = vacuum->doomed.count > 0 && !bypasses;
 
-static void revisit_heap(Vacuum *vacuum)
-{
-    for (int i = 0; i < vacuum->doomed.count && pause_between_pages(vacuum); i++) {
-        Visit visit =
-            visit_begin(vacuum->self, vacuum->table, vacuum->doomed.items[i], vacuum->ring);
+    for (int i = 0; i < table->definition->indexes.count && !vacuum->cancelled; i++)
+        btree_vacuum(self, table->indexes[i], vacuum->ring, removes, pause_between_pages, vacuum);
+
+    /* lazy_vacuum_heap_rel */
+    for (int i = 0; removes && i < vacuum->doomed.count && pause_between_pages(vacuum); i++) {
+        Visit visit = visit_begin(self, table, vacuum->doomed.items[i], vacuum->ring);
         visit_lock(&visit);
         free_doomed(&visit);
         finish_page(&visit);
@@ -257,7 +274,7 @@ static void truncate_tail(Vacuum *vacuum)
         table_forget_page(table, block - 1);
     }
     table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
-    if (!self->redo)
+    if (!self->redo && !self->proc.instance->settings.wal_is_minimal)
         xact_current_xid(self->xact); /* standbys are told of the lock under an XID */
     accessor_log(self, table->heap, TRUNCATE_RECORD_BYTES, NULL, 0);
     wal_flush(&self->proc, self->storage->wal, self->proc.last_wal_end);
@@ -280,16 +297,27 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
     vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);
     accessor_spend(self, accessor_costs(self)->utility);
     xact_refresh_horizon(self->xact);
-    scan_heap(&vacuum, table->heap->blocks);
-    if (vacuum.doomed.count > 0) {
-        scan_indexes(&vacuum);
-        revisit_heap(&vacuum);
-    }
+    Block blocks = table->heap->blocks;
+    scan_heap(&vacuum, blocks);
+    if (cleans_indexes(table))
+        vacuum_indexes_and_heap(&vacuum, blocks);
     if (!vacuum.cancelled) {
         free_space_publish(self, &table->free_space, 0, table->heap->blocks);
-        truncate_tail(&vacuum);
-        table->dead_rows = table->inserts_since_vacuum = 0;
-        table->rows_at_vacuum = table->live_rows;
+        if (TABLE_SETTING(table->definition, &self->proc.instance->settings, vacuum_truncate) != 0)
+            truncate_tail(&vacuum);
+
+        /* pgstat_report_vacuum. What an old snapshot has kept brings autovacuum back. */
+        pgstat_settle(&table->stats, self->storage->transam);
+        table->stats.dead_rows = vacuum.dead_left;
+        table->stats.inserts_since_vacuum = 0;
+
+        /* vac_update_relstats rewrites the table's row of pg_class in place, if it has changed. */
+        if (table->rows_at_vacuum != table->stats.live_rows ||
+            table->blocks_at_vacuum != table->heap->blocks) {
+            accessor_log(self, table->heap, RELSTATS_RECORD_BYTES, NULL, 0);
+            accessor_log(self, table->heap, INVALIDATION_RECORD_BYTES, NULL, 0);
+        }
+        table->rows_at_vacuum = table->stats.live_rows;
         table->blocks_at_vacuum = table->heap->blocks;
         table->vacuumed = true;
         self->proc.instance->stats.vacuums++;

@@ -1,7 +1,7 @@
 /*
  * Lazy VACUUM of one table (vacuumlazy.c): prune the pages that are not all-visible, remove their
  * dead line pointers from the indexes and then from the heap, and give back an empty tail.
- * Left out: freezing, the limit on dead items per pass, and skipping the indexes for very few.
+ * Left out: freezing, and the limit on dead items per pass.
  */
 #pragma once
 
@@ -10,7 +10,8 @@
 typedef struct VacuumOptions {
     double cost_delay_ms; /* 0 for no throttling */
     int64_t cost_limit;
-    bool gives_way; /* stops for one who has waited deadlock_timeout, as autovacuum does */
+    const int *sharers; /* the workers among whom the limit is divided; NULL if it is not */
+    bool gives_way;     /* stops for one who has waited deadlock_timeout, as autovacuum does */
 } VacuumOptions;
 
 /* The caller is in a transaction marked by xact_mark_vacuum, and has the table locked. */

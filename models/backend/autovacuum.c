@@ -5,7 +5,7 @@
 typedef struct Launcher {
     Server *server;
     Time next_launch;
-    int working;
+    int balanced; /* the workers that share the cost limit just now */
 } Launcher;
 
 typedef struct Worker {
@@ -14,45 +14,59 @@ typedef struct Worker {
 } Worker;
 
 /* relation_needs_vacanalyze */
-static bool needs_vacuum(const Settings *settings, const Table *table)
+static bool needs_vacuum(const Accessor *self, Table *table)
 {
     if (!table || !table->definition->autovacuum_enabled)
         return false;
-    double rows = (double)table->rows_at_vacuum;
-    double dead_limit = (double)settings->autovacuum_vacuum_threshold +
-                        settings->autovacuum_vacuum_scale_factor * rows;
-    double insert_limit = (double)settings->autovacuum_vacuum_insert_threshold +
-                          settings->autovacuum_vacuum_insert_scale_factor * rows;
 
-    return (double)table->dead_rows > dead_limit ||
-           (settings->autovacuum_vacuum_max_threshold >= 0 &&
-            table->dead_rows > settings->autovacuum_vacuum_max_threshold) ||
-           (settings->autovacuum_vacuum_insert_threshold >= 0 &&
-            (double)table->inserts_since_vacuum > insert_limit);
+    const Settings *settings = &self->proc.instance->settings;
+    const TableDefinition *own = table->definition;
+    double rows = (double)table->rows_at_vacuum;
+    double dead_limit = TABLE_SETTING(own, settings, autovacuum_vacuum_threshold) +
+                        TABLE_SETTING(own, settings, autovacuum_vacuum_scale_factor) * rows;
+    double highest_dead_limit = TABLE_SETTING(own, settings, autovacuum_vacuum_max_threshold);
+    double insert_base = TABLE_SETTING(own, settings, autovacuum_vacuum_insert_threshold);
+    double insert_limit =
+        insert_base + TABLE_SETTING(own, settings, autovacuum_vacuum_insert_scale_factor) * rows;
+
+    if (highest_dead_limit >= 0 && highest_dead_limit < dead_limit)
+        dead_limit = highest_dead_limit;
+    pgstat_settle(&table->stats, self->storage->transam);
+    return (double)table->stats.dead_rows > dead_limit ||
+           (insert_base >= 0 && (double)table->stats.inserts_since_vacuum > insert_limit);
 }
 
-static VacuumOptions options_for(const Settings *settings, int workers)
+/* table_recheck_autovac. A table with cost settings of its own stays out of the balancing. */
+static void vacuum_with_costs(Worker *worker, Table *table)
 {
-    double delay = settings->autovacuum_vacuum_cost_delay;
-    int64_t limit = settings->autovacuum_vacuum_cost_limit;
-    return (VacuumOptions){delay >= 0 ? delay : settings->vacuum_cost_delay,
-                           larger((limit > 0 ? limit : settings->vacuum_cost_limit) / workers, 1),
-                           true};
+    const Settings *settings = &worker->accessor.proc.instance->settings;
+    const TableDefinition *own = table->definition;
+    double delay = TABLE_SETTING(own, settings, autovacuum_vacuum_cost_delay);
+    int64_t limit = (int64_t)TABLE_SETTING(own, settings, autovacuum_vacuum_cost_limit);
+    bool balances = !own->options.autovacuum_vacuum_cost_delay.given &&
+                    !own->options.autovacuum_vacuum_cost_limit.given;
+
+    worker->launcher->balanced += balances;
+    vacuum_table(&worker->accessor, table,
+                 (VacuumOptions){.cost_delay_ms = delay >= 0 ? delay : settings->vacuum_cost_delay,
+                                 .cost_limit = limit > 0 ? limit : settings->vacuum_cost_limit,
+                                 .sharers = balances ? &worker->launcher->balanced : NULL,
+                                 .gives_way = true});
+    worker->launcher->balanced -= balances;
 }
 
 /* A table that somebody else has locked, another worker too, is left for later. */
 static void vacuum_if_free(Worker *worker, const CatalogEntry *entry)
 {
     Accessor *self = &worker->accessor;
-    const Settings *settings = &self->proc.instance->settings;
     LockTag tag = {.kind = LOCK_TAG_RELATION, .object = entry->relation};
 
     xact_begin(self->xact);
     xact_mark_vacuum(self->xact);
     snapshot_take(self->xact);
     if (lock_acquire(self->locker, tag, SHARE_UPDATE_EXCLUSIVE_LOCK, false) == LOCK_GRANTED &&
-        needs_vacuum(settings, entry->table))
-        vacuum_table(self, entry->table, options_for(settings, worker->launcher->working));
+        needs_vacuum(self, entry->table))
+        vacuum_with_costs(worker, entry->table);
     xact_commit(self->xact, false);
 }
 
@@ -61,14 +75,12 @@ static void work(Worker *worker)
     Accessor *self = &worker->accessor;
     const Catalog *catalog = &worker->launcher->server->catalog;
 
-    worker->launcher->working++;
     xact_connect(self->xact);
     accessor_spend(self, accessor_costs(self)->backend_start);
     for (int i = 0; i < catalog->entries.count; i++)
-        if (needs_vacuum(&self->proc.instance->settings, catalog->entries.items[i]->table))
+        if (needs_vacuum(self, catalog->entries.items[i]->table))
             vacuum_if_free(worker, catalog->entries.items[i]);
     xact_disconnect(self->xact);
-    worker->launcher->working--;
 }
 
 /* In place of a launcher process, each free worker books the next launch that is still to come. */

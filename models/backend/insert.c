@@ -1,6 +1,7 @@
 /* INSERT with its ON CONFLICT, and COPY FROM. */
 #include "models/backend/executor.h"
 
+#include "models/access/pending_sync.h"
 #include "models/buffer/ring.h"
 #include "models/language/expr_tree.h"
 
@@ -256,6 +257,7 @@ static void copy_rows(Session *session, const Statement *statement, OpenTable *o
     VECTOR_RESERVE(self->arena, batch->values, COPY_BATCH_ROWS * table->kept_count + 1);
     session->bulk.ring = self->redo ? NULL : ring_create(self->storage->pool, RING_BULK_WRITE);
     accessor_spend(self, session_costs(session)->file_open);
+    pending_sync_begin_copy(open->table);
 
     for (Series series = series_begin(session, statement); series_advance(session, &series);) {
         if (!alike || !row.bytes)
@@ -275,6 +277,7 @@ static void copy_rows(Session *session, const Statement *statement, OpenTable *o
     if (session->bulk.ring)
         ring_destroy(self->storage->pool, session->bulk.ring);
     session->bulk = (BulkInsert){0};
+    pending_sync_end_copy(self, open->table);
 }
 
 void execute_insert(Session *session, const Statement *statement, OpenTable *open)

@@ -24,7 +24,7 @@ bool table_is_tiny(const Table *table, const Mechanisms *mechanisms)
         return false;
     double rows = table->blocks_at_vacuum
                       ? pages * (double)table->rows_at_vacuum / table->blocks_at_vacuum
-                      : (double)table->live_rows;
+                      : (double)table->stats.live_rows;
     return pages + SCAN_COST_PER_ROW * rows <= LOOKUP_COST;
 }
 
@@ -43,7 +43,7 @@ static bool index_pays(const RowScan *scan, int index, bool tiny, bool stops_ear
     int64_t rows =
         btree_estimate_rows(table->indexes[index], &scan->btree.lower, &scan->btree.upper);
     return (double)rows <=
-           WIDEST_INDEXED_SHARE * (double)larger(table->live_rows, table->loaded.rows);
+           WIDEST_INDEXED_SHARE * (double)larger(table->stats.live_rows, table->loaded.rows);
 }
 
 static void reset(RowScan *scan, Session *session, OpenTable *open)

@@ -1,5 +1,6 @@
 #include "models/backend/executor.h"
 
+#include "models/access/pending_sync.h"
 #include "models/buffer/ring.h"
 
 #include <string.h>
@@ -192,6 +193,11 @@ void session_end_transaction(Session *session, bool commit)
         /* Before the abort, which gives up a subtransaction's locks first. */
         if (!commit)
             utility_settle_changes(session, 0, false);
+        for (int i = 0; i < session->changes.count; i++) {
+            const CatalogChange *change = &session->changes.items[i];
+            if (change->after && change->after == change->entry->table)
+                pending_sync_commit(self, change->after);
+        }
         bool changed_catalog = session->changes.count > 0;
         xact_set_end_hook(self->xact, changed_catalog ? settle_changes : NULL, session);
         /* Files are removed only once the commit is durable. */

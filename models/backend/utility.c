@@ -5,6 +5,7 @@
  */
 #include "models/backend/executor.h"
 
+#include "models/access/pending_sync.h"
 #include "models/access/vacuum.h"
 #include "models/buffer/drop.h"
 
@@ -32,6 +33,8 @@ static void replace_table(Session *session, CatalogEntry *entry, const TableDefi
     Table *after = definition
                        ? table_from_definition(self->storage, definition, entry->relation, false)
                        : NULL;
+    if (after)
+        pending_sync_begin(self, after);
     VECTOR_ADD(self->arena, session->changes) = (CatalogChange){entry, entry->table, after};
     entry->table = after;
     entry->generation++;
@@ -119,7 +122,8 @@ static void lock_table(Session *session, const Statement *statement, const Name 
                      name->written);
     session_open_table(session, entry->name, statement->lock_mode, name->written);
     /* Standbys are told of this lock, under an XID. */
-    if (statement->lock_mode == ACCESS_EXCLUSIVE_LOCK && !session->accessor.storage->standby)
+    if (statement->lock_mode == ACCESS_EXCLUSIVE_LOCK && !session->accessor.storage->standby &&
+        !session->server->instance->settings.wal_is_minimal)
         xact_current_xid(session->accessor.xact);
 }
 
@@ -138,7 +142,7 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     if (open)
         vacuum_table(self, open->table,
                      (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,
-                                     settings->vacuum_cost_limit, false});
+                                     .cost_limit = settings->vacuum_cost_limit});
     session_end_transaction(session, true);
 }
 

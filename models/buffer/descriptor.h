@@ -17,6 +17,7 @@ typedef enum ForkKind {
     FORK_FREE_SPACE,
     FORK_VISIBILITY,
     FORK_INDEX,
+    FORK_INDEX_FREE_SPACE,
     FORK_SEQUENCE,
     FORK_CATALOG
 } ForkKind;
@@ -27,11 +28,23 @@ typedef struct Fork {
     uint32_t relation; /* the number in its lock tags */
     ForkKind kind;
     bool logged;
+    bool skips_wal; /* for now, under wal_level = minimal */
     bool dropped;
     Block blocks;
     File *file;
     int64_t hits, reads; /* as pg_statio counts them */
 } Fork;
+
+static inline bool fork_is_of_index(const Fork *fork)
+{
+    return fork->kind == FORK_INDEX || fork->kind == FORK_INDEX_FREE_SPACE;
+}
+
+/* RelationNeedsWAL */
+static inline bool fork_needs_wal(const Fork *fork)
+{
+    return fork->logged && !fork->skips_wal;
+}
 
 typedef struct PageTag {
     uint32_t fork; /* 0 in a buffer that holds no page */

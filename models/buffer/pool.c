@@ -122,11 +122,11 @@ static Buffer *read_page(BufferUser *user, Fork *fork, Block block, Ring *ring)
     if (buffer->descriptor->flags & BUFFER_VALID || !buffer_fill(user, buffer, fork)) {
         user->hits++;
         fork->hits++;
-        *(fork->kind == FORK_INDEX ? &stats->idx_blks_hit : &stats->heap_blks_hit) += counts;
+        *(fork_is_of_index(fork) ? &stats->idx_blks_hit : &stats->heap_blks_hit) += counts;
     } else {
         user->misses++;
         fork->reads++;
-        *(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read) += counts;
+        *(fork_is_of_index(fork) ? &stats->idx_blks_read : &stats->heap_blks_read) += counts;
     }
     return buffer;
 }

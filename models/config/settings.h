@@ -69,7 +69,7 @@ typedef const char *SettingText;
     X(bool,        vacuum_truncate,                        "",    "on") \
     X(int64_t,     wal_buffers,                            "8kB", "-1") \
     X(SettingText, wal_compression,                        "",    "off") \
-    X(SettingText, wal_level,                              "",    "minimal") \
+    X(SettingText, wal_level,                              "",    "replica") \
     X(bool,        wal_log_hints,                          "",    "off") \
     X(int64_t,     wal_skip_threshold,                     "kB",  "0") \
     X(int64_t,     wal_writer_delay,                       "ms",  "200") \

@@ -73,6 +73,35 @@ typedef struct LoadedRows {
     ColumnFormula *formulas; /* by kept position */
 } LoadedRows;
 
+/* The storage parameters that override a setting, with the server's limits. -1 is no limit. */
+/* clang-format off */
+#define TABLE_SETTINGS(X) \
+    X(autovacuum_vacuum_threshold,           0,  INT32_MAX) \
+    X(autovacuum_vacuum_max_threshold,       -1, INT32_MAX) \
+    X(autovacuum_vacuum_scale_factor,        0,  100) \
+    X(autovacuum_vacuum_insert_threshold,    -1, INT32_MAX) \
+    X(autovacuum_vacuum_insert_scale_factor, 0,  100) \
+    X(autovacuum_vacuum_cost_delay,          0,  100) \
+    X(autovacuum_vacuum_cost_limit,          1,  10000)
+/* clang-format on */
+
+typedef struct TableSetting {
+    bool given;
+    double value;
+} TableSetting;
+
+typedef struct TableOptions {
+#define X(name, low, high) TableSetting name;
+    TABLE_SETTINGS(X)
+#undef X
+    TableSetting vacuum_truncate;
+    TableSetting vacuum_index_cleanup; /* not given for `auto` */
+} TableOptions;
+
+/* The table's own value, or else the server's. */
+#define TABLE_SETTING(definition, settings, name) \
+    ((definition)->options.name.given ? (definition)->options.name.value : (double)(settings)->name)
+
 typedef struct TableDefinition {
     const char *name;
     VECTOR(Column) columns;
@@ -80,6 +109,7 @@ typedef struct TableDefinition {
     int fillfactor;
     bool unlogged;
     bool autovacuum_enabled;
+    TableOptions options;
     VECTOR(IndexDefinition) indexes;
     VECTOR(ForeignKey) foreign_keys;
     VECTOR(LoadedRows) loaded;

@@ -8,6 +8,7 @@
 enum {
     END_RECORD_BYTES = 34,
     SUBXID_LIST_HEADER_BYTES = 8,
+    DATABASE_INFO_BYTES = 12, /* logical decoding must know whose commit it is */
     ASSIGNMENT_RECORD_BYTES = 37 + MAX_CACHED_SUBXIDS * sizeof(Xid),
 };
 
@@ -51,7 +52,8 @@ static Xid assign_xid(Xact *xact, int depth, Xid parent)
         subtrans_store_parent(xact, xid);
     lock_acquire_at_depth(xact->locker, xid_lock_tag(xid), EXCLUSIVE_LOCK, depth);
     /* Standbys are told whose they are. */
-    if (parent && ++xact->unreported_subxids == MAX_CACHED_SUBXIDS) {
+    if (parent && !xact->proc->instance->settings.wal_is_minimal &&
+        ++xact->unreported_subxids == MAX_CACHED_SUBXIDS) {
         wal_insert(xact->proc, xact->transam->storage.wal, ASSIGNMENT_RECORD_BYTES, 0);
         xact->unreported_subxids = 0;
     }
@@ -156,7 +158,10 @@ static void record_commit(Xact *xact, bool synchronous)
     bool flush = synchronous && self->last_wal_end != 0;
 
     int ticket = xact_delay_checkpoints(xact->transam);
-    Lsn end = wal_insert(self, wal, xact_record_bytes(tree), 0);
+    Lsn end = wal_insert(self, wal,
+                         xact_record_bytes(tree) +
+                             (self->instance->settings.wal_is_logical ? DATABASE_INFO_BYTES : 0),
+                         0);
     if (flush)
         wal_flush(self, wal, end);
     else

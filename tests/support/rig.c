@@ -68,9 +68,6 @@ void rig_set_processor_costs(Rig *rig)
 
 Instance *rig_start(Rig *rig)
 {
-    if (!rig->settings.wal_level)
-        rig->settings.wal_level = "replica";
-    rig->settings.wal_compression = "off";
     settings_resolve(&rig->settings, &rig->mechanisms);
     rig->instance =
         instance_create(rig->arena, &rig->mechanisms, &rig->settings, &rig->profile, 1, rig->exact);

@@ -10,19 +10,63 @@
 /* The bits of LIKE's INCLUDING clauses that matter, as the parser numbers them. */
 enum { LIKE_DEFAULTS = 1 << 3, LIKE_IDENTITY = 1 << 5, LIKE_INDEXES = 1 << 6 };
 
+static bool option_truth(const SqlText *text, const PgQuery__DefElem *option)
+{
+    bool truth = true;
+    if (option->arg && !word_to_bool(tree_word(text, option->arg), &truth))
+        text_refuse(text, option, "this is not a value for %s; write on or off", option->defname);
+    return truth;
+}
+
+static TableSetting option_number(const SqlText *text, const PgQuery__DefElem *option, double low,
+                                  double high)
+{
+    const char *word = option->arg ? tree_word(text, option->arg) : NULL;
+    char *end = NULL;
+    double value = word ? g_ascii_strtod(word, &end) : 0;
+
+    if (!word || end == word || *end || !(value >= low && value <= high))
+        text_refuse(text, option, "this is not a value for %s; give a number from %.10g to %.10g",
+                    option->defname, low, high);
+    return (TableSetting){true, value};
+}
+
+/* Returns false if the parameter is not modelled. */
+static bool set_option(const SqlText *text, TableDefinition *table, const PgQuery__DefElem *option)
+{
+    const char *name = option->defname;
+    const char *word = option->arg ? tree_word(text, option->arg) : NULL;
+
+#define X(setting, low, high)                                            \
+    if (g_str_equal(name, #setting)) {                                   \
+        table->options.setting = option_number(text, option, low, high); \
+        return true;                                                     \
+    }
+    TABLE_SETTINGS(X)
+#undef X
+    if (g_str_equal(name, "fillfactor"))
+        table->fillfactor = option_fillfactor(text, option);
+    else if (g_str_equal(name, "autovacuum_enabled"))
+        table->autovacuum_enabled = option_truth(text, option);
+    else if (g_str_equal(name, "vacuum_truncate"))
+        table->options.vacuum_truncate = (TableSetting){true, option_truth(text, option)};
+    else if (g_str_equal(name, "vacuum_index_cleanup"))
+        table->options.vacuum_index_cleanup =
+            word && g_ascii_strcasecmp(word, "auto") == 0
+                ? (TableSetting){0}
+                : (TableSetting){true, option_truth(text, option)};
+    else
+        return false;
+    return true;
+}
+
 void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const PgQuery__DefElem *option = options[i]->def_elem;
-        const char *name = option->defname;
-        if (*option->defnamespace || !word_in(name, "fillfactor autovacuum_enabled"))
+        if (*option->defnamespace || !set_option(text, table->definition, option))
             text_note(text, option, "storage parameter %s%s%s is not modelled",
-                      option->defnamespace, *option->defnamespace ? "." : "", name);
-        else if (g_str_equal(name, "fillfactor"))
-            table->definition->fillfactor = option_fillfactor(text, option);
-        else if (!word_to_bool(option->arg ? tree_word(text, option->arg) : "on",
-                               &table->definition->autovacuum_enabled))
-            text_refuse(text, option, "this is not a value for %s; write on or off", name);
+                      option->defnamespace, *option->defnamespace ? "." : "", option->defname);
     }
 }
 

@@ -1,0 +1,93 @@
+#include "models/access/pending_sync.h"
+
+#include "models/buffer/write_behind.h"
+
+enum { IMAGES_PER_RECORD = 32, IMAGES_RECORD_BYTES = 24, BLOCK_REFERENCE_BYTES = 8 };
+
+void pending_sync_begin(Accessor *self, Table *table)
+{
+    const Instance *instance = self->proc.instance;
+    Fork *forks[MAX_TABLE_FORKS];
+
+    table->awaits_sync = instance->settings.wal_is_minimal && table->heap->logged;
+    if (table->awaits_sync && instance->mechanisms.wal_skip == WAL_SKIP_ALL)
+        for (int i = table_list_forks(table, forks) - 1; i >= 0; i--)
+            forks[i]->skips_wal = true;
+}
+
+/* FlushRelationsAllBuffers, which passes over the whole pool once, then smgrimmedsync. */
+static void sync_forks(Accessor *self, Fork *const *forks, int count)
+{
+    BufferPool *pool = self->storage->pool;
+
+    accessor_spend(self, (double)pool->size *
+                             machine_scan_line_ns(pool->instance->machine,
+                                                  (double)pool->size * CACHE_LINE_BYTES));
+    for (int i = 0; i < count; i++) {
+        for (Block block = 0; block < forks[i]->blocks; block++) {
+            proc_order(&self->proc);
+            BufferDescriptor *descriptor =
+                buffer_table_lookup(&pool->table, (PageTag){forks[i]->number, block});
+            if (descriptor)
+                write_behind_buffer(&self->buffers, descriptor);
+        }
+        if (pool->instance->settings.fsync && forks[i]->blocks > 0) {
+            proc_wait_start(&self->proc, WAIT_DATA_FILE_SYNC);
+            file_sync(&self->proc.task, forks[i]->file);
+            proc_wait_end(&self->proc, WAIT_DATA_FILE_SYNC);
+        }
+    }
+}
+
+/* log_newpage_range. The images keep their holes, as the pages may be of any kind. */
+static void log_fork(Accessor *self, Fork *fork)
+{
+    for (Block first = 0; first < fork->blocks; first += IMAGES_PER_RECORD) {
+        int images = (int)smaller(IMAGES_PER_RECORD, fork->blocks - first);
+        int bytes = IMAGES_RECORD_BYTES;
+        for (int i = 0; i < images; i++) {
+            Buffer *buffer = buffer_read(&self->buffers, fork, first + i, NULL);
+            buffer_lock(&self->buffers, buffer, LW_EXCLUSIVE);
+            buffer_mark_dirty(&self->buffers, buffer, 0);
+            buffer_unlock_release(&self->buffers, buffer);
+            bytes += BLOCK_REFERENCE_BYTES + accessor_make_image(self, fork, 0);
+        }
+        wal_insert(&self->proc, self->storage->wal, bytes, images);
+    }
+}
+
+void pending_sync_begin_copy(Table *table)
+{
+    table->heap->skips_wal |= table->awaits_sync;
+}
+
+void pending_sync_end_copy(Accessor *self, Table *table)
+{
+    if (table->awaits_sync && self->proc.instance->mechanisms.wal_skip == WAL_SKIP_COPY) {
+        sync_forks(self, &table->heap, 1);
+        table->heap->skips_wal = false;
+    }
+}
+
+void pending_sync_commit(Accessor *self, Table *table)
+{
+    int64_t threshold_bytes = self->proc.instance->settings.wal_skip_threshold * 1024;
+    Fork *forks[MAX_TABLE_FORKS];
+    Fork *large[MAX_TABLE_FORKS];
+    int count = table->heap->skips_wal ? table_list_forks(table, forks) : 0;
+    int large_count = 0;
+
+    for (int i = 0; i < count; i++) {
+        int64_t relation_blocks = 0;
+        for (int k = 0; k < count; k++)
+            relation_blocks += forks[k]->relation == forks[i]->relation ? forks[k]->blocks : 0;
+        if (relation_blocks * PAGE_BYTES >= threshold_bytes)
+            large[large_count++] = forks[i];
+        else
+            log_fork(self, forks[i]);
+        forks[i]->skips_wal = false;
+    }
+    if (large_count > 0)
+        sync_forks(self, large, large_count);
+    table->awaits_sync = false;
+}
