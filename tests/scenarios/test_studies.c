@@ -79,6 +79,21 @@ TEST(faulty_studies_are_refused_with_their_place)
         {"published.csv", "s/500/many/", "reproduce", "published.csv:3: published is \"many\""},
         {"published.csv", "s/100,predict/100,guess/", "reproduce", "published.csv:4: the role"},
         {"published.csv", "s/^longest/lost/", "reproduce", "published.csv:4: the scenario has no"},
+        {"published.csv", "s/800/20,100/", "reproduce", "published.csv:2: this line has 5 fields"},
+        {"published.csv", "s/800/\"20,100\"/", "reproduce", ":2: published is \"20,100\""},
+        {"published.csv", "s/,/;/g; s/800/20.100/", "reproduce", ":2: published is \"20.100\""},
+        {"published.csv", "s/500,//", "reproduce", "published.csv:3: this line has 3 fields"},
+        {"published.csv", "s/500/0/", "reproduce", "published.csv:3: published is \"0\""},
+        {"published.csv", "s/500/\"500/", "reproduce", "published.csv:3: a quote"},
+        {"published.csv", "s/role/role,Role/", "reproduce", "published.csv:1: more than one"},
+        {"published.csv", "s/metric/what/", "reproduce", "published.csv:1: no column"},
+        {"published.csv", "s/^long,tps/long,tsp/", "fit", "published.csv:3: there is no metric"},
+        {"published.csv", "s/^long,tps/long,group.mian.tps/", "reproduce",
+         "published.csv:3: no run"},
+        {"published.csv", "s/^longest/short/", "reproduce", ":4: the cell \"short\" is repeated"},
+        {"published.csv", "s|^longest|long/tps|", "reproduce", "is repeated from line 3"},
+        {"published.csv", "s/^longest/lost/", "reproduce --set nap=long",
+         ":4: the scenario has no"},
         {"study.yaml", "s/cells: long,/cells: lung,/", "reproduce", "study.yaml:3: no cell has"},
         {"study.yaml", "s/{assum/{cost: parse}, &/", "fit", "2 parameters for 1 cells"},
         {"study.yaml", "s/{assum.*}/{cost: prase}/", "fit", "study.yaml:6: this names a cost"},
@@ -102,6 +117,52 @@ static double published(const Study *study, const char *name)
     return NAN;
 }
 
+TEST(figures_read_alike_however_they_were_saved)
+{
+    static const char *const files[] = {
+        /* R's write.csv and write.csv2. */
+        "\"\",\"cell\",\"metric\",\"published\",\"role\"\n\"1\",\"short\",\"tps\",1e+05,\"fit\"\n"
+        "\"2\",\"long\",\"tps\",500.25,\"predict\"\n",
+        "\"cell\";\"metric\";\"published\";\"role\"\n\"short\";\"tps\";100000;\"fit\"\n"
+        "\"long\";\"tps\";500,25;\"predict\"\n",
+        /* A spreadsheet with a title, a column of remarks and empty cells around. */
+        "\xef\xbb\xbfOur runs,,,,,\r\n,,,,,\r\nRole,Cell,Remark,Metric,Published,\r\n"
+        "fit,short,\"warm, "
+        "\"\"mostly\"\"\r\nso\",tps,100000,\r\n,,,,,\r\npredict,long,,tps,500.25,",
+        "cell\tmetric\tpublished\trole\nshort \ttps\t 100000\tFit\nlong\ttps\t500.25\tpredict\n",
+    };
+    g_autoptr(Sandbox) box = create_study();
+
+    for (int i = 0; i < LENGTH_OF(files); i++) {
+        Error error = {0};
+        sandbox_write(box, "naps/published.csv", files[i]);
+
+        Study *study = study_open(sandbox_path(box, "naps"), &error);
+        assert_string_equal(error.message, "");
+        assert_int_equal(study->cells.count, 2);
+        assert_true(published(study, "short") == 100000 && published(study, "long") == 500.25);
+        study_close(study);
+    }
+}
+
+TEST(a_progress_line_may_be_at_a_standstill_but_not_repeated)
+{
+    g_autoptr(Sandbox) box = create_study();
+    Error error = {0};
+
+    sandbox_write(box, "naps/progress.csv",
+                  "point,time_s,tps,latency_avg_ms,latency_stddev_ms,role\n"
+                  "long,1,250,20,1,predict\nlong,2,0.0,0.000,0.000,predict\n");
+    Study *study = study_open(sandbox_path(box, "naps"), &error);
+    assert_string_equal(error.message, "");
+    assert_true(published(study, "long/slowest_tps") == 0);
+    study_close(study);
+
+    sandbox_shell(box, "sed -i 3p naps/progress.csv");
+    assert_null(study_open(sandbox_path(box, "naps"), &error));
+    assert_contains(error.message, "progress.csv:4: time_s does not advance");
+}
+
 /* Its lines fall under 60% of 333 tps at 35.2 s, 75.2 s and 86 s. */
 TEST(progress_lines_are_summed_up_as_a_reader_would)
 {
@@ -123,6 +184,8 @@ int main(void)
         cmocka_unit_test(every_machine_that_a_point_ran_on_is_named),
         cmocka_unit_test(the_fit_finds_an_assumption_from_fit_cells_alone),
         cmocka_unit_test(faulty_studies_are_refused_with_their_place),
+        cmocka_unit_test(figures_read_alike_however_they_were_saved),
+        cmocka_unit_test(a_progress_line_may_be_at_a_standstill_but_not_repeated),
         cmocka_unit_test(progress_lines_are_summed_up_as_a_reader_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,13 +19,18 @@ static void keep_run(void *study, Run *run)
     study_take_run(study, run);
 }
 
+/* --set may narrow an axis, and then leaves cells out on purpose: the file's points count too. */
 static bool check_cells(const Study *study, Error *error)
 {
-    const Sweep *sweep = &study->plan->sweep;
+    Sweep sweeps[2] = {study->plan->sweep};
     Sentences points = {0};
 
-    for (int position = 0; position < sweep_size(sweep); position++)
-        VECTOR_ADD(study->arena, points) = point_name(study->arena, sweep, position);
+    if (!sweep_read(study->arena, node_get(study->scenario, "sweep"), &(Overrides){0}, &sweeps[1],
+                    &(Axes){0}, error))
+        return false;
+    for (int i = 0; i < LENGTH_OF(sweeps); i++)
+        for (int position = 0; position < sweep_size(&sweeps[i]); position++)
+            VECTOR_ADD(study->arena, points) = point_name(study->arena, &sweeps[i], position);
     for (int i = 0; i < study->cells.count; i++) {
         const Cell *cell = &study->cells.items[i];
         bool found = false;
@@ -38,7 +43,6 @@ static bool check_cells(const Study *study, Error *error)
     return true;
 }
 
-/* --set may narrow an axis, and then leaves cells out on purpose. */
 static bool prepare(const Arguments *arguments, const char *name, Studies *studies, Error *error)
 {
     Overrides overrides = {0};
@@ -49,7 +53,7 @@ static bool prepare(const Arguments *arguments, const char *name, Studies *studi
 
     VECTOR_ADD(arguments->arena, *studies) = study;
     study->plan = plan_from_tree(study->scenario, &overrides, error);
-    return study->plan && (arguments_find(arguments, "set") || check_cells(study, error));
+    return study->plan && check_cells(study, error);
 }
 
 static void print_notes(const Study *study)
@@ -199,7 +203,8 @@ static bool reproduce_study(const Arguments *arguments, Study *study, Error *err
     for (int i = 0; i < arguments->operands.count; i++)
         options.command = arena_printf(study->arena, "%s %s", i ? options.command : "",
                                        shell_word(study->arena, arguments->operands.items[i]));
-    if (!simulate_with(&command_reproduce, arguments, study->plan, &options, error))
+    if (!simulate_with(&command_reproduce, arguments, study->plan, &options, error) ||
+        !study_check_simulated(study, error))
         return false;
     print_notes(study);
     if (arguments->format == FORMAT_TEXT) {

@@ -1,14 +1,15 @@
 #include "tools/input/catalog.h"
 
 #include "results/embedded.h"
-#include "sim/arena.h"
+#include "tools/input/sheet.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
 
 #include <glib.h>
 #include <string.h>
 
-enum { NAME, TYPE, UNIT, DEFAULT, MINIMUM, MAXIMUM, VALUES, FIRST, LAST, COLUMNS };
+enum { NAME, TYPE, UNIT, DEFAULT, MINIMUM, MAXIMUM, VALUES, FIRST, LAST };
+static const char columns[] = "name|type|unit|default|min|max|values|first|last";
 
 /* Rows in the form of settings.csv, which they take precedence over. */
 static const char amendments[] =
@@ -65,13 +66,10 @@ static gboolean equal_any_case(const void *one, const void *other)
 }
 
 /* A row that is added later is found first. */
-static SettingDefinition *add_row(Catalog *catalog, char *line)
+static void add_row(Catalog *catalog, const char *const *fields)
 {
     SettingDefinition *row = ARENA_NEW(catalog->arena, SettingDefinition);
-    const char *fields[COLUMNS];
 
-    for (int i = 0; i < COLUMNS; i++)
-        fields[i] = strsep(&line, ",");
     *row = (SettingDefinition){
         .name = fields[NAME],
         .type = (SettingType)choices_find("bool|integer|real|enum|string", fields[TYPE]),
@@ -85,29 +83,28 @@ static SettingDefinition *add_row(Catalog *catalog, char *line)
         .read_only = choices_find(read_only_names, fields[NAME]) >= 0,
         .next = g_hash_table_lookup(catalog->by_name, fields[NAME]),
     };
+    if (row->first == release_find("9.5") && !g_str_has_suffix(row->name, "_wal_size"))
+        row->first = release_find("9.4");
     g_hash_table_insert(catalog->by_name, (char *)row->name, row);
     VECTOR_ADD(catalog->arena, catalog->rows) = row;
-    return row;
 }
 
 static void *build_catalog(void *unused)
 {
+    static const char path[] = "tools/input/settings.csv";
     Arena *arena = arena_create();
     Catalog *catalog = g_new(Catalog, 1); /* leak checkers do not look inside an arena */
-    char *rest, *rows = arena_copy_text(arena, embedded_text("tools/input/settings.csv"));
+    SheetRows rows = {0};
+    Error error;
 
     (void)unused;
     *catalog =
         (Catalog){.arena = arena, .by_name = g_hash_table_new(hash_any_case, equal_any_case)};
-    strtok_r(rows, "\r\n", &rest);
-    for (char *line; (line = strtok_r(NULL, "\r\n", &rest));) {
-        SettingDefinition *row = add_row(catalog, line);
-        if (row->first == release_find("9.5") && !g_str_has_suffix(row->name, "_wal_size"))
-            row->first = release_find("9.4");
-    }
-    rows = arena_copy_text(arena, amendments);
-    for (char *line = strtok_r(rows, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-        add_row(catalog, line);
+    if (!sheet_read(arena, arena_printf(arena, "%s%s", embedded_text(path), amendments), path,
+                    columns, "", &rows, &error))
+        g_error("%s", error.message);
+    for (int i = 0; i < rows.count; i++)
+        add_row(catalog, rows.items[i].texts);
     return catalog;
 }
 
@@ -145,6 +142,13 @@ bool catalog_span(const char *name, const Release **first, const Release **last)
         }
     }
     return *first != NULL;
+}
+
+const SettingDefinition *catalog_newest(const char *name)
+{
+    const Release *first, *last;
+
+    return catalog_span(name, &first, &last) ? catalog_find(name, last) : NULL;
 }
 
 const char *catalog_nearest(const char *name, const Release *release)

@@ -34,5 +34,8 @@ const SettingDefinition *catalog_find(const char *name, const Release *release);
 /* The oldest and newest releases with a setting of that name. False if none has it. */
 bool catalog_span(const char *name, const Release **first, const Release **last);
 
+/* As the newest release that has it defines it. NULL if none has it. */
+const SettingDefinition *catalog_newest(const char *name);
+
 /* The release's setting whose name is most like `name`, or NULL. */
 const char *catalog_nearest(const char *name, const Release *release);

@@ -2,6 +2,8 @@
 
 #include "results/embedded.h"
 #include "results/text.h"
+#include "tools/input/metric.h"
+#include "tools/input/sheet.h"
 #include "tools/input/text.h"
 #include "tools/study/stalls.h"
 
@@ -11,53 +13,13 @@
 
 /* ---- Reading ---- */
 
-/* One line of a CSV file without quotes. */
-typedef struct Record {
-    char **headings, **fields;
-    Place place;
-    Error *error;
-} Record;
-
-typedef bool RecordReader(Study *study, const Record *record);
-
-static bool read_text(Study *study, const Record *record, const char *heading, const char **text)
+static bool read_role(const char *text, Place place, Role *role, Error *error)
 {
-    for (int i = 0; record->headings[i] && record->fields[i]; i++) {
-        if (strcmp(record->headings[i], heading) == 0) {
-            *text = arena_copy_text(study->arena, record->fields[i]);
-            return true;
-        }
-    }
-    error_input(record->error, record->place, "the line has no column \"%s\"; add it", heading);
-    return false;
-}
-
-static bool read_figure(Study *study, const Record *record, const char *heading, double *figure)
-{
-    const char *text;
-    Quantity quantity;
-
-    if (!read_text(study, record, heading, &text))
-        return false;
-    if (!quantity_parse(text, &quantity) || quantity.dimension != DIMENSION_NONE ||
-        quantity.value <= 0)
-        return error_input(record->error, record->place,
-                           "%s is \"%.40s\"; write a number above 0, without a unit", heading,
-                           text);
-    *figure = quantity.value;
-    return true;
-}
-
-static bool read_role(Study *study, const Record *record, Role *role)
-{
-    const char *text;
-    if (!read_text(study, record, "role", &text))
-        return false;
-
     int choice = choices_find("fit|predict", text);
+
     *role = choice == 0 ? ROLE_FIT : ROLE_PREDICT;
-    return choice >= 0 || error_input(record->error, record->place,
-                                      "the role is \"%.40s\"; write fit or predict", text);
+    return choice >= 0 ||
+           error_input(error, place, "the role is \"%.40s\"; write fit or predict", text);
 }
 
 static Cell *add_cell(Study *study, const char *name, const char *metric, Role role)
@@ -68,16 +30,53 @@ static Cell *add_cell(Study *study, const char *name, const char *metric, Role r
     return cell;
 }
 
-static bool read_cell(Study *study, const Record *record)
+static const StallFigure *find_stall_figure(const char *name)
 {
-    Cell *cell = add_cell(study, NULL, NULL, ROLE_PREDICT);
+    for (const StallFigure *figure = stall_figures; figure->name; figure++)
+        if (strcmp(figure->name, name) == 0)
+            return figure;
+    return NULL;
+}
 
-    cell->in_table = true;
-    cell->place = record->place;
-    return read_text(study, record, "cell", &cell->name) &&
-           read_text(study, record, "metric", &cell->metric) &&
-           read_figure(study, record, "published", &cell->published) &&
-           read_role(study, record, &cell->role);
+static bool read_cells(Study *study, const char *path, Error *error)
+{
+    enum { CELL, METRIC, PUBLISHED, ROLE };
+    const char *text = files_text(study->files, path, (Place){0}, error);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    SheetRows rows = {0};
+
+    if (!text || !sheet_read(study->arena, text, path, "cell|metric|published|role", "published",
+                             &rows, error))
+        return false;
+    for (int i = 0; i < rows.count; i++) {
+        SheetRow *row = &rows.items[i];
+        Cell *cell = add_cell(study, row->texts[CELL], row->texts[METRIC], ROLE_PREDICT);
+
+        cell->in_table = true;
+        cell->place = row->place;
+        cell->published = row->numbers[PUBLISHED];
+        if (!read_role(row->texts[ROLE], row->place, &cell->role, error) ||
+            !(find_stall_figure(cell->metric) ||
+              metric_check_name(cell->metric, row->place, error)))
+            return false;
+        if (cell->published <= 0)
+            return error_input(error, row->place,
+                               "published is \"%.40s\", and errors are shares of it; write a "
+                               "number above 0, or remove the line",
+                               row->texts[PUBLISHED]);
+
+        /* POINT and POINT/METRIC are two names for one figure. */
+        char *long_name = arena_printf(study->arena, "%s/%s", cell->name, cell->metric);
+        const SheetRow *earlier = g_hash_table_lookup(seen, cell->name);
+        if (earlier || (earlier = g_hash_table_lookup(seen, long_name)))
+            return error_input(error, row->place,
+                               "the cell \"%.200s\" is repeated from line %d; keep one of them, or "
+                               "name those of different metrics POINT/METRIC",
+                               cell->name, earlier->place.line);
+        g_hash_table_insert(seen, (char *)cell->name, row);
+        g_hash_table_insert(seen, long_name, row);
+    }
+    return true;
 }
 
 static Timeline *find_timeline(const Study *study, const char *point)
@@ -88,40 +87,42 @@ static Timeline *find_timeline(const Study *study, const char *point)
     return NULL;
 }
 
-static bool read_progress_line(Study *study, const Record *record)
+#define FIGURES "time_s|tps|latency_avg_ms|latency_stddev_ms"
+
+static bool read_progress(Study *study, const char *path, Error *error)
 {
-    const char *point;
-    Role role;
-    ProgressLine line;
-
-    if (!read_text(study, record, "point", &point) || !read_role(study, record, &role) ||
-        !read_figure(study, record, "time_s", &line.end_seconds) ||
-        !read_figure(study, record, "tps", &line.tps) ||
-        !read_figure(study, record, "latency_avg_ms", &line.latency_avg_ms) ||
-        !read_figure(study, record, "latency_stddev_ms", &line.latency_stddev_ms))
-        return false;
-    if (!find_timeline(study, point))
-        VECTOR_ADD(study->arena, study->timelines) = (Timeline){point, .role = role};
-
-    Timeline *timeline = find_timeline(study, point);
-    VECTOR_ADD(study->arena, timeline->published) = line;
-    return timeline->role == role ||
-           error_input(record->error, record->place,
-                       "the point's earlier lines have the other role; give them all the same");
-}
-
-static bool read_records(Study *study, const char *path, RecordReader *read, Error *error)
-{
+    enum { POINT, TIME, TPS, AVERAGE, STDDEV, ROLE };
     const char *text = files_text(study->files, path, (Place){0}, error);
-    if (!text)
-        return false;
+    SheetRows rows = {0};
 
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    g_auto(GStrv) headings = g_strsplit(lines[0] ? lines[0] : "", ",", -1);
-    for (int i = 1; lines[0] && lines[i]; i++) {
-        g_auto(GStrv) fields = g_strsplit(lines[i], ",", -1);
-        if (fields[0] && !read(study, &(Record){headings, fields, {path, i + 1}, error}))
+    if (!text ||
+        !sheet_read(study->arena, text, path, "point|" FIGURES "|role", FIGURES, &rows, error))
+        return false;
+    for (int i = 0; i < rows.count; i++) {
+        const SheetRow *row = &rows.items[i];
+        ProgressLine line = {row->numbers[TIME], row->numbers[TPS], row->numbers[AVERAGE],
+                             row->numbers[STDDEV]};
+        Role role;
+
+        if (!read_role(row->texts[ROLE], row->place, &role, error))
             return false;
+        if (!find_timeline(study, row->texts[POINT]))
+            VECTOR_ADD(study->arena, study->timelines) =
+                (Timeline){row->texts[POINT], role, .place = row->place};
+
+        Timeline *timeline = find_timeline(study, row->texts[POINT]);
+        ProgressLines *lines = &timeline->published;
+        if (timeline->role != role)
+            return error_input(error, row->place,
+                               "the point's earlier lines have the other role; give them all the "
+                               "same");
+        if (line.end_seconds <= (lines->count ? lines->items[lines->count - 1].end_seconds : 0))
+            return error_input(error, row->place,
+                               "time_s does not advance; give each of a point's lines once, in "
+                               "order of time");
+        if (line.tps < 0 || line.latency_avg_ms < 0 || line.latency_stddev_ms < 0)
+            return error_input(error, row->place, "a rate or a latency is below 0; correct it");
+        VECTOR_ADD(study->arena, *lines) = line;
     }
     return true;
 }
@@ -136,8 +137,8 @@ bool published_read(Study *study, Error *error)
 {
     const char *progress = study_path(study, "progress.csv");
 
-    if (!read_records(study, study_path(study, "published.csv"), read_cell, error) ||
-        (exists(progress) && !read_records(study, progress, read_progress_line, error)))
+    if (!read_cells(study, study_path(study, "published.csv"), error) ||
+        (exists(progress) && !read_progress(study, progress, error)))
         return false;
     for (int i = 0; i < study->timelines.count; i++) {
         const Timeline *timeline = &study->timelines.items[i];
@@ -145,7 +146,7 @@ bool published_read(Study *study, Error *error)
         for (const StallFigure *figure = stall_figures; figure->name; figure++) {
             const char *name = arena_printf(study->arena, "%s/%s", timeline->point, figure->name);
             Cell *cell = add_cell(study, name, figure->name, timeline->role);
-            cell->place = (Place){progress, 0};
+            cell->place = timeline->place;
             cell->published = figure->of(&timeline->published);
         }
     }
@@ -183,15 +184,30 @@ bool cell_refuse(const Cell *cell, Error *error)
 
 double cell_value(const Cell *cell, const Outcome *outcome)
 {
-    for (const StallFigure *figure = stall_figures; figure->name; figure++) {
-        if (strcmp(figure->name, cell->metric) == 0) {
-            ProgressLines lines = progress_lines(outcome->arena, outcome);
-            return lines.count > 0 ? figure->of(&lines) : NAN;
-        }
+    const StallFigure *figure = find_stall_figure(cell->metric);
+    if (figure) {
+        ProgressLines lines = progress_lines(outcome->arena, outcome);
+        return lines.count > 0 ? figure->of(&lines) : NAN;
     }
 
     const Metric *metric = metrics_find(&outcome->metrics, "%s", cell->metric);
-    return metric ? metric->value : NAN;
+    return metric ? metric->value : metric_is_zero_if_absent(cell->metric) ? 0 : NAN;
+}
+
+bool study_check_simulated(const Study *study, Error *error)
+{
+    for (int i = 0; i < study->cells.count; i++) {
+        const Cell *cell = &study->cells.items[i];
+        if (!cell->in_table || !cell->run || !isnan(cell->simulated))
+            continue;
+        if (find_stall_figure(cell->metric))
+            return error_input(error, cell->place,
+                               "%s needs progress lines; give the scenario a run.progress",
+                               cell->metric);
+        if (!metric_check_in(&cell->run->outcome->metrics, cell->metric, cell->place, error))
+            return false;
+    }
+    return true;
 }
 
 static bool fill_cells(Study *study, const char *point, const Run *run)

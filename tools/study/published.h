@@ -17,6 +17,9 @@ double cell_value(const Cell *cell, const Outcome *outcome);
 /* Fills in the run's cells, and keeps the run. */
 void study_take_run(Study *study, Run *run);
 
+/* Refuses a published figure whose run has no such metric. */
+bool study_check_simulated(const Study *study, Error *error);
+
 /* Without `cells`, a choice is of all the cells of the published tables. */
 bool cell_is_chosen(const Cell *cell, CellChoice choice);
 /* The cell that a choice sets this one against, or NULL. */

@@ -32,6 +32,7 @@ typedef VECTOR(ProgressLine) ProgressLines;
 typedef struct Timeline {
     const char *point;
     Role role;
+    Place place; /* of its first line */
     ProgressLines published, simulated;
 } Timeline;
 
