@@ -125,30 +125,29 @@ static bool at_line_end(const char *text)
     return !*text || *text == '#';
 }
 
+/* Its messages do not quote the line, which may hold a password. */
 static bool parse_line(const Reader *reader, const char *line, GivenSetting *setting)
 {
     const char *at = line + strspn(line, BLANKS);
     size_t length = name_length(at);
 
     if (length == 0 || at[length] == '.')
-        return error_input(
-            reader->error, setting->place,
-            "syntax error at \"%.40s\"; write name = value, or start a comment with #", at);
+        return error_input(reader->error, setting->place,
+                           "syntax error; write name = value, or start a comment with #");
     setting->name = arena_printf(reader->arena, "%.*s", (int)length, at);
     at += length + strspn(at + length, BLANKS);
     at += *at == '=';
     at += strspn(at, BLANKS);
     if (at_line_end(at))
         return error_input(reader->error, setting->place,
-                           "%.80s has no value; give one, or '' for an empty string",
-                           setting->name);
+                           "the setting has no value; give one, or '' for an empty string");
 
-    const char *start = at;
     bool quoted = *at == '\'';
     setting->value = quoted ? take_quoted(reader->arena, &at) : take_bare(reader->arena, &at);
     if (setting->value && at_line_end(at))
         return true;
-    return error_input(reader->error, setting->place, "syntax error in the value %.80s; %s", start,
+    return error_input(reader->error, setting->place, "syntax error in the value of %.80s; %s",
+                       setting->name,
                        !quoted          ? "put it in single quotes, unless it is one word or number"
                        : setting->value ? "remove what follows the closing quote"
                                         : "close the quote on the same line");
@@ -233,24 +232,48 @@ static bool read_file(Reader *reader, const char *path, Place named_at, int dept
     return true;
 }
 
+/*
+ * As ProcessConfigFileInternal, which reads what ALTER SYSTEM wrote last, from the data directory.
+ * That is the file's own folder unless data_directory says otherwise. A file that was copied from
+ * its server names a folder that is not here, and then its own folder stands in.
+ */
+static bool read_auto_file(Reader *reader, const char *conf_path, Place named_at, Conf *conf)
+{
+    Arena *arena = reader->arena;
+    const char *folder = path_folder(arena, conf_path), *data = NULL;
+
+    for (int i = 0; i < reader->all.count; i++)
+        if (g_ascii_strcasecmp(reader->all.items[i].name, "data_directory") == 0)
+            data =
+                arena_printf(arena, "%s/.", path_from(arena, folder, reader->all.items[i].value));
+
+    bool reachable = data && access(data, X_OK) == 0;
+    const char *path = reachable ? arena_printf(arena, "%s%s", path_folder(arena, data), AUTO_FILE)
+                                 : path_from(arena, folder, AUTO_FILE);
+    if (access(path, F_OK) == 0 && (reachable || strcmp(conf_path, "-") != 0))
+        return read_file(reader, path, named_at, 0);
+    conf->auto_file_unreachable = data && !reachable;
+    return true;
+}
+
 static const void *read_conf(Files *files, Arena *arena, const char *path, Place named_at,
                              Error *error)
 {
     Reader reader = {.files = files, .arena = arena, .error = error};
-    if (!read_file(&reader, path, named_at, 0))
+    Conf *conf = ARENA_NEW(arena, Conf);
+    if (!read_file(&reader, path, named_at, 0) || !read_auto_file(&reader, path, named_at, conf))
         return NULL;
 
     g_autoptr(GHashTable) last = g_hash_table_new(g_str_hash, g_str_equal);
-    GivenSettings *kept = ARENA_NEW(arena, GivenSettings);
     for (int i = 0; i < reader.all.count; i++)
         g_hash_table_insert(last, (char *)reader.all.items[i].name, &reader.all.items[i]);
     for (int i = 0; i < reader.all.count; i++)
         if (g_hash_table_lookup(last, reader.all.items[i].name) == &reader.all.items[i])
-            VECTOR_ADD(arena, *kept) = reader.all.items[i];
-    return kept;
+            VECTOR_ADD(arena, conf->settings) = reader.all.items[i];
+    return conf;
 }
 
-const GivenSettings *conf_read(Files *files, const char *path, Place named_at, Error *error)
+const Conf *conf_read(Files *files, const char *path, Place named_at, Error *error)
 {
     return files_read(files, read_conf, path, named_at, error);
 }

@@ -13,8 +13,15 @@ typedef struct GivenSetting {
 
 typedef VECTOR(GivenSetting) GivenSettings;
 
-/*
- * The assignments of the file and of those that it includes, in order. Of those that spell their
- * name alike only the last is there: the server does not look at the others' values either.
- */
-const GivenSettings *conf_read(Files *files, const char *path, Place named_at, Error *error);
+#define AUTO_FILE "postgresql.auto.conf"
+
+typedef struct Conf {
+    /*
+     * The assignments of the file, its includes and AUTO_FILE, in order. Of those that spell their
+     * name alike only the last is there: the server does not look at the others' values either.
+     */
+    GivenSettings settings;
+    bool auto_file_unreachable; /* data_directory cannot be entered, and no copy is at hand */
+} Conf;
+
+const Conf *conf_read(Files *files, const char *path, Place named_at, Error *error);

@@ -100,6 +100,8 @@ static bool read_cost(const Reader *reader, const Entry *entry)
         return error_input(reader->error, entry->place, "there is no cost \"%.80s\"; %s",
                            entry->key, suggestion_text(&suggestion, "see pgsim help costs"));
     }
+    if (node_spells_null(entry->value))
+        return true;
 
     SourcedCost sourced = {.value = entry->value->kind == NODE_MAP ? NULL : entry->value};
     if (!sourced.value && !keys_read(reader->arena, entry->value, sourced_cost_keys, cost->name,
@@ -201,7 +203,7 @@ static bool read_layer(const Reader *reader, const Node *map, const char *name, 
         profile->name = layer.name;
     if (layer.memory_bytes)
         profile->memory_bytes = layer.memory_bytes;
-    if (node_get(map, "tmpfs"))
+    if (node_get(map, "tmpfs") && !node_spells_null(node_get(map, "tmpfs")))
         profile->tmpfs = layer.tmpfs;
     return read_shape(reader, map, layer.shape) && read_costs(reader, layer.costs);
 }

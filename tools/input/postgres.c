@@ -60,6 +60,8 @@ static bool read_switch(const Reader *reader, const char *name, const Entry *ent
                            "there is no mechanism switch \"%.80s\"; %s", name,
                            suggestion_text(&suggestion, "see pgsim help mechanisms"));
     }
+    if (node_spells_null(entry->value))
+        return true;
     if (!node_expect(entry->value, NODE_TEXT, name, reader->error))
         return false;
 
@@ -94,7 +96,7 @@ static bool read_mechanisms(const Reader *reader, const Node *map, const char *p
     return true;
 }
 
-static const ModelledSetting *find_modelled(const char *name)
+const ModelledSetting *modelled_find(const char *name)
 {
     for (const ModelledSetting *which = modelled_settings; which->name; which++)
         if (strcmp(which->name, name) == 0)
@@ -187,7 +189,7 @@ static bool apply_setting(const Reader *reader, GivenSetting given, bool from_co
     }
 
     /* A scenario also stands for initdb, so it may choose those read-only ones that matter. */
-    const ModelledSetting *modelled = find_modelled(setting->name);
+    const ModelledSetting *modelled = modelled_find(setting->name);
     if (setting->read_only && (from_conf || !modelled))
         return error_input(reader->error, given.place, "%s is read-only; %s", setting->name,
                            modelled ? "give it in the scenario's settings or with --set instead"
@@ -204,14 +206,18 @@ static bool apply_setting(const Reader *reader, GivenSetting given, bool from_co
     return true;
 }
 
-static bool apply_conf(const Reader *reader, Files *files, const Node *name)
+static bool apply_conf(const Reader *reader, Files *files, const Node *name, Sentences *notes)
 {
-    const GivenSettings *conf = conf_read(files, path_from(reader->arena, name->folder, name->text),
-                                          name->place, reader->error);
+    const Conf *conf = conf_read(files, path_from(reader->arena, name->folder, name->text),
+                                 name->place, reader->error);
 
-    for (int i = 0; conf && i < conf->count; i++)
-        if (!apply_setting(reader, conf->items[i], true))
+    for (int i = 0; conf && i < conf->settings.count; i++)
+        if (!apply_setting(reader, conf->settings.items[i], true))
             return false;
+    if (conf && conf->auto_file_unreachable)
+        VECTOR_ADD(reader->arena, *notes) =
+            "the data_directory cannot be read from here; if ALTER SYSTEM has been used, copy "
+            "its " AUTO_FILE " to the folder of the conf file";
     return conf != NULL;
 }
 
@@ -229,7 +235,7 @@ static bool apply_map(const Reader *reader, const Node *map)
             return error_input(reader->error, entry->place,
                                "%s is repeated, in another letter case; keep one of them",
                                entry->key);
-        if (value->kind == NODE_NULL && *value->text)
+        if (node_spells_null(value) && (catalog_newest(entry->key) || strchr(entry->key, '.')))
             continue;
         if (value->kind != NODE_NULL && !node_expect(value, NODE_TEXT, entry->key, reader->error))
             return false;
@@ -258,7 +264,7 @@ static void note_unmodelled(Arena *arena, const GivenSettings *given, Sentences 
     Sentences names = {0};
 
     for (int i = 0; i < given->count; i++)
-        if (!find_modelled(given->items[i].name))
+        if (!modelled_find(given->items[i].name))
             VECTOR_ADD(arena, names) = given->items[i].name;
     if (names.count > 0)
         VECTOR_ADD(arena, *notes) = arena_printf(arena, "%s %s not modelled",
@@ -277,7 +283,7 @@ bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Sce
     scenario->mechanisms = release_mechanisms(scenario->release);
     store_defaults(scenario);
     if (!read_mechanisms(&reader, source->mechanisms, "") ||
-        (source->conf && !apply_conf(&reader, files, source->conf)) ||
+        (source->conf && !apply_conf(&reader, files, source->conf, notes)) ||
         (source->settings && !apply_map(&reader, source->settings)) || !check_isolation(&reader))
         return false;
     settings_resolve(&scenario->settings, &scenario->mechanisms);

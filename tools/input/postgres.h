@@ -29,6 +29,7 @@ typedef struct ModelledSetting {
 
 /* Ends with a NULL name. */
 extern const ModelledSetting modelled_settings[];
+const ModelledSetting *modelled_find(const char *name);
 
 /* The setting as the release's pg_settings would show it. False if the release lacks it. */
 bool postgres_show_setting(Arena *arena, const Scenario *scenario, const ModelledSetting *which,

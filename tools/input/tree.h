@@ -67,5 +67,11 @@ Node *node_with_entry(Arena *arena, const Node *parent, int index, Entry entry);
 /* The same by key. `map` may be NULL or empty. */
 Node *node_with(Arena *arena, const Node *map, const char *key, const Node *value);
 
+/* `null` or `~`, as opposed to nothing at all after a colon. */
+static inline bool node_spells_null(const Node *node)
+{
+    return node->kind == NODE_NULL && *node->text;
+}
+
 /* Fails unless the node is of that kind. An empty value will do for a list or a map. */
 bool node_expect(const Node *node, NodeKind kind, const char *what, Error *error);

@@ -304,7 +304,7 @@ static const Node *parse_stream(Parser *parser)
         const Node *document = advance(parser) ? parse_node(parser, 1) : NULL;
         if (!document)
             return NULL;
-        if (document->kind == NODE_NULL)
+        if (document->kind == NODE_NULL && !node_spells_null(document))
             continue;
         if (root->kind != NODE_NULL) {
             error_input(parser->error, document->place,

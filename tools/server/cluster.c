@@ -1,6 +1,7 @@
 #include "tools/server/cluster.h"
 
 #include "tools/input/catalog.h"
+#include "tools/input/scenario/secrets.h"
 #include "tools/server/interrupt.h"
 
 #include <inttypes.h>
@@ -24,14 +25,18 @@ static const char *const withheld_settings[] = {
 };
 /* clang-format on */
 
-bool cluster_withholds(const char *setting, const Release *release)
+bool cluster_withholds(const GivenSetting *setting, const Release *release)
 {
-    const SettingDefinition *definition = catalog_find(setting, release);
+    const SettingDefinition *definition = catalog_find(setting->name, release);
 
     for (int i = 0; i < LENGTH_OF(withheld_settings); i++)
-        if (g_pattern_match_simple(withheld_settings[i], setting))
+        if (g_pattern_match_simple(withheld_settings[i], setting->name))
             return true;
-    return definition && definition->read_only;
+    /* Only an extension can have a use for free text. Its name must fit a conf file. */
+    if (!definition)
+        return strcmp(setting->value, NOT_STORED) == 0 ||
+               !g_regex_match_simple("^\\w+\\.\\w+\\z", setting->name, G_REGEX_RAW, 0);
+    return definition->read_only || setting_is_private(setting->name, setting->value);
 }
 
 Cluster *cluster_create(Error *error)
@@ -94,7 +99,7 @@ static void add_setting(Arena *arena, Sentences *words, const char *name, const 
     VECTOR_ADD(arena, *words) = arena_printf(arena, "%s=%s", name, value);
 }
 
-/* The last use of a setting wins, so nothing in `settings` can undo the confinement. */
+/* Arguments win over files, so no setting of the scenario can undo the confinement. */
 static bool start_server(Cluster *cluster, const char *data, const Sentences *settings,
                          Error *error)
 {
@@ -230,34 +235,57 @@ static bool copy_template(Cluster *cluster, Error *error)
            workspace_run(workspace, WORDS("sync", "--file-system", COPY), error);
 }
 
-static Sentences settings_of(Arena *arena, const Point *point)
+/* As ALTER SYSTEM would write them. Arguments would show to every user of the host. */
+static const char *settings_file(Arena *arena, const Point *point)
 {
     const Scenario *scenario = &point->scenario;
     int64_t connections = SPARE_CONNECTIONS;
-    Sentences words = {0};
+    g_autoptr(GString) text = g_string_new("");
 
     for (int i = 0; i < point->settings.count; i++) {
         const GivenSetting *setting = &point->settings.items[i];
-        if (!cluster_withholds(setting->name, scenario->release))
-            add_setting(arena, &words, setting->name, setting->value);
+        g_autoptr(GString) value = g_string_new(setting->value);
+
+        g_string_replace(value, "\\", "\\\\", 0);
+        g_string_replace(value, "\n", "\\n", 0);
+        g_string_replace(value, "'", "''", 0);
+        if (!cluster_withholds(setting, scenario->release))
+            g_string_append_printf(text, "%s = '%s'\n", setting->name, value->str);
     }
     for (int i = 0; i < scenario->groups.count; i++)
         connections += scenario->groups.items[i].clients;
     if (connections > scenario->settings.max_connections)
-        add_setting(arena, &words, "max_connections",
-                    arena_printf(arena, "%" PRId64,
-                                 scenario->settings.max_connections + SPARE_CONNECTIONS));
-    return words;
+        g_string_append_printf(text, "max_connections = %" PRId64 "\n",
+                               scenario->settings.max_connections + SPARE_CONNECTIONS);
+    return arena_copy_text(arena, text->str);
+}
+
+/* The server quotes a value that it refuses, and a failure quotes the server. */
+static bool hide_private_values(const Point *point, Error *error)
+{
+    g_autoptr(GString) message = g_string_new(error->message);
+
+    for (int i = 0; i < point->settings.count; i++) {
+        const GivenSetting *setting = &point->settings.items[i];
+        g_autofree char *quoted = g_strdup_printf("\"%s\"", setting->value);
+        if (setting_is_private(setting->name, setting->value))
+            g_string_replace(message, quoted, "its value", 0);
+    }
+    g_strlcpy(error->message, message->str, sizeof error->message);
+    return false;
 }
 
 bool cluster_start(Cluster *cluster, const Installation *installation, const Point *point,
                    Error *error)
 {
-    Sentences settings = settings_of(cluster->workspace->arena, point);
+    Workspace *workspace = cluster->workspace;
 
     if (!build_template(cluster, installation, point, error) ||
         (!cluster->copy_is_pristine && !copy_template(cluster, error)))
         return false;
     cluster->copy_is_pristine = false;
-    return start_server(cluster, COPY, &settings, error);
+    return workspace_write(workspace, COPY "/" AUTO_FILE, settings_file(workspace->arena, point),
+                           error) &&
+           (start_server(cluster, COPY, &(Sentences){0}, error) ||
+            hide_private_values(point, error));
 }

@@ -37,6 +37,5 @@ PGconn *cluster_connect(const Cluster *cluster, Error *error);
 /* The path of one of the installation's programs. */
 const char *cluster_program(const Cluster *cluster, const char *name);
 
-/* Whether a setting is withheld from the server, as it would reach outside or spoil the counters.
- */
-bool cluster_withholds(const char *setting, const Release *release);
+/* Whether the setting would reach outside, spoil the counters, or carry a secret for nothing. */
+bool cluster_withholds(const GivenSetting *setting, const Release *release);

@@ -124,9 +124,10 @@ static void note_departures(const Load *load, Outcome *outcome)
     Sentences withheld = {0};
 
     for (int i = 0; i < point->settings.count; i++) {
-        const char *name = point->settings.items[i].name;
-        if (cluster_withholds(name, scenario->release) && strcmp(name, "data_checksums") != 0)
-            VECTOR_ADD(load->arena, withheld) = name;
+        const GivenSetting *setting = &point->settings.items[i];
+        if (cluster_withholds(setting, scenario->release) &&
+            strcmp(setting->name, "data_checksums") != 0)
+            VECTOR_ADD(load->arena, withheld) = setting->name;
     }
     NOTE("measured on this host, with PostgreSQL %s%s", load->cluster->installation->version,
          node_get(point->tree, "machine") ? "; the scenario's `machine` does not apply" : "");

@@ -323,6 +323,44 @@ TEST(an_override_narrows_an_axis_and_wins_over_the_sweep)
     assert_contains(REFUSAL(swept, "main.clients=3"), "write workload.main.clients");
 }
 
+TEST(each_override_of_the_manual_does_what_it_says)
+{
+    assert_int_equal(READ(whole, "shared_buffers=1GB")->settings.shared_buffers, 131072);
+    assert_int_equal(READ(whole, "workload.café.clients=7")->groups.items[0].clients, 7);
+    READ(whole, "workload.café.scripts.0.weight=5");
+    assert_int_equal(point->groups.items[0].scripts.items[0].weight, 5);
+    READ(whole, "postgres.mechanisms.slru_lock=bank");
+    assert_contains(resolved(), "slru_lock: bank");
+    assert_int_equal(READ(whole, "machine.costs.line_transfer=60ns")->machine.costs.line_transfer,
+                     60);
+    assert_int_equal(READ(whole, "machine={cores: 64, threads: 128}")->machine.threads, 128);
+    assert_int_equal(point->scenario.machine.sockets, 2);
+    assert_true(READ(whole, "workload.more={clients: 5, idle: on}")->groups.items[2].idle);
+}
+
+TEST(null_removes_a_key_and_makes_nothing)
+{
+    assert_true(READ(whole, "run.precision=null")->run.precision == 0);
+    assert_int_equal(READ(whole, "shared_buffers=null")->settings.shared_buffers, 16384);
+    assert_int_equal(READ(whole, "workload.pool=null")->groups.count, 1);
+    assert_int_equal(
+        READ(whole, "workload.café.scripts.0=null")->groups.items[0].program.scripts.count, 1);
+    assert_false(READ(whole, "workload.café.remote=null")->groups.items[0].remote);
+    READ(swept, "sweep.build=null");
+    assert_int_equal(sweep_size(&plan->sweep), 3);
+
+    assert_false(READ(whole, "workload.pool.remote.round_trip=null")->groups.items[1].remote);
+    READ(whole, "run.age=null", "work_mem=null", "postgres.mechanisms.slru_lock=null",
+         "machine.costs.line_transfer=60ns", "machine.costs.parse=null", "sweep.fsync=null");
+    assert_contains(REFUSAL(whole, "run.precison=null"), "did you mean precision?");
+    assert_contains(REFUSAL(whole, "shared_bufers=null"), "did you mean shared_buffers?");
+
+    assert_true(READ(whole, "sweep.run.precision=[null, 2%]")->run.precision == 0);
+    assert_string_equal(sweep_value(&plan->sweep, 0, 0)->datum.text, "null");
+    assert_true(READ(whole, "sweep.kind={safe: {fsync: null}, fast: {}}")->settings.fsync);
+    assert_false(point_at(1)->settings.fsync);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +375,8 @@ int main(void)
         cmocka_unit_test(a_profile_takes_what_it_leaves_out_from_its_base),
         cmocka_unit_test(the_last_axis_varies_fastest),
         cmocka_unit_test(an_override_narrows_an_axis_and_wins_over_the_sweep),
+        cmocka_unit_test(each_override_of_the_manual_does_what_it_says),
+        cmocka_unit_test(null_removes_a_key_and_makes_nothing),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

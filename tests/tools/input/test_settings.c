@@ -117,6 +117,33 @@ TEST(later_lines_and_then_the_scenario_win)
     assert_int_equal(got.max_connections, 12);
 }
 
+/* PostgreSQL 17 gives the same three values for these folders. */
+TEST(what_alter_system_wrote_is_read_last_from_the_data_directory)
+{
+    sandbox_write(box, "etc/postgresql.auto.conf", "commit_delay = '2'\n");
+    sandbox_write(box, "data/postgresql.auto.conf", "commit_delay = '3'\n");
+    sandbox_write(box, "empty/PG_VERSION", "17\n");
+
+    const char *path = sandbox_path(box, "etc/postgresql.conf");
+    const char *const folders[] = {NULL, "data", "empty"};
+    for (int i = 0; i < LENGTH_OF(folders); i++) {
+        sandbox_write(box, "etc/postgresql.conf",
+                      arena_printf(arena, "%sdata_directory = '%s'\ncommit_delay = 1\n",
+                                   folders[i] ? "" : "#",
+                                   folders[i] ? sandbox_path(box, folders[i]) : ""));
+        assert_int_equal(settings_of(read_path("17", path, NULL)).commit_delay,
+                         ((int[]){2, 3, 1})[i]);
+    }
+    assert_int_equal(settings_of(read_path("17", path, "commit_delay: 4")).commit_delay, 4);
+
+    sandbox_write(box, "etc/postgresql.conf", "data_directory = 'on-another-host'\n");
+    assert_int_equal(settings_of(read_path("17", path, NULL)).commit_delay, 2);
+    sandbox_write(box, "etc/postgresql.auto.conf", "\ncommit_delay = 'soon'\n");
+    assert_contains(read_path("17", path, NULL).error.message, "etc/postgresql.auto.conf:2: ");
+    assert_contains(read_text("17", "data_directory = 'on-another-host'\n").notes.items[0],
+                    "copy its postgresql.auto.conf");
+}
+
 TEST(each_release_has_its_own_defaults_and_units)
 {
     assert_within(settings_of(read_text("13", "")).checkpoint_completion_target, 0.5, 1e-12);
@@ -165,6 +192,7 @@ int main(void)
         cmocka_unit_test(samples_that_the_server_refuses_are_refused_at_the_same_line),
         cmocka_unit_test(all_that_is_not_modelled_goes_into_one_note),
         cmocka_unit_test(later_lines_and_then_the_scenario_win),
+        cmocka_unit_test(what_alter_system_wrote_is_read_last_from_the_data_directory),
         cmocka_unit_test(each_release_has_its_own_defaults_and_units),
         cmocka_unit_test(each_mistake_is_refused_at_its_line_with_a_remedy),
     };

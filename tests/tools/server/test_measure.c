@@ -101,12 +101,18 @@ TEST(a_server_that_fails_to_start_is_quoted_and_removed)
     assert_false(live_left_a_folder(box));
 }
 
-TEST(an_interrupt_half_way_leaves_no_process_and_no_file)
+TEST(the_server_shows_no_secret_and_an_interrupt_leaves_nothing)
 {
     g_autoptr(Sandbox) box = sandbox_create();
-    Live live = live_start(box, steady);
+    g_autofree char *scenario = g_strconcat(
+        steady, "postgres: {settings: {app.key: hunter2's \\n, cluster_name: hunter2}}\n", NULL);
+    Live live = live_start(box, scenario);
 
     assert_int_equal(kill(live.postmaster, 0), 0);
+    live_sql(&live, "SELECT 1 / (current_setting('app.key') = 'hunter2''s \\n')::int,"
+                    " 1 / (current_setting('cluster_name') = '')::int;");
+    assert_int_equal(sandbox_shell(box, "grep -q hunter2 /proc/%d/cmdline", live.postmaster).status,
+                     1);
     live_sql(&live, "SELECT 1 / (current_setting('listen_addresses') = '')::int;");
     assert_int_equal(live_stop(&live, SIGINT), 1);
     assert_contains(sandbox_read(box, "live.err"), "interrupted");
@@ -150,7 +156,7 @@ int main(void)
         cmocka_unit_test(counts_what_the_server_did_and_stores_it_as_measured),
         cmocka_unit_test(a_warm_run_leaves_its_lead_out),
         cmocka_unit_test(a_server_that_fails_to_start_is_quoted_and_removed),
-        cmocka_unit_test(an_interrupt_half_way_leaves_no_process_and_no_file),
+        cmocka_unit_test(the_server_shows_no_secret_and_an_interrupt_leaves_nothing),
         cmocka_unit_test(what_a_real_server_cannot_do_is_refused_before_it_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,8 +7,6 @@
 #include <glib.h>
 #include <string.h>
 
-#define SETTINGS_PATH "postgres.settings"
-
 typedef struct Change {
     Arena *arena;
     Place place;
@@ -119,6 +117,12 @@ static bool refuse_start(const Change *change, const char *key, const char *path
                        key, suggestion_text(&suggestion, remedy));
 }
 
+static bool has_keys_of_users(const char *trail)
+{
+    return strcmp(trail, "sweep") == 0 || g_str_has_suffix(trail, ".variables") ||
+           path_is_within(trail, "database.files") || path_is_within(trail, "database.tables");
+}
+
 static bool change_in_map(const Change *change, Spot *spot, const char *rest, const Node *value)
 {
     size_t length = key_length(spot, rest);
@@ -137,6 +141,10 @@ static bool change_in_map(const Change *change, Spot *spot, const char *rest, co
     Spot below = spot_below(change, spot, key, old ? old->value : NULL);
     if (!change_at(change, &below, after_key(rest, length), value))
         return false;
+
+    /* A key that is not there to be removed may be misspelt, which only its reader can tell. */
+    if (!old && !rest[length] && !below.node && !has_keys_of_users(spot->trail))
+        below.node = value;
 
     Place place = old && rest[length] ? old->place : change->place;
     spot->node = node_with_entry(change->arena, map, index, (Entry){key, place, below.node});
@@ -207,7 +215,7 @@ static bool change_at(const Change *change, Spot *spot, const char *rest, const 
     if (!rest) {
         if (value->kind == NODE_MAP && spot->node && !g_str_has_prefix(spot->trail, "sweep."))
             return merge(change, spot, value);
-        spot->node = value->kind == NODE_NULL && *value->text ? NULL : value;
+        spot->node = node_spells_null(value) ? NULL : value;
         return true;
     }
     if (!*rest || (*rest == '.' && strcmp(spot->trail, "database.files") != 0))
@@ -218,6 +226,9 @@ static bool change_at(const Change *change, Spot *spot, const char *rest, const 
                            "the path is over the limit of %d levels; shorten it", MAX_TREE_DEPTH);
     if (spot->node && spot->node->kind == NODE_LIST)
         return change_in_list(change, spot, rest, value);
+    /* Removing a key makes no map around it: `remote` would then be on, for one. */
+    if (node_spells_null(value) && (!spot->node || spot->node->kind != NODE_MAP))
+        return true;
     return change_in_map(change, spot, rest, value);
 }
 

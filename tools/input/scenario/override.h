@@ -3,6 +3,8 @@
 
 #include "tools/input/tree.h"
 
+#define SETTINGS_PATH "postgres.settings"
+
 typedef struct Override {
     const char *path;  /* from the top of the scenario */
     const Node *value; /* a map is merged into what is there; `null` removes the key */

@@ -2,6 +2,7 @@
 
 #include "models/backend/simulation.h"
 #include "results/text.h"
+#include "tools/input/scenario/secrets.h"
 
 #include <glib.h>
 #include <string.h>
@@ -211,10 +212,13 @@ const char *plan_checksum(const Plan *plan)
     Arena *arena = plan->arena;
     g_autoptr(GString) text = g_string_new(files_checksum(plan->files, arena));
 
-    g_string_append(text, tree_write(arena, plan->tree));
-    for (int i = 0; i < plan->overrides.count; i++)
-        g_string_append_printf(text, "%s=%s\n", plan->overrides.items[i].path,
-                               tree_write_line(arena, plan->overrides.items[i].value));
+    /* The stored command has no secrets, and must lead to the same sweep. */
+    g_string_append(text, tree_write(arena, secrets_hide_in_value(arena, "", plan->tree)));
+    for (int i = 0; i < plan->overrides.count; i++) {
+        const Override *override = &plan->overrides.items[i];
+        const Node *value = secrets_hide_in_value(arena, override->path, override->value);
+        g_string_append_printf(text, "%s=%s\n", override->path, tree_write_line(arena, value));
+    }
     /* An axis that an override has narrowed differs from the tree's. */
     for (int i = 0; i < plan->axes.count; i++)
         g_string_append_printf(text, "%d from %s\n", plan->axes.items[i].values.count,

@@ -1,6 +1,7 @@
-/* Turns a point back into a scenario that stands alone. */
+/* Turns a point back into a scenario that stands alone, and can be shared. */
 #include "tools/input/machine.h"
 #include "tools/input/scenario/point.h"
+#include "tools/input/scenario/secrets.h"
 
 #include <inttypes.h>
 
@@ -63,5 +64,5 @@ const Node *point_resolved_tree(Arena *arena, const Point *point)
     node_add(arena, tree, "run", with_text(arena, node_get(point->tree, "run"), "seed", seed));
     node_add(arena, tree, "workload", resolved_workload(arena, point));
     node_add(arena, tree, "machine", machine_tree(arena, &point->scenario.machine));
-    return tree;
+    return secrets_hide_in_value(arena, "", tree);
 }

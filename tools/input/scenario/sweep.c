@@ -1,6 +1,7 @@
 #include "tools/input/scenario/sweep.h"
 
 #include "tools/input/quantity.h"
+#include "tools/input/scenario/secrets.h"
 #include "tools/input/text.h"
 
 #include <glib.h>
@@ -31,9 +32,13 @@ static void read_plain_axis(AxisReader *reader)
         Override *override = ARENA_NEW(reader->arena, Override);
 
         *override = (Override){reader->axis.path, value, value->place};
-        add_value(reader,
-                  value->kind == NODE_TEXT ? value->text : tree_write_line(reader->arena, value),
-                  (Overrides){override, 1, 1});
+
+        const Node *shown = secrets_hide_in_value(reader->arena, override->path, value);
+        const char *label =
+            shown->kind == NODE_TEXT ? shown->text : tree_write_line(reader->arena, shown);
+        if (strstr(label, NOT_STORED))
+            label = arena_printf(reader->arena, "value%d", i + 1);
+        add_value(reader, label, (Overrides){override, 1, 1});
     }
 }
 

@@ -137,7 +137,7 @@ static bool read_variables(const PointReader *reader, const Node *map, GroupSour
         return false;
     for (int i = 0; map && i < map->entries.count; i++) {
         const Entry *entry = &map->entries.items[i];
-        bool spells_null = entry->value->kind == NODE_NULL && *entry->value->text;
+        bool spells_null = node_spells_null(entry->value);
 
         if (!spells_null && !node_expect(entry->value, NODE_TEXT, entry->key, reader->error))
             return false;

@@ -90,8 +90,7 @@ static const char *past_dollar_quotes(const char *text, size_t tag_length)
     return NULL;
 }
 
-/* Steps over a comment, something quoted, a word, or else one character. */
-static const char *past_token(const char *text)
+const char *script_past_token(const char *text)
 {
     if (starts_with(text, "--"))
         return text + strcspn(text, "\r\n");
@@ -129,7 +128,7 @@ static bool split_sql(Splitter *splitter)
 
     for (bool ended = false; !ended && *cursor->text && !at_meta_command(cursor->text);) {
         const char *start = cursor->text;
-        const char *end = *start == '\\' ? start + 2 : past_token(start);
+        const char *end = *start == '\\' ? start + 2 : script_past_token(start);
         if (!end)
             return error_input(splitter->error, cursor->place,
                                "the %s that starts here never ends; close it",
@@ -176,13 +175,18 @@ static const char *next_word(Splitter *splitter)
     return end > start ? copy_span(splitter->arena, start, end) : NULL;
 }
 
+const char *script_past_meta_command(const char *text)
+{
+    while (*text && *text != '\n')
+        text += larger(continuation_length(text), 1);
+    return text;
+}
+
 static Source rest_of_command(Splitter *splitter)
 {
     Source *cursor = &splitter->cursor;
     script_skip_blanks(cursor);
-    const char *end = cursor->text;
-    while (*end && *end != '\n')
-        end += larger(continuation_length(end), 1);
+    const char *end = script_past_meta_command(cursor->text);
     Source rest = {copy_span(splitter->arena, cursor->text, end), cursor->place};
     advance_to(cursor, end);
     return rest;
@@ -276,7 +280,7 @@ bool script_split(Arena *arena, Source source, ScriptItems *items, Error *error)
         if (starts_with(text, "--") && description_body(text))
             return error_input(error, splitter.cursor.place, LINE_COMMENT_DESCRIBES);
         if (g_ascii_isspace(*text) || starts_with(text, "--"))
-            advance_to(&splitter.cursor, past_token(text));
+            advance_to(&splitter.cursor, script_past_token(text));
         else if (!(at_meta_command(text) ? split_meta_command(&splitter) : split_sql(&splitter)))
             return false;
     }

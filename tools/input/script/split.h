@@ -37,6 +37,12 @@ typedef VECTOR(ScriptItem) ScriptItems;
 
 bool script_split(Arena *arena, Source source, ScriptItems *items, Error *error);
 
+/* Steps over a comment, something quoted, a word, or else one character. NULL if it never ends. */
+const char *script_past_token(const char *text);
+
+/* Steps to the end of the line, and of those that continue it. */
+const char *script_past_meta_command(const char *text);
+
 /* The length of the backslash and line end that `text` starts with, or 0. */
 static inline int continuation_length(const char *text)
 {
