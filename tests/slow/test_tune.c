@@ -83,7 +83,7 @@ TEST(bad_requests_are_refused_with_a_remedy)
         {"tune s.yaml --vary shared_bufers=1MB..2MB --maximize tps", "shared_buffers"},
         {"tune s.yaml --vary run.duration=1ms..1MB --maximize tps", "of one kind"},
         {"tune s.yaml --vary shared_buffers=1MB..2MB --until 'tps>5'", "METRIC>=X"},
-        {"tune s.yaml --vary shared_buffers=1MB..2MB --maximize tsp", "has a metric \"tsp\""},
+        {"tune s.yaml --vary shared_buffers=1MB..2MB --maximize tsp", "is no metric \"tsp\""},
         {"tune s.yaml --vary shared_buffers=1MB..2MB --crossover build --metric tps", "no axis"},
         {"tune s.yaml --vary shared_buffers=1MB..2MB --maximize tps --set 'sweep.fsync=[on, off]'",
          "--set fsync=on"},

@@ -163,11 +163,14 @@ static bool check_operands(const Subcommand *command, const Arguments *arguments
     if (arguments->operands.count < command->min_operands)
         return error_input(error, (Place){0}, "an argument is missing; write pgsim %s %s",
                            command->name, command->usage);
-    if (arguments->operands.count > command->max_operands)
-        return error_input(
-            error, (Place){0}, "\"%s\" is one argument too many; write pgsim %s [OPTION...] %s",
-            arguments->operands.items[command->max_operands], command->name, command->usage);
-    return true;
+    if (arguments->operands.count <= command->max_operands)
+        return true;
+
+    /* The rest of a pasted connection string may hold a password. */
+    const char *extra = arguments->operands.items[command->max_operands];
+    return error_input(error, (Place){0},
+                       "\"%.*s\" is one argument too many; write pgsim %s [OPTION...] %s",
+                       (int)strcspn(extra, "=:"), extra, command->name, command->usage);
 }
 
 bool arguments_parse(Arena *arena, const Subcommand *command, int count, char *const *words,

@@ -211,8 +211,8 @@ static bool read_operands(Builder *builder, const Arguments *arguments)
     }
     if (count > 1)
         return error_input(builder->error, (Place){0},
-                           "\"%s\" is one argument too many; pgbench takes only a database name",
-                           operands[1]);
+                           "\"%.*s\" is one argument too many; pgbench takes only a database name",
+                           (int)strcspn(operands[1], "=:"), operands[1]);
     if (count == 1)
         VECTOR_ADD(builder->arena, builder->connection) = "the database name";
     return true;

@@ -3,6 +3,7 @@
 #include "tools/commands/output.h"
 #include "tools/commands/progress_bar.h"
 #include "tools/commands/trace_file.h"
+#include "tools/input/scenario/secrets.h"
 #include "tools/input/text.h"
 
 #include <glib.h>
@@ -89,8 +90,11 @@ const char *simulate_words(const Subcommand *command, const Arguments *arguments
         if (choices_find(left_out, given->option->name) >= 0)
             continue;
         g_string_append_printf(line, " %s", shell_word(arena, given->place.file));
+        const char *value = g_str_equal(given->option->name, "set")
+                                ? secrets_hide_in_assignment(arena, given->value)
+                                : given->value;
         if (given->option->value)
-            g_string_append_printf(line, " %s", shell_word(arena, given->value));
+            g_string_append_printf(line, " %s", shell_word(arena, value));
     }
     return arena_copy_text(arena, line->str);
 }

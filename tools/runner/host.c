@@ -71,8 +71,11 @@ bool host_memory_is_short(const HostMemory *memory)
 {
     int64_t margin = smaller(MARGIN_BYTES, memory->limit / 8);
     int64_t used_kb = number_in_file("/proc/self/status", memory->counter);
+    int64_t free_kb = number_in_file("/proc/meminfo", "MemAvailable:");
+    int64_t swap_kb = number_in_file("/proc/meminfo", "SwapFree:");
 
-    return used_kb != INT64_MAX && used_kb * 1024 > memory->limit - margin;
+    return (used_kb != INT64_MAX && used_kb * 1024 > memory->limit - margin) ||
+           free_kb < margin / 1024 - (swap_kb == INT64_MAX ? 0 : swap_kb);
 }
 
 /* Adds the program's notes, which hold the linker's hash of it, and stops before the libraries. */

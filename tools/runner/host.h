@@ -12,7 +12,7 @@ typedef struct HostMemory {
 
 HostMemory host_memory(void);
 
-/* Whether the process is about to reach the limit. */
+/* Whether the process is about to reach the limit, or the host to run out of memory and swap. */
 bool host_memory_is_short(const HostMemory *memory);
 
 /* Differs between any two binaries that could give different results. */

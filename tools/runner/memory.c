@@ -59,8 +59,8 @@ void memory_blame_growth(const Point *point, const HostMemory *memory, double do
 {
     error_failure(
         error,
-        "out of memory: by itself, this run grew from about %.0f MB to this host's limit of %.0f "
-        "MB (%s) %s, or give pgsim more memory",
+        "out of memory: this run began with about %.0f MB, and by itself used up what was free "
+        "of this host's %.0f MB (%s) %s, or give pgsim more memory",
         (double)simulation_memory_bytes(&point->scenario) / 0x1p20, (double)memory->limit / 0x1p20,
         memory->source,
         done > 0 ? "with the pages that it touched and the rows that it wrote; shorten the run"
