@@ -99,7 +99,7 @@ static void add_to_total(Total *total, AggregateKind kind, Value value)
     if (total->count++ == 0) {
         *sum = value;
     } else if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX) {
-        bool whole_numbers = value.kind == VALUE_INT && sum->kind == VALUE_INT;
+        bool whole_numbers = value.kind != VALUE_DOUBLE && sum->kind != VALUE_DOUBLE;
         bool less = whole_numbers ? value.integer < sum->integer
                                   : value_as_double(value) < value_as_double(*sum);
         *sum = less == (kind == AGGREGATE_MIN) ? value : *sum;

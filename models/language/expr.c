@@ -5,6 +5,10 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+/* Ranking text takes as much of the stack as this many plain nodes. */
+enum { DEPTH_OF_A_RANK = 16 };
 
 Value expr_evaluate(const Expr *expr, ExprContext *context)
 {
@@ -193,6 +197,38 @@ const Expr *expr_constant(Arena *arena, Value value)
     return expr;
 }
 
+const Expr *expr_text(Arena *arena, const char *chars, size_t length)
+{
+    Expr *expr = node_create(arena, EXPR_CONSTANT, evaluate_constant, 0);
+    expr->constant = value_text(chars, length);
+    expr->spelling = memcpy(arena_alloc(arena, length + 1), chars, length);
+    return expr;
+}
+
+static Expr *node_in_order(Arena *arena, ExprOp op, ExprEvaluator *evaluate, const TextOrder *order,
+                           const Expr *argument)
+{
+    Expr *expr = node_create(arena, op, evaluate, 0);
+    expr->prepared = order;
+    node_adopt(arena, expr, 1, &argument);
+    return expr;
+}
+
+Expr *expr_rank(Arena *arena, const TextOrder *order, const Expr *text)
+{
+    if (text->op == EXPR_COLUMN || text->op == EXPR_EXCLUDED || text->op == SQL_RANK ||
+        text->constant.kind == VALUE_NULL)
+        return NULL;
+    Expr *expr = node_in_order(arena, SQL_RANK, expr_evaluate_rank, order, text);
+    expr->depth += DEPTH_OF_A_RANK;
+    return expr;
+}
+
+const Expr *expr_unrank(Arena *arena, const TextOrder *order, const Expr *variable)
+{
+    return node_in_order(arena, SQL_UNRANK, expr_evaluate_unrank, order, variable);
+}
+
 const Expr *expr_variable(Arena *arena, Place place, int slot, const char *name)
 {
     Expr *expr = node_create(arena, EXPR_VARIABLE, evaluate_variable, slot);
@@ -248,16 +284,22 @@ bool expr_accepts(ExprOp op, int argument_count)
     return argument_count >= row->fewest && argument_count <= row->most;
 }
 
-static void fold_if_constant(Expr *expr)
+static void fold_if_constant(Arena *arena, Expr *expr)
 {
     for (int i = 0; i < expr->argument_count; i++)
         if (expr->arguments[i]->op != EXPR_CONSTANT)
             return;
 
     Error error = {0};
-    Value value = expr->evaluate(expr, &(ExprContext){.error = &error});
-    if (!error.kind)
-        *expr = (Expr){.evaluate = evaluate_constant, .op = EXPR_CONSTANT, .constant = value};
+    ExprContext context = {.error = &error};
+    Value value = expr->evaluate(expr, &context);
+    if (error.kind || value.width > MAX_SPELT_BYTES)
+        return;
+    Spelling text;
+    bool spelt = value.kind == VALUE_TEXT && expr_spell(expr, &context, &text);
+    *expr = (Expr){.evaluate = evaluate_constant, .op = EXPR_CONSTANT, .constant = value};
+    if (spelt)
+        expr->spelling = expr_text(arena, text.chars, spelling_stored(&text))->spelling;
 }
 
 const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
@@ -273,7 +315,7 @@ const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
     if (row->specialise)
         row->specialise(arena, expr);
     if (!row->draws)
-        fold_if_constant(expr);
+        fold_if_constant(arena, expr);
     return expr;
 }
 

@@ -66,3 +66,20 @@ double expr_double_operation(IntegerOp op, double left, double right);
 Value expr_double_to_int(const Expr *expr, ExprContext *context, double whole);
 
 Value expr_divided_by_zero(const Expr *expr, ExprContext *context);
+
+/* ---- Text ---- */
+
+enum { MD5_WIDTH = 32, UUID_WIDTH = 36 };
+
+/* A count or a position, kept small enough that sums and products of two cannot overflow. */
+int64_t expr_text_count(Value value);
+
+typedef struct TextPart {
+    int64_t start, end; /* counted from 0 */
+} TextPart;
+
+/* What left(), right() or substr() takes from text of that width. It does not read values[0]. */
+TextPart expr_text_cut(const Expr *expr, ExprContext *context, int64_t width, const Value *values);
+
+/* In expr_spell.c: SQL_RANK, SQL_UNRANK, and a value with a pattern. */
+ExprEvaluator expr_evaluate_rank, expr_evaluate_unrank, expr_evaluate_format;

@@ -70,11 +70,6 @@ static Value apply_sign(const Expr *expr, ExprContext *context, const Value *val
 /* Negative, zero or positive. Neither is null. */
 static inline int compare(Value left, Value right)
 {
-    if (unlikely(left.kind != right.kind) &&
-        (left.kind == VALUE_TEXT || right.kind == VALUE_TEXT)) {
-        left = value_to_text(left);
-        right = value_to_text(right);
-    }
     if (unlikely(left.kind == VALUE_DOUBLE || right.kind == VALUE_DOUBLE)) {
         double a = value_as_double(left), b = value_as_double(right);
         return (a > b) - (a < b);

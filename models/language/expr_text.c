@@ -1,18 +1,17 @@
 /*
- * SQL's functions on text, which is a width and a hash (see value.h). Widths are exact. Text that
- * is joined from whole pieces equals the same text spelt out; a part cut from text equals only the
- * same part of the same text.
+ * SQL's functions on text as a width and a hash (see value.h), which is all that most text needs.
+ * Widths are exact, and text that is joined from whole pieces has the hash of the same text spelt
+ * out. expr_spell.c gives the same functions their characters.
  */
 #include "models/language/expr_operator.h"
 
 #include <math.h>
 
-enum { MAX_TEXT_BYTES = 1 << 30, MD5_WIDTH = 32, UUID_WIDTH = 36 };
+enum { MAX_TEXT_BYTES = 1 << 30 };
 
 static const Value empty_text = {.kind = VALUE_TEXT};
 
-/* A count or a position, kept small enough that sums and products of two cannot overflow. */
-static int64_t count_of(Value value)
+int64_t expr_text_count(Value value)
 {
     return (int64_t)fmax(-MAX_TEXT_BYTES, fmin(round(value_as_double(value)), MAX_TEXT_BYTES));
 }
@@ -56,7 +55,7 @@ static Value evaluate_concat(const Expr *expr, ExprContext *context)
 static Value apply_repeat(const Expr *expr, ExprContext *context, const Value *values)
 {
     Value text = value_to_text(values[0]);
-    int64_t times = count_of(values[1]);
+    int64_t times = expr_text_count(values[1]);
     if (times * text.width >= MAX_TEXT_BYTES)
         return too_long(expr, context);
     return text_repeated(text, times);
@@ -65,7 +64,7 @@ static Value apply_repeat(const Expr *expr, ExprContext *context, const Value *v
 static Value apply_pad(const Expr *expr, ExprContext *context, const Value *values)
 {
     Value text = value_to_text(values[0]);
-    int64_t width = count_of(values[1]);
+    int64_t width = expr_text_count(values[1]);
     Value filling = expr->argument_count > 2 ? value_to_text(values[2]) : value_text(" ", 1);
     if (width >= MAX_TEXT_BYTES)
         return too_long(expr, context);
@@ -78,30 +77,45 @@ static Value apply_pad(const Expr *expr, ExprContext *context, const Value *valu
     return expr->op == SQL_LPAD ? value_concat(padding, text) : value_concat(text, padding);
 }
 
+TextPart expr_text_cut(const Expr *expr, ExprContext *context, int64_t width, const Value *values)
+{
+    int64_t number = expr_text_count(values[1]);
+    TextPart part = {number - 1, width};
+    if (expr->op == SQL_LEFT)
+        part = (TextPart){0, number < 0 ? width + number : number};
+    else if (expr->op == SQL_RIGHT)
+        part.start = number < 0 ? -number : width - number;
+    else if (expr->argument_count > 2)
+        part.end = part.start + expr_text_count(values[2]);
+    if (expr->argument_count > 2 && part.end < part.start)
+        expr_fault(expr, context, "substr's length is negative; give zero or more");
+
+    part.start = clamp(part.start, 0, width);
+    part.end = clamp(part.end, part.start, width);
+    return part;
+}
+
 static Value apply_cut(const Expr *expr, ExprContext *context, const Value *values)
 {
     Value text = value_to_text(values[0]);
-    int64_t number = count_of(values[1]);
-    if (expr->op == SQL_LEFT)
-        return text_part(text, 0, number < 0 ? text.width + number : number);
-    if (expr->op == SQL_RIGHT)
-        return text_part(text, number < 0 ? -number : text.width - number, text.width);
-    if (expr->argument_count == 2)
-        return text_part(text, number - 1, text.width);
-
-    int64_t length = count_of(values[2]);
-    if (length < 0)
-        return expr_fault(expr, context, "substr's length is negative; give zero or more");
-    return text_part(text, number - 1, number - 1 + length);
+    TextPart part = expr_text_cut(expr, context, text.width, values);
+    return text_part(text, part.start, part.end);
 }
 
 static Value apply_to_whole_text(const Expr *expr, ExprContext *context, const Value *values)
 {
     (void)context;
     Value text = value_to_text(values[0]);
-    if (expr->op == SQL_MD5)
-        return value_opaque_text((uint64_t)text.integer, MD5_WIDTH);
+    if (expr->op == SQL_MD5 || expr->op == SQL_TO_UUID)
+        return value_opaque_text((uint64_t)text.integer,
+                                 expr->op == SQL_MD5 ? MD5_WIDTH : UUID_WIDTH);
     return expr->op == SQL_LENGTH ? value_int(text.width) : text;
+}
+
+static Value evaluate_to_text(const Expr *expr, ExprContext *context)
+{
+    return expr->argument_count > 1 ? expr_evaluate_format(expr, context)
+                                    : value_to_text(expr_argument(expr, 0, context));
 }
 
 static Value evaluate_random_uuid(const Expr *expr, ExprContext *context)
@@ -111,7 +125,9 @@ static Value evaluate_random_uuid(const Expr *expr, ExprContext *context)
 }
 
 const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
-    [SQL_TO_TEXT] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_TO_TEXT] = {1, 2, .evaluate = evaluate_to_text},
+    [SQL_TO_UUID] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_TO_CHAR] = {2, 2, .evaluate = expr_evaluate_format},
     [SQL_CONCAT] = {1, ANY_NUMBER, .evaluate = evaluate_concat},
     [SQL_CONCAT_NOT_NULL] = {1, ANY_NUMBER, .evaluate = evaluate_concat},
     [SQL_MD5] = {1, 1, .apply = apply_to_whole_text},
@@ -122,6 +138,7 @@ const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_RIGHT] = {2, 2, .apply = apply_cut},
     [SQL_SUBSTR] = {2, 3, .apply = apply_cut},
     [SQL_LENGTH] = {1, 1, .apply = apply_to_whole_text},
-    [SQL_CHANGE_CASE] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_UPPER] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_LOWER] = {1, 1, .apply = apply_to_whole_text},
     [SQL_RANDOM_UUID] = {0, 0, .evaluate = evaluate_random_uuid, .draws = true},
 };

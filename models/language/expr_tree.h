@@ -8,6 +8,7 @@
 #pragma once
 
 #include "models/language/schema.h"
+#include "models/language/text_order.h"
 
 typedef enum ExprOp {
     /* These have constructors of their own. */
@@ -75,7 +76,7 @@ typedef enum ExprOp {
     SQL_BIT_XOR,
     SQL_SHIFT_LEFT,
     SQL_SHIFT_RIGHT,
-    SQL_EQUAL, /* text is ordered by its hash; what is compared with text is cast to text */
+    SQL_EQUAL, /* text must be ranked */
     SQL_NOT_EQUAL,
     SQL_LESS,
     SQL_LESS_EQUAL,
@@ -94,7 +95,9 @@ typedef enum ExprOp {
     SQL_TO_INT, /* rounds; text faults, as it has no characters to read */
     SQL_TO_DOUBLE,
     SQL_TO_BOOL,
-    SQL_TO_TEXT,
+    SQL_TO_TEXT, /* a time comes with a pattern, as for to_char */
+    SQL_TO_UUID,
+    SQL_TO_CHAR, /* the pattern is a constant that expr_spell.c can follow */
     SQL_FLOOR,
     SQL_CEIL,
     SQL_ROUND, /* with or without a number of digits, as trunc */
@@ -115,8 +118,11 @@ typedef enum ExprOp {
     SQL_RIGHT,
     SQL_SUBSTR, /* with or without the count */
     SQL_LENGTH,
-    SQL_CHANGE_CASE, /* upper() and lower(): the text stays equal to itself */
+    SQL_UPPER,
+    SQL_LOWER,
     SQL_RANDOM_UUID, /* text, 36 bytes wide */
+    SQL_RANK,        /* these two have constructors of their own */
+    SQL_UNRANK,
 
     EXPR_OP_COUNT,
 } ExprOp;
@@ -129,8 +135,9 @@ enum { MAX_EXPR_DEPTH = 100 };
 struct Expr {
     ExprEvaluator *evaluate;
     ExprOp op;
-    int position;   /* a variable's slot, a column's kept position, or an aggregate's index */
-    Value constant; /* of EXPR_CONSTANT */
+    int position;         /* a variable's slot, a column's kept position, or an aggregate's index */
+    Value constant;       /* of EXPR_CONSTANT */
+    const char *spelling; /* of constant text that is not ranked */
     int argument_count;
     int depth;       /* 0 for a leaf */
     int descendants; /* up to INT32_MAX; one that is shared counts each time it is reached */
@@ -145,6 +152,21 @@ struct Expr {
 };
 
 const Expr *expr_constant(Arena *arena, Value value);
+
+/* A constant that keeps a copy of its characters. */
+const Expr *expr_text(Arena *arena, const char *chars, size_t length);
+
+/*
+ * Text with its rank in that order, which need not be built yet. Returns NULL if the argument needs
+ * no ranking: a null, a column, or text that is ranked already.
+ */
+Expr *expr_rank(Arena *arena, const TextOrder *order, const Expr *text);
+
+/* A variable's value, with the hash in place of the rank if it is text, as a Name needs. */
+const Expr *expr_unrank(Arena *arena, const TextOrder *order, const Expr *variable);
+
+/* The characters of text that is made from no ranked text. Returns false for a null. */
+bool expr_spell(const Expr *expr, ExprContext *context, Spelling *text);
 
 /* Faults while the variable is unset. `name` must outlive the node. */
 const Expr *expr_variable(Arena *arena, Place place, int slot, const char *name);

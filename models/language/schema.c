@@ -36,9 +36,6 @@ int64_t column_datum(const Column *column, Value value)
         real += 0.0; /* minus zero equals zero */
         memcpy(&datum, &real, sizeof datum);
         datum = flip_if_negative(datum);
-    } else if (column->kind == COLUMN_TEXT) {
-        if (value.kind != VALUE_TEXT)
-            datum = value_to_text(value).integer;
     } else if (column->kind == COLUMN_BOOL) {
         datum = value_is_true(value);
     } else if (value.kind == VALUE_DOUBLE) {

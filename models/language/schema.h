@@ -23,7 +23,7 @@ typedef struct Name {
     const char *written; /* as in the script, for messages */
 } Name;
 
-/* Datums of one column compare as its values do, except that text has only equality. */
+/* Datums of one column compare as its values do. That of text is its rank. */
 #define DATUM_NULL INT64_MAX /* sorts last, as in an index */
 
 typedef enum ColumnKind { COLUMN_BOOL, COLUMN_INT, COLUMN_DOUBLE, COLUMN_TEXT } ColumnKind;

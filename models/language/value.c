@@ -5,13 +5,14 @@
 #include "models/language/value.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define HASH_BASE UINT64_C(0x9e3779b97f4a7c13)
 
 enum {
-    EXACT_DECIMALS = 6,     /* a double with more of them is not spelt out */
-    LONG_DOUBLE_WIDTH = 18, /* as random() usually prints */
+    EXACT_DECIMALS = 6, /* a double with more of them gets all its digits */
+    DOUBLE_DIGITS = 17, /* as random() usually prints */
 };
 
 static Value text_of(uint64_t hash, int64_t width)
@@ -34,9 +35,9 @@ Value value_opaque_text(uint64_t identity, int32_t width)
 }
 
 /* The text of scaled / 10^decimals. */
-static Value decimal_text(int64_t scaled, int decimals)
+static int spell_decimal(int64_t scaled, int decimals, char *chars)
 {
-    char digits[24];
+    char digits[VALUE_SPELT_BYTES];
     char *end = digits + sizeof digits;
     char *first = end;
     uint64_t rest = scaled < 0 ? -(uint64_t)scaled : (uint64_t)scaled;
@@ -48,35 +49,38 @@ static Value decimal_text(int64_t scaled, int decimals)
     }
     if (scaled < 0)
         *--first = '-';
-    return value_text(first, end - first);
+    memcpy(chars, first, end - first);
+    return (int)(end - first);
 }
 
-static Value double_text(Value value)
+static int spell_double(double real, char *chars)
 {
+    if (!(fabs(real) < 1e15))
+        return snprintf(chars, VALUE_SPELT_BYTES, "%.15g", real);
     double scale = 1;
-    for (int decimals = 0; decimals <= EXACT_DECIMALS; decimals++) {
-        double scaled = rint(value.real * scale);
-        if (fabs(scaled) < 1e15 && scaled / scale == value.real)
-            return decimal_text((int64_t)scaled, decimals);
+    for (int decimals = 0;; decimals++) {
+        double scaled = rint(real * scale);
+        if ((decimals <= EXACT_DECIMALS && scaled / scale == real) || fabs(scaled) >= 1e16 ||
+            decimals == DOUBLE_DIGITS - 1)
+            return spell_decimal((int64_t)scaled, decimals, chars);
         scale *= 10;
     }
-    return value_opaque_text((uint64_t)value.integer, LONG_DOUBLE_WIDTH);
+}
+
+int value_spell(Value value, char *chars)
+{
+    if (value.kind == VALUE_BOOL)
+        return snprintf(chars, VALUE_SPELT_BYTES, "%s", value.integer ? "true" : "false");
+    return value.kind == VALUE_DOUBLE ? spell_double(value.real, chars)
+                                      : spell_decimal(value.integer, 0, chars);
 }
 
 Value value_to_text(Value value)
 {
-    switch (value.kind) {
-    case VALUE_INT:
-        return decimal_text(value.integer, 0);
-    case VALUE_DOUBLE:
-        return double_text(value);
-    case VALUE_BOOL: {
-        const char *word = value.integer ? "true" : "false";
-        return value_text(word, strlen(word));
-    }
-    default:
+    char chars[VALUE_SPELT_BYTES];
+    if (value.kind <= VALUE_NULL || value.kind == VALUE_TEXT)
         return value;
-    }
+    return value_text(chars, value_spell(value, chars));
 }
 
 Value value_concat(Value left, Value right)

@@ -1,8 +1,9 @@
 /*
  * A value in a pgbench variable or an SQL expression.
  *
- * Text has no characters, only a width and a hash of them: enough to size a row and to tell two
- * keys apart. A timestamp or an interval is an integer count of microseconds.
+ * Text has no characters, only a width and a number. That is a hash, enough to size a row and to
+ * name a table, or where the text is stored or compared its rank (see text_order.h). A timestamp or
+ * an interval is an integer count of microseconds.
  */
 #pragma once
 
@@ -21,7 +22,7 @@ typedef struct Value {
     ValueKind kind;
     int32_t width; /* of text, in bytes */
     union {
-        int64_t integer; /* also a bool, and the hash of text */
+        int64_t integer; /* also a bool, and the hash or rank of text */
         double real;
     };
 } Value;
@@ -47,6 +48,11 @@ static inline Value value_double(double real)
 }
 
 Value value_text(const char *text, size_t length);
+
+enum { VALUE_SPELT_BYTES = 24 };
+
+/* Writes a bool or a number as a cast to text does, with no terminator, and returns its length. */
+int value_spell(Value value, char *chars);
 
 /* As a cast to text does. A null stays null. */
 Value value_to_text(Value value);

@@ -23,7 +23,7 @@ static const Expr *real(double number)
 
 static const Expr *text(const char *spelling)
 {
-    return expr_constant(arena, value_text(spelling, strlen(spelling)));
+    return expr_text(arena, spelling, strlen(spelling));
 }
 
 static const Expr *truth(bool holds)

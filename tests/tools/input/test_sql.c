@@ -89,7 +89,7 @@ TEST(what_has_no_effect_is_noted)
     static const char *const cases[][2] = {
         {"SET work_mem = '1GB'", "s:2: SET work_mem has no effect"},
         {"SELECT * FROM stock WHERE shop = 1.5", "s:2: index stock_pkey does not serve"},
-        {"UPDATE stock SET note = to_char(now(), 'HH24')", "to_char() is not computed"},
+        {"UPDATE stock SET note = to_char(now(), 'Month')", "to_char() is not computed"},
         {"INSERT INTO stock VALUES (1, 1, 1, repeat('x', 3000))", "TOAST is not modelled"},
     };
     for (int i = 0; i < LENGTH_OF(cases); i++) {

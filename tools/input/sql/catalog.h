@@ -52,6 +52,13 @@ typedef struct ColumnUse {
     Expr *node;
 } ColumnUse;
 
+/* A SQL_RANK node. One for a column is needless unless that is kept. */
+typedef struct RankUse {
+    Expr *node;
+    Table *table; /* or NULL */
+    int column;
+} RankUse;
+
 /* An assignment: the `sources` must be kept if `target` is. */
 typedef struct ColumnFlow {
     Table *table;
@@ -84,6 +91,7 @@ struct SqlCatalog {
     VECTOR(Creator) creators;
     VECTOR(ColumnUse) uses;
     VECTOR(ColumnFlow) flows;
+    VECTOR(RankUse) ranks;
     VECTOR(KeyedCopy) copies;
 };
 

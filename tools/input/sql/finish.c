@@ -116,7 +116,11 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
             continue;
         number_kept_columns(reporter, table);
         size_indexes(reporter, table);
-        if (table->from_script || reporter->failed)
+    }
+    ranks_build_order(catalog);
+    for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
+        Table *table = catalog->tables.items[i];
+        if (table->dropped || table->from_script)
             continue;
         load_write_formulas(reporter, table);
         VECTOR_ADD(catalog->arena, schema->tables) = table->definition;
@@ -126,6 +130,7 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
 
     for (int i = 0; i < catalog->uses.count; i++)
         patch_use(catalog->arena, &catalog->uses.items[i]);
+    ranks_simplify(catalog);
     copy_assign_keys(catalog);
     for (int i = 0; i < catalog->sequences.count; i++)
         if (!catalog->sequences.items[i]->dropped)

@@ -96,7 +96,11 @@ static void find_cycle(const LoadedRows *rows, ColumnFormula *formula)
 static ColumnFormula write_formula(Reporter *reporter, const Column *column, const Expr *expr,
                                    const LoadedRows *rows)
 {
-    if (expr->op == EXPR_CONSTANT || (rows->count == 1 && !expr_is_volatile(expr))) {
+    bool constant = expr->op == EXPR_CONSTANT || (rows->count == 1 && !expr_is_volatile(expr));
+    const Expr *ranked =
+        column->kind == COLUMN_TEXT ? expr_rank(reporter->arena, &reporter->order, expr) : NULL;
+    expr = ranked ? ranked : expr;
+    if (constant) {
         Value value = load_evaluate(reporter, expr, rows->series_first);
         return (ColumnFormula){column_datum(column, value), .repeat = 1};
     }
@@ -126,7 +130,7 @@ static bool extend(LoadedRows *before, const LoadedRows *row, int kept_count)
             __builtin_sub_overflow(next->first, old->first, &gap) || gap % before->count)
             return false;
         steps[i] = gap / before->count;
-        /* A wider step is more likely chance, as between hashes of text, than a progression. */
+        /* A wider step is more likely chance, as between ranks of text, than a progression. */
         if (before->count > 1 ? steps[i] != old->step : steps[i] < 0 || steps[i] > INT32_MAX)
             return false;
     }

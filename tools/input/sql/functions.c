@@ -37,7 +37,8 @@ static const struct Function {
     {"right", SQL_RIGHT, TYPE_TEXT, {TYPE_TEXT, TYPE_INT}},
     {"substr substring", SQL_SUBSTR, TYPE_TEXT, {TYPE_TEXT, TYPE_INT, TYPE_INT}},
     {"length char_length character_length octet_length", SQL_LENGTH, TYPE_INT, {TYPE_TEXT}},
-    {"upper lower", SQL_CHANGE_CASE, TYPE_TEXT, {TYPE_TEXT}},
+    {"upper", SQL_UPPER, TYPE_TEXT, {TYPE_TEXT}},
+    {"lower", SQL_LOWER, TYPE_TEXT, {TYPE_TEXT}},
     {"gen_random_uuid uuid_generate_v4 uuidv4", SQL_RANDOM_UUID, TYPE_UUID, {SAME}},
 };
 
@@ -133,6 +134,8 @@ static Typed compile_aggregate(Scope *scope, const PgQuery__FuncCall *call, Aggr
         call->agg_star ? typed_integer(text, call, 1) : scalar_compile(scope, call->args[0]);
     if (kind == AGGREGATE_SUM || kind == AGGREGATE_AVG)
         typed_convert(text, argument, argument.type == TYPE_INTERVAL ? argument.type : NUMBER);
+    if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX)
+        argument = scalar_ranked(scope, argument);
     if (call->agg_filter) {
         Typed arms[] = {typed_convert(text, scalar_compile(scope, call->agg_filter), TYPE_BOOL),
                         argument, typed_null(text, call)};
@@ -141,7 +144,7 @@ static Typed compile_aggregate(Scope *scope, const PgQuery__FuncCall *call, Aggr
     scope->allows_aggregates = true;
 
     scope->statement->sorts |= call->agg_distinct;
-    if (call->agg_distinct || (kind != AGGREGATE_COUNT && type_is_text(argument.type)))
+    if (call->agg_distinct)
         scope->inexact_aggregate = call;
     VECTOR_ADD(text->arena, scope->aggregates) =
         (Aggregate){kind, call->agg_star && !call->agg_filter ? NULL : argument.expr};
@@ -236,6 +239,19 @@ static Typed compile_time_field(Scope *scope, const PgQuery__FuncCall *call, boo
     return unit < minute ? part : typed_unary(text, SQL_FLOOR, TYPE_DOUBLE, part);
 }
 
+/* Whether the call is to_char with a pattern of the kinds that are computed. */
+static bool is_plain_to_char(const Scope *scope, const PgQuery__FuncCall *call, const char *name)
+{
+    const char *pattern =
+        g_str_equal(name, "to_char") && call->n_args == 2 && NODE_IS(call->args[1], A_CONST)
+            ? tree_word(scope->text, call->args[1])
+            : NULL;
+    return pattern && !template_find_hole(pattern) && !strstr(pattern, "SSSS") &&
+           g_regex_match_simple(
+               "^((FM)?[09]+|(YYYY|YY|MM|DD|HH24|MI|SS|MS|US|\"[^\"]*\"|[-_:./ ])+)$", pattern, 0,
+               0);
+}
+
 static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const char *name)
 {
     const SqlText *text = scope->text;
@@ -288,6 +304,9 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
             return call->n_args ? refuse_arguments(scope, call)
                                 : scalar_server(scope, call, server_functions[i].function,
                                                 server_functions[i].result, NULL);
+    if (is_plain_to_char(scope, call, name))
+        return scalar_call(scope, call, SQL_TO_CHAR, TYPE_TEXT,
+                           scalar_compile_list(scope, call->args, 2), 2);
     Typed stand_in;
     return scalar_call_stand_in(scope, call, name, &stand_in) ? stand_in
                                                               : compile_special(scope, call, name);

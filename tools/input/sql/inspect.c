@@ -30,7 +30,8 @@ bool expr_same(const Expr *one, const Expr *other)
         one->server_function != other->server_function ||
         one->argument_count != other->argument_count ||
         one->constant.kind != other->constant.kind ||
-        one->constant.integer != other->constant.integer)
+        one->constant.integer != other->constant.integer ||
+        g_strcmp0(one->spelling, other->spelling) != 0)
         return false;
     for (int i = 0; i < one->argument_count; i++)
         if (!expr_same(one->arguments[i], other->arguments[i]))
@@ -80,6 +81,12 @@ const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprReplacer *replace, 
         arguments[i] = expr_rewrite(arena, expr->arguments[i], replace, data);
         changed |= arguments[i] != expr->arguments[i];
     }
-    return changed ? expr_call(arena, expr->place, expr->op, expr->argument_count, arguments)
-                   : expr;
+    if (!changed)
+        return expr;
+    if (expr->op == SQL_RANK || expr->op == SQL_UNRANK) {
+        const Expr *ranked =
+            expr->op == SQL_RANK ? expr_rank(arena, expr->prepared, arguments[0]) : NULL;
+        return ranked ? ranked : arguments[0];
+    }
+    return expr_call(arena, expr->place, expr->op, expr->argument_count, arguments);
 }

@@ -18,3 +18,9 @@ bool load_read_series(const SqlText *text, const Statement *statement, LoadedRow
 
 /* formula.c: fills in table->definition->loaded, once the kept columns are known. */
 void load_write_formulas(Reporter *reporter, Table *table);
+
+/* ranks.c: builds the order of text, once the kept columns are known. */
+void ranks_build_order(SqlCatalog *catalog);
+
+/* Then, when the columns' nodes are final, ranks the constants and drops needless ranking. */
+void ranks_simplify(SqlCatalog *catalog);

@@ -41,7 +41,15 @@ static const Expr *assign(Scope *scope, const void *part, int column, const Expr
         *flow = (ColumnFlow){table, .target = column};
         expr_add_columns(value, &flow->sources);
     }
-    return value;
+
+    /* The set-up's values are ranked when their formulas are written. */
+    Expr *ranked = target->kind == COLUMN_TEXT && text->command
+                       ? expr_rank(text->arena, &text->reporter->order, value)
+                       : NULL;
+    if (!ranked)
+        return value;
+    VECTOR_ADD(text->arena, scope->catalog->ranks) = (RankUse){ranked, table, column};
+    return ranked;
 }
 
 static const Expr *store(const Scope *scope, int column, Typed value, bool overriding)

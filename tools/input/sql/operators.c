@@ -21,11 +21,7 @@ static const struct {
 Typed scalar_compare(const Scope *scope, ExprOp op, Typed left, Typed right)
 {
     Typed sides[] = {left, right};
-    SqlType type = typed_unify(scope->text, sides, 2);
-    if (type_is_text(type) && op >= SQL_LESS && op <= SQL_GREATER_EQUAL)
-        text_refuse(scope->text, left.part,
-                    "text has no order here, only equality; use a range of an integer column that "
-                    "selects as many rows");
+    scalar_unify(scope, sides, 2);
     return typed_binary(scope->text, op, TYPE_BOOL, sides[0], sides[1]);
 }
 
@@ -124,7 +120,8 @@ static Typed compile_infix(Scope *scope, const PgQuery__AExpr *written, const ch
     Typed left = scalar_compile(scope, written->lexpr);
     Typed right = scalar_compile(scope, written->rexpr);
     if (op == SQL_CONCAT)
-        return typed_binary(scope->text, op, TYPE_TEXT, left, right);
+        return typed_binary(scope->text, op, TYPE_TEXT, typed_convert(scope->text, left, TYPE_TEXT),
+                            typed_convert(scope->text, right, TYPE_TEXT));
     if (compares)
         return scalar_compare(scope, op, left, right);
     return arithmetic(scope->text, op, left, right);
@@ -182,7 +179,7 @@ static Typed compile_membership(Scope *scope, const PgQuery__AExpr *written, boo
     if (values.count == 1)
         return (Typed){expr_constant(text->arena, value_bool(negated)), TYPE_BOOL, .part = written};
 
-    typed_unify(text, values.items, values.count);
+    scalar_unify(scope, values.items, values.count);
     ExprOp op = values.count == 2 ? SQL_EQUAL : SQL_IN;
     return negated_if(scope, negated,
                       scalar_call(scope, written, op, TYPE_BOOL, values.items, values.count));
@@ -195,7 +192,7 @@ static Typed compile_between(Scope *scope, const PgQuery__AExpr *written)
     Typed *ends = scalar_compile_list(scope, written->rexpr->list->items, 2);
     if (written->kind == KIND(BETWEEN_SYM) || written->kind == KIND(NOT_BETWEEN_SYM)) {
         ends[2] = value;
-        SqlType type = typed_unify(text, ends, 3);
+        SqlType type = scalar_unify(scope, ends, 3);
         Typed lower = typed_binary(text, SQL_LEAST, type, ends[0], ends[1]);
         ends[1] = typed_binary(text, SQL_GREATEST, type, ends[0], ends[1]);
         ends[0] = lower;
@@ -232,7 +229,7 @@ Typed scalar_operator(Scope *scope, const PgQuery__AExpr *written)
     case KIND(NOT_DISTINCT):
     case KIND(NULLIF): {
         Typed *sides = scalar_compile_list(scope, (Node *[]){written->lexpr, written->rexpr}, 2);
-        SqlType type = typed_unify(text, sides, 2);
+        SqlType type = scalar_unify(scope, sides, 2);
         if (written->kind == KIND(NULLIF))
             return scalar_call(scope, written, SQL_NULLIF, type, sides, 2);
         return negated_if(scope, written->kind == KIND(NOT_DISTINCT),

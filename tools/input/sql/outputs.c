@@ -114,6 +114,8 @@ void targets_output(Scope *scope, const Targets *targets)
         /* pgbench is sent text anyway, and reads a number from it. */
         if (value.expr->op == SQL_TO_TEXT)
             value.expr = value.expr->arguments[0];
+        else if (captures)
+            value = scalar_ranked(scope, value);
         int slot = captures ? capture_slot(text, value.part, targets->items[i].name) : -1;
         VECTOR_ADD(text->arena, statement->outputs) = (Output){value.expr, slot};
         if (scope->relation.table)

@@ -150,7 +150,7 @@ static Typed compile_cast(Scope *scope, const PgQuery__TypeCast *cast)
     }
     Typed value = scalar_compile(scope, cast->arg);
 
-    /* Text has no characters to read, so look through a cast such as xid::text::bigint. */
+    /* Text is never read as a number, so look through a cast such as xid::text::bigint. */
     if (value.expr->op == SQL_TO_TEXT && !type_is_text(declared.type))
         value = (Typed){value.expr->arguments[0], TYPE_VARIABLE, .part = value.part};
 
@@ -221,9 +221,8 @@ static Typed compile_choice(Scope *scope, const Node *node, ExprOp op, Node *con
                             size_t count)
 {
     Typed *values = scalar_compile_list(scope, nodes, count);
-    SqlType type = typed_unify(scope->text, values, (int)count);
-    if (op != SQL_COALESCE && type_is_text(type))
-        text_refuse(scope->text, node, "text has no order here; compare integers");
+    SqlType type = op == SQL_COALESCE ? typed_unify(scope->text, values, (int)count)
+                                      : scalar_unify(scope, values, (int)count);
     return scalar_call(scope, node, op, type, values, (int)count);
 }
 

@@ -48,6 +48,12 @@ Typed scalar_call(const Scope *scope, const void *part, ExprOp op, SqlType type,
 Typed scalar_operator(Scope *scope, const PgQuery__AExpr *written);
 Typed scalar_compare(const Scope *scope, ExprOp op, Typed left, Typed right);
 
+/* In ranks.c: text gets its rank, so that it can be compared. Any other value stays as it is. */
+Typed scalar_ranked(const Scope *scope, Typed value);
+
+/* typed_unify, for values that are to be compared. */
+SqlType scalar_unify(const Scope *scope, Typed *values, int count);
+
 /* In rows.c. The left side is a row. */
 Typed scalar_compare_rows(Scope *scope, ExprOp op, const PgQuery__AExpr *written);
 Typed scalar_row_in_list(Scope *scope, const PgQuery__AExpr *written);

@@ -199,8 +199,7 @@ static void finish_aggregated(Scope *scope, const Targets *targets)
             expr_rewrite(text->arena, statement->outputs.items[i].expr, renumber_aggregate, scope);
     if (statement->aggregates.count && scope->inexact_aggregate)
         text_refuse(text, scope->inexact_aggregate,
-                    "the value of an aggregate of text or with DISTINCT is not computed; do not "
-                    "store it, or aggregate a number");
+                    "the value of an aggregate with DISTINCT is not computed; do not store it");
 
     if (choose_extreme_path(scope))
         return;
@@ -228,16 +227,13 @@ static void finish_ordered(Scope *scope, const SortKeys *order)
         const IndexDefinition *index = &statement->definition->indexes.items[statement->path.index];
         key += key->value.expr->op == EXPR_COLUMN && key->value.expr->position == index->columns[k];
     }
-    if (type_is_text(key->value.type) && (statement->limit || statement->offset))
-        text_refuse(scope->text, key->value.part,
-                    "text has no order here, and this one picks the rows; order by a number");
     if (key->nulls_moved)
         text_refuse(scope->text, key->value.part,
                     "NULLS FIRST or LAST is not modelled where it picks the rows; leave it out");
     if (key < order->items + order->count - 1 && !statement->path.ordered)
         text_note(scope->text, key[1].value.part,
                   "without an index in that order, only the first key of ORDER BY picks the rows");
-    statement->sort_key = key->value.expr;
+    statement->sort_key = scalar_ranked(scope, key->value).expr;
     statement->sort_descending = key->descending;
     if (scope->relation.table)
         table_keep(scope->relation.table, statement->sort_key);

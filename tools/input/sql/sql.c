@@ -12,7 +12,7 @@ SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sente
 {
     SqlCatalog *catalog = ARENA_NEW(arena, SqlCatalog);
     *catalog = (SqlCatalog){
-        .reporter = {arena, notes, error, false},
+        .reporter = {arena, notes, .error = error},
         .arena = arena,
         .database = database,
         .setup_tables = g_hash_table_new(g_str_hash, g_str_equal),

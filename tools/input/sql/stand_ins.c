@@ -1,6 +1,6 @@
 /*
- * Built-in functions that touch no page and whose values cannot be computed, mostly because text
- * has no characters. A value of the right type and about the right width stands in for each, except
+ * Built-in functions that touch no page and whose values are not computed.
+ * A value of the right type and about the right width stands in for each, except
  * where it would decide which rows are visited.
  */
 #include "tools/input/sql/scalar.h"

@@ -18,8 +18,13 @@ static const char *variable_name(const SqlText *text, guint index)
 const Expr *text_parameter(const SqlText *text, const void *part, int number)
 {
     const char *name = variable_name(text, (guint)number - 1);
-    if (name)
-        return variables_read(text->command->variables, name, text_place(text, part));
+    if (name) {
+        const Expr *value = variables_read(text->command->variables, name, text_place(text, part));
+        if (value->constant.kind != VALUE_TEXT)
+            return value;
+        const char *fixed = variables_fixed_text(text->command->variables, name);
+        return expr_text(text->arena, fixed, strlen(fixed));
+    }
     text_refuse(text, part, "nothing binds this parameter; write its value");
     return expr_constant(text->arena, value_null());
 }
@@ -35,11 +40,13 @@ const Expr *template_expr(const SqlText *text, const void *part, const char *tem
     const char *hole;
     for (; (hole = template_find_hole(template)); template = hole + HOLE_BYTES) {
         if (hole > template)
-            VECTOR_ADD(text->arena, pieces) =
-                expr_constant(text->arena, value_text(template, hole - template));
-        VECTOR_ADD(text->arena, pieces) = template_hole(text, part, hole);
+            VECTOR_ADD(text->arena, pieces) = expr_text(text->arena, template, hole - template);
+        const Expr *value = template_hole(text, part, hole);
+        VECTOR_ADD(text->arena, pieces) =
+            value->op == EXPR_VARIABLE ? expr_unrank(text->arena, &text->reporter->order, value)
+                                       : value;
     }
-    const Expr *rest = expr_constant(text->arena, value_text(template, strlen(template)));
+    const Expr *rest = expr_text(text->arena, template, strlen(template));
     if (pieces.count == 0)
         return rest;
     VECTOR_ADD(text->arena, pieces) = rest;

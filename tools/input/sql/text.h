@@ -21,7 +21,8 @@ typedef struct Reporter {
     Arena *arena;
     Sentences *notes;
     Error *error;
-    bool failed; /* only the first error is reported, so a reader may go on after one */
+    bool failed;     /* only the first error is reported, so a reader may go on after one */
+    TextOrder order; /* of all the text that is read, once that is known */
 } Reporter;
 
 typedef struct SqlText {

@@ -267,6 +267,13 @@ Typed typed_convert(const SqlText *text, Typed value, SqlType type)
     if (from == TYPE_LITERAL && value.literal && !type_is_text(type))
         return convert_literal(text, value, type);
 
+    if (type == TYPE_UUID)
+        return typed_unary(text, SQL_TO_UUID, type, value);
+    if (type == TYPE_TEXT && is_instant(from)) {
+        const char *pattern = from == TYPE_DATE ? "YYYY-MM-DD" : "YYYY-MM-DD HH24:MI:SSFF+00";
+        return typed_binary(text, SQL_TO_TEXT, type, value,
+                            (Typed){.expr = expr_text(text->arena, pattern, strlen(pattern))});
+    }
     if (from == TYPE_TIMESTAMP && type == TYPE_DATE)
         return typed_binary(text, SQL_SUBTRACT, type, value,
                             typed_with(text, SQL_MODULO, type, value, DAY_US));
