@@ -58,8 +58,7 @@ static const Group *busiest_group(const Inquiry *inquiry)
 
 static RankedCause next_cause(const Inquiry *inquiry)
 {
-    return cause_ranked(&inquiry->outcome->metrics, &inquiry->scenario->mechanisms,
-                        inquiry->causes_given);
+    return cause_ranked(inquiry->evidence, &inquiry->outcome->metrics, inquiry->causes_given);
 }
 
 /* ---- CPU time that no wait event shows ---- */
@@ -231,10 +230,15 @@ static void give_cause(Inquiry *inquiry, bool as_verdict)
 static bool blame_convoy(Inquiry *inquiry)
 {
     RankedCause top = next_cause(inquiry);
-    if (metric(inquiry, "cpu_busy") < SATURATED || top.share < DOMINANT || !cause_is_a_lock(top))
+    double busy = metric(inquiry, "cpu_busy");
+
+    if (busy < QUEUEING || top.share < DOMINANT || !cause_is_a_lock(top))
         return false;
     give_cause(inquiry, true);
-    SAY(inquiry, "The server's CPUs are saturated too, which lengthens every hold of the lock.");
+    SAY(inquiry,
+        "The server's CPUs are %.0f%% busy too, which lengthens every hold of the lock, so fewer "
+        "clients would help.",
+        100 * busy);
     return true;
 }
 
@@ -269,6 +273,16 @@ static double clients_outside(const Inquiry *inquiry)
                         group_metric(inquiry, group, "lag_avg_ms"));
     return fmax(seconds / metric(inquiry, "simulated_seconds") - metric(inquiry, "active_backends"),
                 0);
+}
+
+/* Clients that mostly think or travel can still keep a row, a lock or the device fully busy. */
+static bool blame_saturated_cause(Inquiry *inquiry)
+{
+    RankedCause top = next_cause(inquiry);
+    if (top.share < WORTH_SAYING || !cause_is_saturated(inquiry->evidence, inquiry->outcome, top))
+        return false;
+    give_cause(inquiry, true);
+    return true;
 }
 
 /* With nothing saturated, throughput is the clients over their latency, so its largest part
@@ -366,7 +380,7 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
         SAY(&inquiry, "No transaction was completed.");
     else if (!blame_rate(&inquiry) && !blame_convoy(&inquiry) && !blame_cpus(&inquiry, SATURATED) &&
              !blame_pinning(&inquiry) && !blame_connecting(&inquiry) &&
-             !blame_threads(&inquiry, SATURATED))
+             !blame_threads(&inquiry, SATURATED) && !blame_saturated_cause(&inquiry))
         blame_latency(&inquiry);
 
     while (inquiry.causes_given < MOST_CAUSES && next_cause(&inquiry).share >= WORTH_SAYING)

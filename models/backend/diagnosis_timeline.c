@@ -101,8 +101,7 @@ const char *describe_slump(const Evidence *evidence, const Outcome *outcome, con
         SHORTEST_SLUMP_SECONDS)
         return NULL;
 
-    RankedCause ranked =
-        cause_ranked(&outcome->timeline.items[worst].metrics, &evidence->scenario->mechanisms, 0);
+    RankedCause ranked = cause_ranked(evidence, &outcome->timeline.items[worst].metrics, 0);
     if (ranked.share >= WORTH_SAYING)
         *advice = cause_advice(evidence, outcome, ranked);
     const char *waits =

@@ -1,5 +1,7 @@
 #include "models/backend/diagnosis_waits.h"
 
+#include "models/backend/diagnosis_remedies.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -7,15 +9,22 @@
 /* A share of the looks at a lock below which a finding is not worth a mention. */
 static const double NOTABLE = 0.15;
 
+/* A lock that has a queue for this share of the time is busy for nine tenths of it. */
+static const double ALWAYS_QUEUED = 0.8;
+
+/* Active backends, above which the waiters for a row get in its holder's way. */
+static const double HERD = 8;
+
 typedef const char *Details(const Evidence *evidence, const Outcome *outcome, const Cause *cause);
 
 struct Cause {
     const char *subject;
     uint64_t events;
-    WaitEvent lock; /* whose holders are worth describing; NOT_WAITING if there is none */
+    WaitEvent lock; /* NOT_WAITING if the cause is not a lock */
     Details *details;
     const char *advice;
     const char *slru; /* its name in pg_stat_slru, for a cause that is one */
+    Remedy *remedy;   /* in place of `advice`, where that depends on the run */
 };
 
 static double metric(const Outcome *outcome, const char *name)
@@ -78,7 +87,9 @@ static const char *about_page(const Evidence *evidence, const Outcome *outcome, 
     static const char *const forks[] = {[FORK_HEAP] = "",
                                         [FORK_FREE_SPACE] = "the free space map of ",
                                         [FORK_VISIBILITY] = "the visibility map of ",
-                                        [FORK_INDEX] = "the index "};
+                                        [FORK_INDEX] = "the index ",
+                                        [FORK_INDEX_FREE_SPACE] =
+                                            "the free space map of the index "};
     const Blame *blame = &evidence->profile->blame[cause->lock];
     bool one_page = has_one_object(blame);
     Leader top = tally_leader(one_page ? &blame->object : &blame->table, 0);
@@ -123,7 +134,7 @@ static const char *about_device(const Evidence *evidence, const Outcome *outcome
         return "";
     return arena_printf(outcome->arena,
                         "; the storage device writes %.0f MB/s, %.0f%% of its limit", rate / 0x1p20,
-                        100 * rate / most);
+                        100 * fmin(rate / most, 1));
 }
 
 static const char *about_writes(const Evidence *evidence, const Outcome *outcome,
@@ -179,7 +190,7 @@ static const char *describe_doing(const Evidence *evidence, Arena *arena, Leader
         "in a run queue",
         "idle in its transaction",
         "a prepared transaction",
-        "a shared holder",
+        "in a deadlock",
         "woken but not yet running",
     };
     const char *state =
@@ -217,80 +228,75 @@ _Static_assert(WAIT_EVENT_COUNT <= 64, "a set of events is one word");
 /* clang-format off */
 static const Cause CAUSES[] = {
     {"row locks", EVENT(LOCK_TUPLE) | EVENT(LOCK_TRANSACTION), WAIT_LOCK_TRANSACTION, about_row,
-     "A row serves one transaction at a time, so more clients only lengthen its queue. Spread the "
-     "changes over more rows, or hold them for less time: fewer round trips, or synchronous_commit.", NULL},
+     .advice = "A row serves one transaction at a time, so more clients only lengthen its queue: "
+     "spread the changes over more rows."},
     {"a table's lock", EVENT(LOCK_RELATION), WAIT_LOCK_RELATION, about_relation,
-     "No setting bears on that: take the strong lock less often, or for less time.", NULL},
+     .advice = "No setting bears on the lock itself: take the strong one less often, or for less time."},
     {"extending a table", EVENT(LOCK_EXTEND), WAIT_LOCK_EXTEND, about_relation,
-     "Extension in batches (release 16, or the switch `extension`) bears on that, as does loading "
-     "several tables at once.", NULL},
+     .remedy = remedy_for_extension},
     {"flushing WAL",
      EVENT(WAL_WRITE_LOCK) | EVENT(WAL_WRITE) | EVENT(WAL_SYNC) | EVENT(COMMIT_DELAY),
-     NOT_WAITING, about_flushes,
-     "synchronous_commit, commit_delay, wal_buffers and the machine's device_flush bear on that. "
-     "Clients that commit at the same time share a flush.", NULL},
+     NOT_WAITING, about_flushes, .remedy = remedy_for_flushes},
     {"making new WAL segments", EVENT(WAL_INIT_WRITE) | EVENT(WAL_INIT_SYNC), NOT_WAITING, about_wal,
-     "min_wal_size and max_wal_size decide how many segments are recycled instead.", NULL},
+     .advice = "A device that writes faster (the machine's device_write_rate) would help. "
+     "min_wal_size and max_wal_size decide how many segments are recycled instead."},
     {"inserting WAL", EVENT(WAL_INSERT) | EVENT(WAL_BUF_MAPPING), WAIT_WAL_INSERT, about_wal,
-     "wal_buffers bears on that, and full_page_writes and max_wal_size on the amount.", NULL},
+     .advice = "Fewer or smaller records would help, as with COPY or an unlogged table; "
+     "full_page_writes and max_wal_size bear on the amount."},
     {"reading pages", EVENT(DATA_FILE_READ) | EVENT(BUFFER_IO) | EVENT(BUFFER_IO_LOCK),
-     NOT_WAITING, about_reads,
-     "shared_buffers bears on that, and the machine's memory on what the kernel can cache.", NULL},
+     NOT_WAITING, about_reads, .remedy = remedy_for_reads},
     {"writing pages",
      EVENT(DATA_FILE_WRITE) | EVENT(DATA_FILE_EXTEND) | EVENT(DATA_FILE_FLUSH) |
          EVENT(DATA_FILE_SYNC) | EVENT(CHECKPOINTER_COMM),
-     NOT_WAITING, about_writes,
-     "shared_buffers and bgwriter_lru_maxpages bear on that, as do the machine's device_write_rate "
-     "and dirty_ratio.", NULL},
+     NOT_WAITING, about_writes, .remedy = remedy_for_writes},
     {"the clock sweep's lock", EVENT(BUF_FREELIST), WAIT_BUF_FREELIST, about_misses,
-     "More shared_buffers means fewer sweeps, and from 9.5 (the switch `clock_sweep`) they take no "
-     "such lock.", NULL},
+     .advice = "More shared_buffers means fewer sweeps, and from 9.5 (the switch `clock_sweep`) they take no "
+     "such lock."},
     {"the buffer table's locks", EVENT(BUFFER_MAPPING), WAIT_BUFFER_MAPPING, about_misses,
-     "Each miss takes them exclusively, so shared_buffers bears on that, as does the switch "
-     "`buffer_partitions`.", NULL},
+     .advice = "Each miss takes them exclusively, so shared_buffers bears on that, as does the switch "
+     "`buffer_partitions`."},
     {"a page's content lock", EVENT(BUFFER_CONTENT) | EVENT(BUFFER_PIN), WAIT_BUFFER_CONTENT, about_page,
-     "No setting bears on that: spread rows (fillfactor) or new keys over more pages, or use "
-     "fewer clients.", NULL},
+     .advice = "No setting bears on that: spread rows (fillfactor) or new keys over more pages."},
     {"the ProcArray", EVENT(PROC_ARRAY) | EVENT(PROC_ARRAY_GROUP_UPDATE), WAIT_PROC_ARRAY, NULL,
-     "Snapshots hold its lock shared and commits need it exclusively. Fewer connections, idle ones "
-     "too, bear on that, as do the switches `snapshot` and `group_clear`.", NULL},
+     .advice = "Snapshots hold its lock shared and commits need it exclusively. Fewer connections, idle ones "
+     "too, bear on that, as do the switches `snapshot` and `group_clear`."},
     {"assigning XIDs", EVENT(XID_GEN), WAIT_XID_GEN, NULL,
-     "Fewer writing transactions and savepoints bear on that; no setting does.", NULL},
+     .advice = "Fewer writing transactions and savepoints bear on that; no setting does."},
     {"the lock manager's table", EVENT(LOCK_MANAGER), WAIT_LOCK_MANAGER, NULL,
-     "Waiters for rows go through it, and so do relation locks beyond the fast path's slots, which "
-     "max_locks_per_transaction sizes from 18.", NULL},
+     .advice = "Relation locks beyond the fast path's slots go through it: lock fewer tables and indexes, or from "
+     "18 raise max_locks_per_transaction. So does every XID, and each wake-up in a row's queue."},
     {"the pg_xact cache", EVENT(XACT_SLRU) | EVENT(XACT_BUFFER) | EVENT(XACT_GROUP_UPDATE),
-     WAIT_XACT_SLRU, about_slru, "Asynchronous commits and old unhinted rows keep it busy.", "transaction"},
+     WAIT_XACT_SLRU, about_slru, .advice = "Asynchronous commits and old unhinted rows keep it busy.", .slru = "transaction"},
     {"the pg_subtrans cache", EVENT(SUBTRANS_SLRU) | EVENT(SUBTRANS_BUFFER),
      WAIT_SUBTRANS_SLRU, about_slru,
-     "Snapshots need it while any transaction has over 64 subtransactions, and reach further back "
-     "the longer the oldest transaction runs.", "subtransaction"},
+     .advice = "Snapshots need it while any transaction has over 64 subtransactions, and reach further back "
+     "the longer the oldest transaction runs.", .slru = "subtransaction"},
     {"the multixact offset cache", EVENT(MULTIXACT_OFFSET_SLRU) | EVENT(MULTIXACT_OFFSET_BUFFER),
      WAIT_MULTIXACT_OFFSET_SLRU, about_slru,
-     "Rows that several transactions lock, as foreign keys do, need it, and the more so the longer "
-     "the oldest transaction runs.", "multixact_offset"},
+     .advice = "Rows that several transactions lock, as foreign keys do, need it, and the more so the longer "
+     "the oldest transaction runs.", .slru = "multixact_offset"},
     {"the multixact member cache", EVENT(MULTIXACT_MEMBER_SLRU) | EVENT(MULTIXACT_MEMBER_BUFFER),
      WAIT_MULTIXACT_MEMBER_SLRU, about_slru,
-     "Rows that several transactions lock, as foreign keys do, need it, and the more so the longer "
-     "the oldest transaction runs.", "multixact_member"},
+     .advice = "Rows that several transactions lock, as foreign keys do, need it, and the more so the longer "
+     "the oldest transaction runs.", .slru = "multixact_member"},
     {"making multixacts", EVENT(MULTIXACT_GEN) | EVENT(MULTIXACT_CREATION), WAIT_MULTIXACT_GEN, NULL,
-     "Fewer transactions that lock the same rows at once bear on that, as does the switch "
-     "`multixact_gap_wait`.", NULL},
+     .advice = "Fewer transactions that lock the same rows at once bear on that, as does the switch "
+     "`multixact_gap_wait`."},
     {"prepared transactions' state",
      EVENT(TWO_PHASE_STATE) | EVENT(TWO_PHASE_FILE_READ) | EVENT(TWO_PHASE_FILE_WRITE) | EVENT(WAL_READ),
-     WAIT_TWO_PHASE_STATE, NULL, "The switch `prepared_state` bears on that.", NULL},
+     WAIT_TWO_PHASE_STATE, NULL, .advice = "The switch `prepared_state` bears on that."},
     {"checkpoints that the scripts ask for", EVENT(CHECKPOINT_DONE), NOT_WAITING, NULL,
-     "Their length follows the dirty part of shared_buffers, and the device.", NULL},
-    {"pg_sleep", EVENT(PG_SLEEP), NOT_WAITING, NULL, "More clients would raise it.", NULL},
+     .advice = "Their length follows the dirty part of shared_buffers, and the device."},
+    {"pg_sleep", EVENT(PG_SLEEP), NOT_WAITING, NULL, .advice = "More clients would raise it."},
     {"VACUUM's cost delay", EVENT(VACUUM_DELAY), NOT_WAITING, NULL,
-     "vacuum_cost_delay and vacuum_cost_limit bear on that.", NULL},
+     .advice = "vacuum_cost_delay and vacuum_cost_limit bear on that."},
     {"the lock that VACUUM needs to truncate a table", EVENT(VACUUM_TRUNCATE), NOT_WAITING, NULL,
-     "It tries for five seconds, while other transactions use the table.", NULL},
+     .advice = "It tries for five seconds, while other transactions use the table."},
     {"spinlocks", EVENT(SPIN_DELAY), NOT_WAITING, NULL,
-     "A process that has spun in vain sleeps for a millisecond or more. Fewer clients bear on that, "
-     "as do the switches `lwlock`, `buffer_pin` and `clock_sweep`.", NULL},
-    {"synchronized scans", EVENT(SYNC_SCAN), WAIT_SYNC_SCAN, NULL, "synchronize_seqscans bears on that.", NULL},
-    {"truncating files", EVENT(DATA_FILE_TRUNCATE), NOT_WAITING, NULL, "No setting bears on that.", NULL},
+     .advice = "A process that has spun in vain sleeps for a millisecond or more. Fewer clients bear on that, "
+     "as do the switches `lwlock`, `buffer_pin` and `clock_sweep`."},
+    {"synchronized scans", EVENT(SYNC_SCAN), WAIT_SYNC_SCAN, NULL, .advice = "synchronize_seqscans bears on that."},
+    {"truncating files", EVENT(DATA_FILE_TRUNCATE), NOT_WAITING, NULL, .advice = "No setting bears on that."},
 };
 /* clang-format on */
 
@@ -312,31 +318,54 @@ static double part_of_event(const Metrics *metrics, const Cause *cause, WaitEven
     return slru_transfers(metrics, cause->slru) / fmax(all, 1);
 }
 
-static RankedCause weigh(const Metrics *metrics, const Mechanisms *mechanisms, const Cause *cause)
+/* `shown` has the share of active time that backends show each event for. */
+static RankedCause weigh(const Evidence *evidence, const Metrics *metrics, const double *shown,
+                         const Cause *cause)
 {
     RankedCause ranked = {.cause = cause};
+    double by_shown[WAIT_EVENT_COUNT] = {0};
     double largest = -1;
 
     for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++) {
-        double part = part_of_event(metrics, cause, event);
-        if (part == 0)
+        double own = part_of_event(metrics, cause, event), share = 0;
+        if (own == 0)
             continue;
-        part *= metrics_value(metrics, "wait.%s", wait_event_name(event, mechanisms));
-        ranked.share += part;
-        if (part > largest) {
-            largest = part;
+        for (WaitEvent from = 0; from < WAIT_EVENT_COUNT; from++) {
+            if (shown[from] == 0)
+                continue;
+            double part = own * shown[from] * wait_profile_part(evidence->profile, from, event);
+            by_shown[from] += part;
+            share += part;
+        }
+        ranked.share += share;
+        if (share > largest) {
+            largest = share;
             ranked.event = event;
+        }
+    }
+    for (WaitEvent from = 0; from < WAIT_EVENT_COUNT; from++) {
+        if (by_shown[from] > ranked.disguised && part_of_event(metrics, cause, from) == 0) {
+            ranked.disguised = by_shown[from];
+            ranked.disguise = from;
         }
     }
     return ranked;
 }
 
-RankedCause cause_ranked(const Metrics *metrics, const Mechanisms *mechanisms, int rank)
+RankedCause cause_ranked(const Evidence *evidence, const Metrics *metrics, int rank)
 {
     RankedCause order[LENGTH_OF(CAUSES)];
+    double shown[WAIT_EVENT_COUNT] = {0};
 
+    /* By the run's own names alone, as two events can be one under another release's. */
+    for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++) {
+        const char *name = wait_event_name(event, &evidence->scenario->mechanisms);
+        const Metric *wait = metrics_find(metrics, "wait.%s", name);
+        if (wait && strcmp(strchr(wait->name, '.') + 1, name) == 0)
+            shown[event] = wait->value;
+    }
     for (int count = 0; count < LENGTH_OF(CAUSES); count++) {
-        RankedCause next = weigh(metrics, mechanisms, &CAUSES[count]);
+        RankedCause next = weigh(evidence, metrics, shown, &CAUSES[count]);
         int at = count;
         for (; at > 0 && order[at - 1].share < next.share; at--)
             order[at] = order[at - 1];
@@ -350,6 +379,13 @@ bool cause_is_a_lock(RankedCause ranked)
     return ranked.cause->lock != NOT_WAITING;
 }
 
+bool cause_is_saturated(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+{
+    if (cause_is_a_lock(ranked))
+        return wait_profile_queueing(evidence->profile, ranked.event) >= ALWAYS_QUEUED;
+    return ranked.cause->remedy && device_is_saturated(evidence, outcome);
+}
+
 const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
 {
     return arena_printf(outcome->arena, "%s (%s)", ranked.cause->subject,
@@ -359,17 +395,23 @@ const char *cause_subject(const Evidence *evidence, const Outcome *outcome, Rank
 const char *cause_details(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
 {
     const Cause *cause = ranked.cause;
-    WaitEvent lock = (int)ranked.event < LWLOCK_KIND_COUNT && cause->lock != NOT_WAITING
-                         ? ranked.event
-                         : cause->lock;
-    return arena_printf(outcome->arena, "%s%s",
-                        cause->details ? cause->details(evidence, outcome, cause) : "",
-                        lock == NOT_WAITING ? "" : about_holders(evidence, outcome->arena, lock));
+    const char *disguise = "";
+
+    if (ranked.disguised >= NOTABLE * ranked.share)
+        disguise = arena_printf(outcome->arena, " That includes %.0f%% which shows as %s.",
+                                100 * ranked.disguised,
+                                wait_event_name(ranked.disguise, &evidence->scenario->mechanisms));
+    return arena_printf(
+        outcome->arena, "%s%s%s", disguise,
+        cause->details ? cause->details(evidence, outcome, cause) : "",
+        cause_is_a_lock(ranked) ? about_holders(evidence, outcome->arena, ranked.event) : "");
 }
 
-const char *cause_advice(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+static const char *own_advice(const Evidence *evidence, const Outcome *outcome, const Cause *cause,
+                              WaitEvent event)
 {
-    const Cause *cause = ranked.cause;
+    if (cause->remedy)
+        return cause->remedy(evidence, outcome, event);
     if (!cause->slru)
         return cause->advice;
 
@@ -378,4 +420,60 @@ const char *cause_advice(const Evidence *evidence, const Outcome *outcome, Ranke
                              : "%s Release 17 has a lock for each bank, and %s_buffers; before it, "
                                "try the switches `slru_lock`, `slru_lookup` and `slru_pages`.";
     return arena_printf(outcome->arena, format, cause->advice, cause->slru);
+}
+
+/* What would shorten the holds of a lock, from what its holder mostly does; or NULL. */
+static const char *holder_advice(const Evidence *evidence, const Outcome *outcome,
+                                 RankedCause ranked)
+{
+    static const char CROWD[] = "Each commit wakes a crowd that the next holder must get through, "
+                                "so fewer clients would help.";
+    Leader doing = tally_leader(&evidence->profile->blame[ranked.event].doing, 0);
+    WaitEvent event = (WaitEvent)doing.key.whole;
+    bool for_rows = ranked.event == WAIT_LOCK_TRANSACTION;
+    bool crowded = for_rows && metric(outcome, "active_backends") > HERD;
+
+    if (!cause_is_a_lock(ranked) || doing.share == 0)
+        return NULL;
+    switch (doing.key.whole) {
+    case HOLDER_IDLE:
+    case WAIT_PG_SLEEP:
+        return "The holder keeps the lock while it sleeps or waits for its client, so a shorter "
+               "sleep, or fewer or faster round trips before the commit, would help.";
+    case HOLDER_PREPARED:
+        return "An earlier COMMIT PREPARED would help.";
+    case HOLDER_DEADLOCKED:
+        return "Taking locks in one order would help, as would a shorter deadlock_timeout.";
+    case HOLDER_PREEMPTED:
+        return "The holder loses its CPU, so more cores or fewer clients would help.";
+    case HOLDER_RUNNING:
+        return for_rows || ranked.event == WAIT_LOCK_RELATION
+                   ? "Less work between taking the lock and the commit would help."
+                   : NULL;
+    case HOLDER_WAKING:
+        return crowded ? CROWD : NULL;
+    case WAIT_LOCK_MANAGER:
+    case WAIT_BUFFER_CONTENT:
+        if (crowded)
+            return CROWD;
+    }
+
+    const Cause *cause = CAUSES;
+    for (const Cause *other = CAUSES; other < CAUSES + LENGTH_OF(CAUSES); other++)
+        if (part_of_event(&outcome->metrics, other, event) >
+            part_of_event(&outcome->metrics, cause, event))
+            cause = other;
+    /* Writing the new page is the extension itself. */
+    if (event == WAIT_DATA_FILE_EXTEND && !device_is_saturated(evidence, outcome))
+        return NULL;
+    return arena_printf(outcome->arena, "The holder is held up by %s. %s", cause->subject,
+                        own_advice(evidence, outcome, cause, event));
+}
+
+const char *cause_advice(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+{
+    const char *first = holder_advice(evidence, outcome, ranked);
+    const char *own = own_advice(evidence, outcome, ranked.cause, ranked.event);
+
+    return first ? arena_printf(outcome->arena, "%s %s", first, own) : own;
 }

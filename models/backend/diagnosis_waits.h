@@ -1,4 +1,7 @@
-/* The diagnosis's account of waits. Events with one cause, such as a flush of WAL, count as one. */
+/*
+ * The diagnosis's account of waits. Each counts for what the wait profile traced it to, and events
+ * with one cause, such as a flush of WAL, count as one.
+ */
 #pragma once
 
 #include "models/backend/diagnosis.h"
@@ -12,12 +15,18 @@ typedef struct RankedCause {
     const Cause *cause;
     double share;    /* of backends' active time */
     WaitEvent event; /* the largest part of that */
+    /* The largest part that backends show as an event of another cause, and its share. */
+    WaitEvent disguise;
+    double disguised;
 } RankedCause;
 
 /* The cause of the most waiting for rank 0, and the next for 1, in a run or a stretch of it. */
-RankedCause cause_ranked(const Metrics *metrics, const Mechanisms *mechanisms, int rank);
+RankedCause cause_ranked(const Evidence *evidence, const Metrics *metrics, int rank);
 
 bool cause_is_a_lock(RankedCause ranked);
+
+/* Whether it is one lock that nearly always has a queue, or a device that is at its limit. */
+bool cause_is_saturated(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);
 
 /* To follow "limited by" or "wait for". */
 const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);
@@ -25,5 +34,5 @@ const char *cause_subject(const Evidence *evidence, const Outcome *outcome, Rank
 /* Sentences, each with a space before it, on who holds it, which row or page, and so on; or "". */
 const char *cause_details(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);
 
-/* A sentence on which settings and changes bear on it. */
+/* Sentences on what would relieve it, the surest remedy first. */
 const char *cause_advice(const Evidence *evidence, const Outcome *outcome, RankedCause ranked);

@@ -1,11 +1,12 @@
 #include "models/backend/wait_profile.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SHORTEST_GAP (100 * MICROSECOND)
 
 /* A gap is about this share of the run so far. */
-enum { GAPS_SO_FAR = 200, LONGEST_CHAIN = 32, PROFILE_FAMILY = -2 };
+enum { GAPS_SO_FAR = 200, LONGEST_CHAIN = 64, PROFILE_FAMILY = -2 };
 
 static void tally_add(Tally *tally, int64_t whole, int64_t part, double weight)
 {
@@ -42,96 +43,160 @@ Leader tally_leader(const Tally *tally, int rank)
     return (Leader){0};
 }
 
+/* ---- Chains of waits ---- */
+
+/* One wait of a chain. */
+typedef struct Link {
+    WaitEvent event;
+    bool heavyweight;
+    uint64_t queue; /* tells one lock or row from another; 0 if the wait is for neither */
+    TallyKey object;
+    const Proc *holder; /* NULL if the chain ends here, */
+    int doing;          /* and then why: a HOLDER_ state, or NOT_A_LOCK */
+} Link;
+
+enum { NOT_A_LOCK = -1 };
+
 /* A process that has run ahead may show a wait that has not begun yet. */
 static bool is_waiting(const Proc *proc, Time now)
 {
     return proc->waiting_for != NOT_WAITING && proc->waiting_since <= now;
 }
 
-static bool is_heavyweight(WaitEvent event)
+static uint64_t row_key(AwaitedRow row)
 {
-    return event >= WAIT_LOCK_RELATION && event <= WAIT_LOCK_TRANSACTION;
+    return scramble((uint64_t)row.datum) + row.relation;
 }
 
-static void blame_holder(Blame *blame, const Proc *holder, Time now, double weight)
+static void forget(Map *map)
 {
-    int doing = HOLDER_RUNNING;
-
-    if (!holder)
-        doing = HOLDER_PREPARED;
-    else if (is_waiting(holder, now))
-        doing = (int)holder->waiting_for;
-    else if (holder->task.state == TASK_QUEUED)
-        doing = HOLDER_PREEMPTED;
-    else if (holder->task.state == TASK_ASLEEP)
-        doing = HOLDER_IDLE;
-    if (doing < WAIT_EVENT_COUNT && is_heavyweight(doing) &&
-        !locker_find_blocker(holder->locker, &(LockBlocker){0}))
-        doing = HOLDER_WAKING;
-    tally_add(&blame->doing, doing, 0, weight);
-    tally_add(&blame->title, holder ? (intptr_t)holder->task.title : 0, 0, weight);
+    if (map->count > 0)
+        memset(map->entries, 0, map->room * sizeof *map->entries);
+    map->count = 0;
 }
 
-static void blame_lwlock(Blame *blame, const LWLock *lock, Time now, double weight)
+/*
+ * Neither a row nor an LWLock that is held shared records its holders. Of several that share one,
+ * a process that is not running matters most.
+ */
+static void find_holders(WaitProfile *profile)
 {
-    if (lock->exclusive) {
-        blame_holder(blame, lock->last_holder, now, weight);
-    } else {
-        tally_add(&blame->doing, lock->shared_holders ? HOLDER_SHARED : HOLDER_WAKING, 0, weight);
-        tally_add(&blame->title, 0, 0, weight);
-    }
-    if (lock->kind == WAIT_BUFFER_CONTENT) {
-        PageTag page = CONTAINER_OF(lock, const Buffer, content)->descriptor->tag;
-        tally_add(&blame->table, page.fork, 0, weight);
-        tally_add(&blame->object, page.fork, page.block, weight);
+    Arena *arena = profile->instance->arena;
+
+    forget(&profile->holders);
+    for (int i = 0; i < profile->instance->procs.count; i++) {
+        Proc *proc = profile->instance->procs.items[i];
+        LockBlocker blocker;
+
+        for (int j = 0; j < proc->shared_count; j++) {
+            MapValue *holder = map_place(&profile->holders, arena, (uintptr_t)proc->held_shared[j]);
+            if (!holder->pointer || proc->task.state != TASK_RUNNING)
+                holder->pointer = proc;
+        }
+        if (proc->waiting_for == WAIT_LOCK_TRANSACTION && proc->awaited_row.relation &&
+            locker_find_blocker(proc->locker, &blocker) && blocker.holder)
+            map_place(&profile->holders, arena, row_key(proc->awaited_row))->pointer =
+                (Proc *)blocker.holder;
     }
 }
 
-static void blame_relation(Blame *blame, const Proc *waiter, Time now, double weight)
+static Link link_of(const WaitProfile *profile, const Proc *waiter)
 {
-    LockBlocker blocker = {.holder = waiter};
-    if (locker_find_blocker(waiter->locker, &blocker))
-        tally_add(&blame->object, blocker.tag.object, blocker.mode, weight);
-    blame_holder(blame, blocker.holder, now, weight);
+    WaitEvent event = waiter->waiting_for;
+    AwaitedRow row = waiter->awaited_row;
+    Link link = {event,
+                 .heavyweight = event >= WAIT_LOCK_RELATION && event <= WAIT_LOCK_TRANSACTION,
+                 .doing = HOLDER_WAKING};
+    LockBlocker blocker;
+
+    if (link.heavyweight && locker_find_blocker(waiter->locker, &blocker)) {
+        link.queue = scramble(blocker.tag.object);
+        link.object = (TallyKey){blocker.tag.object, blocker.mode};
+        link.holder = blocker.holder;
+        link.doing = HOLDER_PREPARED;
+    }
+    if (row.relation || event == WAIT_LOCK_TUPLE || event == WAIT_LOCK_TRANSACTION) {
+        link.event = WAIT_LOCK_TRANSACTION;
+        link.heavyweight = true;
+        link.queue = row.relation ? row_key(row) : link.queue;
+        link.object = (TallyKey){row.relation, row.datum};
+        if (link.doing == HOLDER_WAKING && row.relation) {
+            const Proc *holder = map_get(&profile->holders, link.queue).pointer;
+            link.holder = holder == waiter ? NULL : holder;
+        }
+    } else if ((int)event < LWLOCK_KIND_COUNT) {
+        const LWLock *lock = waiter->awaited_lwlock;
+        link.queue = (uintptr_t)lock;
+        if (waiter->in_lwlock_queue)
+            link.holder = lock->exclusive ? lock->last_holder
+                                          : map_get(&profile->holders, link.queue).pointer;
+        if (event == WAIT_BUFFER_CONTENT) {
+            PageTag page = CONTAINER_OF(lock, const Buffer, content)->descriptor->tag;
+            link.object = (TallyKey){page.fork, page.block};
+        }
+    } else if (waiter->awaited_proc) {
+        link.holder = waiter->semaphore ? NULL : waiter->awaited_proc;
+    } else if (!link.heavyweight) {
+        link.doing = NOT_A_LOCK;
+    }
+    return link;
 }
 
-static bool is_row_wait(WaitEvent event)
+static void follow(WaitProfile *profile, const Proc *waiter, double weight)
 {
-    return event == WAIT_LOCK_TUPLE || event == WAIT_LOCK_TRANSACTION;
-}
+    Link link = link_of(profile, waiter);
+    Link blamed = link;
+    const Proc *last = NULL, *milestone = waiter;
 
-static void blame_row(Blame *blame, const Proc *waiter, Time now, double weight)
-{
-    LockBlocker blocker = {.holder = waiter};
-    AwaitedRow row = {0};
-
-    for (int i = 0; i < LONGEST_CHAIN && blocker.holder; i++) {
-        if (blocker.holder->awaited_row.relation)
-            row = blocker.holder->awaited_row;
-        if (!is_row_wait(blocker.holder->waiting_for) ||
-            !locker_find_blocker(blocker.holder->locker, &blocker))
+    /* A cycle comes back to a milestone that is moved on at each power of two (Brent). */
+    for (int length = 1; link.holder; length++) {
+        last = link.holder;
+        if (!is_waiting(last, profile->process.now) || length == LONGEST_CHAIN) {
+            link.doing = last->task.state == TASK_QUEUED   ? HOLDER_PREEMPTED
+                         : last->task.state == TASK_ASLEEP ? HOLDER_IDLE
+                                                           : HOLDER_RUNNING;
             break;
+        }
+        if (last == milestone) {
+            link.doing = link.heavyweight ? HOLDER_DEADLOCKED : HOLDER_WAKING;
+            break;
+        }
+        if ((length & (length - 1)) == 0)
+            milestone = last;
+        link = link_of(profile, last);
+        if (link.heavyweight || !blamed.heavyweight)
+            blamed = link;
     }
-    tally_add(&blame->table, row.relation, 0, weight);
-    tally_add(&blame->object, row.relation, row.datum, weight);
-    blame_holder(blame, blocker.holder, now, weight);
+    profile->traced[waiter->waiting_for][blamed.event] += weight;
+
+    Blame *blame = &profile->blame[blamed.event];
+    int doing = link.event == blamed.event ? link.doing : (int)link.event;
+    if (doing == NOT_A_LOCK)
+        return;
+    tally_add(&blame->doing, doing, 0, weight);
+    tally_add(&blame->title, last ? (intptr_t)last->task.title : 0, 0, weight);
+    if (!blamed.queue)
+        return;
+    tally_add(&blame->table, blamed.object.whole, 0, weight);
+    tally_add(&blame->object, blamed.object.whole, blamed.object.part, weight);
+    if (map_place(&profile->queues_seen, profile->instance->arena, blamed.queue)->integer++ == 0)
+        tally_add(&blame->queues, (int64_t)blamed.queue, 0, weight);
 }
 
 static void look(WaitProfile *profile, double weight)
 {
-    Time now = profile->process.now;
+    bool first = true;
 
+    profile->weight += weight;
+    forget(&profile->queues_seen);
     for (int i = 0; i < profile->instance->procs.count; i++) {
         const Proc *proc = profile->instance->procs.items[i];
-        WaitEvent event = proc->waiting_for;
-        if (!proc->active || !is_waiting(proc, now))
+        if (!proc->active || !is_waiting(proc, profile->process.now))
             continue;
-        if ((int)event < LWLOCK_KIND_COUNT)
-            blame_lwlock(&profile->blame[event], proc->awaited_lwlock, now, weight);
-        else if (is_row_wait(event))
-            blame_row(&profile->blame[WAIT_LOCK_TRANSACTION], proc, now, weight);
-        else if (is_heavyweight(event))
-            blame_relation(&profile->blame[event], proc, now, weight);
+        if (first)
+            find_holders(profile);
+        first = false;
+        follow(profile, proc, weight);
     }
 }
 
@@ -157,4 +222,18 @@ WaitProfile *wait_profile_start(Instance *instance, Time now)
     process_init(&profile->process, instance->machine->engine, wait_profile_main, profile);
     process_schedule(&profile->process, now);
     return profile;
+}
+
+double wait_profile_part(const WaitProfile *profile, WaitEvent shown, WaitEvent cause)
+{
+    double all = 0;
+    for (int event = 0; event < WAIT_EVENT_COUNT; event++)
+        all += profile->traced[shown][event];
+    return all > 0 ? profile->traced[shown][cause] / all : shown == cause;
+}
+
+double wait_profile_queueing(const WaitProfile *profile, WaitEvent cause)
+{
+    const Tally *queues = &profile->blame[cause].queues;
+    return queues->total > 0 ? tally_leader(queues, 0).share * queues->total / profile->weight : 0;
 }

@@ -85,5 +85,5 @@ typedef struct LockBlocker {
     const Proc *holder; /* NULL for a prepared transaction */
 } LockBlocker;
 
-/* For onlookers: the longest holder of the lock in whose queue `waiter` (or NULL) is, if any. */
+/* For onlookers: the longest of the holders that keep `waiter` (or NULL) in a queue, if any. */
 bool locker_find_blocker(const Locker *waiter, LockBlocker *blocker);

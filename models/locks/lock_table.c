@@ -266,8 +266,14 @@ bool locker_find_blocker(const Locker *waiter, LockBlocker *blocker)
     if (!waiter || !waiter->awaited)
         return false;
 
-    const Claim *holder = waiter->awaited->lock->holders.first;
-    while (holder && holder->owner == waiter)
+    /* One that conflicts with no holder is behind the head of the queue, which does. */
+    const Claim *claim = waiter->awaited;
+    if (!conflicts_with_holders(claim->lock, claim))
+        claim = claim->lock->waiters.first;
+
+    const Claim *holder = claim->lock->holders.first;
+    while (holder &&
+           (holder->owner == claim->owner || !lock_modes_conflict(holder->mode, claim->mode)))
         holder = holder->next;
     if (holder)
         *blocker = (LockBlocker){holder->tag, holder->mode, holder->owner->proc};

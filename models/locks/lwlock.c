@@ -70,10 +70,13 @@ static inline bool grant_if_free(Proc *self, LWLock *lock, LWLockMode mode)
         note_meeting(lock);
         return false;
     }
-    if (mode == LW_EXCLUSIVE)
+    if (mode == LW_EXCLUSIVE) {
         lock->exclusive = true;
-    else
+    } else {
         lock->shared_holders++;
+        if (likely(self->shared_count < SHARED_HOLDS_SHOWN))
+            self->held_shared[self->shared_count++] = lock;
+    }
     lock->last_held[mode] = (Span){proc_now(self), proc_now(self)};
     lock->last_holder = self;
     self->lwlocks_held++;
@@ -94,10 +97,16 @@ static inline void drop_hold(Proc *self, LWLock *lock)
 {
     PROC_CHECK(self, lock->exclusive || lock->shared_holders > 0);
     lock->last_held[lock->exclusive ? LW_EXCLUSIVE : LW_SHARED].until = proc_now(self);
-    if (lock->exclusive)
+    if (lock->exclusive) {
         lock->exclusive = false;
-    else
+    } else {
         lock->shared_holders--;
+        int at = self->shared_count - 1;
+        while (at >= 0 && self->held_shared[at] != lock)
+            at--;
+        if (likely(at >= 0))
+            self->held_shared[at] = self->held_shared[--self->shared_count];
+    }
     self->lwlocks_held--;
     if (task_is_traced(&self->task))
         trace_hold(self, lock, false);

@@ -56,6 +56,13 @@ bool proc_sleep(Proc *self, WaitEvent event, Time deadline)
     return posted;
 }
 
+void proc_sleep_behind(Proc *self, const Proc *other, WaitEvent event)
+{
+    self->awaited_proc = other;
+    proc_sleep(self, event, TIME_NEVER);
+    self->awaited_proc = NULL;
+}
+
 void proc_delay(Proc *self, WaitEvent event, Time duration)
 {
     proc_wait_start(self, event);
@@ -65,12 +72,10 @@ void proc_delay(Proc *self, WaitEvent event, Time duration)
 
 void condition_sleep(Proc *self, Condition *condition, WaitEvent event)
 {
-    Proc **last = &condition->sleepers;
-    while (*last)
-        last = &(*last)->next_waiter;
     self->next_waiter = NULL;
-    *last = self;
-    proc_sleep(self, event, TIME_NEVER);
+    *(condition->sleepers ? &condition->last_sleeper->next_waiter : &condition->sleepers) = self;
+    condition->last_sleeper = self;
+    proc_sleep_behind(self, condition->owner, event);
 }
 
 void condition_broadcast(Proc *self, Condition *condition)

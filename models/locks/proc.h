@@ -33,12 +33,16 @@ typedef struct AwaitedRow {
     int64_t datum;     /* of the table's first kept column */
 } AwaitedRow;
 
+enum { SHARED_HOLDS_SHOWN = 4 };
+
 struct Proc {
     Task task;
     Instance *instance;
     Place place; /* of the statement that it is running, if any */
     bool active; /* a client's backend in state active: its waits count */
     int lwlocks_held;
+    int shared_count; /* the first few LWLocks that it holds shared, for whoever looks on */
+    const struct LWLock *held_shared[SHARED_HOLDS_SHOWN];
     int spins_per_delay;
     Signal semaphore;
 
@@ -55,6 +59,7 @@ struct Proc {
     const struct LWLock *awaited_lwlock; /* these two are of its latest wait for such a lock */
     const struct Locker *locker;
     AwaitedRow awaited_row;
+    const Proc *awaited_proc; /* while in proc_sleep_behind */
 
     int wal_insert_lock;   /* the one that it tries next */
     uint64_t last_wal_end; /* where its transaction's last record ends; 0 if it has written none */
@@ -141,6 +146,9 @@ static inline void proc_wait_end(Proc *self, WaitEvent event)
  */
 bool proc_sleep(Proc *self, WaitEvent event, Time deadline);
 
+/* The same, until `other` has done some work for it. NULL if that may be any process. */
+void proc_sleep_behind(Proc *self, const Proc *other, WaitEvent event);
+
 /* Posts `target`'s semaphore. Each post must be matched by one sleep that takes it. */
 static inline void proc_wake(Proc *self, Proc *target)
 {
@@ -163,7 +171,8 @@ void proc_delay(Proc *self, WaitEvent event, Time duration);
 
 /* A condition variable: processes sleep on it until any other wakes them all. */
 typedef struct Condition {
-    Proc *sleepers;
+    Proc *sleepers, *last_sleeper;
+    const Proc *owner; /* whose work they wait for, if that is known */
 } Condition;
 
 /* The caller checks what it is waiting for just before, with no time spent in between. */
