@@ -1,27 +1,13 @@
 #include "tools/commands/calibrate.h"
 
+#include "tools/commands/output.h"
 #include "tools/commands/real_server.h"
 
-#include <errno.h>
 #include <glib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Five minutes, less the fit's last steps, which use the slopes that it has. */
 #define TIME_LIMIT (275 * SECOND)
-
-bool calibration_check_output(const GivenOption *output, Error *error)
-{
-    const char *path = output->value;
-    Place place = output->place;
-    g_autofree char *folder = g_path_get_dirname(path);
-
-    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return error_input(error, place, "%s is not a plain file; name one", path);
-    return access(folder, W_OK) == 0 ||
-           error_input(error, place, "cannot write in %s: %s; choose another file", folder,
-                       strerror(errno));
-}
 
 static const char *name_from(Arena *arena, const char *path)
 {
@@ -38,15 +24,17 @@ Calibration calibration_by_default(const Arguments *arguments, const Installatio
                          .workers = arguments->workers, .progress = stderr};
 }
 
-bool calibrate_to_file(Arena *arena, Calibration *calibration, const GivenOption *output,
-                       Error *error)
+bool calibrate_to_file(const Arguments *arguments, Calibration *calibration,
+                       const GivenOption *output, Error *error)
 {
-    if (!calibration_check_output(output, error) || !calibrate(arena, calibration, error))
+    if (!calibrate(arguments->arena, calibration, error))
         return false;
-    calibration->profile->machine.name = name_from(arena, output->value);
+    calibration->profile->machine.name = name_from(arguments->arena, output->value);
     fit_print(&calibration->fit, stdout);
     fflush(stdout);
-    return profile_save(calibration->profile, output->value, error);
+
+    const char *text = profile_text(calibration->profile);
+    return output_write(arguments, output->value, text, strlen(text), error);
 }
 
 static bool calibrate_host(const Arguments *arguments, Error *error)
@@ -66,7 +54,7 @@ static bool calibrate_host(const Arguments *arguments, Error *error)
     calibration.repeats = (int)repeats;
     if (!arguments_find(arguments, "repeats") && !arguments_find(arguments, "time"))
         calibration.time_limit = TIME_LIMIT;
-    return calibrate_to_file(arguments->arena, &calibration, output, error);
+    return calibrate_to_file(arguments, &calibration, output, error);
 }
 
 const Subcommand command_calibrate = {

@@ -1,11 +1,13 @@
 #include "tools/server/measure.h"
 #include "results/average.h"
 #include "results/store.h"
+#include "tools/commands/output.h"
 #include "tools/commands/real_server.h"
 #include "tools/commands/simulate.h"
 #include "tools/input/machine.h"
 #include "tools/runner/host.h"
 #include "tools/runner/record.h"
+#include "tools/server/interrupt.h"
 #include "tools/server/topology.h"
 
 #include <unistd.h>
@@ -86,12 +88,16 @@ static bool measure_position(Session *session, int position, Error *error)
     if (!run)
         return false;
 
-    bool done = measure_repeats(session, run, error);
-    if (done && !session->writer)
-        session->writer = writer_create(session->arguments->format, stdout, stderr);
-    if (done)
+    Error failure = {0};
+    bool done;
+    if (measure_repeats(session, run, &failure)) {
+        if (!session->writer)
+            session->writer = writer_create(session->arguments->format, stdout, stderr);
         writer_add(session->writer, run);
-    done = done && (!session->store || store_add(session->store, run, error));
+        done = !session->store || store_add(session->store, run, error);
+    } else if ((done = interrupt_check(error))) {
+        command_note_setback(session->arguments, &failure);
+    }
     run_destroy(run);
     return done;
 }
@@ -105,6 +111,7 @@ static bool measure_scenario(const Arguments *arguments, Error *error)
              real_server_plan(arguments, arguments->operands.items[0], (Overrides){0},
                               &session.installations, &session.adopted_release, error)) &&
         measure_check(&session.installations, session.plan, error) &&
+        outputs_check(arguments, error) &&
         (arguments->no_store || (session.store = store_open(arguments->db, STORE_WRITE, error))) &&
         (session.cluster = cluster_create(error));
 

@@ -1,16 +1,51 @@
 #include "results/text.h"
+#include "tools/commands/output.h"
 #include "tools/commands/simulate.h"
-#include "tools/commands/stored.h"
 #include "tools/study/charts.h"
 #include "tools/study/findings.h"
 #include "tools/study/published.h"
 #include "tools/study/tables.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
 typedef VECTOR(Study *) Studies;
+
+/* ---- Plots ---- */
+
+static const char *plot_path(const Arguments *arguments, const Study *study, const char *suffix)
+{
+    return arena_printf(arguments->arena, "%s/%s%s.png", arguments_value(arguments, "plots"),
+                        study->name, suffix);
+}
+
+static bool check_plots(const Arguments *arguments, const Study *study, Error *error)
+{
+    const GivenOption *plots = arguments_find(arguments, "plots");
+
+    return !plots ||
+           (chart_check_gnuplot(error) &&
+            output_check(arguments, plot_path(arguments, study, ""), plots->place, error) &&
+            output_check(arguments, plot_path(arguments, study, "-progress"), plots->place, error));
+}
+
+static bool draw(const Arguments *arguments, Chart chart, const char *path, Error *error)
+{
+    if (chart.panels.count == 0)
+        return true;
+
+    g_autoptr(GBytes) image = chart_draw(&chart, IMAGE_PNG, error);
+    return image && output_write(arguments, path, g_bytes_get_data(image, NULL),
+                                 g_bytes_get_size(image), error);
+}
+
+static bool draw_study(const Arguments *arguments, const Study *study, Error *error)
+{
+    return !arguments_find(arguments, "plots") ||
+           (draw(arguments, study_cells_chart(study), plot_path(arguments, study, ""), error) &&
+            draw(arguments, study_timelines_chart(study), plot_path(arguments, study, "-progress"),
+                 error));
+}
 
 /* ---- Simulating ---- */
 
@@ -53,7 +88,7 @@ static bool prepare(const Arguments *arguments, const char *name, Studies *studi
 
     VECTOR_ADD(arguments->arena, *studies) = study;
     study->plan = plan_from_tree(study->scenario, &overrides, error);
-    return study->plan && check_cells(study, error);
+    return study->plan && check_cells(study, error) && check_plots(arguments, study, error);
 }
 
 static void print_notes(const Study *study)
@@ -70,37 +105,6 @@ static void print_notes(const Study *study)
             fprintf(stderr, "note: %s: %s\n", point_name(study->arena, run->sweep, run->position),
                     text_printable(study->arena, run->outcome->notes.items[k]));
     }
-}
-
-/* ---- Plots ---- */
-
-static bool draw(const Arguments *arguments, Chart chart, const char *name, Error *error)
-{
-    if (chart.panels.count == 0)
-        return true;
-
-    const char *path =
-        arena_printf(arguments->arena, "%s/%s.png", arguments_value(arguments, "plots"), name);
-    g_autoptr(GBytes) image = chart_draw(&chart, IMAGE_PNG, error);
-    return image && stored_write(arguments, path, g_bytes_get_data(image, NULL),
-                                 g_bytes_get_size(image), error);
-}
-
-static bool draw_study(const Arguments *arguments, const Study *study, Error *error)
-{
-    return !arguments_find(arguments, "plots") ||
-           (draw(arguments, study_cells_chart(study), study->name, error) &&
-            draw(arguments, study_timelines_chart(study),
-                 arena_printf(study->arena, "%s-progress", study->name), error));
-}
-
-static bool make_plot_folder(const Arguments *arguments, Error *error)
-{
-    const GivenOption *folder = arguments_find(arguments, "plots");
-
-    return !folder || g_mkdir_with_parents(folder->value, 0777) == 0 ||
-           error_input(error, folder->place, "cannot make the folder \"%s\": %s; name another",
-                       folder->value, strerror(errno));
 }
 
 /* ---- JSON and CSV ---- */
@@ -224,7 +228,6 @@ static bool reproduce(const Arguments *arguments, Error *error)
 
     for (int i = 0; done && i < (all ? built_in.count : arguments->operands.count); i++)
         done = prepare(arguments, names[i], &studies, error);
-    done = done && make_plot_folder(arguments, error);
     for (int i = 0; done && i < studies.count; i++)
         done = reproduce_study(arguments, studies.items[i], error);
     if (done)

@@ -1,5 +1,6 @@
 #include "tools/server/validate.h"
 #include "tools/commands/calibrate.h"
+#include "tools/commands/output.h"
 #include "tools/commands/real_server.h"
 
 #include <glib.h>
@@ -18,6 +19,13 @@ static bool predict(const Arguments *arguments, const GivenOption *machine, Vali
                                       validation->installations, &adopted, error);
         if (!plan)
             return false;
+
+        /* A real run begins just after a checkpoint, and so must the one that predicts it. */
+        const Node *run = node_get(plan->tree, "run"), *age = node_get(run, "age");
+        if (!age || age->kind == NODE_NULL)
+            plan->tree = node_with(
+                plan->arena, plan->tree, "run",
+                node_with(plan->arena, run, "age", node_text(plan->arena, "0", (Place){0})));
         VECTOR_ADD(arguments->arena, validation->plans) = plan;
     }
     return validation_predict(validation, error);
@@ -39,9 +47,8 @@ static bool calibrate_meanwhile(const Arguments *arguments, const GivenOption *o
     calibration.context = validation;
     GivenOption machine = *output;
     machine.value = "default";
-    if (!calibration_check_output(output, error) ||
-        !predict(arguments, &machine, validation, error) ||
-        !calibrate_to_file(arguments->arena, &calibration, output, error))
+    if (!predict(arguments, &machine, validation, error) || !outputs_check(arguments, error) ||
+        !calibrate_to_file(arguments, &calibration, output, error))
         return false;
     putchar('\n');
 
@@ -72,6 +79,9 @@ static bool validate(const Arguments *arguments, Error *error)
     bool done = output ? calibrate_meanwhile(arguments, output, &validation, error)
                        : predict(arguments, machine, &validation, error) &&
                              validation_measure(&validation, 1, error);
+    for (int i = 0; i < validation.checks.count; i++)
+        if (validation.checks.items[i].failure.kind != ERROR_NONE)
+            command_note_setback(arguments, &validation.checks.items[i].failure);
     if (done)
         validation_print(&validation, stdout);
     validation_release(&validation);

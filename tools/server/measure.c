@@ -204,7 +204,9 @@ Outcome *measure_once(Cluster *cluster, const Installations *installations, Plan
     Outcome *outcome = point ? measure_point(cluster, installations, point, error) : NULL;
 
     point_destroy(point);
-    if (!outcome)
+    if (!outcome) {
+        child_stop(g_steal_pointer(&cluster->server));
         plan_blame_point(plan, position, error);
+    }
     return outcome;
 }

@@ -3,6 +3,7 @@
 #include "results/average.h"
 #include "results/text.h"
 #include "tools/runner/runner.h"
+#include "tools/server/interrupt.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -89,15 +90,18 @@ bool validation_measure(Validation *validation, double share, Error *error)
     for (; validation->runs_done < lround(share * runs); validation->runs_done++) {
         Check *check = &validation->checks.items[validation->runs_done % checks];
 
+        if (check->failure.kind != ERROR_NONE)
+            continue;
         if (!validation->cluster && !(validation->cluster = cluster_create(error)))
             return false;
         fprintf(validation->progress, "measuring %s (%d of %d)\n", check->name,
                 validation->runs_done + 1, runs);
         Outcome *outcome = measure_once(validation->cluster, validation->installations, check->plan,
-                                        check->position, check->measured.count, error);
-        if (!outcome)
+                                        check->position, check->measured.count, &check->failure);
+        if (outcome)
+            VECTOR_ADD(validation->arena, check->measured) = outcome;
+        else if (!interrupt_check(error))
             return false;
-        VECTOR_ADD(validation->arena, check->measured) = outcome;
     }
     if (validation->runs_done == runs)
         cluster_destroy(g_steal_pointer(&validation->cluster));
@@ -139,7 +143,8 @@ static Verdict judge(Arena *arena, const Check *check)
 void validation_print(const Validation *validation, FILE *out)
 {
     Arena *arena = validation->arena;
-    int count = validation->checks.count, width = (int)strlen("scenario"), waits_right = 0;
+    int count = validation->checks.count, width = (int)strlen("scenario"), waits_right = 0,
+        judged = 0;
     double *errors = ARENA_ARRAY(arena, double, count);
     double *spreads = ARENA_ARRAY(arena, double, count);
     g_autoptr(GString) misses = g_string_new(NULL);
@@ -150,22 +155,26 @@ void validation_print(const Validation *validation, FILE *out)
             "predicted", "error", "real top wait", "predicted");
     for (int i = 0; i < count; i++) {
         const char *name = validation->checks.items[i].name;
-        Verdict verdict = judge(arena, &validation->checks.items[i]);
+        if (validation->checks.items[i].failure.kind != ERROR_NONE)
+            continue;
 
+        Verdict verdict = judge(arena, &validation->checks.items[i]);
         fprintf(out, "%-*s %9s %5.1f%% %9s %+6.1f%%  %-20s %s\n", width, name,
                 number_rounded(verdict.measured).text, 100 * verdict.spread,
                 number_rounded(verdict.predicted).text, 100 * verdict.error, verdict.measured_wait,
                 verdict.predicted_wait);
-        errors[i] = fabs(verdict.error);
-        spreads[i] = verdict.spread;
+        errors[judged] = fabs(verdict.error);
+        spreads[judged++] = verdict.spread;
         waits_right += strcmp(verdict.measured_wait, verdict.predicted_wait) == 0;
-        if (errors[i] > MISS)
+        if (fabs(verdict.error) > MISS)
             g_string_append_printf(misses, "%s%s", misses->len ? ", " : "", name);
     }
-    fprintf(out, "\nmedian error: %.1f%%\n", 100 * gsl_stats_median(errors, 1, count));
+    if (judged == 0)
+        return;
+    fprintf(out, "\nmedian error: %.1f%%\n", 100 * gsl_stats_median(errors, 1, judged));
     fprintf(out, "median spread of %d real runs: %.1f%%\n", validation->repeats,
-            100 * gsl_stats_median(spreads, 1, count));
-    fprintf(out, "top wait right: %d of %d\n", waits_right, count);
+            100 * gsl_stats_median(spreads, 1, judged));
+    fprintf(out, "top wait right: %d of %d\n", waits_right, judged);
     fprintf(out, "off by more than %.0f%%: %s\n", 100 * MISS, misses->len ? misses->str : "none");
 }
 

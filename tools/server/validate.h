@@ -13,6 +13,7 @@ typedef struct Check {
     int position;
     Outcome *predicted;
     VECTOR(Outcome *) measured;
+    Error failure; /* of a real run; the other checks go on without this one */
 } Check;
 
 typedef struct Validation {

@@ -88,16 +88,18 @@ TEST(a_warm_run_leaves_its_lead_out)
     assert_between(metric(box, result.out, "tps"), 130, 280);
 }
 
-TEST(a_server_that_fails_to_start_is_quoted_and_removed)
+TEST(a_server_that_fails_to_start_is_quoted_and_the_sweep_goes_on)
 {
     g_autoptr(Sandbox) box = sandbox_create();
 
     sandbox_write(box, "steady.yaml", steady);
-    Result result = sandbox_shell(box, MEASURE "steady.yaml --set shared_preload_libraries=absent");
+    Result result =
+        sandbox_shell(box, MEASURE "steady.yaml --set 'run={duration: 1s, start: cold}' "
+                                   "--set \"sweep.shared_preload_libraries=[absent, '']\"");
     assert_int_equal(result.status, 1);
     assert_contains(result.err, "postgres did not start");
     assert_contains(result.err, "\"absent\"");
-    assert_string_equal(result.out, "");
+    assert_contains(sandbox_output(box, "show :2"), "tps");
     assert_false(live_left_a_folder(box));
 }
 
@@ -155,7 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_what_the_server_did_and_stores_it_as_measured),
         cmocka_unit_test(a_warm_run_leaves_its_lead_out),
-        cmocka_unit_test(a_server_that_fails_to_start_is_quoted_and_removed),
+        cmocka_unit_test(a_server_that_fails_to_start_is_quoted_and_the_sweep_goes_on),
         cmocka_unit_test(the_server_shows_no_secret_and_an_interrupt_leaves_nothing),
         cmocka_unit_test(what_a_real_server_cannot_do_is_refused_before_it_starts),
     };
