@@ -66,9 +66,9 @@ TEST(every_machine_that_a_point_ran_on_is_named)
 TEST(the_fit_finds_an_assumption_from_fit_cells_alone)
 {
     g_autoptr(Sandbox) box = create_study();
-    const char *profile = sandbox_output(box, "fit naps --scenario naps/scenario.yaml");
+    const char *profile = sandbox_output(box, "fit naps --scenario fitted.yaml");
 
-    assert_contains(sandbox_read(box, "naps/scenario.yaml"), "clients: 8 # fitted");
+    assert_contains(sandbox_read(box, "fitted.yaml"), "clients: 8 # fitted");
     sandbox_shell(box, "sed -i 's/,[0-9]*,predict/,77777,predict/' naps/published.csv");
     assert_string_equal(sandbox_output(box, "fit naps"), profile);
 }

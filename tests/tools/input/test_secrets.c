@@ -52,6 +52,19 @@ TEST(a_stored_run_has_no_secret_and_still_repeats)
                         json_text_at(box, first.out, "runs/0/metrics"));
 }
 
+TEST(the_stored_command_has_no_secret_and_leads_to_the_same_sweep)
+{
+    static const char bench[] = "bench -S -t 5 postgresql://me:hunter2@db1/shop --set";
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    assert_no_secret(sandbox_pgsim(box, "%s archive_command=hunter2", bench), 0);
+    assert_no_secret(sandbox_shell(box, "cat pgsim.db* | tr -d '\\0'"), 0);
+    sandbox_output(box, "%s 'archive_command=(not stored)'", bench);
+    assert_int_not_equal(sandbox_pgsim(box, "show 2").status, 0);
+    assert_no_secret(sandbox_pgsim(box, "bench shop password=hunter2"), 2);
+    assert_no_secret(sandbox_pgsim(box, "bench pgbench shop postgres://me:hunter2@db1"), 2);
+}
+
 TEST(a_faulty_line_of_a_conf_file_is_not_quoted)
 {
     static const char *const lines[] = {"primary_conninfo = password=hunter2", "hunter2",
@@ -94,6 +107,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stored_run_has_no_secret_and_still_repeats),
+        cmocka_unit_test(the_stored_command_has_no_secret_and_leads_to_the_same_sweep),
         cmocka_unit_test(a_faulty_line_of_a_conf_file_is_not_quoted),
         cmocka_unit_test(an_override_keeps_all_but_its_free_text),
     };

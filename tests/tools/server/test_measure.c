@@ -148,7 +148,7 @@ TEST(what_a_real_server_cannot_do_is_refused_before_it_starts)
         "need one profile");
 
     Result early = sandbox_pgsim(box, "validate steady.yaml --calibrate missing/machine.yaml");
-    assert_contains(early.err, "cannot write in missing");
+    assert_contains(early.err, "cannot write \"missing");
     assert_null(strstr(early.err, "simulating"));
 }
 
