@@ -1,6 +1,8 @@
 #include "models/access/accessor.h"
 
-enum { IMAGE_HEADER_BYTES = 5, HINT_RECORD_BYTES = 44 };
+#include "models/access/page_image.h"
+
+enum { HINT_RECORD_BYTES = 44 };
 
 /* What the kernel, the programs and the backends' own memory leave for files, besides the pool. */
 static const double SHARE_OF_MEMORY_FOR_CACHES = 0.95;
@@ -55,13 +57,6 @@ void accessor_wait_for(Accessor *self, Xid xid)
         accessor_abort(self);
 }
 
-int accessor_make_image(Accessor *self, const Fork *fork, int hole_bytes)
-{
-    (void)self;
-    (void)fork;
-    return IMAGE_HEADER_BYTES + PAGE_BYTES - hole_bytes;
-}
-
 void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count)
 {
     Storage *storage = self->storage;
@@ -74,8 +69,8 @@ void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange 
         int images = 0;
         for (int i = 0; i < count; i++) {
             bool imaged = !changes[i].rebuilt && wal_needs_image(storage->wal, *changes[i].lsn);
-            bytes += imaged ? accessor_make_image(self, fork, changes[i].free_bytes)
-                            : changes[i].data_bytes;
+            bytes +=
+                imaged ? page_image_make(self, fork, changes[i].free_bytes) : changes[i].data_bytes;
             images += imaged;
         }
         end = wal_insert(&self->proc, storage->wal, bytes, images);
@@ -98,7 +93,7 @@ void accessor_hint(Accessor *self, const Fork *fork, PageChange change)
         if (storage->standby)
             return;
         end = wal_insert(&self->proc, storage->wal,
-                         HINT_RECORD_BYTES + accessor_make_image(self, fork, change.free_bytes), 1);
+                         HINT_RECORD_BYTES + page_image_make(self, fork, change.free_bytes), 1);
         *change.lsn = end;
     }
     buffer_mark_dirty(&self->buffers, change.buffer, end);

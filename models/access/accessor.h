@@ -78,9 +78,6 @@ typedef struct PageChange {
 void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes,
                   int count);
 
-/* The length in a record of a page's image, which costs time to make if it is compressed. */
-int accessor_make_image(Accessor *self, const Fork *fork, int hole_bytes);
-
 /* MarkBufferDirtyHint. A shared lock is enough. */
 void accessor_hint(Accessor *self, const Fork *fork, PageChange change);
 

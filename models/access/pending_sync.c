@@ -1,5 +1,6 @@
 #include "models/access/pending_sync.h"
 
+#include "models/access/page_image.h"
 #include "models/buffer/write_behind.h"
 
 enum { IMAGES_PER_RECORD = 32, IMAGES_RECORD_BYTES = 24, BLOCK_REFERENCE_BYTES = 8 };
@@ -50,7 +51,7 @@ static void log_fork(Accessor *self, Fork *fork)
             buffer_lock(&self->buffers, buffer, LW_EXCLUSIVE);
             buffer_mark_dirty(&self->buffers, buffer, 0);
             buffer_unlock_release(&self->buffers, buffer);
-            bytes += BLOCK_REFERENCE_BYTES + accessor_make_image(self, fork, 0);
+            bytes += BLOCK_REFERENCE_BYTES + page_image_make(self, fork, 0);
         }
         wal_insert(&self->proc, self->storage->wal, bytes, images);
     }

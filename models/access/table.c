@@ -1,6 +1,7 @@
 #include "models/access/table.h"
 
 #include "models/access/btree.h"
+#include "models/access/page_image.h"
 #include "models/access/past.h"
 
 Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
@@ -25,6 +26,7 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
     table->vacuumed = with_rows;
     table->stats.live_rows = table->rows_at_vacuum = table->loaded.rows;
     table->heap = buffer_pool_add_fork(pool, relation, FORK_HEAP, logged, pages);
+    table->heap->image_share = page_image_share(&storage->instance->settings, definition, NULL);
     table->visibility = buffer_pool_add_fork(pool, relation, FORK_VISIBILITY, logged,
                                              divide_up(pages, HEAP_BLOCKS_PER_VISIBILITY_PAGE));
     free_space_init(&table->free_space, pool, table->heap, &table->loaded);

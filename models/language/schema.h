@@ -31,10 +31,11 @@ typedef enum ColumnKind { COLUMN_BOOL, COLUMN_INT, COLUMN_DOUBLE, COLUMN_TEXT } 
 typedef struct Column {
     const char *name;
     ColumnKind kind;
-    int bytes;     /* if it has a fixed size; 0 for a varlena */
-    int alignment; /* 1, 2, 4 or 8 */
-    int pad_to;    /* char(n)'s n, else 0 */
-    int kept_at;   /* its position among the kept columns, or -1 */
+    int bytes;       /* if it has a fixed size; 0 for a varlena */
+    int alignment;   /* 1, 2, 4 or 8 */
+    int pad_to;      /* char(n)'s n, else 0 */
+    int kept_at;     /* its position among the kept columns, or -1 */
+    int novel_bytes; /* in which a value differs from those of the rows before it */
     bool not_null;
 } Column;
 
@@ -107,6 +108,7 @@ typedef struct TableDefinition {
     VECTOR(Column) columns;
     int kept_count;
     int fillfactor;
+    int typical_row_bytes; /* 0 if nothing fills the table */
     bool unlogged;
     bool autovacuum_enabled;
     TableOptions options;

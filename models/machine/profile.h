@@ -80,6 +80,9 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(wal_crc_byte,       UNIT_TIME,   0.01, 5,      "one byte of a record's checksum, with the processor's CRC instruction") \
     X(wal_crc_table_byte, UNIT_TIME,   0.3, 20,      "the same from a table, a byte at a time") \
     X(wal_copy_byte,      UNIT_TIME,   0.01, 5,      "copying one byte into the WAL buffers") \
+    X(wal_pglz_byte,      UNIT_TIME,   2, 200,       "one byte of a page's image that pglz cannot compress; one that it can costs a sixth as much") \
+    X(wal_lz4_byte,       UNIT_TIME,   0.2, 20,      "the same for lz4") \
+    X(wal_zstd_byte,      UNIT_TIME,   1, 100,       "the same for zstd") \
     X(wal_page_prepare,   UNIT_TIME,   50, 2e4,      "zeroing a WAL buffer for its next page") \
     /* Transactions and heavyweight locks */ \
     X(lock_local,         UNIT_TIME,   10, 5e3,      "a backend's own bookkeeping for a heavyweight lock, from taking it to releasing it") \

@@ -1,7 +1,7 @@
 /*
  * The write-ahead log (xlog.c), as the rest of the server uses it. README.md shows its parts.
  *
- * A record is only a length. Left out: compression, archiving and replication, the longer header of
+ * A record is only a length. Left out: archiving and replication, the longer header of
  * a segment's first page, and the second try of an insertion that a new redo point has overtaken.
  */
 #pragma once

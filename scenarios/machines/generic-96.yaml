@@ -72,6 +72,9 @@ costs:
   wal_crc_byte: {value: 0.13ns, source: "estimate: eight bytes in three cycles"}
   wal_crc_table_byte: {value: 2.3ns, source: "estimate: a chain of dependent loads, seven cycles each"}
   wal_copy_byte: {value: 0.12ns, source: "estimate: 8 GB/s into lines that other cores have had"}
+  wal_pglz_byte: {value: 21ns, source: "CPU time of VACUUM FULL on 17, on a 2.4 GHz EPYC, less that without compression"}
+  wal_lz4_byte: {value: 1.8ns, source: "CPU time of VACUUM FULL on 17, on a 2.4 GHz EPYC, less that without compression"}
+  wal_zstd_byte: {value: 10ns, source: "CPU time of VACUUM FULL on 17, on a 2.4 GHz EPYC, less that without compression"}
   wal_page_prepare: {value: 500ns, source: "estimate: clearing 8 kB at 16 GB/s"}
   lock_local: {value: 120ns, source: "estimate: a local hash entry made and removed, and its resource owner"}
   lock_table: {value: 120ns, source: "estimate: two shared hash tables and three lists"}

@@ -1,5 +1,6 @@
 #include "tools/input/sql/load.h"
 
+#include "tools/input/sql/novelty.h"
 #include <math.h>
 
 enum {
@@ -181,6 +182,7 @@ static void measure(const SqlText *text, Table *table, Load *load)
     if (text->reporter->failed)
         return;
 
+    table_note_novelty(table, load->values, values);
     load->rows.row_bytes = (int)lround(total_bytes / samples);
     for (int i = 0; i < columns; i++) {
         Value *typical = &table->details.items[i].typical;
@@ -225,5 +227,6 @@ void load_preview_row(const SqlText *text, const void *part, Table *table, const
         if (typical->kind <= VALUE_NULL && values[i].kind > VALUE_NULL)
             *typical = values[i];
     }
+    table_note_novelty(table, row, values);
     check_row_bytes(text, part, table, table_row_bytes(table->definition, values));
 }

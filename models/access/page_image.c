@@ -1,0 +1,64 @@
+#include "models/access/page_image.h"
+
+#include <math.h>
+
+enum { IMAGE_HEADER_BYTES = 5, HOLE_LENGTH_BYTES = 2, LINE_POINTER_BYTES = 4 };
+
+/* What a method leaves, as measured on PostgreSQL 17 with pg_walinspect. */
+typedef struct Method {
+    double tuple_bytes; /* of a tuple whose columns are all constant */
+    double
+        column_bytes;   /* for leaving the text before a column that varies, and finding it again */
+    double text_share;  /* of novel characters; only zstd codes them in fewer bits */
+    double worst_share; /* pglz gives up unless it saves a quarter */
+} Method;
+
+static const Method METHODS[] = {
+    [COMPRESSION_PGLZ] = {8.5, 2, 1, 0.75},
+    [COMPRESSION_LZ4] = {9, 2, 1, 1},
+    [COMPRESSION_ZSTD] = {4, 1, 0.6, 1},
+};
+
+/* A long repetition takes a byte for so many. A map's page is little else. */
+static const double REPEATED_SHARE = 0.015;
+
+/* The time goes mostly into searching for matches that are not there. */
+static const double MATCHED_BYTE_WORK = 0.2;
+
+double page_image_share(const Settings *settings, const TableDefinition *table,
+                        const IndexDefinition *index)
+{
+    const Method *method = &METHODS[settings->compression];
+    int columns = index ? index->column_count : table->columns.count;
+    double whole =
+        LINE_POINTER_BYTES +
+        (index ? index->entry_bytes
+               : 8 * (double)divide_up(larger(table->typical_row_bytes, ALIGNED_HEADER_BYTES), 8));
+    double left = method->tuple_bytes + REPEATED_SHARE * whole;
+
+    for (int i = 0; i < columns; i++) {
+        const Column *column = &table->columns.items[index ? index->columns[i] : i];
+        bool is_characters = column->kind == COLUMN_TEXT && !column->bytes;
+        if (column->novel_bytes > 0)
+            left += method->column_bytes +
+                    column->novel_bytes * (is_characters ? method->text_share : 1);
+    }
+    return left / whole > method->worst_share ? 1 : left / whole;
+}
+
+int page_image_make(Accessor *self, const Fork *fork, int hole_bytes)
+{
+    Compression compression = self->proc.instance->settings.compression;
+    int used = PAGE_BYTES - hole_bytes;
+
+    if (likely(compression == COMPRESSION_OFF))
+        return IMAGE_HEADER_BYTES + used;
+
+    const Costs *costs = accessor_costs(self);
+    double byte_ns = compression == COMPRESSION_PGLZ  ? costs->wal_pglz_byte
+                     : compression == COMPRESSION_LZ4 ? costs->wal_lz4_byte
+                                                      : costs->wal_zstd_byte;
+    double share = fmax(fork->image_share, REPEATED_SHARE);
+    accessor_spend(self, used * (MATCHED_BYTE_WORK + share) * byte_ns);
+    return IMAGE_HEADER_BYTES + (int)smaller(HOLE_LENGTH_BYTES + (int)(used * share), used);
+}

@@ -1,0 +1,18 @@
+/*
+ * The size of a full-page image under wal_compression (XLogCompressBackupBlock).
+ *
+ * There are no bytes to compress, so the size follows from what the rows are made of. Each tuple
+ * keeps a few bytes for its line pointer and header, and each column keeps the bytes in which it
+ * differs from the rows before it (Column.novel_bytes). Constants and padding all but vanish.
+ */
+#pragma once
+
+#include "models/access/accessor.h"
+#include "models/language/schema.h"
+
+/* The share of a page's used bytes that compression leaves. `index` is NULL for the heap. */
+double page_image_share(const Settings *settings, const TableDefinition *table,
+                        const IndexDefinition *index);
+
+/* The image's length in a record. Compressing it costs the caller time. */
+int page_image_make(Accessor *self, const Fork *fork, int hole_bytes);
