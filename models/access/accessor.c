@@ -1,6 +1,7 @@
 #include "models/access/accessor.h"
 
 #include "models/access/page_image.h"
+#include "models/buffer/stagger.h"
 
 enum { HINT_RECORD_BYTES = 44 };
 
@@ -57,6 +58,14 @@ void accessor_wait_for(Accessor *self, Xid xid)
         accessor_abort(self);
 }
 
+/* In a window that stands for a whole checkpoint cycle, each page has a redo point of its own. */
+static void date_page(Accessor *self, const Fork *fork, const PageChange *change)
+{
+    stagger_date_page(self->storage->pool->stagger, &self->proc, change->buffer->descriptor->tag,
+                      change->lsn,
+                      page_image_bytes(&self->proc.instance->settings, fork, change->free_bytes));
+}
+
 void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count)
 {
     Storage *storage = self->storage;
@@ -68,6 +77,8 @@ void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange 
     if (fork_needs_wal(fork) && !storage->standby) {
         int images = 0;
         for (int i = 0; i < count; i++) {
+            if (storage->pool->stagger && !changes[i].rebuilt)
+                date_page(self, fork, &changes[i]);
             bool imaged = !changes[i].rebuilt && wal_needs_image(storage->wal, *changes[i].lsn);
             bytes +=
                 imaged ? page_image_make(self, fork, changes[i].free_bytes) : changes[i].data_bytes;
@@ -89,6 +100,8 @@ void accessor_hint(Accessor *self, const Fork *fork, PageChange change)
 
     if ((change.buffer->descriptor->flags & both) == both)
         return;
+    if (storage->pool->stagger && fork_needs_wal(fork) && wal_hint_needs_image(storage->wal, 0))
+        date_page(self, fork, &change);
     if (fork_needs_wal(fork) && wal_hint_needs_image(storage->wal, *change.lsn)) {
         if (storage->standby)
             return;

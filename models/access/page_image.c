@@ -46,19 +46,24 @@ double page_image_share(const Settings *settings, const TableDefinition *table,
     return left / whole > method->worst_share ? 1 : left / whole;
 }
 
+int page_image_bytes(const Settings *settings, const Fork *fork, int hole_bytes)
+{
+    int used = PAGE_BYTES - hole_bytes;
+    int compressed = HOLE_LENGTH_BYTES + (int)(used * fmax(fork->image_share, REPEATED_SHARE));
+    return IMAGE_HEADER_BYTES + (settings->compression && compressed < used ? compressed : used);
+}
+
 int page_image_make(Accessor *self, const Fork *fork, int hole_bytes)
 {
-    Compression compression = self->proc.instance->settings.compression;
-    int used = PAGE_BYTES - hole_bytes;
-
-    if (likely(compression == COMPRESSION_OFF))
-        return IMAGE_HEADER_BYTES + used;
-
+    const Settings *settings = &self->proc.instance->settings;
     const Costs *costs = accessor_costs(self);
-    double byte_ns = compression == COMPRESSION_PGLZ  ? costs->wal_pglz_byte
-                     : compression == COMPRESSION_LZ4 ? costs->wal_lz4_byte
-                                                      : costs->wal_zstd_byte;
-    double share = fmax(fork->image_share, REPEATED_SHARE);
-    accessor_spend(self, used * (MATCHED_BYTE_WORK + share) * byte_ns);
-    return IMAGE_HEADER_BYTES + (int)smaller(HOLE_LENGTH_BYTES + (int)(used * share), used);
+    int bytes = page_image_bytes(settings, fork, hole_bytes);
+
+    if (settings->compression) {
+        double byte_ns = settings->compression == COMPRESSION_PGLZ  ? costs->wal_pglz_byte
+                         : settings->compression == COMPRESSION_LZ4 ? costs->wal_lz4_byte
+                                                                    : costs->wal_zstd_byte;
+        accessor_spend(self, ((PAGE_BYTES - hole_bytes) * MATCHED_BYTE_WORK + bytes) * byte_ns);
+    }
+    return bytes;
 }

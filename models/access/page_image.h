@@ -14,5 +14,8 @@
 double page_image_share(const Settings *settings, const TableDefinition *table,
                         const IndexDefinition *index);
 
-/* The image's length in a record. Compressing it costs the caller time. */
+/* The image's length in a record. */
+int page_image_bytes(const Settings *settings, const Fork *fork, int hole_bytes);
+
+/* The same, and the caller spends the time to compress it. */
 int page_image_make(Accessor *self, const Fork *fork, int hole_bytes);

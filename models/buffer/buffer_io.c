@@ -30,10 +30,12 @@ static bool start_io(BufferUser *user, Buffer *buffer, bool reading)
     buffer_wait_for_io(user, buffer);
 
     bool needed = reading ? !(descriptor->flags & BUFFER_VALID) : descriptor->flags & BUFFER_DIRTY;
-    if (needed)
+    if (needed) {
         descriptor->flags = (descriptor->flags | BUFFER_IO_IN_PROGRESS) & ~BUFFER_JUST_DIRTIED;
-    else if (uses_io_lock(user))
+        buffer->io_done.owner = user->proc;
+    } else if (uses_io_lock(user)) {
         lwlock_release(user->proc, &buffer->io_lock);
+    }
     return needed;
 }
 

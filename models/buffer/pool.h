@@ -65,6 +65,7 @@ struct BufferPool {
     /* If set, hears of every access. */
     void (*observer)(void *context, PageEvent event, const Fork *fork, Block block);
     void *observer_context;
+    struct Stagger *stagger;         /* until the first checkpoint of a run with no age */
     VECTOR(struct Shadow *) shadows; /* none in an ordinary run */
 };
 

@@ -30,10 +30,13 @@ void group_update(Proc *self, UpdateGroup *group, GroupMember *member, LWLock *l
 {
     *member = (GroupMember){.next = group->newest, .proc = self};
     group->newest = member;
+    if (!member->next)
+        group->leader = self;
+    const Proc *leader = group->leader;
     cache_line_write(&self->task, &group->line);
 
     if (member->next)
-        proc_sleep(self, follower_wait, TIME_NEVER);
+        proc_sleep_behind(self, leader, follower_wait);
     else
         lead(self, group, lock, work);
 }

@@ -19,6 +19,7 @@ struct GroupMember {
 typedef struct UpdateGroup {
     CacheLine line;
     GroupMember *newest;
+    const Proc *leader; /* of those in the list */
 } UpdateGroup;
 
 typedef void GroupWork(Proc *leader, GroupMember *member);
