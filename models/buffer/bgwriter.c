@@ -67,8 +67,10 @@ static int64_t choose_goal(BgWriter *writer, Progress progress)
     if (expected == 0)
         writer->allocations = 0;
 
-    return larger(expected - ready,
-                  (int64_t)((double)pool->size * writer->delay / WHOLE_POOL_TIME));
+    /* Far ahead of the hand, only a usage count can say that a page will still be the victim. */
+    double least =
+        pool->policy->spares_used ? (double)pool->size * writer->delay / WHOLE_POOL_TIME : 0;
+    return larger(expected - ready, (int64_t)least);
 }
 
 /* Moves the cursor until it has found `goal` reusable buffers, and returns how many it found. */
