@@ -12,7 +12,7 @@ enum {
     SECOND_BLOCK_BYTES = 8,
     LOGGED_HEADER_BYTES = 5,
     MULTI_INSERT_HEADER_BYTES = 7,
-    PREFIX_AND_SUFFIX_BYTES = 5, /* their two lengths, and the header's padding */
+    SHORTEST_OMITTED_BYTES = 3, /* of a prefix or suffix, whose length is logged in its place */
     OFFSET_BYTES = 2,
 };
 
@@ -27,6 +27,36 @@ static void init_header(Accessor *self, Tuple *header, int bytes)
 static int logged_bytes(int tuple_bytes)
 {
     return LOGGED_HEADER_BYTES + tuple_bytes - HEAP_TUPLE_HEADER_BYTES;
+}
+
+/* Logical decoding reads a new tuple from the record, even one that has an image of its page. */
+static void log_new_tuples(Visit *visit, int bytes, PageChange *changes, int count)
+{
+    if (visit->self->proc.instance->settings.wal_is_logical) {
+        bytes += changes[0].data_bytes;
+        changes[0].data_bytes = 0;
+    }
+    accessor_log(visit->self, visit->table->heap, bytes, changes, count);
+}
+
+/* ExtractReplicaIdentity: what names an old row to logical decoding. A DELETE has no `after`. */
+static int old_key_bytes(const Visit *visit, const Tuple *old, const int64_t *after)
+{
+    const TableDefinition *table = visit->table->definition;
+    if (!visit->self->proc.instance->settings.wal_is_logical)
+        return 0;
+    if (table->identity_is_row)
+        return logged_bytes(old->bytes);
+    if (table->identity_index < 0)
+        return 0;
+
+    const IndexDefinition *index = &table->indexes.items[table->identity_index];
+    bool changed = !after;
+    for (int i = 0; i < index->column_count && !changed; i++) {
+        int at = table->columns.items[index->columns[i]].kept_at;
+        changed = old->values[at] != after[at];
+    }
+    return changed ? logged_bytes(row_key_bytes(table, index, old->values)) : 0;
 }
 
 static void count_changes(Accessor *self, Table *table, RowChanges changes)
@@ -51,7 +81,7 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     accessor_spend(self, accessor_costs(self)->tuple_write);
     PageChange change = visit_change(&visit, logged_bytes(row.bytes));
     change.rebuilt = visit.page->count == 1;
-    accessor_log(self, table->heap, INSERT_RECORD_BYTES, &change, 1);
+    log_new_tuples(&visit, INSERT_RECORD_BYTES, &change, 1);
     visit_unlock(&visit);
     visit_end(&visit);
     count_changes(self, table, (RowChanges){.inserted = 1});
@@ -94,9 +124,9 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
         accessor_spend(self, (done - first) * accessor_costs(self)->tuple_write);
         PageChange change = visit_change(&visit, data_bytes);
         change.rebuilt = was_empty;
-        accessor_log(self, table->heap,
-                     MULTI_INSERT_RECORD_BYTES + (was_empty ? 0 : OFFSET_BYTES * (done - first)),
-                     &change, 1);
+        log_new_tuples(&visit,
+                       MULTI_INSERT_RECORD_BYTES + (was_empty ? 0 : OFFSET_BYTES * (done - first)),
+                       &change, 1);
         visit_unlock(&visit);
         visit_end(&visit);
     }
@@ -164,7 +194,7 @@ ClaimResult heap_delete(Accessor *self, Table *table, Claim *claim)
 
     row_stamp(&visit, claim->tuple, claim->mode, true);
     mark_superseded(&visit, claim->tuple);
-    visit_log(&visit, DELETE_RECORD_BYTES, 0);
+    visit_log(&visit, DELETE_RECORD_BYTES + old_key_bytes(&visit, claim->tuple, NULL), 0);
     finish_modifying(&visit, claim);
     count_changes(self, table, (RowChanges){.deleted = 1});
     return result;
@@ -201,17 +231,25 @@ static Visit find_other_page(OpenTable *open, Visit *old_page, Claim *claim, Tup
     return new_page;
 }
 
-static void log_update(Visit *old_page, Visit *new_page, const HeapUpdate *update, int bytes)
+/* log_heap_update: on one page, recovery can take the ends that stay from the old version. */
+static void log_update(Visit *old_page, Visit *new_page, const Tuple *old, const HeapUpdate *update,
+                       int bytes)
 {
-    if (old_page->block == new_page->block) {
-        int delta = LOGGED_HEADER_BYTES + PREFIX_AND_SUFFIX_BYTES + update->changed_bytes;
-        visit_log(old_page, UPDATE_RECORD_BYTES, (int)smaller(delta, logged_bytes(bytes)));
+    PageChange changes[] = {visit_change(new_page, logged_bytes(bytes)), visit_change(old_page, 0)};
+    int record_bytes = UPDATE_RECORD_BYTES + old_key_bytes(old_page, old, update->row.values);
+
+    if (old_page->block != new_page->block) {
+        changes[0].rebuilt = new_page->page->count == 1;
+        log_new_tuples(old_page, record_bytes + SECOND_BLOCK_BYTES, changes, 2);
         return;
     }
-    PageChange changes[] = {visit_change(new_page, logged_bytes(bytes)), visit_change(old_page, 0)};
-    changes[0].rebuilt = new_page->page->count == 1;
-    accessor_log(old_page->self, old_page->table->heap, UPDATE_RECORD_BYTES + SECOND_BLOCK_BYTES,
-                 changes, LENGTH_OF(changes));
+    if (!old_page->self->proc.instance->settings.wal_is_logical) {
+        const int ends[] = {update->change.prefix, update->change.suffix};
+        changes[0].data_bytes = logged_bytes(update->change.new_bytes);
+        for (int i = 0; i < LENGTH_OF(ends); i++)
+            changes[0].data_bytes -= ends[i] >= SHORTEST_OMITTED_BYTES ? ends[i] - OFFSET_BYTES : 0;
+    }
+    log_new_tuples(old_page, record_bytes, changes, 1);
 }
 
 static void count_update(Accessor *self, Table *table, Block block, const HeapUpdate *update)
@@ -258,7 +296,7 @@ ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdat
     old->next_block = new_page.block;
     old->next_offset = (uint16_t)offset;
     old_page.page->full |= !same_page;
-    log_update(&old_page, &new_page, update, header.bytes);
+    log_update(&old_page, &new_page, old, update, header.bytes);
 
     if (!same_page)
         visit_unlock(&new_page);

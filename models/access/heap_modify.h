@@ -3,6 +3,7 @@
 
 #include "models/access/placement.h"
 #include "models/access/row_lock.h"
+#include "models/language/row_change.h"
 
 typedef struct NewTuple {
     int bytes;
@@ -20,8 +21,8 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
 void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep);
 
 typedef struct HeapUpdate {
-    NewTuple row;      /* bytes is 0 if the length stays */
-    int changed_bytes; /* from the first byte that differs to the last */
+    NewTuple row; /* bytes is 0 if the length stays */
+    RowChange change;
     bool changes_index, changes_key;
 
     /* Results */

@@ -45,13 +45,15 @@ static int64_t evaluate(const TableDefinition *definition, const Expr *expr, int
 {
     Error fault;
     fault.kind = ERROR_NONE;
-    Random random = random_stream(0, (uint64_t)kept_at, (uint64_t)row);
-    ExprContext context = {.random = &random, .series = series, .error = &fault};
-
     const Column *column = definition->columns.items;
-    while (column->kept_at != kept_at)
+    while (column->kept_at != kept_at && column->width_at != kept_at)
         column++;
-    return column_datum(column, expr_evaluate(expr, &context));
+
+    /* A text and its width are made of the same draws. */
+    Random random = random_stream(0, (uint64_t)(column - definition->columns.items), (uint64_t)row);
+    Value value =
+        expr_evaluate(expr, &(ExprContext){.random = &random, .series = series, .error = &fault});
+    return kept_at == column->kept_at ? column_datum(column, value) : column_width_word(value);
 }
 
 int64_t loaded_heap_datum(const LoadedHeap *heap, int64_t row, int kept_at)

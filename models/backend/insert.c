@@ -79,6 +79,8 @@ static NewTuple form_row(Session *session, const TableDefinition *table, const E
         int64_t datum = checked_datum(session, table, column, values[i]);
         if (column->kept_at >= 0)
             kept[column->kept_at] = datum;
+        if (column->width_at >= 0)
+            kept[column->width_at] = column_width_word(values[i]);
     }
     return (NewTuple){checked_row_bytes(session, table_row_bytes(table, values)), kept};
 }

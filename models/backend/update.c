@@ -4,36 +4,6 @@
 
 #include <string.h>
 
-/* Of a number that was added to, as a rule only the low bytes differ. */
-enum { CHANGED_BYTES_OF_A_NUMBER = 2 };
-
-static bool is_assigned(const Statement *statement, int column)
-{
-    for (int i = 0; i < statement->assignments.count; i++)
-        if (statement->assignments.items[i].column == column)
-            return true;
-    return false;
-}
-
-/*
- * The old widths of single columns are not kept. So a row grows to hold the values assigned beside
- * the columns that it surely has, and never shrinks.
- */
-static int grown_bytes(const Statement *statement, const Table *table, Tid tid, int assigned_bytes)
-{
-    const TableDefinition *definition = table->definition;
-    const HeapPage *page = page_map_get(&table->pages, tid_block(tid));
-    int bytes = ALIGNED_HEADER_BYTES + assigned_bytes;
-
-    for (int i = 0; i < definition->columns.count; i++) {
-        const Column *column = &definition->columns.items[i];
-        if ((column->not_null || column->kept_at >= 0) && !is_assigned(statement, i))
-            bytes += column->bytes ? column->bytes : column->pad_to + 1;
-    }
-    return (int)larger(bytes,
-                       page ? page_header(page, tid_offset(tid))->bytes : table->loaded.row_bytes);
-}
-
 static void note_changed_indexes(const TableDefinition *table, int column, HeapUpdate *update)
 {
     for (int i = 0; i < table->indexes.count; i++) {
@@ -45,13 +15,12 @@ static void note_changed_indexes(const TableDefinition *table, int column, HeapU
     }
 }
 
-static HeapUpdate form_update(Session *session, const Statement *statement, const Table *table,
-                              Tid tid, const int64_t *before, int64_t *after)
+static HeapUpdate form_update(Session *session, const Statement *statement,
+                              const TableDefinition *definition, const int64_t *before,
+                              int64_t *after)
 {
-    const TableDefinition *definition = table->definition;
     HeapUpdate update = {.row.values = after};
-    int assigned_bytes = 0;
-    bool may_grow = false;
+    ColumnSet unknown = {0};
 
     memcpy(after, before, definition->kept_count * sizeof *after);
     session->context.row = before;
@@ -60,20 +29,23 @@ static HeapUpdate form_update(Session *session, const Statement *statement, cons
         const Column *column = &definition->columns.items[assignment->column];
         Value value = session_evaluate(session, assignment->value);
         int64_t datum = checked_datum(session, definition, column, value);
-        int bytes = column_bytes(column, value);
 
         if (column->kept_at >= 0 && datum != before[column->kept_at]) {
             after[column->kept_at] = datum;
             note_changed_indexes(definition, assignment->column, &update);
         }
-        assigned_bytes += bytes;
-        may_grow |= !column->bytes;
-        update.changed_bytes +=
-            i == 0 && column->kind == COLUMN_INT ? CHANGED_BYTES_OF_A_NUMBER : bytes;
+        if (column->width_at >= 0 &&
+            (!assignment->guessed || before[column->width_at] == DATUM_NULL))
+            after[column->width_at] = column_width_word(value);
+        if (assignment->guessed || column->kept_at < 0)
+            column_set_add(&unknown, assignment->column);
     }
-    if (may_grow)
-        update.row.bytes =
-            checked_row_bytes(session, grown_bytes(statement, table, tid, assigned_bytes));
+
+    /* A loaded row takes up the table's average length until its own changes. */
+    RowChange change = row_change(definition, before, after, &unknown);
+    if (change.new_bytes != change.old_bytes)
+        update.row.bytes = checked_row_bytes(session, change.new_bytes);
+    update.change = change;
     accessor_spend(&session->accessor, session_costs(session)->row_form);
     return update;
 }
@@ -87,7 +59,7 @@ static ClaimResult try_update(Session *session, const Statement *statement, Open
     /* From 14 the plan passes on only the changed columns. */
     if (statement->kind == STATEMENT_UPDATE && session->server->instance->mechanisms.update_refetch)
         heap_fetch_again(&session->accessor, table, claim->tid);
-    HeapUpdate update = form_update(session, statement, table, claim->tid, before, after);
+    HeapUpdate update = form_update(session, statement, table->definition, before, after);
     ClaimResult result = heap_update(&session->accessor, open, claim, &update);
     if (result != CLAIM_GRANTED)
         return result;

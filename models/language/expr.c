@@ -123,10 +123,12 @@ static Value evaluate_variable(const Expr *expr, ExprContext *context)
 
 static Value evaluate_column(const Expr *expr, ExprContext *context)
 {
-    int64_t datum = (expr->op == EXPR_COLUMN ? context->row : context->excluded)[expr->position];
+    const int64_t *row = expr->op == EXPR_COLUMN ? context->row : context->excluded;
+    int64_t datum = row[expr->position];
     if (likely(expr->column_kind == COLUMN_INT && datum != DATUM_NULL))
         return value_int(datum);
-    return column_value(&(Column){.kind = expr->column_kind, .pad_to = expr->text_width}, datum);
+    int width = expr->width_position >= 0 ? (int)row[expr->width_position] : expr->text_width;
+    return column_value(&(Column){.kind = expr->column_kind, .pad_to = width}, datum);
 }
 
 static Value evaluate_series(const Expr *expr, ExprContext *context)
@@ -241,6 +243,7 @@ Expr *expr_column(Arena *arena, ExprOp op, ColumnKind kind, int position)
 {
     Expr *expr = node_create(arena, op, evaluate_column, position);
     expr->column_kind = kind;
+    expr->width_position = -1;
     return expr;
 }
 

@@ -145,7 +145,8 @@ struct Expr {
     Value (*apply)(const Expr *expr, ExprContext *context, const Value *values); /* or NULL */
     const void *prepared; /* what its evaluator has worked out from constant arguments */
     ColumnKind column_kind;
-    int text_width; /* typical of a text column, whose datums have none */
+    int text_width;     /* typical of a text column, whose datums have none */
+    int width_position; /* of the word that has its true width, or -1 */
     ServerFunction server_function;
     const char *name; /* a variable's, for messages */
     Place place;      /* where its faults are reported */

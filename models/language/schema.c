@@ -113,6 +113,12 @@ int column_end(const Column *column, Value value, int offset)
     return (padded ? aligned(offset, column->alignment) : offset) + bytes;
 }
 
+int table_header_bytes(const TableDefinition *table, bool has_null)
+{
+    int bitmap_bytes = has_null ? (int)divide_up(table->columns.count, 8) : 0;
+    return aligned(HEAP_TUPLE_HEADER_BYTES + bitmap_bytes, 8);
+}
+
 int table_row_bytes(const TableDefinition *table, const Value *values)
 {
     int data_bytes = 0;
@@ -121,6 +127,5 @@ int table_row_bytes(const TableDefinition *table, const Value *values)
         has_null |= values[i].kind <= VALUE_NULL;
         data_bytes = column_end(&table->columns.items[i], values[i], data_bytes);
     }
-    int bitmap_bytes = has_null ? (int)divide_up(table->columns.count, 8) : 0;
-    return aligned(HEAP_TUPLE_HEADER_BYTES + bitmap_bytes, 8) + data_bytes;
+    return table_header_bytes(table, has_null) + data_bytes;
 }

@@ -2,13 +2,15 @@
  * Tables without data: their definitions, and their first rows as formulas.
  *
  * A column is *kept* if an index, a foreign key or any statement of the scenario needs its value.
- * A row is then an array of one 64-bit datum for each kept column. The others have only a width.
+ * A row is then an array of 64-bit words: a datum for each kept column, and the width of each text
+ * that decides what an UPDATE does to the row's bytes. The other columns have only a usual width.
  */
 #pragma once
 
 #include "models/language/expr.h"
+#include "models/language/text_order.h"
 
-enum { MAX_COLUMNS = 256, MAX_KEPT_COLUMNS = 32, MAX_INDEX_COLUMNS = 4, MAX_INDEXES = 32 };
+enum { MAX_COLUMNS = 256, MAX_KEPT_COLUMNS = 128, MAX_INDEX_COLUMNS = 4, MAX_INDEXES = 32 };
 
 /* The second is for a row without nulls, as far as where its data begins. */
 enum { HEAP_TUPLE_HEADER_BYTES = 23, ALIGNED_HEADER_BYTES = 24 };
@@ -36,8 +38,24 @@ typedef struct Column {
     int pad_to;      /* char(n)'s n, else 0 */
     int kept_at;     /* its position among the kept columns, or -1 */
     int novel_bytes; /* in which a value differs from those of the rows before it */
+    int width_at;    /* that of the word with its text's width, or DATUM_NULL for a null; or -1 */
     bool not_null;
+    Value usual; /* as wide as its values are, as a rule */
 } Column;
+
+typedef struct ColumnSet {
+    uint64_t words[MAX_COLUMNS / 64];
+} ColumnSet;
+
+static inline void column_set_add(ColumnSet *set, int column)
+{
+    set->words[column / 64] |= UINT64_C(1) << column % 64;
+}
+
+static inline bool column_set_has(const ColumnSet *set, int column)
+{
+    return set->words[column / 64] >> column % 64 & 1;
+}
 
 typedef struct IndexDefinition {
     const char *name;
@@ -106,7 +124,10 @@ typedef struct TableOptions {
 typedef struct TableDefinition {
     const char *name;
     VECTOR(Column) columns;
-    int kept_count;
+    int kept_count; /* words */
+    const TextOrder *text_order;
+    int identity_index;   /* whose key logical decoding is given for an old row, or -1 */
+    bool identity_is_row; /* REPLICA IDENTITY FULL */
     int fillfactor;
     int typical_row_bytes; /* 0 if nothing fills the table */
     bool unlogged;
@@ -139,6 +160,15 @@ int column_bytes(const Column *column, Value value);
 
 /* Where `value` ends in a tuple's data, after its padding, if the one before ends at `offset`. */
 int column_end(const Column *column, Value value, int offset);
+
+/* The word that `width_at` has for a value. */
+static inline int64_t column_width_word(Value value)
+{
+    return value.kind <= VALUE_NULL ? DATUM_NULL : value.width;
+}
+
+/* Where a heap tuple's data begins. */
+int table_header_bytes(const TableDefinition *table, bool has_null);
 
 /* The length of a heap tuple with one value for each column, header included, not aligned. */
 int table_row_bytes(const TableDefinition *table, const Value *values);

@@ -105,6 +105,8 @@ typedef struct Output {
 typedef struct Assignment {
     int column;
     const Expr *value;
+    bool
+        guessed; /* the value is not computed: it is taken to differ, and to be as wide as before */
 } Assignment;
 
 typedef VECTOR(Assignment) AssignmentList;

@@ -4,6 +4,16 @@
 
 #include <string.h>
 
+void table_note_shape(Table *table, int column, Value shape)
+{
+    const Column *stored = &table->definition->columns.items[column];
+    ColumnDetail *detail = &table->details.items[column];
+    if (detail->shape.kind == VALUE_UNSET)
+        detail->shape = shape;
+    detail->varies |= shape.kind == VALUE_UNSET ||
+                      column_bytes(stored, shape) != column_bytes(stored, detail->shape);
+}
+
 int64_t table_loaded_rows(const Table *table)
 {
     int64_t rows = 0;

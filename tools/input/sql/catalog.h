@@ -21,6 +21,9 @@ typedef struct ColumnDetail {
     Sequence *sequence;        /* its own, if it is a serial or an identity column */
     bool identity, always;     /* GENERATED [ALWAYS] AS IDENTITY */
     Value typical;             /* unset until rows are loaded or a script inserts some */
+    Value shape;               /* as wide as every value that is stored, unless it `varies` */
+    bool varies;
+    bool updated;
 } ColumnDetail;
 
 /* An INSERT of the set-up, until it is known which columns need formulas. */
@@ -37,13 +40,16 @@ struct Table {
     Place place;
     VECTOR(ColumnDetail) details; /* by column */
     int primary_key;              /* position in the indexes, or -1 */
+    const char *identity; /* REPLICA IDENTITY's index; "" for none, and NULL for the primary key */
     VECTOR(Load) loads;
     bool from_script, dropped;
     Table *relative; /* leads to the head of its family, for which it is NULL */
 
     /* Only the head's count. */
     ColumnSet kept;
-    int64_t copied_rows; /* by all the scripts' COPY statements that need fresh keys */
+    ColumnSet measured;   /* text whose width is kept */
+    bool has_wide_update; /* one that assigns to several columns */
+    int64_t copied_rows;  /* by all the scripts' COPY statements that need fresh keys */
 };
 
 /* Until the catalogue is finished, the node's position is that among all the table's columns. */
@@ -93,6 +99,7 @@ struct SqlCatalog {
     VECTOR(ColumnFlow) flows;
     VECTOR(RankUse) ranks;
     VECTOR(KeyedCopy) copies;
+    int stand_ins; /* how many have been compiled */
 };
 
 /* A table as a statement names it. */
@@ -132,6 +139,9 @@ int table_need_column(const Table *table, const SqlText *text, const void *part,
 
 /* The unique index on just these columns, in any order, or -1. */
 int table_find_unique_index(const Table *table, const int *columns, int count);
+
+/* Records that the column is given a value of that width, or with VALUE_UNSET of any. */
+void table_note_shape(Table *table, int column, Value shape);
 
 /* The columns that `expr`, which may be NULL, reads must have their values. */
 void table_keep(Table *table, const Expr *expr);

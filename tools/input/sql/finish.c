@@ -1,4 +1,5 @@
 /* What can be decided only when every statement is known: which columns are kept, and sizes. */
+#include "tools/input/sql/create.h"
 #include "tools/input/sql/load.h"
 #include "tools/input/sql/statements.h"
 
@@ -33,12 +34,49 @@ static void keep_sources(SqlCatalog *catalog)
     }
 }
 
-static void share_typical_values(Table *table)
+static void share_details(Table *table)
 {
     Table *head = table_family(table);
-    for (int i = 0; i < table->details.count; i++)
-        if (head->details.items[i].typical.kind == VALUE_UNSET)
-            head->details.items[i].typical = table->details.items[i].typical;
+    head->has_wide_update |= table->has_wide_update;
+    for (int i = 0; i < table->details.count; i++) {
+        const ColumnDetail *own = &table->details.items[i];
+        ColumnDetail *shared = &head->details.items[i];
+        if (shared->typical.kind == VALUE_UNSET)
+            shared->typical = own->typical;
+        if (own->shape.kind != VALUE_UNSET)
+            table_note_shape(head, i, own->shape);
+        shared->varies |= own->varies;
+        shared->updated |= own->updated;
+    }
+}
+
+/*
+ * What row_change needs: the columns that are updated, and the widths of any others that vary,
+ * unless every update just puts one value in the place of another of the same size.
+ */
+static void keep_for_updates(Table *head)
+{
+    const Column *columns = head->definition->columns.items;
+    bool reshapes = head->has_wide_update;
+    for (int i = 0; i < head->details.count; i++)
+        reshapes |= head->details.items[i].updated && head->details.items[i].varies;
+
+    ColumnSet kept = head->kept, measured = {0};
+    int words = 0;
+    for (int i = 0; i < head->details.count; i++) {
+        const ColumnDetail *detail = &head->details.items[i];
+        bool is_varlena_text = columns[i].kind == COLUMN_TEXT && !columns[i].bytes;
+        bool needs_width = detail->updated || (reshapes && detail->varies);
+        if (detail->updated || (needs_width && !is_varlena_text))
+            column_set_add(&kept, i);
+        if (needs_width && is_varlena_text)
+            column_set_add(&measured, i);
+        words += column_set_has(&kept, i) + column_set_has(&measured, i);
+    }
+    if (words <= MAX_KEPT_COLUMNS) {
+        head->kept = kept;
+        head->measured = measured;
+    }
 }
 
 static Value typical_value(Table *table, int column)
@@ -55,9 +93,18 @@ static Value typical_value(Table *table, int column)
 static void number_kept_columns(Reporter *reporter, Table *table)
 {
     TableDefinition *definition = table->definition;
-    for (int i = 0; i < definition->columns.count; i++)
-        if (column_set_has(&table_family(table)->kept, i))
-            definition->columns.items[i].kept_at = definition->kept_count++;
+    const Table *head = table_family(table);
+    for (int i = 0; i < definition->columns.count; i++) {
+        Column *column = &definition->columns.items[i];
+        const ColumnDetail *detail = &head->details.items[i];
+        if (column_set_has(&head->kept, i))
+            column->kept_at = definition->kept_count++;
+        if (column_set_has(&head->measured, i))
+            column->width_at = definition->kept_count++;
+        column->usual = detail->shape.kind == VALUE_NULL && !detail->varies
+                            ? value_null()
+                            : typical_value(table, i);
+    }
     if (definition->kept_count > MAX_KEPT_COLUMNS)
         reporter_refuse(reporter, table->place,
                         "keys, conditions and \\gset need the values of %d columns of %s, and the "
@@ -93,6 +140,7 @@ static void patch_use(Arena *arena, const ColumnUse *use)
     if (column->kept_at >= 0) {
         use->node->position = column->kept_at;
         use->node->text_width = typical.width;
+        use->node->width_position = column->width_at;
     } else if (column->kind == COLUMN_INT || column->kind == COLUMN_DOUBLE) {
         *use->node =
             *expr_constant(arena, column_value(column, column_datum(column, value_int(1))));
@@ -106,8 +154,11 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
     Reporter *reporter = &catalog->reporter;
     for (int i = 0; i < catalog->tables.count; i++) {
         keep_keys(catalog->tables.items[i]);
-        share_typical_values(catalog->tables.items[i]);
+        share_details(catalog->tables.items[i]);
     }
+    for (int i = 0; i < catalog->tables.count; i++)
+        if (!catalog->tables.items[i]->relative)
+            keep_for_updates(catalog->tables.items[i]);
     keep_sources(catalog);
 
     for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
@@ -116,6 +167,9 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
             continue;
         number_kept_columns(reporter, table);
         size_indexes(reporter, table);
+        table->definition->text_order = &reporter->order;
+        table->definition->identity_index =
+            table->identity ? table_find_index(table, table->identity) : table->primary_key;
     }
     ranks_build_order(catalog);
     for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {

@@ -116,6 +116,15 @@ static ColumnFormula write_formula(Reporter *reporter, const Column *column, con
     return formula;
 }
 
+static ColumnFormula write_width_formula(Reporter *reporter, const Expr *expr,
+                                         const LoadedRows *rows)
+{
+    if (expr->op != EXPR_CONSTANT && (rows->count > 1 || expr_is_volatile(expr)))
+        return (ColumnFormula){.repeat = 1, .expr = expr};
+    return (ColumnFormula){column_width_word(load_evaluate(reporter, expr, rows->series_first)),
+                           .repeat = 1};
+}
+
 /* Makes one row of VALUES part of the rows before it, if it carries on their progressions. */
 static bool extend(LoadedRows *before, const LoadedRows *row, int kept_count)
 {
@@ -199,6 +208,9 @@ void load_write_formulas(Reporter *reporter, Table *table)
             if (column->kept_at >= 0)
                 loaded[i].formulas[column->kept_at] =
                     write_formula(reporter, column, load->values[k], &load->rows);
+            if (column->width_at >= 0)
+                loaded[i].formulas[column->width_at] =
+                    write_width_formula(reporter, load->values[k], &load->rows);
         }
     }
     for (int i = 0; i < definition->indexes.count; i++)

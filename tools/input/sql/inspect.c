@@ -44,6 +44,14 @@ bool expr_is_null(const Expr *expr)
     return expr && expr->op == EXPR_CONSTANT && expr->constant.kind == VALUE_NULL;
 }
 
+bool expr_mentions_null(const Expr *expr)
+{
+    for (int i = 0; i < expr->argument_count; i++)
+        if (expr_mentions_null(expr->arguments[i]))
+            return true;
+    return expr->op == SQL_NULLIF || expr_is_null(expr);
+}
+
 static bool calls(const Expr *expr, ServerFunction function)
 {
     if (expr->op == EXPR_SERVER && expr->server_function == function)

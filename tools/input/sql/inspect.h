@@ -3,20 +3,6 @@
 
 #include "models/language/expr_tree.h"
 
-typedef struct ColumnSet {
-    uint64_t words[MAX_COLUMNS / 64];
-} ColumnSet;
-
-static inline void column_set_add(ColumnSet *set, int column)
-{
-    set->words[column / 64] |= UINT64_C(1) << column % 64;
-}
-
-static inline bool column_set_has(const ColumnSet *set, int column)
-{
-    return set->words[column / 64] >> column % 64 & 1;
-}
-
 /* Returns whether `set` grew. */
 bool column_set_merge(ColumnSet *set, const ColumnSet *more);
 
@@ -25,6 +11,9 @@ void expr_add_columns(const Expr *expr, ColumnSet *columns);
 
 bool expr_same(const Expr *one, const Expr *other);
 bool expr_is_null(const Expr *expr);
+
+/* Whether a null is written anywhere in it, or NULLIF. */
+bool expr_mentions_null(const Expr *expr);
 
 /* Whether it sleeps, or takes an XID or a sequence's value. */
 bool expr_has_effect(const Expr *expr);

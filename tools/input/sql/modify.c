@@ -34,6 +34,12 @@ static const Expr *assign(Scope *scope, const void *part, int column, const Expr
     if (target->not_null && expr_is_null(value))
         text_refuse(text, part, "column %s is NOT NULL; give it a value", target->name);
 
+    Value shape = value->constant;
+    if (value->op != EXPR_CONSTANT && (target->bytes || target->pad_to) &&
+        !expr_mentions_null(value))
+        shape = column_value(target, 0);
+    table_note_shape(table, column, shape);
+
     if (expr_has_effect(value))
         table_keep(table, value);
     if (expr_contains(value, EXPR_COLUMN) || expr_contains(value, EXPR_EXCLUDED)) {
@@ -185,13 +191,22 @@ static void compile_assignments(Scope *scope, Node *const *items, size_t count)
 {
     int columns[MAX_COLUMNS];
     int found = columns_read_list(scope, items, count, columns);
+    Table *table = scope->relation.table;
+    table->has_wide_update |= found > 1;
     for (int i = 0; i < found; i++) {
+        ColumnDetail *detail = &table->details.items[columns[i]];
+        int stand_ins = scope->catalog->stand_ins;
         const Node *node = assigned_node(scope->text, items[i]->res_target->val);
         const Expr *value = NODE_IS(node, SET_TO_DEFAULT)
                                 ? column_default(scope, node, columns[i])
                                 : store(scope, columns[i], scalar_compile(scope, node), false);
-        VECTOR_ADD(scope->text->arena, scope->statement->assignments) =
-            (Assignment){columns[i], assign(scope, node, columns[i], value)};
+        bool merges = detail->type.is_document && value->op == SQL_CONCAT &&
+                      expr_contains(value, EXPR_COLUMN);
+        detail->updated = true;
+        VECTOR_ADD(scope->text->arena, scope->statement->assignments) = (Assignment){
+            columns[i], assign(scope, node, columns[i], value),
+            merges || (scope->catalog->stand_ins > stand_ins &&
+                       (value->op == EXPR_CONSTANT || expr_contains(value, EXPR_COLUMN)))};
     }
 }
 

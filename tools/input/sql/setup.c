@@ -72,6 +72,18 @@ static void alter_column(SqlCatalog *catalog, const SqlText *text, Table *table,
         table->definition->columns.items[column].not_null = command->subtype == ALTER(SetNotNull);
 }
 
+static void set_replica_identity(const SqlText *text, Table *table,
+                                 const PgQuery__ReplicaIdentityStmt *identity)
+{
+    char kind = *identity->identity_type;
+    int index = table_find_index(table, identity->name);
+    if (kind == 'i' && (index < 0 || !table->definition->indexes.items[index].unique))
+        text_refuse(text, NULL, "table %s has no unique index %s; name one",
+                    table->definition->name, identity->name);
+    table->identity = kind == 'd' ? NULL : arena_copy_text(text->arena, identity->name);
+    table->definition->identity_is_row = kind == 'f';
+}
+
 static void run_alter(SqlCatalog *catalog, const SqlText *text,
                       const PgQuery__AlterTableStmt *alter)
 {
@@ -100,6 +112,9 @@ static void run_alter(SqlCatalog *catalog, const SqlText *text,
             if (table->definition->unlogged != (command->subtype == ALTER(SetUnLogged)))
                 rebuild_indexes(table);
             table->definition->unlogged = command->subtype == ALTER(SetUnLogged);
+            break;
+        case ALTER(ReplicaIdentity):
+            set_replica_identity(text, table, command->def->replica_identity_stmt);
             break;
         case ALTER(ColumnDefault):
         case ALTER(SetNotNull):

@@ -52,6 +52,7 @@ static Typed constant_of(const SqlText *text, const void *part, SqlType type, in
 Typed scalar_stand_in(const Scope *scope, const void *part, const char *what, SqlType type)
 {
     const SqlText *text = scope->text;
+    scope->catalog->stand_ins++;
     if (scope->use == VALUE_DECIDES)
         text_refuse(text, part,
                     "the value of %s is not computed, and here it is needed; use an integer column "

@@ -59,7 +59,8 @@ bool type_read(const SqlText *text, const PgQuery__TypeName *name, DeclaredType 
     for (const BaseType *base = base_types; base < base_types + LENGTH_OF(base_types); base++) {
         if (!word_in(word, base->names))
             continue;
-        *declared = (DeclaredType){base, base->type, .serial = strstr(word, "serial") != NULL};
+        *declared = (DeclaredType){base, base->type, .serial = strstr(word, "serial") != NULL,
+                                   .is_document = word_in(word, "jsonb hstore tsvector")};
         return name->n_typmods == 0 || read_modifiers(text, name, word, declared);
     }
     return text_refuse(text, name,
@@ -84,6 +85,7 @@ Column type_column(const DeclaredType *declared, const char *name)
         .alignment = declared->base->alignment,
         .pad_to = declared->padded ? declared->length : 0,
         .kept_at = -1,
+        .width_at = -1,
     };
 }
 

@@ -31,6 +31,7 @@ typedef struct DeclaredType {
     int length;   /* of char(n) and varchar(n); else 0 */
     int scale;    /* of numeric(p, s); else 0 */
     bool padded, serial;
+    bool is_document; /* on which || merges, and does not append */
 } DeclaredType;
 
 /* A compiled expression. After an error it is a null, so that compiling can go on. */
