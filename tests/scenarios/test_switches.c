@@ -45,7 +45,7 @@ TEST(the_bgwriter_cleans_ahead_of_a_policy_that_is_not_the_clock)
                  "  settings: {shared_buffers: 64MB, bgwriter_lru_maxpages: 10000, fsync: off}\n"
                  "  mechanisms: {eviction: random}\n"
                  "database: {scale: 20}\n"
-                 "run: {start: cold, duration: 20s}\n"
+                 "run: {duration: 20s}\n"
                  "workload: [{clients: 2, rate: 1000, scripts: [builtin: simple-update]}]\n");
     double cleaned = metrics_value(&outcome->metrics, "buffers_clean");
 
