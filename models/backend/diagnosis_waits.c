@@ -88,6 +88,8 @@ static const char *about_page(const Evidence *evidence, const Outcome *outcome, 
                                         [FORK_FREE_SPACE] = "the free space map of ",
                                         [FORK_VISIBILITY] = "the visibility map of ",
                                         [FORK_INDEX] = "the index ",
+                                        [FORK_SEQUENCE] = "the sequence ",
+                                        [FORK_CATALOG] = "",
                                         [FORK_INDEX_FREE_SPACE] =
                                             "the free space map of the index "};
     const Blame *blame = &evidence->profile->blame[cause->lock];

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define SHORTEST_GAP (100 * MICROSECOND)
+/* A look takes host time for each process, so crowds get fewer. */
+#define GAP_PER_PROCESS (2 * MICROSECOND)
 
 /* A gap is about this share of the run so far. */
 enum { GAPS_SO_FAR = 200, LONGEST_CHAIN = 64, PROFILE_FAMILY = -2 };
@@ -207,11 +209,16 @@ static void wait_profile_main(void *argument)
     Process *self = &profile->process;
     Random random = random_stream(profile->instance->machine->seed, PROFILE_FAMILY, 0);
     Time start = self->now;
+    double unseen = 0;
 
     while (event_queue_first_time(&self->engine->queue) < EVENT_HORIZON) {
         double gap = (double)larger(SHORTEST_GAP, (self->now - start) / GAPS_SO_FAR);
         process_wait_until(self, self->now + (Time)(gap * (0.5 + random_unit(&random))));
-        look(profile, gap);
+        unseen += gap;
+        if (unseen >= (double)(GAP_PER_PROCESS * profile->instance->procs.count)) {
+            look(profile, unseen);
+            unseen = 0;
+        }
     }
 }
 

@@ -3,6 +3,9 @@
  * conflicting waiter ahead of it. A cycle with an edge of the second kind can be broken by changing
  * the order of that queue. PostgreSQL tries every combination of such changes; this takes them as
  * they come, and gives up after MAX_REORDERINGS.
+ *
+ * The server looks at all that is ahead of each waiter that it reaches, which is quadratic in a
+ * queue's length. The search here is charged for those edges, but counts most of them unvisited.
  */
 #include "models/locks/lock_table.h"
 
@@ -14,6 +17,8 @@ typedef struct Search {
     Locker **end_of_work;
     uint64_t number;
     int64_t edges;
+    bool through_queues;
+    bool hasty; /* it is exact if it finds no cycle, but may suspect one that is not there */
 } Search;
 
 /* Follows the edges to the claims in [from, until). Returns whether one leads back to the start. */
@@ -37,19 +42,98 @@ static bool follow(Search *search, Locker *waiter, const Claim *from, const Clai
     return false;
 }
 
+static int count_holders(const Lock *lock)
+{
+    int holders = 0;
+    for (int mode = ACCESS_SHARE_LOCK; mode < LOCK_MODE_LIMIT; mode++)
+        holders += lock->granted[mode];
+    return holders;
+}
+
+/*
+ * In a queue whose waiters all want one mode that excludes itself, each waits for all those ahead,
+ * and they lead only to the holders. So their edges are counted, and they need no visit.
+ */
+static bool pass_over_queue(Search *search, Locker *waiter)
+{
+    Lock *lock = waiter->awaited->lock;
+    const Claim *own = search->start->awaited;
+    int64_t first = lock->waiters_counted, last = lock_waiters_ahead(waiter->awaited);
+    int64_t edges = search->edges;
+
+    if (last < first)
+        return false;
+    if (lock_modes_held(search->start, lock) ||
+        (own->lock == lock && lock_waiters_ahead(own) < last) ||
+        (first == 0 && follow(search, waiter, lock->holders.first, NULL)))
+        return true;
+    lock->waiters_counted = (int)last + 1;
+    search->edges =
+        edges + (last - first + 1) * (2 * (int64_t)count_holders(lock) + first + last) / 2;
+    return false;
+}
+
+/*
+ * Follows a waiter's edges, but for those that one in the same mode has had. The start passes over
+ * its own claims, which others must still find, so what it has had does not count.
+ */
+static bool follow_waiter(Search *search, Locker *waiter)
+{
+    const Claim *awaited = waiter->awaited;
+    Lock *lock = awaited->lock;
+    LockMode mode = awaited->mode;
+
+    if (lock->searched_in != search->number) {
+        lock->searched_in = search->number;
+        lock->holders_followed = 0;
+        lock->waiters_counted = 0;
+    }
+    if (search->hasty && lock_modes_awaited(lock) == 1U << mode && lock_modes_conflict(mode, mode))
+        return pass_over_queue(search, waiter);
+
+    if (lock->holders_followed >> mode & 1) {
+        search->edges += count_holders(lock);
+    } else {
+        if (follow(search, waiter, lock->holders.first, NULL))
+            return true;
+        lock->holders_followed |= (ModeSet)(waiter != search->start) << mode;
+        lock->followed_until[mode] = lock->waiters.first;
+    }
+    if (!search->through_queues)
+        return false;
+
+    const Claim *from = lock->followed_until[mode];
+    int ahead = lock_waiters_ahead(awaited), had = lock_waiters_ahead(from);
+    search->edges += smaller(ahead, had);
+    if (ahead <= had)
+        return false;
+    lock->followed_until[mode] = awaited;
+    return follow(search, waiter, from, awaited);
+}
+
+static bool search_finds_start(Search *search)
+{
+    Locker *start = search->start;
+
+    search->end_of_work = &start->next_to_visit;
+    search->number = ++start->manager->searches;
+    search->edges = 0;
+    start->next_to_visit = NULL;
+    for (Locker *waiter = start; waiter; waiter = waiter->next_to_visit)
+        if (waiter->awaited && follow_waiter(search, waiter))
+            return true;
+    return false;
+}
+
 /* If there is a cycle, reached_from leads round it. */
 static bool is_in_cycle(Proc *self, Locker *start, bool through_queues)
 {
-    Search search = {start, &start->next_to_visit, ++start->manager->searches, 0};
-    bool found = false;
+    Search search = {start, .through_queues = through_queues, .hasty = through_queues};
+    bool found = search_finds_start(&search);
 
-    start->next_to_visit = NULL;
-    for (Locker *waiter = start; waiter && !found; waiter = waiter->next_to_visit) {
-        const Claim *awaited = waiter->awaited;
-        if (awaited)
-            found =
-                follow(&search, waiter, awaited->lock->holders.first, NULL) ||
-                (through_queues && follow(&search, waiter, awaited->lock->waiters.first, awaited));
+    if (found && search.hasty) {
+        search.hasty = false;
+        found = search_finds_start(&search);
     }
     proc_spend(self, (double)search.edges * proc_costs(self)->deadlock_edge);
     return found;

@@ -5,7 +5,7 @@
  */
 #include "models/locks/lock_table.h"
 
-enum { SLOTS_PER_GROUP = 16, MAX_GROUPS = 1024, BUCKETS_PER_CONNECTION = 16 };
+enum { SLOTS_PER_GROUP = 16, MAX_GROUPS = 1024, FIRST_BUCKETS = 1024, FIRST_OWN_BUCKETS = 8 };
 
 static const WaitEvent WAIT_EVENTS[] = {
     [LOCK_TAG_RELATION] = WAIT_LOCK_RELATION,
@@ -17,9 +17,6 @@ static const WaitEvent WAIT_EVENTS[] = {
 LockManager *lock_manager_create(Instance *instance)
 {
     const Settings *settings = &instance->settings;
-    uint32_t buckets = 1024;
-    while (buckets < settings->max_connections * BUCKETS_PER_CONNECTION)
-        buckets *= 2;
     uint32_t groups = 1;
     while (instance->mechanisms.fast_path == FAST_PATH_SCALED && groups < MAX_GROUPS &&
            groups * SLOTS_PER_GROUP < settings->max_locks_per_transaction)
@@ -28,8 +25,8 @@ LockManager *lock_manager_create(Instance *instance)
     LockManager *manager = ARENA_NEW(instance->arena, LockManager);
     manager->instance = instance;
     manager->partitions = lwlock_create_array(instance->arena, LOCK_PARTITIONS, WAIT_LOCK_MANAGER);
-    manager->buckets = ARENA_ARRAY(instance->arena, Lock *, buckets);
-    manager->bucket_mask = buckets - 1;
+    manager->buckets = ARENA_ARRAY(instance->arena, Lock *, FIRST_BUCKETS);
+    manager->bucket_mask = FIRST_BUCKETS - 1;
     manager->group_mask = groups - 1;
     return manager;
 }
@@ -40,6 +37,8 @@ Locker *locker_create(LockManager *manager, Proc *proc)
     Locker *locker = ARENA_NEW(arena, Locker);
     locker->manager = manager;
     locker->proc = proc;
+    locker->index = ARENA_ARRAY(arena, Claim *, FIRST_OWN_BUCKETS);
+    locker->index_mask = FIRST_OWN_BUCKETS - 1;
     if (proc) {
         locker->slots_used = ARENA_ARRAY(arena, uint8_t, manager->group_mask + 1);
         VECTOR_ADD(arena, manager->lockers) = locker;
@@ -54,10 +53,7 @@ bool locker_is_empty(const Locker *self)
 
 int locker_lock_count(const Locker *self)
 {
-    int count = 0;
-    for (const Claim *claim = self->claims; claim; claim = claim->next_owned)
-        count++;
-    return count;
+    return self->claim_count;
 }
 
 LockManager *locker_manager(const Locker *self)
@@ -98,10 +94,45 @@ static void free_claim(LockManager *manager, Claim *claim)
     manager->spare_claims = claim;
 }
 
+static void enter_in_index(Locker *self, Claim *claim)
+{
+    Claim **bucket = locker_bucket(self, claim->tag);
+    claim->next_indexed = *bucket;
+    *bucket = claim;
+}
+
+static __attribute__((noinline)) void double_index(Locker *self)
+{
+    Arena *arena = self->manager->instance->arena;
+    uint32_t count = self->index_mask + 1;
+
+    arena_release(arena, self->index, count * sizeof(Claim *));
+    self->index_mask += count;
+    self->index = ARENA_ARRAY(arena, Claim *, self->index_mask + 1);
+    for (Claim *claim = self->claims; claim; claim = claim->next_owned)
+        enter_in_index(self, claim);
+}
+
 static void own(Locker *self, Claim *claim)
 {
+    if (unlikely((uint32_t)++self->claim_count > 2 * self->index_mask))
+        double_index(self);
+    enter_in_index(self, claim);
     claim->next_owned = self->claims;
     self->claims = claim;
+}
+
+static Claim *disown_newest(Locker *self)
+{
+    Claim *claim = self->claims;
+    Claim **link = locker_bucket(self, claim->tag);
+
+    while (*link != claim)
+        link = &(*link)->next_indexed;
+    *link = claim->next_indexed;
+    self->claims = claim->next_owned;
+    self->claim_count--;
+    return claim;
 }
 
 static LockResult own_granted(Locker *self, Claim *claim)
@@ -112,12 +143,12 @@ static LockResult own_granted(Locker *self, Claim *claim)
     return LOCK_GRANTED;
 }
 
-static Claim **find_claim(Locker *self, LockTag tag, LockMode mode)
+static Claim *find_claim(const Locker *self, LockTag tag, LockMode mode)
 {
-    Claim **link = &self->claims;
-    while (*link && !(lock_tag_equals((*link)->tag, tag) && (*link)->mode == mode))
-        link = &(*link)->next_owned;
-    return link;
+    Claim *claim = *locker_bucket(self, tag);
+    while (claim && !(lock_tag_equals(claim->tag, tag) && claim->mode == mode))
+        claim = claim->next_indexed;
+    return claim;
 }
 
 /* ---- The fast path ---- */
@@ -146,7 +177,7 @@ static int *strong_count(LockManager *manager, LockTag tag)
 /* One slot holds all the weak modes of a relation. */
 static bool has_slot(const Locker *locker, LockTag tag)
 {
-    for (const Claim *claim = locker->claims; claim; claim = claim->next_owned)
+    for (const Claim *claim = *locker_bucket(locker, tag); claim; claim = claim->next_indexed)
         if (claim->tag.object == tag.object && !claim->lock)
             return true;
     return false;
@@ -262,7 +293,7 @@ static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim
 
 LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
 {
-    Claim *claim = *find_claim(self, tag, mode);
+    Claim *claim = find_claim(self, tag, mode);
     if (claim) {
         claim->count++;
         return LOCK_GRANTED;
@@ -328,8 +359,7 @@ static void release_from_depth(Proc *self, Locker *owner, int depth)
 
     process_keep_near(&self->task.process);
     while (owner->claims && owner->claims->depth >= depth) {
-        Claim *claim = owner->claims;
-        owner->claims = claim->next_owned;
+        Claim *claim = disown_newest(owner);
         if (task_is_traced(&self->task))
             trace_hold(claim, false);
         if (claim->lock) {
@@ -348,16 +378,19 @@ static void release_from_depth(Proc *self, Locker *owner, int depth)
 
 void lock_release(Locker *self, LockTag tag, LockMode mode)
 {
-    Claim **link = find_claim(self, tag, mode);
-    Claim *claim = *link;
+    Claim *claim = find_claim(self, tag, mode);
     PROC_CHECK(self->proc, claim != NULL);
     if (--claim->count > 0)
         return;
 
     /* As if it were all that one more subtransaction had taken. */
+    Claim **link = &self->claims;
+    while (*link != claim)
+        link = &(*link)->next_owned;
     *link = claim->next_owned;
     claim->depth = self->depth + 1;
-    own(self, claim);
+    claim->next_owned = self->claims;
+    self->claims = claim;
     release_from_depth(self->proc, self, claim->depth);
 }
 
@@ -416,8 +449,15 @@ void lock_transfer_all(Locker *from, Locker *to)
             trace_hold(claim, false);
         claim->owner = to;
     }
+    Locker empty = *to;
     to->claims = from->claims;
+    to->claim_count = from->claim_count;
+    to->index = from->index;
+    to->index_mask = from->index_mask;
     from->claims = NULL;
+    from->claim_count = 0;
+    from->index = empty.index;
+    from->index_mask = empty.index_mask;
     end_transaction(from);
 }
 

@@ -71,6 +71,24 @@ static Lock *visit(Proc *self, LockManager *manager, LockTag tag)
     return lock;
 }
 
+static void double_buckets(LockManager *manager)
+{
+    Arena *arena = manager->instance->arena;
+    Lock **old = manager->buckets;
+    uint32_t count = manager->bucket_mask + 1;
+
+    manager->bucket_mask += count;
+    manager->buckets = ARENA_ARRAY(arena, Lock *, manager->bucket_mask + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        for (Lock *lock = old[i], *next; lock; lock = next) {
+            next = lock->next_in_bucket;
+            lock->next_in_bucket = NULL;
+            *find_link(manager, lock->tag) = lock;
+        }
+    }
+    arena_release(arena, old, count * sizeof(Lock *));
+}
+
 /* Takes no simulated time. */
 static Lock *find_or_add(const Proc *self, LockManager *manager, LockTag tag)
 {
@@ -87,22 +105,26 @@ static Lock *find_or_add(const Proc *self, LockManager *manager, LockTag tag)
     lock->tag = tag;
     lock->next_in_bucket = NULL;
     lock->last_core = self->task.core;
-    return *link = lock;
+    *link = lock;
+    if (unlikely(++manager->lock_count > manager->bucket_mask))
+        double_buckets(manager);
+    return lock;
 }
 
 static void discard(LockManager *manager, Lock *lock)
 {
     *find_link(manager, lock->tag) = lock->next_in_bucket;
+    manager->lock_count--;
     lock->next_in_bucket = manager->spare_locks;
     manager->spare_locks = lock;
 }
 
 /* ---- Granting ---- */
 
-static ModeSet modes_held(const Locker *locker, const Lock *lock)
+ModeSet lock_modes_held(const Locker *locker, const Lock *lock)
 {
     ModeSet modes = 0;
-    for (const Claim *claim = locker->claims; claim; claim = claim->next_owned)
+    for (const Claim *claim = *locker_bucket(locker, lock->tag); claim; claim = claim->next_indexed)
         if (claim->lock == lock)
             modes |= 1U << claim->mode;
     return modes;
@@ -116,12 +138,17 @@ static ModeSet modes_counted(const int *counts, ModeSet discounted)
     return modes;
 }
 
+ModeSet lock_modes_awaited(const Lock *lock)
+{
+    return modes_counted(lock->waiting, 0);
+}
+
 /* LockCheckConflicts: a process never conflicts with itself. */
 static bool conflicts_with_holders(const Lock *lock, const Claim *claim)
 {
     return conflicts_with_any(claim->mode, modes_counted(lock->granted, 0)) &&
            conflicts_with_any(claim->mode,
-                              modes_counted(lock->granted, modes_held(claim->owner, lock)));
+                              modes_counted(lock->granted, lock_modes_held(claim->owner, lock)));
 }
 
 static void grant(Lock *lock, Claim *claim)
@@ -136,6 +163,8 @@ static void enqueue(Lock *lock, Claim *claim, Claim *before)
 {
     claim->lock = lock;
     list_insert(&lock->waiters, claim, before);
+    claim->ticket = claim->previous ? claim->previous->ticket + 1 : 0;
+    lock->tickets_stale |= before != NULL;
     lock->waiting[claim->mode]++;
     lock->requests++;
     claim->owner->awaited = claim;
@@ -144,9 +173,21 @@ static void enqueue(Lock *lock, Claim *claim, Claim *before)
 static void dequeue(Lock *lock, Claim *claim)
 {
     list_remove(&lock->waiters, claim);
+    lock->tickets_stale |= claim->previous && claim->next;
     lock->waiting[claim->mode]--;
     lock->requests--;
     claim->owner->awaited = NULL;
+}
+
+/* Whether a waiter behind those modes could be granted. A mode that two hold stops even them. */
+static bool anybody_can_pass(const Lock *lock, ModeSet ahead)
+{
+    ModeSet obstacles = ahead | modes_counted(lock->granted, ~0U);
+
+    for (int mode = ACCESS_SHARE_LOCK; mode < LOCK_MODE_LIMIT; mode++)
+        if (lock->waiting[mode] > 0 && !conflicts_with_any(mode, obstacles))
+            return true;
+    return false;
 }
 
 /* ProcLockWakeup. The wake-ups are paid for under the partition's lock. */
@@ -161,7 +202,7 @@ static void grant_waiters(Proc *self, Lock *lock)
         if (conflicts_with_any(claim->mode, ahead) || conflicts_with_holders(lock, claim)) {
             ahead |= 1U << claim->mode;
             /* The server walks on, and is charged for it, but nobody further back can pass. */
-            if (!(modes_counted(lock->waiting, 0) & ~CONFLICTS[claim->mode]))
+            if (!anybody_can_pass(lock, ahead))
                 break;
             continue;
         }
@@ -176,13 +217,13 @@ static void grant_waiters(Proc *self, Lock *lock)
 /* JoinWaitQueue: a process goes ahead of the first waiter that is waiting for it. */
 static Request join_queue(Lock *lock, Claim *claim)
 {
-    ModeSet held = modes_held(claim->owner, lock);
+    ModeSet held = lock_modes_held(claim->owner, lock);
     ModeSet ahead = 0;
     Claim *before = held ? lock->waiters.first : NULL;
 
     for (; before && !conflicts_with_any(before->mode, held); before = before->next)
         ahead |= 1U << before->mode;
-    if (before && conflicts_with_any(claim->mode, modes_held(before->owner, lock)))
+    if (before && conflicts_with_any(claim->mode, lock_modes_held(before->owner, lock)))
         return REQUEST_DEADLOCK;
     if (before && !conflicts_with_any(claim->mode, ahead) && !conflicts_with_holders(lock, claim)) {
         grant(lock, claim);
@@ -197,7 +238,7 @@ Request lock_table_request(Proc *self, Claim *claim, bool wait)
     Lock *lock = find_or_add(self, claim->owner->manager, claim->tag);
     pay_for_visit(self, lock);
 
-    if (lock->requests == 0 || (!conflicts_with_any(claim->mode, modes_counted(lock->waiting, 0)) &&
+    if (lock->requests == 0 || (!conflicts_with_any(claim->mode, lock_modes_awaited(lock)) &&
                                 !conflicts_with_holders(lock, claim))) {
         grant(lock, claim);
         return REQUEST_GRANTED;
@@ -226,7 +267,7 @@ void lock_table_remove(Proc *self, Claim *claim)
 
     if (lock->requests == 0)
         discard(claim->owner->manager, lock);
-    else if (conflicts_with_any(claim->mode, modes_counted(lock->waiting, 0)))
+    else if (conflicts_with_any(claim->mode, lock_modes_awaited(lock)))
         grant_waiters(self, lock);
 }
 
@@ -235,10 +276,22 @@ void lock_table_overtake(Proc *self, Claim *claim, Claim *overtaken)
     Lock *lock = claim->lock;
     list_remove(&lock->waiters, claim);
     list_insert(&lock->waiters, claim, overtaken);
+    lock->tickets_stale = true;
     grant_waiters(self, lock);
 }
 
 /* ---- Questions ---- */
+
+int lock_waiters_ahead(const Claim *claim)
+{
+    Lock *lock = claim->lock;
+
+    if (lock->tickets_stale)
+        for (Claim *waiter = lock->waiters.first; waiter->next; waiter = waiter->next)
+            waiter->next->ticket = waiter->ticket + 1;
+    lock->tickets_stale = false;
+    return (int)(claim->ticket - lock->waiters.first->ticket);
+}
 
 int lock_request_count(Locker *self, LockTag tag)
 {

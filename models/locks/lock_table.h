@@ -31,8 +31,10 @@ struct Claim {
     int depth; /* of the subtransaction that owns it */
     Locker *owner;
     Claim *next_owned;
+    Claim *next_indexed; /* in its owner's bucket */
     Lock *lock;
     Claim *next, *previous; /* among the lock's holders or waiters */
+    uint32_t ticket;        /* a waiter's is one more than that of the waiter before it */
 };
 
 typedef struct ClaimList {
@@ -45,13 +47,24 @@ struct Lock {
     ClaimList holders, waiters;
     int granted[LOCK_MODE_LIMIT], waiting[LOCK_MODE_LIMIT];
     int requests;
+    bool tickets_stale; /* somebody has joined or left in the middle of the queue */
     const Core *last_core;
+
+    /* The deadlock search's marks. For each mode, how much a waiter in it need not look at again:
+     */
+    uint64_t searched_in;
+    ModeSet holders_followed;
+    const Claim *followed_until[LOCK_MODE_LIMIT];
+    int waiters_counted;
 };
 
 struct Locker {
     LockManager *manager;
     Proc *proc;
     Claim *claims;
+    Claim **index; /* the same claims, in buckets by their tag's object: the local lock table */
+    uint32_t index_mask;
+    int claim_count;
     int depth;
     bool has_virtual_xid;
     uint8_t *slots_used; /* by fast-path group */
@@ -70,7 +83,7 @@ struct LockManager {
     Instance *instance;
     LWLock *partitions;
     Lock **buckets;
-    uint32_t bucket_mask;
+    uint32_t bucket_mask, lock_count;
     Lock *spare_locks;
     Claim *spare_claims;
     VECTOR(Locker *) lockers; /* those with a process */
@@ -97,7 +110,20 @@ static inline LWLock *lock_partition(const LockManager *manager, LockTag tag)
     return &manager->partitions[lock_tag_hash(tag) % LOCK_PARTITIONS];
 }
 
+/* Objects' numbers are dense, so they need no hash. */
+static inline Claim **locker_bucket(const Locker *locker, LockTag tag)
+{
+    return &locker->index[tag.object & locker->index_mask];
+}
+
 bool lock_modes_conflict(LockMode a, LockMode b);
+
+/* The modes in which the lock is held by `locker`, and in which anybody waits for it. */
+ModeSet lock_modes_held(const Locker *locker, const Lock *lock);
+ModeSet lock_modes_awaited(const Lock *lock);
+
+/* How many are ahead of a claim in its queue. */
+int lock_waiters_ahead(const Claim *claim);
 
 /* Enters a lock that its owner has in a fast-path slot. */
 void lock_table_adopt(const Proc *self, Claim *claim);

@@ -162,6 +162,29 @@ TEST(prepared_transaction_keeps_its_locks_in_the_table)
     run_alone("17", prepare_and_finish);
 }
 
+static void hold_thousands(Proc *self, void *argument)
+{
+    enum { COUNT = 5000 };
+    Fixture *fixture = argument;
+    Locker *locker = locker_create(fixture->manager, self);
+    Locker *prober = locker_create(fixture->manager, self);
+
+    for (int i = 0; i < 2 * COUNT; i++) {
+        locker_begin_subtransaction(locker);
+        lock_acquire(locker, relation(i % COUNT), ROW_EXCLUSIVE_LOCK, true);
+    }
+    assert_int_equal(locker_lock_count(locker), COUNT);
+    for (int i = 0; i < COUNT + COUNT / 2; i++)
+        locker_end_subtransaction(locker, false);
+    for (int i = 0; i < COUNT; i++)
+        assert_int_equal(is_free(prober, relation(i)), i >= COUNT / 2);
+}
+
+TEST(thousands_of_locks_are_each_found_again)
+{
+    run_alone("17", hold_thousands);
+}
+
 /* ---- Waiting. Times are in milliseconds, and deadlock_timeout is 1000. ---- */
 
 typedef struct Step {
@@ -269,6 +292,48 @@ TEST(cycle_through_a_queue_is_broken_by_reordering_it)
     play(transactions, LENGTH_OF(transactions), 0);
 }
 
+typedef struct Queue {
+    Fixture fixture;
+    int arrived;
+    LockMode second_mode; /* of every other waiter */
+} Queue;
+
+static void join_long_queue(Proc *self, void *argument)
+{
+    Queue *queue = argument;
+    Locker *locker = locker_create(queue->fixture.manager, self);
+    int number = queue->arrived++;
+
+    lock_acquire(locker, relation(1), number % 2 ? ACCESS_EXCLUSIVE_LOCK : queue->second_mode,
+                 true);
+    if (number == 0)
+        task_sleep_until(&self->task, 2 * SECOND);
+    lock_release_all(locker);
+}
+
+/*
+ * Waiter k of n first looks at the holder. It then reaches every waiter j up to itself, each with j
+ * edges: to the holder and to those ahead. In all that is n + n (n + 1) (n + 2) / 6 edges.
+ */
+TEST(deadlock_checks_of_a_long_queue_are_charged_for_every_edge)
+{
+    const LockMode modes[] = {ACCESS_EXCLUSIVE_LOCK, ACCESS_SHARE_LOCK};
+    const int n = 200;
+
+    for (int i = 0; i < LENGTH_OF(modes); i++) {
+        Queue queue = {.second_mode = modes[i]};
+        rig_init(&queue.fixture.rig, "17");
+        queue.fixture.rig.profile.costs.deadlock_edge = 10;
+        start(&queue.fixture);
+        for (int j = 0; j <= n; j++)
+            rig_spawn(&queue.fixture.rig, j * MILLISECOND, join_long_queue, &queue);
+        rig_run(&queue.fixture.rig);
+        assert_int_equal(gauge_total(&queue.fixture.stats->cpu_busy, 2 * SECOND),
+                         10 * (n + n * (n + 1) * (n + 2) / 6));
+        rig_destroy(&queue.fixture.rig);
+    }
+}
+
 /* ---- At random ---- */
 
 enum { RELATIONS = 4, ROUNDS = 300 };
@@ -335,11 +400,13 @@ int main(void)
         cmocka_unit_test(weak_locks_use_the_table_only_once_the_slots_are_full),
         cmocka_unit_test(rolling_back_releases_only_what_the_subtransaction_took),
         cmocka_unit_test(prepared_transaction_keeps_its_locks_in_the_table),
+        cmocka_unit_test(thousands_of_locks_are_each_found_again),
         cmocka_unit_test(lock_is_handed_over_in_queue_order_and_readers_do_not_pass),
         cmocka_unit_test(holder_goes_ahead_of_those_who_wait_for_it),
         cmocka_unit_test(two_upgrades_deadlock_without_waiting_for_the_timeout),
         cmocka_unit_test(victim_is_the_first_in_the_cycle_whose_check_finds_it),
         cmocka_unit_test(cycle_through_a_queue_is_broken_by_reordering_it),
+        cmocka_unit_test(deadlock_checks_of_a_long_queue_are_charged_for_every_edge),
         cmocka_unit_test(random_transactions_exclude_each_other_and_all_finish),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
