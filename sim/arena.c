@@ -39,8 +39,8 @@ struct Arena {
 static _Noreturn void out_of_memory(size_t bytes)
 {
     fprintf(stderr,
-            "pgsim: out of memory (%zu bytes more were needed); use fewer --workers or a "
-            "smaller scenario\n",
+            "pgsim: out of memory: the system refused %zu more bytes. Beyond its pool and clients, "
+            "a run grows with the rows that it loads and writes; shorten it, or raise ulimit -v\n",
             bytes);
     _Exit(1);
 }

@@ -101,6 +101,9 @@ Time past_of_leaf(const Table *table, int64_t first_row, int rows)
     int64_t pages = divide_up(rows, table->loaded.rows_per_page);
     Time ago = TIME_NEVER;
 
+    /* With no time since the redo point, every leaf needs an image whatever its past. */
+    if (table->past->since_redo == 0)
+        return ago;
     for (Block block = first; block < smaller(first + pages, table->loaded.pages); block++)
         ago = smaller(ago, past_of_page(table, block).moved_ago);
     return ago;

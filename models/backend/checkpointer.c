@@ -1,6 +1,7 @@
 #include "models/backend/checkpointer.h"
 
 #include "models/buffer/checkpoint.h"
+#include "models/buffer/stagger.h"
 
 #include <math.h>
 
@@ -23,6 +24,11 @@ struct Checkpointer {
     Condition on_finish;
     Time due_at;
     bool must_resume; /* the run starts in the middle of a checkpoint */
+
+    /* While checkpoints are staggered: */
+    Time next_round;
+    double writes_per_round, writes_owed;
+    int64_t position;
 
     /* Of the latest checkpoint: */
     Time started_at, prior_started_at;
@@ -90,6 +96,8 @@ static void run_checkpoint(Checkpointer *checkpointer)
     int wanted = checkpointer->wanted;
 
     ++*(wanted ? &stats->checkpoints_req : &stats->checkpoints_timed);
+    checkpointer->user.pool->stagger = NULL;
+    checkpointer->next_round = TIME_NEVER;
     checkpointer->wanted = 0;
     checkpointer->started++;
     checkpointer->at_once = wanted & WANTED_AT_ONCE;
@@ -106,6 +114,16 @@ static void run_checkpoint(Checkpointer *checkpointer)
 
     checkpointer->finished = checkpointer->started;
     condition_broadcast(self, &checkpointer->on_finish);
+}
+
+/* What a paced checkpoint writes between two rests, on average over the cycle. */
+static void write_staggered_round(Checkpointer *checkpointer)
+{
+    checkpointer->next_round += PACING_SLEEP;
+    checkpointer->writes_owed += checkpointer->writes_per_round;
+    int64_t pages = (int64_t)checkpointer->writes_owed;
+    checkpointer->writes_owed -= (double)pages;
+    buffer_pool_write_next(&checkpointer->user, &checkpointer->position, pages);
 }
 
 static void checkpointer_main(void *argument)
@@ -125,7 +143,10 @@ static void checkpointer_main(void *argument)
         }
         if (checkpointer->wanted || proc_now(self) >= checkpointer->due_at)
             run_checkpoint(checkpointer);
-        task_wait(&self->task, &checkpointer->latch, checkpointer->due_at);
+        else if (proc_now(self) >= checkpointer->next_round)
+            write_staggered_round(checkpointer);
+        task_wait(&self->task, &checkpointer->latch,
+                  smaller(checkpointer->due_at, checkpointer->next_round));
     }
 }
 
@@ -162,7 +183,7 @@ Checkpointer *checkpointer_start(BufferPool *pool, Transam *transam)
     checkpointer->transam = transam;
     checkpointer->wal = pool->wal;
     checkpointer->sync_queue = pool->sync_queue;
-    checkpointer->due_at = TIME_NEVER;
+    checkpointer->due_at = checkpointer->next_round = TIME_NEVER;
     buffer_user_init(&checkpointer->user, pool, proc, &instance->stats.buffers_checkpoint);
     checkpointer->user.flush_after = instance->settings.checkpoint_flush_after;
 
@@ -203,4 +224,24 @@ CheckpointPhase checkpointer_start_timer(const Process *caller, Checkpointer *ch
     bool writing = checkpointer->must_resume || checkpointer->finished < checkpointer->started;
     Time clean_at = writing ? checkpointer->prior_started_at : checkpointer->started_at;
     return (CheckpointPhase){larger(now - checkpointer->started_at, 0), larger(now - clean_at, 0)};
+}
+
+void checkpointer_start_staggered(const Process *caller, Checkpointer *checkpointer, Time window)
+{
+    BufferPool *pool = checkpointer->user.pool;
+    Cycle cycle = pool->stagger ? stagger_dirty_pool(pool->stagger, caller->now) : (Cycle){0};
+
+    checkpointer_start_timer(caller, checkpointer, 0, 0);
+    if (cycle.wal_bytes <= 0) {
+        pool->stagger = NULL;
+        return;
+    }
+    Time length = (Time)(cycle.seconds * SECOND);
+    Time gone = window < length ? 0 : length - window % length;
+
+    checkpointer->due_at -= gone;
+    wal_assume_bytes_since_redo(checkpointer->wal,
+                                (int64_t)(cycle.wal_bytes * (double)gone / (double)length));
+    checkpointer->writes_per_round = cycle.writes * PACING_SLEEP / (double)length;
+    checkpointer->next_round = caller->now + PACING_SLEEP / 2;
 }

@@ -40,3 +40,9 @@ typedef struct CheckpointPhase {
  */
 CheckpointPhase checkpointer_start_timer(const Process *caller, Checkpointer *checkpointer,
                                          Time age, double wal_bytes_per_second);
+
+/*
+ * In place of that, for a run that has settled with staggered checkpoints (stagger.h) and will last
+ * about `window`. They stay staggered for as much of it as leaves whole cycles of real ones.
+ */
+void checkpointer_start_staggered(const Process *caller, Checkpointer *checkpointer, Time window);

@@ -2,9 +2,11 @@
 
 #include "models/backend/autovacuum.h"
 #include "models/backend/settle.h"
+#include "models/buffer/stagger.h"
 #include "models/buffer/warm.h"
 
 enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
+enum { LEAST_BLOCKS_TO_AGE = 2000 };
 
 /* One pilot's state. The stage's hooks carry it to the director. */
 typedef struct Flight {
@@ -72,12 +74,13 @@ static void fly(void *argument)
 
     if (flight->earlier)
         pilot_apply(flight->earlier, stage);
+    Stagger *stagger = stage_stagger_checkpoints(stage);
     stage_connect_first_groups(stage);
     if (flight->earlier)
         stage_settle(stage);
     for (int i = 0; i < scenario->groups.count; i++)
         clients += stage->groups[i].threads ? stage->groups[i].group->clients : 0;
-    for (int i = 0; i < tables && scenario->run.age > 0; i++) {
+    for (int i = 0; i < tables && (scenario->run.age > 0 || scenario->run.whole_cycle); i++) {
         Table *table = schema_table(stage, i);
         if (table) {
             table->observer = count_use;
@@ -97,7 +100,11 @@ static void fly(void *argument)
                                (double)(stats->xids - before.xids) / seconds,
                                (double)(stats->wal_bytes - before.wal_bytes) / seconds,
                                flight->earlier && scenario->run.warm ? began : 0,
-                               ARENA_ARRAY(flight->keep, TablePast, tables)};
+                               .tables = ARENA_ARRAY(flight->keep, TablePast, tables)};
+    if (stagger)
+        flight->findings.first_cycle = flight->earlier
+                                           ? flight->earlier->first_cycle
+                                           : (Time)(stagger_cycle(stagger).seconds * SECOND);
     for (int i = 0; i < tables; i++)
         flight->findings.tables[i] = summarise_use(flight->keep, schema_table(stage, i), seconds);
     engine_stop(&stage->director);
@@ -123,18 +130,35 @@ static bool fly_once(const Stage *for_stage, const Pilot *earlier, Pilot *pilot,
     return flew;
 }
 
+/* Settling does enough for a small one. */
+static bool is_worth_ageing(const Table *table)
+{
+    return table && table->pages.loaded_blocks >= LEAST_BLOCKS_TO_AGE;
+}
+
+/* For a run that stands for a whole cycle, in which most updates are not a page's first. */
+static bool has_table_to_age(const Stage *stage)
+{
+    bool large = false;
+    for (int i = 0; i < stage->scenario->schema.tables.count; i++)
+        large = large || is_worth_ageing(schema_table(stage, i));
+    return large && stage->scenario->run.whole_cycle && stage_settles_with_updates(stage);
+}
+
 bool pilot_run(const Stage *stage, Pilot *pilot, Error *error)
 {
     const RunPlan *run = &stage->scenario->run;
+    bool evicts = run->warm && !buffer_pool_holds_everything(stage->server->storage->pool);
+    bool ages = run->age > 0 || has_table_to_age(stage);
 
     *pilot = (Pilot){0};
-    if (run->age == 0)
-        return !run->warm || buffer_pool_holds_everything(stage->server->storage->pool) ||
-               fly_once(stage, NULL, pilot, error);
-    /* A fresh server runs at another pace than an aged one, so the first pilot only ages a second.
-     */
-    Pilot first;
-    return fly_once(stage, NULL, &first, error) && fly_once(stage, &first, pilot, error);
+    if (!evicts && !ages)
+        return true;
+    if (!fly_once(stage, NULL, pilot, error))
+        return false;
+    /* An aged server runs at another pace than a fresh one, and changes other pages. */
+    Pilot first = *pilot;
+    return !(run->age > 0 || (evicts && ages)) || fly_once(stage, &first, pilot, error);
 }
 
 bool pilot_heat_at_size(const Stage *stage, const Pilot *pilot, int64_t buffers,
@@ -145,7 +169,8 @@ bool pilot_heat_at_size(const Stage *stage, const Pilot *pilot, int64_t buffers,
     Pilot found = {0};
 
     resized.settings.shared_buffers = buffers;
-    bool flew = fly_once(&like, resized.run.age > 0 ? pilot : NULL, &found, error);
+    bool flew = fly_once(&like, resized.run.age > 0 || has_table_to_age(stage) ? pilot : NULL,
+                         &found, error);
     *classes = found.classes;
     return flew;
 }
@@ -158,7 +183,8 @@ static void age_tables(const Pilot *pilot, Stage *stage, Time age, Time since_re
     Xid first_xid = transam_skip_xids(stage->server->storage->transam, xids);
 
     for (int i = 0; i < stage->scenario->schema.tables.count; i++) {
-        if (pilot->tables[i].ranges == 0)
+        if (pilot->tables[i].ranges == 0 ||
+            (run->whole_cycle && !is_worth_ageing(schema_table(stage, i))))
             continue;
         TablePast *past = ARENA_NEW(stage->arena, TablePast);
         *past = pilot->tables[i];
@@ -191,6 +217,9 @@ void pilot_apply(const Pilot *pilot, Stage *stage)
         /* Age counts from time 0 of a full run, whose tables have been through settling too. */
         age_tables(pilot, stage, run->age, phase.since_redo < age ? phase.since_redo : run->age);
         autovacuum_start(server, stage->director.now, age);
+    } else if (pilot->first_cycle > 0 && has_table_to_age(stage)) {
+        /* Which pages need an image is left to the staggered checkpoints. */
+        age_tables(pilot, stage, pilot->first_cycle, 0);
     }
     if (run->warm)
         buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean,

@@ -14,6 +14,7 @@ typedef struct Pilot {
     Time settling; /* from the start until an aged server had settled */
     TablePast
         *tables; /* by position in the schema, with only their rates; NULL if there was no run */
+    Time first_cycle; /* of checkpoints on a fresh server, if the run stands for a whole one */
 } Pilot;
 
 /* Runs as many pilots as the scenario needs for that new server: perhaps none. */

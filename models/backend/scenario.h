@@ -32,6 +32,7 @@ typedef struct Group {
 typedef struct RunPlan {
     bool warm;
     Time age;
+    bool whole_cycle; /* it is warm and has no age, so it stands for all of a checkpoint cycle */
     Time duration;    /* 0 if every group that is not idle has `transactions` */
     double precision; /* as a fraction; 0 to run to the end */
     Time progress;    /* the timeline's interval; 0 to let the run choose one */

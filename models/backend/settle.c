@@ -22,26 +22,32 @@ static const Time LONGEST_SETTLING = 60 * SECOND;
 /* Settling and the longest run must fit before the engine's horizon together. */
 static const Time LONGEST_TIMED_SETTLING = 3600 * SECOND;
 
-static bool statement_only_reads(const Statement *statement)
+static bool statement_may_write(const Statement *statement)
 {
     for (int i = 0; i < statement->outputs.count; i++)
         if (expr_contains(statement->outputs.items[i].expr, EXPR_SERVER))
-            return false;
-    return statement->kind == STATEMENT_SELECT || statement->kind == STATEMENT_BEGIN ||
-           statement->kind == STATEMENT_COMMIT ||
-           (statement->kind == STATEMENT_DESCRIBED && !described_changes_pages(statement));
+            return true;
+    if (statement->kind == STATEMENT_DESCRIBED)
+        return described_changes_pages(statement);
+    return statement->kind != STATEMENT_SELECT && statement->kind != STATEMENT_BEGIN &&
+           statement->kind != STATEMENT_COMMIT;
 }
 
-static bool only_reads(const Program *program)
+static bool statement_updates(const Statement *statement)
+{
+    return statement->kind == STATEMENT_UPDATE;
+}
+
+static bool has_statement(const Program *program, bool (*matches)(const Statement *))
 {
     for (int s = 0; s < program->scripts.count; s++) {
         const Script *script = &program->scripts.items[s];
         for (int c = 0; c < script->commands.count; c++)
             for (int i = 0; i < script->commands.items[c].statements.count; i++)
-                if (!statement_only_reads(script->commands.items[c].statements.items[i]))
-                    return false;
+                if (matches(script->commands.items[c].statements.items[i]))
+                    return true;
     }
-    return true;
+    return false;
 }
 
 /* One transaction is an event, not a load. Settling must not do more to the tables than the run
@@ -50,7 +56,17 @@ static int64_t settling_quota(const Group *group)
 {
     if (group->transactions == 1)
         return 0;
-    return only_reads(&group->program) ? INT64_MAX : group->transactions;
+    return has_statement(&group->program, statement_may_write) ? group->transactions : INT64_MAX;
+}
+
+bool stage_settles_with_updates(const Stage *stage)
+{
+    for (int i = 0; i < stage->scenario->groups.count; i++) {
+        const Group *group = &stage->scenario->groups.items[i];
+        if (!group_is_event(group) && has_statement(&group->program, statement_updates))
+            return true;
+    }
+    return false;
 }
 
 Stage *stage_create(Arena *arena, const Scenario *scenario, const SimulationHooks *hooks,
@@ -96,6 +112,15 @@ void stage_report_progress(Stage *stage, Process *self)
         error_failure(&stage->server->instance->error, "interrupted");
         engine_stop(self);
     }
+}
+
+Stagger *stage_stagger_checkpoints(Stage *stage)
+{
+    BufferPool *pool = stage->server->storage->pool;
+
+    if (stage->scenario->run.whole_cycle && !stage->server->storage->standby)
+        pool->stagger = stagger_create(pool);
+    return pool->stagger;
 }
 
 void stage_connect_first_groups(Stage *stage)

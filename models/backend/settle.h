@@ -3,13 +3,25 @@
 #pragma once
 
 #include "models/backend/stage.h"
+#include "models/buffer/stagger.h"
 
 /* Makes the server, and a director that will call direct(stage). Starts no client. */
 Stage *stage_create(Arena *arena, const Scenario *scenario, const SimulationHooks *hooks,
                     ProcessMain *direct);
 
+/* If the run is to stand for a whole checkpoint cycle; otherwise returns NULL. */
+Stagger *stage_stagger_checkpoints(Stage *stage);
+
 /* Returns once the groups that start at time 0 have connected. */
 void stage_connect_first_groups(Stage *stage);
+
+/* Such a group takes no part in pilots or in settling. */
+static inline bool group_is_event(const Group *group)
+{
+    return group->start_at > 0 || group->transactions == 1;
+}
+
+bool stage_settles_with_updates(const Stage *stage);
 
 /* A measure of what the host has had to do, which bounds pilots and settling. */
 int64_t stage_work(const Stage *stage);

@@ -9,6 +9,9 @@
 #include "models/backend/settle.h"
 #include "models/backend/shadows.h"
 #include "models/backend/totals.h"
+#include "models/buffer/stagger.h"
+
+#include <math.h>
 
 enum {
     STRETCHES_OF_A_DURATION = 50,
@@ -60,6 +63,7 @@ static void wait_until(Stage *stage, Time time)
 
 static void warm_up(Stage *stage, Outcome *outcome)
 {
+    stage_stagger_checkpoints(stage);
     stage_connect_first_groups(stage);
     if (!stage_settle(stage))
         add_note(outcome,
@@ -67,6 +71,21 @@ static void warm_up(Stage *stage, Outcome *outcome)
     stage->phase = PHASE_DRAINING;
     while (stage->clients_to_drain > 0)
         wait_until(stage, stage->director.now + larger(stage->director.now, MILLISECOND));
+}
+
+/* A group that settling has not seen is an event, whose changes do not recur in every cycle. */
+static void stand_for_whole_cycle(Stage *stage)
+{
+    const Scenario *scenario = stage->scenario;
+    Stagger *stagger = stage->server->storage->pool->stagger;
+    double ns_per_transaction = (double)stage->zero / (double)larger(stage->transactions, 1);
+    Time counted = (Time)fmin((double)stage->transactions_wanted * ns_per_transaction, LAST_MOMENT);
+
+    checkpointer_start_staggered(&stage->director, stage->server->checkpointer,
+                                 scenario->run.duration ? scenario->run.duration : counted);
+    for (int i = 0; stagger && i < scenario->groups.count; i++)
+        if (group_is_event(&scenario->groups.items[i]))
+            stagger_freeze(stagger);
 }
 
 static void begin_measuring(Stage *stage)
@@ -77,10 +96,12 @@ static void begin_measuring(Stage *stage)
     stage->zero = stage->director.now;
     stage->end = run->duration ? stage->zero + run->duration : TIME_NEVER;
     mark_trace(stage, TRACE_RUN_START);
-    if (run->age == 0) {
+    if (run->whole_cycle)
+        stand_for_whole_cycle(stage);
+    else if (run->age == 0)
         checkpointer_start_timer(&stage->director, stage->server->checkpointer, 0, 0);
+    if (run->age == 0)
         autovacuum_start(stage->server, stage->zero, 0);
-    }
     for (int i = 0; i < stage->scenario->groups.count; i++)
         if (stage->groups[i].threads)
             group_begin_measuring(&stage->groups[i]);

@@ -84,3 +84,14 @@ void buffer_pool_checkpoint(BufferUser *user, double already_done, CheckpointPac
     write_behind_issue(user);
     VECTOR_RELEASE(pool->instance->arena, list);
 }
+
+void buffer_pool_write_next(BufferUser *user, int64_t *position, int64_t pages)
+{
+    BufferPool *pool = user->pool;
+
+    for (int64_t left = buffer_pool_used(pool); left > 0 && pages > 0; left--) {
+        BufferDescriptor *descriptor = &pool->descriptors[(*position)++ % buffer_pool_used(pool)];
+        if (descriptor->flags & BUFFER_DIRTY && pool->forks.items[descriptor->tag.fork]->logged)
+            pages -= write_behind_buffer(user, descriptor);
+    }
+}

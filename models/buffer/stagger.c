@@ -162,6 +162,11 @@ void stagger_freeze(Stagger *stagger)
     stagger->next_review = TIME_NEVER;
 }
 
+Cycle stagger_cycle(const Stagger *stagger)
+{
+    return stagger->cycle;
+}
+
 static double share_changed_in_a_cycle(const Stagger *stagger, PageTag tag)
 {
     const Spread *spread =
@@ -175,7 +180,6 @@ static double share_changed_in_a_cycle(const Stagger *stagger, PageTag tag)
 Cycle stagger_dirty_pool(Stagger *stagger, Time now)
 {
     BufferPool *pool = stagger->pool;
-    const int dirty_flags = BUFFER_DIRTY | BUFFER_JUST_DIRTIED;
 
     if (stagger->changes == 0)
         return (Cycle){0};
@@ -195,9 +199,12 @@ Cycle stagger_dirty_pool(Stagger *stagger, Time now)
         BufferDescriptor *descriptor = &pool->descriptors[i];
         if (turns < 1 && !descriptor->borrowed && descriptor_lsn(descriptor) == 0 &&
             descriptor->flags & BUFFER_VALID && pool->forks.items[descriptor->tag.fork]->logged) {
-            descriptor->flags &= ~dirty_flags;
-            if (random_unit(&random) < share_changed_in_a_cycle(stagger, descriptor->tag))
-                descriptor->flags |= dirty_flags;
+            double share = share_changed_in_a_cycle(stagger, descriptor->tag);
+            double draw = random_unit(&random);
+            /* On average the checkpointer has written half of them, whose hints need an image. */
+            descriptor->flags &= ~(BUFFER_DIRTY | BUFFER_JUST_DIRTIED);
+            descriptor->flags |=
+                (draw < share ? BUFFER_DIRTY : 0) | (draw < share / 2 ? BUFFER_JUST_DIRTIED : 0);
         }
         dirty += (descriptor->flags & BUFFER_DIRTY) != 0;
     }

@@ -33,5 +33,8 @@ typedef struct Cycle {
     double writes; /* by the checkpointer */
 } Cycle;
 
+/* As far as the run has shown it, but for its writes. */
+Cycle stagger_cycle(const Stagger *stagger);
+
 /* Makes those pages dirty that a checkpoint would find so, and describes the cycle. */
 Cycle stagger_dirty_pool(Stagger *stagger, Time now);

@@ -11,7 +11,7 @@ database:
     CREATE TABLE parents (id int PRIMARY KEY, val int);
     INSERT INTO parents SELECT g, 0 FROM generate_series(1, 10000) g;
     CREATE TABLE children (parent int REFERENCES parents, val int);
-run: {duration: 500ms}
+run: {age: 0, duration: 500ms}
 workload:
   - {name: main, clients: 1, pin: on, protocol: prepared}
 sweep:

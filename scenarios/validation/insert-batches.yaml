@@ -3,7 +3,7 @@ postgres:
   settings: {shared_buffers: 128MB, synchronous_commit: off}
 database:
   setup: CREATE TABLE events (id bigserial PRIMARY KEY, kind int, amount int);
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 2
     threads: 2

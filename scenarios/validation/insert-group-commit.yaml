@@ -2,7 +2,7 @@ description: single inserts whose commits share fsyncs
 postgres:
   settings: {shared_buffers: 256MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 16
     threads: 2

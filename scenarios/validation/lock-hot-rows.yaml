@@ -2,7 +2,7 @@ description: clients that queue to lock and update ten rows
 postgres:
   settings: {shared_buffers: 256MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 24
     threads: 2

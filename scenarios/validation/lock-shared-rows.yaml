@@ -2,7 +2,7 @@ description: overlapping shared locks on a few rows, which make multixacts
 postgres:
   settings: {shared_buffers: 256MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 12
     threads: 2

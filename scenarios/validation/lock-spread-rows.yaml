@@ -2,7 +2,7 @@ description: rows that are locked and then updated, and seldom by two at once
 postgres:
   settings: {shared_buffers: 256MB, synchronous_commit: off}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 10
     threads: 2

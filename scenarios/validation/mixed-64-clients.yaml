@@ -2,7 +2,7 @@ description: nine reads for each of pgbench's default transactions
 postgres:
   settings: {shared_buffers: 64MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 64
     threads: 2

@@ -2,7 +2,7 @@ description: sums over 3,000 rows that are mostly not in the pool
 postgres:
   settings: {shared_buffers: 32MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 4
     protocol: prepared

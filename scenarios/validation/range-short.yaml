@@ -2,7 +2,7 @@ description: ranges of 50 rows, sent to the client
 postgres:
   settings: {shared_buffers: 256MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 4
     threads: 2

@@ -2,7 +2,7 @@ description: the ten highest of 200 rows, in a pool of a third of the data
 postgres:
   settings: {shared_buffers: 48MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 20
     threads: 2

@@ -2,7 +2,7 @@ description: lists of five keys, by three clients under the extended protocol
 postgres:
   settings: {shared_buffers: 256MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 3
     protocol: extended

@@ -2,7 +2,7 @@ description: several skewed reads in a transaction, under the extended protocol
 postgres:
   settings: {shared_buffers: 32MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - clients: 8
     threads: 2

@@ -2,6 +2,6 @@ description: pgbench's default transaction, each waiting for its own fsync
 postgres:
   settings: {shared_buffers: 256MB}
 database: {scale: 10}
-run: {duration: 2s}
+run: {age: 0, duration: 2s}
 workload:
   - {clients: 1}

@@ -7,6 +7,7 @@ machine: c5d-24xlarge
 database:
   scale: 10000
 run:
+  age: 0
   duration: 5s
 workload:
   - name: main

@@ -7,6 +7,7 @@ machine: generic-96
 database:
   scale: 100
 run:
+  age: 0
   duration: 10s
   repeats: 6
 workload:

@@ -14,6 +14,7 @@ postgres:
 machine: xeon-5215
 database:
   setup: CREATE TABLE numbers (a int, b int, c int, d int);
+run: {age: 0} # unless a row gives one
 workload:
   - name: main
     threads: 1024 # one for each client

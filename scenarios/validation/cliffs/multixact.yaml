@@ -7,7 +7,7 @@ database:
     CREATE TABLE customers (id int PRIMARY KEY);
     INSERT INTO customers SELECT g FROM generate_series(1, 30000) g;
     CREATE TABLE orders (customer int NOT NULL REFERENCES customers);
-run: {duration: 15s}
+run: {age: 0, duration: 15s}
 workload:
   - name: orders
     clients: 8

@@ -7,7 +7,7 @@ database:
     CREATE TABLE items (id int PRIMARY KEY, val int NOT NULL) WITH (fillfactor = 50);
     INSERT INTO items SELECT g, 0 FROM generate_series(0, 299999) g;
     CREATE TABLE jobs (id int);
-run: {duration: 30s} # a slow host needs half of that to use the XIDs that 32 pages cover
+run: {age: 0, duration: 30s} # a slow host needs half of that to use the XIDs that 32 pages cover
 workload:
   - name: main
     clients: 8

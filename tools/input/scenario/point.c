@@ -7,6 +7,7 @@
 
 /* At the lowest fillfactor, pgbench_accounts then still has fewer than 2^32 pages. */
 enum { MAX_SCALE = 250000, MAX_REPEATS = 1000 };
+enum { NO_AGE = -1 };
 
 typedef struct Fields {
     const char *name, *description;
@@ -61,8 +62,10 @@ static const Key run_keys[] = {
     {"start", KEY_CHOICE, AT(warm),
      "just restarted with the kernel's cache warm, or with every cache in steady state", "warm",
      .form = "cold|warm"},
-    {"age", KEY_SECONDS, AT(run.age), "as if the workload had already run this long", .low = 0,
-     LONGEST_AGE},
+    {"age", KEY_SECONDS, AT(run.age),
+     "as if the workload had run this long since a checkpoint; if left out, a warm run stands for "
+     "the whole checkpoint cycle",
+     .low = 0, LONGEST_AGE},
     {"duration", KEY_SECONDS, AT(run.duration), "ends the groups that give no `transactions`",
      .low = MICROSECOND, LONGEST_TIME},
     {"precision", KEY_SHARE, AT(run.precision), "stop early once tps is known this well",
@@ -169,7 +172,7 @@ Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
     Point *point = ARENA_NEW(arena, Point);
     PointReader reader = {arena, files, point, error};
     Scenario *scenario = &point->scenario;
-    Fields fields = {0};
+    Fields fields = {.run.age = NO_AGE};
 
     if (!keys_read(arena, tree, scenario_keys, "a scenario", &fields, error))
         return NULL;
@@ -180,6 +183,8 @@ Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
                      .scenario.run = fields.run,
                      .repeats = fields.repeats};
     scenario->run.warm = fields.warm;
+    scenario->run.whole_cycle = fields.warm && fields.run.age == NO_AGE;
+    scenario->run.age = larger(fields.run.age, 0);
 
     bool read =
         postgres_read(arena, files, &fields.postgres, scenario, &point->settings, &point->notes,
