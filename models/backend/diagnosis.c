@@ -9,7 +9,6 @@
 static const double SATURATED = 0.9; /* of a CPU's or a thread's time */
 static const double QUEUEING = 0.75; /* the load at which most time at a server is its queue */
 static const double DOMINANT = 0.6;  /* of backends' active time */
-static const double FEW = 0.01;      /* of the transactions */
 
 enum { MOST_CAUSES = 2 };
 
@@ -18,6 +17,7 @@ typedef struct Inquiry {
     const Scenario *scenario;
     Outcome *outcome;
     const Group *group; /* the one with the most transactions */
+    Activity activity;
     int causes_given;
     bool cpu_use_given;
 } Inquiry;
@@ -58,7 +58,8 @@ static const Group *busiest_group(const Inquiry *inquiry)
 
 static RankedCause next_cause(const Inquiry *inquiry)
 {
-    return cause_ranked(inquiry->evidence, &inquiry->outcome->metrics, inquiry->causes_given);
+    return cause_ranked(inquiry->evidence, inquiry->outcome, &inquiry->outcome->metrics,
+                        inquiry->causes_given);
 }
 
 /* ---- CPU time that no wait event shows ---- */
@@ -253,13 +254,6 @@ static bool sleeps(const Group *group)
     return false;
 }
 
-/* Such as a long transaction: its time outside the server says nothing about throughput. */
-static bool is_bystander(const Inquiry *inquiry, const Group *group)
-{
-    return sleeps(group) &&
-           group_metric(inquiry, group, "transactions") < FEW * metric(inquiry, "transactions");
-}
-
 /* How many clients, on average, are in a transaction while their backend has nothing to do. */
 static double clients_outside(const Inquiry *inquiry)
 {
@@ -267,12 +261,11 @@ static double clients_outside(const Inquiry *inquiry)
     double seconds = 0;
 
     for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++)
-        if (!is_bystander(inquiry, group))
+        if (!group_is_bystander(inquiry->outcome, group))
             seconds += group_metric(inquiry, group, "transactions") / 1000 *
                        (group_metric(inquiry, group, "latency_avg_ms") -
                         group_metric(inquiry, group, "lag_avg_ms"));
-    return fmax(seconds / metric(inquiry, "simulated_seconds") - metric(inquiry, "active_backends"),
-                0);
+    return fmax(seconds / metric(inquiry, "simulated_seconds") - inquiry->activity.all, 0);
 }
 
 /* Clients that mostly think or travel can still keep a row, a lock or the device fully busy. */
@@ -290,9 +283,9 @@ static bool blame_saturated_cause(Inquiry *inquiry)
 static void blame_latency(Inquiry *inquiry)
 {
     const Group *group = inquiry->group;
-    double active = metric(inquiry, "active_backends");
+    double active = inquiry->activity.all;
     double outside = clients_outside(inquiry);
-    double working = active * (metric(inquiry, "active.cpu") + metric(inquiry, "active.run_queue"));
+    double working = inquiry->activity.by_event[NOT_WAITING];
 
     if (active - working >= fmax(working, outside) && next_cause(inquiry).share >= WORTH_SAYING) {
         give_cause(inquiry, true);
@@ -316,6 +309,34 @@ static void blame_latency(Inquiry *inquiry)
 }
 
 /* ---- What the verdict leaves out ---- */
+
+/* The bystander with the most active time, if they have much of it. */
+static void tell_of_bystander(Inquiry *inquiry)
+{
+    const Group *groups = inquiry->scenario->groups.items;
+    const Group *largest = NULL;
+    WaitEvent doing = NOT_WAITING;
+    double most = 0;
+
+    for (int i = 0; i < inquiry->scenario->groups.count; i++) {
+        const double *seen = inquiry->evidence->profile->by_group[i];
+        if (!group_is_bystander(inquiry->outcome, &groups[i]))
+            continue;
+        for (WaitEvent event = 0; event <= NOT_WAITING; event++) {
+            if (seen[event] > most) {
+                most = seen[event];
+                largest = &groups[i];
+                doing = event;
+            }
+        }
+    }
+    if (largest && inquiry->activity.all < (1 - WORTH_SAYING) * metric(inquiry, "active_backends"))
+        SAY(inquiry,
+            "These shares leave out groups with under 1%% of the transactions, such as %s, whose "
+            "backends are mostly %s%s.",
+            largest->name, doing == NOT_WAITING ? "on a CPU" : "in ",
+            doing == NOT_WAITING ? "" : wait_event_name(doing, &inquiry->scenario->mechanisms));
+}
 
 static void tell_of_failures(Inquiry *inquiry)
 {
@@ -369,6 +390,8 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
         return;
     }
 
+    inquiry.activity = activity_that_counts(evidence, outcome, &outcome->metrics);
+
     const char *slump_advice = NULL;
     const char *slump = describe_slump(evidence, outcome, &slump_advice);
     if (slump)
@@ -387,6 +410,7 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
         give_cause(&inquiry, false);
     if (!inquiry.cpu_use_given)
         give_with_cpu_use(&inquiry, "", NULL);
+    tell_of_bystander(&inquiry);
     tell_of_failures(&inquiry);
     tell_of_replay(&inquiry);
     tell_of_short_span(&inquiry);

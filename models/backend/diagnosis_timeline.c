@@ -101,7 +101,8 @@ const char *describe_slump(const Evidence *evidence, const Outcome *outcome, con
         SHORTEST_SLUMP_SECONDS)
         return NULL;
 
-    RankedCause ranked = cause_ranked(evidence, &outcome->timeline.items[worst].metrics, 0);
+    RankedCause ranked =
+        cause_ranked(evidence, outcome, &outcome->timeline.items[worst].metrics, 0);
     if (ranked.share >= WORTH_SAYING)
         *advice = cause_advice(evidence, outcome, ranked);
     const char *waits =

@@ -9,6 +9,8 @@
 /* A share of the looks at a lock below which a finding is not worth a mention. */
 static const double NOTABLE = 0.15;
 
+static const double FEW = 0.01; /* of the transactions */
+
 /* A lock that has a queue for this share of the time is busy for nine tenths of it. */
 static const double ALWAYS_QUEUED = 0.8;
 
@@ -354,18 +356,52 @@ static RankedCause weigh(const Evidence *evidence, const Metrics *metrics, const
     return ranked;
 }
 
-RankedCause cause_ranked(const Evidence *evidence, const Metrics *metrics, int rank)
+bool group_is_bystander(const Outcome *outcome, const Group *group)
 {
-    RankedCause order[LENGTH_OF(CAUSES)];
-    double shown[WAIT_EVENT_COUNT] = {0};
+    return metrics_value(&outcome->metrics, "group.%s.transactions", group->name) <
+           FEW * metric(outcome, "transactions");
+}
 
+Activity activity_that_counts(const Evidence *evidence, const Outcome *outcome,
+                              const Metrics *metrics)
+{
+    const Scenario *scenario = evidence->scenario;
+    double seen[NOT_WAITING + 1] = {0}, left_out[NOT_WAITING + 1] = {0};
+    double backends = metrics_value(metrics, "active_backends");
+    Activity activity = {0};
+
+    for (int i = 0; i < scenario->groups.count; i++) {
+        bool bystander = group_is_bystander(outcome, &scenario->groups.items[i]);
+        for (int event = 0; event <= NOT_WAITING; event++) {
+            seen[event] += evidence->profile->by_group[i][event];
+            left_out[event] += bystander * evidence->profile->by_group[i][event];
+        }
+    }
+    activity.by_event[NOT_WAITING] =
+        metrics_value(metrics, "active.cpu") + metrics_value(metrics, "active.run_queue");
     /* By the run's own names alone, as two events can be one under another release's. */
     for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++) {
-        const char *name = wait_event_name(event, &evidence->scenario->mechanisms);
+        const char *name = wait_event_name(event, &scenario->mechanisms);
         const Metric *wait = metrics_find(metrics, "wait.%s", name);
         if (wait && strcmp(strchr(wait->name, '.') + 1, name) == 0)
-            shown[event] = wait->value;
+            activity.by_event[event] = wait->value;
     }
+    for (int event = 0; event <= NOT_WAITING; event++) {
+        activity.by_event[event] *= backends * (1 - left_out[event] / fmax(seen[event], 1));
+        activity.all += activity.by_event[event];
+    }
+    return activity;
+}
+
+RankedCause cause_ranked(const Evidence *evidence, const Outcome *outcome, const Metrics *metrics,
+                         int rank)
+{
+    RankedCause order[LENGTH_OF(CAUSES)];
+    Activity activity = activity_that_counts(evidence, outcome, metrics);
+    double shown[WAIT_EVENT_COUNT];
+
+    for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++)
+        shown[event] = activity.all > 0 ? activity.by_event[event] / activity.all : 0;
     for (int count = 0; count < LENGTH_OF(CAUSES); count++) {
         RankedCause next = weigh(evidence, metrics, shown, &CAUSES[count]);
         int at = count;

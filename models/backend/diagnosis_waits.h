@@ -20,8 +20,22 @@ typedef struct RankedCause {
     double disguised;
 } RankedCause;
 
+/* A group with so few of the transactions that its own delays say nothing about throughput. */
+bool group_is_bystander(const Outcome *outcome, const Group *group);
+
+/* What the backends of the other groups do, as numbers of backends. */
+typedef struct Activity {
+    double all;
+    double by_event[NOT_WAITING + 1];
+} Activity;
+
+/* `metrics` are those of the run, or of a stretch of it. */
+Activity activity_that_counts(const Evidence *evidence, const Outcome *outcome,
+                              const Metrics *metrics);
+
 /* The cause of the most waiting for rank 0, and the next for 1, in a run or a stretch of it. */
-RankedCause cause_ranked(const Evidence *evidence, const Metrics *metrics, int rank);
+RankedCause cause_ranked(const Evidence *evidence, const Outcome *outcome, const Metrics *metrics,
+                         int rank);
 
 bool cause_is_a_lock(RankedCause ranked);
 

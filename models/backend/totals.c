@@ -1,6 +1,7 @@
 #include "models/backend/totals.h"
 
 #include "models/backend/diagnosis.h"
+#include "models/backend/session.h"
 #include "models/transam/slru.h"
 
 #include <string.h>
@@ -11,10 +12,18 @@ enum { SECONDS_PER_HOUR = 3600 };
 static const double USABLE_MULTIXACTS = 0x1p31;
 static const double USABLE_MEMBERS = 0x1p32;
 
+static int group_of(const void *groups, const Proc *backend)
+{
+    return (int)(CONTAINER_OF(backend, const Session, accessor.proc)->group -
+                 (const Group *)groups);
+}
+
 Baseline baseline_take(const Stage *stage)
 {
     Server *server = stage->server;
-    Baseline baseline = {.profile = wait_profile_start(server->instance, stage->director.now),
+    Baseline baseline = {.profile = wait_profile_start(server->instance, stage->director.now,
+                                                       stage->scenario->groups.count, group_of,
+                                                       stage->scenario->groups.items),
                          .hit_counts = hit_counts_take(stage->arena, server)};
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {

@@ -193,7 +193,11 @@ static void look(WaitProfile *profile, double weight)
     forget(&profile->queues_seen);
     for (int i = 0; i < profile->instance->procs.count; i++) {
         const Proc *proc = profile->instance->procs.items[i];
-        if (!proc->active || !is_waiting(proc, profile->process.now))
+        if (!proc->active)
+            continue;
+        WaitEvent event = is_waiting(proc, profile->process.now) ? proc->waiting_for : NOT_WAITING;
+        profile->by_group[profile->group_of(profile->context, proc)][event] += weight;
+        if (event == NOT_WAITING)
             continue;
         if (first)
             find_holders(profile);
@@ -222,10 +226,14 @@ static void wait_profile_main(void *argument)
     }
 }
 
-WaitProfile *wait_profile_start(Instance *instance, Time now)
+WaitProfile *wait_profile_start(Instance *instance, Time now, int groups, GroupOf *group_of,
+                                const void *context)
 {
     WaitProfile *profile = ARENA_NEW(instance->arena, WaitProfile);
     profile->instance = instance;
+    profile->group_of = group_of;
+    profile->context = context;
+    profile->by_group = arena_alloc(instance->arena, groups * sizeof *profile->by_group);
     process_init(&profile->process, instance->machine->engine, wait_profile_main, profile);
     process_schedule(&profile->process, now);
     return profile;

@@ -60,10 +60,16 @@ typedef struct Blame {
     Tally queues; /* each lock or row, once for every look that finds anybody waiting for it */
 } Blame;
 
+/* The number of the group that an active backend serves. */
+typedef int GroupOf(const void *context, const Proc *backend);
+
 typedef struct WaitProfile {
     Process process;
     Instance *instance;
-    double weight; /* of all the looks */
+    GroupOf *group_of;
+    const void *context;
+    double weight;                       /* of all the looks */
+    double (*by_group)[NOT_WAITING + 1]; /* what its active backends showed */
     /* By the event that a backend showed, and then by the one that its wait was put down to. */
     double traced[WAIT_EVENT_COUNT][WAIT_EVENT_COUNT];
     Blame blame[WAIT_EVENT_COUNT]; /* rows are under WAIT_LOCK_TRANSACTION */
@@ -73,7 +79,8 @@ typedef struct WaitProfile {
     Map queues_seen;
 } WaitProfile;
 
-WaitProfile *wait_profile_start(Instance *instance, Time now);
+WaitProfile *wait_profile_start(Instance *instance, Time now, int groups, GroupOf *group_of,
+                                const void *context);
 
 /* The part of the time in `shown` that is put down to `cause`. */
 double wait_profile_part(const WaitProfile *profile, WaitEvent shown, WaitEvent cause);

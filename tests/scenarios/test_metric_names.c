@@ -77,7 +77,11 @@ TEST(releases_side_by_side_have_one_row_for_a_renamed_wait)
     assert_contains(csv, "wait.LWLock:WALWriteLock,");
     assert_null(strstr(csv, "wait.LWLock:WALWrite,"));
     assert_null(strstr(csv, "lwlock.BufferMapping"));
-    assert_null(strstr(sandbox_output(box, "report"), "WalSync"));
+
+    /* Each point's diagnosis, after the tables, keeps its own release's names. */
+    g_auto(GStrv) parts = g_strsplit(sandbox_output(box, "report"), "Throughput is limited", 2);
+    assert_contains(parts[0], "WALSync");
+    assert_null(strstr(parts[0], "WalSync"));
 
     const char *json = sandbox_output(box, "compare :1 :2 --format json");
     assert_true(json_number_at(box, json, "pairs/0/metrics/wait.IO:WALSync/b") > 0.05);

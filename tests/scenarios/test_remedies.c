@@ -138,7 +138,7 @@ TEST(locks_whose_holders_wait_for_nothing_are_named_themselves)
     check(RUN(LOAD, TABLE("UNLOGGED"), "postgres.version=9.5", "run.duration=30ms"),
           NAMES("by extending a table"),
           HELPED_BY({"`extension`", "postgres.mechanisms.extension=batch"}));
-    check(RUN("scenarios/examples/buffer-freelist-lock.yaml", MAIN "clients=64",
+    check(RUN("scenarios/examples/buffer-freelist-lock.yaml", "workload.main.clients=64",
               "postgres.version=9.4", "run.duration=30ms"),
           NAMES("by the clock sweep's lock"), HELPED_BY({"from 9.5", "postgres.version=9.5"}));
 }
@@ -155,6 +155,14 @@ TEST(slru_misses_are_put_down_to_the_cache_that_has_them)
               "multixact_member_buffers=16", COST "page_read_cached=50us", "run.duration=500ms"),
           NAMES("by the multixact member cache"),
           HELPED_BY({"larger multixact_member_buffers", "multixact_member_buffers=1024"}));
+}
+
+TEST(waits_of_a_group_that_adds_little_to_throughput_are_not_its_limit)
+{
+    check(RUN(READS, MAIN "clients=2", MAIN "threads=2",
+              "workload.stuck={clients: 20, scripts: [sql: \"BEGIN;\\n" HOT
+              "SELECT pg_sleep(0.01);\\nEND;\"]}"),
+          NAMES("by round trips"), HELPED_BY({"More clients", MAIN "clients=8"}));
 }
 
 TEST(limits_that_are_no_wait_have_remedies_too)
@@ -182,6 +190,7 @@ int main(void)
         cmocka_unit_test(slow_reads_are_told_from_narrow_ones),
         cmocka_unit_test(locks_whose_holders_wait_for_nothing_are_named_themselves),
         cmocka_unit_test(slru_misses_are_put_down_to_the_cache_that_has_them),
+        cmocka_unit_test(waits_of_a_group_that_adds_little_to_throughput_are_not_its_limit),
         cmocka_unit_test(limits_that_are_no_wait_have_remedies_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,6 +14,12 @@ typedef struct Fixture {
     const WaitProfile *profile;
 } Fixture;
 
+static int only_group(const void *context, const Proc *backend)
+{
+    (void)context, (void)backend;
+    return 0;
+}
+
 /* The processes start in this order, a microsecond apart. */
 static void run(Fixture *fixture, RigMain *const *mains)
 {
@@ -25,7 +31,7 @@ static void run(Fixture *fixture, RigMain *const *mains)
     lwlock_init(&fixture->inner, WAIT_WAL_WRITE_LOCK);
     for (int i = 0; mains[i]; i++)
         rig_spawn(&fixture->rig, i * MICROSECOND, mains[i], fixture);
-    fixture->profile = wait_profile_start(instance, 0);
+    fixture->profile = wait_profile_start(instance, 0, 1, only_group, NULL);
     rig_run(&fixture->rig);
 }
 
