@@ -144,6 +144,13 @@ const char *variables_fixed_text(Variables *variables, const char *name)
     return is_fixed(entry) ? entry->text : NULL;
 }
 
+const char *variables_first_text(Variables *variables, const char *name)
+{
+    const Entry *entry = find_or_add(variables, name);
+    bool is_text = variables->program->variables.items[entry->slot].initial.kind == VALUE_TEXT;
+    return is_text ? entry->text : NULL;
+}
+
 const Expr *variables_read(Variables *variables, const char *name, Place place)
 {
     Entry *entry = find_or_add(variables, name);

@@ -39,6 +39,9 @@ bool variables_is_set(const Variables *variables, const char *name);
 /* The text of a fixed variable, to stand in its place in SQL; NULL for any other name. */
 const char *variables_fixed_text(Variables *variables, const char *name);
 
+/* What -D gave it, if that is text and not a number or a boolean; otherwise NULL. */
+const char *variables_first_text(Variables *variables, const char *name);
+
 /*
  * The variable's value: a constant if it is fixed. Any name will do here; variables_check reports
  * the first place that read one which nothing sets.

@@ -136,6 +136,9 @@ static void note_departures(const Load *load, Outcome *outcome)
              text_list(load->arena, withheld.items, withheld.count, "or"));
     if (scenario->run.precision)
         NOTE("`precision` does not shorten a real run");
+    const Metric *xids = metrics_find(&outcome->metrics, "xids");
+    if (scenario->run.whole_cycle && xids && xids->value > 0)
+        NOTE("the run began just after a checkpoint; simulate it with `run.age: 0` to compare");
     if (load->lead)
         NOTE("pgbench started %.3g s early; counters are scaled to the transactions after that",
              time_in_seconds(load->lead));
