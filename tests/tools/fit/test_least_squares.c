@@ -11,6 +11,7 @@ typedef struct Model {
     double noise;       /* a share, which jumps with any change of a value */
     bool third_is_twin; /* the third unknown adds to `fixed`; otherwise it has no effect */
     double seconds_for_slopes;
+    int blank_batch; /* whose first trial gives no prediction */
     int fail_at_batch, batches, batches_of_slopes;
 } Model;
 
@@ -38,6 +39,8 @@ static bool predict(void *context, const Trial *trials, int count, Error *error)
                 (Prediction){value * (1 + model->noise * wobble), 2 * value * model->noise};
         }
     }
+    if (model->batches == model->blank_batch)
+        trials[0].predictions[0].value = NAN;
     return true;
 }
 
@@ -137,9 +140,24 @@ TEST(without_time_for_new_slopes_the_first_ones_lead_to_the_answer)
     arena_destroy(arena);
 }
 
+TEST(goes_on_after_a_failed_trial_unless_that_is_its_start)
+{
+    Arena *arena = arena_create();
+    Solution solution;
+
+    assert_false(solve(arena, &(Model){.blank_batch = 1}, far_off, &solution));
+    for (int batch = 2; batch <= 5; batch++) {
+        assert_true(solve(arena, &(Model){.blank_batch = batch}, far_off, &solution));
+        assert_within(solution.estimates[0].value, 3000, 0.03);
+        assert_within(solution.estimates[1].value, 200, 0.03);
+    }
+    arena_destroy(arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(goes_on_after_a_failed_trial_unless_that_is_its_start),
         cmocka_unit_test(recovers_parameters_through_noise_and_names_the_one_without_effect),
         cmocka_unit_test(two_parameters_seen_only_as_a_sum_are_not_determined),
         cmocka_unit_test(a_bound_holds_and_a_whole_parameter_stays_whole),
