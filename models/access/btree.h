@@ -2,7 +2,8 @@
  * B-tree indexes (nbtree/): descents, scans, insertion with its uniqueness check, and what a full
  * leaf does before it splits. README.md in this folder shows how they are stored.
  *
- * Left out: entries of different widths, and the fast root of a tree that has thinned out.
+ * Left out: entries of different widths (all have the mean), and the fast root of a tree that has
+ * thinned out.
  */
 #pragma once
 

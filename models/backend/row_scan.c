@@ -2,6 +2,7 @@
 
 #include "models/access/visibility_map.h"
 #include "models/backend/session.h"
+#include "models/language/expr_tree.h"
 
 #include <stdlib.h>
 
@@ -165,12 +166,28 @@ static bool descend(RowScan *scan)
     return true;
 }
 
+static void add_words_read(const Expr *expr, ColumnSet *words)
+{
+    if (expr->op == EXPR_COLUMN) {
+        column_set_add(words, expr->position);
+        if (expr->width_position >= 0)
+            column_set_add(words, expr->width_position);
+    }
+    for (int i = 0; i < expr->argument_count; i++)
+        add_words_read(expr->arguments[i], words);
+}
+
 static void start(RowScan *scan)
 {
     Accessor *self = &scan->session->accessor;
 
     task_spend_about(&self->proc.task, accessor_costs(self)->scan_start);
-    scan->needs_values |= scan->filter || (scan->index < 0 && scan->bounded > 0);
+    scan->tests = scan->filter || (scan->index < 0 && scan->bounded > 0);
+    scan->tested = (ColumnSet){0};
+    if (scan->filter)
+        add_words_read(scan->filter, &scan->tested);
+    for (int i = 0; scan->index < 0 && i < scan->bounded; i++)
+        column_set_add(&scan->tested, scan->kept_at[i]);
     if (scan->exhausted)
         return;
     if (scan->index >= 0)
@@ -291,6 +308,23 @@ bool row_scan_is_within_bounds(const RowScan *scan)
     return true;
 }
 
+static bool is_as_loaded(const Table *table, Tid tid)
+{
+    const HeapPage *page = page_map_get(&table->pages, tid_block(tid));
+    return !page || (page->loaded_run && !item_is_tuple(page_item(page, tid_offset(tid))));
+}
+
+/* Formulas for text are slow, so a row that fails the test is spared those that it does not need.
+ */
+static void compute_words(RowScan *scan, bool tested)
+{
+    const Table *table = scan->open->table;
+    int64_t row = loaded_heap_row(&table->loaded, scan->tid);
+    for (int i = 0; i < table->definition->kept_count; i++)
+        if (column_set_has(&scan->tested, i) == tested)
+            scan->values[i] = loaded_heap_datum(&table->loaded, row, i);
+}
+
 bool row_scan_next(RowScan *scan)
 {
     Session *session = scan->session;
@@ -302,13 +336,19 @@ bool row_scan_next(RowScan *scan)
         scan->tid = scan->index >= 0 ? next_by_index(scan) : heap_scan_next(&scan->heap);
         if (!scan->tid)
             break;
-        if (scan->needs_values)
+        bool in_parts = scan->tests && is_as_loaded(scan->open->table, scan->tid);
+        if (in_parts)
+            compute_words(scan, true);
+        else if (scan->tests || scan->needs_values)
             table_read_values(scan->open->table, scan->tid, scan->values);
         accessor_spend(&session->accessor, row_ns);
         if (scan->index < 0 && !row_scan_is_within_bounds(scan))
             continue;
-        if (session_row_passes(session, scan->filter, scan->values))
-            return true;
+        if (!session_row_passes(session, scan->filter, scan->values))
+            continue;
+        if (in_parts && scan->needs_values)
+            compute_words(scan, false);
+        return true;
     }
     scan->exhausted = true;
     return false;

@@ -28,6 +28,8 @@ typedef struct RowScan {
 
     /* The current row. Its page is pinned, unless the index alone gave it. */
     Tid tid;
+    bool tests;                       /* rows, by the filter or the bounds */
+    ColumnSet tested;                 /* the words that that reads */
     int64_t values[MAX_KEPT_COLUMNS]; /* if needs_values */
 
     HeapScan heap;

@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 enum { US_PER_SECOND = 1000000, UUID_DIGITS = 32 };
@@ -116,7 +117,7 @@ static void append_number(Spelling *text, int64_t number, int64_t fewest_digits)
 static void format_number(Spelling *text, int64_t number, const char *pattern)
 {
     int64_t start = text->length;
-    int64_t width = *pattern == 'F' ? 0 : (int64_t)strlen(pattern) + 1;
+    int64_t width = !isdigit((unsigned char)*pattern) ? 0 : (int64_t)strlen(pattern) + 1;
     const char *zeros = strchr(pattern, '0');
 
     append_number(text, number, zeros ? (int64_t)strlen(zeros) : 0);
@@ -145,7 +146,7 @@ static void format_time(Spelling *text, int64_t us, const char *pattern)
     for (bool quoted = false; *pattern;) {
         int i = 0;
         while (i < LENGTH_OF(fields) &&
-               strncmp(pattern, fields[i].name, strlen(fields[i].name)) != 0)
+               strncasecmp(pattern, fields[i].name, strlen(fields[i].name)) != 0)
             i++;
         if (!quoted && i < LENGTH_OF(fields)) {
             append_number(text, fields[i].value, fields[i].digits);
@@ -173,7 +174,7 @@ static bool format(Speller *speller, const Expr *expr)
     int64_t number = column_datum(&(Column){.kind = COLUMN_INT}, value);
     if (value.kind == VALUE_NULL)
         return false;
-    (strchr("F09", *pattern) ? format_number : format_time)(speller->text, number, pattern);
+    (strchr("Ff09", *pattern) ? format_number : format_time)(speller->text, number, pattern);
     return true;
 }
 

@@ -92,7 +92,7 @@ typedef enum ExprOp {
     SQL_NULLIF,
     SQL_LEAST,
     SQL_GREATEST,
-    SQL_TO_INT, /* rounds; text faults, as it has no characters to read */
+    SQL_TO_INT, /* rounds; text faults */
     SQL_TO_DOUBLE,
     SQL_TO_BOOL,
     SQL_TO_TEXT, /* a time comes with a pattern, as for to_char */

@@ -63,7 +63,7 @@ typedef struct IndexDefinition {
     int columns[MAX_INDEX_COLUMNS]; /* positions in TableDefinition.columns */
     bool unique;
     int fillfactor;
-    int entry_bytes;    /* an index tuple with its header, aligned: 16 for one integer */
+    int entry_bytes; /* an index tuple with its header, aligned, on average: 16 for one integer */
     int64_t built_rows; /* loaded before it was made, or last rebuilt; the rest were inserted */
 } IndexDefinition;
 

@@ -13,6 +13,7 @@ enum {
     SHARE_BITS = 16,
     GAP_SHARE = 8,
     CHARACTERS = 256,
+    LONGEST_DIGEST = 32,
     FEWEST_TO_LEARN_FROM = 8, /* samples that share a field's beginning */
 };
 
@@ -46,6 +47,11 @@ void spelling_append_digits(Spelling *text, uint64_t seed, int64_t count)
 {
     char digits[16];
     for (int64_t done = 0; done < count; done += sizeof digits) {
+        if (text->length > MAX_SPELT_BYTES) {
+            text->beyond = scramble(text->beyond + seed);
+            text->length += count - done;
+            return;
+        }
         uint64_t bits = seed = scramble(seed + 1);
         for (size_t i = 0; i < sizeof digits; i++, bits >>= 4)
             digits[i] = "0123456789abcdef"[bits & 15];
@@ -188,7 +194,8 @@ static const char *field_digits(const char *const *samples, int count)
     for (int a = 0; a < LENGTH_OF(alphabets); a++) {
         unsigned seen = 0;
         for (int i = 0; i < count; i++)
-            for (const char *at = samples[i], *digit; *at && (digit = strchr(alphabets[a], *at));
+            for (const char *at = samples[i], *digit;
+                 *at && at - samples[i] < LONGEST_DIGEST && (digit = strchr(alphabets[a], *at));
                  at++)
                 seen |= 1U << (digit - alphabets[a]);
         if (seen == 0xffff)

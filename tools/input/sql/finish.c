@@ -120,7 +120,8 @@ static void size_indexes(Reporter *reporter, Table *table)
         for (int k = 0; k < index->column_count; k++)
             bytes = column_end(&table->definition->columns.items[index->columns[k]],
                                typical_value(table, index->columns[k]), bytes);
-        index->entry_bytes = INDEX_HEADER_BYTES + 8 * (int)divide_up(bytes, 8);
+        int loaded = load_mean_key_bytes(table, index);
+        index->entry_bytes = INDEX_HEADER_BYTES + (loaded ? loaded : 8 * (int)divide_up(bytes, 8));
         if (index->entry_bytes > WIDEST_INDEX_ENTRY)
             reporter_refuse(reporter, table->place,
                             "an entry of index %s takes %d bytes, and the limit is %d; index a "

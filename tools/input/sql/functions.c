@@ -246,10 +246,10 @@ static bool is_plain_to_char(const Scope *scope, const PgQuery__FuncCall *call, 
         g_str_equal(name, "to_char") && call->n_args == 2 && NODE_IS(call->args[1], A_CONST)
             ? tree_word(scope->text, call->args[1])
             : NULL;
-    return pattern && !template_find_hole(pattern) && !strstr(pattern, "SSSS") &&
+    return pattern && !template_find_hole(pattern) &&
            g_regex_match_simple(
-               "^((FM)?[09]+|(YYYY|YY|MM|DD|HH24|MI|SS|MS|US|\"[^\"]*\"|[-_:./ ])+)$", pattern, 0,
-               0);
+               "^((FM)?[09]+|(YYYY|YY|MM|DD|HH24|MI|SS(?!SS)|MS|US|\"[^\"]*\"|[-_:./ ])+)$",
+               pattern, G_REGEX_CASELESS, 0);
 }
 
 static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const char *name)

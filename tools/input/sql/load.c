@@ -7,6 +7,7 @@ enum {
     SAMPLED_ROWS = 512,
     TOAST_THRESHOLD_BYTES = 2032,
     WIDEST_ROW_BYTES = 8160,
+    INDEX_NULLS_BYTES = 8,
 };
 
 /* More than fit in the 32 TB that a table may have. */
@@ -191,6 +192,31 @@ static void measure(const SqlText *text, Table *table, Load *load)
             typical->width = (int32_t)lround(widths[i] / samples);
         }
     }
+}
+
+int load_mean_key_bytes(const Table *table, const IndexDefinition *index)
+{
+    int64_t rows = table_loaded_rows(table);
+    int samples = (int)smaller(rows, SAMPLED_ROWS);
+    Random random = random_stream(0, 0, 0);
+    const Load *load = table->loads.items;
+    int64_t before = 0, total = 0;
+
+    for (int sample = 0; sample < samples; sample++) {
+        int64_t row = sampled_row(rows, samples, sample);
+        for (; row >= before + load->rows.count; load++)
+            before += load->rows.count;
+        int64_t series = load->rows.series_first + (row - before) * load->rows.series_step;
+        int bytes = 0, bitmap_bytes = 0;
+        for (int k = 0; k < index->column_count; k++) {
+            Error fault = {0};
+            Value value = evaluate(load->values[index->columns[k]], series, &random, &fault);
+            bytes = column_end(&table->definition->columns.items[index->columns[k]], value, bytes);
+            bitmap_bytes = value.kind == VALUE_NULL ? INDEX_NULLS_BYTES : bitmap_bytes;
+        }
+        total += bitmap_bytes + 8 * divide_up(bytes, 8);
+    }
+    return samples ? (int)lround((double)total / samples) : 0;
 }
 
 void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,

@@ -10,6 +10,9 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
 /* Checks the width of a row that a script inserts, and learns its columns' typical values. */
 void load_preview_row(const SqlText *text, const void *part, Table *table, const Expr *const *row);
 
+/* The mean width of an index's key in the loaded rows, each aligned as an entry is; 0 with none. */
+int load_mean_key_bytes(const Table *table, const IndexDefinition *index);
+
 /* The value of an expression of the series alone. A fault is left in the reporter. */
 Value load_evaluate(Reporter *reporter, const Expr *expr, int64_t series);
 

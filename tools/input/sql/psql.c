@@ -69,7 +69,7 @@ static void append_format(Generator *generator, const PgQuery__FuncCall *call, G
     }
 }
 
-/* Values have no characters, so text is built here, from literals, integers, || and format(). */
+/* The text is built here, from literals, integers, || and format(). */
 static void append_text(Generator *generator, const Node *node, GString *out)
 {
     const SqlText *text = generator->scope.text;

@@ -20,10 +20,16 @@ const Expr *text_parameter(const SqlText *text, const void *part, int number)
     const char *name = variable_name(text, (guint)number - 1);
     if (name) {
         const Expr *value = variables_read(text->command->variables, name, text_place(text, part));
-        if (value->constant.kind != VALUE_TEXT)
+        const char *first = variables_first_text(text->command->variables, name);
+        if (!first)
             return value;
-        const char *fixed = variables_fixed_text(text->command->variables, name);
-        return expr_text(text->arena, fixed, strlen(fixed));
+        const Expr *spelt = expr_text(text->arena, first, strlen(first));
+        if (value->op == EXPR_CONSTANT)
+            return spelt;
+        /* Until \gset gives it ranked text, it holds the hash of what -D gave. */
+        const Expr *arms[] = {expr_binary(text->arena, value->place, SQL_EQUAL, value, spelt),
+                              spelt, value};
+        return expr_call(text->arena, value->place, EXPR_CASE, LENGTH_OF(arms), arms);
     }
     text_refuse(text, part, "nothing binds this parameter; write its value");
     return expr_constant(text->arena, value_null());
