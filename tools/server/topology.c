@@ -3,13 +3,12 @@
 #include "tools/runner/host.h"
 
 #include <glib.h>
+#include <hwloc.h>
 #include <math.h>
 #include <sched.h>
 #include <string.h>
 
-#define CPU_FOLDER "/sys/devices/system/cpu/cpu%d/"
-
-enum { MAX_CACHE_LEVELS = 8, MEGABYTE = 1 << 20 };
+enum { MEGABYTE = 1 << 20 };
 
 double kernel_number(const char *path_format, ...)
 {
@@ -25,22 +24,13 @@ double kernel_number(const char *path_format, ...)
     return g_ascii_strtod(text, NULL);
 }
 
-static cpu_set_t allowed_cpus(void)
-{
-    cpu_set_t allowed;
-
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-        CPU_ZERO(&allowed);
-        CPU_SET(0, &allowed);
-    }
-    return allowed;
-}
-
 int topology_allowed_cpu(int n)
 {
-    cpu_set_t allowed = allowed_cpus();
+    cpu_set_t allowed;
     int cpu = 0;
 
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return 0;
     for (n %= CPU_COUNT(&allowed); !CPU_ISSET(cpu, &allowed) || n-- > 0;)
         cpu++;
     return cpu;
@@ -55,63 +45,48 @@ bool topology_pin(pid_t process, int cpu)
     return sched_setaffinity(process, sizeof only, &only) == 0;
 }
 
-static const char *processor_name(Arena *arena)
-{
-    g_autofree char *text = NULL;
-    const char *line =
-        g_file_get_contents("/proc/cpuinfo", &text, NULL, NULL) ? strstr(text, "model name") : NULL;
-    const char *name = line ? strstr(line, ": ") : NULL;
-
-    return name ? arena_printf(arena, "%.*s", (int)strcspn(name + 2, "\n"), name + 2)
-                : "an unnamed processor";
-}
-
-/* A core or a socket goes by its lowest CPU, with which the kernel's list of them starts. */
-static int first_of(int cpu, const char *list, int otherwise)
-{
-    double first = kernel_number(CPU_FOLDER "topology/%s", cpu, list);
-
-    return isnan(first) ? otherwise : (int)first;
-}
-
 Topology topology_read(Arena *arena)
 {
-    cpu_set_t allowed = allowed_cpus(), cores, sockets;
-    int home = topology_allowed_cpu(0);
-    Topology topology = {.processor = processor_name(arena),
+    hwloc_topology_t host;
+    hwloc_cpuset_t allowed = hwloc_bitmap_alloc();
+
+    if (hwloc_topology_init(&host) != 0 || hwloc_topology_load(host) != 0)
+        g_error("hwloc cannot read this host's processors");
+    if (hwloc_get_cpubind(host, allowed, HWLOC_CPUBIND_THREAD) == 0)
+        hwloc_topology_restrict(host, allowed, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS);
+
+    hwloc_obj_t home = hwloc_get_obj_by_type(host, HWLOC_OBJ_PU, 0);
+    hwloc_obj_t socket = hwloc_get_ancestor_obj_by_type(host, HWLOC_OBJ_PACKAGE, home);
+    const char *name = socket ? hwloc_obj_get_info_by_name(socket, "CPUModel") : NULL;
+    Topology topology = {.processor = arena_copy_text(arena, name ? name : "an unnamed processor"),
+                         .sockets = MAX(hwloc_get_nbobjs_by_type(host, HWLOC_OBJ_PACKAGE), 1),
                          .memory_bytes = host_memory().limit / MEGABYTE * MEGABYTE,
-                         .home = home,
+                         .home = (int)home->os_index,
                          .same_core = -1,
                          .same_socket = -1,
                          .other_socket = -1};
 
-    CPU_ZERO(&cores);
-    CPU_ZERO(&sockets);
-    for (int cpu = CPU_SETSIZE - 1; cpu >= 0; cpu--) {
-        if (!CPU_ISSET(cpu, &allowed))
-            continue;
+    /* Backwards, so that the first CPU in each relation is the one that stays. */
+    int threads = hwloc_get_nbobjs_by_type(host, HWLOC_OBJ_PU);
+    for (int i = threads - 1; i > 0; i--) {
+        hwloc_obj_t cpu = hwloc_get_obj_by_type(host, HWLOC_OBJ_PU, i);
 
-        int core = first_of(cpu, "thread_siblings_list", cpu);
-        int socket = first_of(cpu, "core_siblings_list", 0);
-        if (!CPU_ISSET(core, &cores) && core != first_of(home, "thread_siblings_list", home))
-            CPU_SET(cpu, &topology.other_cores);
-        CPU_SET(core, &cores);
-        CPU_SET(socket, &sockets);
-        if (socket != first_of(home, "core_siblings_list", 0))
-            topology.other_socket = cpu;
-        else if (core != first_of(home, "thread_siblings_list", home))
-            topology.same_socket = cpu;
-        else if (cpu != home)
-            topology.same_core = cpu;
+        if (cpu->sibling_rank == 0)
+            CPU_SET(cpu->os_index, &topology.other_cores);
+        if (cpu->parent == home->parent)
+            topology.same_core = (int)cpu->os_index;
+        else if (hwloc_get_ancestor_obj_by_type(host, HWLOC_OBJ_PACKAGE, cpu) == socket)
+            topology.same_socket = (int)cpu->os_index;
+        else
+            topology.other_socket = (int)cpu->os_index;
     }
-    topology.sockets = CPU_COUNT(&sockets);
-    topology.cores = CPU_COUNT(&cores) / topology.sockets * topology.sockets;
-    topology.threads = CPU_COUNT(&allowed) / topology.cores * topology.cores;
-
-    for (int level = 0; level < MAX_CACHE_LEVELS; level++)
-        topology.cache_bytes =
-            (int64_t)fmax((double)topology.cache_bytes,
-                          1024 * kernel_number(CPU_FOLDER "cache/index%d/size", home, level));
+    topology.cores = (CPU_COUNT(&topology.other_cores) + 1) / topology.sockets * topology.sockets;
+    topology.threads = threads / topology.cores * topology.cores;
+    for (hwloc_obj_t above = home; above; above = above->parent)
+        if (hwloc_obj_type_is_dcache(above->type))
+            topology.cache_bytes = (int64_t)above->attr->cache.size;
+    hwloc_bitmap_free(allowed);
+    hwloc_topology_destroy(host);
     return topology;
 }
 

@@ -1,4 +1,4 @@
-/* This host's processors, memory and kernel settings, from Linux's /sys and /proc. */
+/* This host's processors, from hwloc, and its kernel's counters and settings. */
 #pragma once
 
 #include "models/machine/profile.h"
