@@ -12,13 +12,12 @@ static const double SHORTEST_SLUMP_SECONDS = 0.01;
 
 enum { FEWEST_IN_A_STRETCH = 50 };
 
-static double stretch_metric(const Outcome *outcome, int stretch, const char *name)
+double stretch_metric(const Outcome *outcome, int stretch, const char *name)
 {
     return metrics_value(&outcome->timeline.items[stretch].metrics, "%s", name);
 }
 
-/* The stretch that a quarter of the others beat, as a slump may last for most of the run. */
-static int usual_stretch(const Outcome *outcome)
+int usual_stretch(const Outcome *outcome)
 {
     Arena *arena = outcome->arena;
     int count = outcome->timeline.count;
@@ -34,8 +33,7 @@ static int usual_stretch(const Outcome *outcome)
     return usual;
 }
 
-/* Clients that have finished, or have not started, are no slump. */
-static bool has_slumped(const Outcome *outcome, int stretch, int usual)
+bool has_slumped(const Outcome *outcome, int stretch, int usual)
 {
     return stretch_metric(outcome, stretch, "tps") <
                SLUMP * stretch_metric(outcome, usual, "tps") &&

@@ -4,6 +4,14 @@
 
 #include "models/backend/diagnosis.h"
 
+double stretch_metric(const Outcome *outcome, int stretch, const char *name);
+
+/* The stretch that a quarter of the others beat, as a slump may last for most of the run. */
+int usual_stretch(const Outcome *outcome);
+
+/* Clients that have finished, or have not started, are no slump. */
+bool has_slumped(const Outcome *outcome, int stretch, int usual);
+
 /* The deepest fall in throughput. Sets `advice` if one cause of waiting stands out there. */
 const char *describe_slump(const Evidence *evidence, const Outcome *outcome, const char **advice);
 

@@ -1,5 +1,6 @@
 #include "tools/study/charts.h"
 
+#include "models/backend/diagnosis_timeline.h"
 #include "tools/study/published.h"
 #include "tools/study/tables.h"
 
@@ -49,11 +50,11 @@ Chart study_cells_chart(const Study *study)
     return chart;
 }
 
-static void add_lines(Arena *arena, Panel *panel, const ProgressLines *lines, Series series)
+static void add_lines(Arena *arena, Panel *panel, const Outcome *lines, Series series)
 {
-    for (int i = 0; i < lines->count; i++)
+    for (int i = 0; i < lines->timeline.count; i++)
         VECTOR_ADD(arena, series.marks) =
-            (Mark){lines->items[i].end_seconds, lines->items[i].tps, NAN, NAN};
+            (Mark){lines->timeline.items[i].end_seconds, stretch_metric(lines, i, "tps"), NAN, NAN};
     VECTOR_ADD(arena, panel->series) = series;
 }
 
@@ -65,12 +66,12 @@ Chart study_timelines_chart(const Study *study)
     chart.x_label = "seconds";
     for (int i = 0; i < study->timelines.count; i++) {
         const Timeline *timeline = &study->timelines.items[i];
-        if (timeline->simulated.count == 0)
+        if (!timeline->simulated)
             continue;
 
         Panel panel = {.y_label = arena_printf(arena, "tps, %s%s", timeline->point,
                                                timeline->role == ROLE_FIT ? " (fitted)" : "")};
-        add_lines(arena, &panel, &timeline->simulated, (Series){"simulated", .colour = 1});
+        add_lines(arena, &panel, timeline->simulated, (Series){"simulated", .colour = 1});
         add_lines(arena, &panel, &timeline->published, (Series){"published", .colour = 2});
         VECTOR_ADD(arena, chart.panels) = panel;
     }

@@ -1,15 +1,41 @@
 #include "tools/study/published.h"
 
+#include "models/backend/diagnosis_timeline.h"
 #include "results/embedded.h"
 #include "results/text.h"
 #include "tools/input/metric.h"
 #include "tools/input/sheet.h"
 #include "tools/input/text.h"
-#include "tools/study/stalls.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <string.h>
+
+/* ---- Figures that sum up progress lines, whether published or simulated ---- */
+
+static const char stall_figures[] = "unstalled_tps|slowest_tps|first_stall_s|stalls";
+enum { UNSTALLED_TPS, SLOWEST_TPS, FIRST_STALL_SECONDS, STALLS, STALL_FIGURES };
+
+/* The first stall is at the middle of its first line, or at the end of a run that has none. */
+static double stall_figure(const Outcome *outcome, int which)
+{
+    if (outcome->timeline.count == 0)
+        return NAN;
+
+    int usual = usual_stretch(outcome), last = outcome->timeline.count - 1;
+    double figures[STALL_FIGURES] = {stretch_metric(outcome, usual, "tps"), INFINITY,
+                                     outcome->timeline.items[last].end_seconds};
+    for (int i = last; i >= 0; i--) {
+        const TimelineEntry *line = &outcome->timeline.items[i];
+
+        figures[SLOWEST_TPS] = fmin(figures[SLOWEST_TPS], stretch_metric(outcome, i, "tps"));
+        if (has_slumped(outcome, i, usual) && (i == 0 || !has_slumped(outcome, i - 1, usual))) {
+            figures[FIRST_STALL_SECONDS] = (line->start_seconds + line->end_seconds) / 2;
+            figures[STALLS]++;
+        }
+    }
+    return figures[which];
+}
 
 /* ---- Reading ---- */
 
@@ -30,14 +56,6 @@ static Cell *add_cell(Study *study, const char *name, const char *metric, Role r
     return cell;
 }
 
-static const StallFigure *find_stall_figure(const char *name)
-{
-    for (const StallFigure *figure = stall_figures; figure->name; figure++)
-        if (strcmp(figure->name, name) == 0)
-            return figure;
-    return NULL;
-}
-
 static bool read_cells(Study *study, const char *path, Error *error)
 {
     enum { CELL, METRIC, PUBLISHED, ROLE };
@@ -56,7 +74,7 @@ static bool read_cells(Study *study, const char *path, Error *error)
         cell->place = row->place;
         cell->published = row->numbers[PUBLISHED];
         if (!read_role(row->texts[ROLE], row->place, &cell->role, error) ||
-            !(find_stall_figure(cell->metric) ||
+            !(choices_find(stall_figures, cell->metric) >= 0 ||
               metric_check_name(cell->metric, row->place, error)))
             return false;
         if (cell->published <= 0)
@@ -100,29 +118,36 @@ static bool read_progress(Study *study, const char *path, Error *error)
         return false;
     for (int i = 0; i < rows.count; i++) {
         const SheetRow *row = &rows.items[i];
-        ProgressLine line = {row->numbers[TIME], row->numbers[TPS], row->numbers[AVERAGE],
-                             row->numbers[STDDEV]};
         Role role;
 
         if (!read_role(row->texts[ROLE], row->place, &role, error))
             return false;
         if (!find_timeline(study, row->texts[POINT]))
             VECTOR_ADD(study->arena, study->timelines) =
-                (Timeline){row->texts[POINT], role, .place = row->place};
+                (Timeline){row->texts[POINT], role, row->place, .published.arena = study->arena};
 
         Timeline *timeline = find_timeline(study, row->texts[POINT]);
-        ProgressLines *lines = &timeline->published;
+        Outcome *lines = &timeline->published;
+        int count = lines->timeline.count;
+        TimelineEntry line = {count ? lines->timeline.items[count - 1].end_seconds : 0,
+                              .end_seconds = row->numbers[TIME]};
         if (timeline->role != role)
             return error_input(error, row->place,
                                "the point's earlier lines have the other role; give them all the "
                                "same");
-        if (line.end_seconds <= (lines->count ? lines->items[lines->count - 1].end_seconds : 0))
+        if (line.end_seconds <= line.start_seconds)
             return error_input(error, row->place,
                                "time_s does not advance; give each of a point's lines once, in "
                                "order of time");
-        if (line.tps < 0 || line.latency_avg_ms < 0 || line.latency_stddev_ms < 0)
-            return error_input(error, row->place, "a rate or a latency is below 0; correct it");
-        VECTOR_ADD(study->arena, *lines) = line;
+        for (int k = TPS; k <= STDDEV; k++) {
+            const char *name = choices_at(study->arena, FIGURES, k - TIME);
+            if (row->numbers[k] < 0)
+                return error_input(error, row->place, "%s is below 0; correct it", name);
+            metrics_add(study->arena, &line.metrics, row->numbers[k], "%s", name);
+        }
+        /* pgbench does not print this. All its clients are taken to run throughout. */
+        metrics_add(study->arena, &line.metrics, 1, "active_backends");
+        VECTOR_ADD(study->arena, lines->timeline) = line;
     }
     return true;
 }
@@ -143,11 +168,12 @@ bool published_read(Study *study, Error *error)
     for (int i = 0; i < study->timelines.count; i++) {
         const Timeline *timeline = &study->timelines.items[i];
 
-        for (const StallFigure *figure = stall_figures; figure->name; figure++) {
-            const char *name = arena_printf(study->arena, "%s/%s", timeline->point, figure->name);
-            Cell *cell = add_cell(study, name, figure->name, timeline->role);
+        for (int figure = 0; figure < STALL_FIGURES; figure++) {
+            const char *metric = choices_at(study->arena, stall_figures, figure);
+            const char *name = arena_printf(study->arena, "%s/%s", timeline->point, metric);
+            Cell *cell = add_cell(study, name, metric, timeline->role);
             cell->place = timeline->place;
-            cell->published = figure->of(&timeline->published);
+            cell->published = stall_figure(&timeline->published, figure);
         }
     }
     return true;
@@ -184,11 +210,9 @@ bool cell_refuse(const Cell *cell, Error *error)
 
 double cell_value(const Cell *cell, const Outcome *outcome)
 {
-    const StallFigure *figure = find_stall_figure(cell->metric);
-    if (figure) {
-        ProgressLines lines = progress_lines(outcome->arena, outcome);
-        return lines.count > 0 ? figure->of(&lines) : NAN;
-    }
+    int figure = choices_find(stall_figures, cell->metric);
+    if (figure >= 0)
+        return stall_figure(outcome, figure);
 
     const Metric *metric = metrics_find(&outcome->metrics, "%s", cell->metric);
     return metric ? metric->value : metric_is_zero_if_absent(cell->metric) ? 0 : NAN;
@@ -200,10 +224,6 @@ bool study_check_simulated(const Study *study, Error *error)
         const Cell *cell = &study->cells.items[i];
         if (!cell->in_table || !cell->run || !isnan(cell->simulated))
             continue;
-        if (find_stall_figure(cell->metric))
-            return error_input(error, cell->place,
-                               "%s needs progress lines; give the scenario a run.progress",
-                               cell->metric);
         if (!metric_check_in(&cell->run->outcome->metrics, cell->metric, cell->place, error))
             return false;
     }
@@ -235,7 +255,7 @@ void study_take_run(Study *study, Run *run)
 
     VECTOR_ADD(study->arena, study->runs) = run;
     if (timeline)
-        timeline->simulated = progress_lines(study->arena, run->outcome);
+        timeline->simulated = run->outcome;
     /* A finding may speak of a point whose figures the source does not give. */
     if (!fill_cells(study, point, run)) {
         add_cell(study, arena_printf(study->arena, "%s/tps", point), "tps", ROLE_PREDICT);

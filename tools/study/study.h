@@ -23,17 +23,12 @@ typedef struct Cell {
     const Run *run;
 } Cell;
 
-typedef struct ProgressLine {
-    double end_seconds, tps, latency_avg_ms, latency_stddev_ms;
-} ProgressLine;
-
-typedef VECTOR(ProgressLine) ProgressLines;
-
 typedef struct Timeline {
     const char *point;
     Role role;
-    Place place; /* of its first line */
-    ProgressLines published, simulated;
+    Place place;              /* of its first line */
+    Outcome published;        /* nothing but a timeline */
+    const Outcome *simulated; /* NULL until then */
 } Timeline;
 
 /* Some cells, each alone or beside another whose name differs in some parts. */

@@ -1,5 +1,6 @@
 #include "tools/study/tables.h"
 
+#include "models/backend/diagnosis_timeline.h"
 #include "results/page.h"
 #include "tools/study/findings.h"
 #include "tools/study/published.h"
@@ -153,14 +154,15 @@ static void print_table(Page *page, const Study *study, const StudyTable *layout
 
 /* ---- Progress lines ---- */
 
-static void add_progress_line(Table *table, const ProgressLines *lines, int index)
+static void add_progress_line(Table *table, const Outcome *lines, int index)
 {
-    ProgressLine line =
-        index < lines->count ? lines->items[index] : (ProgressLine){NAN, NAN, NAN, NAN};
-    double figures[] = {line.end_seconds, line.tps, line.latency_avg_ms, line.latency_stddev_ms};
+    static const char *const metrics[] = {"tps", "latency_avg_ms", "latency_stddev_ms"};
+    bool exists = index < lines->timeline.count;
 
-    for (int i = 0; i < LENGTH_OF(figures); i++)
-        table_cell(table, isnan(figures[i]) ? "-" : "%.1f", figures[i]);
+    table_cell(table, exists ? "%.1f" : "-", exists ? lines->timeline.items[index].end_seconds : 0);
+    for (int i = 0; i < LENGTH_OF(metrics); i++)
+        table_cell(table, exists ? "%.1f" : "-",
+                   exists ? stretch_metric(lines, index, metrics[i]) : 0);
 }
 
 static void print_timeline(Page *page, const Timeline *timeline)
@@ -168,7 +170,7 @@ static void print_timeline(Page *page, const Timeline *timeline)
     static const char *const sides[] = {"published", "simulated"};
     Table table = table_create(page);
 
-    if (timeline->simulated.count == 0)
+    if (!timeline->simulated)
         return;
     table.wraps_headings = true;
     for (int i = 0; i < LENGTH_OF(sides); i++) {
@@ -177,9 +179,10 @@ static void print_timeline(Page *page, const Timeline *timeline)
         table_column(&table, ALIGN_RIGHT, "", "lat, ms");
         table_column(&table, ALIGN_RIGHT, "", "stddev");
     }
-    for (int i = 0; i < larger(timeline->published.count, timeline->simulated.count); i++) {
+    for (int i = 0;
+         i < larger(timeline->published.timeline.count, timeline->simulated->timeline.count); i++) {
         add_progress_line(&table, &timeline->published, i);
-        add_progress_line(&table, &timeline->simulated, i);
+        add_progress_line(&table, timeline->simulated, i);
     }
     page_heading(page, 2,
                  arena_printf(page->arena, "Progress lines of %s%s", timeline->point,
