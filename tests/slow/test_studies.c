@@ -2,6 +2,8 @@
 #include "tests/support/command.h"
 #include "tests/support/unit.h"
 
+#include <string.h>
+
 /* A copy of a study in which every `predict` figure, in tables and progress lines, is another. */
 static void scramble(Sandbox *box, const char *study)
 {
@@ -58,17 +60,17 @@ TEST(scrambled_figures_change_no_fitted_profile)
                         sandbox_output(box, "fit drop-buffers"));
 }
 
-TEST(the_demo_study_has_its_documented_error_and_is_drawn)
+TEST(the_demo_study_meets_its_aims_and_is_drawn)
 {
     g_autoptr(Sandbox) box = sandbox_create();
     const char *text = sandbox_output(box, "reproduce drop-buffers --plots pictures");
     const char *median = g_strrstr(text, "72 predicted cells: median error ");
 
     assert_non_null(median);
-    /* The error that the manual reports, which is short of the aim of 15%. */
-    double error = g_ascii_strtod(g_strrstr_len(median, 40, "error ") + 6, NULL);
-    g_autofree char *row = g_strdup_printf("| drop-buffers | 8 | 3 | 72 | %.1f%% |", error);
-    assert_contains(sandbox_shell(box, "cat $TREE/docs/studies.md").out, row);
+    /* docs/studies.md aims at a median of 15%, with 80% of the cells within 30%. */
+    char *rest;
+    assert_between(g_ascii_strtod(strstr(median, "error ") + strlen("error "), &rest), 0, 15);
+    assert_between(g_ascii_strtod(rest + strlen("%, "), NULL), 80, 100);
     assert_contains(text, "Regression, (lookup - scan) / lookup");
     assert_contains(sandbox_read(box, "pictures/drop-buffers.png"), "PNG");
 }
@@ -78,7 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scrambled_figures_change_no_simulated_value),
         cmocka_unit_test(scrambled_figures_change_no_fitted_profile),
-        cmocka_unit_test(the_demo_study_has_its_documented_error_and_is_drawn),
+        cmocka_unit_test(the_demo_study_meets_its_aims_and_is_drawn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
