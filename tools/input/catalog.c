@@ -47,28 +47,15 @@ static const struct {
 
 typedef struct Catalog {
     Arena *arena;
-    GHashTable *by_name;
+    GHashTable *by_name; /* in lower case */
     VECTOR(const SettingDefinition *) rows;
 } Catalog;
-
-static guint hash_any_case(const void *key)
-{
-    guint hash = 0;
-
-    for (const char *letter = key; *letter; letter++)
-        hash = hash * 31 + (*letter | ' ');
-    return hash;
-}
-
-static gboolean equal_any_case(const void *one, const void *other)
-{
-    return g_ascii_strcasecmp(one, other) == 0;
-}
 
 /* A row that is added later is found first. */
 static void add_row(Catalog *catalog, const char *const *fields)
 {
     SettingDefinition *row = ARENA_NEW(catalog->arena, SettingDefinition);
+    char *key = g_ascii_strdown(fields[NAME], -1);
 
     *row = (SettingDefinition){
         .name = fields[NAME],
@@ -81,11 +68,11 @@ static void add_row(Catalog *catalog, const char *const *fields)
         .first = release_find(fields[FIRST]),
         .last = release_find(fields[LAST]),
         .read_only = choices_find(read_only_names, fields[NAME]) >= 0,
-        .next = g_hash_table_lookup(catalog->by_name, fields[NAME]),
+        .next = g_hash_table_lookup(catalog->by_name, key),
     };
     if (row->first == release_find("9.5") && !g_str_has_suffix(row->name, "_wal_size"))
         row->first = release_find("9.4");
-    g_hash_table_insert(catalog->by_name, (char *)row->name, row);
+    g_hash_table_insert(catalog->by_name, key, row);
     VECTOR_ADD(catalog->arena, catalog->rows) = row;
 }
 
@@ -98,8 +85,8 @@ static void *build_catalog(void *unused)
     Error error;
 
     (void)unused;
-    *catalog =
-        (Catalog){.arena = arena, .by_name = g_hash_table_new(hash_any_case, equal_any_case)};
+    *catalog = (Catalog){.arena = arena,
+                         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!sheet_read(arena, arena_printf(arena, "%s%s", embedded_text(path), amendments), path,
                     columns, "", &rows, &error))
         g_error("%s", error.message);
@@ -122,12 +109,14 @@ static bool holds_for(const SettingDefinition *row, const Release *release)
 
 const SettingDefinition *catalog_find(const char *name, const Release *release)
 {
-    for (const SettingDefinition *row = g_hash_table_lookup(the_catalog()->by_name, name); row;
+    g_autofree char *key = g_ascii_strdown(name, -1);
+
+    for (const SettingDefinition *row = g_hash_table_lookup(the_catalog()->by_name, key); row;
          row = row->next)
         if (holds_for(row, release))
             return row;
     for (int i = 0; i < LENGTH_OF(old_names); i++)
-        if (equal_any_case(name, old_names[i].old))
+        if (strcmp(key, old_names[i].old) == 0)
             return catalog_find(old_names[i].current, release);
     return NULL;
 }

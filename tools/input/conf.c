@@ -7,11 +7,25 @@
 #include <unistd.h>
 
 #define BLANKS " \t"
-#define DIGITS "0123456789"
+
+/* The tokens of the server's guc-file.l, which takes `a.b` for a name and not for a value. */
+#define LETTER "A-Za-z_\\x80-\\xff"
+#define WORD "[" LETTER "][" LETTER "\\d]*+"
+#define BARE_PART "[-.:/" LETTER "\\d]"
+#define BARE "(?!" WORD "\\." WORD "(?!" BARE_PART "))[" LETTER "]" BARE_PART "*+"
+#define NUMBER "[-+]?(?:\\d*\\.\\d*(?:[eE][-+]?\\d+)?|(?:0x[[:xdigit:]]*|\\d+)[A-Za-z]*)"
+#define QUOTED "'(?:[^'\\\\]++|\\\\.|'')*+'"
+
+/* Each part may be missing, so that an error can say which. */
+#define LINE                                                                                       \
+    "^[ \t]*(" WORD "(?:\\." WORD ")?+(?!\\.))?[ \t]*=?[ \t]*(" QUOTED "|" BARE "|" NUMBER ")?(.*" \
+                                                                                           ")"
+enum { LINE_NAME = 1, LINE_VALUE, LINE_REST };
 
 typedef struct Reader {
     Files *files;
     Arena *arena;
+    GRegex *line, *doubled_quote;
     GivenSettings all;
     int file_count;
     size_t byte_count;
@@ -19,105 +33,6 @@ typedef struct Reader {
 } Reader;
 
 static bool read_file(Reader *reader, const char *path, Place named_at, int depth);
-
-static bool is_letter(char character)
-{
-    return g_ascii_isalpha(character) || character == '_' || (character & 0x80);
-}
-
-/* Each of these gives the length of the longest token of its kind at `text`, or 0. */
-
-static size_t word_length(const char *text, const char *punctuation)
-{
-    size_t length = 0;
-
-    if (!is_letter(*text))
-        return 0;
-    while (text[length] && (is_letter(text[length]) || g_ascii_isdigit(text[length]) ||
-                            strchr(punctuation, text[length])))
-        length++;
-    return length;
-}
-
-static size_t name_length(const char *text)
-{
-    size_t length = word_length(text, "");
-    size_t second = length && text[length] == '.' ? word_length(text + length + 1, "") : 0;
-
-    return second ? length + 1 + second : length;
-}
-
-/* An integer may have letters after it, for a unit; a fraction may not. */
-static size_t number_length(const char *text)
-{
-    const char *digits = text + (*text == '+' || *text == '-');
-    const char *end = digits + strspn(digits, DIGITS);
-
-    if (*end == '.') {
-        end += 1 + strspn(end + 1, DIGITS);
-        if (*end == 'e' || *end == 'E') {
-            const char *exponent = end + 1 + (end[1] == '+' || end[1] == '-');
-            if (g_ascii_isdigit(*exponent))
-                end = exponent + strspn(exponent, DIGITS);
-        }
-        return end - text;
-    }
-    if (end == digits)
-        return 0;
-    if (strncmp(digits, "0x", 2) == 0)
-        end = digits + 2 + strspn(digits + 2, DIGITS "abcdefABCDEF");
-    while (g_ascii_isalpha(*end))
-        end++;
-    return end - text;
-}
-
-/* Moves past the escape after a backslash, and returns the character that it stands for. */
-static char take_escape(const char **at)
-{
-    static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
-    int code = 0, count = 0;
-
-    for (; count < 3 && **at >= '0' && **at <= '7'; count++)
-        code = code * 8 + *(*at)++ - '0';
-    if (count > 0)
-        return (char)code;
-
-    char character = *(*at)++;
-    const char *letter = strchr(letters, character);
-    return letter ? meanings[letter - letters] : character;
-}
-
-/* NULL if the quote is not closed. */
-static const char *take_quoted(Arena *arena, const char **at)
-{
-    char *value = arena_alloc(arena, strlen(*at)), *out = value;
-
-    for (const char *in = *at + 1; *in;) {
-        char character = *in++;
-        if (character == '\'' && *in != '\'') {
-            *at = in;
-            return value;
-        }
-        if (character == '\'')
-            in++;
-        else if (character == '\\' && *in)
-            character = take_escape(&in);
-        *out++ = character;
-    }
-    return NULL;
-}
-
-/* NULL if the server's scanner would see no value here. It takes `a.b` for a name. */
-static const char *take_bare(Arena *arena, const char **at)
-{
-    const char *start = *at;
-    size_t length = is_letter(*start) ? word_length(start, "-._:/") : number_length(start);
-
-    if (length == 0 || (name_length(start) == length && memchr(start, '.', length)))
-        return NULL;
-    *at += length;
-    return arena_printf(arena, "%.*s", (int)length, start);
-}
 
 static bool at_line_end(const char *text)
 {
@@ -128,29 +43,34 @@ static bool at_line_end(const char *text)
 /* Its messages do not quote the line, which may hold a password. */
 static bool parse_line(const Reader *reader, const char *line, GivenSetting *setting)
 {
-    const char *at = line + strspn(line, BLANKS);
-    size_t length = name_length(at);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match(reader->line, line, 0, &match);
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
 
-    if (length == 0 || at[length] == '.')
+    if (!parts || !*parts[LINE_NAME])
         return error_input(reader->error, setting->place,
                            "syntax error; write name = value, or start a comment with #");
-    setting->name = arena_printf(reader->arena, "%.*s", (int)length, at);
-    at += length + strspn(at + length, BLANKS);
-    at += *at == '=';
-    at += strspn(at, BLANKS);
-    if (at_line_end(at))
+
+    char *value = parts[LINE_VALUE];
+    if (!at_line_end(parts[LINE_REST]))
+        return error_input(reader->error, setting->place, "syntax error in the value of %.80s; %s",
+                           parts[LINE_NAME],
+                           *value == '\'' ? "remove what follows the closing quote"
+                           : !*value && *parts[LINE_REST] == '\''
+                               ? "close the quote on the same line"
+                               : "put it in single quotes, unless it is one word or number");
+    if (!*value)
         return error_input(reader->error, setting->place,
                            "the setting has no value; give one, or '' for an empty string");
 
-    bool quoted = *at == '\'';
-    setting->value = quoted ? take_quoted(reader->arena, &at) : take_bare(reader->arena, &at);
-    if (setting->value && at_line_end(at))
-        return true;
-    return error_input(reader->error, setting->place, "syntax error in the value of %.80s; %s",
-                       setting->name,
-                       !quoted          ? "put it in single quotes, unless it is one word or number"
-                       : setting->value ? "remove what follows the closing quote"
-                                        : "close the quote on the same line");
+    int quotes = *value == '\'';
+    value[strlen(value) - quotes] = '\0';
+    g_autofree char *escaped =
+        g_regex_replace(reader->doubled_quote, value + quotes, -1, 0, "\\1\\2", 0, NULL);
+    g_autofree char *plain = g_strcompress(escaped);
+    setting->name = arena_copy_text(reader->arena, parts[LINE_NAME]);
+    setting->value = arena_copy_text(reader->arena, plain);
+    return true;
 }
 
 static int compare_paths(const void *one, const void *other)
@@ -259,7 +179,9 @@ static bool read_auto_file(Reader *reader, const char *conf_path, Place named_at
 static const void *read_conf(Files *files, Arena *arena, const char *path, Place named_at,
                              Error *error)
 {
-    Reader reader = {.files = files, .arena = arena, .error = error};
+    g_autoptr(GRegex) line = g_regex_new(LINE, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) doubled_quote = g_regex_new("(\\\\.)|'(')", G_REGEX_RAW, 0, NULL);
+    Reader reader = {files, arena, line, doubled_quote, .error = error};
     Conf *conf = ARENA_NEW(arena, Conf);
     if (!read_file(&reader, path, named_at, 0) || !read_auto_file(&reader, path, named_at, conf))
         return NULL;

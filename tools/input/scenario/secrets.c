@@ -56,7 +56,8 @@ bool setting_is_private(const char *name, const char *value)
     "SET\\s+((SESSION|LOCAL)\\s+)?\"?\\w+\"?\\.|" \
     "(CREATE|ALTER)\\s+(ROLE|USER|GROUP|SERVER|SUBSCRIPTION|SYSTEM|DATABASE)\\b"
 
-const char *secrets_hide_in_sql(Arena *arena, const char *sql)
+/* A script or a set-up without its comments and credentials. It runs alike, line for line. */
+static const char *hide_in_sql(Arena *arena, const char *sql)
 {
     g_autoptr(GRegex) with_credentials =
         g_regex_new(WITH_CREDENTIALS, G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_ANCHORED, 0, NULL);
@@ -101,7 +102,7 @@ static const Node *hide_in_text(Arena *arena, const char *path, const Node *valu
             text = NOT_STORED;
     } else if (strcmp(path, "database.setup") == 0 ||
                g_pattern_match_simple("workload*.scripts*.sql", path)) {
-        text = secrets_hide_in_sql(arena, text);
+        text = hide_in_sql(arena, text);
     }
     return strcmp(text, value->text) == 0 ? value : node_text(arena, text, value->place);
 }

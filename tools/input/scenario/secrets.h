@@ -12,10 +12,8 @@
 /* Whether this value of that setting is free text that must be left out. */
 bool setting_is_private(const char *name, const char *value);
 
-/* A script or a set-up without its comments and credentials. It runs alike, line for line. */
-const char *secrets_hide_in_sql(Arena *arena, const char *sql);
-
-/* The same for all the settings and SQL in a value at that path; "" is a whole scenario's. */
+/* Leaves out private settings, and SQL's comments and credentials. A whole scenario's path is "".
+ */
 const Node *secrets_hide_in_value(Arena *arena, const char *path, const Node *value);
 
 /* The same for the KEY=VALUE of a --set. */
