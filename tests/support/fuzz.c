@@ -20,7 +20,7 @@ static bool compile(Arena *arena, const char *setup, const char *script, Error *
 
 static bool read_script(Arena *arena, const char *text, Error *error)
 {
-    const char *setup = text_read_file(arena, FUZZ_SEEDS "/setup/shop.sql", (Place){0}, error);
+    const char *setup = bytes_read(arena, FUZZ_SEEDS "/setup/shop.sql", (Place){0}, error).data;
     return setup && compile(arena, setup, text, error);
 }
 
@@ -88,7 +88,7 @@ bool fuzz_read(const FuzzTarget *target, const char *bytes, size_t length, Error
 {
     Arena *arena = arena_create();
     *error = (Error){0};
-    const char *text = text_decode(arena, bytes, length, "input", error);
+    const char *text = text_from_bytes(arena, (Bytes){bytes, length}, "input", error);
     bool accepted = text && target->read(arena, text, error);
     arena_destroy(arena);
 

@@ -71,18 +71,30 @@ const void *files_read(Files *files, FileReader *reader, const char *path, Place
     return made;
 }
 
-static const void *read_text(Files *files, Arena *arena, const char *path, Place named_at,
-                             Error *error)
+static const void *read_bytes(Files *files, Arena *arena, const char *path, Place named_at,
+                              Error *error)
 {
     const char *text =
         g_str_has_prefix(path, BUILT_IN) ? embedded_text(path + strlen(BUILT_IN)) : NULL;
+    Bytes *bytes = ARENA_NEW(arena, Bytes);
 
-    if (!text && !files->only_path)
-        text = text_read_file(arena, path, named_at, error);
-    else if (!text && strcmp(path, files->only_path) == 0)
+    if (!text && g_strcmp0(path, files->only_path) == 0)
         text = files->only_text;
-    else if (!text)
+    if (text)
+        *bytes = (Bytes){text, strlen(text)};
+    else if (files->only_path)
         error_input(error, named_at, "%s does not exist; correct the path", path);
+    else
+        *bytes = bytes_read(arena, path, named_at, error);
+    return bytes->data ? bytes : NULL;
+}
+
+static const void *read_text(Files *files, Arena *arena, const char *path, Place named_at,
+                             Error *error)
+{
+    const Bytes *bytes = files_read(files, read_bytes, path, named_at, error);
+    const char *text = bytes ? text_from_bytes(arena, *bytes, path, error) : NULL;
+
     if (text)
         g_checksum_update(files->checksum, (const guchar *)text, (gssize)strlen(text) + 1);
     return text;
@@ -96,9 +108,12 @@ const char *files_text(Files *files, const char *path, Place named_at, Error *er
 static const void *read_tree(Files *files, Arena *arena, const char *path, Place named_at,
                              Error *error)
 {
-    const char *text = files_text(files, path, named_at, error);
+    const Bytes *bytes = files_read(files, read_bytes, path, named_at, error);
+    const Node *tree = bytes ? tree_parse_bytes(arena, *bytes, path, error) : NULL;
 
-    return text ? tree_parse(arena, text, path, error) : NULL;
+    if (tree)
+        g_checksum_update(files->checksum, (const guchar *)tree_write(arena, tree), -1);
+    return tree;
 }
 
 const Node *files_tree(Files *files, const char *path, Place named_at, Error *error)

@@ -13,7 +13,7 @@ Files *files_create(void);
 Files *files_create_with_only(const char *path, const char *text);
 void files_destroy(Files *files);
 
-/* As text_read_file, but a built-in file is named by its path under BUILT_IN. */
+/* As text_from_bytes gives it. A built-in file is named by its path under BUILT_IN. */
 #define BUILT_IN "<built in>/"
 const char *files_text(Files *files, const char *path, Place named_at, Error *error);
 

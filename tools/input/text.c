@@ -7,104 +7,27 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct ByteOrderMark {
-    const char *bytes;
-    size_t length;
-    const char *encoding;
-} ByteOrderMark;
+#define BYTE_ORDER_MARK "\ufeff"
 
-/* UTF-32LE's mark starts with UTF-16LE's, so it comes first. */
-static const ByteOrderMark marks[] = {
-    {"\xff\xfe\0\0", 4, "UTF-32LE"},
-    {"\0\0\xfe\xff", 4, "UTF-32BE"},
-    {"\xff\xfe", 2, "UTF-16LE"},
-    {"\xfe\xff", 2, "UTF-16BE"},
-};
-
-/* NULL for an encoding of single bytes. */
-static const char *wide_encoding(const char *bytes, size_t length)
+char *text_from_bytes(Arena *arena, Bytes bytes, const char *name, Error *error)
 {
-    for (int i = 0; i < LENGTH_OF(marks); i++)
-        if (length >= marks[i].length && memcmp(bytes, marks[i].bytes, marks[i].length) == 0)
-            return marks[i].encoding;
-
-    /* Without a mark, UTF-16 shows by the zero half of each ASCII character. */
-    size_t zeros[2] = {0, 0};
-    for (size_t i = 0; i < length; i++)
-        zeros[i % 2] += bytes[i] == '\0';
-    if (zeros[0] + zeros[1] <= length / 4)
-        return NULL;
-    return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
-}
-
-/* Each byte that is not UTF-8 is taken as Windows-1252, since files get edited in both. */
-static void append_mending(GString *text, const char *bytes, size_t length)
-{
-    GIConv windows = g_iconv_open("UTF-8", "WINDOWS-1252");
-    const char *end = bytes + length, *stop;
-
-    while (!g_utf8_validate_len(bytes, end - bytes, &stop)) {
-        char character[8], *in = (char *)stop, *out = character;
-        gsize in_left = 1, out_left = sizeof character;
-
-        g_string_append_len(text, bytes, stop - bytes);
-        if (windows != (GIConv)-1 && g_iconv(windows, &in, &in_left, &out, &out_left) == 0)
-            g_string_append_len(text, character, out - character);
-        else
-            g_string_append_unichar(text, (unsigned char)*stop);
-        bytes = stop + 1;
-    }
-    g_string_append_len(text, bytes, end - bytes);
-    if (windows != (GIConv)-1)
-        g_iconv_close(windows);
-}
-
-/* Also drops byte-order marks, which joining files leaves on any line, and DOS's end mark. */
-static char *with_plain_line_ends(Arena *arena, const GString *text)
-{
-    char *plain = arena_alloc(arena, text->len + 1), *out = plain;
-
-    for (const char *in = text->str; *in; in++) {
-        if (*in == '\r') {
-            in += in[1] == '\n' ? 1 : in[1] == '\r' && in[2] == '\n' ? 2 : 0;
-            *out++ = '\n';
-        } else if ((out == plain || out[-1] == '\n') && strncmp(in, "\xef\xbb\xbf", 3) == 0) {
-            in += 2;
-        } else if (*in != '\x1a' || in[1]) {
-            *out++ = *in;
-        }
-    }
-    return plain;
-}
-
-char *text_decode(Arena *arena, const char *bytes, size_t length, const char *name, Error *error)
-{
-    const char *encoding = wide_encoding(bytes, length);
-    g_autofree char *converted = NULL;
-
-    if (encoding) {
-        gsize converted_length;
-        converted =
-            g_convert(bytes, (gssize)length, "UTF-8", encoding, NULL, &converted_length, NULL);
-        if (!converted) {
-            error_input(error, (Place){name, 1},
-                        "this is neither plain text nor sound %s; save it as UTF-8", encoding);
-            return NULL;
-        }
-        bytes = converted;
-        length = converted_length;
-    }
-
-    const char *zero = memchr(bytes, '\0', length);
+    const char *zero = memchr(bytes.data, '\0', bytes.length);
     if (zero) {
-        error_input(error, (Place){name, text_line_at(bytes, zero - bytes)},
-                    "there is a zero byte here, so this is not a text file; save it as UTF-8 text");
+        error_input(error, (Place){name, text_line_at(bytes.data, zero - bytes.data)},
+                    "there is a zero byte here, as in UTF-16 or a binary file; save it as UTF-8");
         return NULL;
     }
 
-    g_autoptr(GString) text = g_string_sized_new(length);
-    append_mending(text, bytes, length);
-    return with_plain_line_ends(arena, text);
+    g_autofree char *valid = g_utf8_make_valid(bytes.data, (gssize)bytes.length);
+    char *text = arena_copy_text(arena, valid), *out = text;
+    for (const char *in = valid; *in; in++) {
+        if (strncmp(in, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            in += strlen(BYTE_ORDER_MARK) - 1;
+        else if (*in != '\r' || in[1] != '\n')
+            *out++ = *in == '\r' ? '\n' : *in;
+    }
+    *out = '\0';
+    return text;
 }
 
 /* Reads to the end, as the file may be a pipe, or to just past the limit. Returns an errno. */
@@ -125,7 +48,7 @@ static int read_bytes(const char *path, GString *bytes)
     return failure;
 }
 
-char *text_read_file(Arena *arena, const char *path, Place named_at, Error *error)
+Bytes bytes_read(Arena *arena, const char *path, Place named_at, Error *error)
 {
     opened_note(path);
 
@@ -140,15 +63,16 @@ char *text_read_file(Arena *arena, const char *path, Place named_at, Error *erro
         error_input(error, named_at, "\"%s\" is over the limit of %d MB for a file; shorten it",
                     path, MAX_FILE_BYTES >> 20);
     else
-        return text_decode(arena, bytes->str, bytes->len, path, error);
-    return NULL;
+        return (Bytes){memcpy(arena_alloc(arena, bytes->len + 1), bytes->str, bytes->len),
+                       bytes->len};
+    return (Bytes){0};
 }
 
 int text_line_at(const char *text, size_t offset)
 {
     int line = 1;
 
-    for (size_t i = 0; i < offset && text[i]; i++)
+    for (size_t i = 0; i < offset; i++)
         line += text[i] == '\n';
     return line;
 }

@@ -1,7 +1,4 @@
-/*
- * Text files as people save them. Whatever the encoding (UTF-8 with or without a byte-order mark,
- * UTF-16, UTF-32, Windows-1252) and the line ends, the result is UTF-8 with \n, line for line.
- */
+/* Reading files, and small helpers for paths and lists of words. */
 #pragma once
 
 #include "sim/arena.h"
@@ -9,11 +6,20 @@
 
 enum { MAX_FILE_BYTES = 16 << 20 };
 
-/* `name` is for errors. */
-char *text_decode(Arena *arena, const char *bytes, size_t length, const char *name, Error *error);
+typedef struct Bytes {
+    const char *data; /* with a zero byte after its end; NULL after a failure */
+    size_t length;
+} Bytes;
 
 /* "-" is standard input. `named_at` is where the user asked for the file. */
-char *text_read_file(Arena *arena, const char *path, Place named_at, Error *error);
+Bytes bytes_read(Arena *arena, const char *path, Place named_at, Error *error);
+
+/*
+ * Like pgbench and the server, this knows no encodings. It drops byte-order marks, and ends each
+ * line with \n. A byte that is not UTF-8 becomes U+FFFD, so that whatever is made from the text
+ * can be stored and printed. `name` is for errors.
+ */
+char *text_from_bytes(Arena *arena, Bytes bytes, const char *name, Error *error);
 
 /* The line, from 1, on which the byte at `offset` stands. */
 int text_line_at(const char *text, size_t offset);

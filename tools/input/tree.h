@@ -6,8 +6,7 @@
  */
 #pragma once
 
-#include "sim/arena.h"
-#include "sim/error.h"
+#include "tools/input/text.h"
 
 enum { MAX_TREE_DEPTH = 32, MAX_TREE_NODES = 2000000, MAX_TREE_BYTES = 64 << 20 };
 
@@ -36,7 +35,8 @@ struct Node {
     VECTOR(Entry) entries; /* of a list or a map, in order */
 };
 
-/* A file's text. Repeated keys are refused, and merge keys (<<) are resolved. */
+/* A file, in UTF-8 or UTF-16. Repeated keys are refused, and merge keys (<<) are resolved. */
+const Node *tree_parse_bytes(Arena *arena, Bytes bytes, const char *path, Error *error);
 const Node *tree_parse(Arena *arena, const char *text, const char *path, Error *error);
 /* Text that starts at that line of another file. */
 const Node *tree_parse_within(Arena *arena, const char *text, Place start, Error *error);

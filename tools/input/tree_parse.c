@@ -76,7 +76,11 @@ static bool refuse_syntax(const Parser *parser)
         return error_input(
             parser->error,
             place_of_line(parser, text_line_at(parser->text, yaml->problem_offset) - 1),
-            "YAML does not allow the control character U+%04X; remove it", yaml->problem_value);
+            "this is not text that YAML can read (%s); save it as UTF-8", yaml->problem);
+
+    if (strstr(yaml->problem, "Unicode character escape"))
+        return error_input(parser->error, place_of_line(parser, yaml->problem_mark.line),
+                           "YAML has no such escape; write the character itself, in UTF-8");
 
     /* A spoilt line often passes for the start of a text, and fails only on the next. */
     for (size_t back = 0; back <= MIN(yaml->problem_mark.line, 1); back++) {
@@ -316,17 +320,16 @@ static const Node *parse_stream(Parser *parser)
     return NULL;
 }
 
-static const Node *parse(Arena *arena, const char *text, Place origin, const char *folder,
-                         Error *error)
+static const Node *parse(Arena *arena, Bytes bytes, Place origin, const char *folder, Error *error)
 {
     Parser parser = {
-        .arena = arena, .text = text, .origin = origin, .folder = folder, .error = error};
+        .arena = arena, .text = bytes.data, .origin = origin, .folder = folder, .error = error};
 
     if (!yaml_parser_initialize(&parser.yaml)) {
         refuse_syntax(&parser);
         return NULL;
     }
-    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text, strlen(text));
+    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes.data, bytes.length);
     parser.anchors = g_hash_table_new(g_str_hash, g_str_equal);
 
     const Node *root = parse_stream(&parser);
@@ -336,46 +339,23 @@ static const Node *parse(Arena *arena, const char *text, Place origin, const cha
     return root;
 }
 
-static gboolean join_surrogates(const GMatchInfo *match, GString *out, gpointer unused)
+const Node *tree_parse_bytes(Arena *arena, Bytes bytes, const char *path, Error *error)
 {
-    g_autofree char *escape = g_match_info_fetch(match, 0);
-
-    (void)unused;
-    if (escape[1] == 'u') {
-        unsigned high = strtoul(escape + 2, NULL, 16), low = strtoul(escape + 8, NULL, 16);
-        g_string_append_unichar(out, 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
-    } else {
-        g_string_append(out, escape);
-    }
-    return false;
-}
-
-/* JSON escapes a character past U+FFFF as a pair of surrogates, which libyaml refuses. */
-static const char *without_surrogates(Arena *arena, const char *text)
-{
-    if (text[strspn(text, " \t\n")] != '{' || !strstr(text, "\\u"))
-        return text;
-
-    g_autoptr(GRegex) escapes =
-        g_regex_new("\\\\\\\\|\\\\u(?i:d[89ab][[:xdigit:]]{2})\\\\u(?i:d[c-f][[:xdigit:]]{2})",
-                    G_REGEX_RAW, 0, NULL);
-    g_autofree char *joined =
-        g_regex_replace_eval(escapes, text, -1, 0, 0, join_surrogates, NULL, NULL);
-    return joined ? arena_copy_text(arena, joined) : text;
+    return parse(arena, bytes, (Place){arena_copy_text(arena, path), 1}, path_folder(arena, path),
+                 error);
 }
 
 const Node *tree_parse(Arena *arena, const char *text, const char *path, Error *error)
 {
-    return parse(arena, without_surrogates(arena, text), (Place){arena_copy_text(arena, path), 1},
-                 path_folder(arena, path), error);
+    return tree_parse_bytes(arena, (Bytes){text, strlen(text)}, path, error);
 }
 
 const Node *tree_parse_at(Arena *arena, const char *text, Place place, Error *error)
 {
-    return parse(arena, text, (Place){place.file, 0}, "", error);
+    return parse(arena, (Bytes){text, strlen(text)}, (Place){place.file, 0}, "", error);
 }
 
 const Node *tree_parse_within(Arena *arena, const char *text, Place start, Error *error)
 {
-    return parse(arena, text, start, "", error);
+    return parse(arena, (Bytes){text, strlen(text)}, start, "", error);
 }

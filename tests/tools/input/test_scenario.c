@@ -146,10 +146,10 @@ TEST(what_is_left_out_has_its_documented_default)
 
 TEST(a_file_reads_alike_however_it_was_saved)
 {
-    static const char *const forms[][3] = {
-        {"UTF-8", "\ufeff", "\r\n"},  {"UTF-8", "", "\r"},    {"UTF-16LE", "\ufeff", "\r\n"},
-        {"UTF-16BE", "\ufeff", "\n"}, {"UTF-16LE", "", "\n"}, {"UTF-32LE", "\ufeff", "\n"},
-        {"WINDOWS-1252", "", "\r\n"}};
+    static const char *const forms[][3] = {{"UTF-8", "\ufeff", "\r\n"},
+                                           {"UTF-8", "", "\r"},
+                                           {"UTF-16LE", "\ufeff", "\r\n"},
+                                           {"UTF-16BE", "\ufeff", "\n"}};
 
     READ(whole);
     const char *clean = resolved();
@@ -166,7 +166,36 @@ TEST(a_file_reads_alike_however_it_was_saved)
         assert_string_equal(plan->sweep.name, "Größe");
     }
     sandbox_write_bytes(box, "binary.yaml", "name: a\nrun: \0\n", 15);
-    assert_contains(REFUSAL(sandbox_path(box, "binary.yaml")), "binary.yaml:2: there is a zero");
+    assert_contains(REFUSAL(sandbox_path(box, "binary.yaml")), "binary.yaml:2: this is not text");
+    sandbox_write(box, "latin.yaml", "run: {}\nname: caf\xe9\n");
+    assert_contains(REFUSAL(sandbox_path(box, "latin.yaml")), "save it as UTF-8");
+}
+
+TEST(scripts_and_conf_files_are_bytes_and_what_is_stored_is_utf8)
+{
+    static const char bench[] = "bench -t 3 -r -f s.sql --conf c.conf --format json";
+
+    sandbox_write(box, "s.sql", "\\set a 1 + \\\n 2\nSELECT :a, 'x';\n");
+    sandbox_write(box, "c.conf", "shared_buffers = 1MB\n");
+    const char *clean = sandbox_output(box, "%s --no-store", bench);
+    sandbox_write(box, "s.sql", "\ufeff\\set a 1 + \\\r\n 2\r\nSELECT :a, 'x';\r\n");
+    sandbox_write(box, "c.conf", "\ufeffshared_buffers = 1MB\r\n");
+    assert_string_equal(json_text_at(box, sandbox_output(box, "%s --no-store", bench), "runs"),
+                        json_text_at(box, clean, "runs"));
+
+    sandbox_write(box, "s.sql", "-- caf\xe9\nSELECT 'h\xf4tel';\n");
+    sandbox_write(box, "c.conf", "# caf\xe9\nmy.caf\xe9 = 1\nsearch_path = '\\351'\n");
+    const char *json = sandbox_output(box, "%s", bench);
+    const char *stored = sandbox_output(box, "show --scenario");
+    assert_true(g_utf8_validate(json, -1, NULL) && g_utf8_validate(stored, -1, NULL));
+    sandbox_write(box, "stored.yaml", stored);
+    assert_string_equal(
+        json_text_at(box, sandbox_output(box, "run stored.yaml --no-store --format json"),
+                     "runs/0/metrics"),
+        json_text_at(box, json, "runs/0/metrics"));
+
+    sandbox_write_bytes(box, "s.sql", "\xff\xfeS\0E\0", 6);
+    assert_contains(sandbox_pgsim(box, "%s", bench).err, "s.sql:1: there is a zero byte");
 }
 
 TEST(a_resolved_scenario_reads_back_as_itself)
@@ -187,8 +216,7 @@ TEST(json_aliases_and_merge_keys_are_yaml_too)
     assert_int_equal(scenario->groups.items[1].transactions, 1000);
     assert_string_equal(scenario->groups.items[1].name, "group2");
 
-    READ("{\"name\": \"\\ud83d\\uDC18 \\\\ud83d\", " IDLER "}");
-    assert_string_equal(plan->sweep.name, "\U0001F418 \\ud83d");
+    assert_contains(REFUSAL("{\"name\": \"\\ud83d\\udc18\", " IDLER "}"), "itself, in UTF-8");
 }
 
 TEST(each_mistake_is_refused_at_its_line_with_a_remedy)
@@ -367,6 +395,7 @@ int main(void)
         cmocka_unit_test(values_take_their_keys_types_and_units),
         cmocka_unit_test(what_is_left_out_has_its_documented_default),
         cmocka_unit_test(a_file_reads_alike_however_it_was_saved),
+        cmocka_unit_test(scripts_and_conf_files_are_bytes_and_what_is_stored_is_utf8),
         cmocka_unit_test(a_resolved_scenario_reads_back_as_itself),
         cmocka_unit_test(json_aliases_and_merge_keys_are_yaml_too),
         cmocka_unit_test(each_mistake_is_refused_at_its_line_with_a_remedy),
