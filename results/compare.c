@@ -192,46 +192,31 @@ static const char *pair_label(const Comparison *comparison, const Pair *pair)
     return digest_varying_label(comparison->sides[side].digest, pair->points[side]->position, -1);
 }
 
-static void append_number(GString *out, const char *before, double number, const char *otherwise)
-{
-    g_string_append(out, before);
-    g_string_append(out, isfinite(number) ? number_exact(number).text : otherwise);
-}
-
 static char *as_json(const Comparison *comparison, const Sentences *notes)
 {
-    const char *verdicts[] = {
-        [VERDICT_UNKNOWN] = "null", [VERDICT_NOISE] = "false", [VERDICT_REAL] = "true"};
-    GString *out = g_string_new("{\"pairs\": [");
+    Json *pairs = json_object_new_array();
     for (int i = 0; i < comparison->pairs.count; i++) {
         const Pair *pair = &comparison->pairs.items[i];
-        g_string_append(out, i ? ",\n  {" : "\n  {");
-        for (int side = 0; side < SIDES; side++) {
-            g_string_append_printf(out, "\"%c\": ", 'a' + side);
-            json_append_point(out, comparison->sides[side].digest->sweep,
-                              pair->points[side]->position);
-            g_string_append(out, ", ");
-        }
-        g_string_append(out, "\"metrics\": {");
+        Json *object = json_object_new_object(), *metrics = json_object_new_object();
+        for (int side = 0; side < SIDES; side++)
+            json_set(
+                object, side ? "b" : "a",
+                json_point(comparison->sides[side].digest->sweep, pair->points[side]->position));
         Sentences names = pair_metrics(comparison, pair);
         for (int j = 0; j < names.count; j++) {
-            Difference difference = pair_difference(pair, names.items[j]);
-            g_string_append(out, j ? ",\n    " : "\n    ");
-            json_append_text(out, names.items[j]);
-            append_number(out, ": {\"a\": ", difference.a, "null");
-            append_number(out, ", \"b\": ", difference.b, "null");
-            append_number(out, ", \"difference\": ", difference.b - difference.a, "null");
-            append_number(out, ", \"noise\": ", difference.noise, "null");
-            g_string_append_printf(out, ", \"exceeds_noise\": %s}", verdicts[difference.verdict]);
+            Difference change = pair_difference(pair, names.items[j]);
+            Json *real = change.verdict == VERDICT_UNKNOWN
+                             ? NULL
+                             : json_object_new_boolean(change.verdict == VERDICT_REAL);
+            json_set(metrics, names.items[j],
+                     JSON_OBJECT({"a", json_number(change.a)}, {"b", json_number(change.b)},
+                                 {"difference", json_number(change.b - change.a)},
+                                 {"noise", json_number(change.noise)}, {"exceeds_noise", real}));
         }
-        g_string_append(out, "}}");
+        json_set(object, "metrics", metrics);
+        json_object_array_add(pairs, object);
     }
-    g_string_append(out, "\n], \"notes\": [");
-    for (int i = 0; i < notes->count; i++) {
-        g_string_append(out, i ? ", " : "");
-        json_append_text(out, notes->items[i]);
-    }
-    return g_string_free(g_string_append(out, "]}\n"), false);
+    return json_document(JSON_OBJECT({"pairs", pairs}, {"notes", json_sentences(notes)}));
 }
 
 static char *as_csv(const Comparison *comparison)
@@ -251,10 +236,11 @@ static char *as_csv(const Comparison *comparison)
             csv_append_text(out, label);
             g_string_append_c(out, ',');
             csv_append_text(out, names.items[j]);
-            append_number(out, ",", difference.a, "");
-            append_number(out, ",", difference.b, "");
-            append_number(out, ",", difference.b - difference.a, "");
-            append_number(out, ",", difference.noise, "");
+            csv_append_datum(g_string_append_c(out, ','), datum_number(difference.a));
+            csv_append_datum(g_string_append_c(out, ','), datum_number(difference.b));
+            csv_append_datum(g_string_append_c(out, ','),
+                             datum_number(difference.b - difference.a));
+            csv_append_datum(g_string_append_c(out, ','), datum_number(difference.noise));
             g_string_append_printf(out, ",%s\n", verdicts[difference.verdict]);
         }
     }

@@ -11,14 +11,15 @@
 #include <sys/stat.h>
 
 /*
- * The I-th file takes a database from version I to the next, so their number is the current
- * version. To change the schema, add a file here and a dump of the new version to the tests.
+ * The first file makes a database of the oldest version, and each later one takes it to the next.
+ * To change the schema, add a file here and a dump of the version before it to the tests.
  */
-static const char *const migrations[] = {"results/schema.sql", "results/schema-2.sql"};
+static const char *const migrations[] = {"results/schema.sql"};
 
 enum {
     APPLICATION_ID = 0x5047536d, /* "PGSm" */
-    SCHEMA_VERSION = LENGTH_OF(migrations),
+    OLDEST_VERSION = 2,
+    SCHEMA_VERSION = OLDEST_VERSION + LENGTH_OF(migrations) - 1,
     BUSY_TIMEOUT_MS = 120 * 1000,
 };
 
@@ -199,7 +200,7 @@ Datum query_datum(Query *query, int column, Arena *arena)
 
 static bool check_identity(const char *path, int64_t application, int64_t version, Error *error)
 {
-    if (application != APPLICATION_ID || version < 1)
+    if (application != APPLICATION_ID || version < OLDEST_VERSION)
         return error_input(error, (Place){path, 0},
                            "this is another program's database; name another file with --db");
     if (version > SCHEMA_VERSION)
@@ -273,8 +274,9 @@ static bool upgrade(Store *store, StoreMode mode, Error *error)
 
     database_begin(store, ACCESS_WRITE);
     /* Another process may have done it in the meantime. */
-    for (version = stored_version(store); !failed(store) && version < SCHEMA_VERSION; version++)
-        execute(store, embedded_text(migrations[version]));
+    version = stored_version(store);
+    for (int i = MAX(version + 1 - OLDEST_VERSION, 0); i < LENGTH_OF(migrations); i++)
+        execute(store, embedded_text(migrations[i]));
     g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                              APPLICATION_ID, SCHEMA_VERSION);
     execute(store, stamp);

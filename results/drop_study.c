@@ -258,26 +258,23 @@ static char *as_text(const DropStudy *study)
 
 static char *as_json(const DropStudy *study)
 {
-    GString *out = g_string_new("");
+    Json *divisors = json_object_new_array(), *cases = json_object_new_array();
 
-    g_string_append_printf(out, "{\"recommended\": %d, \"postgres\": %d,\n \"divisors\": [",
-                           recommended_divisor(study), study->usual_divisor);
-    for (int divisor = 1; divisor < 1 << DIVISORS; divisor *= 2)
-        g_string_append_printf(out, "%s\n  {\"n\": %d, \"mean_loss\": %s, \"worst_loss\": %s}",
-                               divisor > 1 ? "," : "", divisor,
-                               number_exact(mean_loss(study, divisor)).text,
-                               number_exact(worst_loss(study, divisor)).text);
-    g_string_append(out, "],\n \"cases\": [");
+    for (int n = 1; n < 1 << DIVISORS; n *= 2)
+        json_object_array_add(divisors,
+                              JSON_OBJECT({"n", json_number(n)},
+                                          {"mean_loss", json_number(mean_loss(study, n))},
+                                          {"worst_loss", json_number(worst_loss(study, n))}));
     for (int i = 0; i < study->cases.count; i++) {
         const DropCase *each = &study->cases.items[i];
-        double pages = crossover_pages(each);
-
-        g_string_append_printf(out, "%s\n  {\"case\": ", i ? "," : "");
-        json_append_text(out, case_label(study, each));
-        g_string_append_printf(out, ", \"buffers\": %.0f, \"crossover_pages\": %s}", each->buffers,
-                               isnan(pages) ? "null" : number_exact(round(pages)).text);
+        json_object_array_add(
+            cases, JSON_OBJECT({"case", json_text(case_label(study, each))},
+                               {"buffers", json_number(each->buffers)},
+                               {"crossover_pages", json_number(round(crossover_pages(each)))}));
     }
-    return g_string_free(g_string_append(out, "]}\n"), false);
+    return json_document(JSON_OBJECT({"recommended", json_number(recommended_divisor(study))},
+                                     {"postgres", json_number(study->usual_divisor)},
+                                     {"divisors", divisors}, {"cases", cases}));
 }
 
 static char *as_csv(const DropStudy *study)

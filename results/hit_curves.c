@@ -218,45 +218,33 @@ void hit_curves_page(Page *page, const HitCurves *curves, const Run *run)
 
 /* ---- For programs ---- */
 
-static void json_append_curve(GString *out, const HitCurve *curve)
+static Json *json_curve(const HitCurve *curve)
 {
-    g_string_append(out, "    {\"cache\": ");
-    json_append_text(out, curve->cache);
-    g_string_append(out, ", \"relation\": ");
-    if (curve->relation)
-        json_append_text(out, curve->relation);
-    else
-        g_string_append(out, "null");
-    g_string_append_printf(
-        out,
-        ", \"accesses\": %s, \"hit_ratio\": %s, \"knee\": %s, \"flat_from\": %lld, \"sizes\": [",
-        number_exact(curve->accesses).text, number_exact(hit_ratio(curve, curve->own_reads)).text,
-        curve->knee ? number_exact((double)curve->points.items[curve->knee].pages).text : "null",
-        (long long)curve->points.items[curve->plateau].pages);
-    for (int i = 0; i < curve->points.count; i++) {
-        const CurvePoint *point = &curve->points.items[i];
-        g_string_append_printf(out, "%s\n      {\"pages\": %lld, \"hit_ratio\": %s, \"reads\": %s",
-                               i ? "," : "", (long long)point->pages,
-                               number_exact(hit_ratio(curve, point->reads)).text,
-                               number_exact(point->reads).text);
+    const CurvePoint *points = curve->points.items;
+    Json *sizes = json_object_new_array();
+
+    for (const CurvePoint *point = points; point < points + curve->points.count; point++) {
+        Json *size = JSON_OBJECT({"pages", json_number(point->pages)},
+                                 {"hit_ratio", json_number(hit_ratio(curve, point->reads))},
+                                 {"reads", json_number(point->reads)});
         if (isfinite(point->half_width))
-            g_string_append_printf(out, ", \"half_width\": %s",
-                                   number_exact(point->half_width / curve->accesses).text);
-        g_string_append_c(out, '}');
+            json_set(size, "half_width", json_number(point->half_width / curve->accesses));
+        json_object_array_add(sizes, size);
     }
-    g_string_append(out, "]}");
+    return JSON_OBJECT({"cache", json_text(curve->cache)}, {"relation", json_text(curve->relation)},
+                       {"accesses", json_number(curve->accesses)},
+                       {"hit_ratio", json_number(hit_ratio(curve, curve->own_reads))},
+                       {"knee", curve->knee ? json_number(points[curve->knee].pages) : NULL},
+                       {"flat_from", json_number(points[curve->plateau].pages)}, {"sizes", sizes});
 }
 
-void hit_curves_json(GString *out, const HitCurves *curves, const Run *run)
+Json *hit_curves_json(const HitCurves *curves, const Run *run)
 {
-    g_string_append(out, "  {\"point\": ");
-    json_append_point(out, run->sweep, run->position);
-    g_string_append(out, ", \"curves\": [");
-    for (int i = 0; i < curves->count; i++) {
-        g_string_append(out, i ? ",\n" : "\n");
-        json_append_curve(out, &curves->items[i]);
-    }
-    g_string_append(out, "]}");
+    Json *list = json_object_new_array();
+
+    for (int i = 0; i < curves->count; i++)
+        json_object_array_add(list, json_curve(&curves->items[i]));
+    return JSON_OBJECT({"point", json_point(run->sweep, run->position)}, {"curves", list});
 }
 
 void hit_curves_csv_header(GString *out, const Sweep *sweep)

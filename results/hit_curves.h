@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/chart.h"
+#include "results/json.h"
 #include "results/page.h"
 
 typedef struct CurvePoint {
@@ -31,8 +32,7 @@ HitCurves hit_curves_of(Arena *arena, const Metrics *metrics);
 
 void hit_curves_page(Page *page, const HitCurves *curves, const Run *run);
 
-/* One object of a JSON list. */
-void hit_curves_json(GString *out, const HitCurves *curves, const Run *run);
+Json *hit_curves_json(const HitCurves *curves, const Run *run);
 
 void hit_curves_csv_header(GString *out, const Sweep *sweep);
 void hit_curves_csv(GString *out, const HitCurves *curves, const Run *run);

@@ -1,4 +1,4 @@
--- Version 1 of the results database. This file never changes: a later version is a file of
+-- Version 2 of the results database. This file never changes: a later version is a file of
 -- statements that upgrade the one before, named in results/database.c.
 -- An `ordinal` keeps the order in which things were listed, from 0.
 
@@ -27,6 +27,7 @@ CREATE TABLE axes (
     unit     TEXT NOT NULL,    -- of its values' quantities: 'bytes', 'seconds' or ''
     stride   INTEGER NOT NULL, -- points from one of its values to the next
     size     INTEGER NOT NULL, -- how many values it has
+    paths    TEXT,             -- of the settings and switches that a named axis sets, one a line
     PRIMARY KEY (sweep_id, ordinal)
 ) WITHOUT ROWID;
 

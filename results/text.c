@@ -119,43 +119,6 @@ const char *positions_label(Arena *arena, const Positions *positions)
     return arena_copy_text(arena, label->str);
 }
 
-void json_append_text(GString *out, const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    g_string_append_c(out, '"');
-    for (const char *at = valid; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            g_string_append_printf(out, "\\%c", *at);
-        else if ((unsigned char)*at < ' ')
-            g_string_append_printf(out, "\\u%04x", *at);
-        else
-            g_string_append_c(out, *at);
-    }
-    g_string_append_c(out, '"');
-}
-
-void json_append_datum(GString *out, Datum datum)
-{
-    if (datum.kind == DATUM_TEXT)
-        json_append_text(out, datum.text);
-    else if (datum.kind == DATUM_BOOLEAN)
-        g_string_append(out, datum.number != 0 ? "true" : "false");
-    else
-        g_string_append(out, isfinite(datum.number) ? number_exact(datum.number).text : "null");
-}
-
-void json_append_point(GString *out, const Sweep *sweep, int position)
-{
-    g_string_append_c(out, '{');
-    for (int axis = 0; axis < sweep->axes.count; axis++) {
-        g_string_append(out, axis ? ", " : "");
-        json_append_text(out, sweep->axes.items[axis].name);
-        g_string_append(out, ": ");
-        json_append_datum(out, sweep_value(sweep, position, axis)->datum);
-    }
-    g_string_append_c(out, '}');
-}
-
 void csv_append_text(GString *out, const char *text)
 {
     char first = text[strspn(text, " ")];
@@ -175,6 +138,8 @@ void csv_append_datum(GString *out, Datum datum)
 {
     if (datum.kind == DATUM_TEXT)
         csv_append_text(out, datum.text);
+    else if (datum.kind == DATUM_BOOLEAN)
+        g_string_append(out, datum.number != 0 ? "true" : "false");
     else if (isfinite(datum.number))
-        json_append_datum(out, datum);
+        g_string_append(out, number_exact(datum.number).text);
 }

@@ -32,12 +32,6 @@ const char *text_shortened(Arena *arena, const char *text, int columns);
 /* Ascending positions as the points' numbers, which count from 1: "1-3, 7". */
 const char *positions_label(Arena *arena, const Positions *positions);
 
-/* With quotes. */
-void json_append_text(GString *out, const char *text);
-void json_append_datum(GString *out, Datum datum);
-/* The object that names a point's axis values. */
-void json_append_point(GString *out, const Sweep *sweep, int position);
-
 /* Quoted if need be, and with an apostrophe first if a spreadsheet would take it for a formula. */
 void csv_append_text(GString *out, const char *text);
 void csv_append_datum(GString *out, Datum datum);

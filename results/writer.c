@@ -14,7 +14,6 @@ struct Writer {
     FILE *out, *notes;
     bool in_full;
     int count;
-    const char *lead;
     Digest *digest;    /* of the runs that wait for writer_finish */
     GHashTable *noted; /* the notes printed so far */
     int first_write_errno;
@@ -39,95 +38,48 @@ static void note_once(Writer *writer, Arena *arena, const char *note)
         fprintf(writer->notes, "note: %s\n", text_printable(arena, note));
 }
 
-static void json_append_key(GString *out, bool *first, const char *name)
+static Sentences all_notes(const Run *run)
 {
-    g_string_append(out, *first ? "" : ", ");
-    *first = false;
-    json_append_text(out, name);
-    g_string_append(out, ": ");
+    Sentences notes = {0};
+    for (int i = 0; i < run->notes.count; i++)
+        VECTOR_ADD(run->arena, notes) = run->notes.items[i];
+    for (int i = 0; i < run->outcome->notes.count; i++)
+        VECTOR_ADD(run->arena, notes) = run->outcome->notes.items[i];
+    return notes;
 }
 
-static void json_append_settings(GString *out, const Run *run)
+Json *json_run(const Run *run)
 {
-    bool first = true;
-    g_string_append(out, ",\n   \"settings\": {");
-    for (int i = 0; i < run->settings.count; i++) {
-        json_append_key(out, &first, run->settings.items[i].name);
-        json_append_datum(out, run->settings.items[i].value);
-    }
-    g_string_append_c(out, '}');
-}
+    const Outcome *outcome = run->outcome;
+    Json *settings = json_object_new_object(), *intervals = json_object_new_object();
+    Json *object =
+        JSON_OBJECT({"point", json_point(run->sweep, run->position)}, {"settings", settings},
+                    {"metrics", json_metrics(&outcome->metrics)}, {"intervals", intervals});
 
-/* JSON has no word for a number that is not finite, so such a metric is left out. */
-void json_append_metrics(GString *out, const Metrics *metrics)
-{
-    bool first = true;
-    g_string_append(out, "\"metrics\": {");
-    for (int i = 0; i < metrics->count; i++) {
-        if (!isfinite(metrics->items[i].value))
-            continue;
-        json_append_key(out, &first, metrics->items[i].name);
-        g_string_append(out, number_exact(metrics->items[i].value).text);
-    }
-    g_string_append_c(out, '}');
-}
-
-static void json_append_intervals(GString *out, const Metrics *metrics)
-{
-    bool first = true;
-    g_string_append(out, ",\n   \"intervals\": {");
-    for (int i = 0; i < metrics->count; i++) {
+    for (int i = 0; i < run->settings.count; i++)
+        json_set(settings, run->settings.items[i].name, json_datum(run->settings.items[i].value));
+    for (int i = 0; i < outcome->metrics.count; i++) {
         double low, high;
-        if (!metric_interval(&metrics->items[i], &low, &high))
-            continue;
-        json_append_key(out, &first, metrics->items[i].name);
-        g_string_append_printf(out, "[%s, %s]", number_exact(low).text, number_exact(high).text);
+        if (metric_interval(&outcome->metrics.items[i], &low, &high))
+            json_set(intervals, outcome->metrics.items[i].name,
+                     json_pair(json_number(low), json_number(high)));
     }
-    g_string_append_c(out, '}');
-}
-
-static void json_append_timeline(GString *out, const Outcome *outcome)
-{
-    g_string_append(out, ",\n   \"timeline\": [");
-    for (int i = 0; i < outcome->timeline.count; i++) {
-        const TimelineEntry *entry = &outcome->timeline.items[i];
-        g_string_append_printf(out, "%s\n    {\"start_seconds\": %s, \"end_seconds\": %s, ",
-                               i ? "," : "", number_exact(entry->start_seconds).text,
-                               number_exact(entry->end_seconds).text);
-        json_append_metrics(out, &entry->metrics);
-        g_string_append_c(out, '}');
+    if (run->progress_seconds > 0) {
+        Json *timeline = json_object_new_array();
+        for (int i = 0; i < outcome->timeline.count; i++) {
+            const TimelineEntry *entry = &outcome->timeline.items[i];
+            json_object_array_add(timeline,
+                                  JSON_OBJECT({"start_seconds", json_number(entry->start_seconds)},
+                                              {"end_seconds", json_number(entry->end_seconds)},
+                                              {"metrics", json_metrics(&entry->metrics)}));
+        }
+        json_set(object, "timeline", timeline);
     }
-    g_string_append_c(out, ']');
-}
 
-static void json_append_sentences(GString *out, const char *key, const Sentences *sentences)
-{
-    g_string_append_printf(out, ",\n   \"%s\": [", key);
-    for (int i = 0; i < sentences->count; i++) {
-        g_string_append(out, i ? ", " : "");
-        json_append_text(out, sentences->items[i]);
-    }
-    g_string_append_c(out, ']');
-}
-
-static void write_json_run(Writer *writer, const Run *run, const Sentences *notes)
-{
-    g_autoptr(GString) out = g_string_new(",\n");
-    if (writer->count == 0)
-        g_string_printf(out, "{%s\"runs\": [\n", writer->lead);
-    g_string_append(out, "  {\"point\": ");
-    json_append_point(out, run->sweep, run->position);
-    json_append_settings(out, run);
-    g_string_append(out, ",\n   ");
-    json_append_metrics(out, &run->outcome->metrics);
-    json_append_intervals(out, &run->outcome->metrics);
-    if (run->progress_seconds > 0)
-        json_append_timeline(out, run->outcome);
-    json_append_sentences(out, "notes", notes);
-    Sentences diagnosis = run_diagnosis(run->arena, run);
-    json_append_sentences(out, "diagnosis", &diagnosis);
-    g_string_append_c(out, '}');
-    emit(writer, out->str);
+    Sentences notes = all_notes(run), diagnosis = run_diagnosis(run->arena, run);
+    json_set(object, "notes", json_sentences(&notes));
+    json_set(object, "diagnosis", json_sentences(&diagnosis));
+    return object;
 }
 
 /* Every metric that any point has, with a half_width if any point has one for it. */
@@ -234,7 +186,7 @@ static void write_sweep_text(Writer *writer)
 Writer *writer_create(Format format, FILE *out, FILE *notes)
 {
     Writer *writer = g_new(Writer, 1);
-    *writer = (Writer){.format = format, .out = out, .notes = notes, .lead = ""};
+    *writer = (Writer){.format = format, .out = out, .notes = notes};
     writer->noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return writer;
 }
@@ -244,35 +196,30 @@ void writer_report_in_full(Writer *writer)
     writer->in_full = true;
 }
 
-void writer_lead_json(Writer *writer, const char *members)
-{
-    writer->lead = members;
-}
-
-static Sentences print_notes(Writer *writer, const Run *run)
-{
-    Sentences notes = {0};
-    for (int i = 0; i < run->notes.count; i++)
-        VECTOR_ADD(run->arena, notes) = run->notes.items[i];
-    for (int i = 0; i < run->outcome->notes.count; i++)
-        VECTOR_ADD(run->arena, notes) = run->outcome->notes.items[i];
-    for (int i = 0; i < notes.count; i++)
-        note_once(writer, run->arena, notes.items[i]);
-    return notes;
-}
-
 void writer_add_notes(Writer *writer, const Run *run)
 {
-    print_notes(writer, run);
+    Sentences notes = all_notes(run);
+    for (int i = 0; i < notes.count; i++)
+        note_once(writer, run->arena, notes.items[i]);
+}
+
+/* The largest sweep would not fit in memory as one value, so its runs are printed one by one. */
+void writer_add_json(Writer *writer, Json *run)
+{
+    g_autofree char *text = json_document(run);
+    emit(writer, writer->count++ ? ",\n" : "{\"runs\": [\n");
+    emit(writer, g_strchomp(text));
 }
 
 void writer_add(Writer *writer, const Run *run)
 {
-    Sentences notes = print_notes(writer, run);
+    writer_add_notes(writer, run);
     bool text = writer->format == FORMAT_TEXT;
     if (writer->format == FORMAT_JSON) {
-        write_json_run(writer, run, &notes);
-    } else if (text && (writer->in_full || sweep_size(run->sweep) == 1)) {
+        writer_add_json(writer, json_run(run));
+        return;
+    }
+    if (text && (writer->in_full || sweep_size(run->sweep) == 1)) {
         write_full_text(writer, run);
     } else {
         if (!writer->digest)

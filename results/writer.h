@@ -1,7 +1,7 @@
 /* Prints the runs of one sweep as text, CSV or JSON. The bytes depend on the runs alone. */
 #pragma once
 
-#include "results/run.h"
+#include "results/json.h"
 #include "sim/error.h"
 
 #include <glib.h>
@@ -27,8 +27,8 @@ void writer_add(Writer *writer, const Run *run);
 /* Only the notes, for a caller that prints the results in its own way. */
 void writer_add_notes(Writer *writer, const Run *run);
 
-/* Members, each with its comma, to stand before "runs" in JSON. The text is not copied. */
-void writer_lead_json(Writer *writer, const char *members);
+/* In place of a run's usual JSON. It frees the value. */
+void writer_add_json(Writer *writer, Json *run);
 
 /* Prints what is left and frees the writer. Fails if any of the output could not be written. */
 bool writer_finish(Writer *writer, Error *error);
@@ -36,5 +36,5 @@ bool writer_finish(Writer *writer, Error *error);
 /* Frees the writer without printing any more, after a failure. */
 void writer_abandon(Writer *writer);
 
-/* The key "metrics" and its object. */
-void json_append_metrics(GString *out, const Metrics *metrics);
+/* One of the "runs". */
+Json *json_run(const Run *run);

@@ -20,7 +20,7 @@ LIBRARY_INCLUDES = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.
 # Fused multiply-add would make a seed's result depend on the host's processor.
 COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(LIBRARY_INCLUDES) -ffp-contract=off $(WARNINGS) \
     -DPGSIM_VERSION='"$(VERSION)"' $(CPPFLAGS)
-LIBRARIES := -lglib-2.0 -lyaml -lsqlite3 -lpq -lpg_query -lprotobuf-c -lgsl -lgslcblas -lcsv -lhwloc \
+LIBRARIES := -lglib-2.0 -lyaml -lsqlite3 -lpq -lpg_query -lprotobuf-c -lgsl -lgslcblas -lcsv -lhwloc -ljson-c \
     -l:libboost_context.a -lm -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))

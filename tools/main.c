@@ -23,10 +23,10 @@ static bool dispatch(Arena *arena, int count, char **words, Error *error)
 
     const Subcommand *command = command_find(words[0], error);
     Arguments arguments;
-    if (!command || !arguments_parse(arena, command, count - 1, words + 1, &arguments, error))
+    if (!command || !arguments_parse(arena, command, count, words, &arguments, error))
         return false;
     if (arguments.help) {
-        command_print_help(stdout, command);
+        command_print_help(stdout, arena, command);
         return true;
     }
     bool done = outputs_check(&arguments, error) && command->run(&arguments, error);

@@ -198,17 +198,6 @@ TEST(every_query_in_the_manual_runs)
     assert_true(queries >= 3);
 }
 
-TEST(a_version_1_database_still_opens)
-{
-    g_autofree char *dump = NULL;
-    assert_true(g_file_get_contents("tests/results/version-1.sql", &dump, NULL, NULL));
-    query(dump);
-    g_autoptr(Run) run = record_run(sweep, 2);
-    assert_stored_prints_as("pool:3", run);
-    record_store(path, sweep, 0, 1);
-    assert_string_equal(selected("1"), "pool 1-6");
-}
-
 TEST(a_newer_database_is_refused_untouched)
 {
     record_store(path, sweep, 0, 6);
@@ -320,7 +309,6 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_views_give_points_waits_locks_and_timelines, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(every_query_in_the_manual_runs, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_version_1_database_still_opens, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_newer_database_is_refused_untouched, set_up, tear_down),
         cmocka_unit_test_setup_teardown(another_programs_database_is_refused_untouched, set_up,
                                         tear_down),

@@ -61,20 +61,28 @@ TEST(settings_are_labelled_in_their_largest_whole_unit)
     assert_string_equal(setting_label(arena, &(RunSetting){"", datum_number(-1), "8kB"}), "-1");
 }
 
+/* Without its line ends and indents. */
+static const char *on_one_line(const char *json)
+{
+    g_auto(GStrv) lines = g_regex_split_simple("\n *", json, 0, 0);
+    g_autofree char *line = g_strjoinv("", lines);
+    return arena_copy_text(arena, line);
+}
+
 TEST(json_keeps_the_types_of_axis_values_and_settings)
 {
     Sweep *sweep = record_sweep(arena);
     sweep->axes.items[1].values.items[1].datum = datum_number(16);
-    const char *json = sweep_written(FORMAT_JSON, sweep, 2, NULL);
-    assert_holds(json, "{\"runs\": [\n  {\"point\": {\"postgres.settings.shared_buffers\": "
-                       "\"128MB\", \"build\": \"master\"},");
-    assert_holds(json, "]},\n  {\"point\": {\"postgres.settings.shared_buffers\": \"128MB\", "
+    const char *json = on_one_line(sweep_written(FORMAT_JSON, sweep, 2, NULL));
+    assert_holds(json, "{\"runs\": [{\"point\": {\"postgres.settings.shared_buffers\": "
+                       "\"128MB\",\"build\": \"master\"},");
+    assert_holds(json, "]},{\"point\": {\"postgres.settings.shared_buffers\": \"128MB\","
                        "\"build\": 16},");
     assert_holds(json,
-                 "{\"shared_buffers\": 16384, \"fsync\": false, \"synchronous_commit\": \"on\"}");
-    assert_holds(json, "\"intervals\": {\"tps\": [950, 1050]}");
-    assert_holds(json, "\"notes\": [\"work_mem is not modelled\", \"the run is short\"]");
-    assert_true(g_str_has_suffix(json, "\"diagnosis\": []}\n]}\n"));
+                 "{\"shared_buffers\": 16384,\"fsync\": false,\"synchronous_commit\": \"on\"}");
+    assert_holds(json, "\"intervals\": {\"tps\": [950,1050]}");
+    assert_holds(json, "\"notes\": [\"work_mem is not modelled\",\"the run is short\"]");
+    assert_true(g_str_has_suffix(json, "\"diagnosis\": []}]}"));
     assert_string_equal(sweep_written(FORMAT_JSON, sweep, 0, NULL), "{\"runs\": []}\n");
 }
 
@@ -82,8 +90,9 @@ TEST(json_has_a_timeline_only_if_progress_was_asked_for)
 {
     assert_lacks(written(FORMAT_JSON), "timeline");
     run->progress_seconds = 1;
-    assert_holds(written(FORMAT_JSON),
-                 "{\"start_seconds\": 1, \"end_seconds\": 2, \"metrics\": {\"tps\": 1200, ");
+    const char *json = on_one_line(written(FORMAT_JSON));
+    assert_holds(json, "{\"start_seconds\": 1,\"end_seconds\": 2,\"metrics\": {");
+    assert_holds(json, "\"tps\": 1200");
 }
 
 TEST(no_format_prints_a_number_that_is_not_finite)
@@ -101,7 +110,7 @@ TEST(no_format_prints_a_number_that_is_not_finite)
 TEST(json_escapes_text_and_mends_its_encoding)
 {
     run->notes.items[0] = "\"a\\b\"\n\xff";
-    assert_holds(written(FORMAT_JSON), "\"\\\"a\\\\b\\\"\\u000a\xef\xbf\xbd\"");
+    assert_holds(written(FORMAT_JSON), "\"\\\"a\\\\b\\\"\\n\xef\xbf\xbd\"");
 }
 
 TEST(csv_quotes_text_and_disarms_formulas)

@@ -56,7 +56,7 @@ TEST(each_goal_finds_what_arithmetic_says)
                                    "answer") == g_ascii_strtod(cases[i][1], NULL));
 
     const char *none = "tune s.yaml --vary workload.main.clients=1..3 --until 'tps>=4200'";
-    assert_contains(sandbox_output(box, "%s --format json", none), "{\"answer\": null,");
+    assert_contains(sandbox_output(box, "%s --format json", none), "\"answer\": null,");
     assert_contains(sandbox_output(box, "%s", none), "No answer");
 }
 

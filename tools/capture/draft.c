@@ -2,6 +2,7 @@
 
 #include "models/config/release.h"
 #include "models/config/settings.h"
+#include "results/json.h"
 #include "results/text.h"
 #include "tools/capture/skew.h"
 #include "tools/input/quantity.h"
@@ -196,7 +197,7 @@ static void write_server(const Draft *draft)
                            draft->release->name);
     for (int i = 0; i < observed->settings.count; i++) {
         g_string_append_printf(draft->out, "    %s: ", observed->settings.items[i].name);
-        json_append_text(draft->out, observed->settings.items[i].value);
+        json_append(draft->out, json_text(observed->settings.items[i].value));
         g_string_append_c(draft->out, '\n');
     }
     if (memory > DEFAULT_MEMORY)

@@ -1,14 +1,18 @@
 /* Parses a command line by a command's table of options. */
 #include "tools/commands/command.h"
 #include "tools/input/suggest.h"
+#include "tools/input/text.h"
 
+#include <getopt.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_WORKERS = 4096 };
+/* getopt_long returns an option's letter, or FIRST_LONG plus its index if it was spelt out. */
+enum { MAX_WORKERS = 4096, OPERAND = 1, FIRST_LONG = 256 };
 
-const Option common_options[] = {
+/* In the order of their TAKES_ bits. */
+static const Option common_options[] = {
     {"set", 0, "KEY=VALUE", "override a scenario key; a bare name is a PostgreSQL setting"},
     {"seed", 0, "N", "the random seed (default: 1)"},
     {"workers", 0, "N", "simulations to run at once (default: all cores)"},
@@ -18,128 +22,36 @@ const Option common_options[] = {
     {0},
 };
 
-static const Option help_option = {"help", '?', NULL, NULL};
-
-typedef struct Parser {
-    const Subcommand *command;
-    VECTOR(const Option *) options;
-    char *const *words;
-    int count, next;
-    Arguments *arguments;
-    Error *error;
-} Parser;
-
-static void collect_options(Parser *parser)
+Options command_options(Arena *arena, const Subcommand *command)
 {
-    Arena *arena = parser->arguments->arena;
+    Options options = {0};
 
-    for (const Option *option = parser->command->options; option && option->name; option++)
-        VECTOR_ADD(arena, parser->options) = option;
+    for (const Option *option = command->options; option && option->name; option++)
+        VECTOR_ADD(arena, options) = option;
     for (int i = 0; common_options[i].name; i++)
-        if (parser->command->takes & (1U << i))
-            VECTOR_ADD(arena, parser->options) = &common_options[i];
-    VECTOR_ADD(arena, parser->options) = &help_option;
+        if (command->takes & (1U << i))
+            VECTOR_ADD(arena, options) = &common_options[i];
+    return options;
 }
 
-static const char *see_help(const Parser *parser)
+static bool refuse_unknown(Arena *arena, const Subcommand *command, const Options *options,
+                           const char *word, Error *error)
 {
-    return arena_printf(parser->arguments->arena, "see pgsim %s --help", parser->command->name);
-}
+    Suggestion suggestion = {.word = word};
+    const char *longer = NULL;
 
-/* `attached` is the value that stood in the option's own word, if any. */
-static bool record(Parser *parser, const Option *option, const char *attached, Place place)
-{
-    const char *value = option->value ? attached : "";
-
-    if (attached && !option->value)
-        return error_input(parser->error, place, "this option takes no value; leave out \"=%s\"",
-                           attached);
-    if (!value && option->value[0] == '[' &&
-        (parser->next == parser->count || parser->words[parser->next][0] == '-'))
-        value = "";
-    if (!value && parser->next == parser->count)
-        return error_input(parser->error, place, "the value is missing; write %s %s", place.file,
-                           option->value);
-    if (!value)
-        value = parser->words[parser->next++];
-    VECTOR_ADD(parser->arguments->arena, parser->arguments->given) =
-        (GivenOption){option, value, place};
-    return true;
-}
-
-static const Option *find_long(const Parser *parser, const char *name, Place place)
-{
-    Arena *arena = parser->arguments->arena;
-    Suggestion suggestion = {.word = place.file};
-    const Option *longer = NULL, *rival = NULL;
-
-    for (int i = 0; i < parser->options.count; i++) {
-        const Option *option = parser->options.items[i];
-        if (strcmp(option->name, name) == 0)
-            return option;
-        if (g_str_has_prefix(option->name, name)) {
-            rival = longer;
-            longer = option;
-        }
-        suggestion_offer(&suggestion, arena_printf(arena, "--%s", option->name));
+    for (int i = 0; word[1] == '-' && i < options->count; i++) {
+        const char *name = arena_printf(arena, "--%s", options->items[i]->name);
+        if (longer && g_str_has_prefix(name, word))
+            return error_input(error, (Place){word, 0}, "this could be %s or %s; write it in full",
+                               longer, name);
+        if (g_str_has_prefix(name, word))
+            longer = name;
+        suggestion_offer(&suggestion, name);
     }
-    if (rival)
-        error_input(parser->error, place, "this could be --%s or --%s; write it in full",
-                    rival->name, longer->name);
-    else if (!longer)
-        error_input(parser->error, place, "pgsim %s has no such option; %s", parser->command->name,
-                    suggestion_text(&suggestion, see_help(parser)));
-    return rival ? NULL : longer;
-}
-
-static bool parse_long(Parser *parser, const char *word)
-{
-    const char *equals = strchr(word, '=');
-    Place place = {
-        .file = arena_printf(parser->arguments->arena, "%.*s", (int)strcspn(word, "="), word)};
-    const Option *option = find_long(parser, place.file + 2, place);
-
-    return option && record(parser, option, equals ? equals + 1 : NULL, place);
-}
-
-static bool parse_letters(Parser *parser, const char *word)
-{
-    for (const char *letter = word + 1; *letter; letter++) {
-        Place place = {.file = arena_printf(parser->arguments->arena, "-%c", *letter)};
-        const Option *option = NULL;
-
-        for (int i = 0; i < parser->options.count && !option; i++)
-            if (parser->options.items[i]->letter == *letter)
-                option = parser->options.items[i];
-        if (!option && *letter == 'h')
-            option = &help_option;
-        if (!option)
-            return error_input(parser->error, g_ascii_isgraph(*letter) ? place : (Place){word, 0},
-                               "pgsim %s has no such option; %s", parser->command->name,
-                               see_help(parser));
-        if (option->value)
-            return record(parser, option, letter[1] ? letter + 1 : NULL, place);
-        record(parser, option, NULL, place);
-    }
-    return true;
-}
-
-static bool read_format(Arguments *arguments, Error *error)
-{
-    static const char *const names[] = {
-        [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
-    const GivenOption *given = arguments_find(arguments, "format");
-
-    if (!given)
-        return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (g_ascii_strcasecmp(given->value, names[i]) == 0) {
-            arguments->format = (Format)i;
-            return true;
-        }
-    }
-    return error_input(error, given->place, "\"%s\" is not a format; use text, csv or json",
-                       given->value);
+    return error_input(
+        error, (Place){word, 0}, "pgsim %s has no such option; %s", command->name,
+        suggestion_text(&suggestion, arena_printf(arena, "see pgsim %s --help", command->name)));
 }
 
 static bool read_common(const Subcommand *command, Arguments *arguments, Error *error)
@@ -155,7 +67,7 @@ static bool read_common(const Subcommand *command, Arguments *arguments, Error *
     arguments->db = db ? db->value : "pgsim.db";
     arguments->no_store = arguments_find(arguments, "no-store") != NULL;
     arguments->stores = (command->takes & TAKES_NO_STORE) && !arguments->no_store;
-    return !(command->takes & TAKES_FORMAT) || read_format(arguments, error);
+    return arguments_choice(arguments, "format", "text|csv|json", (int *)&arguments->format, error);
 }
 
 static bool check_operands(const Subcommand *command, const Arguments *arguments, Error *error)
@@ -176,22 +88,59 @@ static bool check_operands(const Subcommand *command, const Arguments *arguments
 bool arguments_parse(Arena *arena, const Subcommand *command, int count, char *const *words,
                      Arguments *arguments, Error *error)
 {
-    Parser parser = {
-        .command = command, .words = words, .count = count, .arguments = arguments, .error = error};
-    bool only_operands = false;
+    static const Option help = {"help", 'h', NULL, NULL};
+    Options options = command_options(arena, command);
+    VECTOR_ADD(arena, options) = &help;
+
+    /* The first option with a letter has it, so pgbench's -h is the host. */
+    struct option *longs = ARENA_ARRAY(arena, struct option, options.count + 1);
+    const Option *by_letter[FIRST_LONG] = {0};
+    g_autoptr(GString) letters = g_string_new("-:");
+    for (int i = 0; i < options.count; i++) {
+        const Option *option = options.items[i];
+        int colons = !option->value ? 0 : option->value[0] == '[' ? 2 : 1;
+        longs[i] = (struct option){option->name, colons, NULL, FIRST_LONG + i};
+        if (option->letter && !by_letter[(int)option->letter]) {
+            by_letter[(int)option->letter] = option;
+            g_string_append_printf(letters, "%c%.*s", option->letter, colons, "::");
+        }
+    }
 
     *arguments = (Arguments){.arena = arena, .setbacks = ARENA_NEW(arena, Setbacks)};
-    collect_options(&parser);
-    while (parser.next < count) {
-        const char *word = words[parser.next++];
+    optind = 0;
+    for (int found; (found = getopt_long(count, words, letters->str, longs, NULL)) != -1;) {
+        if (found == OPERAND) {
+            VECTOR_ADD(arena, arguments->operands) = optarg;
+            continue;
+        }
 
-        if (only_operands || word[0] != '-' || !word[1])
-            VECTOR_ADD(arena, arguments->operands) = word;
-        else if (strcmp(word, "--") == 0)
-            only_operands = true;
-        else if (!(word[1] == '-' ? parse_long : parse_letters)(&parser, word))
-            return false;
+        int code = found == '?' || found == ':' ? optopt : found;
+        bool is_letter = code != 0 && code < FIRST_LONG;
+        const Option *option = code == '?'          ? &help
+                               : code >= FIRST_LONG ? options.items[code - FIRST_LONG]
+                                                    : by_letter[(unsigned char)code];
+        const char *word = words[optind - 1];
+        Place place = {.file = is_letter ? arena_printf(arena, "-%c", code > 0 ? code : '?')
+                               : option
+                                   ? arena_printf(arena, "--%s", option->name)
+                                   : arena_printf(arena, "%.*s", (int)strcspn(word, "="), word)};
+        if (!option)
+            return refuse_unknown(arena, command, &options, place.file, error);
+        if (found == ':')
+            return error_input(error, place, "the value is missing; write %s %s", place.file,
+                               option->value);
+        if (found == '?' && !is_letter)
+            return error_input(error, place, "this option takes no value; leave out \"%s\"",
+                               strchr(word, '='));
+
+        /* getopt_long takes an optional value only from the option's own word. */
+        const char *value = optarg ? optarg : "";
+        if (option->value && !optarg && optind < count && words[optind][0] != '-')
+            value = words[optind++];
+        VECTOR_ADD(arena, arguments->given) = (GivenOption){option, value, place};
     }
+    while (optind < count)
+        VECTOR_ADD(arena, arguments->operands) = words[optind++];
     arguments->help = arguments_find(arguments, "help") != NULL;
     return arguments->help ||
            (check_operands(command, arguments, error) && read_common(command, arguments, error));
@@ -226,4 +175,14 @@ bool arguments_integer(const Arguments *arguments, const char *name, int64_t low
                            given->value, low, high);
     *number = value;
     return true;
+}
+
+bool arguments_choice(const Arguments *arguments, const char *name, const char *choices,
+                      int *choice, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, name);
+
+    *choice = given ? choices_find(choices, given->value) : 0;
+    return *choice >= 0 || error_input(error, given->place, "\"%s\" is not a choice; use %s",
+                                       given->value, choices_list(arguments->arena, choices));
 }

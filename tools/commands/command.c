@@ -44,10 +44,11 @@ static void print_option(FILE *out, const Option *option)
     fprintf(out, "%*s%s\n", MAX(OPTION_COLUMN - width, 2), "", option->help);
 }
 
-void command_print_help(FILE *out, const Subcommand *command)
+void command_print_help(FILE *out, Arena *arena, const Subcommand *command)
 {
     g_auto(GStrv) examples = g_strsplit(command->example, "\n", -1);
-    bool has_options = command->options || command->takes;
+    Options options = command_options(arena, command);
+    bool has_options = options.count > 0;
 
     fprintf(out, "pgsim %s: %s\n\n", command->name, command->summary);
     fprintf(out, "Usage: pgsim %s%s%s%s\n", command->name, has_options ? " [OPTION...]" : "",
@@ -56,11 +57,8 @@ void command_print_help(FILE *out, const Subcommand *command)
         fprintf(out, "\n%s", command->details);
     if (has_options)
         fputs("\nOptions:\n", out);
-    for (const Option *option = command->options; option && option->name; option++)
-        print_option(out, option);
-    for (int i = 0; common_options[i].name; i++)
-        if (command->takes & (1U << i))
-            print_option(out, &common_options[i]);
+    for (int i = 0; i < options.count; i++)
+        print_option(out, options.items[i]);
     fputs("\nExample:\n", out);
     for (char **example = examples; *example; example++)
         fprintf(out, "  %s\n", *example);

@@ -103,16 +103,15 @@ COMMANDS(X)
 extern const Subcommand *const commands[];
 
 const Subcommand *command_find(const char *name, Error *error);
-void command_print_help(FILE *out, const Subcommand *command);
+void command_print_help(FILE *out, Arena *arena, const Subcommand *command);
 void command_print_overview(FILE *out);
 
-/* The common options, in the order of their TAKES_ bits. Ends with a NULL name. */
-extern const Option common_options[];
+typedef VECTOR(const Option *) Options;
 
-/*
- * Reads the words after the command's name as getopt_long does: options and operands in any order,
- * bundled letters (-nr, -c8), --name=value, unambiguous abbreviations, and "--".
- */
+/* Its own, and then the common ones that it takes. */
+Options command_options(Arena *arena, const Subcommand *command);
+
+/* Reads the words with getopt_long. The first of them is the command's name. */
 bool arguments_parse(Arena *arena, const Subcommand *command, int count, char *const *words,
                      Arguments *arguments, Error *error);
 
@@ -125,3 +124,7 @@ const char *arguments_value(const Arguments *arguments, const char *name);
 /* Leaves `*number` alone if the option was not given. */
 bool arguments_integer(const Arguments *arguments, const char *name, int64_t low, int64_t high,
                        int64_t *number, Error *error);
+
+/* The position of its value among choices that '|' separates; 0 if it was not given. */
+bool arguments_choice(const Arguments *arguments, const char *name, const char *choices,
+                      int *choice, Error *error);

@@ -21,7 +21,7 @@ static bool help(const Arguments *arguments, Error *error)
 
     const Subcommand *command = command_find(name, error);
     if (command)
-        command_print_help(stdout, command);
+        command_print_help(stdout, arguments->arena, command);
     else if (suggestion.best)
         error_input(error, (Place){0}, "there is no topic \"%s\"; %s", name,
                     suggestion_text(&suggestion, ""));

@@ -50,9 +50,10 @@ static char *as_records(Arena *arena, const StoredSweeps *sweeps, bool json)
 {
     const char *names[] = {"sweep",  "name",    "description", "points", "stored",
                            "source", "started", "axes",        "command"};
-    GString *out = g_string_new(json ? "{\"sweeps\": [" : "");
-    for (int j = 0; !json && j < LENGTH_OF(names); j++)
-        g_string_append_printf(out, "%s%s", j ? "," : "", names[j]);
+    g_autoptr(GString) csv = g_string_new("");
+    Json *list = json_object_new_array();
+    for (int j = 0; j < LENGTH_OF(names); j++)
+        g_string_append_printf(csv, "%s%s", j ? "," : "", names[j]);
 
     for (int i = 0; i < sweeps->count; i++) {
         const StoredSweep *stored = &sweeps->items[i];
@@ -66,19 +67,15 @@ static char *as_records(Arena *arena, const StoredSweeps *sweeps, bool json)
                                           datum_text(stored->created_at),
                                           datum_text(axis_names(arena, sweep)),
                                           datum_text(sweep->command)};
-        g_string_append(out, !json ? "\n" : i ? ",\n  {" : "\n  {");
+        Json *object = json_object_new_object();
         for (int j = 0; j < LENGTH_OF(names); j++) {
-            if (json) {
-                g_string_append_printf(out, "%s\"%s\": ", j ? ", " : "", names[j]);
-                json_append_datum(out, fields[j]);
-            } else {
-                g_string_append(out, j ? "," : "");
-                csv_append_datum(out, fields[j]);
-            }
+            json_set(object, names[j], json_datum(fields[j]));
+            csv_append_datum(g_string_append_c(csv, j ? ',' : '\n'), fields[j]);
         }
-        g_string_append(out, json ? "}" : "");
+        json_object_array_add(list, object);
     }
-    return g_string_free(g_string_append(out, json ? "\n]}\n" : "\n"), false);
+    g_autofree char *document = json_document(JSON_OBJECT({"sweeps", list}));
+    return g_strdup(json ? document : g_string_append_c(csv, '\n')->str);
 }
 
 static bool list(const Arguments *arguments, Error *error)

@@ -7,10 +7,10 @@
 
 bool manual_print_markdown(FILE *out, Arena *arena, Error *error)
 {
-    (void)arena, (void)error;
+    (void)error;
     for (const Subcommand *const *command = commands; *command; command++) {
         fprintf(out, "%s### %s\n```\n", command == commands ? "" : "\n", (*command)->name);
-        command_print_help(out, *command);
+        command_print_help(out, arena, *command);
         fputs("```\n", out);
     }
     return true;
@@ -57,11 +57,9 @@ static void print_command(FILE *out, Arena *arena, const Subcommand *command)
     print_lines(out, arena_printf(arena, "pgsim %s %s", command->name, command->usage));
     print_lines(out, arena_printf(arena, "%c%s.\n%s", g_ascii_toupper(*command->summary),
                                   command->summary + 1, command->details ? command->details : ""));
-    for (const Option *option = command->options; option && option->name; option++)
-        print_option(out, arena, option);
-    for (int i = 0; common_options[i].name; i++)
-        if (command->takes & (1U << i))
-            print_option(out, arena, &common_options[i]);
+    Options options = command_options(arena, command);
+    for (int i = 0; i < options.count; i++)
+        print_option(out, arena, options.items[i]);
     fputs(".PP\n.EX\n", out);
     print_lines(out, command->example);
     fputs(".EE\n", out);

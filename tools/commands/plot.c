@@ -1,32 +1,13 @@
 #include "results/plot.h"
 #include "tools/commands/stored.h"
 
-/* `choices` is indexed by an enumeration whose first value, "auto", is the default. */
-static bool read_choice(const Arguments *arguments, const char *option, const char *const *choices,
-                        int *choice, Error *error)
-{
-    const GivenOption *given = arguments_find(arguments, option);
-    for (*choice = 0; choices[*choice]; ++*choice)
-        if (!given || g_str_equal(given->value, choices[*choice]))
-            return true;
-    g_autofree char *list = g_strjoinv(", ", (char **)choices);
-    return error_input(error, given->place, "\"%s\" is not a choice; give one of %s", given->value,
-                       list);
-}
-
 static bool read_request(const Arguments *arguments, PlotRequest *request, Error *error)
 {
-    const char *kinds[] = {[PLOT_AUTOMATIC] = "auto",
-                           [PLOT_SWEEP] = "sweep",
-                           [PLOT_TIMELINE] = "timeline",
-                           [PLOT_WAITS] = "waits",
-                           NULL};
-    const char *scales[] = {
-        [SCALE_AUTOMATIC] = "auto", [SCALE_LINEAR] = "linear", [SCALE_LOG] = "log", NULL};
     int kind, x_scale, y_scale;
-    if (!read_choice(arguments, "kind", kinds, &kind, error) ||
-        !read_choice(arguments, "x-scale", scales, &x_scale, error) ||
-        !read_choice(arguments, "y-scale", scales, &y_scale, error))
+    /* The choices are in the order of their enumerations. */
+    if (!arguments_choice(arguments, "kind", "auto|sweep|timeline|waits", &kind, error) ||
+        !arguments_choice(arguments, "x-scale", "auto|linear|log", &x_scale, error) ||
+        !arguments_choice(arguments, "y-scale", "auto|linear|log", &y_scale, error))
         return false;
     *request = (PlotRequest){.kind = kind,
                              .x_axis = arguments_value(arguments, "x-axis"),

@@ -114,88 +114,67 @@ static const char *role_name(const Cell *cell)
     return cell->role == ROLE_FIT ? "fit" : "predict";
 }
 
-static const char *number_or(Arena *arena, double number, const char *if_missing)
+static void print_json(const Studies *studies)
 {
-    return isfinite(number) ? arena_copy_text(arena, number_exact(number).text) : if_missing;
-}
+    Json *cells = json_object_new_array(), *findings = json_object_new_array();
 
-static void json_begin_item(GString *out, const Study *study, const char *key, const char *text)
-{
-    g_string_append(out,
-                    g_str_has_suffix(out->str, "[") ? "\n  {\"study\": " : ",\n  {\"study\": ");
-    json_append_text(out, study->name);
-    g_string_append_printf(out, ", \"%s\": ", key);
-    json_append_text(out, text);
-}
-
-static void json_append_cell(GString *out, const Study *study, const Cell *cell)
-{
-    json_begin_item(out, study, "cell", cell->name);
-    g_string_append_printf(
-        out, ", \"role\": \"%s\", \"published\": %s, \"simulated\": %s, \"half_width\": %s,\n   ",
-        role_name(cell), number_exact(cell->published).text,
-        number_or(study->arena, cell->simulated, "null"),
-        number_or(study->arena, cell->half_width, "null"));
-    json_append_metrics(out, &cell->run->outcome->metrics);
-    g_string_append_c(out, '}');
-}
-
-static void csv_append_cell(GString *out, const Study *study, const Cell *cell)
-{
-    csv_append_text(out, study->name);
-    g_string_append_c(out, ',');
-    csv_append_text(out, cell->name);
-    g_string_append_printf(out, ",%s,%s,%s,%s\n", role_name(cell),
-                           number_exact(cell->published).text,
-                           number_or(study->arena, cell->simulated, ""),
-                           number_or(study->arena, cell->half_width, ""));
-}
-
-static void append_cells(GString *out, const Studies *studies,
-                         void (*append)(GString *, const Study *, const Cell *))
-{
     for (int s = 0; s < studies->count; s++) {
         const Study *study = studies->items[s];
 
-        for (int i = 0; i < study->cells.count; i++)
-            if (study->cells.items[i].in_table && study->cells.items[i].run)
-                append(out, study, &study->cells.items[i]);
+        for (int i = 0; i < study->cells.count; i++) {
+            const Cell *cell = &study->cells.items[i];
+            if (cell->in_table && cell->run)
+                json_object_array_add(
+                    cells,
+                    JSON_OBJECT({"study", json_text(study->name)}, {"cell", json_text(cell->name)},
+                                {"role", json_text(role_name(cell))},
+                                {"published", json_number(cell->published)},
+                                {"simulated", json_number(cell->simulated)},
+                                {"half_width", json_number(cell->half_width)},
+                                {"metrics", json_metrics(&cell->run->outcome->metrics)}));
+        }
+        for (int i = 0; i < study->findings.count; i++) {
+            Verdict verdict = finding_judge(study, &study->findings.items[i]);
+            Json *borne_out =
+                isnan(verdict.simulated.least) ? NULL : json_object_new_boolean(verdict.borne_out);
+            json_object_array_add(findings,
+                                  JSON_OBJECT({"study", json_text(study->name)},
+                                              {"says", json_text(study->findings.items[i].says)},
+                                              {"borne_out", borne_out}));
+        }
     }
+    g_autofree char *text = json_document(JSON_OBJECT({"cells", cells}, {"findings", findings}));
+    fputs(text, stdout);
 }
 
-static void json_append_findings(GString *out, const Study *study)
+static void print_csv(const Studies *studies)
 {
-    for (int i = 0; i < study->findings.count; i++) {
-        Verdict verdict = finding_judge(study, &study->findings.items[i]);
+    g_autoptr(GString) out = g_string_new("study,cell,role,published,simulated,half_width");
 
-        json_begin_item(out, study, "says", study->findings.items[i].says);
-        g_string_append_printf(out, ", \"borne_out\": %s}",
-                               isnan(verdict.simulated.least) ? "null"
-                               : verdict.borne_out            ? "true"
-                                                              : "false");
+    for (int s = 0; s < studies->count; s++) {
+        const Study *study = studies->items[s];
+
+        for (int i = 0; i < study->cells.count; i++) {
+            const Cell *cell = &study->cells.items[i];
+            Datum fields[] = {datum_text(study->name),       datum_text(cell->name),
+                              datum_text(role_name(cell)),   datum_number(cell->published),
+                              datum_number(cell->simulated), datum_number(cell->half_width)};
+            for (int j = 0; cell->in_table && cell->run && j < LENGTH_OF(fields); j++)
+                csv_append_datum(g_string_append_c(out, j ? ',' : '\n'), fields[j]);
+        }
     }
+    puts(out->str);
 }
 
 static void print_ending(const Studies *studies, Format format)
 {
-    g_autoptr(GString) out = g_string_new(NULL);
-
-    if (format == FORMAT_JSON) {
-        g_string_append(out, "{\"cells\": [");
-        append_cells(out, studies, json_append_cell);
-        g_string_append(out, "],\n \"findings\": [");
-        for (int s = 0; s < studies->count; s++)
-            json_append_findings(out, studies->items[s]);
-        g_string_append(out, "]}\n");
-    } else if (format == FORMAT_CSV) {
-        g_string_append(out, "study,cell,role,published,simulated,half_width\n");
-        append_cells(out, studies, csv_append_cell);
-    } else if (studies->count > 1) {
-        for (int s = 0; s < studies->count; s++)
-            g_string_append_printf(out, "%-21s %s\n", studies->items[s]->name,
-                                   study_headline(studies->items[s]));
-    }
-    fputs(out->str, stdout);
+    if (format == FORMAT_JSON)
+        print_json(studies);
+    else if (format == FORMAT_CSV)
+        print_csv(studies);
+    else
+        for (int s = 0; studies->count > 1 && s < studies->count; s++)
+            printf("%-21s %s\n", studies->items[s]->name, study_headline(studies->items[s]));
 }
 
 /* ---- The command ---- */

@@ -4,7 +4,7 @@
 
 typedef struct Sizing {
     const Arguments *arguments;
-    Writer *notes;
+    Writer *writer;
     Chart chart;
     int runs;
 } Sizing;
@@ -17,8 +17,7 @@ static void print_curves(void *context, Run *run)
     bool first = sizing->runs++ == 0;
 
     if (sizing->arguments->format == FORMAT_JSON) {
-        g_string_append(out, first ? "{\"runs\": [\n" : ",\n");
-        hit_curves_json(out, &curves, run);
+        writer_add_json(sizing->writer, hit_curves_json(&curves, run));
     } else if (sizing->arguments->format == FORMAT_CSV) {
         if (first)
             hit_curves_csv_header(out, run->sweep);
@@ -29,7 +28,7 @@ static void print_curves(void *context, Run *run)
         g_autofree char *text = page_finish(&page);
         g_string_append_printf(out, "%s%s", first ? "" : "\n", text);
     }
-    writer_add_notes(sizing->notes, run);
+    writer_add_notes(sizing->writer, run);
     fputs(out->str, stdout);
     hit_curves_draw(sizing->arguments->arena, &sizing->chart, &curves, run);
     run_destroy(run);
@@ -56,8 +55,6 @@ static bool draw(const Sizing *sizing, Error *error)
 {
     const GivenOption *picture = arguments_find(sizing->arguments, "output");
 
-    if (sizing->runs == 0)
-        return true; /* every point has failed, which main reports */
     if (picture && sizing->chart.panels.items[0].series.count == 0)
         return error_input(error, picture->place, "there is no curve to draw; leave this out");
     return !picture || stored_write_chart(sizing->arguments, &sizing->chart, picture->value, error);
@@ -75,15 +72,17 @@ static bool size_caches(const Arguments *arguments, Error *error)
     if (!plan)
         return false;
 
-    Sizing sizing = {arguments, writer_create(FORMAT_TEXT, stdout, stderr),
+    Sizing sizing = {arguments, writer_create(arguments->format, stdout, stderr),
                      .chart = hit_curves_chart(arguments->arena, &plan->sweep)};
     RunnerOptions options = {.context = &sizing, .deliver = print_curves};
     bool done = simulate_with(&command_size, arguments, plan, &options, error);
 
-    if (arguments->format == FORMAT_JSON && sizing.runs > 0)
-        fputs("\n]}\n", stdout);
-    done = done && draw(&sizing, error);
-    writer_abandon(sizing.notes);
+    Error secondary;
+    if (sizing.runs > 0)
+        done =
+            writer_finish(sizing.writer, done ? error : &secondary) && done && draw(&sizing, error);
+    else
+        writer_abandon(sizing.writer);
     plan_destroy(plan);
     return done;
 }

@@ -38,12 +38,6 @@ bool stored_has_extension(const char *path, const char *extension)
     return dot && g_ascii_strcasecmp(dot, extension) == 0;
 }
 
-bool stored_write(const Arguments *arguments, const char *path, const void *bytes, size_t size,
-                  Error *error)
-{
-    return output_write(arguments, path, bytes, size, error);
-}
-
 bool stored_check_picture(const Arguments *arguments, Error *error)
 {
     const char *path = arguments_value(arguments, "output");

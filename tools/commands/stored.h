@@ -19,10 +19,6 @@ bool stored_metrics(const Arguments *arguments, const Digest *one, const Digest 
 /* Whether a file's name ends so, in either case. */
 bool stored_has_extension(const char *path, const char *extension);
 
-/* Writes the file that --output names, unless that is the database. */
-bool stored_write(const Arguments *arguments, const char *path, const void *bytes, size_t size,
-                  Error *error);
-
 #define PICTURE_OPTION                                                               \
     {                                                                                \
         "output", 'o', "FILE", "also draw it: a .png or .svg, or .gp for the script" \

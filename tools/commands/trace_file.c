@@ -9,7 +9,6 @@
 #include "tools/input/keys.h"
 
 #include <glib.h>
-#include <inttypes.h>
 #include <string.h>
 
 #define DEFAULT_LENGTH (10 * MILLISECOND)
@@ -92,10 +91,17 @@ bool trace_file_create(const Arguments *arguments, Plan *plan, TraceFile **trace
 /* ---- Writing ---- */
 
 /* Viewers keep the number 0 for the idle process, so processes and threads count from 1. */
-static void start_event(TraceFile *trace, char phase, int task, int lane)
+static void add_event(TraceFile *trace, const char *phase, int task, int lane, Json *event)
 {
-    g_string_append_printf(trace->text, "%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,",
-                           trace->events++ ? ",\n" : "", phase, task + 1, lane + 1);
+    json_set(event, "ph", json_text(phase));
+    json_set(event, "pid", json_number(task + 1));
+    json_set(event, "tid", json_number(lane + 1));
+    json_append(g_string_append(trace->text, trace->events++ ? ",\n" : ""), event);
+}
+
+static Json *naming(const char *what, const char *name)
+{
+    return JSON_OBJECT({"name", json_text(what)}, {"args", JSON_OBJECT({"name", json_text(name)})});
 }
 
 static void announce(TraceFile *trace, Track *track, int lane)
@@ -107,14 +113,9 @@ static void announce(TraceFile *trace, Track *track, int lane)
     for (int i = 0; i < track->lanes.count; i++)
         first = first && !track->lanes.items[i].announced;
     track->lanes.items[lane].announced = true;
-    if (first) {
-        start_event(trace, 'M', span->task, lane);
-        g_string_append_printf(trace->text, "\"name\":\"process_name\",\"args\":{\"name\":\"%s\"}}",
-                               span->task_title);
-    }
-    start_event(trace, 'M', span->task, lane);
-    g_string_append_printf(trace->text, "\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
-                           names[span->lane]);
+    if (first)
+        add_event(trace, "M", span->task, lane, naming("process_name", span->task_title));
+    add_event(trace, "M", span->task, lane, naming("thread_name", names[span->lane]));
 }
 
 static void write_span(TraceFile *trace, Track *track, int lane, Time end)
@@ -134,14 +135,14 @@ static void write_span(TraceFile *trace, Track *track, int lane, Time end)
     if (!track->lanes.items[lane].announced)
         announce(trace, track, lane);
 
-    start_event(trace, 'X', span->task, lane);
-    g_string_append_printf(trace->text, "\"ts\":%.3f,\"dur\":%.3f,\"name\":\"%s%s%s\"",
-                           (double)from / MICROSECOND, (double)(until - from) / MICROSECOND,
-                           span->name, span->mode ? " " : "", span->mode ? span->mode : "");
+    g_autofree char *name = g_strjoin(" ", span->name, span->mode, NULL);
+    Json *event = JSON_OBJECT({"ts", json_number((double)from / MICROSECOND)},
+                              {"dur", json_number((double)(until - from) / MICROSECOND)},
+                              {"name", json_text(name)});
     if (span->number_name)
-        g_string_append_printf(trace->text, ",\"args\":{\"%s\":%" PRId64 "}", span->number_name,
-                               span->number);
-    g_string_append_c(trace->text, '}');
+        json_set(event, "args",
+                 JSON_OBJECT({span->number_name, json_object_new_int64(span->number)}));
+    add_event(trace, "X", span->task, lane, event);
 }
 
 /* ---- Following spans ---- */

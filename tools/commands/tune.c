@@ -74,18 +74,20 @@ static Run *run_at(const Verdict *verdict, int position)
 static bool print_verdict(const Arguments *arguments, const Verdict *verdict, Error *error)
 {
     const Trials *trials = verdict->trials;
-    bool as_text = arguments->format == FORMAT_TEXT;
-    Writer *writer = writer_create(arguments->format, stdout, stderr);
+    Format format = arguments->format;
+    Writer *writer = writer_create(format == FORMAT_CSV ? format : FORMAT_TEXT, stdout, stderr);
+    Json *object = verdict_json(verdict), *runs = json_object_new_array();
 
-    writer_lead_json(writer, verdict_json_members(verdict));
-    for (int i = 0; i < sweep_size(&trials->sweep); i++)
-        (as_text ? writer_add_notes : writer_add)(writer, run_at(verdict, i));
+    for (int i = 0; i < sweep_size(&trials->sweep); i++) {
+        (format == FORMAT_CSV ? writer_add : writer_add_notes)(writer, run_at(verdict, i));
+        json_object_array_add(runs, json_run(run_at(verdict, i)));
+    }
+    json_set(object, "runs", runs);
     if (!trials->metric_was_seen)
         fprintf(stderr, "note: no run has %s, so it counts as 0\n", trials->metric);
 
-    g_autofree char *text = verdict_text(verdict);
-    if (arguments->format != FORMAT_JSON)
-        fputs(text, as_text ? stdout : stderr);
+    g_autofree char *text = verdict_text(verdict), *json = json_document(object);
+    fputs(format == FORMAT_JSON ? json : text, format == FORMAT_CSV ? stderr : stdout);
     return writer_finish(writer, error);
 }
 

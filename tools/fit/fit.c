@@ -239,11 +239,6 @@ static const double *fitted_values(const Fit *fit)
     return values;
 }
 
-Overrides fit_overrides(const Fit *fit, const char *cell_name)
-{
-    return overrides_at(fit, fit->arena, fitted_values(fit), cell_name);
-}
-
 double fit_cost(const Fit *fit, const CostDefinition *cost)
 {
     return sets_cost(fit, cost) ? cost_at(fit, fitted_values(fit), cost, NULL) : NAN;

@@ -76,9 +76,6 @@ const Node *fit_scenario(Arena *arena, Plan *plan, int position, Error *error);
 
 bool fit_run(Fit *fit, Error *error);
 
-/* What makes a scenario use the fitted values of the parameters that apply to a cell so named. */
-Overrides fit_overrides(const Fit *fit, const char *cell_name);
-
 /* The cost as fitted; NAN if no parameter sets it. */
 double fit_cost(const Fit *fit, const CostDefinition *cost);
 

@@ -1,5 +1,6 @@
 #include "tools/fit/profile.h"
 
+#include "results/json.h"
 #include "results/text.h"
 
 #include <math.h>
@@ -98,7 +99,7 @@ static void append_costs(const Profile *profile, GString *out)
                                quantity_text(profile->arena,
                                              *cost_field(&profile->machine.costs, cost),
                                              cost->range.dimension));
-        json_append_text(out, profile->sources[i]);
+        json_append(out, json_text(profile->sources[i]));
         g_string_append(out, "}\n");
     }
 }
@@ -121,12 +122,4 @@ const char *profile_text(const Profile *profile)
         machine->tmpfs ? "on" : "off");
     append_costs(profile, out);
     return arena_copy_text(profile->arena, out->str);
-}
-
-bool profile_save(const Profile *profile, const char *path, Error *error)
-{
-    g_autoptr(GError) failure = NULL;
-
-    return g_file_set_contents(path, profile_text(profile), -1, &failure) ||
-           error_failure(error, "cannot write %s: %s", path, failure->message);
 }

@@ -27,6 +27,3 @@ void profile_take_fit(Profile *profile, const Fit *fit, const char *cells);
 
 /* YAML that machine_read reads as this machine. */
 const char *profile_text(const Profile *profile);
-
-/* Replaces the file in one step. */
-bool profile_save(const Profile *profile, const char *path, Error *error);

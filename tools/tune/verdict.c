@@ -177,28 +177,22 @@ char *verdict_text(const Verdict *verdict)
     return page_finish(&page);
 }
 
-const char *verdict_json_members(const Verdict *verdict)
+Json *verdict_json(const Verdict *verdict)
 {
     const Knob *knob = verdict->search->knob;
     const Answer *answer = &verdict->answer;
-    g_autoptr(GString) out = g_string_new("\"answer\": ");
+    Json *object = JSON_OBJECT({"answer", NULL});
 
     if (answer->found) {
-        json_append_datum(out, knob_datum(knob, answer->probe->value));
-        g_string_append(out, ", \"answer_text\": ");
-        json_append_text(out, knob_label(verdict, answer->probe->value));
-        g_string_append(out, ", \"interval\": [");
-        json_append_datum(out, knob_datum(knob, answer->low));
-        g_string_append(out, ", ");
-        json_append_datum(out, knob_datum(knob, answer->high));
-        g_string_append_printf(out, "], \"at_end_of_range\": %s",
-                               answer->at_end ? "true" : "false");
-    } else {
-        g_string_append(out, "null");
+        json_set(object, "answer", json_datum(knob_datum(knob, answer->probe->value)));
+        json_set(object, "answer_text", json_text(knob_label(verdict, answer->probe->value)));
+        json_set(object, "interval",
+                 json_pair(json_datum(knob_datum(knob, answer->low)),
+                           json_datum(knob_datum(knob, answer->high))));
+        json_set(object, "at_end_of_range", json_object_new_boolean(answer->at_end));
     }
-    g_string_append(out, ",\n \"summary\": ");
-    json_append_text(out, summary(verdict));
-    return arena_printf(verdict->search->arena, "%s,\n ", out->str);
+    json_set(object, "summary", json_text(summary(verdict)));
+    return object;
 }
 
 /* ---- The chart ---- */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "results/chart.h"
+#include "results/json.h"
 #include "tools/tune/trials.h"
 
 typedef struct Verdict {
@@ -13,7 +14,7 @@ typedef struct Verdict {
 /* The answer, its uncertainty, and a table of the probes. To g_free. */
 char *verdict_text(const Verdict *verdict);
 
-/* The members of a JSON object, each followed by a comma. */
-const char *verdict_json_members(const Verdict *verdict);
+/* The answer, as an object to which the runs can be added. */
+Json *verdict_json(const Verdict *verdict);
 
 Chart verdict_chart(const Verdict *verdict);

@@ -23,7 +23,7 @@ static void check_examples(Arena *arena, const Subcommand *command)
         if (count > 3 && g_str_equal(words[count - 2], ">"))
             count -= 2;
         const Subcommand *used = command_find(words[1], &error);
-        if (!used || !arguments_parse(arena, used, count - 2, words + 2, &arguments, &error))
+        if (!used || !arguments_parse(arena, used, count - 1, words + 1, &arguments, &error))
             fail_msg("%s: %s", *line, error.message);
     }
 }
@@ -46,10 +46,18 @@ TEST(every_command_has_help_with_an_example_that_parses)
 
 TEST(a_mistyped_word_gets_a_suggestion)
 {
-    static const char *const cases[][2] = {{"bnech", "did you mean bench?"},
-                                           {"run a.yaml --wrokers 2", "did you mean --workers?"},
-                                           {"help mechanism", "did you mean mechanisms?"},
-                                           {"run", "write pgsim run SCENARIO.yaml"}};
+    static const char *const cases[][2] = {
+        {"bnech", "did you mean bench?"},
+        {"run a.yaml --wrokers 2", "did you mean --workers?"},
+        {"help mechanism", "did you mean mechanisms?"},
+        {"run a.yaml --tr 1", "could be --trace or --trace-start"},
+        {"run a.yaml -x", "-x: pgsim run has no such option"},
+        {"run a.yaml --db", "the value is missing; write --db FILE"},
+        {"bench -Sc", "the value is missing; write -c NUM"},
+        {"run a.yaml --no-store=1", "takes no value; leave out \"=1\""},
+        {"run a.yaml --format xml", "use text, csv or json"},
+        {"run -- --db", "cannot read \"--db\""},
+        {"run", "write pgsim run SCENARIO.yaml"}};
     g_autoptr(Sandbox) box = sandbox_create();
 
     for (int i = 0; i < LENGTH_OF(cases); i++) {
