@@ -1,7 +1,7 @@
 /* Joins the repeats of one point into one outcome. */
 #pragma once
 
-#include "models/backend/outcome.h"
+#include "models/observe/outcome.h"
 
 /*
  * A new outcome, which shares nothing with the `count` (at least one) repeats. Each metric is their

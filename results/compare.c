@@ -1,6 +1,6 @@
 #include "results/compare.h"
 
-#include "models/backend/metric_names.h"
+#include "models/observe/metric_names.h"
 #include "results/meaning.h"
 #include "results/page.h"
 

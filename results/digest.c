@@ -1,6 +1,6 @@
 #include "results/digest.h"
 
-#include "models/backend/metric_names.h"
+#include "models/observe/metric_names.h"
 #include "results/meaning.h"
 #include "results/relevance.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "models/backend/outcome.h"
+#include "models/observe/outcome.h"
 
 typedef enum DatumKind { DATUM_TEXT, DATUM_NUMBER, DATUM_BOOLEAN } DatumKind;
 

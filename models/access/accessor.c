@@ -1,7 +1,7 @@
 #include "models/access/accessor.h"
 
 #include "models/access/page_image.h"
-#include "models/buffer/stagger.h"
+#include "models/buffer/estimate/stagger.h"
 
 enum { HINT_RECORD_BYTES = 44 };
 

@@ -8,24 +8,24 @@ enum {
     SYNC_REPORT_BLOCKS = 16,
 };
 
-static bool passes(Visit *visit, Tuple *tuple, FetchTest test, Xid *pending)
+static bool passes(HeapBuffer *pinned, Tuple *tuple, FetchTest test, Xid *pending)
 {
     switch (test) {
     case FETCH_VISIBLE:
-        return tuple_is_visible(visit, tuple);
+        return tuple_is_visible(pinned, tuple);
     case FETCH_PRESENT:
-        return tuple_is_present(visit, tuple, pending);
+        return tuple_is_present(pinned, tuple, pending);
     default:
-        return tuple_fate(visit, tuple) != FATE_DEAD;
+        return tuple_fate(pinned, tuple) != FATE_DEAD;
     }
 }
 
 /* A visit may set a hint, which is for that one tuple and not for its whole run. */
-static Tuple *header_to_visit(Visit *visit, int offset)
+static Tuple *header_to_visit(HeapBuffer *pinned, int offset)
 {
-    Tuple *header = page_header(visit->page, offset);
-    if (header && header == visit->page->run && !(header->flags & (XMIN_COMMITTED | XMIN_INVALID)))
-        return table_own_tuple(visit->table, visit->page, tid_make(visit->block, offset));
+    Tuple *header = page_header(pinned->page, offset);
+    if (header && header == pinned->page->run && !(header->flags & (XMIN_COMMITTED | XMIN_INVALID)))
+        return table_own_tuple(pinned->table, pinned->page, tid_make(pinned->block, offset));
     return header;
 }
 
@@ -46,16 +46,16 @@ static bool is_bygone(const Tuple *tuple, Xid horizon)
  * Charges for the walk to the last of the bygone versions that begin a chain, and returns its
  * offset. The first remembers how far that is: pruning removes none of the others without it.
  */
-static int pass_bygone_versions(Visit *visit, int offset)
+static int pass_bygone_versions(HeapBuffer *pinned, int offset)
 {
-    Tuple *first = page_header(visit->page, offset);
-    Xid horizon = xact_peek_horizon(visit->self->xact);
+    Tuple *first = page_header(pinned->page, offset);
+    Xid horizon = xact_peek_horizon(pinned->self->xact);
     if (!is_bygone(first, horizon))
         return offset;
 
     Shortcut shortcut = first->flags & HAS_SHORTCUT ? first->shortcut : (Shortcut){offset, 0};
-    for (const Tuple *last = page_header(visit->page, shortcut.offset);;) {
-        const Tuple *next = page_header(visit->page, last->next_offset);
+    for (const Tuple *last = page_header(pinned->page, shortcut.offset);;) {
+        const Tuple *next = page_header(pinned->page, last->next_offset);
         if (!is_bygone(next, horizon) || next->xmin != last->xmax)
             break;
         shortcut = (Shortcut){last->next_offset, shortcut.versions + 1};
@@ -63,45 +63,45 @@ static int pass_bygone_versions(Visit *visit, int offset)
     }
     first->shortcut = shortcut;
     first->flags |= HAS_SHORTCUT;
-    accessor_spend(visit->self, shortcut.versions * chain_step_ns(visit->self));
+    accessor_spend(pinned->self, shortcut.versions * chain_step_ns(pinned->self));
     return shortcut.offset;
 }
 
 /* After the first, a page's line pointers are at hand and the prefetcher follows its tuples. */
-static double reach_tuple_ns(Visit *visit)
+static double reach_tuple_ns(HeapBuffer *pinned)
 {
-    bool first = !visit->searched;
+    bool first = !pinned->searched;
 
-    visit->searched = true;
-    return first ? buffer_lines_ns(&visit->self->buffers, visit->buffer, LINES_TO_REACH_A_TUPLE)
-                 : LINES_TO_REACH_A_TUPLE * accessor_costs(visit->self)->memory_scan_line;
+    pinned->searched = true;
+    return first ? buffer_lines_ns(&pinned->self->buffers, pinned->buffer, LINES_TO_REACH_A_TUPLE)
+                 : LINES_TO_REACH_A_TUPLE * accessor_costs(pinned->self)->memory_scan_line;
 }
 
-Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
+Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test)
 {
-    Accessor *self = visit->self;
+    Accessor *self = pinned->self;
     double visit_ns = accessor_costs(self)->tuple_visit;
     Fetched fetched = {.all_dead = true};
 
-    accessor_spend(self, visit_ns + reach_tuple_ns(visit));
-    if (!visit->page)
+    accessor_spend(self, visit_ns + reach_tuple_ns(pinned));
+    if (!pinned->page)
         return (Fetched){.tid = root};
 
     int offset = tid_offset(root);
-    Item first = page_item(visit->page, offset);
+    Item first = page_item(pinned->page, offset);
     if (item_is_redirect(first))
         offset = (int)(first.code - ITEM_REDIRECT);
     else if (item_is_tuple(first) && first.tuple->flags & HEAP_ONLY)
         return fetched;
     if (test == FETCH_VISIBLE && !self->proc.task.machine->exact)
-        offset = pass_bygone_versions(visit, offset);
+        offset = pass_bygone_versions(pinned, offset);
 
     for (Xid updater = INVALID_XID;;) {
-        Tuple *tuple = header_to_visit(visit, offset);
+        Tuple *tuple = header_to_visit(pinned, offset);
         if (!tuple || (updater && tuple->xmin != updater))
             return fetched;
-        if (passes(visit, tuple, test, &fetched.pending))
-            return (Fetched){tid_make(visit->block, offset), false, fetched.pending};
+        if (passes(pinned, tuple, test, &fetched.pending))
+            return (Fetched){tid_make(pinned->block, offset), false, fetched.pending};
         fetched.all_dead =
             fetched.all_dead && (test == FETCH_NOT_REMOVABLE || tuple_is_surely_dead(self, tuple));
         if (!tuple_is_hot_updated(tuple))
@@ -112,25 +112,25 @@ Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test)
     }
 }
 
-Fetched heap_fetch(Visit *visit, Tid root, FetchTest test)
+Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test)
 {
-    if (!visit->buffer || visit->block != tid_block(root)) {
-        visit_end(visit);
-        *visit = visit_begin(visit->self, visit->table, tid_block(root), NULL);
-        prune_if_useful(visit);
+    if (!pinned->buffer || pinned->block != tid_block(root)) {
+        heap_buffer_release(pinned);
+        *pinned = heap_buffer_read(pinned->self, pinned->table, tid_block(root), NULL);
+        prune_if_useful(pinned);
     }
-    visit_share(visit);
-    Fetched fetched = heap_search_chain(visit, root, test);
-    visit_unlock(visit);
+    heap_buffer_share(pinned);
+    Fetched fetched = heap_search_chain(pinned, root, test);
+    heap_buffer_unlock(pinned);
     return fetched;
 }
 
 void heap_fetch_again(Accessor *self, Table *table, Tid tid)
 {
-    Visit visit = visit_begin(self, table, tid_block(tid), NULL);
-    visit_share(&visit);
-    visit_unlock(&visit);
-    visit_end(&visit);
+    HeapBuffer pinned = heap_buffer_read(self, table, tid_block(tid), NULL);
+    heap_buffer_share(&pinned);
+    heap_buffer_unlock(&pinned);
+    heap_buffer_release(&pinned);
 }
 
 void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
@@ -139,7 +139,7 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     bool large = scan_is_large(table->heap->blocks, storage->pool->size);
 
     accessor_spend(self, accessor_costs(self)->system_call);
-    scan->visit = (Visit){.self = self, .table = table};
+    scan->pinned = (HeapBuffer){.self = self, .table = table};
     scan->ring = ring_create_for_scan(storage->pool, table->heap->blocks);
     scan->synchronized = large && storage->instance->settings.synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
@@ -155,11 +155,11 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
 /* ss_report_location */
 static void report_position(HeapScan *scan)
 {
-    Accessor *self = scan->visit.self;
+    Accessor *self = scan->pinned.self;
     LWLock *lock = &self->storage->sync_scan_lock;
 
     if (scan->next_block % SYNC_REPORT_BLOCKS == 0 && lwlock_try(&self->proc, lock, LW_EXCLUSIVE)) {
-        scan->visit.table->sync_scan_block = scan->next_block;
+        scan->pinned.table->sync_scan_block = scan->next_block;
         lwlock_release(&self->proc, lock);
     }
 }
@@ -167,55 +167,56 @@ static void report_position(HeapScan *scan)
 /* heapgetpage: decides for the whole page under one lock. */
 static void collect_visible(HeapScan *scan)
 {
-    Visit *visit = &scan->visit;
-    const HeapPage *page = visit->page;
-    const Costs *costs = accessor_costs(visit->self);
-    int items = page ? page->count : loaded_heap_rows_on(&visit->table->loaded, visit->block);
+    HeapBuffer *pinned = &scan->pinned;
+    const HeapPage *page = pinned->page;
+    const Costs *costs = accessor_costs(pinned->self);
+    int items = page ? page->count : loaded_heap_rows_on(&pinned->table->loaded, pinned->block);
     const Tuple *previous = NULL;
     bool visible = true;
     int tuples = 0;
 
     for (int offset = 1; offset <= items; offset++) {
-        Tuple *tuple = page ? page_header(page, offset) : visit->table->loaded_header;
+        Tuple *tuple = page ? page_header(page, offset) : pinned->table->loaded_header;
         if (!tuple)
             continue;
         if (tuple != previous && page && !page->all_visible)
-            visible = tuple_is_visible(visit, tuple);
+            visible = tuple_is_visible(pinned, tuple);
         previous = tuple;
         scan->offsets[scan->count] = (uint16_t)offset;
         scan->count += visible;
         tuples++;
     }
-    accessor_spend(visit->self, (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
-                                    buffer_lines_ns(&visit->self->buffers, visit->buffer, tuples) /
-                                        costs->line_scan_overlap);
+    accessor_spend(pinned->self,
+                   (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
+                       buffer_lines_ns(&pinned->self->buffers, pinned->buffer, tuples) /
+                           costs->line_scan_overlap);
 }
 
 bool heap_scan_next_page(HeapScan *scan)
 {
-    Visit *visit = &scan->visit;
+    HeapBuffer *pinned = &scan->pinned;
 
-    visit_end(visit);
+    heap_buffer_release(pinned);
     scan->count = scan->taken = 0;
     if (scan->synchronized && scan->blocks_left < scan->blocks)
         report_position(scan);
     if (scan->blocks_left == 0)
         return false;
 
-    *visit = visit_begin(visit->self, visit->table, scan->next_block, scan->ring);
+    *pinned = heap_buffer_read(pinned->self, pinned->table, scan->next_block, scan->ring);
     scan->next_block = (scan->next_block + 1) % scan->blocks;
     scan->blocks_left--;
-    prune_if_useful(visit);
-    visit_share(visit);
+    prune_if_useful(pinned);
+    heap_buffer_share(pinned);
     collect_visible(scan);
-    visit_unlock(visit);
+    heap_buffer_unlock(pinned);
     return true;
 }
 
 void heap_scan_end(HeapScan *scan)
 {
-    visit_end(&scan->visit);
+    heap_buffer_release(&scan->pinned);
     if (scan->ring)
-        ring_destroy(scan->visit.self->storage->pool, scan->ring);
+        ring_destroy(scan->pinned.self->storage->pool, scan->ring);
     scan->ring = NULL;
 }

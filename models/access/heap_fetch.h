@@ -16,20 +16,20 @@ typedef struct Fetched {
 } Fetched;
 
 /* heap_hot_search_buffer: walks the HOT chain from `root`, on a locked page. */
-Fetched heap_search_chain(Visit *visit, Tid root, FetchTest test);
+Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test);
 
 /*
- * heapam_index_fetch_tuple. `visit` has its process and table set. It keeps the page pinned, for
+ * heapam_index_fetch_tuple. `pinned` has its process and table set. It keeps the page pinned, for
  * the next fetch too; a page that it has to pin may be pruned first.
  */
-Fetched heap_fetch(Visit *visit, Tid root, FetchTest test);
+Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test);
 
 /* heap_fetch, for an executor that has kept only the address of a row that it has seen. */
 void heap_fetch_again(Accessor *self, Table *table, Tid tid);
 
 /* A sequential scan, a page at a time. */
 typedef struct HeapScan {
-    Visit visit;
+    HeapBuffer pinned;
     Ring *ring;
     bool synchronized;
     Block blocks, next_block, blocks_left;
@@ -48,7 +48,7 @@ static inline Tid heap_scan_next(HeapScan *scan)
     while (scan->taken == scan->count)
         if (!heap_scan_next_page(scan))
             return 0;
-    return tid_make(scan->visit.block, scan->offsets[scan->taken++]);
+    return tid_make(scan->pinned.block, scan->offsets[scan->taken++]);
 }
 
 /* Safe to call again, and on a scan that is all zeros. */

@@ -30,20 +30,20 @@ static int logged_bytes(int tuple_bytes)
 }
 
 /* Logical decoding reads a new tuple from the record, even one that has an image of its page. */
-static void log_new_tuples(Visit *visit, int bytes, PageChange *changes, int count)
+static void log_new_tuples(HeapBuffer *pinned, int bytes, PageChange *changes, int count)
 {
-    if (visit->self->proc.instance->settings.wal_is_logical) {
+    if (pinned->self->proc.instance->settings.wal_is_logical) {
         bytes += changes[0].data_bytes;
         changes[0].data_bytes = 0;
     }
-    accessor_log(visit->self, visit->table->heap, bytes, changes, count);
+    accessor_log(pinned->self, pinned->table->heap, bytes, changes, count);
 }
 
 /* ExtractReplicaIdentity: what names an old row to logical decoding. A DELETE has no `after`. */
-static int old_key_bytes(const Visit *visit, const Tuple *old, const int64_t *after)
+static int old_key_bytes(const HeapBuffer *pinned, const Tuple *old, const int64_t *after)
 {
-    const TableDefinition *table = visit->table->definition;
-    if (!visit->self->proc.instance->settings.wal_is_logical)
+    const TableDefinition *table = pinned->table->definition;
+    if (!pinned->self->proc.instance->settings.wal_is_logical)
         return 0;
     if (table->identity_is_row)
         return logged_bytes(old->bytes);
@@ -75,17 +75,17 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     Table *table = open->table;
     Tuple header;
     init_header(self, &header, row.bytes);
-    Visit visit = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
+    HeapBuffer pinned = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
 
-    int offset = page_add_to_run(&table->store, visit.page, &header, row.values);
+    int offset = page_add_to_run(&table->store, pinned.page, &header, row.values);
     accessor_spend(self, accessor_costs(self)->tuple_write);
-    PageChange change = visit_change(&visit, logged_bytes(row.bytes));
-    change.rebuilt = visit.page->count == 1;
-    log_new_tuples(&visit, INSERT_RECORD_BYTES, &change, 1);
-    visit_unlock(&visit);
-    visit_end(&visit);
+    PageChange change = heap_buffer_change(&pinned, logged_bytes(row.bytes));
+    change.rebuilt = pinned.page->count == 1;
+    log_new_tuples(&pinned, INSERT_RECORD_BYTES, &change, 1);
+    heap_buffer_unlock(&pinned);
+    heap_buffer_release(&pinned);
     count_changes(self, table, (RowChanges){.inserted = 1});
-    return tid_make(visit.block, offset);
+    return tid_make(pinned.block, offset);
 }
 
 static int pages_for(const Table *table, int64_t space)
@@ -107,95 +107,95 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
         space_left += tuple_space(rows[i].bytes) + LINE_POINTER_BYTES;
     for (int done = 0; done < count;) {
         Placement placement = {rows[done].bytes, pages_for(table, space_left), bulk, NULL};
-        Visit visit = placement_find_page(self, open, placement);
-        bool was_empty = visit.page->count == 0;
+        HeapBuffer pinned = placement_find_page(self, open, placement);
+        bool was_empty = pinned.page->count == 0;
         int first = done;
         int data_bytes = 0;
         do {
             header.bytes = (uint16_t)rows[done].bytes;
-            int offset = page_add_to_run(&table->store, visit.page, &header, rows[done].values);
-            tids[done++] = tid_make(visit.block, offset);
+            int offset = page_add_to_run(&table->store, pinned.page, &header, rows[done].values);
+            tids[done++] = tid_make(pinned.block, offset);
             data_bytes +=
                 (MULTI_INSERT_HEADER_BYTES + header.bytes - HEAP_TUPLE_HEADER_BYTES + 1) & ~1;
             space_left -= tuple_space(header.bytes) + LINE_POINTER_BYTES;
         } while (done < count &&
-                 page_free_space(visit.page) >= tuple_space(rows[done].bytes) + reserve);
+                 page_free_space(pinned.page) >= tuple_space(rows[done].bytes) + reserve);
 
         accessor_spend(self, (done - first) * accessor_costs(self)->tuple_write);
-        PageChange change = visit_change(&visit, data_bytes);
+        PageChange change = heap_buffer_change(&pinned, data_bytes);
         change.rebuilt = was_empty;
-        log_new_tuples(&visit,
+        log_new_tuples(&pinned,
                        MULTI_INSERT_RECORD_BYTES + (was_empty ? 0 : OFFSET_BYTES * (done - first)),
                        &change, 1);
-        visit_unlock(&visit);
-        visit_end(&visit);
+        heap_buffer_unlock(&pinned);
+        heap_buffer_release(&pinned);
     }
     count_changes(self, table, (RowChanges){.inserted = count});
 }
 
 void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
 {
-    Visit visit = visit_begin(self, table, tid_block(tid), NULL);
-    visit_lock(&visit);
+    HeapBuffer pinned = heap_buffer_read(self, table, tid_block(tid), NULL);
+    heap_buffer_lock(&pinned);
     if (!keep) {
-        Tuple *tuple = table_own_tuple(table, visit.page, tid);
+        Tuple *tuple = table_own_tuple(table, pinned.page, tid);
         tuple->flags |= XMIN_INVALID;
-        page_set_prunable(visit.page, tuple->xmin);
+        page_set_prunable(pinned.page, tuple->xmin);
         count_changes(self, table, (RowChanges){.deleted = 1});
     }
-    visit_log(&visit, keep ? CONFIRM_RECORD_BYTES : DELETE_RECORD_BYTES, 0);
-    visit_unlock(&visit);
-    visit_end(&visit);
+    heap_buffer_log(&pinned, keep ? CONFIRM_RECORD_BYTES : DELETE_RECORD_BYTES, 0);
+    heap_buffer_unlock(&pinned);
+    heap_buffer_release(&pinned);
 }
 
 /* Returns with the page locked if the claim is granted, and otherwise with nothing held. */
-static ClaimResult claim_to_modify(Accessor *self, Table *table, Claim *claim, Visit *visit)
+static TmResult claim_to_modify(Accessor *self, Table *table, Claim *claim, HeapBuffer *pinned)
 {
     xact_current_xid(self->xact);
-    *visit = visit_begin(self, table, tid_block(claim->tid), NULL);
-    Buffer *map = visibility_map_prepare(visit);
-    visit_lock(visit);
+    *pinned = heap_buffer_read(self, table, tid_block(claim->tid), NULL);
+    Buffer *map = visibility_map_prepare(pinned);
+    heap_buffer_lock(pinned);
 
     claim->to_modify = true;
-    ClaimResult result = row_claim(visit, claim);
-    if (result == CLAIM_GRANTED) {
-        visibility_map_finish(visit, map, true);
+    TmResult result = row_claim(pinned, claim);
+    if (result == TM_OK) {
+        visibility_map_finish(pinned, map, true);
         return result;
     }
-    visit_unlock(visit);
+    heap_buffer_unlock(pinned);
     if (map)
         buffer_release(&self->buffers, map);
-    row_claim_finish(visit, claim);
-    visit_end(visit);
+    row_claim_finish(pinned, claim);
+    heap_buffer_release(pinned);
     return result;
 }
 
-static void mark_superseded(Visit *visit, Tuple *tuple)
+static void mark_superseded(HeapBuffer *pinned, Tuple *tuple)
 {
-    tuple->command = visit->self->command;
+    tuple->command = pinned->self->command;
     tuple->flags |= COMMAND_IS_CMAX;
-    page_set_prunable(visit->page, xact_current_xid(visit->self->xact));
+    page_set_prunable(pinned->page, xact_current_xid(pinned->self->xact));
 }
 
-static void finish_modifying(Visit *visit, Claim *claim)
+static void finish_modifying(HeapBuffer *pinned, Claim *claim)
 {
-    visit_unlock(visit);
-    visit_end(visit);
-    row_claim_finish(visit, claim);
+    heap_buffer_unlock(pinned);
+    heap_buffer_release(pinned);
+    row_claim_finish(pinned, claim);
 }
 
-ClaimResult heap_delete(Accessor *self, Table *table, Claim *claim)
+TmResult heap_delete(Accessor *self, Table *table, Claim *claim)
 {
-    Visit visit;
+    HeapBuffer pinned;
     claim->mode = ROW_LOCK_UPDATE;
-    ClaimResult result = claim_to_modify(self, table, claim, &visit);
-    if (result != CLAIM_GRANTED)
+    TmResult result = claim_to_modify(self, table, claim, &pinned);
+    if (result != TM_OK)
         return result;
 
-    row_stamp(&visit, claim->tuple, claim->mode, true);
-    mark_superseded(&visit, claim->tuple);
-    visit_log(&visit, DELETE_RECORD_BYTES + old_key_bytes(&visit, claim->tuple, NULL), 0);
-    finish_modifying(&visit, claim);
+    row_stamp(&pinned, claim->tuple, claim->mode, true);
+    mark_superseded(&pinned, claim->tuple);
+    heap_buffer_log(&pinned, DELETE_RECORD_BYTES + old_key_bytes(&pinned, claim->tuple, NULL), 0);
+    finish_modifying(&pinned, claim);
     count_changes(self, table, (RowChanges){.deleted = 1});
     return result;
 }
@@ -214,16 +214,16 @@ static void inherit_lockers(const Tuple *old, Tuple *header)
  * The old version is locked, and logged so, while its page is let go to look for another. `stamped`
  * is its header as the update will leave it, which must take in any locker that comes meanwhile.
  */
-static Visit find_other_page(OpenTable *open, Visit *old_page, Claim *claim, Tuple *stamped,
-                             int bytes)
+static HeapBuffer find_other_page(OpenTable *open, HeapBuffer *old_page, Claim *claim,
+                                  Tuple *stamped, int bytes)
 {
     row_stamp(old_page, claim->tuple, claim->mode, false);
     Xid locked_by = claim->tuple->xmax;
-    visit_log(old_page, LOCK_RECORD_BYTES, 0);
-    visit_unlock(old_page);
+    heap_buffer_log(old_page, LOCK_RECORD_BYTES, 0);
+    heap_buffer_unlock(old_page);
 
-    Visit new_page = placement_find_page(old_page->self, open,
-                                         (Placement){bytes, .pages_wanted = 1, .other = old_page});
+    HeapBuffer new_page = placement_find_page(
+        old_page->self, open, (Placement){bytes, .pages_wanted = 1, .other = old_page});
     if (claim->tuple->xmax != locked_by) {
         *stamped = *claim->tuple;
         row_stamp(old_page, stamped, claim->mode, true);
@@ -232,10 +232,11 @@ static Visit find_other_page(OpenTable *open, Visit *old_page, Claim *claim, Tup
 }
 
 /* log_heap_update: on one page, recovery can take the ends that stay from the old version. */
-static void log_update(Visit *old_page, Visit *new_page, const Tuple *old, const HeapUpdate *update,
-                       int bytes)
+static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const Tuple *old,
+                       const HeapUpdate *update, int bytes)
 {
-    PageChange changes[] = {visit_change(new_page, logged_bytes(bytes)), visit_change(old_page, 0)};
+    PageChange changes[] = {heap_buffer_change(new_page, logged_bytes(bytes)),
+                            heap_buffer_change(old_page, 0)};
     int record_bytes = UPDATE_RECORD_BYTES + old_key_bytes(old_page, old, update->row.values);
 
     if (old_page->block != new_page->block) {
@@ -264,13 +265,13 @@ static void count_update(Accessor *self, Table *table, Block block, const HeapUp
     }
 }
 
-ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update)
+TmResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update)
 {
     Table *table = open->table;
-    Visit old_page;
+    HeapBuffer old_page;
     claim->mode = update->changes_key ? ROW_LOCK_UPDATE : ROW_LOCK_NO_KEY_UPDATE;
-    ClaimResult result = claim_to_modify(self, table, claim, &old_page);
-    if (result != CLAIM_GRANTED)
+    TmResult result = claim_to_modify(self, table, claim, &old_page);
+    if (result != TM_OK)
         return result;
 
     Tuple *old = claim->tuple;
@@ -280,7 +281,7 @@ ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdat
     Tuple stamped = *old;
     row_stamp(&old_page, &stamped, claim->mode, true);
     bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
-    Visit new_page =
+    HeapBuffer new_page =
         fits ? old_page : find_other_page(open, &old_page, claim, &stamped, header.bytes);
     bool same_page = new_page.block == old_page.block;
 
@@ -299,9 +300,9 @@ ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdat
     log_update(&old_page, &new_page, old, update, header.bytes);
 
     if (!same_page)
-        visit_unlock(&new_page);
+        heap_buffer_unlock(&new_page);
     if (!fits)
-        visit_end(&new_page);
+        heap_buffer_release(&new_page);
     finish_modifying(&old_page, claim);
     count_update(self, table, old_page.block, update);
     return result;

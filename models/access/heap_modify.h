@@ -31,5 +31,5 @@ typedef struct HeapUpdate {
 } HeapUpdate;
 
 /* Each sets the claim's mode, and changes nothing unless it returns CLAIM_GRANTED. */
-ClaimResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update);
-ClaimResult heap_delete(Accessor *self, Table *table, Claim *claim);
+TmResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update);
+TmResult heap_delete(Accessor *self, Table *table, Claim *claim);

@@ -1,6 +1,6 @@
 #include "models/access/invariants.h"
 
-#include "models/access/btree_page.h"
+#include "models/access/nbtree/btree_page.h"
 
 static void check_space(const Table *table, const HeapPage *page, const Process *self)
 {

@@ -18,47 +18,47 @@ static void keep_current(Accessor *self, BulkInsert *bulk, Buffer *buffer)
 }
 
 /* ReadBufferBI */
-static Visit pin_page(Accessor *self, Table *table, Block block, BulkInsert *bulk)
+static HeapBuffer pin_page(Accessor *self, Table *table, Block block, BulkInsert *bulk)
 {
     if (bulk && bulk->current && buffer_block(bulk->current) == block) {
         buffer_pin_again(&self->buffers, bulk->current);
-        return (Visit){self, table, block, bulk->current, NULL, false};
+        return (HeapBuffer){self, table, block, bulk->current, NULL, false};
     }
-    Visit visit = visit_begin(self, table, block, bulk ? bulk->ring : NULL);
+    HeapBuffer pinned = heap_buffer_read(self, table, block, bulk ? bulk->ring : NULL);
     if (bulk)
-        keep_current(self, bulk, visit.buffer);
-    return visit;
+        keep_current(self, bulk, pinned.buffer);
+    return pinned;
 }
 
 /* The lower block first, against deadlock. */
-static void lock_pages(Visit *visit, Visit *other)
+static void lock_pages(HeapBuffer *pinned, HeapBuffer *other)
 {
-    if (other && other->block <= visit->block)
-        visit_lock(other);
-    if (other && other->block == visit->block)
-        visit->page = other->page;
+    if (other && other->block <= pinned->block)
+        heap_buffer_lock(other);
+    if (other && other->block == pinned->block)
+        pinned->page = other->page;
     else
-        visit_lock(visit);
-    if (other && other->block > visit->block)
-        visit_lock(other);
+        heap_buffer_lock(pinned);
+    if (other && other->block > pinned->block)
+        heap_buffer_lock(other);
 }
 
 /* Takes the locks, and keeps them if there is room. Otherwise unpins the page too. */
-static bool try_page(Visit *visit, Visit *other, int needed, int *found)
+static bool try_page(HeapBuffer *pinned, HeapBuffer *other, int needed, int *found)
 {
-    Buffer *map = visibility_map_prepare(visit);
-    lock_pages(visit, other);
-    *found = page_free_space(visit->page);
+    Buffer *map = visibility_map_prepare(pinned);
+    lock_pages(pinned, other);
+    *found = page_free_space(pinned->page);
     if (*found >= needed) {
-        visibility_map_finish(visit, map, true);
+        visibility_map_finish(pinned, map, true);
         return true;
     }
-    visit_unlock(visit);
-    if (other && other->block != visit->block)
-        visit_unlock(other);
+    heap_buffer_unlock(pinned);
+    if (other && other->block != pinned->block)
+        heap_buffer_unlock(other);
     if (map)
-        buffer_release(&visit->self->buffers, map);
-    visit_end(visit);
+        buffer_release(&pinned->self->buffers, map);
+    heap_buffer_release(pinned);
     return false;
 }
 
@@ -132,7 +132,7 @@ static Buffer *extend_for_waiters(Accessor *self, Table *table, Placement placem
 }
 
 /* Returns a page that had room a moment ago, pinned and not locked. */
-static Visit extend(Accessor *self, Table *table, Placement placement, int needed)
+static HeapBuffer extend(Accessor *self, Table *table, Placement placement, int needed)
 {
     Buffer *buffer;
     switch (self->proc.instance->mechanisms.extension) {
@@ -147,7 +147,7 @@ static Visit extend(Accessor *self, Table *table, Placement placement, int neede
     }
     if (placement.bulk)
         keep_current(self, placement.bulk, buffer);
-    return (Visit){self, table, buffer_block(buffer), buffer, NULL, false};
+    return (HeapBuffer){self, table, buffer_block(buffer), buffer, NULL, false};
 }
 
 static Block first_target(Accessor *self, const OpenTable *open, const BulkInsert *bulk, int needed)
@@ -164,7 +164,7 @@ static Block first_target(Accessor *self, const OpenTable *open, const BulkInser
     return table->heap->blocks > 0 ? table->heap->blocks - 1 : NO_BLOCK;
 }
 
-Visit placement_find_page(Accessor *self, OpenTable *open, Placement placement)
+HeapBuffer placement_find_page(Accessor *self, OpenTable *open, Placement placement)
 {
     Table *table = open->table;
     BulkInsert *bulk = placement.bulk;
@@ -174,19 +174,19 @@ Visit placement_find_page(Accessor *self, OpenTable *open, Placement placement)
         needed = (int)larger(space, NEARLY_EMPTY_BYTES);
 
     for (Block target = first_target(self, open, bulk, needed);;) {
-        Visit visit = target == NO_BLOCK ? extend(self, table, placement, needed)
-                                         : pin_page(self, table, target, bulk);
+        HeapBuffer pinned = target == NO_BLOCK ? extend(self, table, placement, needed)
+                                               : pin_page(self, table, target, bulk);
         int found;
-        if (try_page(&visit, placement.other, needed, &found)) {
-            open->target = visit.block;
-            return visit;
+        if (try_page(&pinned, placement.other, needed, &found)) {
+            open->target = pinned.block;
+            return pinned;
         }
         if (bulk && bulk->next_free < bulk->end_of_free) {
-            free_space_record(self, &table->free_space, visit.block, found);
+            free_space_record(self, &table->free_space, pinned.block, found);
             target = bulk->next_free++;
         } else {
             target =
-                free_space_record_and_search(self, &table->free_space, visit.block, found, needed);
+                free_space_record_and_search(self, &table->free_space, pinned.block, found, needed);
         }
     }
 }

@@ -13,13 +13,13 @@ typedef struct BulkInsert {
 
 typedef struct Placement {
     int bytes;
-    int pages_wanted; /* for this tuple and those that follow it at once */
-    BulkInsert *bulk; /* or NULL */
-    Visit *other;     /* an update's old page, pinned: locked again along with the new; or NULL */
+    int pages_wanted;  /* for this tuple and those that follow it at once */
+    BulkInsert *bulk;  /* or NULL */
+    HeapBuffer *other; /* an update's old page, pinned: locked again along with the new; or NULL */
 } Placement;
 
 /*
  * RelationGetBufferForTuple: returns a page with room, pinned and locked, and no longer
  * all-visible. If that is the `other` page, it is pinned a second time but locked only once.
  */
-Visit placement_find_page(Accessor *self, OpenTable *open, Placement placement);
+HeapBuffer placement_find_page(Accessor *self, OpenTable *open, Placement placement);

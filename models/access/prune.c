@@ -5,7 +5,7 @@
 enum { PRUNE_RECORD_BYTES = 54, OFFSET_BYTES = 2 };
 
 typedef struct Pruning {
-    Visit *visit;
+    HeapBuffer *pinned;
     uint8_t fates[MAX_HEAP_TUPLES + 1]; /* plus one, once known; the run's is the first */
     bool in_chain[MAX_HEAP_TUPLES + 1];
     int offsets_logged;
@@ -16,24 +16,24 @@ static void clear(Pruning *pruning, int offset, uintptr_t code)
 {
     /* A dead line pointer still needs VACUUM, and so still counts as a dead row. */
     pruning->result.reclaimed +=
-        (page_header(pruning->visit->page, offset) != NULL) - (code == ITEM_DEAD);
-    page_clear_item(&pruning->visit->table->store, pruning->visit->page, offset, code);
+        (page_header(pruning->pinned->page, offset) != NULL) - (code == ITEM_DEAD);
+    page_clear_item(&pruning->pinned->table->store, pruning->pinned->page, offset, code);
     pruning->offsets_logged += code > ITEM_REDIRECT ? 2 : 1;
 }
 
 static TupleFate judge(Pruning *pruning, int offset)
 {
-    Visit *visit = pruning->visit;
-    HeapPage *page = visit->page;
+    HeapBuffer *pinned = pruning->pinned;
+    HeapPage *page = pinned->page;
     Tuple *tuple = page_header(page, offset);
     uint8_t *known = &pruning->fates[tuple == page->run ? 0 : offset];
 
-    if (!tuple || tuple == visit->table->loaded_header)
+    if (!tuple || tuple == pinned->table->loaded_header)
         return FATE_LIVE;
     if (!*known) {
-        TupleFate fate = tuple_fate(visit, tuple);
+        TupleFate fate = tuple_fate(pinned, tuple);
         if (fate == FATE_RECENTLY_DEAD || fate == FATE_BEING_DELETED)
-            page_set_prunable(page, tuple_updater(visit->self, tuple));
+            page_set_prunable(page, tuple_updater(pinned->self, tuple));
         *known = (uint8_t)(fate + 1);
     }
     return *known - 1;
@@ -42,7 +42,7 @@ static TupleFate judge(Pruning *pruning, int offset)
 /* heap_prune_chain: everything up to the last dead version goes. */
 static void prune_chain(Pruning *pruning, int root)
 {
-    const HeapPage *page = pruning->visit->page;
+    const HeapPage *page = pruning->pinned->page;
     Item first = page_item(page, root);
     uint16_t chain[MAX_HEAP_TUPLES];
     int length = 0;
@@ -62,7 +62,7 @@ static void prune_chain(Pruning *pruning, int root)
             break;
         if (!tuple_is_hot_updated(tuple))
             break;
-        updater = tuple_updater(pruning->visit->self, tuple);
+        updater = tuple_updater(pruning->pinned->self, tuple);
         offset = tuple->next_offset;
     }
 
@@ -77,9 +77,9 @@ static void prune_chain(Pruning *pruning, int root)
 /* The order decides how often the backend's one remembered XID spares it a visit to pg_xact. */
 static void prune_chains(Pruning *pruning)
 {
-    const HeapPage *page = pruning->visit->page;
+    const HeapPage *page = pruning->pinned->page;
 
-    if (pruning->visit->self->proc.instance->mechanisms.prune_order == PRUNE_ORDER_OFFSET)
+    if (pruning->pinned->self->proc.instance->mechanisms.prune_order == PRUNE_ORDER_OFFSET)
         for (int offset = page->count; offset >= 1; offset--)
             if (item_is_tuple(page_item(page, offset)))
                 judge(pruning, offset);
@@ -101,28 +101,28 @@ static void prune_chains(Pruning *pruning)
 /* Their XID has no hint yet, so pg_xact is asked. */
 static void free_past_garbage(Pruning *pruning, Xid deleter)
 {
-    Visit *visit = pruning->visit;
-    HeapPage *page = visit->page;
+    HeapBuffer *pinned = pruning->pinned;
+    HeapPage *page = pinned->page;
 
-    xid_did_commit(visit->self->xact, deleter);
-    accessor_hint(visit->self, visit->table->heap, visit_change(visit, 0));
+    xid_did_commit(pinned->self->xact, deleter);
+    accessor_hint(pinned->self, pinned->table->heap, heap_buffer_change(pinned, 0));
     pruning->offsets_logged +=
-        2 * page->past_garbage_bytes / tuple_space(visit->table->loaded.row_bytes);
+        2 * page->past_garbage_bytes / tuple_space(pinned->table->loaded.row_bytes);
     page->free_bytes += page->past_garbage_bytes;
     page->past_garbage_bytes = 0;
 }
 
-PruneResult prune_page(Visit *visit, bool counts_left)
+PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
 {
-    Accessor *self = visit->self;
+    Accessor *self = pinned->self;
     const Costs *costs = accessor_costs(self);
-    HeapPage *page = visit->page;
-    Pruning pruning = {.visit = visit};
+    HeapPage *page = pinned->page;
+    Pruning pruning = {.pinned = pinned};
     Xid was_prunable = page->prune_xid;
     bool was_full = page->full;
 
     accessor_spend(self, page->count * costs->tuple_visit +
-                             buffer_lines_ns(&self->buffers, visit->buffer, page->count) /
+                             buffer_lines_ns(&self->buffers, pinned->buffer, page->count) /
                                  costs->line_scan_overlap);
     for (int i = 0; page->items && i < page->count; i++)
         __builtin_prefetch(page->items[i].tuple);
@@ -136,9 +136,9 @@ PruneResult prune_page(Visit *visit, bool counts_left)
         if (self->proc.instance->mechanisms.prune_trims)
             page_trim(page);
         accessor_spend(self, costs->page_zero); /* moving the tuples together is as much work */
-        visit_log(visit, PRUNE_RECORD_BYTES, OFFSET_BYTES * pruning.offsets_logged);
+        heap_buffer_log(pinned, PRUNE_RECORD_BYTES, OFFSET_BYTES * pruning.offsets_logged);
     } else if (was_full || page->prune_xid != was_prunable) {
-        accessor_hint(self, visit->table->heap, visit_change(visit, 0));
+        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
     }
     for (int offset = 1; counts_left && offset <= page->count; offset++) {
         const Tuple *tuple = page_header(page, offset);
@@ -148,25 +148,25 @@ PruneResult prune_page(Visit *visit, bool counts_left)
     return pruning.result;
 }
 
-static bool is_short_of_space(const Visit *visit)
+static bool is_short_of_space(const HeapBuffer *pinned)
 {
-    return prune_is_worthwhile(visit->table, visit->page->full, page_free_space(visit->page));
+    return prune_is_worthwhile(pinned->table, pinned->page->full, page_free_space(pinned->page));
 }
 
-void prune_if_useful(Visit *visit)
+void prune_if_useful(HeapBuffer *pinned)
 {
-    Accessor *self = visit->self;
-    Table *table = visit->table;
+    Accessor *self = pinned->self;
+    Table *table = pinned->table;
 
     if (unlikely(table->observer) &&
-        !page_tag_equal(self->observed_update, (PageTag){table->heap->number, visit->block}))
-        table->observer(table->observer_context, table, visit->block, false);
-    visit->page = table_page(table, visit->block);
-    if (!visit->page || !visit->page->prune_xid || accessor_is_read_only(self) ||
-        !xid_is_before_horizon(self->xact, visit->page->prune_xid) || !is_short_of_space(visit) ||
-        !buffer_try_cleanup_lock(&self->buffers, visit->buffer))
+        !page_tag_equal(self->observed_update, (PageTag){table->heap->number, pinned->block}))
+        table->observer(table->observer_context, table, pinned->block, false);
+    pinned->page = table_page(table, pinned->block);
+    if (!pinned->page || !pinned->page->prune_xid || accessor_is_read_only(self) ||
+        !xid_is_before_horizon(self->xact, pinned->page->prune_xid) || !is_short_of_space(pinned) ||
+        !buffer_try_cleanup_lock(&self->buffers, pinned->buffer))
         return;
-    if (is_short_of_space(visit))
-        table->stats.dead_rows -= larger(prune_page(visit, false).reclaimed, 0);
-    visit_unlock(visit);
+    if (is_short_of_space(pinned))
+        table->stats.dead_rows -= larger(prune_page(pinned, false).reclaimed, 0);
+    heap_buffer_unlock(pinned);
 }

@@ -13,7 +13,7 @@ static inline bool prune_is_worthwhile(const Table *table, bool full, int free_s
 }
 
 /* heap_page_prune_opt: on a page that is pinned and not locked. It never waits. */
-void prune_if_useful(Visit *visit);
+void prune_if_useful(HeapBuffer *pinned);
 
 typedef struct PruneResult {
     int reclaimed;     /* versions removed, less the line pointers newly marked dead */
@@ -21,4 +21,4 @@ typedef struct PruneResult {
 } PruneResult;
 
 /* heap_page_prune, under the cleanup lock. */
-PruneResult prune_page(Visit *visit, bool counts_left);
+PruneResult prune_page(HeapBuffer *pinned, bool counts_left);

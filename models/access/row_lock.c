@@ -44,9 +44,9 @@ static bool xmax_still_matters(Accessor *self, const Tuple *tuple)
     return !lock_only && xid_did_commit(self->xact, tuple_updater(self, tuple));
 }
 
-void row_stamp(Visit *visit, Tuple *tuple, RowLockMode mode, bool is_update)
+void row_stamp(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update)
 {
-    Accessor *self = visit->self;
+    Accessor *self = pinned->self;
     Xact *xact = self->xact;
     MultiXactMember newcomer = {xact_current_xid(xact), (uint8_t)mode, is_update};
     int plain_flags = is_update ? 0 : XMAX_LOCK_ONLY;
@@ -137,16 +137,17 @@ static LockMode tuple_lock_mode(RowLockMode mode)
  * With the page pinned and not locked; through the tuple lock's queue if `queues`. Returns false if
  * the policy forbids waiting.
  */
-static bool wait_for_holder(Visit *visit, Claim *claim, const Tuple *tuple, Xid holder, bool queues)
+static bool wait_for_holder(HeapBuffer *pinned, Claim *claim, const Tuple *tuple, Xid holder,
+                            bool queues)
 {
-    Accessor *self = visit->self;
-    LockTag tag = tuple_tag(visit->table, claim->tid);
+    Accessor *self = pinned->self;
+    LockTag tag = tuple_tag(pinned->table, claim->tid);
     LockMode mode = tuple_lock_mode(claim->mode);
     bool waits = claim->wait_policy == LOCK_WAIT;
     LockResult result = LOCK_GRANTED;
 
     self->proc.awaited_row =
-        (AwaitedRow){visit->table->relation, visit->table->store.kept > 0 ? tuple->values[0] : 0};
+        (AwaitedRow){pinned->table->relation, pinned->table->store.kept > 0 ? tuple->values[0] : 0};
     if (queues && !claim->has_tuple_lock) {
         result = lock_acquire(self->locker, tag, mode, waits);
         claim->has_tuple_lock = result == LOCK_GRANTED;
@@ -161,23 +162,23 @@ static bool wait_for_holder(Visit *visit, Claim *claim, const Tuple *tuple, Xid 
         instance_fail(&self->proc,
                       "could not obtain lock on row in relation \"%s\", which aborts a pgbench "
                       "client; leave out NOWAIT, or write SKIP LOCKED",
-                      visit->table->definition->name);
+                      pinned->table->definition->name);
     return result == LOCK_GRANTED;
 }
 
-void row_claim_finish(Visit *visit, Claim *claim)
+void row_claim_finish(HeapBuffer *pinned, Claim *claim)
 {
     if (claim->has_tuple_lock)
-        lock_release(visit->self->locker, tuple_tag(visit->table, claim->tid),
+        lock_release(pinned->self->locker, tuple_tag(pinned->table, claim->tid),
                      tuple_lock_mode(claim->mode));
     claim->has_tuple_lock = false;
 }
 
-static ClaimResult report_superseded(Accessor *self, Claim *claim)
+static TmResult report_superseded(Accessor *self, Claim *claim)
 {
     claim->successor = tuple_next(claim->tuple);
     claim->updater = tuple_updater(self, claim->tuple);
-    return claim->tuple->next_offset ? CLAIM_UPDATED : CLAIM_DELETED;
+    return claim->tuple->next_offset ? TM_UPDATED : TM_DELETED;
 }
 
 static bool same_xmax(const Tuple *one, const Tuple *other)
@@ -188,10 +189,10 @@ static bool same_xmax(const Tuple *one, const Tuple *other)
 }
 
 /* The version at `tid`, if it is the one that `updater` made. */
-static Tuple *successor_at(Visit *visit, Tid tid, Xid updater)
+static Tuple *successor_at(HeapBuffer *pinned, Tid tid, Xid updater)
 {
-    const Tuple *header = visit->page ? page_header(visit->page, tid_offset(tid)) : NULL;
-    return header && header->xmin == updater ? table_own_tuple(visit->table, visit->page, tid)
+    const Tuple *header = pinned->page ? page_header(pinned->page, tid_offset(tid)) : NULL;
+    return header && header->xmin == updater ? table_own_tuple(pinned->table, pinned->page, tid)
                                              : NULL;
 }
 
@@ -203,18 +204,19 @@ static bool did_abort(Xact *xact, Xid xid)
 }
 
 /* One step of lock_later_versions, with the page locked. Sets *next unless the chain ends here. */
-static bool lock_later_version(Visit *visit, Tid tid, Xid *updater, RowLockMode mode, Tid *next)
+static bool lock_later_version(HeapBuffer *pinned, Tid tid, Xid *updater, RowLockMode mode,
+                               Tid *next)
 {
-    Accessor *self = visit->self;
+    Accessor *self = pinned->self;
     Holders holders = {0};
     Tuple *tuple;
 
-    while ((tuple = successor_at(visit, tid, *updater)) && !did_abort(self->xact, tuple->xmin)) {
+    while ((tuple = successor_at(pinned, tid, *updater)) && !did_abort(self->xact, tuple->xmin)) {
         holders = tuple->flags & XMAX_INVALID ? (Holders){0} : inspect_holders(self, tuple, mode);
         if (holders.blocker && xid_is_in_progress(self->xact, holders.blocker)) {
-            visit_unlock(visit);
+            heap_buffer_unlock(pinned);
             accessor_wait_for(self, holders.blocker);
-            visit_lock(visit);
+            heap_buffer_lock(pinned);
             continue;
         }
         if (!(tuple->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) &&
@@ -222,8 +224,8 @@ static bool lock_later_version(Visit *visit, Tid tid, Xid *updater, RowLockMode 
             xid_did_commit(self->xact, tuple_updater(self, tuple)))
             return false;
         if (!holders.own_mode) {
-            row_stamp(visit, tuple, mode, false);
-            visit_log(visit, LOCK_RECORD_BYTES, 0);
+            row_stamp(pinned, tuple, mode, false);
+            heap_buffer_log(pinned, LOCK_RECORD_BYTES, 0);
         }
         *next = tuple->flags & XMAX_LOCK_ONLY ? 0 : tuple_next(tuple);
         *updater = tuple_updater(self, tuple);
@@ -243,31 +245,31 @@ static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updat
     bool locked = true;
 
     for (Tid tid = tuple_next(updated); tid_offset(tid) && tid_block(tid) < table->heap->blocks;) {
-        Visit visit = visit_begin(self, table, tid_block(tid), NULL);
+        HeapBuffer pinned = heap_buffer_read(self, table, tid_block(tid), NULL);
         Tid next = 0;
-        visit_share(&visit);
-        visit_unlock(&visit);
-        visit_lock(&visit);
-        locked = lock_later_version(&visit, tid, &updater, mode, &next);
-        visit_unlock(&visit);
-        visit_end(&visit);
+        heap_buffer_share(&pinned);
+        heap_buffer_unlock(&pinned);
+        heap_buffer_lock(&pinned);
+        locked = lock_later_version(&pinned, tid, &updater, mode, &next);
+        heap_buffer_unlock(&pinned);
+        heap_buffer_release(&pinned);
         tid = next;
     }
     return locked;
 }
 
-ClaimResult row_claim(Visit *visit, Claim *claim)
+TmResult row_claim(HeapBuffer *pinned, Claim *claim)
 {
-    Accessor *self = visit->self;
-    Tuple *tuple = claim->tuple = table_own_tuple(visit->table, visit->page, claim->tid);
+    Accessor *self = pinned->self;
+    Tuple *tuple = claim->tuple = table_own_tuple(pinned->table, pinned->page, claim->tid);
 
     for (;;) {
         accessor_spend(self, accessor_costs(self)->tuple_visit);
-        TupleState state = tuple_state_for_update(visit, tuple);
+        TupleState state = tuple_state_for_update(pinned, tuple);
         if (state == TUPLE_FREE)
-            return CLAIM_GRANTED;
+            return TM_OK;
         if (state == TUPLE_SELF_MODIFIED || state == TUPLE_INVISIBLE)
-            return CLAIM_SELF_MODIFIED;
+            return TM_SELF_MODIFIED;
         if (state == TUPLE_SUPERSEDED &&
             (claim->to_modify || update_conflicts(self, tuple, claim->mode)))
             return report_superseded(self, claim);
@@ -275,61 +277,61 @@ ClaimResult row_claim(Visit *visit, Claim *claim)
         /* A locker reads the members with the page unlocked; an updater does not. */
         Tuple seen = *tuple;
         if (!claim->to_modify)
-            visit_unlock(visit);
+            heap_buffer_unlock(pinned);
         Holders holders = inspect_holders(self, &seen, claim->mode);
         if (claim->to_modify && !holders.blocker) {
             if (seen.flags & XMAX_LOCK_ONLY ||
-                tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED)
-                return CLAIM_GRANTED;
+                tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED)
+                return TM_OK;
             continue;
         }
         if (claim->to_modify)
-            visit_unlock(visit);
+            heap_buffer_unlock(pinned);
 
         bool held = !claim->to_modify && holders.own_mode >= (int)claim->mode;
         /* One that holds a weaker lock skips the queue, whose head may be waiting for it. */
         bool refused = !held && holders.blocker &&
-                       !wait_for_holder(visit, claim, tuple, holders.blocker, !holders.own_mode);
+                       !wait_for_holder(pinned, claim, tuple, holders.blocker, !holders.own_mode);
         bool superseded = !held && !refused && claim->locks_later_versions &&
                           !(seen.flags & XMAX_LOCK_ONLY) &&
-                          !lock_later_versions(self, visit->table, &seen, claim->mode);
-        visit_lock(visit);
+                          !lock_later_versions(self, pinned->table, &seen, claim->mode);
+        heap_buffer_lock(pinned);
         if (held || refused)
-            return held ? CLAIM_ALREADY_HELD : CLAIM_WOULD_BLOCK;
+            return held ? TM_ALREADY_LOCKED : TM_WOULD_BLOCK;
         if (superseded)
             return report_superseded(self, claim);
         if (!same_xmax(tuple, &seen))
             continue;
         if (holders.blocker && !(seen.flags & XMAX_IS_MULTI))
-            tuple_hint_xmax(visit, tuple);
+            tuple_hint_xmax(pinned, tuple);
         /* An updater among the members may have ended since the state was read. */
         if (!holders.blocker &&
             (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, claim->mode) ||
-             tuple_state_for_update(visit, tuple) != TUPLE_SUPERSEDED ||
+             tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED ||
              !update_conflicts(self, tuple, claim->mode)))
-            return CLAIM_GRANTED;
+            return TM_OK;
     }
 }
 
 /* ---- Locking ---- */
 
 /* heap_lock_tuple. The page stays pinned. */
-static ClaimResult lock_version(Accessor *self, Table *table, Claim *claim, Visit *visit)
+static TmResult lock_version(Accessor *self, Table *table, Claim *claim, HeapBuffer *pinned)
 {
-    *visit = visit_begin(self, table, tid_block(claim->tid), NULL);
-    Buffer *map = visibility_map_prepare(visit);
+    *pinned = heap_buffer_read(self, table, tid_block(claim->tid), NULL);
+    Buffer *map = visibility_map_prepare(pinned);
 
-    visit_lock(visit);
-    ClaimResult result = row_claim(visit, claim);
-    if (result == CLAIM_GRANTED) {
-        row_stamp(visit, claim->tuple, claim->mode, false);
-        visibility_map_finish(visit, map, false);
-        visit_log(visit, LOCK_RECORD_BYTES, 0);
+    heap_buffer_lock(pinned);
+    TmResult result = row_claim(pinned, claim);
+    if (result == TM_OK) {
+        row_stamp(pinned, claim->tuple, claim->mode, false);
+        visibility_map_finish(pinned, map, false);
+        heap_buffer_log(pinned, LOCK_RECORD_BYTES, 0);
     } else if (map) {
         buffer_release(&self->buffers, map);
     }
-    visit_unlock(visit);
-    row_claim_finish(visit, claim);
+    heap_buffer_unlock(pinned);
+    row_claim_finish(pinned, claim);
     return result;
 }
 
@@ -337,47 +339,47 @@ static ClaimResult lock_version(Accessor *self, Table *table, Claim *claim, Visi
  * Moves claim->tid down the chain to a version that no running transaction has updated. Those
  * are waited for by XID, with no tuple lock, so all such waiters wake together.
  */
-static ClaimResult find_newest(Accessor *self, Table *table, Claim *claim)
+static TmResult find_newest(Accessor *self, Table *table, Claim *claim)
 {
     for (claim->tid = claim->successor; tid_block(claim->tid) < table->heap->blocks;) {
-        Visit visit = visit_begin(self, table, tid_block(claim->tid), NULL);
-        visit_share(&visit);
+        HeapBuffer pinned = heap_buffer_read(self, table, tid_block(claim->tid), NULL);
+        heap_buffer_share(&pinned);
         accessor_spend(self, accessor_costs(self)->tuple_visit +
-                                 buffer_lines_ns(&self->buffers, visit.buffer, 2));
-        Tuple *tuple = successor_at(&visit, claim->tid, claim->updater);
+                                 buffer_lines_ns(&self->buffers, pinned.buffer, 2));
+        Tuple *tuple = successor_at(&pinned, claim->tid, claim->updater);
         Xid pending = INVALID_XID;
-        bool present = tuple && tuple_is_present(&visit, tuple, &pending);
+        bool present = tuple && tuple_is_present(&pinned, tuple, &pending);
         Tid next = tuple && !present ? tuple_next(tuple) : 0;
         if (tid_offset(next))
             claim->updater = tuple_updater(self, tuple);
-        visit_unlock(&visit);
+        heap_buffer_unlock(&pinned);
 
-        bool refused = pending && !wait_for_holder(&visit, claim, tuple, pending, false);
-        visit_end(&visit);
+        bool refused = pending && !wait_for_holder(&pinned, claim, tuple, pending, false);
+        heap_buffer_release(&pinned);
         if (refused)
-            return CLAIM_WOULD_BLOCK;
+            return TM_WOULD_BLOCK;
         if (present && !pending)
-            return CLAIM_GRANTED;
+            return TM_OK;
         if (!present && !tid_offset(next))
             break;
         if (!present)
             claim->tid = next;
     }
-    return CLAIM_DELETED;
+    return TM_DELETED;
 }
 
-ClaimResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, Visit *visit)
+TmResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, HeapBuffer *pinned)
 {
     xact_current_xid(self->xact);
     for (;;) {
-        ClaimResult result = lock_version(self, table, claim, visit);
-        if (result == CLAIM_GRANTED || result == CLAIM_ALREADY_HELD)
+        TmResult result = lock_version(self, table, claim, pinned);
+        if (result == TM_OK || result == TM_ALREADY_LOCKED)
             return result;
-        visit_end(visit);
-        if (result != CLAIM_UPDATED || !follow)
+        heap_buffer_release(pinned);
+        if (result != TM_UPDATED || !follow)
             return result;
         result = find_newest(self, table, claim);
-        if (result != CLAIM_GRANTED)
+        if (result != TM_OK)
             return result;
     }
 }

@@ -12,14 +12,14 @@
 /* The WAL record of a row lock. */
 enum { LOCK_RECORD_BYTES = 54 };
 
-typedef enum ClaimResult {
-    CLAIM_GRANTED,
-    CLAIM_ALREADY_HELD,
-    CLAIM_SELF_MODIFIED, /* by this same command */
-    CLAIM_UPDATED,       /* by a transaction that committed */
-    CLAIM_DELETED,
-    CLAIM_WOULD_BLOCK,
-} ClaimResult;
+typedef enum TmResult {
+    TM_OK,
+    TM_ALREADY_LOCKED,
+    TM_SELF_MODIFIED, /* by this same command */
+    TM_UPDATED,       /* by a transaction that committed */
+    TM_DELETED,
+    TM_WOULD_BLOCK,
+} TmResult;
 
 typedef struct Claim {
     Tid tid;
@@ -36,17 +36,17 @@ typedef struct Claim {
 } Claim;
 
 /* Waits until nobody conflicts. The page is locked exclusively before and after, not in between. */
-ClaimResult row_claim(Visit *visit, Claim *claim);
+TmResult row_claim(HeapBuffer *pinned, Claim *claim);
 
 /* compute_new_xmax_infomask: adds this transaction to the xmax of a tuple that it has claimed. */
-void row_stamp(Visit *visit, Tuple *tuple, RowLockMode mode, bool is_update);
+void row_stamp(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update);
 
 /* After the page is unlocked: lets the next waiter in. */
-void row_claim_finish(Visit *visit, Claim *claim);
+void row_claim_finish(HeapBuffer *pinned, Claim *claim);
 
 /*
  * heapam_tuple_lock: locks the version at claim->tid. With `follow`, as at READ COMMITTED, it goes
- * down the update chain, and leaves the newest version in claim->tid. `visit` is that version's
+ * down the update chain, and leaves the newest version in claim->tid. `pinned` is that version's
  * page, pinned, if the lock was granted or already held.
  */
-ClaimResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, Visit *visit);
+TmResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, HeapBuffer *pinned);

@@ -1,6 +1,6 @@
 #include "models/access/table.h"
 
-#include "models/access/btree.h"
+#include "models/access/nbtree/btree.h"
 #include "models/access/page_image.h"
 #include "models/access/past.h"
 

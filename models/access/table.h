@@ -94,56 +94,56 @@ typedef struct OpenTable {
 } OpenTable;
 
 /* A heap page that a process has pinned. */
-typedef struct Visit {
+typedef struct HeapBuffer {
     Accessor *self;
     Table *table;
     Block block;
     Buffer *buffer;
     HeapPage *page; /* as table_page found it when the lock was last taken */
     bool searched;  /* a tuple has been looked up on it */
-} Visit;
+} HeapBuffer;
 
-static inline Visit visit_begin(Accessor *self, Table *table, Block block, Ring *ring)
+static inline HeapBuffer heap_buffer_read(Accessor *self, Table *table, Block block, Ring *ring)
 {
-    return (Visit){self, table, block, buffer_read(&self->buffers, table->heap, block, ring),
-                   NULL, false};
+    return (HeapBuffer){self, table, block, buffer_read(&self->buffers, table->heap, block, ring),
+                        NULL, false};
 }
 
-static inline void visit_share(Visit *visit)
+static inline void heap_buffer_share(HeapBuffer *pinned)
 {
-    buffer_lock(&visit->self->buffers, visit->buffer, LW_SHARED);
-    visit->page = table_page(visit->table, visit->block);
+    buffer_lock(&pinned->self->buffers, pinned->buffer, LW_SHARED);
+    pinned->page = table_page(pinned->table, pinned->block);
 }
 
 /* Takes the exclusive lock, after which `page` is never NULL. */
-static inline void visit_lock(Visit *visit)
+static inline void heap_buffer_lock(HeapBuffer *pinned)
 {
-    buffer_lock(&visit->self->buffers, visit->buffer, LW_EXCLUSIVE);
-    visit->page = table_store_page(visit->table, visit->block);
+    buffer_lock(&pinned->self->buffers, pinned->buffer, LW_EXCLUSIVE);
+    pinned->page = table_store_page(pinned->table, pinned->block);
 }
 
-static inline void visit_unlock(Visit *visit)
+static inline void heap_buffer_unlock(HeapBuffer *pinned)
 {
-    buffer_unlock(&visit->self->buffers, visit->buffer);
+    buffer_unlock(&pinned->self->buffers, pinned->buffer);
 }
 
 /* Unpins the page, if there is one. */
-static inline void visit_end(Visit *visit)
+static inline void heap_buffer_release(HeapBuffer *pinned)
 {
-    if (visit->buffer)
-        buffer_release(&visit->self->buffers, visit->buffer);
-    visit->buffer = NULL;
+    if (pinned->buffer)
+        buffer_release(&pinned->self->buffers, pinned->buffer);
+    pinned->buffer = NULL;
 }
 
-static inline PageChange visit_change(const Visit *visit, int data_bytes)
+static inline PageChange heap_buffer_change(const HeapBuffer *pinned, int data_bytes)
 {
-    return (PageChange){visit->buffer, &visit->page->lsn, data_bytes, visit->page->free_bytes,
+    return (PageChange){pinned->buffer, &pinned->page->lsn, data_bytes, pinned->page->free_bytes,
                         false};
 }
 
 /* Logs a change to this page alone. */
-static inline void visit_log(Visit *visit, int bytes, int data_bytes)
+static inline void heap_buffer_log(HeapBuffer *pinned, int bytes, int data_bytes)
 {
-    PageChange change = visit_change(visit, data_bytes);
-    accessor_log(visit->self, visit->table->heap, bytes, &change, 1);
+    PageChange change = heap_buffer_change(pinned, data_bytes);
+    accessor_log(pinned->self, pinned->table->heap, bytes, &change, 1);
 }

@@ -1,6 +1,6 @@
 #include "models/access/vacuum.h"
 
-#include "models/access/btree.h"
+#include "models/access/nbtree/btree.h"
 #include "models/access/prune.h"
 #include "models/access/visibility.h"
 #include "models/access/visibility_map.h"
@@ -88,64 +88,64 @@ static bool pause_between_pages(void *context)
 }
 
 /* heap_page_is_all_visible */
-static bool is_visible_to_all(Visit *visit)
+static bool is_visible_to_all(HeapBuffer *pinned)
 {
     const Tuple *previous = NULL;
-    for (int offset = 1; offset <= visit->page->count; offset++) {
-        Tuple *tuple = page_header(visit->page, offset);
-        if (page_item(visit->page, offset).code == ITEM_DEAD)
+    for (int offset = 1; offset <= pinned->page->count; offset++) {
+        Tuple *tuple = page_header(pinned->page, offset);
+        if (page_item(pinned->page, offset).code == ITEM_DEAD)
             return false;
         if (!tuple || tuple == previous)
             continue;
         previous = tuple;
-        if (tuple_fate(visit, tuple) != FATE_LIVE || !(tuple->flags & XMIN_COMMITTED) ||
-            (tuple->xmin != FROZEN_XID && !xid_is_before_horizon(visit->self->xact, tuple->xmin)))
+        if (tuple_fate(pinned, tuple) != FATE_LIVE || !(tuple->flags & XMIN_COMMITTED) ||
+            (tuple->xmin != FROZEN_XID && !xid_is_before_horizon(pinned->self->xact, tuple->xmin)))
             return false;
     }
     return true;
 }
 
 /* Sets the page all-visible if it is, unlocks it, and tells the free space map. */
-static void finish_page(Visit *visit)
+static void finish_page(HeapBuffer *pinned)
 {
-    Accessor *self = visit->self;
-    int free_space = page_free_space(visit->page);
+    Accessor *self = pinned->self;
+    int free_space = page_free_space(pinned->page);
 
-    if (!visit->page->all_visible && is_visible_to_all(visit)) {
-        Buffer *map = visibility_map_read(self, visit->table, visit->block);
+    if (!pinned->page->all_visible && is_visible_to_all(pinned)) {
+        Buffer *map = visibility_map_read(self, pinned->table, pinned->block);
         buffer_lock(&self->buffers, map, LW_EXCLUSIVE);
         buffer_mark_dirty(&self->buffers, map, 0);
-        accessor_hint(self, visit->table->heap, visit_change(visit, 0));
-        accessor_log(self, visit->table->heap, VISIBLE_RECORD_BYTES, NULL, 0);
+        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
+        accessor_log(self, pinned->table->heap, VISIBLE_RECORD_BYTES, NULL, 0);
         buffer_unlock_release(&self->buffers, map);
-        visit->page->all_visible = true;
+        pinned->page->all_visible = true;
     }
-    visit_unlock(visit);
-    visit_end(visit);
-    free_space_record(self, &visit->table->free_space, visit->block, free_space);
+    heap_buffer_unlock(pinned);
+    heap_buffer_release(pinned);
+    free_space_record(self, &pinned->table->free_space, pinned->block, free_space);
 }
 
 /* lazy_vacuum_heap_page */
-static void free_doomed(Visit *visit)
+static void free_doomed(HeapBuffer *pinned)
 {
     int freed = 0;
-    for (int offset = 1; offset <= visit->page->count; offset++) {
-        if (page_item(visit->page, offset).code == ITEM_DOOMED) {
-            page_clear_item(&visit->table->store, visit->page, offset, ITEM_UNUSED);
+    for (int offset = 1; offset <= pinned->page->count; offset++) {
+        if (page_item(pinned->page, offset).code == ITEM_DOOMED) {
+            page_clear_item(&pinned->table->store, pinned->page, offset, ITEM_UNUSED);
             freed++;
         }
     }
-    page_trim(visit->page);
-    visit_log(visit, VACUUM_RECORD_BYTES, OFFSET_BYTES * freed);
+    page_trim(pinned->page);
+    heap_buffer_log(pinned, VACUUM_RECORD_BYTES, OFFSET_BYTES * freed);
 }
 
-static bool doom_dead_items(Visit *visit)
+static bool doom_dead_items(HeapBuffer *pinned)
 {
     bool any = false;
-    for (int offset = 1; offset <= visit->page->count; offset++) {
-        uintptr_t code = page_item(visit->page, offset).code;
+    for (int offset = 1; offset <= pinned->page->count; offset++) {
+        uintptr_t code = page_item(pinned->page, offset).code;
         if (code == ITEM_DEAD || code == ITEM_DOOMED) {
-            page_set_item(&visit->table->store, visit->page, offset, (Item){.code = ITEM_DOOMED});
+            page_set_item(&pinned->table->store, pinned->page, offset, (Item){.code = ITEM_DOOMED});
             any = true;
         }
     }
@@ -162,27 +162,27 @@ static bool cleans_indexes(const Table *table)
 static void scan_page(Vacuum *vacuum, Block block)
 {
     Accessor *self = vacuum->self;
-    Visit visit = visit_begin(self, vacuum->table, block, vacuum->ring);
+    HeapBuffer pinned = heap_buffer_read(self, vacuum->table, block, vacuum->ring);
 
-    if (!buffer_try_cleanup_lock(&self->buffers, visit.buffer)) {
-        visit_end(&visit);
+    if (!buffer_try_cleanup_lock(&self->buffers, pinned.buffer)) {
+        heap_buffer_release(&pinned);
         return;
     }
-    visit.page = table_store_page(vacuum->table, block);
-    vacuum->dead_left += prune_page(&visit, true).recently_dead;
-    if (doom_dead_items(&visit)) {
+    pinned.page = table_store_page(vacuum->table, block);
+    vacuum->dead_left += prune_page(&pinned, true).recently_dead;
+    if (doom_dead_items(&pinned)) {
         if (vacuum->table->definition->indexes.count > 0) {
             VECTOR_ADD(self->arena, vacuum->doomed) = block;
-            int free_space = page_free_space(visit.page);
-            visit_unlock(&visit);
-            visit_end(&visit);
+            int free_space = page_free_space(pinned.page);
+            heap_buffer_unlock(&pinned);
+            heap_buffer_release(&pinned);
             if (!cleans_indexes(vacuum->table))
                 free_space_record(self, &vacuum->table->free_space, block, free_space);
             return;
         }
-        free_doomed(&visit);
+        free_doomed(&pinned);
     }
-    finish_page(&visit);
+    finish_page(&pinned);
 }
 
 static void scan_heap(Vacuum *vacuum, Block blocks)
@@ -220,10 +220,10 @@ static void vacuum_indexes_and_heap(Vacuum *vacuum, Block blocks)
 
     /* lazy_vacuum_heap_rel */
     for (int i = 0; removes && i < vacuum->doomed.count && pause_between_pages(vacuum); i++) {
-        Visit visit = visit_begin(self, table, vacuum->doomed.items[i], vacuum->ring);
-        visit_lock(&visit);
-        free_doomed(&visit);
-        finish_page(&visit);
+        HeapBuffer pinned = heap_buffer_read(self, table, vacuum->doomed.items[i], vacuum->ring);
+        heap_buffer_lock(&pinned);
+        free_doomed(&pinned);
+        finish_page(&pinned);
     }
 }
 
@@ -269,8 +269,8 @@ static void truncate_tail(Vacuum *vacuum)
     /* count_nondeletable_pages reads the tail again, backwards. */
     Block kept = blocks_in_use(table);
     for (Block block = table->heap->blocks; block > kept; block--) {
-        Visit visit = visit_begin(self, table, block - 1, vacuum->ring);
-        visit_end(&visit);
+        HeapBuffer pinned = heap_buffer_read(self, table, block - 1, vacuum->ring);
+        heap_buffer_release(&pinned);
         table_forget_page(table, block - 1);
     }
     table->loaded.pages = (Block)smaller(table->loaded.pages, kept);

@@ -1,43 +1,43 @@
 #include "models/access/visibility.h"
 
 /* SetHintBits. `committed` is the XID that the hint says committed, if it says so of any. */
-static void set_hint(Visit *visit, Tuple *tuple, int hint, Xid committed)
+static void set_hint(HeapBuffer *pinned, Tuple *tuple, int hint, Xid committed)
 {
-    Accessor *self = visit->self;
-    const Fork *fork = visit->table->heap;
+    Accessor *self = pinned->self;
+    const Fork *fork = pinned->table->heap;
 
     if (committed && fork->logged) {
         Lsn commit = xid_commit_lsn(self->xact, committed);
-        if (commit > visit->page->lsn && wal_needs_flush(self->storage->wal, commit))
+        if (commit > pinned->page->lsn && wal_needs_flush(self->storage->wal, commit))
             return;
     }
     tuple->flags |= hint;
-    accessor_hint(self, fork, visit_change(visit, 0));
+    accessor_hint(self, fork, heap_buffer_change(pinned, 0));
 }
 
 /* For an XID that has ended: asks pg_xact, and leaves a hint. */
-static bool resolve_xmin(Visit *visit, Tuple *tuple)
+static bool resolve_xmin(HeapBuffer *pinned, Tuple *tuple)
 {
-    bool committed = xid_did_commit(visit->self->xact, tuple->xmin);
-    set_hint(visit, tuple, committed ? XMIN_COMMITTED : XMIN_INVALID, committed ? tuple->xmin : 0);
+    bool committed = xid_did_commit(pinned->self->xact, tuple->xmin);
+    set_hint(pinned, tuple, committed ? XMIN_COMMITTED : XMIN_INVALID, committed ? tuple->xmin : 0);
     return committed;
 }
 
-static bool resolve_xmax(Visit *visit, Tuple *tuple)
+static bool resolve_xmax(HeapBuffer *pinned, Tuple *tuple)
 {
-    bool committed = xid_did_commit(visit->self->xact, tuple->xmax);
-    set_hint(visit, tuple, committed ? XMAX_COMMITTED : XMAX_INVALID, committed ? tuple->xmax : 0);
+    bool committed = xid_did_commit(pinned->self->xact, tuple->xmax);
+    set_hint(pinned, tuple, committed ? XMAX_COMMITTED : XMAX_INVALID, committed ? tuple->xmax : 0);
     return committed;
 }
 
-void tuple_hint_xmax(Visit *visit, Tuple *tuple)
+void tuple_hint_xmax(HeapBuffer *pinned, Tuple *tuple)
 {
     if (tuple->flags & (XMAX_COMMITTED | XMAX_INVALID))
         return;
     if (tuple->flags & XMAX_LOCK_ONLY)
-        set_hint(visit, tuple, XMAX_INVALID, INVALID_XID);
+        set_hint(pinned, tuple, XMAX_INVALID, INVALID_XID);
     else
-        resolve_xmax(visit, tuple);
+        resolve_xmax(pinned, tuple);
 }
 
 Xid tuple_updater(Accessor *self, const Tuple *tuple)
@@ -76,9 +76,9 @@ static bool committed_too_late(Accessor *self, Xid xid)
            snapshot_sees_running(self->xact, xid);
 }
 
-static bool snapshot_sees_insert(Visit *visit, Tuple *tuple)
+static bool snapshot_sees_insert(HeapBuffer *pinned, Tuple *tuple)
 {
-    Accessor *self = visit->self;
+    Accessor *self = pinned->self;
 
     if (tuple->flags & XMIN_COMMITTED)
         return tuple->xmin == FROZEN_XID || !snapshot_sees_running(self->xact, tuple->xmin);
@@ -86,13 +86,13 @@ static bool snapshot_sees_insert(Visit *visit, Tuple *tuple)
         return false;
     if (xact_owns(self->xact, tuple->xmin))
         return !inserted_by_this_command(self, tuple);
-    return !unhinted_is_running(self, tuple->xmin) && resolve_xmin(visit, tuple) &&
+    return !unhinted_is_running(self, tuple->xmin) && resolve_xmin(pinned, tuple) &&
            !committed_too_late(self, tuple->xmin);
 }
 
-static bool snapshot_sees_delete(Visit *visit, Tuple *tuple)
+static bool snapshot_sees_delete(HeapBuffer *pinned, Tuple *tuple)
 {
-    Accessor *self = visit->self;
+    Accessor *self = pinned->self;
 
     if (has_no_updater(tuple))
         return false;
@@ -105,21 +105,21 @@ static bool snapshot_sees_delete(Visit *visit, Tuple *tuple)
     if (unhinted_is_running(self, updater))
         return false;
     bool committed = tuple->flags & XMAX_IS_MULTI ? xid_did_commit(self->xact, updater)
-                                                  : resolve_xmax(visit, tuple);
+                                                  : resolve_xmax(pinned, tuple);
     return committed && !committed_too_late(self, updater);
 }
 
-bool tuple_check_mvcc(Visit *visit, Tuple *tuple)
+bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple)
 {
-    return snapshot_sees_insert(visit, tuple) && !snapshot_sees_delete(visit, tuple);
+    return snapshot_sees_insert(pinned, tuple) && !snapshot_sees_delete(pinned, tuple);
 }
 
 /* What has become of an XID by now, whatever the snapshot. */
 typedef enum XidState { XID_OWN, XID_RUNNING, XID_COMMITTED, XID_ABORTED } XidState;
 
-static XidState inserter_state(Visit *visit, Tuple *tuple)
+static XidState inserter_state(HeapBuffer *pinned, Tuple *tuple)
 {
-    Xact *xact = visit->self->xact;
+    Xact *xact = pinned->self->xact;
 
     if (tuple->flags & (XMIN_COMMITTED | XMIN_INVALID))
         return tuple->flags & XMIN_COMMITTED ? XID_COMMITTED : XID_ABORTED;
@@ -127,15 +127,15 @@ static XidState inserter_state(Visit *visit, Tuple *tuple)
         return XID_OWN;
     if (xid_is_in_progress(xact, tuple->xmin))
         return XID_RUNNING;
-    return resolve_xmin(visit, tuple) ? XID_COMMITTED : XID_ABORTED;
+    return resolve_xmin(pinned, tuple) ? XID_COMMITTED : XID_ABORTED;
 }
 
 /* The tuple must have an updater. */
-static XidState updater_state(Visit *visit, Tuple *tuple, Xid *updater)
+static XidState updater_state(HeapBuffer *pinned, Tuple *tuple, Xid *updater)
 {
-    Xact *xact = visit->self->xact;
+    Xact *xact = pinned->self->xact;
 
-    *updater = tuple_updater(visit->self, tuple);
+    *updater = tuple_updater(pinned->self, tuple);
     if (tuple->flags & XMAX_COMMITTED)
         return XID_COMMITTED;
     if (xact_owns(xact, *updater))
@@ -143,14 +143,14 @@ static XidState updater_state(Visit *visit, Tuple *tuple, Xid *updater)
     if (xid_is_in_progress(xact, *updater))
         return XID_RUNNING;
     bool committed =
-        tuple->flags & XMAX_IS_MULTI ? xid_did_commit(xact, *updater) : resolve_xmax(visit, tuple);
+        tuple->flags & XMAX_IS_MULTI ? xid_did_commit(xact, *updater) : resolve_xmax(pinned, tuple);
     return committed ? XID_COMMITTED : XID_ABORTED;
 }
 
 /* For an xmax without a live updater: whether a locker still runs. If none does, hints so. */
-static bool is_still_locked(Visit *visit, Tuple *tuple)
+static bool is_still_locked(HeapBuffer *pinned, Tuple *tuple)
 {
-    Xact *xact = visit->self->xact;
+    Xact *xact = pinned->self->xact;
 
     if (tuple->flags & XMAX_INVALID)
         return false;
@@ -158,13 +158,13 @@ static bool is_still_locked(Visit *visit, Tuple *tuple)
             ? multixact_is_running(xact, tuple->xmax, tuple->flags & XMAX_LOCK_ONLY)
             : xact_owns(xact, tuple->xmax) || xid_is_in_progress(xact, tuple->xmax))
         return true;
-    set_hint(visit, tuple, XMAX_INVALID, INVALID_XID);
+    set_hint(pinned, tuple, XMAX_INVALID, INVALID_XID);
     return false;
 }
 
-bool tuple_is_present(Visit *visit, Tuple *tuple, Xid *pending)
+bool tuple_is_present(HeapBuffer *pinned, Tuple *tuple, Xid *pending)
 {
-    XidState inserter = inserter_state(visit, tuple);
+    XidState inserter = inserter_state(pinned, tuple);
     *pending = inserter == XID_RUNNING ? tuple->xmin : INVALID_XID;
     if (inserter == XID_ABORTED)
         return false;
@@ -172,22 +172,22 @@ bool tuple_is_present(Visit *visit, Tuple *tuple, Xid *pending)
         return true;
 
     Xid updater;
-    XidState state = updater_state(visit, tuple, &updater);
+    XidState state = updater_state(pinned, tuple, &updater);
     if (state == XID_RUNNING)
         *pending = updater;
     return state == XID_RUNNING || state == XID_ABORTED;
 }
 
-TupleState tuple_state_for_update(Visit *visit, Tuple *tuple)
+TupleState tuple_state_for_update(HeapBuffer *pinned, Tuple *tuple)
 {
-    XidState inserter = inserter_state(visit, tuple);
+    XidState inserter = inserter_state(pinned, tuple);
     if (inserter == XID_RUNNING || inserter == XID_ABORTED ||
-        (inserter == XID_OWN && inserted_by_this_command(visit->self, tuple)))
+        (inserter == XID_OWN && inserted_by_this_command(pinned->self, tuple)))
         return TUPLE_INVISIBLE;
 
     if (!has_no_updater(tuple)) {
         Xid updater;
-        switch (updater_state(visit, tuple, &updater)) {
+        switch (updater_state(pinned, tuple, &updater)) {
         case XID_OWN:
             return TUPLE_SELF_MODIFIED;
         case XID_RUNNING:
@@ -198,25 +198,25 @@ TupleState tuple_state_for_update(Visit *visit, Tuple *tuple)
             break;
         }
     }
-    return is_still_locked(visit, tuple) ? TUPLE_BEING_MODIFIED : TUPLE_FREE;
+    return is_still_locked(pinned, tuple) ? TUPLE_BEING_MODIFIED : TUPLE_FREE;
 }
 
-TupleFate tuple_fate(Visit *visit, Tuple *tuple)
+TupleFate tuple_fate(HeapBuffer *pinned, Tuple *tuple)
 {
-    XidState inserter = inserter_state(visit, tuple);
+    XidState inserter = inserter_state(pinned, tuple);
     if (inserter != XID_COMMITTED)
         return inserter == XID_ABORTED ? FATE_DEAD : FATE_BEING_INSERTED;
 
     if (!has_no_updater(tuple)) {
         Xid updater;
-        XidState state = updater_state(visit, tuple, &updater);
+        XidState state = updater_state(pinned, tuple, &updater);
         if (state == XID_COMMITTED)
-            return xid_is_before_horizon(visit->self->xact, updater) ? FATE_DEAD
-                                                                     : FATE_RECENTLY_DEAD;
+            return xid_is_before_horizon(pinned->self->xact, updater) ? FATE_DEAD
+                                                                      : FATE_RECENTLY_DEAD;
         if (state != XID_ABORTED)
             return FATE_BEING_DELETED;
     }
-    is_still_locked(visit, tuple);
+    is_still_locked(pinned, tuple);
     return FATE_LIVE;
 }
 

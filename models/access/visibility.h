@@ -7,18 +7,18 @@
 #include "models/access/table.h"
 #include "models/transam/multixact.h"
 
-bool tuple_check_mvcc(Visit *visit, Tuple *tuple);
+bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple);
 
 /* HeapTupleSatisfiesMVCC, under the backend's snapshot. */
-static inline bool tuple_is_visible(Visit *visit, Tuple *tuple)
+static inline bool tuple_is_visible(HeapBuffer *pinned, Tuple *tuple)
 {
     if (tuple->xmin == FROZEN_XID && tuple->flags & (XMAX_INVALID | XMAX_LOCK_ONLY))
         return true;
-    return tuple_check_mvcc(visit, tuple);
+    return tuple_check_mvcc(pinned, tuple);
 }
 
 /* HeapTupleSatisfiesDirty. `pending` is set if a running transaction inserted or deleted it. */
-bool tuple_is_present(Visit *visit, Tuple *tuple, Xid *pending);
+bool tuple_is_present(HeapBuffer *pinned, Tuple *tuple, Xid *pending);
 
 typedef enum TupleState {
     TUPLE_FREE,
@@ -29,7 +29,7 @@ typedef enum TupleState {
 } TupleState;
 
 /* HeapTupleSatisfiesUpdate */
-TupleState tuple_state_for_update(Visit *visit, Tuple *tuple);
+TupleState tuple_state_for_update(HeapBuffer *pinned, Tuple *tuple);
 
 typedef enum TupleFate {
     FATE_LIVE,
@@ -40,7 +40,7 @@ typedef enum TupleFate {
 } TupleFate;
 
 /* HeapTupleSatisfiesVacuum */
-TupleFate tuple_fate(Visit *visit, Tuple *tuple);
+TupleFate tuple_fate(HeapBuffer *pinned, Tuple *tuple);
 
 /* HeapTupleIsSurelyDead: by hint bits alone. */
 bool tuple_is_surely_dead(Accessor *self, const Tuple *tuple);
@@ -49,4 +49,4 @@ bool tuple_is_surely_dead(Accessor *self, const Tuple *tuple);
 Xid tuple_updater(Accessor *self, const Tuple *tuple);
 
 /* UpdateXmaxHintBits, after waiting for a plain xmax. */
-void tuple_hint_xmax(Visit *visit, Tuple *tuple);
+void tuple_hint_xmax(HeapBuffer *pinned, Tuple *tuple);

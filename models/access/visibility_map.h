@@ -12,23 +12,23 @@ static inline Buffer *visibility_map_read(Accessor *self, Table *table, Block he
 }
 
 /* Before a page is locked to be changed: pins its map page if it is all-visible, else NULL. */
-static inline Buffer *visibility_map_prepare(const Visit *visit)
+static inline Buffer *visibility_map_prepare(const HeapBuffer *pinned)
 {
-    if (likely(!table_page_is_all_visible(visit->table, visit->block)))
+    if (likely(!table_page_is_all_visible(pinned->table, pinned->block)))
         return NULL;
-    return visibility_map_read(visit->self, visit->table, visit->block);
+    return visibility_map_read(pinned->self, pinned->table, pinned->block);
 }
 
 /*
  * Under the heap page's exclusive lock: clears its bit, or for a row lock only looks at it. `map`
  * is what visibility_map_prepare gave, and is released.
  */
-static inline void visibility_map_finish(Visit *visit, Buffer *map, bool clears)
+static inline void visibility_map_finish(HeapBuffer *pinned, Buffer *map, bool clears)
 {
-    BufferUser *buffers = &visit->self->buffers;
+    BufferUser *buffers = &pinned->self->buffers;
 
     if (unlikely(map)) {
-        if (visit->page->all_visible) {
+        if (pinned->page->all_visible) {
             buffer_lock(buffers, map, LW_EXCLUSIVE);
             if (clears)
                 buffer_mark_dirty(buffers, map, 0);
@@ -36,5 +36,5 @@ static inline void visibility_map_finish(Visit *visit, Buffer *map, bool clears)
         }
         buffer_release(buffers, map);
     }
-    visit->page->all_visible &= !clears;
+    pinned->page->all_visible &= !clears;
 }

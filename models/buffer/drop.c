@@ -2,9 +2,9 @@
 
 #include "models/buffer/buffer_io.h"
 #include "models/buffer/drop_misses.h"
+#include "models/buffer/estimate/shadow.h"
 #include "models/buffer/freelist.h"
 #include "models/buffer/pin.h"
-#include "models/buffer/shadow.h"
 
 #include <math.h>
 #include <stdlib.h>

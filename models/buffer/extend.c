@@ -1,7 +1,7 @@
 /* Growing a relation: ReadBuffer(P_NEW) before 16, ExtendBufferedRelShared since. */
+#include "models/buffer/estimate/shadow.h"
 #include "models/buffer/miss.h"
 #include "models/buffer/pin.h"
-#include "models/buffer/shadow.h"
 
 /* Above this many pages the file is grown with fallocate, not by writing zeros. */
 enum { MOST_PAGES_WRITTEN_AS_ZEROS = 8 };

@@ -1,11 +1,11 @@
 #include "models/buffer/pool.h"
 
 #include "models/buffer/buffer_io.h"
+#include "models/buffer/estimate/shadow.h"
 #include "models/buffer/eviction.h"
 #include "models/buffer/miss.h"
 #include "models/buffer/pin.h"
 #include "models/buffer/ring.h"
-#include "models/buffer/shadow.h"
 
 #define X(name) &name##_policy,
 static const EvictionPolicy *const policies[] = {&clock_policy, OTHER_EVICTION_POLICIES(X)};

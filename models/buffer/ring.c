@@ -1,7 +1,7 @@
 #include "models/buffer/ring.h"
 
+#include "models/buffer/estimate/shadow.h"
 #include "models/buffer/pin.h"
-#include "models/buffer/shadow.h"
 
 enum {
     BULK_READ_PAGES = 32,

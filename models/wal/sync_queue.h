@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "models/kernel/page_cache.h"
 #include "models/locks/lwlock.h"
-#include "models/machine/page_cache.h"
 
 typedef struct SyncQueue SyncQueue;
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "models/kernel/page_cache.h"
 #include "models/locks/lwlock.h"
-#include "models/machine/page_cache.h"
 
 /* A position in the log. Pages that the run has not changed have LSN 0. */
 typedef uint64_t Lsn;

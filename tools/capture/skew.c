@@ -1,6 +1,6 @@
 #include "tools/capture/skew.h"
 
-#include "models/buffer/clock_chain.h"
+#include "models/buffer/estimate/clock_chain.h"
 #include "models/config/mechanisms.h"
 
 #include <math.h>

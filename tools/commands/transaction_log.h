@@ -1,7 +1,7 @@
 /* pgbench's -l: a file for each thread, with a line for each transaction or for each interval. */
 #pragma once
 
-#include "models/backend/simulation.h"
+#include "models/run/simulation.h"
 #include "tools/commands/output.h"
 
 typedef struct LogOptions {

@@ -1,8 +1,8 @@
 /* Turns a scenario's SQL and pgbench scripts, as text, into its schema and its groups' programs. */
 #pragma once
 
-#include "models/backend/outcome.h"
-#include "models/backend/scenario.h"
+#include "models/cluster/scenario.h"
+#include "models/observe/outcome.h"
 
 /* Text, and where its first line stands. */
 typedef struct Source {

@@ -1,8 +1,8 @@
 /* Reads machine profiles: a built-in's name, a file, or a map of changes to either. */
 #pragma once
 
-#include "models/backend/outcome.h"
 #include "models/machine/profile.h"
+#include "models/observe/outcome.h"
 #include "tools/input/files.h"
 #include "tools/input/keys.h"
 

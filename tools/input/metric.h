@@ -1,7 +1,7 @@
 /* Checks the name of a metric that a user wrote, so that a misspelt one never reads as 0. */
 #pragma once
 
-#include "models/backend/metric_names.h"
+#include "models/observe/metric_names.h"
 #include "sim/error.h"
 
 /* Before any run: refuses a name that no run can have. */

@@ -1,7 +1,7 @@
 /* A scenario's `postgres` section: the release, its mechanism switches and its settings. */
 #pragma once
 
-#include "models/backend/scenario.h"
+#include "models/cluster/scenario.h"
 #include "results/run.h"
 #include "tools/input/conf.h"
 

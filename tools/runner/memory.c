@@ -1,6 +1,6 @@
 #include "tools/runner/memory.h"
 
-#include "models/backend/simulation.h"
+#include "models/run/simulation.h"
 
 #include <glib.h>
 

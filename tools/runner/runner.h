@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "models/backend/simulation.h"
+#include "models/run/simulation.h"
 #include "tools/input/scenario/plan.h"
 
 typedef struct RunnerProgress {

@@ -1,8 +1,8 @@
 /* The PostgreSQL programs of one release, as installed on this host. */
 #pragma once
 
-#include "models/backend/outcome.h"
 #include "models/config/release.h"
+#include "models/observe/outcome.h"
 #include "sim/error.h"
 
 typedef struct Installation {

@@ -1,7 +1,7 @@
 /* libpq, with pgsim's errors and an eye on Ctrl-C. */
 #pragma once
 
-#include "models/backend/outcome.h"
+#include "models/observe/outcome.h"
 #include "sim/error.h"
 
 #include <glib.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "models/backend/outcome.h"
+#include "models/observe/outcome.h"
 #include "sim/error.h"
 
 #include <sys/types.h>

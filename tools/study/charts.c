@@ -1,6 +1,6 @@
 #include "tools/study/charts.h"
 
-#include "models/backend/diagnosis_timeline.h"
+#include "models/observe/diagnosis_timeline.h"
 #include "tools/study/published.h"
 #include "tools/study/tables.h"
 

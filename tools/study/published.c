@@ -1,6 +1,6 @@
 #include "tools/study/published.h"
 
-#include "models/backend/diagnosis_timeline.h"
+#include "models/observe/diagnosis_timeline.h"
 #include "results/embedded.h"
 #include "results/text.h"
 #include "tools/input/metric.h"

@@ -1,6 +1,6 @@
 #include "tools/study/tables.h"
 
-#include "models/backend/diagnosis_timeline.h"
+#include "models/observe/diagnosis_timeline.h"
 #include "results/page.h"
 #include "tools/study/findings.h"
 #include "tools/study/published.h"

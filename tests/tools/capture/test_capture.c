@@ -1,4 +1,4 @@
-#include "models/buffer/clock_chain.h"
+#include "models/buffer/estimate/clock_chain.h"
 #include "tests/support/live.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"

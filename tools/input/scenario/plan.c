@@ -1,6 +1,6 @@
 #include "tools/input/scenario/plan.h"
 
-#include "models/backend/simulation.h"
+#include "models/run/simulation.h"
 #include "results/text.h"
 #include "tools/input/scenario/secrets.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "models/backend/scenario.h"
+#include "models/cluster/scenario.h"
 
 #include <glib.h>
 

@@ -1,0 +1,251 @@
+/* Taking entries off a leaf, or merging them, by a backend that finds it full. */
+#include "models/access/heap_fetch.h"
+#include "models/access/nbtree/btree_page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DELETE_RECORD_BYTES = 54,
+    DEDUPLICATE_RECORD_BYTES = 48,
+    OFFSET_BYTES = 2,
+    INTERVAL_BYTES = 4,
+    LARGEST_LIST_BYTES = 1352,
+    LISTS_ON_A_PAGE = 6,
+    ONE_KEY_RESERVE_BYTES = BTREE_USABLE_BYTES / 25,
+    BOTTOM_UP_MOST_BLOCKS = 6,
+    FEW_PROMISING = 4,
+    CLOSE_BLOCKS = 3,
+    BOTTOM_UP_GOAL_BYTES = PAGE_BYTES / 16,
+    BOTTOM_UP_ENOUGH_BYTES = PAGE_BYTES / 24,
+};
+
+static int64_t *flags_of(const BTree *tree, const BTreePage *page, int position)
+{
+    return &page_entry(tree, page, position)[tree->columns];
+}
+
+static Block heap_block_of(const BTree *tree, const BTreePage *page, int position)
+{
+    return tid_block(entry_tid(page_entry(tree, page, position), tree->columns));
+}
+
+bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    int count = page_entry_count(tree, page);
+    int kept = 0;
+    bool list_has_kept = false;
+
+    for (int i = 0; i < count; i++) {
+        int64_t flags = *flags_of(tree, page, i);
+        list_has_kept &= (flags & ENTRY_MERGED) != 0;
+        if (flags & ENTRY_DEAD)
+            continue;
+        memmove(page_entry(tree, page, kept), page_entry(tree, page, i),
+                tree->stride * sizeof flags);
+        *flags_of(tree, page, kept++) = list_has_kept ? flags : flags & ~(int64_t)ENTRY_MERGED;
+        list_has_kept = true;
+    }
+    if (kept == count)
+        return false;
+    page->entries.count = kept * tree->stride;
+    btree_page_measure(tree, page);
+    accessor_spend(self, count * accessor_costs(self)->btree_entry);
+    btree_log(self, tree, held, DELETE_RECORD_BYTES, OFFSET_BYTES * (count - kept));
+    return true;
+}
+
+/* A heap page that some entries of the leaf lead to. */
+typedef struct Suspect {
+    Block block;
+    int entries;
+    int promising; /* those of them that have a duplicate */
+} Suspect;
+
+typedef VECTOR(Suspect) Suspects;
+
+static void suspect(Arena *arena, Suspects *suspects, Block block, bool promising)
+{
+    for (int i = suspects->count - 1; i >= 0; i--) {
+        if (suspects->items[i].block == block) {
+            suspects->items[i].entries++;
+            suspects->items[i].promising += promising;
+            return;
+        }
+    }
+    VECTOR_ADD(arena, *suspects) = (Suspect){block, 1, promising};
+}
+
+/* heap_index_delete_tuples, for one heap page. Returns how many more entries it found dead. */
+static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block block,
+                           bool every_entry)
+{
+    HeapBuffer pinned = heap_buffer_read(self, tree->table, block, NULL);
+    int found = 0;
+
+    heap_buffer_share(&pinned);
+    for (int i = 0; every_entry && i < page_entry_count(tree, page); i++) {
+        Tid tid = entry_tid(page_entry(tree, page, i), tree->columns);
+        if (tid_block(tid) == block && !(*flags_of(tree, page, i) & ENTRY_DEAD) &&
+            !heap_search_chain(&pinned, tid, FETCH_NOT_REMOVABLE).tid) {
+            *flags_of(tree, page, i) |= ENTRY_DEAD;
+            found++;
+        }
+    }
+    heap_buffer_unlock(&pinned);
+    heap_buffer_release(&pinned);
+    return found;
+}
+
+/* _bt_simpledel_pass. The heap is visited for the standby's sake, and from 14 for other entries'.
+ */
+static bool delete_killed(Accessor *self, BTree *tree, IndexBuffer held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    Suspects suspects = {0};
+
+    for (int i = 0; i < page_entry_count(tree, page); i++)
+        if (*flags_of(tree, page, i) & ENTRY_DEAD)
+            suspect(tree->arena, &suspects, heap_block_of(tree, page, i), false);
+    for (int i = 0; i < suspects.count; i++)
+        check_heap_page(self, tree, page, suspects.items[i].block,
+                        self->proc.instance->mechanisms.btree_bottom_up);
+    VECTOR_RELEASE(tree->arena, suspects);
+    return btree_remove_dead(self, tree, held);
+}
+
+static int power_of_two_from(int least, int count)
+{
+    while (least < count)
+        least *= 2;
+    return least;
+}
+
+/* Counts are compared roughly, so that neighbouring blocks tend to stay together. */
+static int most_promising_first(const void *left, const void *right)
+{
+    const Suspect *a = left;
+    const Suspect *b = right;
+    int order = power_of_two_from(FEW_PROMISING, b->promising) -
+                power_of_two_from(FEW_PROMISING, a->promising);
+    if (order == 0)
+        order = power_of_two_from(1, b->entries) - power_of_two_from(1, a->entries);
+    return order ? order : (a->block > b->block) - (a->block < b->block);
+}
+
+static bool repeats_previous(const BTree *tree, const BTreePage *page, int position)
+{
+    return position > 0 && position < page_entry_count(tree, page) &&
+           entry_keys_equal(page_entry(tree, page, position - 1), page_entry(tree, page, position),
+                            tree->columns);
+}
+
+/* A posting list counts as one tuple, and has at most one promising pointer. */
+static Suspects list_suspects(BTree *tree, const BTreePage *page)
+{
+    Suspects suspects = {0};
+
+    for (int first = 0, end; first < page_entry_count(tree, page); first = end) {
+        end = btree_list_end(tree, page, first);
+        Block middle = heap_block_of(tree, page, (first + end) / 2);
+        int promising = heap_block_of(tree, page, first) == middle     ? first
+                        : heap_block_of(tree, page, end - 1) == middle ? end - 1
+                                                                       : -1;
+        bool duplicated = repeats_previous(tree, page, first) || repeats_previous(tree, page, end);
+        for (int i = first; i < end; i++)
+            suspect(tree->arena, &suspects, heap_block_of(tree, page, i),
+                    duplicated && i == promising);
+    }
+    if (suspects.count > 0)
+        qsort(suspects.items, suspects.count, sizeof(Suspect), most_promising_first);
+    return suspects;
+}
+
+/*
+ * _bt_bottomupdel_pass: visits the heap pages that most duplicates lead to, while that pays. Its
+ * goal halves with each page, once they no longer lie close together.
+ */
+static void delete_bottom_up(Accessor *self, BTree *tree, IndexBuffer held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    Suspects suspects = list_suspects(tree, page);
+    int goal_bytes = BOTTOM_UP_GOAL_BYTES;
+    int freed_bytes = 0;
+    bool close = true;
+
+    for (int i = 0; i < smaller(suspects.count, BOTTOM_UP_MOST_BLOCKS); i++) {
+        Block block = suspects.items[i].block;
+        int found = check_heap_page(self, tree, page, block, true);
+        freed_bytes += found * plain_entry_bytes(tree);
+        if (found == 0 || freed_bytes >= goal_bytes)
+            break;
+        close = close &&
+                (i == 0 || llabs((int64_t)block - suspects.items[i - 1].block) <= CLOSE_BLOCKS);
+        goal_bytes /= close ? 1 : 2;
+    }
+    VECTOR_RELEASE(tree->arena, suspects);
+    btree_remove_dead(self, tree, held);
+}
+
+/* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
+int btree_leaf_merge(const BTree *tree, BTreePage *page)
+{
+    int count = page_entry_count(tree, page);
+    int longest = (LARGEST_LIST_BYTES - tree->definition->entry_bytes) / HEAP_POINTER_BYTES;
+    int intervals = 0;
+    int last_joined = -1;
+    /* _bt_do_singleval: a page of one key cuts its last list short, to split well after it. */
+    bool one_key =
+        entry_keys_equal(page->entries.items, page_entry(tree, page, count - 1), tree->columns);
+
+    for (int list = 0, lists = 0, first = 0, end; first < count; first = end) {
+        end = btree_list_end(tree, page, first);
+        int most = !one_key || lists < LISTS_ON_A_PAGE ? longest
+                   : lists == LISTS_ON_A_PAGE ? longest - ONE_KEY_RESERVE_BYTES / HEAP_POINTER_BYTES
+                                              : 1;
+        if (repeats_previous(tree, page, first) && end - list <= most) {
+            *flags_of(tree, page, first) |= ENTRY_MERGED;
+            intervals += last_joined != list;
+            last_joined = list;
+        } else {
+            list = first;
+            lists++;
+        }
+    }
+    btree_page_measure(tree, page);
+    return intervals;
+}
+
+static void deduplicate(Accessor *self, BTree *tree, IndexBuffer held)
+{
+    BTreePage *page = btree_page(tree, held.block);
+    int intervals = btree_leaf_merge(tree, page);
+
+    accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
+    if (intervals > 0)
+        btree_log(self, tree, held, DEDUPLICATE_RECORD_BYTES, INTERVAL_BYTES * intervals);
+}
+
+void btree_make_room(Accessor *self, BTree *tree, IndexBuffer held, bool versions)
+{
+    const Mechanisms *mechanisms = &self->proc.instance->mechanisms;
+    const BTreePage *page = btree_page(tree, held.block);
+
+    btree_leaf_expand(tree, held.block);
+    if (delete_killed(self, tree, held)) {
+        if (btree_page_has_room(tree, page))
+            return;
+        versions = true;
+    }
+    if (tree->definition->unique && !versions)
+        return;
+    if (versions && mechanisms->btree_bottom_up) {
+        delete_bottom_up(self, tree, held);
+        if (btree_page_free_bytes(tree, page) >=
+            larger(BOTTOM_UP_ENOUGH_BYTES, plain_entry_bytes(tree)))
+            return;
+    }
+    if (mechanisms->btree_deduplicate)
+        deduplicate(self, tree, held);
+}

@@ -1,0 +1,107 @@
+/*
+ * The leaves of an index that was there while the set-up inserted rows. The insertions are played
+ * again, in no time and with the run's own rules for merging and splitting, and each leaf's share
+ * of the entries is kept. Of a large index whose keys are a formula, only the lowest keys are
+ * played, and all its leaves get their mean.
+ *
+ * Left out: leaves lie in the file in key order, not in the order of their splits, and inner pages
+ * are filled as CREATE INDEX fills them.
+ */
+#include "models/access/nbtree/btree_page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef VECTOR(BTreePage *) Leaves; /* in key order */
+
+static int leaf_for(const BTree *tree, const Leaves *leaves, const int64_t *entry)
+{
+    int low = 0;
+    for (int high = leaves->count - 1; low < high;) {
+        int middle = (low + high + 1) / 2;
+        if (entry_compare(leaves->items[middle]->low.words, entry, tree->columns) <= 0)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+/* The first `built` entries are CREATE INDEX's, and come in key order. */
+static Leaves play(BTree *tree, const int64_t *entries, int64_t count, int64_t built, bool merges)
+{
+    Leaves leaves = {0};
+    VECTOR_ADD(tree->arena, leaves) = ARENA_NEW(tree->arena, BTreePage);
+
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t *entry = entries + i * tree->stride;
+        int at = leaf_for(tree, &leaves, entry);
+        BTreePage *leaf = leaves.items[at];
+        if (merges && !btree_page_has_room(tree, leaf))
+            btree_leaf_merge(tree, leaf);
+        bool fits = btree_page_has_room(tree, leaf);
+        int position = btree_page_place(tree, leaf, entry);
+        if (fits)
+            continue;
+
+        BTreePage *right = ARENA_NEW(tree->arena, BTreePage);
+        btree_page_part(tree, leaf, btree_split_point(tree, leaf, position, i < built), right,
+                        NO_BLOCK);
+        VECTOR_RESERVE(tree->arena, leaves, leaves.count + 1);
+        memmove(leaves.items + at + 2, leaves.items + at + 1,
+                (leaves.count++ - at - 1) * sizeof(BTreePage *));
+        leaves.items[at + 1] = right;
+    }
+    return leaves;
+}
+
+static int by_arrival(const void *one, const void *other, void *index)
+{
+    const LoadedIndex *loaded = index;
+    Tid a = entry_tid(one, loaded->columns);
+    Tid b = entry_tid(other, loaded->columns);
+    if (loaded_heap_row(loaded->heap, larger(a, b)) < loaded->built_rows)
+        return entry_compare(one, other, loaded->columns);
+    return (a > b) - (a < b);
+}
+
+void btree_grow_loaded(BTree *tree, bool deduplicate)
+{
+    LoadedIndex *loaded = &tree->loaded;
+    int64_t count = loaded->played_rows;
+    size_t entry_bytes = tree->stride * sizeof(int64_t);
+    bool whole = count == loaded->heap->rows;
+
+    int64_t *entries = loaded->sorted;
+    if (!entries) {
+        entries = arena_alloc(tree->arena, count * entry_bytes);
+        for (int64_t i = 0; i < count; i++)
+            loaded_index_entry(loaded, i, entries + i * tree->stride);
+    }
+    if (!loaded->sorted || loaded->built_rows > 0)
+        qsort_r(entries, count, entry_bytes, by_arrival, loaded);
+    Leaves leaves = play(tree, entries, count, whole ? loaded->built_rows : 0,
+                         deduplicate && !tree->definition->unique);
+
+    int64_t *firsts = ARENA_ARRAY(tree->arena, int64_t, leaves.count + 1);
+    for (int i = 0; i < leaves.count; i++) {
+        BTreePage *leaf = leaves.items[i];
+        memcpy(entries + firsts[i] * tree->stride, leaf->entries.items,
+               leaf->entries.count * sizeof *entries);
+        firsts[i + 1] = firsts[i] + page_entry_count(tree, leaf);
+        loaded->has_lists |= leaf->has_lists;
+        VECTOR_RELEASE(tree->arena, leaf->entries);
+        arena_release(tree->arena, leaf, sizeof *leaf);
+    }
+    if (whole) {
+        loaded->sorted = entries;
+        loaded->leaf_firsts = firsts;
+        loaded_index_lay_out(loaded, leaves.count);
+    } else {
+        loaded->per_leaf = (int)(firsts[leaves.count - 1] / (leaves.count - 1));
+        loaded_index_lay_out(loaded, divide_up(loaded->heap->rows, loaded->per_leaf));
+        arena_release(tree->arena, entries, count * entry_bytes);
+        arena_release(tree->arena, firsts, (leaves.count + 1) * sizeof *firsts);
+    }
+    VECTOR_RELEASE(tree->arena, leaves);
+}

@@ -1,0 +1,283 @@
+#include "models/access/nbtree/btree_loaded.h"
+
+#include <stdlib.h>
+
+/* CREATE INDEX keeps a posting list within a tenth of a page. */
+enum { LARGEST_BUILT_LIST_BYTES = 808, DUPLICATE_SAMPLES = 64 };
+
+/* Enough for some hundreds of leaves, of an index that need not be sorted. */
+enum { MOST_PLAYED_ROWS = 1 << 19 };
+
+Key entry_separator(const int64_t *left, const int64_t *right, int columns)
+{
+    Key key = {0};
+    bool differs = false;
+    for (int i = 0; i <= columns; i++) {
+        key.words[i] = differs ? INT64_MIN : right[i];
+        differs |= i < columns && left[i] != right[i];
+    }
+    return key;
+}
+
+static void row_entry(const LoadedIndex *index, int64_t row, int64_t *entry)
+{
+    for (int i = 0; i < index->columns; i++)
+        entry[i] = loaded_heap_datum(index->heap, row, index->kept_at[i]);
+    entry[index->columns] = pointer_word(loaded_heap_tid(index->heap, row));
+}
+
+/* Each key's rows lie a cycle apart, and those in the unfinished last cycle have one more. */
+static int64_t row_in_cycles(const ColumnFormula *formula, int64_t rows, int64_t ordinal)
+{
+    int64_t each = rows / formula->cycle, longer = rows % formula->cycle;
+    int64_t at =
+        (ordinal + formula->cycle_start * each + smaller(formula->cycle_start, longer)) % rows;
+
+    if (at < longer * (each + 1))
+        return at / (each + 1) + at % (each + 1) * formula->cycle;
+    at -= longer * (each + 1);
+    return longer + at / each + at % each * formula->cycle;
+}
+
+void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry)
+{
+    if (likely(!index->sorted)) {
+        row_entry(index,
+                  index->cycle ? row_in_cycles(index->cycle, index->heap->rows, ordinal) : ordinal,
+                  entry);
+        return;
+    }
+    for (int i = 0; i <= index->columns; i++)
+        entry[i] = index->sorted[ordinal * (index->columns + 1) + i];
+}
+
+/* Whether the formulas alone show that one batch's keys, from that column on, never fall. */
+static bool batch_ascends(const LoadedIndex *index, const LoadedRows *batch, int first_column)
+{
+    for (int i = first_column; i < index->columns && batch->count > 1; i++) {
+        const ColumnFormula *formula = &batch->formulas[index->kept_at[i]];
+        if (formula->expr || formula->step < 0)
+            return false;
+        if (formula->step > 0 && formula->repeat == 1)
+            return true;
+    }
+    return true;
+}
+
+static bool rows_are_in_key_order(const LoadedIndex *index)
+{
+    const LoadedHeap *heap = index->heap;
+    for (int i = 0; i < heap->batches; i++) {
+        if (!batch_ascends(index, &heap->definition->loaded.items[i], 0))
+            return false;
+        if (i > 0) {
+            Key last, first;
+            row_entry(index, heap->firsts[i] - 1, last.words);
+            row_entry(index, heap->firsts[i], first.words);
+            if (entry_compare(last.words, first.words, index->columns) > 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+static void name_columns(LoadedIndex *index, const LoadedHeap *heap,
+                         const IndexDefinition *definition)
+{
+    *index = (LoadedIndex){.heap = heap, .columns = definition->column_count};
+    for (int i = 0; i < index->columns; i++)
+        index->kept_at[i] = heap->definition->columns.items[definition->columns[i]].kept_at;
+
+    const LoadedRows *batch = heap->batches == 1 ? heap->definition->loaded.items : NULL;
+    if (batch && batch->formulas[index->kept_at[0]].cycle && batch_ascends(index, batch, 1))
+        index->cycle = &batch->formulas[index->kept_at[0]];
+}
+
+static size_t sorted_bytes(const LoadedIndex *index)
+{
+    return index->heap->rows * (index->columns + 1) * sizeof(int64_t);
+}
+
+size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index)
+{
+    LoadedIndex loaded;
+    name_columns(&loaded, heap, index);
+    return loaded.cycle || rows_are_in_key_order(&loaded)
+               ? 0
+               : (index->built_rows < heap->rows ? 4 : 2) *
+                     sorted_bytes(&loaded); /* sorting takes a copy, and playing more */
+}
+
+static int compare_for_sort(const void *one, const void *other, void *columns)
+{
+    return entry_compare(one, other, *(const int *)columns);
+}
+
+/* Entries that are to be played stay in the order of their rows, for that sorts them. */
+static void sort_entries(LoadedIndex *index, Arena *arena)
+{
+    int stride = index->columns + 1;
+    index->sorted = arena_alloc(arena, sorted_bytes(index));
+    for (int64_t row = 0; row < index->heap->rows; row++)
+        row_entry(index, row, index->sorted + row * stride);
+    if (index->played_rows == 0)
+        qsort_r(index->sorted, index->heap->rows, stride * sizeof(int64_t), compare_for_sort,
+                &index->columns);
+}
+
+/* What an entry takes on average once equal keys are merged, from keys spread over the index. */
+static double merged_entry_bytes(LoadedIndex *index, int entry_bytes)
+{
+    int longest = (int)larger((LARGEST_BUILT_LIST_BYTES - entry_bytes) / HEAP_POINTER_BYTES, 1);
+    double total = 0;
+
+    for (int i = 0; i < DUPLICATE_SAMPLES; i++) {
+        Key key;
+        loaded_index_entry(index, index->heap->rows * i / DUPLICATE_SAMPLES, key.words);
+        key.words[index->columns] = INT64_MIN;
+        int64_t first = loaded_index_position(index, &key);
+        key.words[index->columns] = INT64_MAX;
+        int pointers = (int)smaller(loaded_index_position(index, &key) - first, longest);
+        total += (double)posting_bytes(entry_bytes, pointers) / pointers;
+        index->pointers_per_list = pointers > 1 ? longest : index->pointers_per_list;
+    }
+    return total / DUPLICATE_SAMPLES;
+}
+
+/* Of rows that are in key order. */
+static bool keys_differ(const LoadedIndex *index, const IndexDefinition *definition)
+{
+    bool differ = true;
+    for (int i = 0; i < index->heap->batches && differ; i++) {
+        const LoadedRows *batch = &index->heap->definition->loaded.items[i];
+        differ = batch->count == 1;
+        for (int k = 0; k < index->columns; k++) {
+            const ColumnFormula *formula = &batch->formulas[index->kept_at[k]];
+            differ |= formula->step > 0 && formula->repeat == 1;
+        }
+    }
+    return differ || definition->unique;
+}
+
+void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap,
+                        const IndexDefinition *definition, bool deduplicate)
+{
+    name_columns(index, heap, definition);
+    index->first_block[0] = 1;
+    index->pointers_per_list = 1;
+    if (heap->rows == 0)
+        return;
+
+    const ColumnFormula *leading = &heap->definition->loaded.items[0].formulas[index->kept_at[0]];
+    bool in_order = rows_are_in_key_order(index);
+    bool sorts = !index->cycle && !in_order;
+    index->built_rows = definition->built_rows;
+    /* Keys that only rise split the last leaf by the fillfactor, and so come out as if built. */
+    if (index->built_rows < heap->rows && sorts)
+        index->played_rows = heap->rows;
+    else if (2 * index->built_rows < heap->rows && !(in_order && keys_differ(index, definition)))
+        index->played_rows = smaller(heap->rows, MOST_PLAYED_ROWS);
+
+    if (sorts)
+        sort_entries(index, arena);
+    else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0)
+        index->formula = leading;
+    if (index->formula && leading->step == 1 && leading->repeat == 1) {
+        index->serial_first = leading->first;
+        index->serial_rows = heap->rows;
+    }
+
+    double plain_bytes = posting_bytes(definition->entry_bytes, 1);
+    double leaf_bytes = deduplicate && !definition->unique && index->played_rows < heap->rows
+                            ? merged_entry_bytes(index, definition->entry_bytes)
+                            : plain_bytes;
+    index->has_lists = index->pointers_per_list > 1;
+    index->per_leaf = (int)larger(
+        (int)((BTREE_USABLE_BYTES - fillfactor_reserve(definition->fillfactor)) / leaf_bytes), 1);
+    if (index->per_leaf * leaf_bytes + plain_bytes > BTREE_USABLE_BYTES)
+        index->per_leaf--; /* the high key needs room too */
+    index->per_inner = (int)larger(
+        (int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) / plain_bytes), 2);
+    loaded_index_lay_out(index, divide_up(heap->rows, index->per_leaf));
+}
+
+void loaded_index_lay_out(LoadedIndex *index, int64_t leaves)
+{
+    int64_t pages = leaves;
+    index->levels = 0;
+    for (int64_t below = 1;;
+         below *= index->per_inner, pages = divide_up(pages, index->per_inner)) {
+        int level = index->levels++;
+        index->leaves_below[level] = below;
+        index->first_block[level + 1] = index->first_block[level] + (Block)pages;
+        if (pages == 1)
+            break;
+    }
+}
+
+void loaded_index_release(LoadedIndex *index, Arena *arena)
+{
+    arena_release(arena, index->sorted, sorted_bytes(index));
+    arena_release(arena, index->leaf_firsts, index->first_block[1] * sizeof(int64_t));
+}
+
+int64_t loaded_index_search(const LoadedIndex *index, const Key *key)
+{
+    const ColumnFormula *formula = index->formula;
+    int64_t low = 0;
+    int64_t high = index->heap->rows;
+
+    if (likely(formula)) {
+        if (key->words[0] < formula->first)
+            return 0;
+        uint64_t distance = (uint64_t)key->words[0] - (uint64_t)formula->first;
+        uint64_t steps = formula->step == 1 ? distance : distance / formula->step;
+        if (steps >= (uint64_t)high)
+            return high;
+        low = smaller((int64_t)steps * formula->repeat, high);
+        high = smaller(low + formula->repeat, high);
+        if (steps * formula->step != distance || key->words[1] == INT64_MAX)
+            return high;
+        if (key->words[1] == INT64_MIN)
+            return low;
+    }
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        Key entry;
+        loaded_index_entry(index, middle, entry.words);
+        if (entry_compare(entry.words, key->words, index->columns) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+Key loaded_index_low_key(const LoadedIndex *index, int64_t leaf)
+{
+    Key last = {0};
+    Key first = {0};
+    if (leaf == 0)
+        return key_extreme(INT64_MIN);
+    loaded_index_entry(index, loaded_index_first(index, leaf) - 1, last.words);
+    loaded_index_entry(index, loaded_index_first(index, leaf), first.words);
+    return entry_separator(last.words, first.words, index->columns);
+}
+
+int64_t loaded_index_leaf(const LoadedIndex *index, const Key *key, int64_t position)
+{
+    int64_t leaf =
+        index->leaf_firsts ? 0 : smaller(position, index->heap->rows - 1) / index->per_leaf;
+    for (int64_t high = index->leaf_firsts ? index->first_block[1] - 2 : 0; leaf < high;) {
+        int64_t middle = (leaf + high + 1) / 2;
+        if (index->leaf_firsts[middle] <= position)
+            leaf = middle;
+        else
+            high = middle - 1;
+    }
+    if (unlikely(leaf > 0 && position == loaded_index_first(index, leaf))) {
+        Key low = loaded_index_low_key(index, leaf);
+        leaf -= entry_compare(key->words, low.words, index->columns) < 0;
+    }
+    return leaf;
+}

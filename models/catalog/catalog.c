@@ -1,0 +1,63 @@
+#include "models/catalog/catalog.h"
+
+#include <string.h>
+
+CatalogEntry *catalog_entry(Catalog *catalog, int64_t name)
+{
+    MapValue *place = map_place(&catalog->by_name, catalog->arena, (uint64_t)name);
+    if (!place->pointer) {
+        CatalogEntry *entry = place->pointer = ARENA_NEW(catalog->arena, CatalogEntry);
+        entry->name = name;
+        entry->relation = 1 + catalog->entries.count * RELATION_NUMBERS_PER_TABLE;
+        VECTOR_ADD(catalog->arena, catalog->entries) = entry;
+    }
+    return place->pointer;
+}
+
+CatalogEntry *catalog_entry_named(Catalog *catalog, const char *spelling)
+{
+    return catalog_entry(catalog, value_text(spelling, strlen(spelling)).integer);
+}
+
+void catalog_note_references(Catalog *catalog, int64_t name, const TableDefinition *definition)
+{
+    for (int i = 0; i < definition->foreign_keys.count; i++) {
+        const ForeignKey *key = &definition->foreign_keys.items[i];
+        CatalogEntry *parent = catalog_entry(catalog, key->parent.hash);
+        bool known = false;
+        for (int k = 0; k < parent->referrers.count; k++)
+            known |= parent->referrers.items[k].child_name == name &&
+                     parent->referrers.items[k].key == key;
+        if (!known)
+            VECTOR_ADD(catalog->arena, parent->referrers) = (Referrer){name, definition, key};
+    }
+}
+
+void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema)
+{
+    *catalog = (Catalog){.arena = storage->instance->arena};
+    for (int i = 0; i < schema->tables.count; i++) {
+        const TableDefinition *definition = schema->tables.items[i];
+        CatalogEntry *entry = catalog_entry_named(catalog, definition->name);
+        entry->table = table_from_definition(storage, definition, entry->relation, true);
+        catalog_note_references(catalog, entry->name, definition);
+    }
+    for (int i = 0; i < schema->sequences.count; i++) {
+        const SequenceDefinition *definition = &schema->sequences.items[i];
+        CatalogEntry *entry = catalog_entry_named(catalog, definition->name);
+        entry->sequence = sequence_create(storage, definition, entry->relation);
+    }
+}
+
+const char *catalog_relation_name(const Catalog *catalog, uint32_t relation)
+{
+    const CatalogEntry *entry = catalog_entry_numbered(catalog, relation);
+    int index = (int)(relation - entry->relation) - 1;
+
+    if (entry->sequence)
+        return entry->sequence->definition->name;
+    if (!entry->table || index >= entry->table->definition->indexes.count)
+        return NULL;
+    return index < 0 ? entry->table->definition->name
+                     : entry->table->definition->indexes.items[index].name;
+}

@@ -1,0 +1,114 @@
+/*
+ * What page_cache.c, read_ahead.c and writeback.c share.
+ *
+ * No lock is modelled. Each change is made whole before any time passes, and a Segment or File is
+ * never freed, so whoever sleeps with a pointer to one only has to read its sets again.
+ */
+#pragma once
+
+#include "models/config/settings.h"
+#include "models/kernel/device.h"
+#include "models/kernel/page_cache.h"
+#include "models/kernel/page_set.h"
+
+enum { SEGMENT_PAGES = (1 << 30) / PAGE_BYTES };
+
+/* One file as the kernel sees it: an inode. */
+typedef struct Segment {
+    PageSet cached;
+    PageSet referenced; /* since the clock hand last passed */
+    PageSet dirty;      /* a page is clean again once it is in the device's queue */
+    int position;       /* in the cache's `segments` */
+
+    bool listed; /* among the dirty segments */
+    struct Segment *older, *newer;
+    Time dirtied_at;
+
+    bool needs_sync;
+    Time synced_at; /* when its last fsync ends */
+} Segment;
+
+struct File {
+    PageCache *cache;
+    int64_t pages;
+    VECTOR(Segment *) segments;
+    int number;
+    bool removed;
+    bool read_in_sequence; /* by anyone, ever */
+};
+
+/* What the kernel remembers of one process's reads of one file. */
+typedef struct ReadStream {
+    const Task *reader;
+    const File *file;
+    int64_t last_miss;
+    /* The pages last read ahead. Reaching them starts the next window. */
+    int64_t window_start, window_end;
+    Time window_ready_at;
+} ReadStream;
+
+enum { READ_STREAMS = 1024 };
+
+struct PageCache {
+    Machine *machine;
+    Device device;
+    bool tmpfs;
+    int64_t capacity_pages, cached_pages, dirty_pages;
+    VECTOR(File *) files;
+
+    VECTOR(Segment *) segments;
+    bool has_been_full; /* until then, nobody needs to know which pages are in use */
+    int hand_segment, hand_word;
+
+    ReadStream *streams; /* a hash table in which a newcomer displaces the old entry */
+
+    Segment *oldest_dirty, *newest_dirty;
+    int64_t background_pages, free_run_pages, limit_pages;
+    Time throttled_until; /* when the writers will have earned all that they have dirtied */
+    Task flusher;
+    Signal flusher_signal;
+    bool flusher_has_timer;
+};
+
+static inline Segment *file_segment(const File *file, int64_t page)
+{
+    return file->segments.items[(uint64_t)page / SEGMENT_PAGES];
+}
+
+static inline int page_in_segment(int64_t page)
+{
+    return (int)((uint64_t)page % SEGMENT_PAGES);
+}
+
+/* The part of [page, end) that lies in `page`'s segment. */
+typedef struct Extent {
+    Segment *segment;
+    int first, end;
+} Extent;
+
+static inline Extent file_extent(const File *file, int64_t page, int64_t end)
+{
+    int first = page_in_segment(page);
+    return (Extent){file_segment(file, page), first,
+                    (int)smaller(first + (end - page), SEGMENT_PAGES)};
+}
+
+static inline int64_t next_segment_start(int64_t page)
+{
+    return page - page_in_segment(page) + SEGMENT_PAGES;
+}
+
+/* Caches the pages, evicting others if need be, and returns how many were not cached before. */
+int page_cache_admit(PageCache *cache, Extent extent);
+
+/* Waits for a page that is not cached. */
+void read_ahead_miss(Task *self, File *file, int64_t page);
+/* For a page that counts as cached, but may still be on its way. */
+void read_ahead_hit(Task *self, File *file, int64_t page);
+
+void writeback_init(PageCache *cache);
+/* Returns how many of the pages were clean. */
+int writeback_mark_dirty(PageCache *cache, Extent extent, Time now);
+void writeback_discard(PageCache *cache, Segment *segment, int first);
+/* balance_dirty_pages, for a writer that has just dirtied that many. */
+void writeback_balance(Task *self, PageCache *cache, int pages);

@@ -1,0 +1,80 @@
+/*
+ * Reads from the device, with Linux's read-ahead: a miss that follows a miss of the page before
+ * also asks for a small window of the next pages. When the reader reaches a window, the next one is
+ * asked for, twice as large up to `read_ahead`, so the device works while the reader does.
+ */
+#include "models/kernel/page_cache_state.h"
+
+enum { FIRST_WINDOW_PAGES = 4 };
+
+static ReadStream *stream_of(const Task *reader, const File *file)
+{
+    uint64_t key = (uint64_t)file->number << 32 | (uint32_t)reader->process.number;
+    return &file->cache->streams[scramble(key) % READ_STREAMS];
+}
+
+/* Asks for those of the pages that are not cached, and returns when they will be. */
+static Time fetch(const Task *self, File *file, int64_t first, int64_t end)
+{
+    int64_t missing = 0;
+
+    end = smaller(end, file->pages);
+    for (int64_t page = first; page < end; page = next_segment_start(page))
+        missing += page_cache_admit(file->cache, file_extent(file, page, end));
+    if (missing == 0)
+        return 0;
+    return device_read(&file->cache->device, task_now(self), missing * PAGE_BYTES);
+}
+
+static void open_window(const Task *self, File *file, int64_t start, int64_t pages)
+{
+    ReadStream *stream = stream_of(self, file);
+    int64_t largest = (int64_t)self->machine->costs.read_ahead / PAGE_BYTES;
+
+    stream->window_start = start;
+    stream->window_end = start + smaller(pages, largest);
+    stream->window_ready_at = fetch(self, file, start, stream->window_end);
+    file->read_in_sequence = true;
+}
+
+static void wait_for_device(Task *self, Time ready_at)
+{
+    if (ready_at > task_now(self))
+        task_sleep_until(self, ready_at);
+}
+
+void read_ahead_miss(Task *self, File *file, int64_t page)
+{
+    task_spend(self, self->machine->costs.device_request + self->machine->costs.page_allocate);
+    process_order(&self->process);
+
+    ReadStream *stream = stream_of(self, file);
+    bool in_sequence =
+        stream->reader == self && stream->file == file && stream->last_miss == page - 1;
+    *stream = (ReadStream){.reader = self, .file = file, .last_miss = page};
+
+    Time ready_at = fetch(self, file, page, page + 1);
+    if (in_sequence)
+        open_window(self, file, page + 1, FIRST_WINDOW_PAGES);
+    wait_for_device(self, ready_at);
+}
+
+void read_ahead_hit(Task *self, File *file, int64_t page)
+{
+    ReadStream stream = *stream_of(self, file);
+    if (page < stream.window_start || page >= stream.window_end || stream.reader != self ||
+        stream.file != file)
+        return;
+
+    const Costs *costs = &self->machine->costs;
+    int64_t pages = stream.window_end - stream.window_start;
+    /* A window that was all cached already ends the sequence. */
+    if (stream.window_ready_at == 0)
+        return;
+    task_spend(self, costs->device_request + pages * costs->page_allocate);
+    process_order(&self->process);
+
+    *stream_of(self, file) = stream;
+    open_window(self, file, stream.window_end, 2 * pages);
+    wait_for_device(self, stream.window_ready_at);
+}

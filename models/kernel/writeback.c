@@ -1,0 +1,243 @@
+/*
+ * How dirty pages reach the device (Linux's fs/fs-writeback.c and mm/page-writeback.c).
+ *
+ *   By age      Every writeback_interval the flusher writes the files that were first dirtied more
+ *               than dirty_expire ago. The age is the file's, so all its pages go in one burst.
+ *   By amount   Above dirty_background_ratio of the cache it writes files, oldest first.
+ *   Throttling  From half way between that and dirty_ratio, writers sleep.
+ *   On demand   sync_file_range and fsync.
+ *
+ * A burst keeps writeback_requests in the device's queue, and an fsync of any other file waits
+ * behind them. That is what stalls commits. A tunable of 0 turns its rule off.
+ */
+#include "models/kernel/page_cache_state.h"
+
+#include <math.h>
+
+#define LONGEST_PAUSE (200 * MILLISECOND)
+/* A writer runs up a debt of this much before it sleeps. */
+#define SHORTEST_PAUSE (10 * MILLISECOND)
+
+/* ---- The dirty segments, oldest first ---- */
+
+static void list_as_newest(PageCache *cache, Segment *segment, Time now)
+{
+    segment->listed = true;
+    segment->dirtied_at = now;
+    segment->older = cache->newest_dirty;
+    segment->newer = NULL;
+    *(segment->older ? &segment->older->newer : &cache->oldest_dirty) = segment;
+    cache->newest_dirty = segment;
+}
+
+static void unlist(PageCache *cache, Segment *segment)
+{
+    if (!segment->listed)
+        return;
+    segment->listed = false;
+    *(segment->older ? &segment->older->newer : &cache->oldest_dirty) = segment->newer;
+    *(segment->newer ? &segment->newer->older : &cache->newest_dirty) = segment->older;
+}
+
+static void count_cleaned(PageCache *cache, Segment *segment, int pages)
+{
+    cache->dirty_pages -= pages;
+    if (segment->dirty.count == 0)
+        unlist(cache, segment);
+}
+
+int writeback_mark_dirty(PageCache *cache, Extent extent, Time now)
+{
+    Segment *segment = extent.segment;
+    int dirtied = page_set_add(&segment->dirty, cache->machine->arena, extent.first, extent.end);
+
+    cache->dirty_pages += dirtied;
+    segment->needs_sync = true;
+    if (!segment->listed)
+        list_as_newest(cache, segment, now);
+    return dirtied;
+}
+
+void writeback_discard(PageCache *cache, Segment *segment, int first)
+{
+    count_cleaned(cache, segment,
+                  page_set_remove_from(&segment->dirty, cache->machine->arena, first));
+}
+
+/* ---- Writing ---- */
+
+/* The lowest unbroken run of ones. */
+static uint64_t first_run(uint64_t bits)
+{
+    return bits & ~(bits + (bits & -bits));
+}
+
+/* Neighbouring pages make one request, of at most a word's worth: 512 kB. */
+static void send_run(Task *self, PageCache *cache, Segment *segment, int word, uint64_t run)
+{
+    Time room_at = device_has_room_at(&cache->device);
+    if (room_at > task_now(self))
+        task_sleep_until(self, room_at);
+    task_spend(self, self->machine->costs.device_request);
+    process_order(&self->process);
+
+    int pages = page_set_remove_bits(&segment->dirty, cache->machine->arena, word, run);
+    count_cleaned(cache, segment, pages);
+    if (pages > 0)
+        device_write(&cache->device, task_now(self), (int64_t)pages * PAGE_BYTES);
+}
+
+/* One pass, so that a writer who keeps dirtying pages cannot hold it up for ever. */
+static void send_extent(Task *self, PageCache *cache, Extent extent)
+{
+    const PageSet *dirty = &extent.segment->dirty;
+    int end_word = (int)smaller(divide_up(extent.end, WORD_PAGES), page_set_end_word(dirty));
+
+    for (int word = extent.first / WORD_PAGES; word < end_word && dirty->count > 0; word++) {
+        uint64_t bits = page_set_word(dirty, word);
+        if (bits)
+            bits &= page_range_word(word, extent.first, extent.end);
+        for (; bits; bits &= ~first_run(bits))
+            send_run(self, cache, extent.segment, word, first_run(bits));
+    }
+}
+
+/* Pages that are dirtied meanwhile give the segment a new age. */
+static void send_segment(Task *self, PageCache *cache, Segment *segment)
+{
+    unlist(cache, segment);
+    send_extent(self, cache, (Extent){segment, 0, SEGMENT_PAGES});
+}
+
+void file_start_writeback(Task *self, File *file, int64_t first_page, int pages)
+{
+    int64_t end = first_page + pages;
+
+    task_spend(self, self->machine->costs.system_call);
+    for (int64_t page = first_page; page < smaller(end, file->pages);
+         page = next_segment_start(page))
+        send_extent(self, file->cache, file_extent(file, page, end));
+}
+
+/* The flush is a request of its own, which goes once the writes are done. */
+static void sync_segment(Task *self, PageCache *cache, Segment *segment)
+{
+    send_segment(self, cache, segment);
+    process_order(&self->process);
+    if (cache->device.writes_end > task_now(self))
+        task_sleep_until(self, cache->device.writes_end);
+    task_spend(self, self->machine->costs.device_request);
+    process_order(&self->process);
+    segment->needs_sync = segment->dirty.count > 0;
+    segment->synced_at = device_flush(&cache->device, task_now(self));
+}
+
+void file_sync(Task *self, File *file)
+{
+    task_spend(self, self->machine->costs.system_call);
+    for (int i = 0; i < file->segments.count; i++) {
+        Segment *segment = file->segments.items[i];
+        if (segment->needs_sync)
+            sync_segment(self, file->cache, segment);
+        if (segment->synced_at > task_now(self))
+            task_sleep_until(self, segment->synced_at);
+    }
+}
+
+/* ---- The flusher ---- */
+
+static bool has_too_much(const PageCache *cache)
+{
+    return cache->dirty_pages > cache->background_pages;
+}
+
+static void send_expired(Task *self, PageCache *cache)
+{
+    Time expired = task_now(self) - (Time)self->machine->costs.dirty_expire;
+    while (cache->oldest_dirty && cache->oldest_dirty->dirtied_at <= expired)
+        send_segment(self, cache, cache->oldest_dirty);
+}
+
+/* Its timer starts with the first dirty page, and stops at a round that leaves none. */
+static void flusher_main(void *argument)
+{
+    PageCache *cache = argument;
+    Task *self = &cache->flusher;
+    Time interval = (Time)self->machine->costs.writeback_interval;
+    Time next_round = TIME_NEVER;
+
+    for (;;) {
+        task_wait(self, &cache->flusher_signal, next_round);
+        if (!cache->flusher_has_timer && interval > 0)
+            next_round = task_now(self) + interval;
+        cache->flusher_has_timer = true;
+
+        while (has_too_much(cache) && cache->oldest_dirty && task_now(self) < next_round)
+            send_segment(self, cache, cache->oldest_dirty);
+        if (task_now(self) >= next_round) {
+            send_expired(self, cache);
+            cache->flusher_has_timer = cache->dirty_pages > 0;
+            next_round = cache->flusher_has_timer ? task_now(self) + interval : TIME_NEVER;
+        }
+        cache->flusher_signal = has_too_much(cache) && cache->oldest_dirty;
+    }
+}
+
+static int64_t share_of_cache(const PageCache *cache, double ratio)
+{
+    return ratio > 0 ? (int64_t)(ratio * cache->capacity_pages) : INT64_MAX / 2;
+}
+
+void writeback_init(PageCache *cache)
+{
+    const Costs *costs = &cache->machine->costs;
+
+    cache->limit_pages = larger(share_of_cache(cache, costs->dirty_ratio), 2);
+    cache->background_pages = share_of_cache(cache, costs->dirty_background_ratio);
+    if (cache->background_pages >= cache->limit_pages)
+        cache->background_pages = cache->limit_pages / 2;
+    cache->free_run_pages = (cache->background_pages + cache->limit_pages) / 2;
+    if (!cache->tmpfs)
+        task_start(&cache->flusher, cache->machine, NULL, 0, flusher_main, cache);
+    cache->flusher.title = "kernel flusher";
+}
+
+/* ---- Throttling ---- */
+
+/* What the writers may dirty, over the device's rate: 2 where throttling starts, 0 at the limit. */
+static double position_ratio(const PageCache *cache)
+{
+    double set_point = (double)(cache->free_run_pages + cache->limit_pages) / 2;
+    double error = (set_point - cache->dirty_pages) / (cache->limit_pages - set_point);
+    return fmax(1 + error * error * error, 0);
+}
+
+/* The writers draw on one allowance, which gives each its share. */
+static void throttle(Task *self, PageCache *cache, int pages)
+{
+    double rate = self->machine->costs.device_write_rate * position_ratio(cache);
+    Time now = task_now(self);
+
+    if (rate > 0) {
+        Time debt = (Time)fmin((double)pages * PAGE_BYTES * SECOND / rate, LONGEST_PAUSE);
+        cache->throttled_until =
+            smaller(larger(cache->throttled_until, now) + debt, now + LONGEST_PAUSE);
+        if (cache->throttled_until - now >= SHORTEST_PAUSE)
+            task_sleep_until(self, cache->throttled_until);
+    }
+    while (cache->dirty_pages >= cache->limit_pages)
+        task_sleep_until(self, task_now(self) + LONGEST_PAUSE);
+}
+
+void writeback_balance(Task *self, PageCache *cache, int pages)
+{
+    if (!cache->flusher_signal && (!cache->flusher_has_timer || has_too_much(cache)))
+        task_signal(self, &cache->flusher, &cache->flusher_signal);
+    if (cache->dirty_pages > cache->free_run_pages)
+        throttle(self, cache, pages);
+}
+
+double page_cache_dirty_share(const PageCache *cache)
+{
+    return (double)cache->dirty_pages / (double)larger(cache->background_pages, 1);
+}

@@ -1,0 +1,12 @@
+/* The advice on causes whose remedy depends on the run: a setting that cannot help is not named. */
+#pragma once
+
+#include "models/observe/diagnosis.h"
+
+/* `event` is the one of the cause's events that most of the waiting comes down to. */
+typedef const char *Remedy(const Evidence *evidence, const Outcome *outcome, WaitEvent event);
+
+Remedy remedy_for_flushes, remedy_for_reads, remedy_for_writes, remedy_for_extension;
+
+/* Whether transfers keep the storage device busy nearly all the time. */
+bool device_is_saturated(const Evidence *evidence, const Outcome *outcome);

@@ -1,0 +1,517 @@
+#include "models/observe/diagnosis_waits.h"
+
+#include "models/observe/diagnosis_remedies.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* A share of the looks at a lock below which a finding is not worth a mention. */
+static const double NOTABLE = 0.15;
+
+static const double FEW = 0.01; /* of the transactions */
+
+/* A lock that has a queue for this share of the time is busy for nine tenths of it. */
+static const double ALWAYS_QUEUED = 0.8;
+
+/* Active backends, above which the waiters for a row get in its holder's way. */
+static const double HERD = 8;
+
+typedef const char *Details(const Evidence *evidence, const Outcome *outcome, const Cause *cause);
+
+struct Cause {
+    const char *subject;
+    uint64_t events;
+    WaitEvent lock; /* NOT_WAITING if the cause is not a lock */
+    Details *details;
+    const char *advice;
+    const char *slru; /* its name in pg_stat_slru, for a cause that is one */
+    Remedy *remedy;   /* in place of `advice`, where that depends on the run */
+};
+
+static double metric(const Outcome *outcome, const char *name)
+{
+    return metrics_value(&outcome->metrics, "%s", name);
+}
+
+static double per_second(const Outcome *outcome, const char *name)
+{
+    return metric(outcome, name) / metric(outcome, "simulated_seconds");
+}
+
+static double per_transaction(const Outcome *outcome, double count)
+{
+    return count / fmax(metric(outcome, "transactions"), 1);
+}
+
+/* ---- Details ---- */
+
+/* Whether one row or page stands out from the others of its table. */
+static bool has_one_object(const Blame *blame)
+{
+    Leader top = tally_leader(&blame->object, 0);
+    return top.share >= 2 * NOTABLE && top.key.whole == tally_leader(&blame->table, 0).key.whole;
+}
+
+static const char *about_row(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+{
+    Leader table = tally_leader(&evidence->profile->blame[cause->lock].table, 0);
+    Leader row = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
+    double pages = metric(outcome, "heap_blks_hit") + metric(outcome, "heap_blks_read");
+
+    if (!table.key.whole)
+        return "";
+    const char *column = evidence->key_column(evidence->catalog, table.key.whole);
+    bool one_row = column && has_one_object(&evidence->profile->blame[cause->lock]);
+    return arena_printf(
+        outcome->arena,
+        " %.0f%% of that is held up by %s of %s, and a transaction visits %.0f heap pages.",
+        100 * (one_row ? row.share : table.share),
+        one_row ? arena_printf(outcome->arena, "the row %s = %" PRId64, column, row.key.part)
+                : "rows",
+        evidence->relation_name(evidence->catalog, table.key.whole),
+        per_transaction(outcome, pages));
+}
+
+static const char *about_relation(const Evidence *evidence, const Outcome *outcome,
+                                  const Cause *cause)
+{
+    Leader top = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
+    if (top.share < NOTABLE)
+        return "";
+    return arena_printf(outcome->arena, " %.0f%% of that is behind the %s on %s.", 100 * top.share,
+                        lock_mode_name((LockMode)top.key.part),
+                        evidence->relation_name(evidence->catalog, top.key.whole));
+}
+
+static const char *about_page(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+{
+    static const char *const forks[] = {[FORK_HEAP] = "",
+                                        [FORK_FREE_SPACE] = "the free space map of ",
+                                        [FORK_VISIBILITY] = "the visibility map of ",
+                                        [FORK_INDEX] = "the index ",
+                                        [FORK_SEQUENCE] = "the sequence ",
+                                        [FORK_CATALOG] = "",
+                                        [FORK_INDEX_FREE_SPACE] =
+                                            "the free space map of the index "};
+    const Blame *blame = &evidence->profile->blame[cause->lock];
+    bool one_page = has_one_object(blame);
+    Leader top = tally_leader(one_page ? &blame->object : &blame->table, 0);
+    const Fork *fork = evidence->pool->forks.items[top.key.whole];
+
+    if (top.share < NOTABLE || !fork)
+        return "";
+    return arena_printf(
+        outcome->arena, " %.0f%% of that is for %s of %s%s.", 100 * top.share,
+        one_page ? arena_printf(outcome->arena, "block %" PRId64, top.key.part) : "pages",
+        forks[fork->kind], evidence->relation_name(evidence->catalog, fork->relation));
+}
+
+static const char *about_misses(const Evidence *evidence, const Outcome *outcome,
+                                const Cause *cause)
+{
+    (void)evidence, (void)cause;
+    return arena_printf(outcome->arena,
+                        " The hit ratio is %.1f%%, and %.0f buffers a second get a new page.",
+                        100 * metric(outcome, "hit_ratio"), per_second(outcome, "buffers_alloc"));
+}
+
+static const char *about_reads(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+{
+    double misses = per_second(outcome, "heap_blks_read") + per_second(outcome, "idx_blks_read");
+    double device_pages = per_second(outcome, "device_read_bytes") / PAGE_BYTES;
+    (void)evidence, (void)cause;
+
+    return arena_printf(outcome->arena,
+                        " The hit ratio is %.1f%%; of %.0f misses a second, the storage device "
+                        "serves %.0f%% and the kernel's cache the rest.",
+                        100 * metric(outcome, "hit_ratio"), misses,
+                        100 * fmin(device_pages / fmax(misses, 1), 1));
+}
+
+static const char *about_device(const Evidence *evidence, const Outcome *outcome)
+{
+    double rate = per_second(outcome, "device_write_bytes");
+    double most = evidence->scenario->machine.costs.device_write_rate;
+
+    if (rate == 0 || most == 0)
+        return "";
+    return arena_printf(outcome->arena,
+                        "; the storage device writes %.0f MB/s, %.0f%% of its limit", rate / 0x1p20,
+                        100 * fmin(rate / most, 1));
+}
+
+static const char *about_writes(const Evidence *evidence, const Outcome *outcome,
+                                const Cause *cause)
+{
+    (void)cause;
+    return arena_printf(outcome->arena, " Backends write %.0f dirty buffers a second themselves%s.",
+                        per_second(outcome, "buffers_backend"), about_device(evidence, outcome));
+}
+
+static const char *about_flushes(const Evidence *evidence, const Outcome *outcome,
+                                 const Cause *cause)
+{
+    bool synced = metric(outcome, "wal_sync") > 0;
+    const char *counter = synced ? "wal_sync" : "wal_write";
+    const char *full = "";
+    (void)cause;
+
+    if (metric(outcome, "wal_buffers_full") > NOTABLE * metric(outcome, "wal_write"))
+        full = arena_printf(outcome->arena, " The WAL buffers are full %.0f times a second.",
+                            per_second(outcome, "wal_buffers_full"));
+    return arena_printf(outcome->arena,
+                        " There are %.0f %s a second, each for %.1f transactions%s.%s",
+                        per_second(outcome, counter), synced ? "fsyncs" : "writes",
+                        metric(outcome, "transactions") / fmax(metric(outcome, counter), 1),
+                        about_device(evidence, outcome), full);
+}
+
+static const char *about_wal(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+{
+    (void)evidence, (void)cause;
+    return arena_printf(outcome->arena,
+                        " The log grows by %.0f MB/s, with %.2f full-page images a transaction.",
+                        per_second(outcome, "wal_bytes") / 0x1p20,
+                        per_transaction(outcome, metric(outcome, "wal_fpi")));
+}
+
+static const char *about_slru(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+{
+    double hits = metrics_value(&outcome->metrics, "slru.%s.blks_hit", cause->slru);
+    double reads = metrics_value(&outcome->metrics, "slru.%s.blks_read", cause->slru);
+    (void)evidence;
+
+    return arena_printf(
+        outcome->arena, " A transaction looks in it %.1f times, and %.1f%% of those miss.",
+        per_transaction(outcome, hits + reads), 100 * reads / fmax(hits + reads, 1));
+}
+
+static const char *describe_doing(const Evidence *evidence, Arena *arena, Leader doing)
+{
+    static const char *const states[] = {
+        "on a CPU",
+        "in a run queue",
+        "idle in its transaction",
+        "a prepared transaction",
+        "in a deadlock",
+        "woken but not yet running",
+    };
+    const char *state =
+        doing.key.whole >= HOLDER_RUNNING
+            ? states[doing.key.whole - HOLDER_RUNNING]
+            : arena_printf(arena, "in %s",
+                           wait_event_name(doing.key.whole, &evidence->scenario->mechanisms));
+    return arena_printf(arena, "%s (%.0f%%)", state, 100 * doing.share);
+}
+
+static const char *about_holders(const Evidence *evidence, Arena *arena, WaitEvent lock)
+{
+    const Blame *blame = &evidence->profile->blame[lock];
+    Leader first = tally_leader(&blame->doing, 0);
+    Leader second = tally_leader(&blame->doing, 1);
+    Leader title = tally_leader(&blame->title, 0);
+    const char *holder = (const char *)(intptr_t)title.key.whole;
+
+    if (first.share == 0)
+        return "";
+    return arena_printf(arena, " The process that they wait for is %s%s%s%s%s.",
+                        describe_doing(evidence, arena, first),
+                        second.share < NOTABLE ? "" : " or ",
+                        second.share < NOTABLE ? "" : describe_doing(evidence, arena, second),
+                        holder && strcmp(holder, "backend") != 0 ? ", and is usually the " : "",
+                        holder && strcmp(holder, "backend") != 0 ? holder : "");
+}
+
+/* ---- Causes ---- */
+
+_Static_assert(WAIT_EVENT_COUNT <= 64, "a set of events is one word");
+#define EVENT(name) ((uint64_t)1 << WAIT_##name)
+#define SLRU_IO (EVENT(SLRU_READ) | EVENT(SLRU_WRITE) | EVENT(SLRU_SYNC))
+
+/* clang-format off */
+static const Cause CAUSES[] = {
+    {"row locks", EVENT(LOCK_TUPLE) | EVENT(LOCK_TRANSACTION), WAIT_LOCK_TRANSACTION, about_row,
+     .advice = "A row serves one transaction at a time, so more clients only lengthen its queue: "
+     "spread the changes over more rows."},
+    {"a table's lock", EVENT(LOCK_RELATION), WAIT_LOCK_RELATION, about_relation,
+     .advice = "No setting bears on the lock itself: take the strong one less often, or for less time."},
+    {"extending a table", EVENT(LOCK_EXTEND), WAIT_LOCK_EXTEND, about_relation,
+     .remedy = remedy_for_extension},
+    {"flushing WAL",
+     EVENT(WAL_WRITE_LOCK) | EVENT(WAL_WRITE) | EVENT(WAL_SYNC) | EVENT(COMMIT_DELAY),
+     NOT_WAITING, about_flushes, .remedy = remedy_for_flushes},
+    {"making new WAL segments", EVENT(WAL_INIT_WRITE) | EVENT(WAL_INIT_SYNC), NOT_WAITING, about_wal,
+     .advice = "A device that writes faster (the machine's device_write_rate) would help. "
+     "min_wal_size and max_wal_size decide how many segments are recycled instead."},
+    {"inserting WAL", EVENT(WAL_INSERT) | EVENT(WAL_BUF_MAPPING), WAIT_WAL_INSERT, about_wal,
+     .advice = "Fewer or smaller records would help, as with COPY or an unlogged table; "
+     "full_page_writes and max_wal_size bear on the amount."},
+    {"reading pages", EVENT(DATA_FILE_READ) | EVENT(BUFFER_IO) | EVENT(BUFFER_IO_LOCK),
+     NOT_WAITING, about_reads, .remedy = remedy_for_reads},
+    {"writing pages",
+     EVENT(DATA_FILE_WRITE) | EVENT(DATA_FILE_EXTEND) | EVENT(DATA_FILE_FLUSH) |
+         EVENT(DATA_FILE_SYNC) | EVENT(CHECKPOINTER_COMM),
+     NOT_WAITING, about_writes, .remedy = remedy_for_writes},
+    {"the clock sweep's lock", EVENT(BUF_FREELIST), WAIT_BUF_FREELIST, about_misses,
+     .advice = "More shared_buffers means fewer sweeps, and from 9.5 (the switch `clock_sweep`) they take no "
+     "such lock."},
+    {"the buffer table's locks", EVENT(BUFFER_MAPPING), WAIT_BUFFER_MAPPING, about_misses,
+     .advice = "Each miss takes them exclusively, so shared_buffers bears on that, as does the switch "
+     "`buffer_partitions`."},
+    {"a page's content lock", EVENT(BUFFER_CONTENT) | EVENT(BUFFER_PIN), WAIT_BUFFER_CONTENT, about_page,
+     .advice = "No setting bears on that: spread rows (fillfactor) or new keys over more pages."},
+    {"the ProcArray", EVENT(PROC_ARRAY) | EVENT(PROC_ARRAY_GROUP_UPDATE), WAIT_PROC_ARRAY, NULL,
+     .advice = "Snapshots hold its lock shared and commits need it exclusively. Fewer connections, idle ones "
+     "too, bear on that, as do the switches `snapshot` and `group_clear`."},
+    {"assigning XIDs", EVENT(XID_GEN), WAIT_XID_GEN, NULL,
+     .advice = "Fewer writing transactions and savepoints bear on that; no setting does."},
+    {"the lock manager's table", EVENT(LOCK_MANAGER), WAIT_LOCK_MANAGER, NULL,
+     .advice = "Relation locks beyond the fast path's slots go through it: lock fewer tables and indexes, or from "
+     "18 raise max_locks_per_transaction. So does every XID, and each wake-up in a row's queue."},
+    {"the pg_xact cache", EVENT(XACT_SLRU) | EVENT(XACT_BUFFER) | EVENT(XACT_GROUP_UPDATE),
+     WAIT_XACT_SLRU, about_slru, .advice = "Asynchronous commits and old unhinted rows keep it busy.", .slru = "transaction"},
+    {"the pg_subtrans cache", EVENT(SUBTRANS_SLRU) | EVENT(SUBTRANS_BUFFER),
+     WAIT_SUBTRANS_SLRU, about_slru,
+     .advice = "Snapshots need it while any transaction has over 64 subtransactions, and reach further back "
+     "the longer the oldest transaction runs.", .slru = "subtransaction"},
+    {"the multixact offset cache", EVENT(MULTIXACT_OFFSET_SLRU) | EVENT(MULTIXACT_OFFSET_BUFFER),
+     WAIT_MULTIXACT_OFFSET_SLRU, about_slru,
+     .advice = "Rows that several transactions lock, as foreign keys do, need it, and the more so the longer "
+     "the oldest transaction runs.", .slru = "multixact_offset"},
+    {"the multixact member cache", EVENT(MULTIXACT_MEMBER_SLRU) | EVENT(MULTIXACT_MEMBER_BUFFER),
+     WAIT_MULTIXACT_MEMBER_SLRU, about_slru,
+     .advice = "Rows that several transactions lock, as foreign keys do, need it, and the more so the longer "
+     "the oldest transaction runs.", .slru = "multixact_member"},
+    {"making multixacts", EVENT(MULTIXACT_GEN) | EVENT(MULTIXACT_CREATION), WAIT_MULTIXACT_GEN, NULL,
+     .advice = "Fewer transactions that lock the same rows at once bear on that, as does the switch "
+     "`multixact_gap_wait`."},
+    {"prepared transactions' state",
+     EVENT(TWO_PHASE_STATE) | EVENT(TWO_PHASE_FILE_READ) | EVENT(TWO_PHASE_FILE_WRITE) | EVENT(WAL_READ),
+     WAIT_TWO_PHASE_STATE, NULL, .advice = "The switch `prepared_state` bears on that."},
+    {"checkpoints that the scripts ask for", EVENT(CHECKPOINT_DONE), NOT_WAITING, NULL,
+     .advice = "Their length follows the dirty part of shared_buffers, and the device."},
+    {"pg_sleep", EVENT(PG_SLEEP), NOT_WAITING, NULL, .advice = "More clients would raise it."},
+    {"VACUUM's cost delay", EVENT(VACUUM_DELAY), NOT_WAITING, NULL,
+     .advice = "vacuum_cost_delay and vacuum_cost_limit bear on that."},
+    {"the lock that VACUUM needs to truncate a table", EVENT(VACUUM_TRUNCATE), NOT_WAITING, NULL,
+     .advice = "It tries for five seconds, while other transactions use the table."},
+    {"spinlocks", EVENT(SPIN_DELAY), NOT_WAITING, NULL,
+     .advice = "A process that has spun in vain sleeps for a millisecond or more. Fewer clients bear on that, "
+     "as do the switches `lwlock`, `buffer_pin` and `clock_sweep`."},
+    {"synchronized scans", EVENT(SYNC_SCAN), WAIT_SYNC_SCAN, NULL, .advice = "synchronize_seqscans bears on that."},
+    {"truncating files", EVENT(DATA_FILE_TRUNCATE), NOT_WAITING, NULL, .advice = "No setting bears on that."},
+};
+/* clang-format on */
+
+static double slru_transfers(const Metrics *metrics, const char *name)
+{
+    return metrics_value(metrics, "slru.%s.blks_read", name) +
+           metrics_value(metrics, "slru.%s.blks_written", name);
+}
+
+/* The SLRUs have one set of I/O events, which is shared out by their reads and writes. */
+static double part_of_event(const Metrics *metrics, const Cause *cause, WaitEvent event)
+{
+    if (!cause->slru || !(SLRU_IO >> event & 1))
+        return (double)(cause->events >> event & 1);
+
+    double all = 0;
+    for (const Cause *other = CAUSES; other < CAUSES + LENGTH_OF(CAUSES); other++)
+        all += other->slru ? slru_transfers(metrics, other->slru) : 0;
+    return slru_transfers(metrics, cause->slru) / fmax(all, 1);
+}
+
+/* `shown` has the share of active time that backends show each event for. */
+static RankedCause weigh(const Evidence *evidence, const Metrics *metrics, const double *shown,
+                         const Cause *cause)
+{
+    RankedCause ranked = {.cause = cause};
+    double by_shown[WAIT_EVENT_COUNT] = {0};
+    double largest = -1;
+
+    for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++) {
+        double own = part_of_event(metrics, cause, event), share = 0;
+        if (own == 0)
+            continue;
+        for (WaitEvent from = 0; from < WAIT_EVENT_COUNT; from++) {
+            if (shown[from] == 0)
+                continue;
+            double part = own * shown[from] * wait_profile_part(evidence->profile, from, event);
+            by_shown[from] += part;
+            share += part;
+        }
+        ranked.share += share;
+        if (share > largest) {
+            largest = share;
+            ranked.event = event;
+        }
+    }
+    for (WaitEvent from = 0; from < WAIT_EVENT_COUNT; from++) {
+        if (by_shown[from] > ranked.disguised && part_of_event(metrics, cause, from) == 0) {
+            ranked.disguised = by_shown[from];
+            ranked.disguise = from;
+        }
+    }
+    return ranked;
+}
+
+bool group_is_bystander(const Outcome *outcome, const Group *group)
+{
+    return metrics_value(&outcome->metrics, "group.%s.transactions", group->name) <
+           FEW * metric(outcome, "transactions");
+}
+
+Activity activity_that_counts(const Evidence *evidence, const Outcome *outcome,
+                              const Metrics *metrics)
+{
+    const Scenario *scenario = evidence->scenario;
+    double seen[NOT_WAITING + 1] = {0}, left_out[NOT_WAITING + 1] = {0};
+    double backends = metrics_value(metrics, "active_backends");
+    Activity activity = {0};
+
+    for (int i = 0; i < scenario->groups.count; i++) {
+        bool bystander = group_is_bystander(outcome, &scenario->groups.items[i]);
+        for (int event = 0; event <= NOT_WAITING; event++) {
+            seen[event] += evidence->profile->by_group[i][event];
+            left_out[event] += bystander * evidence->profile->by_group[i][event];
+        }
+    }
+    activity.by_event[NOT_WAITING] =
+        metrics_value(metrics, "active.cpu") + metrics_value(metrics, "active.run_queue");
+    /* By the run's own names alone, as two events can be one under another release's. */
+    for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++) {
+        const char *name = wait_event_name(event, &scenario->mechanisms);
+        const Metric *wait = metrics_find(metrics, "wait.%s", name);
+        if (wait && strcmp(strchr(wait->name, '.') + 1, name) == 0)
+            activity.by_event[event] = wait->value;
+    }
+    for (int event = 0; event <= NOT_WAITING; event++) {
+        activity.by_event[event] *= backends * (1 - left_out[event] / fmax(seen[event], 1));
+        activity.all += activity.by_event[event];
+    }
+    return activity;
+}
+
+RankedCause cause_ranked(const Evidence *evidence, const Outcome *outcome, const Metrics *metrics,
+                         int rank)
+{
+    RankedCause order[LENGTH_OF(CAUSES)];
+    Activity activity = activity_that_counts(evidence, outcome, metrics);
+    double shown[WAIT_EVENT_COUNT];
+
+    for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++)
+        shown[event] = activity.all > 0 ? activity.by_event[event] / activity.all : 0;
+    for (int count = 0; count < LENGTH_OF(CAUSES); count++) {
+        RankedCause next = weigh(evidence, metrics, shown, &CAUSES[count]);
+        int at = count;
+        for (; at > 0 && order[at - 1].share < next.share; at--)
+            order[at] = order[at - 1];
+        order[at] = next;
+    }
+    return order[rank];
+}
+
+bool cause_is_a_lock(RankedCause ranked)
+{
+    return ranked.cause->lock != NOT_WAITING;
+}
+
+bool cause_is_saturated(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+{
+    if (cause_is_a_lock(ranked))
+        return wait_profile_queueing(evidence->profile, ranked.event) >= ALWAYS_QUEUED;
+    return ranked.cause->remedy && device_is_saturated(evidence, outcome);
+}
+
+const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+{
+    return arena_printf(outcome->arena, "%s (%s)", ranked.cause->subject,
+                        wait_event_name(ranked.event, &evidence->scenario->mechanisms));
+}
+
+const char *cause_details(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+{
+    const Cause *cause = ranked.cause;
+    const char *disguise = "";
+
+    if (ranked.disguised >= NOTABLE * ranked.share)
+        disguise = arena_printf(outcome->arena, " That includes %.0f%% which shows as %s.",
+                                100 * ranked.disguised,
+                                wait_event_name(ranked.disguise, &evidence->scenario->mechanisms));
+    return arena_printf(
+        outcome->arena, "%s%s%s", disguise,
+        cause->details ? cause->details(evidence, outcome, cause) : "",
+        cause_is_a_lock(ranked) ? about_holders(evidence, outcome->arena, ranked.event) : "");
+}
+
+static const char *own_advice(const Evidence *evidence, const Outcome *outcome, const Cause *cause,
+                              WaitEvent event)
+{
+    if (cause->remedy)
+        return cause->remedy(evidence, outcome, event);
+    if (!cause->slru)
+        return cause->advice;
+
+    const char *format = evidence->scenario->mechanisms.slru_lock == SLRU_LOCK_BANK
+                             ? "%s A larger %s_buffers means fewer misses, and more bank locks."
+                             : "%s Release 17 has a lock for each bank, and %s_buffers; before it, "
+                               "try the switches `slru_lock`, `slru_lookup` and `slru_pages`.";
+    return arena_printf(outcome->arena, format, cause->advice, cause->slru);
+}
+
+/* What would shorten the holds of a lock, from what its holder mostly does; or NULL. */
+static const char *holder_advice(const Evidence *evidence, const Outcome *outcome,
+                                 RankedCause ranked)
+{
+    static const char CROWD[] = "Each commit wakes a crowd that the next holder must get through, "
+                                "so fewer clients would help.";
+    Leader doing = tally_leader(&evidence->profile->blame[ranked.event].doing, 0);
+    WaitEvent event = (WaitEvent)doing.key.whole;
+    bool for_rows = ranked.event == WAIT_LOCK_TRANSACTION;
+    bool crowded = for_rows && metric(outcome, "active_backends") > HERD;
+
+    if (!cause_is_a_lock(ranked) || doing.share == 0)
+        return NULL;
+    switch (doing.key.whole) {
+    case HOLDER_IDLE:
+    case WAIT_PG_SLEEP:
+        return "The holder keeps the lock while it sleeps or waits for its client, so a shorter "
+               "sleep, or fewer or faster round trips before the commit, would help.";
+    case HOLDER_PREPARED:
+        return "An earlier COMMIT PREPARED would help.";
+    case HOLDER_DEADLOCKED:
+        return "Taking locks in one order would help, as would a shorter deadlock_timeout.";
+    case HOLDER_PREEMPTED:
+        return "The holder loses its CPU, so more cores or fewer clients would help.";
+    case HOLDER_RUNNING:
+        return for_rows || ranked.event == WAIT_LOCK_RELATION
+                   ? "Less work between taking the lock and the commit would help."
+                   : NULL;
+    case HOLDER_WAKING:
+        return crowded ? CROWD : NULL;
+    case WAIT_LOCK_MANAGER:
+    case WAIT_BUFFER_CONTENT:
+        if (crowded)
+            return CROWD;
+    }
+
+    const Cause *cause = CAUSES;
+    for (const Cause *other = CAUSES; other < CAUSES + LENGTH_OF(CAUSES); other++)
+        if (part_of_event(&outcome->metrics, other, event) >
+            part_of_event(&outcome->metrics, cause, event))
+            cause = other;
+    /* Writing the new page is the extension itself. */
+    if (event == WAIT_DATA_FILE_EXTEND && !device_is_saturated(evidence, outcome))
+        return NULL;
+    return arena_printf(outcome->arena, "The holder is held up by %s. %s", cause->subject,
+                        own_advice(evidence, outcome, cause, event));
+}
+
+const char *cause_advice(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+{
+    const char *first = holder_advice(evidence, outcome, ranked);
+    const char *own = own_advice(evidence, outcome, ranked.cause, ranked.event);
+
+    return first ? arena_printf(outcome->arena, "%s %s", first, own) : own;
+}

@@ -1,0 +1,244 @@
+#include "models/observe/totals.h"
+
+#include "models/observe/diagnosis.h"
+#include "models/server/session.h"
+#include "models/transam/slru.h"
+
+#include <string.h>
+
+enum { SECONDS_PER_HOUR = 3600 };
+
+/* Half the IDs can be in use at once, and all the member offsets. */
+static const double USABLE_MULTIXACTS = 0x1p31;
+static const double USABLE_MEMBERS = 0x1p32;
+
+static int group_of(const void *groups, const Proc *backend)
+{
+    return (int)(CONTAINER_OF(backend, const Session, accessor.proc)->group -
+                 (const Group *)groups);
+}
+
+Baseline baseline_take(const Cluster *cluster)
+{
+    Server *server = cluster->server;
+    Baseline baseline = {.profile = wait_profile_start(server->instance, cluster->director.now,
+                                                       cluster->scenario->groups.count, group_of,
+                                                       cluster->scenario->groups.items),
+                         .hit_counts = hit_counts_take(cluster->arena, server)};
+
+    for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
+        int banks;
+        const SlruCounts *counts = transam_bank_counts(server->storage->transam, kind, &banks);
+        baseline.banks[kind] =
+            memcpy(ARENA_ARRAY(cluster->arena, SlruCounts, banks), counts, banks * sizeof *counts);
+    }
+    return baseline;
+}
+
+static void set_interval(Outcome *outcome, const char *prefix, const char *name, double half_width)
+{
+    const Metric *metric = metrics_find(&outcome->metrics, "%s%s", prefix, name);
+    if (metric)
+        outcome->metrics.items[metric - outcome->metrics.items].half_width = half_width;
+}
+
+static void add_percentiles(Outcome *outcome, const char *prefix, const Histogram *histogram)
+{
+    static const int percents[] = {50, 95, 99};
+    for (int i = 0; i < LENGTH_OF(percents); i++)
+        metrics_add(outcome->arena, &outcome->metrics,
+                    histogram_quantile(histogram, percents[i] / 100.0) / MILLISECOND,
+                    "%slatency_p%d_ms", prefix, percents[i]);
+}
+
+static void add_script(Outcome *outcome, const char *prefix, const Script *script,
+                       const ScriptStats *stats)
+{
+    Arena *arena = outcome->arena;
+    Metrics *metrics = &outcome->metrics;
+    Moments latency = stats->whole.latency;
+
+    metrics_add(arena, metrics, (double)latency.count, "%stransactions", prefix);
+    metrics_add(arena, metrics, (double)stats->whole.failed, "%sfailed", prefix);
+    if (stats->whole.skipped > 0)
+        metrics_add(arena, metrics, (double)stats->whole.skipped, "%sskipped", prefix);
+    metrics_add(arena, metrics, moments_mean(latency) / MILLISECOND, "%slatency_avg_ms", prefix);
+    metrics_add(arena, metrics, moments_deviation(latency) / MILLISECOND, "%slatency_stddev_ms",
+                prefix);
+    for (int i = 0; stats->commands && i < script->commands.count; i++) {
+        metrics_add(arena, metrics, moments_mean(stats->commands[i].latency) / MILLISECOND,
+                    "%scommand.%d.latency_ms", prefix, i);
+        metrics_add(arena, metrics, (double)stats->commands[i].failed, "%scommand.%d.failed",
+                    prefix, i);
+    }
+}
+
+static void add_group(const GroupRun *run, const Samples *samples, Outcome *outcome)
+{
+    const Cluster *cluster = run->cluster;
+    const Group *group = run->group;
+    Arena *arena = outcome->arena;
+    Metrics *metrics = &outcome->metrics;
+    const char *prefix = arena_printf(arena, "group.%s.", group->name);
+
+    set_interval(outcome, prefix, "tps",
+                 samples_half_width(samples, cluster, RATIO_TPS, run->number));
+    metrics_add(arena, metrics, group_seconds_within(run, cluster->zero, cluster->director.now),
+                "%sseconds", prefix);
+    metrics_add(arena, metrics, time_in_seconds(run->connection_ns), "%sconnection_seconds",
+                prefix);
+    add_percentiles(outcome, prefix, &run->histogram);
+    if (group->latency_limit)
+        metrics_add(arena, metrics, (double)run->late, "%slate", prefix);
+    if (group->rate > 0)
+        metrics_add(arena, metrics, time_in_ms(run->longest_lag), "%slag_max_ms", prefix);
+    for (int i = 0; i < group->program.scripts.count; i++)
+        add_script(outcome, arena_printf(arena, "%sscript.%d.", prefix, i),
+                   &group->program.scripts.items[i], &run->scripts[i]);
+    if (run->stats.latency.count == 0)
+        VECTOR_ADD(arena, outcome->notes) =
+            arena_printf(arena, "group %s completed no transaction within the run", group->name);
+}
+
+static void add_lwlocks(const Cluster *cluster, const Stats *before, const Stats *after,
+                        Outcome *outcome)
+{
+    for (int kind = 0; kind < LWLOCK_KIND_COUNT; kind++) {
+        const LWLockCounts *from = &before->lwlocks[kind];
+        const LWLockCounts *to = &after->lwlocks[kind];
+        const char *name = wait_event_short_name(kind, &cluster->scenario->mechanisms);
+        int64_t shared = to->acquired[LW_SHARED] - from->acquired[LW_SHARED];
+        int64_t exclusive = to->acquired[LW_EXCLUSIVE] - from->acquired[LW_EXCLUSIVE];
+        if (shared + exclusive == 0)
+            continue;
+        metrics_add(outcome->arena, &outcome->metrics, (double)shared, "lwlock.%s.shared", name);
+        metrics_add(outcome->arena, &outcome->metrics, (double)exclusive, "lwlock.%s.exclusive",
+                    name);
+        metrics_add(outcome->arena, &outcome->metrics, (double)(to->blocked - from->blocked),
+                    "lwlock.%s.blocked", name);
+        metrics_add(outcome->arena, &outcome->metrics, time_in_seconds(to->wait_ns - from->wait_ns),
+                    "lwlock.%s.wait_seconds", name);
+    }
+}
+
+/* As pg_buffercache and pg_relation_size would show them. */
+static void add_pool_contents(const BufferPool *pool, Outcome *outcome)
+{
+    int64_t with_usage[UINT8_MAX + 1] = {0};
+    int64_t blocks[FORK_CATALOG + 1] = {0};
+    int64_t dirty = 0;
+
+    for (int64_t i = 0; i < buffer_pool_used(pool); i++) {
+        const BufferDescriptor *descriptor = &pool->descriptors[i];
+        const Fork *fork = pool->forks.items[descriptor->tag.fork];
+        with_usage[descriptor->usage] += fork && fork->kind != FORK_CATALOG;
+        dirty += (descriptor->flags & BUFFER_DIRTY) != 0;
+    }
+    for (int i = 1; i < pool->forks.count; i++)
+        blocks[pool->forks.items[i]->kind] +=
+            pool->forks.items[i]->dropped ? 0 : pool->forks.items[i]->blocks;
+
+    for (int usage = 0; usage <= UINT8_MAX; usage++)
+        if (usage <= POSTGRES_MAX_USAGE_COUNT || with_usage[usage] > 0)
+            metrics_add(outcome->arena, &outcome->metrics, (double)with_usage[usage],
+                        "usagecount.%d", usage);
+    metrics_add(outcome->arena, &outcome->metrics, (double)dirty, "buffers_dirty");
+    metrics_add(outcome->arena, &outcome->metrics, (double)blocks[FORK_HEAP], "heap_blocks");
+    metrics_add(outcome->arena, &outcome->metrics, (double)blocks[FORK_INDEX], "idx_blocks");
+}
+
+static void add_banks(const Cluster *cluster, const Baseline *baseline, Outcome *outcome)
+{
+    for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
+        int banks;
+        const SlruCounts *counts =
+            transam_bank_counts(cluster->server->storage->transam, kind, &banks);
+        for (int i = 0; i < banks && banks > 1; i++)
+            if (memcmp(&counts[i], &baseline->banks[kind][i], sizeof *counts) != 0)
+                slru_add_metrics(
+                    outcome->arena, &outcome->metrics,
+                    arena_printf(outcome->arena, "slru_bank.%s.%d", slru_kind_name(kind), i),
+                    &baseline->banks[kind][i], &counts[i]);
+    }
+}
+
+static void add_consumption(Outcome *outcome, const char *counter, double usable, double seconds)
+{
+    double rate = metrics_value(&outcome->metrics, "%s", counter) / seconds;
+    if (rate > 0) {
+        metrics_add(outcome->arena, &outcome->metrics, rate, "%s_per_second", counter);
+        metrics_add(outcome->arena, &outcome->metrics, usable / rate / SECONDS_PER_HOUR,
+                    "%s_exhausted_hours", counter);
+    }
+}
+
+/* ---- The diagnosis's evidence ---- */
+
+static const char *relation_name(const void *catalog, uint32_t relation)
+{
+    const char *name = catalog_relation_name(catalog, relation);
+    return name ? name : "a table that has been dropped";
+}
+
+static const char *key_column(const void *catalog, uint32_t relation)
+{
+    const Table *table = catalog_entry_numbered(catalog, relation)->table;
+    for (int i = 0; table && i < table->definition->columns.count; i++) {
+        const Column *column = &table->definition->columns.items[i];
+        if (column->kept_at == 0 && column->kind == COLUMN_INT)
+            return column->name;
+    }
+    return NULL;
+}
+
+static void add_diagnosis(const Cluster *cluster, const Baseline *baseline, const Stats *before,
+                          const Stats *after, Outcome *outcome)
+{
+    const Server *server = cluster->server;
+    double *thread_load = ARENA_ARRAY(cluster->arena, double, cluster->scenario->groups.count);
+
+    for (int i = 0; i < cluster->scenario->groups.count; i++) {
+        const GroupRun *run = &cluster->groups[i];
+        double seconds = group_seconds_within(run, cluster->zero, cluster->director.now);
+        thread_load[i] =
+            seconds > 0 ? time_in_seconds(run->thread_busy_ns) / seconds / run->group->threads : 0;
+    }
+    Evidence evidence = {cluster->scenario,     before,      after,         baseline->profile,
+                         server->storage->pool, thread_load, relation_name, key_column,
+                         &server->catalog};
+    diagnose(&evidence, outcome);
+}
+
+void totals_add(Cluster *cluster, const Baseline *baseline, const Samples *samples,
+                Outcome *outcome)
+{
+    const Reading *first = &samples->readings[0];
+    const Reading *last = &samples->readings[samples->count - 1];
+    double seconds = time_in_seconds(last->time - first->time);
+    Histogram *latencies = ARENA_NEW(cluster->arena, Histogram);
+
+    reading_add_metrics(cluster, first, last, outcome->arena, &outcome->metrics);
+    set_interval(outcome, "", "tps", samples_half_width(samples, cluster, RATIO_TPS, ALL_GROUPS));
+    set_interval(outcome, "", "latency_avg_ms",
+                 samples_half_width(samples, cluster, RATIO_LATENCY_MS, ALL_GROUPS));
+    set_interval(outcome, "", "hit_ratio",
+                 samples_half_width(samples, cluster, RATIO_HITS, ALL_GROUPS));
+    metrics_add(outcome->arena, &outcome->metrics, seconds, "simulated_seconds");
+    for (int i = 0; i < cluster->scenario->groups.count; i++) {
+        histogram_merge(latencies, &cluster->groups[i].histogram);
+        if (cluster->groups[i].threads)
+            add_group(&cluster->groups[i], samples, outcome);
+    }
+    add_percentiles(outcome, "", latencies);
+    add_lwlocks(cluster, &first->stats, &last->stats, outcome);
+    add_pool_contents(cluster->server->storage->pool, outcome);
+    metrics_add(outcome->arena, &outcome->metrics,
+                time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
+                "drop_buffers_seconds");
+    add_banks(cluster, baseline, outcome);
+    hit_counts_add_metrics(baseline->hit_counts, cluster->server, outcome);
+    add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
+    add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
+    add_diagnosis(cluster, baseline, &first->stats, &last->stats, outcome);
+    outcome->fingerprint = cluster->fingerprint;
+}

@@ -1,0 +1,229 @@
+#include "models/run/pilot.h"
+
+#include "models/buffer/estimate/stagger.h"
+#include "models/buffer/estimate/warm.h"
+#include "models/run/settle.h"
+#include "models/server/autovacuum.h"
+
+enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
+enum { LEAST_BLOCKS_TO_AGE = 2000 };
+
+/* One pilot's state. The stage's hooks carry it to the director. */
+typedef struct Flight {
+    SimulationHooks hooks;
+    const SimulationHooks *outer;
+    const Pilot *earlier; /* or NULL */
+    Arena *keep;          /* for the findings */
+    Pilot findings;
+} Flight;
+
+static bool pass_on_progress(void *context, double done)
+{
+    const SimulationHooks *outer = ((Flight *)context)->outer;
+    return !outer->progress || outer->progress(outer->context, done);
+}
+
+/* Each update is one of the visits too. */
+typedef struct TableUse {
+    RangeCounts updates, visits;
+} TableUse;
+
+static void count_use(void *context, const Table *table, Block block, bool updates)
+{
+    TableUse *use = context;
+
+    if (block < table->pages.loaded_blocks)
+        range_counts_add(updates ? &use->updates : &use->visits, block, table->pages.loaded_blocks,
+                         1);
+}
+
+static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
+{
+    const TableUse *use = table ? table->observer_context : NULL;
+    if (!use || use->updates.total == 0)
+        return (TablePast){0};
+
+    Block blocks = table->pages.loaded_blocks;
+    TablePast past = {.indexed_share = (double)table->indexed_updates / (double)table->updates,
+                      .ranges = range_counts_resolution(&use->updates, blocks)};
+    past.page_rates = ARENA_ARRAY(arena, PageRates, past.ranges);
+    for (int i = 0; i < past.ranges; i++) {
+        double updates = range_counts_mean(&use->updates, i, past.ranges, blocks) / seconds;
+        double visits = range_counts_mean(&use->visits, i, past.ranges, blocks) / seconds;
+        past.page_rates[i] = (PageRates){updates, visits > updates ? visits - updates : 0};
+    }
+    return past;
+}
+
+static Table *schema_table(const Cluster *cluster, int position)
+{
+    return catalog_entry_named(&cluster->server->catalog,
+                               cluster->scenario->schema.tables.items[position]->name)
+        ->table;
+}
+
+static void fly(void *argument)
+{
+    Cluster *cluster = argument;
+    Flight *flight = cluster->hooks->context;
+    const Scenario *scenario = cluster->scenario;
+    const Stats *stats = &cluster->server->instance->stats;
+    int tables = scenario->schema.tables.count;
+    int clients = 0;
+    Heat *heat = heat_create(cluster->server->storage->pool);
+
+    if (flight->earlier)
+        pilot_apply(flight->earlier, cluster);
+    Stagger *stagger = stage_stagger_checkpoints(cluster);
+    stage_connect_first_groups(cluster);
+    if (flight->earlier)
+        stage_settle(cluster);
+    for (int i = 0; i < scenario->groups.count; i++)
+        clients += cluster->groups[i].threads ? cluster->groups[i].group->clients : 0;
+    for (int i = 0; i < tables && (scenario->run.age > 0 || scenario->run.whole_cycle); i++) {
+        Table *table = schema_table(cluster, i);
+        if (table) {
+            table->observer = count_use;
+            table->observer_context = ARENA_NEW(cluster->arena, TableUse);
+        }
+    }
+
+    heat_watch(heat, cluster->server->storage->pool, clients);
+    Stats before = *stats;
+    Time began = cluster->director.now;
+    int64_t enough = stage_work(cluster) + larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);
+    while (stage_work(cluster) < enough && stage_let_run(cluster, began))
+        continue;
+
+    double seconds = time_in_seconds(larger(cluster->director.now - began, 1));
+    flight->findings = (Pilot){heat_classify(heat, flight->keep, seconds),
+                               (double)(stats->xids - before.xids) / seconds,
+                               (double)(stats->wal_bytes - before.wal_bytes) / seconds,
+                               flight->earlier && scenario->run.warm ? began : 0,
+                               .tables = ARENA_ARRAY(flight->keep, TablePast, tables)};
+    if (stagger)
+        flight->findings.first_cycle = flight->earlier
+                                           ? flight->earlier->first_cycle
+                                           : (Time)(stagger_cycle(stagger).seconds * SECOND);
+    for (int i = 0; i < tables; i++)
+        flight->findings.tables[i] = summarise_use(flight->keep, schema_table(cluster, i), seconds);
+    engine_stop(&cluster->director);
+}
+
+static bool fly_once(const Cluster *for_stage, const Pilot *earlier, Pilot *pilot, Error *error)
+{
+    Arena *arena = arena_create();
+    Flight flight = {{&flight, .progress = pass_on_progress},
+                     for_stage->hooks,
+                     earlier,
+                     .keep = for_stage->arena};
+    Instance *instance =
+        stage_create(arena, for_stage->scenario, &flight.hooks, fly)->server->instance;
+
+    engine_run(instance->machine->engine);
+    bool flew = instance->error.kind == ERROR_NONE;
+    if (flew)
+        *pilot = flight.findings;
+    else
+        *error = instance->error;
+    arena_destroy(arena);
+    return flew;
+}
+
+/* Settling does enough for a small one. */
+static bool is_worth_ageing(const Table *table)
+{
+    return table && table->pages.loaded_blocks >= LEAST_BLOCKS_TO_AGE;
+}
+
+/* For a run that stands for a whole cycle, in which most updates are not a page's first. */
+static bool has_table_to_age(const Cluster *cluster)
+{
+    bool large = false;
+    for (int i = 0; i < cluster->scenario->schema.tables.count; i++)
+        large = large || is_worth_ageing(schema_table(cluster, i));
+    return large && cluster->scenario->run.whole_cycle && stage_settles_with_updates(cluster);
+}
+
+bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
+{
+    const RunPlan *run = &cluster->scenario->run;
+    bool evicts = run->warm && !buffer_pool_holds_everything(cluster->server->storage->pool);
+    bool ages = run->age > 0 || has_table_to_age(cluster);
+
+    *pilot = (Pilot){0};
+    if (!evicts && !ages)
+        return true;
+    if (!fly_once(cluster, NULL, pilot, error))
+        return false;
+    /* An aged server runs at another pace than a fresh one, and changes other pages. */
+    Pilot first = *pilot;
+    return !(run->age > 0 || (evicts && ages)) || fly_once(cluster, &first, pilot, error);
+}
+
+bool pilot_heat_at_size(const Cluster *cluster, const Pilot *pilot, int64_t buffers,
+                        HeatClasses *classes, Error *error)
+{
+    Scenario resized = *cluster->scenario;
+    Cluster like = {.arena = cluster->arena, .scenario = &resized, .hooks = cluster->hooks};
+    Pilot found = {0};
+
+    resized.settings.shared_buffers = buffers;
+    bool flew = fly_once(&like, resized.run.age > 0 || has_table_to_age(cluster) ? pilot : NULL,
+                         &found, error);
+    *classes = found.classes;
+    return flew;
+}
+
+static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time since_redo)
+{
+    const RunPlan *run = &cluster->scenario->run;
+    double all_xids = pilot->xids_per_second * time_in_seconds(age);
+    int64_t xids = all_xids < MOST_PAST_XIDS ? (int64_t)all_xids + 1 : MOST_PAST_XIDS;
+    Xid first_xid = transam_skip_xids(cluster->server->storage->transam, xids);
+
+    for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
+        if (pilot->tables[i].ranges == 0 ||
+            (run->whole_cycle && !is_worth_ageing(schema_table(cluster, i))))
+            continue;
+        TablePast *past = ARENA_NEW(cluster->arena, TablePast);
+        *past = pilot->tables[i];
+        past->seed = run->seed;
+        past->age = age;
+        past->since_redo = since_redo;
+        past->first_xid = first_xid;
+        past->xids = xids;
+        schema_table(cluster, i)->past = past;
+    }
+}
+
+static void report_progress(void *context)
+{
+    Cluster *cluster = context;
+    cluster_report_progress(cluster, &cluster->director);
+}
+
+void pilot_apply(const Pilot *pilot, Cluster *cluster)
+{
+    const RunPlan *run = &cluster->scenario->run;
+    Server *server = cluster->server;
+    CheckpointPhase phase = {0};
+
+    if (run->age > 0) {
+        /* Settling does the rest of the ageing. */
+        Time age = larger(run->age - pilot->settling, 1);
+        phase = checkpointer_start_timer(&cluster->director, server->checkpointer, age,
+                                         pilot->wal_bytes_per_second);
+        /* Age counts from time 0 of a full run, whose tables have been through settling too. */
+        age_tables(pilot, cluster, run->age, phase.since_redo < age ? phase.since_redo : run->age);
+        autovacuum_start(server, cluster->director.now, age);
+    } else if (pilot->first_cycle > 0 && has_table_to_age(cluster)) {
+        /* Which pages need an image is left to the staggered checkpoints. */
+        age_tables(pilot, cluster, pilot->first_cycle, 0);
+    }
+    if (run->warm)
+        buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean,
+                         (WarmPulse){report_progress, cluster});
+    else
+        buffer_pool_load_catalogs(server->storage->pool);
+}

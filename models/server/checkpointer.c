@@ -1,0 +1,247 @@
+#include "models/server/checkpointer.h"
+
+#include "models/buffer/checkpoint.h"
+#include "models/buffer/estimate/stagger.h"
+
+#include <math.h>
+
+enum { WRITES_PER_ABSORB = 1000 };
+#define PACING_SLEEP (100 * MILLISECOND)
+
+/* Why a checkpoint is wanted, other than by time. */
+enum { WANTED_BY_WAL = 1 << 0, WANTED_AT_ONCE = 1 << 1 };
+
+struct Checkpointer {
+    Proc proc;
+    Signal latch;
+    BufferUser user;
+    Transam *transam;
+    Wal *wal;
+    SyncQueue *sync_queue;
+
+    int wanted;
+    int64_t started, finished;
+    Condition on_finish;
+    Time due_at;
+    bool must_resume; /* the run starts in the middle of a checkpoint */
+
+    /* While checkpoints are staggered: */
+    Time next_round;
+    double writes_per_round, writes_owed;
+    int64_t position;
+
+    /* Of the latest checkpoint: */
+    Time started_at, prior_started_at;
+    bool at_once;
+    int writes_since_absorb;
+};
+
+static Time timeout(const Checkpointer *checkpointer)
+{
+    return checkpointer->proc.instance->settings.checkpoint_timeout * SECOND;
+}
+
+static double completion_target(const Checkpointer *checkpointer)
+{
+    return checkpointer->proc.instance->settings.checkpoint_completion_target;
+}
+
+static double cycle_wal_bytes(const Checkpointer *checkpointer)
+{
+    return (double)wal_checkpoint_segments(checkpointer->wal) * WAL_SEGMENT_BYTES;
+}
+
+/* ---- Pacing ---- */
+
+/* How much of the way to the next checkpoint has gone, by time or by WAL. */
+static double share_of_cycle(const Checkpointer *checkpointer)
+{
+    Time elapsed = proc_now(&checkpointer->proc) - checkpointer->started_at;
+    return fmax((double)elapsed / timeout(checkpointer),
+                wal_bytes_since_redo(checkpointer->wal) / cycle_wal_bytes(checkpointer));
+}
+
+/* CheckpointWriteDelay and IsCheckpointOnSchedule */
+static void pace(void *context, double progress)
+{
+    Checkpointer *checkpointer = context;
+    Proc *self = &checkpointer->proc;
+    bool hurried = checkpointer->at_once || checkpointer->wanted & WANTED_AT_ONCE;
+    bool may_rest =
+        !hurried && progress * completion_target(checkpointer) >= share_of_cycle(checkpointer);
+
+    if (may_rest || ++checkpointer->writes_since_absorb >= WRITES_PER_ABSORB) {
+        sync_queue_absorb(self, checkpointer->sync_queue);
+        checkpointer->writes_since_absorb = 0;
+    }
+    if (may_rest)
+        task_sleep_until(&self->task, proc_now(self) + PACING_SLEEP);
+}
+
+/* ---- One checkpoint ---- */
+
+static void write_and_finish(Checkpointer *checkpointer, double already_done)
+{
+    Proc *self = &checkpointer->proc;
+
+    buffer_pool_checkpoint(&checkpointer->user, already_done, pace, checkpointer);
+    sync_queue_sync_all(self, checkpointer->sync_queue);
+    wal_finish_checkpoint(self, checkpointer->wal);
+}
+
+static void run_checkpoint(Checkpointer *checkpointer)
+{
+    Proc *self = &checkpointer->proc;
+    Stats *stats = &self->instance->stats;
+    int wanted = checkpointer->wanted;
+
+    ++*(wanted ? &stats->checkpoints_req : &stats->checkpoints_timed);
+    checkpointer->user.pool->stagger = NULL;
+    checkpointer->next_round = TIME_NEVER;
+    checkpointer->wanted = 0;
+    checkpointer->started++;
+    checkpointer->at_once = wanted & WANTED_AT_ONCE;
+    checkpointer->prior_started_at = checkpointer->started_at;
+    checkpointer->started_at = proc_now(self);
+    if (checkpointer->due_at != TIME_NEVER)
+        checkpointer->due_at = proc_now(self) + timeout(checkpointer);
+
+    if (wanted || !wal_is_idle(checkpointer->wal)) {
+        wal_begin_checkpoint(self, checkpointer->wal);
+        transam_checkpoint(self, checkpointer->transam);
+        write_and_finish(checkpointer, 0);
+    }
+
+    checkpointer->finished = checkpointer->started;
+    condition_broadcast(self, &checkpointer->on_finish);
+}
+
+/* What a paced checkpoint writes between two rests, on average over the cycle. */
+static void write_staggered_round(Checkpointer *checkpointer)
+{
+    checkpointer->next_round += PACING_SLEEP;
+    checkpointer->writes_owed += checkpointer->writes_per_round;
+    int64_t pages = (int64_t)checkpointer->writes_owed;
+    checkpointer->writes_owed -= (double)pages;
+    buffer_pool_write_next(&checkpointer->user, &checkpointer->position, pages);
+}
+
+static void checkpointer_main(void *argument)
+{
+    Checkpointer *checkpointer = argument;
+    Proc *self = &checkpointer->proc;
+
+    for (;;) {
+        checkpointer->latch = false;
+        sync_queue_absorb(self, checkpointer->sync_queue);
+
+        if (checkpointer->must_resume) {
+            checkpointer->must_resume = false;
+            write_and_finish(
+                checkpointer,
+                fmin(share_of_cycle(checkpointer) / completion_target(checkpointer), 1));
+        }
+        if (checkpointer->wanted || proc_now(self) >= checkpointer->due_at)
+            run_checkpoint(checkpointer);
+        else if (proc_now(self) >= checkpointer->next_round)
+            write_staggered_round(checkpointer);
+        task_wait(&self->task, &checkpointer->latch,
+                  smaller(checkpointer->due_at, checkpointer->next_round));
+    }
+}
+
+/* ---- Requests ---- */
+
+static void request(Proc *self, Checkpointer *checkpointer, int reason)
+{
+    checkpointer->wanted |= reason;
+    proc_set_latch(self, &checkpointer->proc, &checkpointer->latch);
+}
+
+static void request_for_wal(Proc *self, void *context)
+{
+    request(self, context, WANTED_BY_WAL);
+}
+
+void checkpointer_request_and_wait(Proc *self, Checkpointer *checkpointer)
+{
+    proc_order(self);
+    int64_t own = checkpointer->started + 1;
+    request(self, checkpointer, WANTED_AT_ONCE);
+    while (checkpointer->finished < own)
+        condition_sleep(self, &checkpointer->on_finish, WAIT_CHECKPOINT_DONE);
+}
+
+/* ---- Starting ---- */
+
+Checkpointer *checkpointer_start(BufferPool *pool, Transam *transam)
+{
+    Instance *instance = pool->instance;
+    Checkpointer *checkpointer = ARENA_NEW(instance->arena, Checkpointer);
+    Proc *proc = &checkpointer->proc;
+
+    checkpointer->transam = transam;
+    checkpointer->wal = pool->wal;
+    checkpointer->sync_queue = pool->sync_queue;
+    checkpointer->due_at = checkpointer->next_round = TIME_NEVER;
+    buffer_user_init(&checkpointer->user, pool, proc, &instance->stats.buffers_checkpoint);
+    checkpointer->user.flush_after = instance->settings.checkpoint_flush_after;
+
+    sync_queue_set_checkpointer(pool->sync_queue, proc, &checkpointer->latch);
+    wal_set_checkpoint_trigger(pool->wal, request_for_wal, checkpointer);
+    proc_start(proc, instance, NULL, 0, checkpointer_main, checkpointer);
+    proc->task.title = "checkpointer";
+    return checkpointer;
+}
+
+/* Takes every checkpoint to have ended in time for the next. */
+static void assume_past(Checkpointer *checkpointer, Time now, Time age, double wal_rate)
+{
+    double cycle_ns = (double)timeout(checkpointer);
+    if (wal_rate > 0)
+        cycle_ns = fmin(cycle_ns, cycle_wal_bytes(checkpointer) / wal_rate * SECOND);
+    Time cycle = (Time)ceil(cycle_ns);
+    Time since_redo = age % cycle;
+
+    checkpointer->started_at = now - since_redo;
+    checkpointer->prior_started_at = checkpointer->started_at - cycle;
+    checkpointer->must_resume =
+        age >= cycle && since_redo < completion_target(checkpointer) * cycle;
+    if (age > 0)
+        wal_assume_bytes_since_redo(checkpointer->wal,
+                                    (int64_t)(time_in_seconds(since_redo) * wal_rate));
+}
+
+CheckpointPhase checkpointer_start_timer(const Process *caller, Checkpointer *checkpointer,
+                                         Time age, double wal_bytes_per_second)
+{
+    Time now = caller->now;
+    if (checkpointer->started == 0)
+        assume_past(checkpointer, now, age, wal_bytes_per_second);
+    checkpointer->due_at = checkpointer->started_at + timeout(checkpointer);
+    task_interrupt(caller, &checkpointer->proc.task, &checkpointer->latch);
+
+    bool writing = checkpointer->must_resume || checkpointer->finished < checkpointer->started;
+    Time clean_at = writing ? checkpointer->prior_started_at : checkpointer->started_at;
+    return (CheckpointPhase){larger(now - checkpointer->started_at, 0), larger(now - clean_at, 0)};
+}
+
+void checkpointer_start_staggered(const Process *caller, Checkpointer *checkpointer, Time window)
+{
+    BufferPool *pool = checkpointer->user.pool;
+    Cycle cycle = pool->stagger ? stagger_dirty_pool(pool->stagger, caller->now) : (Cycle){0};
+
+    checkpointer_start_timer(caller, checkpointer, 0, 0);
+    if (cycle.wal_bytes <= 0) {
+        pool->stagger = NULL;
+        return;
+    }
+    Time length = (Time)(cycle.seconds * SECOND);
+    Time gone = window < length ? 0 : length - window % length;
+
+    checkpointer->due_at -= gone;
+    wal_assume_bytes_since_redo(checkpointer->wal,
+                                (int64_t)(cycle.wal_bytes * (double)gone / (double)length));
+    checkpointer->writes_per_round = cycle.writes * PACING_SLEEP / (double)length;
+    checkpointer->next_round = caller->now + PACING_SLEEP / 2;
+}

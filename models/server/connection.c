@@ -1,0 +1,239 @@
+#include "models/server/connection.h"
+
+/* The TCP handshake, and the start-up packet with its answer. */
+enum { TRIPS_TO_CONNECT = 4 };
+
+struct Postmaster {
+    Proc proc;
+    Signal signal;
+    Connection *first, *last;
+};
+
+static void postmaster_main(void *argument)
+{
+    Postmaster *postmaster = argument;
+    Task *self = &postmaster->proc.task;
+
+    for (;;) {
+        postmaster->signal = false;
+        while (postmaster->first) {
+            Connection *connection = postmaster->first;
+            postmaster->first = connection->next_to_fork;
+            task_spend_about(self, self->machine->costs.process_fork);
+            task_signal(self, &connection->session.accessor.proc.task, &connection->forked);
+        }
+        task_wait(self, &postmaster->signal, TIME_NEVER);
+    }
+}
+
+Postmaster *postmaster_start(Instance *instance)
+{
+    Postmaster *postmaster = ARENA_NEW(instance->arena, Postmaster);
+    proc_start(&postmaster->proc, instance, NULL, 0, postmaster_main, postmaster);
+    postmaster->proc.task.title = "postmaster";
+    return postmaster;
+}
+
+/* ---- The thread's mailbox ---- */
+
+void mailbox_init(Mailbox *mailbox, Task *owner)
+{
+    *mailbox = (Mailbox){.owner = owner};
+    event_queue_init(&mailbox->later, owner->machine->arena);
+}
+
+void mailbox_add(Mailbox *mailbox, Connection *connection)
+{
+    connection->next_ready = NULL;
+    *(mailbox->first_ready ? &mailbox->last_ready->next_ready : &mailbox->first_ready) = connection;
+    mailbox->last_ready = connection;
+}
+
+void mailbox_add_later(Mailbox *mailbox, Connection *connection, Time time)
+{
+    event_queue_put(&mailbox->later, &connection->event, smaller(time, EVENT_HORIZON - 1));
+}
+
+Connection *mailbox_wait(Mailbox *mailbox)
+{
+    for (;;) {
+        Time next;
+        while ((next = event_queue_first_time(&mailbox->later)) <= task_now(mailbox->owner)) {
+            Event *event = event_queue_first(&mailbox->later);
+            event_queue_remove(&mailbox->later, event);
+            mailbox_add(mailbox, CONTAINER_OF(event, Connection, event));
+        }
+        Connection *ready = mailbox->first_ready;
+        mailbox->first_ready = NULL;
+        mailbox->signal = false;
+        if (ready)
+            return ready;
+        task_wait(mailbox->owner, &mailbox->signal, next < EVENT_HORIZON ? next : TIME_NEVER);
+    }
+}
+
+/* ---- The backend ---- */
+
+static Proc *backend_of(Connection *connection)
+{
+    return &connection->session.accessor.proc;
+}
+
+/* A standby's startup process reads its records from a file, with no client to talk to. */
+static void pay_for_socket(Connection *connection, Task *self, double ns)
+{
+    if (!connection->session.accessor.redo)
+        task_spend(self, ns);
+}
+
+/* What every statement uses, and the process's own `state` only points to. */
+static ALWAYS_INLINE void expect_statement(const Connection *connection)
+{
+    const Session *session = &connection->session;
+
+    __builtin_prefetch(connection->requests.items);
+    __builtin_prefetch(session->plans);
+    __builtin_prefetch(session->accessor.locker);
+    __builtin_prefetch(session->accessor.buffers.pins.items);
+    __builtin_prefetch(session->scan.btree.entries.items);
+    host_fetch(session->relations.entries, 3 * HOST_LINE_BYTES);
+    host_fetch(session->accessor.xact, 6 * HOST_LINE_BYTES);
+}
+
+static Mail receive(Connection *connection)
+{
+    Task *self = &backend_of(connection)->task;
+
+    while (!connection->mail || task_now(self) < connection->mail_arrives) {
+        connection->has_mail = false;
+        task_wait(self, &connection->has_mail,
+                  connection->mail ? connection->mail_arrives : TIME_NEVER);
+    }
+    if (engine_is_large(self->process.engine))
+        expect_statement(connection);
+    Mail mail = connection->mail;
+    connection->mail = MAIL_NONE;
+    pay_for_socket(connection, self, self->machine->costs.socket_receive);
+    return mail;
+}
+
+static void reply(Connection *connection, bool failed)
+{
+    Proc *backend = backend_of(connection);
+    Task *self = &backend->task;
+    Mailbox *mailbox = connection->mailbox;
+    Time done = task_now(self);
+
+    connection->failed = failed;
+    pay_for_socket(connection, self, self->machine->costs.socket_send);
+    /*
+     * A backend is idle while it sends. But only once it is in order is it known whether it lost
+     * its CPU before that, so its active time ends afterwards, less the sending.
+     */
+    Time sending = task_now(self) - done;
+    proc_order(backend);
+    proc_set_active_at(backend, false, task_now(self) - sending);
+
+    if (connection->delay) {
+        mailbox_add_later(mailbox, connection, task_now(self) + connection->delay);
+        task_wake_at(mailbox->owner, &mailbox->signal, task_now(self) + connection->delay);
+    } else {
+        task_pay_to_wake_in_order(self, mailbox->owner);
+        mailbox_add(mailbox, connection);
+        task_deliver_message(self, mailbox->owner, &mailbox->signal);
+    }
+}
+
+static void serve(Connection *connection)
+{
+    Session *session = &connection->session;
+
+    for (Mail mail; (mail = receive(connection)) != MAIL_TERMINATE; reply(connection, false)) {
+        proc_set_active(backend_of(connection), true);
+        if (mail == MAIL_ROLLBACK)
+            session_rollback(session);
+        for (int i = 0; i < connection->requests.count; i++) {
+            const Request *request = &connection->requests.items[i];
+            if (request->command)
+                session_run(session, request->command, request->variables);
+            else
+                session_sync(session);
+        }
+        session_sync(session);
+    }
+}
+
+/* PostgresMain's loop, with the place where a failed statement lands. */
+static void serve_until_closed(Connection *connection)
+{
+    if (_setjmp(connection->session.accessor.on_failure)) {
+        session_recover(&connection->session);
+        reply(connection, true);
+    }
+    serve(connection);
+}
+
+static void backend_main(void *argument)
+{
+    Connection *connection = argument;
+    Task *self = &backend_of(connection)->task;
+
+    for (;;) {
+        task_wait(self, &connection->forked, TIME_NEVER);
+        connection->forked = false;
+        session_connect(&connection->session);
+        task_signal(self, connection->mailbox->owner, &connection->connected);
+        serve_until_closed(connection);
+        session_disconnect(&connection->session);
+    }
+}
+
+void connection_init(Connection *connection, Server *server, const Group *group, Mailbox *mailbox,
+                     Cpu *cpu, Time start)
+{
+    connection->mailbox = mailbox;
+    connection->delay = group->remote ? group->round_trip / 2 : 0;
+    connection->event.slot = -1;
+    session_start(&connection->session, server, group, cpu, start, backend_main, connection);
+
+    Process *process = &backend_of(connection)->task.process;
+    process->state = connection;
+    process->state_bytes = offsetof(Connection, session.scan.heap.offsets);
+}
+
+/* ---- The client's side ---- */
+
+void connection_open(Connection *connection)
+{
+    Postmaster *postmaster = connection->session.server->postmaster;
+    Task *self = connection->mailbox->owner;
+    const Costs *costs = &self->machine->costs;
+
+    task_spend(self, costs->file_open + costs->socket_send + costs->socket_receive);
+    if (connection->delay)
+        task_sleep_until(self, task_now(self) + TRIPS_TO_CONNECT * connection->delay);
+    task_prepare_signal(self, &postmaster->proc.task);
+    connection->next_to_fork = NULL;
+    *(postmaster->first ? &postmaster->last->next_to_fork : &postmaster->first) = connection;
+    postmaster->last = connection;
+    task_deliver_signal(self, &postmaster->proc.task, &postmaster->signal);
+    task_wait(self, &connection->connected, TIME_NEVER);
+    connection->connected = false;
+}
+
+void connection_send(Connection *connection, Mail mail)
+{
+    Task *self = connection->mailbox->owner;
+    Task *backend = &backend_of(connection)->task;
+
+    pay_for_socket(connection, self, self->machine->costs.socket_send);
+    task_prepare_signal(self, backend);
+    if (mail == MAIL_REQUESTS && connection->requests.count > 0)
+        session_expect(&connection->session, connection->requests.items[0].command);
+    connection->mail = mail;
+    connection->mail_arrives = task_now(self) + connection->delay;
+    if (connection->delay)
+        task_wake_at(backend, &connection->has_mail, connection->mail_arrives);
+    else
+        task_deliver_message(self, backend, &connection->has_mail);
+}

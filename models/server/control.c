@@ -1,0 +1,139 @@
+/* BEGIN and its kin, savepoints, two-phase commit and SET. */
+#include "models/executor/executor.h"
+
+#include <string.h>
+
+int session_default_setting(const Session *session, SessionSetting setting)
+{
+    const Settings *settings = &session->server->instance->settings;
+
+    switch (setting) {
+    case SESSION_ISOLATION:
+        return strncmp(settings->default_transaction_isolation, "read", strlen("read")) == 0
+                   ? ISOLATION_READ_COMMITTED
+                   : ISOLATION_REPEATABLE_READ;
+    case SESSION_SYNCHRONOUS_COMMIT:
+        return strcmp(settings->synchronous_commit, "off") != 0;
+    case SESSION_ENABLE_SEQSCAN:
+        return settings->enable_seqscan;
+    case SESSION_ENABLE_INDEXSCAN:
+        return settings->enable_indexscan;
+    case SESSION_ENABLE_INDEXONLYSCAN:
+        return settings->enable_indexonlyscan;
+    default:
+        return 0;
+    }
+}
+
+static void set(Session *session, SessionSetting setting, int value, bool local)
+{
+    if (value < 0)
+        value = session_default_setting(session, setting);
+    /* The default isolation level is read only when a transaction starts. */
+    if (local || setting != SESSION_ISOLATION)
+        session->settings[setting] = value;
+    if (!local)
+        session->committed_settings[setting] = value;
+    session->settings_changed = true;
+}
+
+static int64_t name_of(Session *session, const Statement *statement)
+{
+    return statement->name.expr ? session_evaluate(session, statement->name.expr).integer
+                                : statement->name.hash;
+}
+
+/* Leaves the savepoint as the innermost one. */
+static const SavepointMark *unwind_to_savepoint(Session *session, const Statement *statement)
+{
+    int64_t name = name_of(session, statement);
+
+    for (; session->savepoints.count > 0; session->savepoints.count--)
+        if (session->savepoints.items[session->savepoints.count - 1].name == name)
+            return &session->savepoints.items[session->savepoints.count - 1];
+    session_fail(session, "savepoint \"%s\" does not exist; set it first, after BEGIN",
+                 statement->name.written);
+}
+
+static void use_savepoint(Session *session, const Statement *statement)
+{
+    Accessor *self = &session->accessor;
+
+    accessor_spend(self, session_costs(session)->transaction);
+    if (statement->kind == STATEMENT_SAVEPOINT) {
+        if (!session->in_block)
+            session_fail(session,
+                         "SAVEPOINT can only be used in transaction blocks; put BEGIN before it");
+        SavepointMark mark = {name_of(session, statement), session->changes.count};
+        VECTOR_ADD(self->arena, session->savepoints) = mark;
+        xact_savepoint(self->xact, mark.name);
+    } else if (statement->kind == STATEMENT_RELEASE) {
+        xact_release_savepoint(self->xact, unwind_to_savepoint(session, statement)->name);
+        session->savepoints.count--;
+    } else {
+        const SavepointMark *mark = unwind_to_savepoint(session, statement);
+        utility_settle_changes(session, mark->changes, false);
+        xact_rollback_to_savepoint(self->xact, mark->name);
+    }
+}
+
+static void prepare_transaction(Session *session, const Statement *statement)
+{
+    if (!session->in_block)
+        session_fail(session, "there is no transaction to prepare; put BEGIN before it");
+    if (session->changes.count > 0)
+        session_fail(session, "preparing a transaction that creates, drops or truncates a table is "
+                              "not modelled; commit it instead");
+
+    xact_set_end_hook(session->accessor.xact, NULL, NULL);
+    PrepareResult result = xact_prepare(session->accessor.xact, name_of(session, statement));
+    if (result == PREPARE_NAME_IN_USE)
+        session_fail(session,
+                     "transaction identifier \"%s\" is already in use; put :client_id in it",
+                     statement->name.written);
+    if (result == PREPARE_NO_SLOT)
+        session_fail(
+            session,
+            "maximum number of prepared transactions reached; raise max_prepared_transactions");
+    session->in_transaction = false;
+    session_end_transaction(session, true);
+}
+
+static void finish_prepared(Session *session, const Statement *statement)
+{
+    if (session->in_block)
+        session_fail(session, "a prepared transaction cannot be finished inside a transaction "
+                              "block; end the block first");
+    if (!xact_finish_prepared(session->accessor.xact, name_of(session, statement),
+                              statement->kind == STATEMENT_COMMIT_PREPARED))
+        session_fail(session,
+                     "prepared transaction with identifier \"%s\" does not exist; prepare it first",
+                     statement->name.written);
+}
+
+void execute_control(Session *session, const Statement *statement)
+{
+    switch (statement->kind) {
+    case STATEMENT_BEGIN:
+        session->in_block = true;
+        if (statement->isolation != ISOLATION_DEFAULT)
+            set(session, SESSION_ISOLATION, (int)statement->isolation, true);
+        break;
+    case STATEMENT_COMMIT:
+    case STATEMENT_ROLLBACK:
+        session_end_transaction(session, statement->kind == STATEMENT_COMMIT);
+        break;
+    case STATEMENT_PREPARE_TRANSACTION:
+        prepare_transaction(session, statement);
+        break;
+    case STATEMENT_COMMIT_PREPARED:
+    case STATEMENT_ROLLBACK_PREPARED:
+        finish_prepared(session, statement);
+        break;
+    case STATEMENT_SET:
+        set(session, statement->setting, statement->setting_value, statement->setting_is_local);
+        break;
+    default:
+        use_savepoint(session, statement);
+    }
+}

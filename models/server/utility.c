@@ -1,0 +1,183 @@
+/*
+ * CREATE TABLE, DROP TABLE, TRUNCATE, VACUUM, CHECKPOINT and LOCK TABLE. A change takes effect at
+ * once, under AccessExclusiveLock, and the files that lose out are dropped when the transaction
+ * ends.
+ */
+#include "models/executor/executor.h"
+
+#include "models/access/pending_sync.h"
+#include "models/access/vacuum.h"
+#include "models/buffer/drop.h"
+
+/* About what a small table's rows in pg_class, pg_attribute and their indexes log. */
+enum { CATALOG_WAL_BYTES = 2000 };
+
+static CatalogEntry *entry_for(Session *session, const Name *name)
+{
+    int64_t hash = name->expr ? session_evaluate(session, name->expr).integer : name->hash;
+    return catalog_entry(&session->server->catalog, hash);
+}
+
+static void replace_table(Session *session, CatalogEntry *entry, const TableDefinition *definition)
+{
+    Accessor *self = &session->accessor;
+    const Costs *costs = session_costs(session);
+    const TableDefinition *either = definition ? definition : entry->table->definition;
+    int relations = 1 + either->indexes.count;
+
+    xact_current_xid(self->xact);
+    session_spend(session, relations * (costs->utility + (definition ? costs->file_change : 0)));
+    if (!self->redo)
+        wal_insert(&self->proc, self->storage->wal, relations * CATALOG_WAL_BYTES, 0);
+
+    Table *after = definition
+                       ? table_from_definition(self->storage, definition, entry->relation, false)
+                       : NULL;
+    if (after)
+        pending_sync_begin(self, after);
+    VECTOR_ADD(self->arena, session->changes) = (CatalogChange){entry, entry->table, after};
+    entry->table = after;
+    entry->generation++;
+}
+
+static Table *loser_of(const CatalogChange *change, bool committed)
+{
+    return committed ? change->before : change->after;
+}
+
+void utility_settle_changes(Session *session, int first, bool committed)
+{
+    Accessor *self = &session->accessor;
+    VECTOR(Fork *) forks = {0};
+
+    for (int i = session->changes.count - 1; i >= first; i--) {
+        const CatalogChange *change = &session->changes.items[i];
+        if (!committed) {
+            change->entry->table = change->before;
+            change->entry->generation++;
+        }
+        Table *loser = loser_of(change, committed);
+        if (loser) {
+            VECTOR_RESERVE(self->arena, forks, forks.count + MAX_TABLE_FORKS);
+            forks.count += table_list_forks(loser, forks.items + forks.count);
+            table_destroy(loser);
+        }
+    }
+    session->changes.count = first;
+    if (forks.count > 0)
+        buffer_drop_forks(&self->buffers, forks.items, forks.count, self->redo);
+    VECTOR_RELEASE(self->arena, forks);
+}
+
+/* The lock waits out a transaction that has created the table and may yet roll back. */
+static bool surely_exists(Session *session, const CatalogEntry *entry)
+{
+    LockTag tag = {.kind = LOCK_TAG_RELATION, .object = entry->relation};
+
+    if (!entry->table)
+        return false;
+    accessor_lock(&session->accessor, tag, ACCESS_SHARE_LOCK);
+    bool exists = entry->table != NULL;
+    lock_release(session->accessor.locker, tag, ACCESS_SHARE_LOCK);
+    return exists;
+}
+
+static void create_table(Session *session, const Statement *statement)
+{
+    CatalogEntry *entry = entry_for(session, &statement->table);
+
+    if (statement->may_be_skipped && surely_exists(session, entry))
+        return;
+    if (session_open_table(session, entry->name, ACCESS_EXCLUSIVE_LOCK, NULL)) {
+        if (statement->may_be_skipped)
+            return;
+        session_fail(session,
+                     "relation \"%s\" already exists; drop it first, or put :client_id in its name",
+                     statement->table.written);
+    }
+    replace_table(session, entry, statement->definition);
+    catalog_note_references(&session->server->catalog, entry->name, statement->definition);
+}
+
+static void drop_or_truncate(Session *session, const Statement *statement, const Name *name)
+{
+    CatalogEntry *entry = entry_for(session, name);
+
+    if (session_open_table(session, entry->name, ACCESS_EXCLUSIVE_LOCK,
+                           statement->may_be_skipped ? NULL : name->written))
+        replace_table(session, entry,
+                      statement->kind == STATEMENT_TRUNCATE ? entry->table->definition : NULL);
+}
+
+static void lock_table(Session *session, const Statement *statement, const Name *name)
+{
+    CatalogEntry *entry = entry_for(session, name);
+    LockTag tag = {.kind = LOCK_TAG_RELATION, .object = entry->relation};
+
+    if (statement->wait_policy == LOCK_NOWAIT &&
+        lock_acquire(session->accessor.locker, tag, statement->lock_mode, false) != LOCK_GRANTED)
+        session_fail(session,
+                     "could not obtain lock on relation \"%s\", which aborts a pgbench client; "
+                     "leave out NOWAIT",
+                     name->written);
+    session_open_table(session, entry->name, statement->lock_mode, name->written);
+    /* Standbys are told of this lock, under an XID. */
+    if (statement->lock_mode == ACCESS_EXCLUSIVE_LOCK && !session->accessor.storage->standby &&
+        !session->server->instance->settings.wal_is_minimal)
+        xact_current_xid(session->accessor.xact);
+}
+
+/* Each table has a transaction of its own. */
+static void vacuum_one(Session *session, const CatalogEntry *entry, const char *written)
+{
+    const Settings *settings = &session->server->instance->settings;
+    Accessor *self = &session->accessor;
+
+    session_end_transaction(session, true);
+    session_begin_transaction(session);
+    xact_mark_vacuum(self->xact);
+    snapshot_take(self->xact);
+    OpenTable *open =
+        session_open_table(session, entry->name, SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+    if (open)
+        vacuum_table(self, open->table,
+                     (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,
+                                     .cost_limit = settings->vacuum_cost_limit});
+    session_end_transaction(session, true);
+}
+
+static void vacuum(Session *session, const Statement *statement)
+{
+    const Catalog *catalog = &session->server->catalog;
+
+    if (session->in_block)
+        session_fail(session, "VACUUM cannot run inside a transaction block; end the block first");
+    for (int i = 0; i < statement->tables.count; i++)
+        vacuum_one(session, entry_for(session, &statement->tables.items[i]),
+                   statement->tables.items[i].written);
+    for (int i = 0; statement->tables.count == 0 && i < catalog->entries.count; i++)
+        if (catalog->entries.items[i]->table)
+            vacuum_one(session, catalog->entries.items[i], NULL);
+}
+
+void execute_utility(Session *session, const Statement *statement)
+{
+    switch (statement->kind) {
+    case STATEMENT_CREATE_TABLE:
+        create_table(session, statement);
+        break;
+    case STATEMENT_VACUUM:
+        vacuum(session, statement);
+        break;
+    case STATEMENT_CHECKPOINT:
+        checkpointer_request_and_wait(&session->accessor.proc, session->server->checkpointer);
+        break;
+    case STATEMENT_LOCK_TABLE:
+        for (int i = 0; i < statement->tables.count; i++)
+            lock_table(session, statement, &statement->tables.items[i]);
+        break;
+    default:
+        for (int i = 0; i < statement->tables.count; i++)
+            drop_or_truncate(session, statement, &statement->tables.items[i]);
+    }
+}
