@@ -6,8 +6,6 @@
 #include "models/language/script.h"
 #include "models/machine/profile.h"
 
-typedef enum Protocol { PROTOCOL_SIMPLE, PROTOCOL_EXTENDED, PROTOCOL_PREPARED } Protocol;
-
 /* One pgbench process. */
 typedef struct Group {
     const char *name;

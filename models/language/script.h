@@ -3,6 +3,8 @@
 
 #include "models/language/statement.h"
 
+typedef enum Protocol { PROTOCOL_SIMPLE, PROTOCOL_EXTENDED, PROTOCOL_PREPARED } Protocol;
+
 typedef enum CommandKind {
     COMMAND_SQL,            /* one round trip; several statements if they were joined with \; */
     COMMAND_SET,            /* variable = expr */

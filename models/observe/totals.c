@@ -14,8 +14,8 @@ static const double USABLE_MEMBERS = 0x1p32;
 
 static int group_of(const void *groups, const Proc *backend)
 {
-    return (int)(CONTAINER_OF(backend, const Session, accessor.proc)->group -
-                 (const Group *)groups);
+    (void)groups;
+    return CONTAINER_OF(backend, const Session, accessor.proc)->options.group;
 }
 
 Baseline baseline_take(const Cluster *cluster)

@@ -94,8 +94,8 @@ static void start_thread(GroupRun *run, int number, int first_client, int client
         for (int slot = 0; slot < group->program.variables.count; slot++)
             client->variables[slot] = group->program.variables.items[slot].initial;
         client->variables[VARIABLE_CLIENT_ID] = value_int(client->number);
-        connection_init(&client->connection, cluster->server, group, &thread->mailbox, shared,
-                        start);
+        connection_init(&client->connection, cluster->server, group, thread->run->number,
+                        &thread->mailbox, shared, start);
     }
     seed_thread(thread);
 }

@@ -92,12 +92,7 @@ static ALWAYS_INLINE void expect_statement(const Connection *connection)
     const Session *session = &connection->session;
 
     __builtin_prefetch(connection->requests.items);
-    __builtin_prefetch(session->plans);
-    __builtin_prefetch(session->accessor.locker);
-    __builtin_prefetch(session->accessor.buffers.pins.items);
-    __builtin_prefetch(session->scan.btree.entries.items);
-    host_fetch(session->relations.entries, 3 * HOST_LINE_BYTES);
-    host_fetch(session->accessor.xact, 6 * HOST_LINE_BYTES);
+    session_prefetch(session);
 }
 
 static Mail receive(Connection *connection)
@@ -188,17 +183,20 @@ static void backend_main(void *argument)
     }
 }
 
-void connection_init(Connection *connection, Server *server, const Group *group, Mailbox *mailbox,
-                     Cpu *cpu, Time start)
+void connection_init(Connection *connection, Server *server, const Group *group, int group_number,
+                     Mailbox *mailbox, Cpu *cpu, Time start)
 {
     connection->mailbox = mailbox;
     connection->delay = group->remote ? group->round_trip / 2 : 0;
     connection->event.slot = -1;
-    session_start(&connection->session, server, group, cpu, start, backend_main, connection);
+    session_start(&connection->session, server,
+                  (SessionOptions){group_number, group->protocol, group->program.statement_count,
+                                   group->replay},
+                  cpu, start, backend_main, connection);
 
     Process *process = &backend_of(connection)->task.process;
     process->state = connection;
-    process->state_bytes = offsetof(Connection, session.scan.heap.offsets);
+    process->state_bytes = offsetof(Connection, session) + SESSION_HOT_BYTES;
 }
 
 /* ---- The client's side ---- */

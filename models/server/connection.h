@@ -52,8 +52,8 @@ void mailbox_add_later(Mailbox *mailbox, Connection *connection, Time time);
 Connection *mailbox_wait(Mailbox *mailbox);
 
 /* With a `cpu`, the backend is pinned to it. */
-void connection_init(Connection *connection, Server *server, const Group *group, Mailbox *mailbox,
-                     Cpu *cpu, Time start);
+void connection_init(Connection *connection, Server *server, const Group *group, int group_number,
+                     Mailbox *mailbox, Cpu *cpu, Time start);
 
 /* These are for the mailbox's owner. Opening blocks it; a reply arrives in the mailbox. */
 void connection_open(Connection *connection);

@@ -127,20 +127,19 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
 
 /* ---- Connections ---- */
 
-void session_start(Session *session, Server *server, const Group *group, Cpu *cpu, Time start,
+void session_start(Session *session, Server *server, SessionOptions options, Cpu *cpu, Time start,
                    ProcessMain *main, void *argument)
 {
     const char *plan_cache_mode = server->instance->settings.plan_cache_mode;
 
     accessor_start(&session->accessor, server->storage, cpu, start, main, argument);
-    session->accessor.redo = group->replay;
-    session->accessor.proc.task.title = group->replay ? "startup" : "backend";
+    session->accessor.redo = options.redo;
+    session->accessor.proc.task.title = options.redo ? "startup" : "backend";
     session->server = server;
-    session->group = group;
+    session->options = options;
     session->context = (ExprContext){
         .random = &session->random, .call_server = call_server, .error = &server->instance->error};
-    session->plans =
-        ARENA_ARRAY(server->instance->arena, CachedPlan, group->program.statement_count);
+    session->plans = ARENA_ARRAY(server->instance->arena, CachedPlan, options.statement_count);
     session->footprints = ARENA_ARRAY(server->instance->arena, Footprint, STATEMENT_KINDS);
     session->custom_plans = strcmp(plan_cache_mode, "force_custom_plan") == 0    ? -1
                             : strcmp(plan_cache_mode, "force_generic_plan") == 0 ? 0
@@ -150,7 +149,7 @@ void session_start(Session *session, Server *server, const Group *group, Cpu *cp
 void session_connect(Session *session)
 {
     session->pid = ++session->server->last_pid;
-    memset(session->plans, 0, session->group->program.statement_count * sizeof(CachedPlan));
+    memset(session->plans, 0, session->options.statement_count * sizeof(CachedPlan));
     for (int i = 0; i < STATEMENT_KINDS; i++)
         footprint_forget(&session->footprints[i]);
     for (int i = 0; i < SESSION_SETTING_COUNT; i++)
@@ -309,7 +308,7 @@ static OpenTable *prepare(Session *session, const Statement *statement)
         session_spend(session, (plan->executions == 0 && statement->definition ? costs->parse : 0) +
                                    planning_ns(costs, statement));
     plan->executions +=
-        session->group->protocol == PROTOCOL_PREPARED && plan->executions <= CUSTOM_PLANS;
+        session->options.protocol == PROTOCOL_PREPARED && plan->executions <= CUSTOM_PLANS;
     if (!statement->definition)
         return NULL;
 
@@ -332,7 +331,7 @@ static OpenTable *prepare(Session *session, const Statement *statement)
  */
 static void take_planning_snapshots(Session *session)
 {
-    if (session->group->protocol == PROTOCOL_EXTENDED) {
+    if (session->options.protocol == PROTOCOL_EXTENDED) {
         session_take_snapshot(session);
         drop_snapshot(session);
     }
@@ -411,7 +410,7 @@ static void run_statement(Session *session, const Statement *statement, bool alo
 void session_run(Session *session, const Command *command, Value *variables)
 {
     const Costs *costs = session_costs(session);
-    bool extended = session->group->protocol != PROTOCOL_SIMPLE;
+    bool extended = session->options.protocol != PROTOCOL_SIMPLE;
 
     session->context.variables = session->variables = variables;
     session->statement_start = proc_now(&session->accessor.proc);

@@ -6,6 +6,7 @@
 
 #include "models/access/heap_modify.h"
 #include "models/executor/row_scan.h"
+#include "models/language/script.h"
 #include "models/server/server.h"
 
 /* What CREATE, DROP or TRUNCATE did to a name, for the transaction's end to settle. */
@@ -40,10 +41,18 @@ typedef struct CachedPlan {
     bool table_is_tiny;
 } CachedPlan;
 
+/* What a client tells its backend when it connects. */
+typedef struct SessionOptions {
+    int group; /* for whoever looks on, as application_name is */
+    Protocol protocol;
+    int statement_count; /* of all its scripts, each of which may have a cached plan */
+    bool redo;           /* the process is a standby's startup process */
+} SessionOptions;
+
 struct Session {
     Accessor accessor;
     Server *server;
-    const Group *group;
+    SessionOptions options;
     int pid;
 
     Value *variables; /* the client's, for the command at hand */
@@ -73,12 +82,25 @@ struct Session {
     RowScan scan, inner_scan; /* last, as most of their room is seldom used */
 };
 
-void session_start(Session *session, Server *server, const Group *group, Cpu *cpu, Time start,
+enum { SESSION_HOT_BYTES = offsetof(Session, scan.heap.offsets) };
+
+void session_start(Session *session, Server *server, SessionOptions options, Cpu *cpu, Time start,
                    ProcessMain *main, void *argument);
 
 /* A new backend's start, and its exit. */
 void session_connect(Session *session);
 void session_disconnect(Session *session);
+
+/* Has the host fetch what the backend will need first. No model notices. */
+static ALWAYS_INLINE void session_prefetch(const Session *session)
+{
+    __builtin_prefetch(session->plans);
+    __builtin_prefetch(session->accessor.locker);
+    __builtin_prefetch(session->accessor.buffers.pins.items);
+    __builtin_prefetch(session->scan.btree.entries.items);
+    host_fetch(session->relations.entries, 3 * HOST_LINE_BYTES);
+    host_fetch(session->accessor.xact, 6 * HOST_LINE_BYTES);
+}
 
 /* Tells the machine what the backend's next turn on a CPU is for. */
 static inline void session_expect(Session *session, const Command *command)
