@@ -7,7 +7,7 @@ PageCache *page_cache_create(Machine *machine, int64_t capacity_bytes)
     cache->tmpfs = machine->profile->tmpfs;
     cache->capacity_pages =
         divide_up(capacity_bytes > 0 ? capacity_bytes : INT64_MAX / 2, PAGE_BYTES);
-    cache->streams = ARENA_ARRAY(machine->arena, ReadStream, READ_STREAMS);
+    cache->read_aheads = ARENA_ARRAY(machine->arena, ReadAhead, READ_AHEAD_SLOTS);
     device_init(&cache->device, machine);
     writeback_init(cache);
     return cache;

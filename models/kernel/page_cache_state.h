@@ -38,16 +38,16 @@ struct File {
 };
 
 /* What the kernel remembers of one process's reads of one file. */
-typedef struct ReadStream {
+typedef struct ReadAhead {
     const Task *reader;
     const File *file;
     int64_t last_miss;
     /* The pages last read ahead. Reaching them starts the next window. */
     int64_t window_start, window_end;
     Time window_ready_at;
-} ReadStream;
+} ReadAhead;
 
-enum { READ_STREAMS = 1024 };
+enum { READ_AHEAD_SLOTS = 1024 };
 
 struct PageCache {
     Machine *machine;
@@ -60,7 +60,7 @@ struct PageCache {
     bool has_been_full; /* until then, nobody needs to know which pages are in use */
     int hand_segment, hand_word;
 
-    ReadStream *streams; /* a hash table in which a newcomer displaces the old entry */
+    ReadAhead *read_aheads; /* a hash table in which a newcomer displaces the old entry */
 
     Segment *oldest_dirty, *newest_dirty;
     int64_t background_pages, free_run_pages, limit_pages;

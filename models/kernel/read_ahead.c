@@ -7,10 +7,10 @@
 
 enum { FIRST_WINDOW_PAGES = 4 };
 
-static ReadStream *stream_of(const Task *reader, const File *file)
+static ReadAhead *state_of(const Task *reader, const File *file)
 {
     uint64_t key = (uint64_t)file->number << 32 | (uint32_t)reader->process.number;
-    return &file->cache->streams[scramble(key) % READ_STREAMS];
+    return &file->cache->read_aheads[scramble(key) % READ_AHEAD_SLOTS];
 }
 
 /* Asks for those of the pages that are not cached, and returns when they will be. */
@@ -28,12 +28,12 @@ static Time fetch(const Task *self, File *file, int64_t first, int64_t end)
 
 static void open_window(const Task *self, File *file, int64_t start, int64_t pages)
 {
-    ReadStream *stream = stream_of(self, file);
+    ReadAhead *state = state_of(self, file);
     int64_t largest = (int64_t)self->machine->costs.read_ahead / PAGE_BYTES;
 
-    stream->window_start = start;
-    stream->window_end = start + smaller(pages, largest);
-    stream->window_ready_at = fetch(self, file, start, stream->window_end);
+    state->window_start = start;
+    state->window_end = start + smaller(pages, largest);
+    state->window_ready_at = fetch(self, file, start, state->window_end);
     file->read_in_sequence = true;
 }
 
@@ -48,10 +48,9 @@ void read_ahead_miss(Task *self, File *file, int64_t page)
     task_spend(self, self->machine->costs.device_request + self->machine->costs.page_allocate);
     process_order(&self->process);
 
-    ReadStream *stream = stream_of(self, file);
-    bool in_sequence =
-        stream->reader == self && stream->file == file && stream->last_miss == page - 1;
-    *stream = (ReadStream){.reader = self, .file = file, .last_miss = page};
+    ReadAhead *state = state_of(self, file);
+    bool in_sequence = state->reader == self && state->file == file && state->last_miss == page - 1;
+    *state = (ReadAhead){.reader = self, .file = file, .last_miss = page};
 
     Time ready_at = fetch(self, file, page, page + 1);
     if (in_sequence)
@@ -61,20 +60,20 @@ void read_ahead_miss(Task *self, File *file, int64_t page)
 
 void read_ahead_hit(Task *self, File *file, int64_t page)
 {
-    ReadStream stream = *stream_of(self, file);
-    if (page < stream.window_start || page >= stream.window_end || stream.reader != self ||
-        stream.file != file)
+    ReadAhead state = *state_of(self, file);
+    if (page < state.window_start || page >= state.window_end || state.reader != self ||
+        state.file != file)
         return;
 
     const Costs *costs = &self->machine->costs;
-    int64_t pages = stream.window_end - stream.window_start;
+    int64_t pages = state.window_end - state.window_start;
     /* A window that was all cached already ends the sequence. */
-    if (stream.window_ready_at == 0)
+    if (state.window_ready_at == 0)
         return;
     task_spend(self, costs->device_request + pages * costs->page_allocate);
     process_order(&self->process);
 
-    *stream_of(self, file) = stream;
-    open_window(self, file, stream.window_end, 2 * pages);
-    wait_for_device(self, stream.window_ready_at);
+    *state_of(self, file) = state;
+    open_window(self, file, state.window_end, 2 * pages);
+    wait_for_device(self, state.window_ready_at);
 }
