@@ -8,7 +8,7 @@ BENCH_SOURCES := $(call find,bench,*.c)
 ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) \
     $(call find,sim models results tools tests bench,*.h)
 
-# Files that the binary carries, so that it works from any folder (see results/embedded.h).
+# Files that the binary carries, so that it works from any folder (see results/record/embedded.h).
 EMBEDDED := scenarios/calibration/pgbench.yaml scenarios/examples/drop-threshold.yaml \
     $(call find,scenarios/studies,*) \
     $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) $(call find,tools,*.roff) \

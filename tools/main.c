@@ -1,4 +1,4 @@
-#include "tools/commands/output.h"
+#include "tools/cli/output.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,4 +1,4 @@
-#include "results/selection.h"
+#include "results/store/selection.h"
 #include "tests/support/records.h"
 #include "tests/support/unit.h"
 

@@ -1,8 +1,8 @@
 /* The pgbench lines expected here are in the form that pgbench 13, 14, 17 and 18 print. */
-#include "results/average.h"
-#include "results/meaning.h"
-#include "results/page.h"
-#include "results/remarks.h"
+#include "results/print/page.h"
+#include "results/record/average.h"
+#include "results/record/meaning.h"
+#include "results/record/remarks.h"
 #include "tests/support/records.h"
 #include "tests/support/unit.h"
 

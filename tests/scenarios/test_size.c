@@ -1,8 +1,8 @@
 /* Shadow caches against full runs at each size, and what pgsim size makes of them. */
-#include "results/hit_curves.h"
 #include "tests/support/command.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
+#include "tools/tune/hit_curves.h"
 
 #define REFERENCE(name) "tests/reference/" name ".yaml"
 

@@ -1,8 +1,8 @@
 /* Hand-made records of runs, for the tests of what prints, stores and plots them. */
 #pragma once
 
-#include "results/store.h"
-#include "results/writer.h"
+#include "results/print/writer.h"
+#include "results/store/store.h"
 #include "tests/support/metrics.h"
 
 /* shared_buffers (128MB, 1GB, 8GB) by build (master, patched): six points. */

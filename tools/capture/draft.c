@@ -2,8 +2,8 @@
 
 #include "models/config/release.h"
 #include "models/config/settings.h"
-#include "results/json.h"
-#include "results/text.h"
+#include "results/print/json.h"
+#include "results/record/text.h"
 #include "tools/capture/skew.h"
 #include "tools/input/quantity.h"
 

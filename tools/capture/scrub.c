@@ -1,6 +1,6 @@
 #include "tools/capture/scrub.h"
 
-#include "results/text.h"
+#include "results/record/text.h"
 #include "tools/input/text.h"
 
 #include <pg_query.h>

@@ -1,6 +1,6 @@
-#include "results/embedded.h"
-#include "tools/commands/bench_flags.h"
-#include "tools/commands/transaction_log.h"
+#include "results/record/embedded.h"
+#include "tools/cli/bench_flags.h"
+#include "tools/cli/transaction_log.h"
 #include "tools/input/keys.h"
 #include "tools/input/script/builtin.h"
 

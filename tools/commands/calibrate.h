@@ -1,7 +1,7 @@
 /* `pgsim calibrate`, for `pgsim validate --calibrate` to do too. */
 #pragma once
 
-#include "tools/commands/command.h"
+#include "tools/cli/command.h"
 #include "tools/server/calibrate.h"
 
 /* With the default length and number of runs. */

@@ -1,5 +1,5 @@
 #include "tools/capture/draft.h"
-#include "tools/commands/real_server.h"
+#include "tools/cli/real_server.h"
 
 static void drop_notice(void *context, const char *message)
 {

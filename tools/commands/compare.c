@@ -1,5 +1,5 @@
-#include "results/compare.h"
-#include "tools/commands/stored.h"
+#include "results/print/compare.h"
+#include "tools/cli/stored.h"
 
 static bool compare(const Arguments *arguments, Error *error)
 {

@@ -1,5 +1,5 @@
-#include "tools/commands/output.h"
-#include "tools/commands/simulate.h"
+#include "tools/cli/output.h"
+#include "tools/cli/simulate.h"
 #include "tools/study/refit.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "tools/commands/command.h"
-#include "tools/commands/reference.h"
+#include "tools/cli/command.h"
+#include "tools/cli/reference.h"
 #include "tools/input/suggest.h"
 
 #include <string.h>

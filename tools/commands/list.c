@@ -1,6 +1,6 @@
-#include "results/meaning.h"
-#include "results/page.h"
-#include "tools/commands/stored.h"
+#include "results/print/page.h"
+#include "results/record/meaning.h"
+#include "tools/cli/stored.h"
 
 #include <inttypes.h>
 

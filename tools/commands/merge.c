@@ -1,5 +1,5 @@
-#include "results/meaning.h"
-#include "tools/commands/stored.h"
+#include "results/record/meaning.h"
+#include "tools/cli/stored.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

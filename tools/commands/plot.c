@@ -1,5 +1,5 @@
-#include "results/plot.h"
-#include "tools/commands/stored.h"
+#include "results/plot/plot.h"
+#include "tools/cli/stored.h"
 
 static bool read_request(const Arguments *arguments, PlotRequest *request, Error *error)
 {

@@ -1,5 +1,5 @@
-#include "results/report.h"
-#include "tools/commands/stored.h"
+#include "results/print/report.h"
+#include "tools/cli/stored.h"
 
 #include <string.h>
 

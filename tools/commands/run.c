@@ -1,6 +1,6 @@
-#include "tools/commands/simulate.h"
-#include "tools/commands/slurm.h"
-#include "tools/commands/trace_file.h"
+#include "tools/cli/simulate.h"
+#include "tools/cli/slurm.h"
+#include "tools/cli/trace_file.h"
 
 static bool check_slurm_options(const Arguments *arguments, Error *error)
 {

@@ -1,5 +1,5 @@
-#include "results/writer.h"
-#include "tools/commands/stored.h"
+#include "results/print/writer.h"
+#include "tools/cli/stored.h"
 
 static bool show_scenario(const Arguments *arguments, const Selection *selection, Error *error)
 {

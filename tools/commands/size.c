@@ -1,6 +1,6 @@
-#include "results/hit_curves.h"
-#include "tools/commands/simulate.h"
-#include "tools/commands/stored.h"
+#include "tools/cli/simulate.h"
+#include "tools/cli/stored.h"
+#include "tools/tune/hit_curves.h"
 
 typedef struct Sizing {
     const Arguments *arguments;

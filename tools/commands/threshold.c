@@ -1,7 +1,7 @@
-#include "results/drop_study.h"
-#include "results/meaning.h"
-#include "tools/commands/simulate.h"
-#include "tools/commands/stored.h"
+#include "results/record/meaning.h"
+#include "tools/cli/simulate.h"
+#include "tools/cli/stored.h"
+#include "tools/tune/drop_study.h"
 
 #include <string.h>
 

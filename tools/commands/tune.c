@@ -1,6 +1,6 @@
-#include "results/store.h"
-#include "tools/commands/simulate.h"
-#include "tools/commands/stored.h"
+#include "results/store/store.h"
+#include "tools/cli/simulate.h"
+#include "tools/cli/stored.h"
 #include "tools/input/text.h"
 #include "tools/tune/verdict.h"
 

@@ -1,7 +1,7 @@
 #include "tools/server/validate.h"
+#include "tools/cli/output.h"
+#include "tools/cli/real_server.h"
 #include "tools/commands/calibrate.h"
-#include "tools/commands/output.h"
-#include "tools/commands/real_server.h"
 
 #include <glib.h>
 

@@ -1,6 +1,6 @@
 #include "tools/fit/fit.h"
 
-#include "results/text.h"
+#include "results/record/text.h"
 #include "tools/fit/batch.h"
 #include "tools/input/metric.h"
 

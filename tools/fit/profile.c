@@ -1,7 +1,7 @@
 #include "tools/fit/profile.h"
 
-#include "results/json.h"
-#include "results/text.h"
+#include "results/print/json.h"
+#include "results/record/text.h"
 
 #include <math.h>
 

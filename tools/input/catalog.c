@@ -1,6 +1,6 @@
 #include "tools/input/catalog.h"
 
-#include "results/embedded.h"
+#include "results/record/embedded.h"
 #include "tools/input/sheet.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"

@@ -1,6 +1,6 @@
 #include "tools/input/compile.h"
 
-#include "results/embedded.h"
+#include "results/record/embedded.h"
 #include "tools/input/script/assemble.h"
 #include "tools/input/script/builtin.h"
 

@@ -1,6 +1,6 @@
 #include "tools/input/files.h"
 
-#include "results/embedded.h"
+#include "results/record/embedded.h"
 #include "tools/input/text.h"
 
 #include <glib.h>

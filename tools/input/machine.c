@@ -1,6 +1,6 @@
 #include "tools/input/machine.h"
 
-#include "results/embedded.h"
+#include "results/record/embedded.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/cluster/scenario.h"
-#include "results/run.h"
+#include "results/record/run.h"
 #include "tools/input/conf.h"
 
 /* Each is NULL if it was left out. */

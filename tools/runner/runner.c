@@ -1,7 +1,7 @@
 #include "tools/runner/runner.h"
 
-#include "results/average.h"
-#include "results/store.h"
+#include "results/record/average.h"
+#include "results/store/store.h"
 #include "tools/runner/host.h"
 #include "tools/runner/memory.h"
 #include "tools/runner/record.h"

@@ -1,6 +1,6 @@
 #include "tools/server/calibrate.h"
 
-#include "results/text.h"
+#include "results/record/text.h"
 #include "tools/server/interrupt.h"
 #include "tools/server/measure.h"
 #include "tools/server/probes/probe.h"

@@ -1,7 +1,7 @@
 #include "tools/server/validate.h"
 
-#include "results/average.h"
-#include "results/text.h"
+#include "results/record/average.h"
+#include "results/record/text.h"
 #include "tools/runner/runner.h"
 #include "tools/server/interrupt.h"
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "results/chart.h"
+#include "results/plot/chart.h"
 #include "tools/study/study.h"
 
 /* Each cell's simulated figure against its published one. */

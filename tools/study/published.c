@@ -1,8 +1,8 @@
 #include "tools/study/published.h"
 
 #include "models/observe/diagnosis_timeline.h"
-#include "results/embedded.h"
-#include "results/text.h"
+#include "results/record/embedded.h"
+#include "results/record/text.h"
 #include "tools/input/metric.h"
 #include "tools/input/sheet.h"
 #include "tools/input/text.h"

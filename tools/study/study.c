@@ -1,7 +1,7 @@
 /* Reads a study's folder. */
 #include "tools/study/study.h"
 
-#include "results/embedded.h"
+#include "results/record/embedded.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
 #include "tools/study/published.h"

@@ -1,7 +1,7 @@
 #include "tools/study/tables.h"
 
 #include "models/observe/diagnosis_timeline.h"
-#include "results/page.h"
+#include "results/print/page.h"
 #include "tools/study/findings.h"
 #include "tools/study/published.h"
 

@@ -1,7 +1,7 @@
 #include "tools/tune/knob.h"
 
-#include "results/meaning.h"
-#include "results/text.h"
+#include "results/record/meaning.h"
+#include "results/record/text.h"
 #include "tools/input/setting_value.h"
 
 #include <math.h>

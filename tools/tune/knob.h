@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/config/release.h"
-#include "results/run.h"
+#include "results/record/run.h"
 #include "tools/input/quantity.h"
 #include "tools/input/scenario/override.h"
 

@@ -1,7 +1,7 @@
 #include "tools/tune/trials.h"
 
-#include "results/meaning.h"
-#include "results/text.h"
+#include "results/record/meaning.h"
+#include "results/record/text.h"
 #include "tools/input/metric.h"
 #include "tools/runner/host.h"
 

@@ -1,7 +1,7 @@
 #include "tools/tune/verdict.h"
 
-#include "results/meaning.h"
-#include "results/page.h"
+#include "results/print/page.h"
+#include "results/record/meaning.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Says what a search found: in words, as JSON and as a chart. */
 #pragma once
 
-#include "results/chart.h"
-#include "results/json.h"
+#include "results/plot/chart.h"
+#include "results/print/json.h"
 #include "tools/tune/trials.h"
 
 typedef struct Verdict {

@@ -1,7 +1,7 @@
 /* What explains and installs pgsim: --help, the man page, completion and the install script. */
 #include "tests/support/command.h"
 #include "tests/support/unit.h"
-#include "tools/commands/command.h"
+#include "tools/cli/command.h"
 
 #include <string.h>
 

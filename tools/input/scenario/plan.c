@@ -1,7 +1,7 @@
 #include "tools/input/scenario/plan.h"
 
 #include "models/run/simulation.h"
-#include "results/text.h"
+#include "results/record/text.h"
 #include "tools/input/scenario/secrets.h"
 
 #include <glib.h>

@@ -1,7 +1,7 @@
 /* A scenario's `sweep`: its axes, and the overrides that each of their values stands for. */
 #pragma once
 
-#include "results/run.h"
+#include "results/record/run.h"
 #include "tools/input/scenario/override.h"
 
 enum { MAX_SWEEP_POINTS = 100000 };

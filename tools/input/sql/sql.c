@@ -1,8 +1,8 @@
 #include "tools/input/sql/sql.h"
 
-#include "tools/input/sql/create.h"
-#include "tools/input/sql/setup.h"
-#include "tools/input/sql/statements.h"
+#include "tools/input/sql/setup/create.h"
+#include "tools/input/sql/setup/setup.h"
+#include "tools/input/sql/statements/statements.h"
 
 /* Each is compared with every other, as their names may hold variables. */
 enum { MAX_SCRIPT_TABLES = 2000 };

@@ -1,0 +1,340 @@
+#include "results/print/summary.h"
+
+#include "results/record/meaning.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TOP_ACTIVITIES = 8, TOP_LOCKS = 6, SWEEP_ACTIVITIES = 6 };
+
+/* A share under this would be shown as 0.0%. */
+static const double NEGLIGIBLE_SHARE = 0.0005;
+
+static void count_cell(Table *table, double count)
+{
+    table_cell(table, "%s", number_rounded(round(count)).text);
+}
+
+static void number_columns(Table *table, const char *first, const char *const *headings, int count)
+{
+    table_column(table, ALIGN_LEFT, first, "");
+    for (int i = 0; i < count; i++)
+        table_column(table, ALIGN_RIGHT, headings[i], "");
+}
+
+void page_run_headline(Page *page, const Run *run)
+{
+    const Metrics *metrics = &run->outcome->metrics;
+    g_autoptr(GString) lines = g_string_new("");
+    const Metric *tps = metrics_find(metrics, "tps");
+    if (tps) {
+        g_string_append_printf(lines, "throughput: %s tps", number_rounded(tps->value).text);
+        if (isfinite(tps->half_width / tps->value))
+            g_string_append_printf(lines, " +/- %s (95%% confidence)",
+                                   number_percent(tps->half_width / tps->value).text);
+        if (run->repeats > 1)
+            g_string_append_printf(lines, ", mean of %d repeats", run->repeats);
+        g_string_append_c(lines, '\n');
+    }
+    if (metrics_find(metrics, "latency_p50_ms"))
+        g_string_append_printf(lines, "latency percentiles: p50 %s ms, p95 %s ms, p99 %s ms\n",
+                               number_rounded(metrics_value(metrics, "latency_p50_ms")).text,
+                               number_rounded(metrics_value(metrics, "latency_p95_ms")).text,
+                               number_rounded(metrics_value(metrics, "latency_p99_ms")).text);
+    if (metrics_find(metrics, "cpu_busy"))
+        g_string_append_printf(lines, "CPUs busy: %s\n",
+                               number_percent(metrics_value(metrics, "cpu_busy")).text);
+    if (lines->len)
+        page_verbatim(page, lines->str);
+}
+
+static void add_activities(Page *page, const Metrics *metrics)
+{
+    Table table = table_create(page);
+    number_columns(&table, "wait event", (const char *[]){"active time", "backends"}, 2);
+    Metrics ranked = activities_ranked(page->arena, metrics);
+    double backends = metrics_value(metrics, "active_backends");
+    for (int i = 0; i < ranked.count; i++) {
+        const Metric *part = &ranked.items[i];
+        if (part->value < NEGLIGIBLE_SHARE || (i >= TOP_ACTIVITIES && activity_is_wait(part->name)))
+            continue;
+        table_cell(&table, "%s", activity_name(part->name));
+        table_cell(&table, "%s", number_percent(part->value).text);
+        table_cell(&table, "%.2f", part->value * backends);
+    }
+    page_table(page, &table);
+}
+
+typedef struct LockRow {
+    const char *name;
+    double shared, exclusive, blocked, wait_seconds;
+} LockRow;
+
+static int busiest_first(const void *left, const void *right)
+{
+    const LockRow *a = left, *b = right;
+    double excess = b->wait_seconds - a->wait_seconds;
+    if (excess == 0)
+        excess = (b->shared + b->exclusive) - (a->shared + a->exclusive);
+    return excess > 0 ? 1 : excess < 0 ? -1 : strcmp(a->name, b->name);
+}
+
+/* The distinct NAMEs of the metrics called `prefix`NAME.COUNTER. */
+static Sentences names_under(Arena *arena, const Metrics *metrics, const char *prefix)
+{
+    Sentences names = {0};
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < metrics->count; i++) {
+        const Metric *metric = &metrics->items[i];
+        if (!g_str_has_prefix(metric->name, prefix) || !(metric->value > 0))
+            continue;
+        char *name = arena_copy_text(arena, metric->name + strlen(prefix));
+        char *counter = strrchr(name, '.');
+        if (!counter)
+            continue;
+        *counter = '\0';
+        if (g_hash_table_add(seen, name))
+            VECTOR_ADD(arena, names) = name;
+    }
+    return names;
+}
+
+static void add_locks(Page *page, const Metrics *metrics)
+{
+    Sentences names = names_under(page->arena, metrics, "lwlock.");
+    LockRow *rows = ARENA_ARRAY(page->arena, LockRow, names.count);
+    for (int i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        rows[i] = (LockRow){name, metrics_value(metrics, "lwlock.%s.shared", name),
+                            metrics_value(metrics, "lwlock.%s.exclusive", name),
+                            metrics_value(metrics, "lwlock.%s.blocked", name),
+                            metrics_value(metrics, "lwlock.%s.wait_seconds", name)};
+    }
+    qsort(rows, names.count, sizeof *rows, busiest_first);
+
+    Table table = table_create(page);
+    number_columns(&table, "LWLock", (const char *[]){"shared", "exclusive", "blocked", "waited s"},
+                   4);
+    for (int i = 0; i < smaller(names.count, TOP_LOCKS); i++) {
+        table_cell(&table, "%s", rows[i].name);
+        count_cell(&table, rows[i].shared);
+        count_cell(&table, rows[i].exclusive);
+        count_cell(&table, rows[i].blocked);
+        table_cell(&table, "%.3f", rows[i].wait_seconds);
+    }
+    page_table(page, &table);
+}
+
+void page_run_waits(Page *page, const Run *run)
+{
+    add_activities(page, &run->outcome->metrics);
+    add_locks(page, &run->outcome->metrics);
+}
+
+static void hit_cells(Table *table, const char *name, double hits, double reads)
+{
+    table_cell(table, "%s", name);
+    count_cell(table, hits);
+    count_cell(table, reads);
+    table_cell(table, "%s", number_percent(hits / (hits + reads)).text);
+}
+
+static void add_buffers(Page *page, const Metrics *metrics)
+{
+    Table table = table_create(page);
+    number_columns(&table, "shared buffers", (const char *[]){"hits", "reads", "hit ratio"}, 3);
+    double heap_hits = metrics_value(metrics, "heap_blks_hit");
+    double heap_reads = metrics_value(metrics, "heap_blks_read");
+    double index_hits = metrics_value(metrics, "idx_blks_hit");
+    double index_reads = metrics_value(metrics, "idx_blks_read");
+    hit_cells(&table, "tables", heap_hits, heap_reads);
+    hit_cells(&table, "indexes", index_hits, index_reads);
+    hit_cells(&table, "both", heap_hits + index_hits, heap_reads + index_reads);
+    page_table(page, &table);
+}
+
+static void add_slrus(Page *page, const Metrics *metrics)
+{
+    Table table = table_create(page);
+    number_columns(&table, "SLRU",
+                   (const char *[]){"hits", "reads", "hit ratio", "zeroed", "written"}, 5);
+    Sentences names = names_under(page->arena, metrics, "slru.");
+    for (int i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        hit_cells(&table, name, metrics_value(metrics, "slru.%s.blks_hit", name),
+                  metrics_value(metrics, "slru.%s.blks_read", name));
+        count_cell(&table, metrics_value(metrics, "slru.%s.blks_zeroed", name));
+        count_cell(&table, metrics_value(metrics, "slru.%s.blks_written", name));
+    }
+    page_table(page, &table);
+}
+
+static void add_counters(Page *page, const Metrics *metrics)
+{
+    static const struct {
+        const char *metric, *label;
+    } counters[] = {
+        {"buffers_alloc", "buffers allocated"},
+        {"buffers_backend", "pages written by backends"},
+        {"buffers_clean", "pages written by the bgwriter"},
+        {"buffers_checkpoint", "pages written by checkpoints"},
+        {"wal_bytes", "WAL bytes"},
+        {"wal_records", "WAL records"},
+        {"wal_fpi", "WAL full-page images"},
+    };
+    Table table = table_create(page);
+    number_columns(&table, "counter", (const char *[]){"total", "per transaction"}, 2);
+    double transactions = metrics_value(metrics, "transactions");
+    for (int i = 0; i < LENGTH_OF(counters); i++) {
+        double total = metrics_value(metrics, "%s", counters[i].metric);
+        if (!(total > 0))
+            continue;
+        table_cell(&table, "%s", counters[i].label);
+        count_cell(&table, total);
+        table_cell(&table, "%s", number_rounded(total / transactions).text);
+    }
+    page_table(page, &table);
+}
+
+void page_run_caches(Page *page, const Run *run)
+{
+    add_buffers(page, &run->outcome->metrics);
+    add_slrus(page, &run->outcome->metrics);
+    add_counters(page, &run->outcome->metrics);
+}
+
+bool sweep_table_shows(const char *metric_name)
+{
+    return activity_name(metric_name) || g_str_equal(metric_name, "tps") ||
+           g_str_equal(metric_name, "latency_avg_ms") || g_str_equal(metric_name, "hit_ratio");
+}
+
+/* A heading of two lines, broken at the last `separator`, is often half as wide. */
+static void broken_column(Table *table, Alignment alignment, const char *name, char separator)
+{
+    const char *at = strrchr(name, separator);
+    if (at && (table->wraps_headings || separator == ':'))
+        table_column(table, alignment,
+                     arena_printf(table->arena, "%.*s", (int)(at + 1 - name), name), at + 1);
+    else
+        table_column(table, alignment, name, "");
+}
+
+static Table point_table(const Page *page, const Sweep *sweep)
+{
+    Table table = table_create(page);
+    table_column(&table, ALIGN_RIGHT, "#", "");
+    for (int axis = 0; axis < sweep->axes.count; axis++) {
+        bool named = isnan(sweep->axes.items[axis].values.items[0].quantity);
+        broken_column(&table, named ? ALIGN_LEFT : ALIGN_RIGHT, axis_short_name(sweep, axis), '_');
+    }
+    return table;
+}
+
+static void point_cells(Table *table, const Sweep *sweep, int position)
+{
+    table_cell(table, "%d", position + 1);
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        table_cell(table, "%s",
+                   datum_label(table->arena, sweep_value(sweep, position, axis)->datum));
+}
+
+/* Waiting for a CPU counts as a wait here, and running on one does not. */
+static void top_wait_cell(Table *table, const Metrics *metrics)
+{
+    const Metric *top = NULL;
+    for (int i = 0; i < metrics->count; i++) {
+        const Metric *part = &metrics->items[i];
+        if (activity_name(part->name) && !g_str_equal(part->name, "active.cpu") &&
+            part->value >= 0.005 && (!top || part->value > top->value))
+            top = part;
+    }
+    if (!top) {
+        table_cell(table, "-");
+        return;
+    }
+    /* "BufferMapping" is clear without its type; "tuple" is not. */
+    const char *name = activity_name(top->name), *event = strchr(name, ':');
+    table_cell(table, "%2.0f%% %s", 100 * top->value,
+               event && g_ascii_isupper(event[1]) ? event + 1 : name);
+}
+
+void page_sweep_table(Page *page, const Digest *digest)
+{
+    Table table = point_table(page, digest->sweep);
+    table_column(&table, ALIGN_RIGHT, "tps", "");
+    table_column(&table, ALIGN_RIGHT, "+/-", "");
+    table_column(&table, ALIGN_RIGHT, "latency", "ms");
+    table_column(&table, ALIGN_RIGHT, "hit", "ratio");
+    /* A mail is short of columns, and has a table of waits anyway. */
+    bool with_waits = page->style != PAGE_MAIL;
+    if (with_waits)
+        table_column(&table, ALIGN_LEFT, "top wait", "");
+    for (int i = 0; i < digest->points.count; i++) {
+        const DigestPoint *point = &digest->points.items[i];
+        Metric tps = digest_metric(point, "tps");
+        const Metric *hit_ratio = metrics_find(&point->metrics, "hit_ratio");
+        point_cells(&table, digest->sweep, point->position);
+        table_cell(&table, "%s", number_rounded(tps.value).text);
+        table_cell(&table, "%s", number_percent(tps.half_width / tps.value).text);
+        table_cell(&table, "%.3f", digest_metric(point, "latency_avg_ms").value);
+        table_cell(&table, "%s", number_percent(hit_ratio ? hit_ratio->value : NAN).text);
+        if (with_waits)
+            top_wait_cell(&table, &point->metrics);
+    }
+    page_table(page, &table);
+}
+
+void page_sweep_waits(Page *page, const Digest *digest)
+{
+    Metrics ranked = digest_activities(digest);
+    int shown = 0;
+    while (shown < smaller(ranked.count, SWEEP_ACTIVITIES) &&
+           ranked.items[shown].value >= NEGLIGIBLE_SHARE)
+        shown++;
+    if (!shown)
+        return;
+
+    Table table = point_table(page, digest->sweep);
+    for (int i = 0; i < shown; i++)
+        broken_column(&table, ALIGN_RIGHT, activity_name(ranked.items[i].name), ':');
+    for (int row = 0; row < digest->points.count; row++) {
+        const DigestPoint *point = &digest->points.items[row];
+        point_cells(&table, digest->sweep, point->position);
+        for (int i = 0; i < shown; i++)
+            table_cell(&table, "%.1f%%", 100 * digest_metric(point, ranked.items[i].name).value);
+    }
+    page_table(page, &table);
+}
+
+static bool same_points(const Positions *one, const Positions *other)
+{
+    return one->count == other->count &&
+           memcmp(one->items, other->items, one->count * sizeof *one->items) == 0;
+}
+
+void page_remarks(Page *page, const Digest *digest, const Remarks *remarks)
+{
+    bool universal = true;
+    for (int i = 0; i < remarks->list.count; i++)
+        universal &= remarks->list.items[i]->positions.count == digest->points.count;
+    for (int i = 0; i < remarks->list.count; i++) {
+        const Remark *remark = remarks->list.items[i];
+        const char *text = remark_sentence(page->arena, remark);
+        int count = remark->positions.count;
+        /* So advice stays with its finding. */
+        if (count < digest->points.count && i + 1 < remarks->list.count &&
+            same_points(&remark->positions, &remarks->list.items[i + 1]->positions) &&
+            g_str_has_suffix(text, "."))
+            text = arena_printf(page->arena, "%s %s", text,
+                                remark_sentence(page->arena, remarks->list.items[++i]));
+        if (universal)
+            page_item(page, "%s", text);
+        else if (count == digest->points.count)
+            page_item(page, "All points: %s", text);
+        else
+            page_item(page, "Point%s %s: %s", count > 1 ? "s" : "",
+                      positions_label(page->arena, &remark->positions), text);
+    }
+}

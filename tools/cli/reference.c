@@ -1,0 +1,181 @@
+#include "tools/cli/reference.h"
+
+#include "tools/cli/command.h"
+#include "tools/cli/manual.h"
+#include "tools/input/catalog.h"
+#include "tools/input/machine.h"
+#include "tools/input/scenario/point.h"
+#include "tools/input/text.h"
+
+#include <glib.h>
+#include <string.h>
+
+static void print_row(FILE *out, const char *name, const char *const *cells, int count)
+{
+    fprintf(out, "| `%s` |", name);
+    for (int i = 0; i < count; i++) {
+        g_autoptr(GString) cell = g_string_new(cells[i] ? cells[i] : "");
+        g_string_replace(cell, "|", "\\|", 0);
+        fprintf(out, "%s%s |", cell->len ? " " : "", cell->str);
+    }
+    fputc('\n', out);
+}
+
+#define PRINT_ROW(out, name, ...) \
+    print_row(out, name, (const char *[]){__VA_ARGS__}, LENGTH_OF(((const char *[]){__VA_ARGS__})))
+
+static void print_keys(FILE *out, Arena *arena, const Key *keys, const char *prefix)
+{
+    if (!*prefix)
+        fputs("| Key | Takes | Default | Meaning |\n|---|---|---|---|\n", out);
+    for (const Key *key = keys; key->name; key++) {
+        const char *path = arena_printf(arena, "%s%s", prefix, key->name);
+
+        if (key->type != KEY_SECTION)
+            PRINT_ROW(out, path, key_describe(arena, key), key->fallback, key->help);
+        if (key->keys)
+            print_keys(out, arena, key->keys,
+                       arena_printf(arena, "%s.%s%s", path, key->member ? key->member : "",
+                                    key->member ? "." : ""));
+    }
+}
+
+static bool print_scenario_keys(FILE *out, Arena *arena, Error *error)
+{
+    (void)error;
+    print_keys(out, arena, scenario_keys, "");
+    return true;
+}
+
+static bool print_machine_keys(FILE *out, Arena *arena, Error *error)
+{
+    (void)error;
+    print_keys(out, arena, machine_keys, "");
+    return true;
+}
+
+static bool read_built_in(Arena *arena, const char *name, MachineProfile *profile, Error *error)
+{
+    Files *files = files_create();
+    Sentences notes = {0};
+    bool read =
+        machine_read(arena, files, node_text(arena, name, (Place){0}), profile, &notes, error);
+
+    files_destroy(files);
+    profile->name = name;
+    return read;
+}
+
+static bool print_machines(FILE *out, Arena *arena, Error *error)
+{
+    Sentences names = machine_built_in_names(arena);
+    MachineProfile profile;
+
+    for (int i = 0; i < names.count; i++) {
+        if (!read_built_in(arena, names.items[i], &profile, error))
+            return false;
+        fprintf(out, "- %s\n", machine_summary(arena, &profile));
+    }
+    return true;
+}
+
+static bool print_costs(FILE *out, Arena *arena, Error *error)
+{
+    MachineProfile profile;
+    if (!read_built_in(arena, "default", &profile, error))
+        return false;
+
+    const Node *values = node_get(machine_tree(arena, &profile), "costs");
+    fputs("| Cost | `default` | Range | Meaning |\n|---|---|---|---|\n", out);
+    for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
+        PRINT_ROW(out, cost->name, node_get(values, cost->name)->text,
+                  range_describe(arena, cost->range), cost->help);
+    return true;
+}
+
+/* What something is in a release; NULL if the release lacks it. */
+typedef const char *ValueIn(Arena *arena, const void *subject, const Release *release);
+
+/* Such as "16; 128 from 9.5". */
+static const char *by_release(Arena *arena, ValueIn *value_in, const void *subject)
+{
+    g_autoptr(GString) text = g_string_new("");
+    const char *before = NULL;
+
+    for (const Release *release = releases; release->name; release++) {
+        const char *value = value_in(arena, subject, release);
+        if (g_strcmp0(value, before) == 0)
+            continue;
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", value ? value : "gone");
+        if (release != releases)
+            g_string_append_printf(text, " from %s", release->name);
+        before = value;
+    }
+    return arena_copy_text(arena, text->str);
+}
+
+static const char *switch_in(Arena *arena, const void *which, const Release *release)
+{
+    Mechanisms mechanisms = release_mechanisms(release);
+    char text[64];
+
+    mechanism_show(&mechanisms, which, text, sizeof text);
+    return strcmp(text, "0") == 0 ? NULL : arena_copy_text(arena, text);
+}
+
+static bool print_mechanisms(FILE *out, Arena *arena, Error *error)
+{
+    (void)error;
+    fputs("| Switch | Takes | By release | Meaning |\n|---|---|---|---|\n", out);
+    for (const MechanismSwitch *which = mechanism_switches; which->name; which++)
+        PRINT_ROW(out, which->name,
+                  which->choices ? choices_list(arena, which->choices)
+                                 : arena_printf(arena, "%d to %d", which->low, which->high),
+                  by_release(arena, switch_in, which), which->help);
+    return true;
+}
+
+static const char *default_in(Arena *arena, const void *name, const Release *release)
+{
+    const SettingDefinition *setting = catalog_find(name, release);
+    if (!setting)
+        return NULL;
+
+    double number = g_ascii_strtod(setting->initial, NULL);
+    Quantity unit;
+    if (number <= 0 || !*setting->unit)
+        return setting->initial;
+    quantity_parse(
+        arena_printf(arena, "%s%s", g_ascii_isdigit(*setting->unit) ? "" : "1", setting->unit),
+        &unit);
+    return quantity_text(arena, number * unit.value, unit.dimension);
+}
+
+static bool print_settings(FILE *out, Arena *arena, Error *error)
+{
+    (void)error;
+    fputs("| Setting | Default, by release |\n|---|---|\n", out);
+    for (const ModelledSetting *which = modelled_settings; which->name; which++)
+        PRINT_ROW(out, which->name, by_release(arena, default_in, which->name));
+    return true;
+}
+
+static bool print_commands(FILE *out, Arena *arena, Error *error)
+{
+    (void)error;
+    fputs("| Command | Does |\n|---|---|\n", out);
+    for (const Subcommand *const *command = commands; *command; command++)
+        PRINT_ROW(
+            out,
+            g_strchomp(arena_printf(arena, "pgsim %s %s", (*command)->name, (*command)->usage)),
+            (*command)->summary);
+    return true;
+}
+
+const Topic topics[] = {
+    {"commands", print_commands},    {"scenario-keys", print_scenario_keys},
+    {"settings", print_settings},    {"mechanisms", print_mechanisms},
+    {"machines", print_machines},    {"machine-keys", print_machine_keys},
+    {"costs", print_costs},          {"options", manual_print_markdown},
+    {"man-page", manual_print_roff}, {0},
+};

@@ -1,0 +1,258 @@
+#include "tools/input/sql/setup/load.h"
+
+#include "tools/input/sql/setup/novelty.h"
+#include <math.h>
+
+enum {
+    SAMPLED_ROWS = 512,
+    TOAST_THRESHOLD_BYTES = 2032,
+    WIDEST_ROW_BYTES = 8160,
+    INDEX_NULLS_BYTES = 8,
+};
+
+/* More than fit in the 32 TB that a table may have. */
+#define MOST_ROWS (INT64_C(1) << 40)
+
+static Value evaluate(const Expr *expr, int64_t series, Random *random, Error *fault)
+{
+    return expr_evaluate(expr, &(ExprContext){.random = random, .series = series, .error = fault});
+}
+
+static void report(Reporter *reporter, const Error *fault)
+{
+    if (fault->kind != ERROR_NONE && !reporter->failed) {
+        *reporter->error = *fault;
+        reporter->failed = true;
+    }
+}
+
+Value load_evaluate(Reporter *reporter, const Expr *expr, int64_t series)
+{
+    Error fault = {0};
+    Random random = random_stream(0, 0, (uint64_t)series);
+    Value value = evaluate(expr, series, &random, &fault);
+    report(reporter, &fault);
+    return value;
+}
+
+/* The set-up runs in no time, and no transaction of a run can see its XIDs. */
+typedef struct Settling {
+    SqlCatalog *catalog;
+    const SqlText *text;
+    const LoadedRows *rows; /* NULL where a sequence cannot be drawn on */
+} Settling;
+
+/* first + (series - series_first) / series_step * increment */
+static const Expr *draw_values(const Settling *settling, Sequence *sequence)
+{
+    const SqlText *text = settling->text;
+    SequenceDefinition *state = &sequence->definition;
+    Typed value = {expr_series(text->arena), .type = TYPE_INT};
+    value = typed_with(text, SQL_SUBTRACT, TYPE_INT, value, settling->rows->series_first);
+    value = typed_with(text, SQL_DIVIDE, TYPE_INT, value, settling->rows->series_step);
+    value = typed_with(text, SQL_MULTIPLY, TYPE_INT, value, state->increment);
+    value = typed_with(text, SQL_ADD, TYPE_INT, value, state->next);
+
+    int64_t span;
+    if (__builtin_mul_overflow(settling->rows->count, state->increment, &span) ||
+        __builtin_add_overflow(state->next, span, &state->next))
+        text_refuse(text, NULL, "sequence %s runs out; lower its start or increment", state->name);
+    return value.expr;
+}
+
+static const Expr *settle(const Expr *node, void *data)
+{
+    const Settling *settling = data;
+    const SqlText *text = settling->text;
+    if (node->op != EXPR_SERVER)
+        return NULL;
+    if (node->server_function <= SERVER_TRANSACTION_START)
+        return expr_constant(text->arena, value_int(CLOCK_ORIGIN_UNIX_US));
+
+    const Expr *name = node->server_function == SERVER_NEXTVAL ? node->arguments[0] : NULL;
+    Sequence *sequence = name && name->op == EXPR_CONSTANT && settling->rows
+                             ? catalog_find_sequence(settling->catalog, name->constant.integer)
+                             : NULL;
+    if (sequence)
+        return draw_values(settling, sequence);
+    text_refuse(text, NULL,
+                "of the server's functions, the set-up has only the clock and nextval of a "
+                "sequence that exists; write a constant");
+    return typed_null(text, NULL).expr;
+}
+
+bool load_read_series(const SqlText *text, const Statement *statement, LoadedRows *rows)
+{
+    *rows = (LoadedRows){.count = 1, .series_step = 1};
+    if (!statement->series_first)
+        return true;
+
+    const Expr *written[] = {statement->series_first, statement->series_last,
+                             statement->series_step};
+    int64_t ends[LENGTH_OF(written)];
+    for (int i = 0; i < LENGTH_OF(written); i++) {
+        const Expr *end = expr_rewrite(text->arena, written[i], settle, &(Settling){.text = text});
+        Value value = load_evaluate(text->reporter, end, 0);
+        if (value.kind != VALUE_INT || (i == 2 && value.integer == 0))
+            return text_refuse(text, NULL, "this series has no ends or no step; give constants");
+        ends[i] = value.integer;
+    }
+
+    __int128 span = (__int128)ends[1] - ends[0];
+    __int128 count = span != 0 && (span < 0) != (ends[2] < 0) ? 0 : span / ends[2] + 1;
+    if (count > MOST_ROWS || span > INT64_MAX || span < -INT64_MAX)
+        return text_refuse(text, NULL, "the limit is %" G_GINT64_FORMAT " rows; load fewer",
+                           MOST_ROWS);
+    *rows = (LoadedRows){(int64_t)count, ends[0], .series_step = ends[2]};
+    return true;
+}
+
+static void check_row_bytes(const SqlText *text, const void *part, const Table *table, int bytes)
+{
+    if (bytes > WIDEST_ROW_BYTES)
+        text_refuse(text, part,
+                    "a row of %d bytes does not fit in a page, and TOAST is not modelled; give "
+                    "wide values the width that they keep in the row, 18 bytes if out of line",
+                    bytes);
+    else if (bytes > TOAST_THRESHOLD_BYTES)
+        text_note(text, part,
+                  "TOAST is not modelled: rows of %s over %d bytes stay in line, uncompressed, as "
+                  "with STORAGE PLAIN",
+                  table->definition->name, TOAST_THRESHOLD_BYTES);
+}
+
+static void check_value(const SqlText *text, const Table *table, int position, Value value)
+{
+    const Column *column = &table->definition->columns.items[position];
+    if (value.kind == VALUE_NULL && column->not_null)
+        text_refuse(text, NULL, "column %s is NOT NULL; give it a value", column->name);
+    if (value.kind == VALUE_INT && table->details.items[position].type.type == TYPE_INT &&
+        (column->bytes == 2 || column->bytes == 4)) {
+        int64_t limit = INT64_C(1) << (8 * column->bytes - 1);
+        if (value.integer < -limit || value.integer >= limit)
+            text_refuse(text, NULL,
+                        "%" G_GINT64_FORMAT " is out of range for column %s; make it "
+                        "a bigint",
+                        value.integer, column->name);
+    }
+}
+
+/* The row that stands for one of `samples` equal stretches. The first and last rows are among them.
+ */
+static int64_t sampled_row(int64_t count, int samples, int sample)
+{
+    int64_t first = count * sample / samples, end = count * (sample + 1) / samples;
+    if (sample == samples - 1)
+        return count - 1;
+    return first + (int64_t)(scramble((uint64_t)sample) % (uint64_t)(end - first));
+}
+
+static bool has_fixed_width(const Table *table, const Load *load)
+{
+    for (int i = 0; i < table->details.count; i++)
+        if (load->values[i]->op != EXPR_CONSTANT &&
+            !(table->definition->columns.items[i].bytes && load->values[i]->op == EXPR_SERIES))
+            return false;
+    return true;
+}
+
+/* Finds the rows' average length, and the faults that a sample of them shows. */
+static void measure(const SqlText *text, Table *table, Load *load)
+{
+    int columns = table->details.count;
+    int samples = (int)smaller(load->rows.count, has_fixed_width(table, load) ? 2 : SAMPLED_ROWS);
+    Value values[MAX_COLUMNS];
+    double widths[MAX_COLUMNS] = {0}, total_bytes = 0;
+    Random random = random_stream(0, 0, 0);
+    Error fault = {0};
+
+    for (int sample = 0; sample < samples && !text->reporter->failed; sample++) {
+        int64_t row = sampled_row(load->rows.count, samples, sample);
+        for (int i = 0; i < columns; i++) {
+            values[i] =
+                evaluate(load->values[i], load->rows.series_first + row * load->rows.series_step,
+                         &random, &fault);
+            report(text->reporter, &fault);
+            check_value(text, table, i, values[i]);
+            widths[i] += values[i].kind == VALUE_TEXT ? values[i].width : 0;
+        }
+        int bytes = table_row_bytes(table->definition, values);
+        check_row_bytes(text, NULL, table, bytes);
+        total_bytes += bytes;
+    }
+    if (text->reporter->failed)
+        return;
+
+    table_note_novelty(table, load->values, values);
+    load->rows.row_bytes = (int)lround(total_bytes / samples);
+    for (int i = 0; i < columns; i++) {
+        Value *typical = &table->details.items[i].typical;
+        if (typical->kind <= VALUE_NULL && values[i].kind > VALUE_NULL) {
+            *typical = values[i];
+            typical->width = (int32_t)lround(widths[i] / samples);
+        }
+    }
+}
+
+int load_mean_key_bytes(const Table *table, const IndexDefinition *index)
+{
+    int64_t rows = table_loaded_rows(table);
+    int samples = (int)smaller(rows, SAMPLED_ROWS);
+    Random random = random_stream(0, 0, 0);
+    const Load *load = table->loads.items;
+    int64_t before = 0, total = 0;
+
+    for (int sample = 0; sample < samples; sample++) {
+        int64_t row = sampled_row(rows, samples, sample);
+        for (; row >= before + load->rows.count; load++)
+            before += load->rows.count;
+        int64_t series = load->rows.series_first + (row - before) * load->rows.series_step;
+        int bytes = 0, bitmap_bytes = 0;
+        for (int k = 0; k < index->column_count; k++) {
+            Error fault = {0};
+            Value value = evaluate(load->values[index->columns[k]], series, &random, &fault);
+            bytes = column_end(&table->definition->columns.items[index->columns[k]], value, bytes);
+            bitmap_bytes = value.kind == VALUE_NULL ? INDEX_NULLS_BYTES : bitmap_bytes;
+        }
+        total += bitmap_bytes + 8 * divide_up(bytes, 8);
+    }
+    return samples ? (int)lround((double)total / samples) : 0;
+}
+
+void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
+                    const Statement *statement)
+{
+    LoadedRows rows;
+    if (!load_read_series(text, statement, &rows) || rows.count == 0)
+        return;
+    for (int r = 0; r < statement->rows.count && !text->reporter->failed; r++) {
+        Load load = {rows, statement->rows.items[r], statement->place};
+        for (int i = 0; i < table->details.count; i++)
+            load.values[i] = expr_rewrite(text->arena, load.values[i], settle,
+                                          &(Settling){catalog, text, &rows});
+        measure(text, table, &load);
+        VECTOR_ADD(text->arena, table->loads) = load;
+    }
+}
+
+static const Expr *guess(const Expr *node, void *arena)
+{
+    bool unknown = node->op == EXPR_VARIABLE || node->op == EXPR_SERVER;
+    return unknown ? expr_constant(arena, value_int(1)) : NULL;
+}
+
+void load_preview_row(const SqlText *text, const void *part, Table *table, const Expr *const *row)
+{
+    Value values[MAX_COLUMNS];
+    Random random = random_stream(0, 0, 0);
+    for (int i = 0; i < table->details.count; i++) {
+        Error fault = {0}; /* which a guess may cause where real values would not */
+        values[i] =
+            evaluate(expr_rewrite(text->arena, row[i], guess, text->arena), 1, &random, &fault);
+        Value *typical = &table->details.items[i].typical;
+        if (typical->kind <= VALUE_NULL && values[i].kind > VALUE_NULL)
+            *typical = values[i];
+    }
+    table_note_novelty(table, row, values);
+    check_row_bytes(text, part, table, table_row_bytes(table->definition, values));
+}
