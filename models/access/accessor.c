@@ -3,8 +3,6 @@
 #include "models/access/page_image.h"
 #include "models/buffer/estimate/stagger.h"
 
-enum { HINT_RECORD_BYTES = 44 };
-
 /* What the kernel, the programs and the backends' own memory leave for files, besides the pool. */
 static const double SHARE_OF_MEMORY_FOR_CACHES = 0.95;
 
@@ -66,27 +64,38 @@ static void date_page(Accessor *self, const Fork *fork, const PageChange *change
                       page_image_bytes(&self->proc.instance->settings, fork, change->free_bytes));
 }
 
-void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes, int count)
+Lsn accessor_insert_wal(Accessor *self, const Fork *fork, WalRecord record)
+{
+    if (!fork_needs_wal(fork) || self->storage->standby)
+        return 0;
+    record.xid = xact_current_xid_if_any(self->xact);
+    return wal_insert(&self->proc, self->storage->wal, &record);
+}
+
+void accessor_log(Accessor *self, const Fork *fork, WalKind kind, int bytes,
+                  const PageChange *changes, int count)
 {
     Storage *storage = self->storage;
-    Lsn end = 0;
+    WalBlock blocks[WAL_MAX_BLOCKS];
 
     /* Dirty before the record exists, or a checkpoint could begin in between and miss the page. */
     for (int i = 0; i < count; i++)
         buffer_mark_dirty(&self->buffers, changes[i].buffer, 0);
-    if (fork_needs_wal(fork) && !storage->standby) {
-        int images = 0;
-        for (int i = 0; i < count; i++) {
-            if (storage->pool->stagger && !changes[i].rebuilt)
-                date_page(self, fork, &changes[i]);
-            bool imaged = !changes[i].rebuilt && wal_needs_image(storage->wal, *changes[i].lsn);
-            bytes +=
-                imaged ? page_image_make(self, fork, changes[i].free_bytes) : changes[i].data_bytes;
-            images += imaged;
-        }
-        end = wal_insert(&self->proc, storage->wal, bytes, images);
+    if (!fork_needs_wal(fork) || storage->standby)
+        return;
+
+    /* XLogRecordAssemble: a page's first change since the redo point carries its image. */
+    for (int i = 0; i < count; i++) {
+        if (storage->pool->stagger && !changes[i].rebuilt)
+            date_page(self, fork, &changes[i]);
+        bool imaged = !changes[i].rebuilt && wal_needs_image(storage->wal, *changes[i].lsn);
+        bytes +=
+            imaged ? page_image_make(self, fork, changes[i].free_bytes) : changes[i].data_bytes;
+        blocks[i] = wal_block(fork, changes[i].buffer, imaged);
     }
-    for (int i = 0; i < count && end; i++) {
+    WalRecord record = {kind, xact_current_xid_if_any(self->xact), bytes, count, blocks};
+    Lsn end = wal_insert(&self->proc, storage->wal, &record);
+    for (int i = 0; i < count; i++) {
         *changes[i].lsn = end;
         descriptor_set_lsn(changes[i].buffer->descriptor, end);
     }
@@ -105,9 +114,10 @@ void accessor_hint(Accessor *self, const Fork *fork, PageChange change)
     if (fork_needs_wal(fork) && wal_hint_needs_image(storage->wal, *change.lsn)) {
         if (storage->standby)
             return;
-        end = wal_insert(&self->proc, storage->wal,
-                         HINT_RECORD_BYTES + page_image_make(self, fork, change.free_bytes), 1);
-        *change.lsn = end;
+        WalBlock block = wal_block(fork, change.buffer, true);
+        WalRecord record = {XLOG_FPI_FOR_HINT, xact_current_xid_if_any(self->xact),
+                            page_image_make(self, fork, change.free_bytes), 1, &block};
+        *change.lsn = end = wal_insert(&self->proc, storage->wal, &record);
     }
     buffer_mark_dirty(&self->buffers, change.buffer, end);
 }

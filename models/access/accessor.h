@@ -73,10 +73,24 @@ typedef struct PageChange {
     bool rebuilt;   /* the record initialises the page, so it never carries an image */
 } PageChange;
 
-/* Dirties the pages, and for a logged fork writes their record: `bytes`, and data or an image each.
+static inline WalBlock wal_block(const Fork *fork, const Buffer *buffer, bool has_image)
+{
+    return (WalBlock){fork->relation, buffer_block(buffer), (uint8_t)fork->kind, has_image};
+}
+
+/*
+ * XLogInsert, under the process's XID, for a record about a fork that may need none. Returns where
+ * the record ends, or 0 if there is none.
  */
-void accessor_log(Accessor *self, const Fork *fork, int bytes, const PageChange *changes,
-                  int count);
+Lsn accessor_insert_wal(Accessor *self, const Fork *fork, WalRecord record);
+
+/*
+ * Ends a change to some pages of a fork: MarkBufferDirty, XLogRegisterBuffer, XLogInsert and
+ * PageSetLSN. The record has `bytes` more than its kind has, and each page's data or else its
+ * image.
+ */
+void accessor_log(Accessor *self, const Fork *fork, WalKind kind, int bytes,
+                  const PageChange *changes, int count);
 
 /* MarkBufferDirtyHint. A shared lock is enough. */
 void accessor_hint(Accessor *self, const Fork *fork, PageChange change);

@@ -4,16 +4,10 @@
 
 /* The parts of WAL records, in the compact format. */
 enum {
-    INSERT_RECORD_BYTES = 49,
-    MULTI_INSERT_RECORD_BYTES = 50,
-    DELETE_RECORD_BYTES = 54,
-    CONFIRM_RECORD_BYTES = 48,
-    UPDATE_RECORD_BYTES = 60,
-    SECOND_BLOCK_BYTES = 8,
+
     LOGGED_HEADER_BYTES = 5,
     MULTI_INSERT_HEADER_BYTES = 7,
     SHORTEST_OMITTED_BYTES = 3, /* of a prefix or suffix, whose length is logged in its place */
-    OFFSET_BYTES = 2,
 };
 
 static void init_header(Accessor *self, Tuple *header, int bytes)
@@ -30,13 +24,14 @@ static int logged_bytes(int tuple_bytes)
 }
 
 /* Logical decoding reads a new tuple from the record, even one that has an image of its page. */
-static void log_new_tuples(HeapBuffer *pinned, int bytes, PageChange *changes, int count)
+static void log_new_tuples(HeapBuffer *pinned, WalKind kind, int bytes, PageChange *changes,
+                           int count)
 {
     if (pinned->self->proc.instance->settings.wal_is_logical) {
         bytes += changes[0].data_bytes;
         changes[0].data_bytes = 0;
     }
-    accessor_log(pinned->self, pinned->table->heap, bytes, changes, count);
+    accessor_log(pinned->self, pinned->table->heap, kind, bytes, changes, count);
 }
 
 /* ExtractReplicaIdentity: what names an old row to logical decoding. A DELETE has no `after`. */
@@ -81,7 +76,7 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     accessor_spend(self, accessor_costs(self)->tuple_write);
     PageChange change = heap_buffer_change(&pinned, logged_bytes(row.bytes));
     change.rebuilt = pinned.page->count == 1;
-    log_new_tuples(&pinned, INSERT_RECORD_BYTES, &change, 1);
+    log_new_tuples(&pinned, XLOG_HEAP_INSERT, 0, &change, 1);
     heap_buffer_unlock(&pinned);
     heap_buffer_release(&pinned);
     count_changes(self, table, (RowChanges){.inserted = 1});
@@ -94,8 +89,8 @@ static int pages_for(const Table *table, int64_t space)
                                      fillfactor_reserve(table->definition->fillfactor));
 }
 
-void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
-                      int count, Tid *tids)
+void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
+                       int count, Tid *tids)
 {
     Table *table = open->table;
     int reserve = fillfactor_reserve(table->definition->fillfactor);
@@ -124,9 +119,8 @@ void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const N
         accessor_spend(self, (done - first) * accessor_costs(self)->tuple_write);
         PageChange change = heap_buffer_change(&pinned, data_bytes);
         change.rebuilt = was_empty;
-        log_new_tuples(&pinned,
-                       MULTI_INSERT_RECORD_BYTES + (was_empty ? 0 : OFFSET_BYTES * (done - first)),
-                       &change, 1);
+        log_new_tuples(&pinned, XLOG_HEAP2_MULTI_INSERT,
+                       was_empty ? 0 : WAL_OFFSET_BYTES * (done - first), &change, 1);
         heap_buffer_unlock(&pinned);
         heap_buffer_release(&pinned);
     }
@@ -143,21 +137,22 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
         page_set_prunable(pinned.page, tuple->xmin);
         count_changes(self, table, (RowChanges){.deleted = 1});
     }
-    heap_buffer_log(&pinned, keep ? CONFIRM_RECORD_BYTES : DELETE_RECORD_BYTES, 0);
+    heap_buffer_log(&pinned, keep ? XLOG_HEAP_CONFIRM : XLOG_HEAP_DELETE, 0);
     heap_buffer_unlock(&pinned);
     heap_buffer_release(&pinned);
 }
 
 /* Returns with the page locked if the claim is granted, and otherwise with nothing held. */
-static TmResult claim_to_modify(Accessor *self, Table *table, Claim *claim, HeapBuffer *pinned)
+static TmResult begin_modifying(Accessor *self, Table *table, RowRequest *request,
+                                HeapBuffer *pinned)
 {
     xact_current_xid(self->xact);
-    *pinned = heap_buffer_read(self, table, tid_block(claim->tid), NULL);
+    *pinned = heap_buffer_read(self, table, tid_block(request->tid), NULL);
     Buffer *map = visibility_map_prepare(pinned);
     heap_buffer_lock(pinned);
 
-    claim->to_modify = true;
-    TmResult result = row_claim(pinned, claim);
+    request->to_modify = true;
+    TmResult result = row_wait_until_free(pinned, request);
     if (result == TM_OK) {
         visibility_map_finish(pinned, map, true);
         return result;
@@ -165,7 +160,7 @@ static TmResult claim_to_modify(Accessor *self, Table *table, Claim *claim, Heap
     heap_buffer_unlock(pinned);
     if (map)
         buffer_release(&self->buffers, map);
-    row_claim_finish(pinned, claim);
+    row_release_tuple_lock(pinned, request);
     heap_buffer_release(pinned);
     return result;
 }
@@ -177,25 +172,27 @@ static void mark_superseded(HeapBuffer *pinned, Tuple *tuple)
     page_set_prunable(pinned->page, xact_current_xid(pinned->self->xact));
 }
 
-static void finish_modifying(HeapBuffer *pinned, Claim *claim)
+static void finish_modifying(HeapBuffer *pinned, RowRequest *request)
 {
     heap_buffer_unlock(pinned);
     heap_buffer_release(pinned);
-    row_claim_finish(pinned, claim);
+    row_release_tuple_lock(pinned, request);
 }
 
-TmResult heap_delete(Accessor *self, Table *table, Claim *claim)
+TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
 {
     HeapBuffer pinned;
-    claim->mode = ROW_LOCK_UPDATE;
-    TmResult result = claim_to_modify(self, table, claim, &pinned);
+    request->mode = ROW_LOCK_UPDATE;
+    TmResult result = begin_modifying(self, table, request, &pinned);
     if (result != TM_OK)
         return result;
 
-    row_stamp(&pinned, claim->tuple, claim->mode, true);
-    mark_superseded(&pinned, claim->tuple);
-    heap_buffer_log(&pinned, DELETE_RECORD_BYTES + old_key_bytes(&pinned, claim->tuple, NULL), 0);
-    finish_modifying(&pinned, claim);
+    row_set_xmax(&pinned, request->tuple, request->mode, true);
+    mark_superseded(&pinned, request->tuple);
+    PageChange change = heap_buffer_change(&pinned, 0);
+    accessor_log(self, table->heap, XLOG_HEAP_DELETE, old_key_bytes(&pinned, request->tuple, NULL),
+                 &change, 1);
+    finish_modifying(&pinned, request);
     count_changes(self, table, (RowChanges){.deleted = 1});
     return result;
 }
@@ -214,19 +211,19 @@ static void inherit_lockers(const Tuple *old, Tuple *header)
  * The old version is locked, and logged so, while its page is let go to look for another. `stamped`
  * is its header as the update will leave it, which must take in any locker that comes meanwhile.
  */
-static HeapBuffer find_other_page(OpenTable *open, HeapBuffer *old_page, Claim *claim,
+static HeapBuffer find_other_page(OpenTable *open, HeapBuffer *old_page, RowRequest *request,
                                   Tuple *stamped, int bytes)
 {
-    row_stamp(old_page, claim->tuple, claim->mode, false);
-    Xid locked_by = claim->tuple->xmax;
-    heap_buffer_log(old_page, LOCK_RECORD_BYTES, 0);
+    row_set_xmax(old_page, request->tuple, request->mode, false);
+    Xid locked_by = request->tuple->xmax;
+    heap_buffer_log(old_page, XLOG_HEAP_LOCK, 0);
     heap_buffer_unlock(old_page);
 
     HeapBuffer new_page = placement_find_page(
         old_page->self, open, (Placement){bytes, .pages_wanted = 1, .other = old_page});
-    if (claim->tuple->xmax != locked_by) {
-        *stamped = *claim->tuple;
-        row_stamp(old_page, stamped, claim->mode, true);
+    if (request->tuple->xmax != locked_by) {
+        *stamped = *request->tuple;
+        row_set_xmax(old_page, stamped, request->mode, true);
     }
     return new_page;
 }
@@ -237,20 +234,22 @@ static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const Tuple *
 {
     PageChange changes[] = {heap_buffer_change(new_page, logged_bytes(bytes)),
                             heap_buffer_change(old_page, 0)};
-    int record_bytes = UPDATE_RECORD_BYTES + old_key_bytes(old_page, old, update->row.values);
+    WalKind kind = update->hot ? XLOG_HEAP_HOT_UPDATE : XLOG_HEAP_UPDATE;
+    int record_bytes = old_key_bytes(old_page, old, update->row.values);
 
     if (old_page->block != new_page->block) {
         changes[0].rebuilt = new_page->page->count == 1;
-        log_new_tuples(old_page, record_bytes + SECOND_BLOCK_BYTES, changes, 2);
+        log_new_tuples(old_page, kind, record_bytes + WAL_BLOCK_REFERENCE_BYTES, changes, 2);
         return;
     }
     if (!old_page->self->proc.instance->settings.wal_is_logical) {
         const int ends[] = {update->change.prefix, update->change.suffix};
         changes[0].data_bytes = logged_bytes(update->change.new_bytes);
         for (int i = 0; i < LENGTH_OF(ends); i++)
-            changes[0].data_bytes -= ends[i] >= SHORTEST_OMITTED_BYTES ? ends[i] - OFFSET_BYTES : 0;
+            changes[0].data_bytes -=
+                ends[i] >= SHORTEST_OMITTED_BYTES ? ends[i] - WAL_OFFSET_BYTES : 0;
     }
-    log_new_tuples(old_page, record_bytes, changes, 1);
+    log_new_tuples(old_page, kind, record_bytes, changes, 1);
 }
 
 static void count_update(Accessor *self, Table *table, Block block, const HeapUpdate *update)
@@ -265,24 +264,24 @@ static void count_update(Accessor *self, Table *table, Block block, const HeapUp
     }
 }
 
-TmResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update)
+TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapUpdate *update)
 {
     Table *table = open->table;
     HeapBuffer old_page;
-    claim->mode = update->changes_key ? ROW_LOCK_UPDATE : ROW_LOCK_NO_KEY_UPDATE;
-    TmResult result = claim_to_modify(self, table, claim, &old_page);
+    request->mode = update->changes_key ? ROW_LOCK_UPDATE : ROW_LOCK_NO_KEY_UPDATE;
+    TmResult result = begin_modifying(self, table, request, &old_page);
     if (result != TM_OK)
         return result;
 
-    Tuple *old = claim->tuple;
+    Tuple *old = request->tuple;
     Tuple header;
     init_header(self, &header, update->row.bytes ? update->row.bytes : old->bytes);
     inherit_lockers(old, &header);
     Tuple stamped = *old;
-    row_stamp(&old_page, &stamped, claim->mode, true);
+    row_set_xmax(&old_page, &stamped, request->mode, true);
     bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
     HeapBuffer new_page =
-        fits ? old_page : find_other_page(open, &old_page, claim, &stamped, header.bytes);
+        fits ? old_page : find_other_page(open, &old_page, request, &stamped, header.bytes);
     bool same_page = new_page.block == old_page.block;
 
     update->hot = same_page && !update->changes_index;
@@ -303,7 +302,7 @@ TmResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *
         heap_buffer_unlock(&new_page);
     if (!fits)
         heap_buffer_release(&new_page);
-    finish_modifying(&old_page, claim);
+    finish_modifying(&old_page, request);
     count_update(self, table, old_page.block, update);
     return result;
 }

@@ -14,8 +14,8 @@ typedef struct NewTuple {
 Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row);
 
 /* heap_multi_insert: fills page after page, with one lock and one record for each. */
-void heap_insert_many(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
-                      int count, Tid *tids);
+void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
+                       int count, Tid *tids);
 
 /* heap_finish_speculative, or with !keep heap_abort_speculative, for ON CONFLICT. */
 void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep);
@@ -30,6 +30,6 @@ typedef struct HeapUpdate {
     bool hot;
 } HeapUpdate;
 
-/* Each sets the claim's mode, and changes nothing unless it returns CLAIM_GRANTED. */
-TmResult heap_update(Accessor *self, OpenTable *open, Claim *claim, HeapUpdate *update);
-TmResult heap_delete(Accessor *self, Table *table, Claim *claim);
+/* Each sets the claim's mode, and changes nothing unless it returns TM_OK. */
+TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapUpdate *update);
+TmResult heap_delete(Accessor *self, Table *table, RowRequest *request);

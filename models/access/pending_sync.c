@@ -3,8 +3,6 @@
 #include "models/access/page_image.h"
 #include "models/buffer/write_behind.h"
 
-enum { IMAGES_PER_RECORD = 32, IMAGES_RECORD_BYTES = 24, BLOCK_REFERENCE_BYTES = 8 };
-
 void pending_sync_begin(Accessor *self, Table *table)
 {
     const Instance *instance = self->proc.instance;
@@ -43,17 +41,21 @@ static void sync_forks(Accessor *self, Fork *const *forks, int count)
 /* log_newpage_range. The images keep their holes, as the pages may be of any kind. */
 static void log_fork(Accessor *self, Fork *fork)
 {
-    for (Block first = 0; first < fork->blocks; first += IMAGES_PER_RECORD) {
-        int images = (int)smaller(IMAGES_PER_RECORD, fork->blocks - first);
-        int bytes = IMAGES_RECORD_BYTES;
+    for (Block first = 0; first < fork->blocks; first += WAL_MAX_BLOCKS) {
+        int images = (int)smaller(WAL_MAX_BLOCKS, fork->blocks - first);
+        int bytes = 0;
+        WalBlock blocks[WAL_MAX_BLOCKS];
         for (int i = 0; i < images; i++) {
             Buffer *buffer = buffer_read(&self->buffers, fork, first + i, NULL);
             buffer_lock(&self->buffers, buffer, LW_EXCLUSIVE);
             buffer_mark_dirty(&self->buffers, buffer, 0);
+            blocks[i] = wal_block(fork, buffer, true);
             buffer_unlock_release(&self->buffers, buffer);
-            bytes += BLOCK_REFERENCE_BYTES + page_image_make(self, fork, 0);
+            bytes += WAL_BLOCK_REFERENCE_BYTES + page_image_make(self, fork, 0);
         }
-        wal_insert(&self->proc, self->storage->wal, bytes, images);
+        wal_insert(
+            &self->proc, self->storage->wal,
+            &(WalRecord){XLOG_FPI, xact_current_xid_if_any(self->xact), bytes, images, blocks});
     }
 }
 

@@ -2,8 +2,6 @@
 
 #include "models/access/visibility.h"
 
-enum { PRUNE_RECORD_BYTES = 54, OFFSET_BYTES = 2 };
-
 typedef struct Pruning {
     HeapBuffer *pinned;
     uint8_t fates[MAX_HEAP_TUPLES + 1]; /* plus one, once known; the run's is the first */
@@ -136,7 +134,7 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
         if (self->proc.instance->mechanisms.prune_trims)
             page_trim(page);
         accessor_spend(self, costs->page_zero); /* moving the tuples together is as much work */
-        heap_buffer_log(pinned, PRUNE_RECORD_BYTES, OFFSET_BYTES * pruning.offsets_logged);
+        heap_buffer_log(pinned, XLOG_HEAP2_PRUNE, WAL_OFFSET_BYTES * pruning.offsets_logged);
     } else if (was_full || page->prune_xid != was_prunable) {
         accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
     }

@@ -44,7 +44,7 @@ static bool xmax_still_matters(Accessor *self, const Tuple *tuple)
     return !lock_only && xid_did_commit(self->xact, tuple_updater(self, tuple));
 }
 
-void row_stamp(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update)
+void row_set_xmax(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update)
 {
     Accessor *self = pinned->self;
     Xact *xact = self->xact;
@@ -137,20 +137,20 @@ static LockMode tuple_lock_mode(RowLockMode mode)
  * With the page pinned and not locked; through the tuple lock's queue if `queues`. Returns false if
  * the policy forbids waiting.
  */
-static bool wait_for_holder(HeapBuffer *pinned, Claim *claim, const Tuple *tuple, Xid holder,
+static bool wait_for_holder(HeapBuffer *pinned, RowRequest *request, const Tuple *tuple, Xid holder,
                             bool queues)
 {
     Accessor *self = pinned->self;
-    LockTag tag = tuple_tag(pinned->table, claim->tid);
-    LockMode mode = tuple_lock_mode(claim->mode);
-    bool waits = claim->wait_policy == LOCK_WAIT;
+    LockTag tag = tuple_tag(pinned->table, request->tid);
+    LockMode mode = tuple_lock_mode(request->mode);
+    bool waits = request->wait_policy == LOCK_WAIT;
     LockResult result = LOCK_GRANTED;
 
     self->proc.awaited_row =
         (AwaitedRow){pinned->table->relation, pinned->table->store.kept > 0 ? tuple->values[0] : 0};
-    if (queues && !claim->has_tuple_lock) {
+    if (queues && !request->has_tuple_lock) {
         result = lock_acquire(self->locker, tag, mode, waits);
-        claim->has_tuple_lock = result == LOCK_GRANTED;
+        request->has_tuple_lock = result == LOCK_GRANTED;
     }
     if (result == LOCK_GRANTED)
         result = xact_wait_for(self->xact, holder, waits);
@@ -158,7 +158,7 @@ static bool wait_for_holder(HeapBuffer *pinned, Claim *claim, const Tuple *tuple
 
     if (result == LOCK_DEADLOCK)
         accessor_abort(self);
-    if (result != LOCK_GRANTED && claim->wait_policy == LOCK_NOWAIT)
+    if (result != LOCK_GRANTED && request->wait_policy == LOCK_NOWAIT)
         instance_fail(&self->proc,
                       "could not obtain lock on row in relation \"%s\", which aborts a pgbench "
                       "client; leave out NOWAIT, or write SKIP LOCKED",
@@ -166,19 +166,19 @@ static bool wait_for_holder(HeapBuffer *pinned, Claim *claim, const Tuple *tuple
     return result == LOCK_GRANTED;
 }
 
-void row_claim_finish(HeapBuffer *pinned, Claim *claim)
+void row_release_tuple_lock(HeapBuffer *pinned, RowRequest *request)
 {
-    if (claim->has_tuple_lock)
-        lock_release(pinned->self->locker, tuple_tag(pinned->table, claim->tid),
-                     tuple_lock_mode(claim->mode));
-    claim->has_tuple_lock = false;
+    if (request->has_tuple_lock)
+        lock_release(pinned->self->locker, tuple_tag(pinned->table, request->tid),
+                     tuple_lock_mode(request->mode));
+    request->has_tuple_lock = false;
 }
 
-static TmResult report_superseded(Accessor *self, Claim *claim)
+static TmResult report_superseded(Accessor *self, RowRequest *request)
 {
-    claim->successor = tuple_next(claim->tuple);
-    claim->updater = tuple_updater(self, claim->tuple);
-    return claim->tuple->next_offset ? TM_UPDATED : TM_DELETED;
+    request->successor = tuple_next(request->tuple);
+    request->updater = tuple_updater(self, request->tuple);
+    return request->tuple->next_offset ? TM_UPDATED : TM_DELETED;
 }
 
 static bool same_xmax(const Tuple *one, const Tuple *other)
@@ -224,8 +224,8 @@ static bool lock_later_version(HeapBuffer *pinned, Tid tid, Xid *updater, RowLoc
             xid_did_commit(self->xact, tuple_updater(self, tuple)))
             return false;
         if (!holders.own_mode) {
-            row_stamp(pinned, tuple, mode, false);
-            heap_buffer_log(pinned, LOCK_RECORD_BYTES, 0);
+            row_set_xmax(pinned, tuple, mode, false);
+            heap_buffer_log(pinned, XLOG_HEAP2_LOCK_UPDATED, 0);
         }
         *next = tuple->flags & XMAX_LOCK_ONLY ? 0 : tuple_next(tuple);
         *updater = tuple_updater(self, tuple);
@@ -258,10 +258,10 @@ static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updat
     return locked;
 }
 
-TmResult row_claim(HeapBuffer *pinned, Claim *claim)
+TmResult row_wait_until_free(HeapBuffer *pinned, RowRequest *request)
 {
     Accessor *self = pinned->self;
-    Tuple *tuple = claim->tuple = table_own_tuple(pinned->table, pinned->page, claim->tid);
+    Tuple *tuple = request->tuple = table_own_tuple(pinned->table, pinned->page, request->tid);
 
     for (;;) {
         accessor_spend(self, accessor_costs(self)->tuple_visit);
@@ -271,44 +271,44 @@ TmResult row_claim(HeapBuffer *pinned, Claim *claim)
         if (state == TUPLE_SELF_MODIFIED || state == TUPLE_INVISIBLE)
             return TM_SELF_MODIFIED;
         if (state == TUPLE_SUPERSEDED &&
-            (claim->to_modify || update_conflicts(self, tuple, claim->mode)))
-            return report_superseded(self, claim);
+            (request->to_modify || update_conflicts(self, tuple, request->mode)))
+            return report_superseded(self, request);
 
         /* A locker reads the members with the page unlocked; an updater does not. */
         Tuple seen = *tuple;
-        if (!claim->to_modify)
+        if (!request->to_modify)
             heap_buffer_unlock(pinned);
-        Holders holders = inspect_holders(self, &seen, claim->mode);
-        if (claim->to_modify && !holders.blocker) {
+        Holders holders = inspect_holders(self, &seen, request->mode);
+        if (request->to_modify && !holders.blocker) {
             if (seen.flags & XMAX_LOCK_ONLY ||
                 tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED)
                 return TM_OK;
             continue;
         }
-        if (claim->to_modify)
+        if (request->to_modify)
             heap_buffer_unlock(pinned);
 
-        bool held = !claim->to_modify && holders.own_mode >= (int)claim->mode;
+        bool held = !request->to_modify && holders.own_mode >= (int)request->mode;
         /* One that holds a weaker lock skips the queue, whose head may be waiting for it. */
         bool refused = !held && holders.blocker &&
-                       !wait_for_holder(pinned, claim, tuple, holders.blocker, !holders.own_mode);
-        bool superseded = !held && !refused && claim->locks_later_versions &&
+                       !wait_for_holder(pinned, request, tuple, holders.blocker, !holders.own_mode);
+        bool superseded = !held && !refused && request->locks_later_versions &&
                           !(seen.flags & XMAX_LOCK_ONLY) &&
-                          !lock_later_versions(self, pinned->table, &seen, claim->mode);
+                          !lock_later_versions(self, pinned->table, &seen, request->mode);
         heap_buffer_lock(pinned);
         if (held || refused)
             return held ? TM_ALREADY_LOCKED : TM_WOULD_BLOCK;
         if (superseded)
-            return report_superseded(self, claim);
+            return report_superseded(self, request);
         if (!same_xmax(tuple, &seen))
             continue;
         if (holders.blocker && !(seen.flags & XMAX_IS_MULTI))
             tuple_hint_xmax(pinned, tuple);
         /* An updater among the members may have ended since the state was read. */
         if (!holders.blocker &&
-            (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, claim->mode) ||
+            (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, request->mode) ||
              tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED ||
-             !update_conflicts(self, tuple, claim->mode)))
+             !update_conflicts(self, tuple, request->mode)))
             return TM_OK;
     }
 }
@@ -316,45 +316,45 @@ TmResult row_claim(HeapBuffer *pinned, Claim *claim)
 /* ---- Locking ---- */
 
 /* heap_lock_tuple. The page stays pinned. */
-static TmResult lock_version(Accessor *self, Table *table, Claim *claim, HeapBuffer *pinned)
+static TmResult lock_version(Accessor *self, Table *table, RowRequest *request, HeapBuffer *pinned)
 {
-    *pinned = heap_buffer_read(self, table, tid_block(claim->tid), NULL);
+    *pinned = heap_buffer_read(self, table, tid_block(request->tid), NULL);
     Buffer *map = visibility_map_prepare(pinned);
 
     heap_buffer_lock(pinned);
-    TmResult result = row_claim(pinned, claim);
+    TmResult result = row_wait_until_free(pinned, request);
     if (result == TM_OK) {
-        row_stamp(pinned, claim->tuple, claim->mode, false);
+        row_set_xmax(pinned, request->tuple, request->mode, false);
         visibility_map_finish(pinned, map, false);
-        heap_buffer_log(pinned, LOCK_RECORD_BYTES, 0);
+        heap_buffer_log(pinned, XLOG_HEAP_LOCK, 0);
     } else if (map) {
         buffer_release(&self->buffers, map);
     }
     heap_buffer_unlock(pinned);
-    row_claim_finish(pinned, claim);
+    row_release_tuple_lock(pinned, request);
     return result;
 }
 
 /*
- * Moves claim->tid down the chain to a version that no running transaction has updated. Those
+ * Moves request->tid down the chain to a version that no running transaction has updated. Those
  * are waited for by XID, with no tuple lock, so all such waiters wake together.
  */
-static TmResult find_newest(Accessor *self, Table *table, Claim *claim)
+static TmResult find_newest(Accessor *self, Table *table, RowRequest *request)
 {
-    for (claim->tid = claim->successor; tid_block(claim->tid) < table->heap->blocks;) {
-        HeapBuffer pinned = heap_buffer_read(self, table, tid_block(claim->tid), NULL);
+    for (request->tid = request->successor; tid_block(request->tid) < table->heap->blocks;) {
+        HeapBuffer pinned = heap_buffer_read(self, table, tid_block(request->tid), NULL);
         heap_buffer_share(&pinned);
         accessor_spend(self, accessor_costs(self)->tuple_visit +
                                  buffer_lines_ns(&self->buffers, pinned.buffer, 2));
-        Tuple *tuple = successor_at(&pinned, claim->tid, claim->updater);
+        Tuple *tuple = successor_at(&pinned, request->tid, request->updater);
         Xid pending = INVALID_XID;
         bool present = tuple && tuple_is_present(&pinned, tuple, &pending);
         Tid next = tuple && !present ? tuple_next(tuple) : 0;
         if (tid_offset(next))
-            claim->updater = tuple_updater(self, tuple);
+            request->updater = tuple_updater(self, tuple);
         heap_buffer_unlock(&pinned);
 
-        bool refused = pending && !wait_for_holder(&pinned, claim, tuple, pending, false);
+        bool refused = pending && !wait_for_holder(&pinned, request, tuple, pending, false);
         heap_buffer_release(&pinned);
         if (refused)
             return TM_WOULD_BLOCK;
@@ -363,22 +363,23 @@ static TmResult find_newest(Accessor *self, Table *table, Claim *claim)
         if (!present && !tid_offset(next))
             break;
         if (!present)
-            claim->tid = next;
+            request->tid = next;
     }
     return TM_DELETED;
 }
 
-TmResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, HeapBuffer *pinned)
+TmResult row_lock(Accessor *self, Table *table, RowRequest *request, bool follow,
+                  HeapBuffer *pinned)
 {
     xact_current_xid(self->xact);
     for (;;) {
-        TmResult result = lock_version(self, table, claim, pinned);
+        TmResult result = lock_version(self, table, request, pinned);
         if (result == TM_OK || result == TM_ALREADY_LOCKED)
             return result;
         heap_buffer_release(pinned);
         if (result != TM_UPDATED || !follow)
             return result;
-        result = find_newest(self, table, claim);
+        result = find_newest(self, table, request);
         if (result != TM_OK)
             return result;
     }

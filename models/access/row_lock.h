@@ -9,9 +9,6 @@
 
 #include "models/access/visibility.h"
 
-/* The WAL record of a row lock. */
-enum { LOCK_RECORD_BYTES = 54 };
-
 typedef enum TmResult {
     TM_OK,
     TM_ALREADY_LOCKED,
@@ -21,7 +18,7 @@ typedef enum TmResult {
     TM_WOULD_BLOCK,
 } TmResult;
 
-typedef struct Claim {
+typedef struct RowRequest {
     Tid tid;
     RowLockMode mode;
     bool to_modify;            /* an update or delete, and not only a lock */
@@ -31,22 +28,23 @@ typedef struct Claim {
     /* Results */
     Tuple *tuple;
     bool has_tuple_lock;
-    Tid successor; /* with CLAIM_UPDATED */
+    Tid successor; /* with TM_UPDATED */
     Xid updater;
-} Claim;
+} RowRequest;
 
 /* Waits until nobody conflicts. The page is locked exclusively before and after, not in between. */
-TmResult row_claim(HeapBuffer *pinned, Claim *claim);
+TmResult row_wait_until_free(HeapBuffer *pinned, RowRequest *request);
 
 /* compute_new_xmax_infomask: adds this transaction to the xmax of a tuple that it has claimed. */
-void row_stamp(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update);
+void row_set_xmax(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update);
 
 /* After the page is unlocked: lets the next waiter in. */
-void row_claim_finish(HeapBuffer *pinned, Claim *claim);
+void row_release_tuple_lock(HeapBuffer *pinned, RowRequest *request);
 
 /*
- * heapam_tuple_lock: locks the version at claim->tid. With `follow`, as at READ COMMITTED, it goes
- * down the update chain, and leaves the newest version in claim->tid. `pinned` is that version's
- * page, pinned, if the lock was granted or already held.
+ * heapam_tuple_lock: locks the version at request->tid. With `follow`, as at READ COMMITTED, it
+ * goes down the update chain, and leaves the newest version in request->tid. `pinned` is that
+ * version's page, pinned, if the lock was granted or already held.
  */
-TmResult row_lock(Accessor *self, Table *table, Claim *claim, bool follow, HeapBuffer *pinned);
+TmResult row_lock(Accessor *self, Table *table, RowRequest *request, bool follow,
+                  HeapBuffer *pinned);

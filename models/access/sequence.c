@@ -1,6 +1,6 @@
 #include "models/access/sequence.h"
 
-enum { VALUES_LOGGED_AHEAD = 32, SEQUENCE_RECORD_BYTES = 99 };
+enum { VALUES_LOGGED_AHEAD = 32 };
 
 Sequence *sequence_create(Storage *storage, const SequenceDefinition *definition, uint32_t relation)
 {
@@ -32,7 +32,7 @@ static void refill(Accessor *self, Sequence *sequence, SequenceCache *cache)
                       definition->name);
     if (sequence->logged_ahead < wanted || wal_needs_image(self->storage->wal, sequence->lsn)) {
         PageChange change = {buffer, &sequence->lsn, .rebuilt = true};
-        accessor_log(self, sequence->fork, SEQUENCE_RECORD_BYTES, &change, 1);
+        accessor_log(self, sequence->fork, XLOG_SEQ_LOG, 0, &change, 1);
         sequence->logged_ahead = VALUES_LOGGED_AHEAD;
     } else {
         buffer_mark_dirty(&self->buffers, buffer, 0);

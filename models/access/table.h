@@ -142,8 +142,8 @@ static inline PageChange heap_buffer_change(const HeapBuffer *pinned, int data_b
 }
 
 /* Logs a change to this page alone. */
-static inline void heap_buffer_log(HeapBuffer *pinned, int bytes, int data_bytes)
+static inline void heap_buffer_log(HeapBuffer *pinned, WalKind kind, int data_bytes)
 {
     PageChange change = heap_buffer_change(pinned, data_bytes);
-    accessor_log(pinned->self, pinned->table->heap, bytes, &change, 1);
+    accessor_log(pinned->self, pinned->table->heap, kind, 0, &change, 1);
 }

@@ -14,12 +14,6 @@ enum {
     TRUNCATE_LOCK_TRIES = 100,
     BYPASS_PERCENT_OF_PAGES = 2,
     LONGEST_DELAY_FACTOR = 4,
-    VISIBLE_RECORD_BYTES = 59,
-    VACUUM_RECORD_BYTES = 48,
-    TRUNCATE_RECORD_BYTES = 46,
-    RELSTATS_RECORD_BYTES = 188,
-    INVALIDATION_RECORD_BYTES = 92,
-    OFFSET_BYTES = 2,
 };
 
 static const Time TRUNCATE_LOCK_PAUSE = 50 * MILLISECOND;
@@ -116,7 +110,10 @@ static void finish_page(HeapBuffer *pinned)
         buffer_lock(&self->buffers, map, LW_EXCLUSIVE);
         buffer_mark_dirty(&self->buffers, map, 0);
         accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
-        accessor_log(self, pinned->table->heap, VISIBLE_RECORD_BYTES, NULL, 0);
+        WalBlock blocks[] = {wal_block(pinned->table->visibility, map, false),
+                             wal_block(pinned->table->heap, pinned->buffer, false)};
+        accessor_insert_wal(self, pinned->table->heap,
+                            (WalRecord){XLOG_HEAP2_VISIBLE, .block_count = 2, .blocks = blocks});
         buffer_unlock_release(&self->buffers, map);
         pinned->page->all_visible = true;
     }
@@ -130,13 +127,13 @@ static void free_doomed(HeapBuffer *pinned)
 {
     int freed = 0;
     for (int offset = 1; offset <= pinned->page->count; offset++) {
-        if (page_item(pinned->page, offset).code == ITEM_DOOMED) {
+        if (page_item(pinned->page, offset).code == ITEM_LISTED) {
             page_clear_item(&pinned->table->store, pinned->page, offset, ITEM_UNUSED);
             freed++;
         }
     }
     page_trim(pinned->page);
-    heap_buffer_log(pinned, VACUUM_RECORD_BYTES, OFFSET_BYTES * freed);
+    heap_buffer_log(pinned, XLOG_HEAP2_VACUUM, WAL_OFFSET_BYTES * freed);
 }
 
 static bool doom_dead_items(HeapBuffer *pinned)
@@ -144,8 +141,8 @@ static bool doom_dead_items(HeapBuffer *pinned)
     bool any = false;
     for (int offset = 1; offset <= pinned->page->count; offset++) {
         uintptr_t code = page_item(pinned->page, offset).code;
-        if (code == ITEM_DEAD || code == ITEM_DOOMED) {
-            page_set_item(&pinned->table->store, pinned->page, offset, (Item){.code = ITEM_DOOMED});
+        if (code == ITEM_DEAD || code == ITEM_LISTED) {
+            page_set_item(&pinned->table->store, pinned->page, offset, (Item){.code = ITEM_LISTED});
             any = true;
         }
     }
@@ -276,7 +273,7 @@ static void truncate_tail(Vacuum *vacuum)
     table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
     if (!self->redo && !self->proc.instance->settings.wal_is_minimal)
         xact_current_xid(self->xact); /* standbys are told of the lock under an XID */
-    accessor_log(self, table->heap, TRUNCATE_RECORD_BYTES, NULL, 0);
+    accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_SMGR_TRUNCATE});
     wal_flush(&self->proc, self->storage->wal, self->proc.last_wal_end);
 
     ForkCut cuts[] = {
@@ -314,8 +311,8 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
         /* vac_update_relstats rewrites the table's row of pg_class in place, if it has changed. */
         if (table->rows_at_vacuum != table->stats.live_rows ||
             table->blocks_at_vacuum != table->heap->blocks) {
-            accessor_log(self, table->heap, RELSTATS_RECORD_BYTES, NULL, 0);
-            accessor_log(self, table->heap, INVALIDATION_RECORD_BYTES, NULL, 0);
+            accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_HEAP_INPLACE});
+            accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_INVALIDATIONS});
         }
         table->rows_at_vacuum = table->stats.live_rows;
         table->blocks_at_vacuum = table->heap->blocks;

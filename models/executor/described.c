@@ -13,8 +13,7 @@
 #include <math.h>
 
 enum {
-    CHANGE_RECORD_BYTES = 72, /* about a HOT update's, or an index insertion's */
-    LARGE_SHARE_OF_POOL = 4,  /* a scan of more than this part of the pool uses a ring */
+    LARGE_SHARE_OF_POOL = 4, /* a scan of more than this part of the pool uses a ring */
 };
 
 /* A whole number with that mean. */
@@ -63,7 +62,7 @@ static void touch_heap(Session *session, const PageUse *use, Table *table, doubl
         HeapBuffer pinned = heap_buffer_read(self, table, (Block)block, ring);
         if (changes) {
             heap_buffer_lock(&pinned);
-            heap_buffer_log(&pinned, CHANGE_RECORD_BYTES, 0);
+            heap_buffer_log(&pinned, WAL_DESCRIBED_CHANGE, 0);
         } else {
             heap_buffer_share(&pinned);
         }
@@ -105,7 +104,7 @@ static void touch_index(Session *session, const PageUse *use, OpenTable *open, d
             held = btree_descend(self, tree, &open->indexes[use->index], &key, mode);
         }
         if (held.block && changes)
-            btree_log(self, tree, held, CHANGE_RECORD_BYTES, 0);
+            btree_log(self, tree, held, WAL_DESCRIBED_CHANGE, 0);
         if (held.block)
             btree_release_buffer(self, held);
         session_spend(session, ns_per_page * pages_per_leaf);

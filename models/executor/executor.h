@@ -49,8 +49,8 @@ void output_check_count(Session *session, const Statement *statement, int64_t ro
  * `recheck` (EvalPlanQual). If it has the row, it updates *tid and `values` and leaves `pin`
  * pinned.
  */
-bool lock_newest_version(Session *session, Table *table, Claim claim, const Expr *recheck, Tid *tid,
-                         int64_t *values, HeapBuffer *pin);
+bool lock_newest_version(Session *session, Table *table, RowRequest claim, const Expr *recheck,
+                         Tid *tid, int64_t *values, HeapBuffer *pin);
 
 /* Applies the statement's assignments to a row. Returns whether there was still a row to update. */
 bool update_row(Session *session, const Statement *statement, OpenTable *open, Tid tid,

@@ -59,7 +59,7 @@ static bool lock_a_match(Session *session, OpenTable *open, const int *columns,
                                ROW_SHARE_LOCK);
     while (!found && row_scan_next(scan)) {
         Tid tid = scan->tid;
-        Claim claim = {.mode = ROW_LOCK_KEY_SHARE, .locks_later_versions = true};
+        RowRequest claim = {.mode = ROW_LOCK_KEY_SHARE, .locks_later_versions = true};
         HeapBuffer pin;
         if (!lock_newest_version(session, open->table, claim, NULL, &tid, scan->values, &pin))
             continue;

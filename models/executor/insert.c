@@ -147,7 +147,7 @@ static Upsert update_rival(Session *session, const Statement *statement, OpenTab
                            const int64_t *excluded)
 {
     Accessor *self = &session->accessor;
-    Claim claim = {tid, .mode = ROW_LOCK_NO_KEY_UPDATE};
+    RowRequest claim = {tid, .mode = ROW_LOCK_NO_KEY_UPDATE};
     int64_t values[MAX_KEPT_COLUMNS];
     HeapBuffer pin;
 
@@ -224,7 +224,7 @@ static void write_batch(Session *session, OpenTable *open, int count)
     CopyBatch *batch = session->copy_batch;
 
     session_spend(session, count * session_costs(session)->row_copy);
-    heap_insert_many(&session->accessor, open, &session->bulk, batch->rows, count, batch->tids);
+    heap_multi_insert(&session->accessor, open, &session->bulk, batch->rows, count, batch->tids);
     for (int i = 0; i < count && table->indexes.count + table->foreign_keys.count > 0; i++) {
         int violated = index_new_row(session, open, batch->rows[i].values, batch->tids[i], NULL);
         if (violated >= 0)

@@ -53,8 +53,8 @@ void output_check_count(Session *session, const Statement *statement, int64_t ro
                      rows);
 }
 
-bool lock_newest_version(Session *session, Table *table, Claim claim, const Expr *recheck, Tid *tid,
-                         int64_t *values, HeapBuffer *pin)
+bool lock_newest_version(Session *session, Table *table, RowRequest claim, const Expr *recheck,
+                         Tid *tid, int64_t *values, HeapBuffer *pin)
 {
     Accessor *self = &session->accessor;
 
@@ -142,9 +142,9 @@ static void take_row(Selection *selection, Tid tid, int64_t *values)
     const Statement *statement = selection->statement;
 
     if (statement->row_lock && tid) {
-        Claim claim = {.mode = statement->row_lock,
-                       .locks_later_versions = true,
-                       .wait_policy = statement->wait_policy};
+        RowRequest claim = {.mode = statement->row_lock,
+                            .locks_later_versions = true,
+                            .wait_policy = statement->wait_policy};
         HeapBuffer pin;
         if (!lock_newest_version(session, selection->table, claim, statement->where, &tid, values,
                                  &pin))

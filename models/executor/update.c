@@ -51,7 +51,7 @@ static HeapUpdate form_update(Session *session, const Statement *statement,
 }
 
 static TmResult try_update(Session *session, const Statement *statement, OpenTable *open,
-                           Claim *claim, const int64_t *before)
+                           RowRequest *claim, const int64_t *before)
 {
     Table *table = open->table;
     int64_t after[MAX_KEPT_COLUMNS];
@@ -73,8 +73,8 @@ static TmResult try_update(Session *session, const Statement *statement, OpenTab
     return result;
 }
 
-static TmResult try_delete(Session *session, const Statement *statement, Table *table, Claim *claim,
-                           const int64_t *values)
+static TmResult try_delete(Session *session, const Statement *statement, Table *table,
+                           RowRequest *claim, const int64_t *values)
 {
     TmResult result = heap_delete(&session->accessor, table, claim);
     if (result == TM_OK) {
@@ -94,7 +94,7 @@ bool update_row(Session *session, const Statement *statement, OpenTable *open, T
     HeapBuffer newest = {0};
 
     for (;;) {
-        Claim claim = {.tid = tid};
+        RowRequest claim = {.tid = tid};
         TmResult result = statement->kind == STATEMENT_DELETE
                               ? try_delete(session, statement, open->table, &claim, values)
                               : try_update(session, statement, open, &claim, values);
@@ -103,7 +103,7 @@ bool update_row(Session *session, const Statement *statement, OpenTable *open, T
             accessor_abort(self);
         if (result != TM_UPDATED)
             return result == TM_OK;
-        if (!lock_newest_version(session, open->table, (Claim){.mode = claim.mode},
+        if (!lock_newest_version(session, open->table, (RowRequest){.mode = claim.mode},
                                  statement->where, &tid, values, &newest))
             return false;
     }

@@ -25,10 +25,11 @@ static void replace_table(Session *session, CatalogEntry *entry, const TableDefi
     const TableDefinition *either = definition ? definition : entry->table->definition;
     int relations = 1 + either->indexes.count;
 
-    xact_current_xid(self->xact);
+    Xid xid = xact_current_xid(self->xact);
     session_spend(session, relations * (costs->utility + (definition ? costs->file_change : 0)));
     if (!self->redo)
-        wal_insert(&self->proc, self->storage->wal, relations * CATALOG_WAL_BYTES, 0);
+        wal_insert(&self->proc, self->storage->wal,
+                   &(WalRecord){WAL_OPAQUE, xid, .bytes = relations * CATALOG_WAL_BYTES});
 
     Table *after = definition
                        ? table_from_definition(self->storage, definition, entry->relation, false)

@@ -3,7 +3,7 @@
 enum {
     OFFSETS_PER_PAGE = PAGE_BYTES / 4,
     MEMBERS_PER_PAGE = PAGE_BYTES / 20 * 4, /* in groups of four XIDs and their four modes */
-    CREATE_RECORD_BYTES = 38,
+
     CREATE_RECORD_MEMBER_BYTES = 8,
 };
 
@@ -205,7 +205,8 @@ static MultiXactId create_from_members(Xact *xact)
     MemberRange range;
     multi = allocate(self, multixacts, members, &range);
     wal_insert(self, xact->transam->storage.wal,
-               CREATE_RECORD_BYTES + CREATE_RECORD_MEMBER_BYTES * members.count, 0);
+               &(WalRecord){XLOG_MULTIXACT_CREATE_ID, xact_current_xid_if_any(xact),
+                            .bytes = CREATE_RECORD_MEMBER_BYTES * members.count});
 
     slru_visit_range(self, &multixacts->offsets, offset_page(multi), offset_page(multi), true);
     multixact_log_mark_stored(&multixacts->log, multi);

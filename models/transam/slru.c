@@ -1,6 +1,6 @@
 #include "models/transam/slru.h"
 
-enum { ZERO_PAGE_RECORD_BYTES = 30, STALE_PAGE = -1 /* from before the run */ };
+enum { STALE_PAGE = -1 /* from before the run */ };
 
 #define X(name) extern const SlruLookup name##_lookup;
 X(linear)
@@ -14,11 +14,14 @@ static const SlruLookup *const lookups[] = {X(linear) OTHER_SLRU_LOOKUPS(X)};
 static const struct {
     WaitEvent control_lock, io_lock;
     bool durable; /* it is WAL-logged and synced */
+    WalKind zero_page;
 } kinds[SLRU_KIND_COUNT] = {
-    [SLRU_XACT] = {WAIT_XACT_SLRU, WAIT_XACT_BUFFER, true},
+    [SLRU_XACT] = {WAIT_XACT_SLRU, WAIT_XACT_BUFFER, true, CLOG_ZEROPAGE},
     [SLRU_SUBTRANS] = {WAIT_SUBTRANS_SLRU, WAIT_SUBTRANS_BUFFER, false},
-    [SLRU_MULTIXACT_OFFSET] = {WAIT_MULTIXACT_OFFSET_SLRU, WAIT_MULTIXACT_OFFSET_BUFFER, true},
-    [SLRU_MULTIXACT_MEMBER] = {WAIT_MULTIXACT_MEMBER_SLRU, WAIT_MULTIXACT_MEMBER_BUFFER, true},
+    [SLRU_MULTIXACT_OFFSET] = {WAIT_MULTIXACT_OFFSET_SLRU, WAIT_MULTIXACT_OFFSET_BUFFER, true,
+                               XLOG_MULTIXACT_ZERO_OFF_PAGE},
+    [SLRU_MULTIXACT_MEMBER] = {WAIT_MULTIXACT_MEMBER_SLRU, WAIT_MULTIXACT_MEMBER_BUFFER, true,
+                               XLOG_MULTIXACT_ZERO_MEM_PAGE},
 };
 
 #define COUNT(slru, bank, counter) \
@@ -407,7 +410,7 @@ void slru_add_page(Proc *self, Slru *slru, int page)
     show_to_shadows(slru, page);
     proc_spend(self, proc_costs(self)->page_zero);
     if (kinds[slru->kind].durable)
-        wal_insert(self, slru->storage.wal, ZERO_PAGE_RECORD_BYTES, 0);
+        wal_insert(self, slru->storage.wal, &(WalRecord){.kind = kinds[slru->kind].zero_page});
     lwlock_release(self, bank->lock);
 }
 

@@ -6,7 +6,7 @@
 #include "models/transam/xact_status.h"
 
 /* A lock's share includes the statistics of its table: tpcb-like's 8 locks make 640 bytes. */
-enum { STATE_HEADER_BYTES = 88, STATE_BYTES_PER_LOCK = 69, PREPARED_XID_BYTES = 8 };
+enum { STATE_BYTES_PER_LOCK = 69 };
 
 /* GlobalTransactionData, with its dummy PGPROC. */
 struct PreparedXact {
@@ -146,14 +146,15 @@ static void record_prepare(Xact *xact, PreparedXact *prepared)
     Transam *transam = xact->transam;
     Proc *self = xact->proc;
 
-    prepared->state_bytes = STATE_HEADER_BYTES +
-                            STATE_BYTES_PER_LOCK * locker_lock_count(xact->locker) +
-                            xact->transaction->subxids.count * (int)sizeof(Xid);
+    WalRecord record = {XLOG_XACT_PREPARE, xact->transaction->xid,
+                        .bytes = STATE_BYTES_PER_LOCK * locker_lock_count(xact->locker) +
+                                 xact->transaction->subxids.count * (int)sizeof(Xid)};
+    prepared->state_bytes = wal_record_bytes(&record);
     if (self->instance->mechanisms.prepared_state == PREPARED_STATE_FILE)
         write_state_file(self, transam, prepared);
 
     int ticket = xact_delay_checkpoints(transam);
-    prepared->record_end = wal_insert(self, transam->storage.wal, prepared->state_bytes, 0);
+    prepared->record_end = wal_insert(self, transam->storage.wal, &record);
     wal_flush(self, transam->storage.wal, prepared->record_end);
     lwlock_acquire(self, &transam->two_phase.lock, LW_EXCLUSIVE);
     lwlock_release(self, &transam->two_phase.lock);
@@ -192,10 +193,10 @@ PrepareResult xact_prepare(Xact *xact, int64_t name)
 static void record_outcome(Xact *xact, XidTree tree, bool commit)
 {
     Wal *wal = xact->transam->storage.wal;
-    int bytes = xact_record_bytes(tree) + PREPARED_XID_BYTES;
+    WalKind kind = commit ? XLOG_XACT_COMMIT_PREPARED : XLOG_XACT_ABORT_PREPARED;
 
     int ticket = xact_delay_checkpoints(xact->transam);
-    wal_flush(xact->proc, wal, wal_insert(xact->proc, wal, bytes, 0));
+    wal_flush(xact->proc, wal, xact_log_outcome(xact, kind, tree));
     xact_status_set(xact, tree, commit, 0);
     xact_allow_checkpoints(xact->transam, ticket);
 }

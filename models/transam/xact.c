@@ -6,10 +6,9 @@
 #include "models/transam/xact_status.h"
 
 enum {
-    END_RECORD_BYTES = 34,
+
     SUBXID_LIST_HEADER_BYTES = 8,
     DATABASE_INFO_BYTES = 12, /* logical decoding must know whose commit it is */
-    ASSIGNMENT_RECORD_BYTES = 37 + MAX_CACHED_SUBXIDS * sizeof(Xid),
 };
 
 Xact *xact_create(Transam *transam, Proc *proc, Locker *locker)
@@ -54,7 +53,9 @@ static Xid assign_xid(Xact *xact, int depth, Xid parent)
     /* Standbys are told whose they are. */
     if (parent && !xact->proc->instance->settings.wal_is_minimal &&
         ++xact->unreported_subxids == MAX_CACHED_SUBXIDS) {
-        wal_insert(xact->proc, xact->transam->storage.wal, ASSIGNMENT_RECORD_BYTES, 0);
+        wal_insert(
+            xact->proc, xact->transam->storage.wal,
+            &(WalRecord){XLOG_XACT_ASSIGNMENT, xid, .bytes = MAX_CACHED_SUBXIDS * sizeof xid});
         xact->unreported_subxids = 0;
     }
     return xid;
@@ -85,6 +86,12 @@ Xid xact_current_xid(Xact *xact)
     for (; depth < xact->savepoints.count; depth++)
         xid = savepoints[depth].xid = assign_xid(xact, depth + 1, xid);
     return xid;
+}
+
+Xid xact_current_xid_if_any(const Xact *xact)
+{
+    int depth = xact->savepoints.count;
+    return depth > 0 ? xact->savepoints.items[depth - 1].xid : xact->transaction->xid;
 }
 
 /* The position of the first subxid that is not below `xid`. */
@@ -132,10 +139,15 @@ LockResult xact_wait_for(Xact *xact, Xid xid, bool wait)
 
 /* ---- Ending ---- */
 
-int xact_record_bytes(XidTree tree)
+Lsn xact_log_outcome(Xact *xact, WalKind kind, XidTree tree)
 {
-    int list_bytes = SUBXID_LIST_HEADER_BYTES + tree.subxid_count * (int)sizeof(Xid);
-    return END_RECORD_BYTES + (tree.subxid_count ? list_bytes : 0);
+    WalRecord record = {kind, .xid = tree.xid};
+
+    if (tree.subxid_count)
+        record.bytes += SUBXID_LIST_HEADER_BYTES + tree.subxid_count * (int)sizeof(Xid);
+    if (kind == XLOG_XACT_COMMIT && xact->proc->instance->settings.wal_is_logical)
+        record.bytes += DATABASE_INFO_BYTES;
+    return wal_insert(xact->proc, xact->transam->storage.wal, &record);
 }
 
 int xact_delay_checkpoints(Transam *transam)
@@ -158,10 +170,7 @@ static void record_commit(Xact *xact, bool synchronous)
     bool flush = synchronous && self->last_wal_end != 0;
 
     int ticket = xact_delay_checkpoints(xact->transam);
-    Lsn end = wal_insert(self, wal,
-                         xact_record_bytes(tree) +
-                             (self->instance->settings.wal_is_logical ? DATABASE_INFO_BYTES : 0),
-                         0);
+    Lsn end = xact_log_outcome(xact, XLOG_XACT_COMMIT, tree);
     if (flush)
         wal_flush(self, wal, end);
     else
@@ -176,7 +185,7 @@ static void record_abort(Xact *xact, XidTree tree)
     Wal *wal = xact->transam->storage.wal;
 
     xid_did_commit(xact, tree.xid); /* PostgreSQL makes sure that it has not */
-    Lsn end = wal_insert(xact->proc, wal, xact_record_bytes(tree), 0);
+    Lsn end = xact_log_outcome(xact, XLOG_XACT_ABORT, tree);
     if (tree.xid == xact->transaction->xid)
         wal_note_async_commit(xact->proc, wal, end);
     xact_status_set(xact, tree, false, 0);

@@ -5,9 +5,6 @@
 #include "models/wal/sync_queue.h"
 #include "models/wal/wal.h"
 
-/* XIDs only grow: a run is too short for wraparound. */
-typedef uint32_t Xid;
-
 enum { INVALID_XID = 0, FROZEN_XID = 2 /* the xmin of loaded rows */ };
 
 /* What the whole server shares: the XID counter, the ProcArray and the SLRUs. */
@@ -74,6 +71,9 @@ void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), 
 
 /* The innermost subtransaction's XID, assigned now (its parents' first) if it has none. */
 Xid xact_current_xid(Xact *xact);
+
+/* GetCurrentTransactionIdIfAny */
+Xid xact_current_xid_if_any(const Xact *xact);
 
 /* txid_current(): the top transaction's. */
 Xid xact_top_xid(Xact *xact);

@@ -3,8 +3,8 @@
 
 #include "models/transam/transam_state.h"
 
-/* The length of a commit or abort record. */
-int xact_record_bytes(XidTree tree);
+/* XactLogCommitRecord and XactLogAbortRecord. Returns where the record ends. */
+Lsn xact_log_outcome(Xact *xact, WalKind kind, XidTree tree);
 
 /* No checkpoint that starts between these two gets past its redo point. */
 int xact_delay_checkpoints(Transam *transam);

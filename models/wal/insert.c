@@ -135,11 +135,12 @@ static void copy_record(Proc *self, Wal *wal, InsertLock *held, Lsn start, Lsn e
     proc_spend(self, byte_ns * (int64_t)(end - start));
 }
 
-Lsn wal_insert(Proc *self, Wal *wal, int bytes, int images)
+Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
 {
     const Costs *costs = proc_costs(self);
     const Mechanisms *mechanisms = &wal->instance->mechanisms;
     Stats *stats = &wal->instance->stats;
+    int bytes = wal_record_bytes(record);
 
     if (mechanisms->wal_format == WAL_FORMAT_OLD)
         bytes += OLD_FORMAT_EXTRA_BYTES;
@@ -156,7 +157,8 @@ Lsn wal_insert(Proc *self, Wal *wal, int bytes, int images)
 
     stats->wal_records++;
     stats->wal_bytes += bytes;
-    stats->wal_fpi += images;
+    for (int i = 0; i < record->block_count; i++)
+        stats->wal_fpi += record->blocks[i].has_image;
     copy_record(self, wal, held, start, end);
     release_insert_lock(self, held);
 

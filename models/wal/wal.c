@@ -1,8 +1,6 @@
 /* Setting the log up, and its redo point. */
 #include "models/wal/wal_state.h"
 
-enum { CHECKPOINT_RECORD_BYTES = 114 };
-
 Wal *wal_create(Instance *instance, PageCache *page_cache)
 {
     Wal *wal = ARENA_NEW(instance->arena, Wal);
@@ -88,6 +86,6 @@ void wal_begin_checkpoint(Proc *self, Wal *wal)
 
 void wal_finish_checkpoint(Proc *self, Wal *wal)
 {
-    wal_flush(self, wal, wal_insert(self, wal, CHECKPOINT_RECORD_BYTES, 0));
+    wal_flush(self, wal, wal_insert(self, wal, &(WalRecord){.kind = XLOG_CHECKPOINT_ONLINE}));
     wal_recycle_segments(self, wal);
 }

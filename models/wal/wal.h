@@ -1,13 +1,14 @@
 /*
  * The write-ahead log (xlog.c), as the rest of the server uses it. README.md shows its parts.
  *
- * A record is only a length. Left out: archiving and replication, the longer header of
+ * Left out: archiving and replication, the longer header of
  * a segment's first page, and the second try of an insertion that a new redo point has overtaken.
  */
 #pragma once
 
 #include "models/kernel/page_cache.h"
 #include "models/locks/lwlock.h"
+#include "models/wal/record.h"
 
 /* A position in the log. Pages that the run has not changed have LSN 0. */
 typedef uint64_t Lsn;
@@ -17,11 +18,8 @@ typedef struct Wal Wal;
 /* Also starts the walwriter. */
 Wal *wal_create(Instance *instance, PageCache *page_cache);
 
-/*
- * Inserts a record and returns where it ends, which it also leaves in self->last_wal_end.
- * `bytes` is its whole length in the compact format, unpadded, with its `images` full-page images.
- */
-Lsn wal_insert(Proc *self, Wal *wal, int bytes, int images);
+/* Inserts a record and returns where it ends, which it also leaves in self->last_wal_end. */
+Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record);
 
 /* Whether a change to a page with that LSN must carry its image. */
 bool wal_needs_image(const Wal *wal, Lsn page_lsn);

@@ -64,7 +64,8 @@ void pool_client_change(PoolClient *self, Block first, Block end, Ring *ring)
         Buffer *buffer = buffer_read(&self->user, self->rig->table, block, ring);
         buffer_lock(&self->user, buffer, LW_EXCLUSIVE);
         buffer_mark_dirty(&self->user, buffer,
-                          wal_insert(self->proc, self->rig->pool->wal, CHANGE_RECORD_BYTES, 0));
+                          wal_insert(self->proc, self->rig->pool->wal,
+                                     &(WalRecord){.bytes = CHANGE_RECORD_BYTES}));
         assert_int_equal(buffer_block(buffer), block);
         buffer_unlock_release(&self->user, buffer);
     }

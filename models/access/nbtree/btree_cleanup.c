@@ -6,9 +6,6 @@
 #include <string.h>
 
 enum {
-    DELETE_RECORD_BYTES = 54,
-    DEDUPLICATE_RECORD_BYTES = 48,
-    OFFSET_BYTES = 2,
     INTERVAL_BYTES = 4,
     LARGEST_LIST_BYTES = 1352,
     LISTS_ON_A_PAGE = 6,
@@ -30,7 +27,7 @@ static Block heap_block_of(const BTree *tree, const BTreePage *page, int positio
     return tid_block(entry_tid(page_entry(tree, page, position), tree->columns));
 }
 
-bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held)
+bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held, WalKind kind)
 {
     BTreePage *page = btree_page(tree, held.block);
     int count = page_entry_count(tree, page);
@@ -52,7 +49,7 @@ bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held)
     page->entries.count = kept * tree->stride;
     btree_page_measure(tree, page);
     accessor_spend(self, count * accessor_costs(self)->btree_entry);
-    btree_log(self, tree, held, DELETE_RECORD_BYTES, OFFSET_BYTES * (count - kept));
+    btree_log(self, tree, held, kind, WAL_OFFSET_BYTES * (count - kept));
     return true;
 }
 
@@ -112,7 +109,7 @@ static bool delete_killed(Accessor *self, BTree *tree, IndexBuffer held)
         check_heap_page(self, tree, page, suspects.items[i].block,
                         self->proc.instance->mechanisms.btree_bottom_up);
     VECTOR_RELEASE(tree->arena, suspects);
-    return btree_remove_dead(self, tree, held);
+    return btree_remove_dead(self, tree, held, XLOG_BTREE_DELETE);
 }
 
 static int power_of_two_from(int least, int count)
@@ -185,7 +182,7 @@ static void delete_bottom_up(Accessor *self, BTree *tree, IndexBuffer held)
         goal_bytes /= close ? 1 : 2;
     }
     VECTOR_RELEASE(tree->arena, suspects);
-    btree_remove_dead(self, tree, held);
+    btree_remove_dead(self, tree, held, XLOG_BTREE_DELETE);
 }
 
 /* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
@@ -224,7 +221,7 @@ static void deduplicate(Accessor *self, BTree *tree, IndexBuffer held)
 
     accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
     if (intervals > 0)
-        btree_log(self, tree, held, DEDUPLICATE_RECORD_BYTES, INTERVAL_BYTES * intervals);
+        btree_log(self, tree, held, XLOG_BTREE_DEDUP, INTERVAL_BYTES * intervals);
 }
 
 void btree_make_room(Accessor *self, BTree *tree, IndexBuffer held, bool versions)

@@ -138,11 +138,11 @@ static inline void btree_release_buffer(Accessor *self, IndexBuffer held)
 /* For the WAL record of a change to a held page, which it counts. */
 PageChange btree_change(BTree *tree, IndexBuffer held, int data_bytes);
 
-static inline void btree_log(Accessor *self, BTree *tree, IndexBuffer held, int bytes,
+static inline void btree_log(Accessor *self, BTree *tree, IndexBuffer held, WalKind kind,
                              int data_bytes)
 {
     PageChange change = btree_change(tree, held, data_bytes);
-    accessor_log(self, tree->fork, bytes, &change, 1);
+    accessor_log(self, tree->fork, kind, 0, &change, 1);
 }
 
 /* MarkBufferDirtyHint */
@@ -203,7 +203,7 @@ int btree_leaf_merge(const BTree *tree, BTreePage *page);
 void btree_make_room(Accessor *self, BTree *tree, IndexBuffer held, bool versions);
 
 /* Removes the entries marked dead from a leaf that lists all of its own, and logs that. */
-bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held);
+bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held, WalKind kind);
 
 /* ---- btree_vacuum.c ---- */
 

@@ -3,13 +3,6 @@
 
 #include <string.h>
 
-enum {
-    INSERT_RECORD_BYTES = 48,
-    SPLIT_RECORD_BYTES = 72,
-    NEW_ROOT_RECORD_BYTES = 90,
-    BLOCK_REFERENCE_BYTES = 8,
-};
-
 /* An entry that falls inside a posting list joins it, and pushes the list's last pointer out. */
 int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry)
 {
@@ -66,7 +59,7 @@ static void publish_root(Accessor *self, BTree *tree, IndexBuffer meta, IndexBuf
     changes[0].rebuilt = true;
     tree->root = root.block;
     tree->root_level = page->level;
-    accessor_log(self, tree->fork, NEW_ROOT_RECORD_BYTES, changes, LENGTH_OF(changes));
+    accessor_log(self, tree->fork, XLOG_BTREE_NEWROOT, 0, changes, LENGTH_OF(changes));
     btree_release_buffer(self, root);
     btree_release_buffer(self, meta);
 }
@@ -124,8 +117,8 @@ static IndexBuffer split(Accessor *self, BTree *tree, IndexBuffer held, const in
         btree_change(tree, right, moved->used_bytes * entry_bytes / plain_entry_bytes(tree))};
     changes[1].rebuilt = true;
     if (next.block)
-        changes[2] = btree_change(tree, next, BLOCK_REFERENCE_BYTES);
-    accessor_log(self, tree->fork, SPLIT_RECORD_BYTES, changes, next.block ? 3 : 2);
+        changes[2] = btree_change(tree, next, WAL_BLOCK_REFERENCE_BYTES);
+    accessor_log(self, tree->fork, XLOG_BTREE_SPLIT, 0, changes, next.block ? 3 : 2);
     if (next.block)
         btree_release_buffer(self, next);
     return right;
@@ -138,7 +131,7 @@ void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer held, const int64_
     accessor_spend(self, accessor_costs(self)->btree_insert);
     if (btree_page_has_room(tree, page)) {
         btree_page_place(tree, page, entry);
-        btree_log(self, tree, held, INSERT_RECORD_BYTES, tree->definition->entry_bytes);
+        btree_log(self, tree, held, XLOG_BTREE_INSERT, tree->definition->entry_bytes);
         btree_release_buffer(self, held);
         return;
     }

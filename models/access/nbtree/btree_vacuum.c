@@ -8,10 +8,6 @@
 #include <string.h>
 
 enum {
-    HALF_DEAD_RECORD_BYTES = 74,
-    UNLINK_RECORD_BYTES = 93,
-    REUSE_RECORD_BYTES = 51,
-    CLEANUP_INFO_RECORD_BYTES = 72,
     /* An index is scanned for its deleted pages alone if they are more than one in so many. */
     DELETED_PAGES_WORTH_A_SCAN = 20,
     MAX_LEVELS = 16,
@@ -21,7 +17,7 @@ static bool leads_to_doomed(const BTree *tree, const int64_t *entry)
 {
     Tid tid = entry_tid(entry, tree->columns);
     const HeapPage *page = page_map_get(&tree->table->pages, tid_block(tid));
-    return page && page_item(page, tid_offset(tid)).code == ITEM_DOOMED;
+    return page && page_item(page, tid_offset(tid)).code == ITEM_LISTED;
 }
 
 /* A leaf that has nothing to lose stays a formula. */
@@ -44,7 +40,7 @@ static void remove_doomed_entries(Accessor *self, BTree *tree, IndexBuffer held)
         for (int i = 0; i < page_entry_count(tree, page); i++)
             if (leads_to_doomed(tree, page_entry(tree, page, i)))
                 page_entry(tree, page, i)[tree->columns] |= ENTRY_DEAD;
-        btree_remove_dead(self, tree, held);
+        btree_remove_dead(self, tree, held, XLOG_BTREE_VACUUM);
     }
     accessor_spend(self, entries * accessor_costs(self)->btree_search);
 }
@@ -141,7 +137,8 @@ static void delete_page(Accessor *self, BTree *tree, Block leaf)
         btree_page_measure(tree, parent);
         PageChange changes[] = {btree_change(tree, held, 0), btree_change(tree, above, 0)};
         changes[0].rebuilt = true;
-        accessor_log(self, tree->fork, HALF_DEAD_RECORD_BYTES, changes, LENGTH_OF(changes));
+        accessor_log(self, tree->fork, XLOG_BTREE_MARK_PAGE_HALFDEAD, 0, changes,
+                     LENGTH_OF(changes));
     }
     btree_release_buffer(self, above);
     btree_release_buffer(self, held);
@@ -157,7 +154,7 @@ static void delete_page(Accessor *self, BTree *tree, Block leaf)
         for (int i = first; i < LENGTH_OF(blocks); i++)
             changes[i] = btree_change(tree, pages[i], 0);
         changes[1].rebuilt = true;
-        accessor_log(self, tree->fork, UNLINK_RECORD_BYTES, changes + first,
+        accessor_log(self, tree->fork, XLOG_BTREE_UNLINK_PAGE, 0, changes + first,
                      LENGTH_OF(blocks) - first);
         for (int i = first; i < LENGTH_OF(blocks); i++)
             btree_release_buffer(self, pages[i]);
@@ -247,7 +244,7 @@ void btree_vacuum(Accessor *self, BTree *tree, Ring *ring, bool removes,
         IndexBuffer meta =
             btree_get_buffer(self, tree, METAPAGE, changed ? LW_EXCLUSIVE : LW_SHARED);
         if (changed)
-            accessor_log(self, tree->fork, CLEANUP_INFO_RECORD_BYTES,
+            accessor_log(self, tree->fork, XLOG_BTREE_META_CLEANUP, 0,
                          &(PageChange){meta.buffer, &tree->meta_lsn, .rebuilt = true}, 1);
         btree_release_buffer(self, meta);
     }
@@ -265,7 +262,8 @@ IndexBuffer btree_allocate_page(Accessor *self, BTree *tree, int level)
             BTreePage *page = btree_page(tree, block);
             if (page->deleted && xid_is_before_horizon(self->xact, page->safe_xid)) {
                 if (!self->proc.instance->settings.wal_is_minimal)
-                    accessor_log(self, tree->fork, REUSE_RECORD_BYTES, NULL, 0);
+                    accessor_insert_wal(self, tree->fork,
+                                        (WalRecord){.kind = XLOG_BTREE_REUSE_PAGE});
                 VECTOR_RELEASE(tree->arena, page->entries);
                 *page = (BTreePage){.level = level, .changes = page->changes + 1};
                 return (IndexBuffer){block, buffer};

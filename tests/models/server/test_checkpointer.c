@@ -66,7 +66,7 @@ static void log_segments(PoolClient *self, int count)
 {
     Wal *wal = self->rig->pool->wal;
     for (int i = 0; i < count * WAL_SEGMENT_BYTES / PAGE_BYTES; i++)
-        wal_insert(self->proc, wal, PAGE_BYTES - 24, 0);
+        wal_insert(self->proc, wal, &(WalRecord){.bytes = PAGE_BYTES - 24});
     wal_flush(self->proc, wal, self->proc->last_wal_end);
 }
 

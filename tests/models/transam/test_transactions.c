@@ -199,7 +199,7 @@ static void commit_three_ways(Proc *self, void *argument)
     assert_int_equal(server->stats->wal_records, 0);
 
     Xid written = xact_current_xid(xact);
-    Lsn lsn = wal_insert(self, server->wal, 72, 0);
+    Lsn lsn = wal_insert(self, server->wal, &(WalRecord){.bytes = 72});
     assert_accesses(server, SLRU_XACT, 1, bare_commit(xact));
     assert_false(wal_needs_flush(server->wal, lsn));
     assert_accesses(server, SLRU_XACT, 1, assert_true(xid_did_commit(xact, written)));

@@ -39,7 +39,7 @@ static Stats run(Log *log, int processes, RigMain *main)
 static void insert_pages(Proc *self, Wal *wal, int pages)
 {
     for (int i = 0; i < pages; i++)
-        wal_insert(self, wal, WAL_PAGE_ROOM, 0);
+        wal_insert(self, wal, &(WalRecord){.bytes = WAL_PAGE_ROOM});
 }
 
 static void insert_and_checkpoint(Proc *self, void *argument)
@@ -47,8 +47,8 @@ static void insert_and_checkpoint(Proc *self, void *argument)
     Wal *wal = ((Log *)argument)->wal;
 
     assert_true(wal_needs_image(wal, 0) && wal_is_idle(wal));
-    assert_int_equal(wal_insert(self, wal, 34, 0), 24 + 40);
-    Lsn changed = wal_insert(self, wal, 8200, 1);
+    assert_int_equal(wal_insert(self, wal, &(WalRecord){.bytes = 34}), 24 + 40);
+    Lsn changed = wal_insert(self, wal, &(WalRecord){.bytes = 8200});
     assert_int_equal(changed, 24 + 40 + 8200 + 24);
     assert_false(wal_needs_image(wal, changed) || wal_is_idle(wal));
 
@@ -74,7 +74,7 @@ static void commit_for_a_while(Proc *self, void *argument)
     Log *log = argument;
     for (; proc_now(self) < 200 * MILLISECOND; log->commits++) {
         proc_spend(self, 10 * MICROSECOND);
-        wal_flush(self, log->wal, wal_insert(self, log->wal, 34, 0));
+        wal_flush(self, log->wal, wal_insert(self, log->wal, &(WalRecord){.bytes = 34}));
     }
 }
 
@@ -106,7 +106,7 @@ static void commit_asynchronously(Proc *self, void *argument)
     bool wakes_for_a_page = self->instance->mechanisms.walwriter_wake == WALWRITER_WAKE_PAGE;
 
     /* A part of a page waits for the walwriter's next round. */
-    Lsn commit = wal_insert(self, wal, 34, 0);
+    Lsn commit = wal_insert(self, wal, &(WalRecord){.bytes = 34});
     wal_note_async_commit(self, wal, commit);
     task_sleep_until(&self->task, 199 * MILLISECOND);
     assert_true(wal_needs_flush(wal, commit));
@@ -124,7 +124,7 @@ static void commit_asynchronously(Proc *self, void *argument)
 
     /* Once it hibernates, any commit wakes it. */
     proc_delay(self, WAIT_PG_SLEEP, 12 * SECOND);
-    commit = wal_insert(self, wal, 34, 0);
+    commit = wal_insert(self, wal, &(WalRecord){.bytes = 34});
     wal_note_async_commit(self, wal, commit);
     proc_delay(self, WAIT_PG_SLEEP, MICROSECOND);
     assert_false(wal_needs_flush(wal, commit));
@@ -196,7 +196,7 @@ static void insert_at_random(Proc *self, void *argument)
     Log *log = argument;
     for (int i = 0; i < 300; i++) {
         int bytes = 30 + (int)random_below(&self->task.noise, i % 4 ? 200 : 40000);
-        Lsn end = wal_insert(self, log->wal, bytes, 0);
+        Lsn end = wal_insert(self, log->wal, &(WalRecord){.bytes = bytes});
         if (i % 7 == 0) {
             wal_flush(self, log->wal, end);
             assert_true(end <= log->wal->flushed && log->wal->flushed <= log->wal->written);
