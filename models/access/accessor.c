@@ -3,24 +3,16 @@
 #include "models/access/page_image.h"
 #include "models/buffer/estimate/stagger.h"
 
-/* What the kernel, the programs and the backends' own memory leave for files, besides the pool. */
-static const double SHARE_OF_MEMORY_FOR_CACHES = 0.95;
-
 Storage *storage_create(Instance *instance)
 {
-    Machine *machine = instance->machine;
-    int64_t for_caches = (int64_t)(SHARE_OF_MEMORY_FOR_CACHES * machine->profile->memory_bytes);
-    int64_t for_files =
-        larger(for_caches - instance->settings.shared_buffers * PAGE_BYTES, for_caches / 100);
-
+    PageCache *page_cache = instance->machine->page_cache;
     Storage *storage = ARENA_NEW(instance->arena, Storage);
     SyncQueue *sync_queue = sync_queue_create(instance);
     storage->instance = instance;
-    storage->page_cache = page_cache_create(machine, for_files);
-    storage->wal = wal_create(instance, storage->page_cache);
-    storage->pool = buffer_pool_create(instance, storage->page_cache, storage->wal, sync_queue);
+    storage->wal = wal_create(instance, page_cache);
+    storage->pool = buffer_pool_create(instance, page_cache, storage->wal, sync_queue);
     storage->locks = lock_manager_create(instance);
-    storage->transam = transam_create(instance, storage->page_cache, storage->wal, sync_queue);
+    storage->transam = transam_create(instance, page_cache, storage->wal, sync_queue);
     lwlock_init(&storage->sync_scan_lock, WAIT_SYNC_SCAN);
     return storage;
 }

@@ -8,7 +8,6 @@
 
 typedef struct Storage {
     Instance *instance;
-    PageCache *page_cache;
     Wal *wal;
     BufferPool *pool;
     LockManager *locks;
@@ -17,7 +16,7 @@ typedef struct Storage {
     bool standby; /* in recovery: readers do not prune, and nobody writes WAL */
 } Storage;
 
-/* Starts the walwriter and the kernel's flusher, but no other process. */
+/* Starts the walwriter, but no other process. */
 Storage *storage_create(Instance *instance);
 
 typedef struct Accessor {

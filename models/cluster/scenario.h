@@ -3,29 +3,8 @@
 
 #include "models/config/release.h"
 #include "models/config/settings.h"
-#include "models/language/script.h"
 #include "models/machine/profile.h"
-
-/* One pgbench process. */
-typedef struct Group {
-    const char *name;
-    Place place;
-    int clients;
-    int threads; /* at most `clients` */
-    Protocol protocol;
-    int64_t transactions; /* for each client; 0 to run until the run's duration is over */
-    double rate;          /* for the whole group, a second; 0 for no limit */
-    Time latency_limit;   /* 0 for none */
-    Time start_at;
-    bool connect;     /* a new connection for each transaction */
-    bool idle;        /* the clients connect and send nothing */
-    bool pin;         /* each client's backend shares one CPU with its thread */
-    bool remote;      /* pgbench runs on another machine */
-    Time round_trip;  /* of a remote group's network */
-    bool replay;      /* the server is a standby, and its startup process redoes these scripts */
-    bool per_command; /* report each command's latency, as -r does */
-    Program program;
-} Group;
+#include "models/pgbench/group.h"
 
 typedef struct RunPlan {
     bool warm;

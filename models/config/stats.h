@@ -7,8 +7,9 @@
 #include "models/config/wait_event.h"
 #include "sim/gauge.h"
 
+/* X marks a counter of a server, and M one of a machine. */
 /* clang-format off */
-#define COUNTERS(X) \
+#define COUNTERS(X, M) \
     X(heap_blks_hit) X(heap_blks_read) X(idx_blks_hit) X(idx_blks_read) \
     X(buffers_alloc) X(buffers_backend) X(buffers_clean) X(buffers_checkpoint) X(buffers_autovacuum) \
     X(dropped_blocks) \
@@ -17,7 +18,7 @@
     X(wal_bytes) X(wal_records) X(wal_fpi) \
     X(wal_write) X(wal_sync) X(wal_buffers_full) X(wal_segments_created) \
     X(checkpoints_timed) X(checkpoints_req) X(maxwritten_clean) X(buffers_backend_fsync) \
-    X(device_read_bytes) X(device_write_bytes) X(device_flushes) X(context_switches) \
+    M(device_read_bytes) M(device_write_bytes) M(device_flushes) M(context_switches) \
     X(deadlocks) X(vacuums)
 
 #define SLRU_KINDS(X) \
@@ -39,17 +40,27 @@ typedef struct LWLockCounts {
     Time wait_ns;
 } LWLockCounts;
 
+#define COUNTER(name) int64_t name;
+#define ELSEWHERE(name)
+
+/* Of one server. */
 typedef struct Stats {
-#define X(name) int64_t name;
-    COUNTERS(X)
-#undef X
+    COUNTERS(COUNTER, ELSEWHERE)
     SlruCounts slru[SLRU_KIND_COUNT];
     LWLockCounts lwlocks[LWLOCK_KIND_COUNT];
-    Time drop_buffers_ns;
-    /* For the diagnosis: time on a CPU that no wait event shows. */
-    Time spinning_ns, line_queueing_ns, snapshot_scan_ns, slru_search_ns;
+    /* Time on a CPU that no wait event shows. */
+    Time drop_buffers_ns, snapshot_scan_ns, slru_search_ns;
 
     /* Of backends in state active: all their time, and the parts of it that were not on a CPU. */
     Gauge active, waits[WAIT_EVENT_COUNT], run_queue;
-    Gauge cpu_busy; /* of all hardware threads */
 } Stats;
+
+/* Of one machine, whichever servers and clients run on it. */
+typedef struct MachineStats {
+    COUNTERS(ELSEWHERE, COUNTER)
+    Time spinning_ns, line_queueing_ns; /* no wait event shows these either */
+    Gauge cpu_busy;                     /* of all hardware threads */
+} MachineStats;
+
+#undef COUNTER
+#undef ELSEWHERE

@@ -13,7 +13,7 @@
 
 typedef struct Device {
     const Costs *costs;
-    Stats *stats;
+    MachineStats *stats;
     Time *ends; /* of the latest `remembered` requests, a ring */
     int remembered;
     int64_t requests;

@@ -5,14 +5,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Settings *settings,
-                          const MachineProfile *profile, uint64_t seed, bool exact)
+Instance *instance_create(Machine *machine, const Mechanisms *mechanisms, const Settings *settings,
+                          Error *error)
 {
-    Instance *instance = ARENA_NEW(arena, Instance);
-    instance->mechanisms = *mechanisms;
-    instance->settings = *settings;
-    instance->arena = arena;
-    instance->machine = machine_create(arena, profile, &instance->stats, seed, exact);
+    Instance *instance = ARENA_NEW(machine->arena, Instance);
+    *instance = (Instance){.mechanisms = *mechanisms,
+                           .settings = *settings,
+                           .arena = machine->arena,
+                           .machine = machine,
+                           .error = error};
     return instance;
 }
 
@@ -34,7 +35,7 @@ void instance_fail(Proc *self, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
 
-    error_input(&self->instance->error, self->place, "%s", text);
+    error_input(self->instance->error, self->place, "%s", text);
     engine_stop(&self->task.process);
 }
 

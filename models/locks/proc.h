@@ -18,11 +18,11 @@ typedef struct Instance {
     Arena *arena;
     Machine *machine;
     VECTOR(Proc *) procs;
-    Error error; /* why the run stopped early, if it did */
+    Error *error; /* the cluster's: why the run stopped early, if it did */
 } Instance;
 
-Instance *instance_create(Arena *arena, const Mechanisms *mechanisms, const Settings *settings,
-                          const MachineProfile *profile, uint64_t seed, bool exact);
+Instance *instance_create(Machine *machine, const Mechanisms *mechanisms, const Settings *settings,
+                          Error *error);
 
 typedef enum LWLockMode { LW_SHARED, LW_EXCLUSIVE, LW_UNTIL_FREE } LWLockMode;
 

@@ -2,10 +2,7 @@
 
 #include <math.h>
 
-/* About one statement, so that most run from start to end without a switch. */
-#define LOOKAHEAD (50 * MICROSECOND)
-
-Machine *machine_create(Arena *arena, const MachineProfile *profile, Stats *stats, uint64_t seed,
+Machine *machine_create(Arena *arena, Engine *engine, const MachineProfile *profile, uint64_t seed,
                         bool exact)
 {
     Machine *machine = ARENA_NEW(arena, Machine);
@@ -13,8 +10,8 @@ Machine *machine_create(Arena *arena, const MachineProfile *profile, Stats *stat
         .costs = profile->costs,
         .profile = profile,
         .arena = arena,
-        .engine = engine_create(arena, exact ? 0 : LOOKAHEAD),
-        .stats = stats,
+        .engine = engine,
+        .stats = ARENA_NEW(arena, MachineStats),
         .seed = seed,
         .exact = exact,
         .cpus = ARENA_ARRAY(arena, Cpu, profile->threads),

@@ -55,7 +55,8 @@ struct Machine {
     const MachineProfile *profile;
     Arena *arena;
     Engine *engine;
-    Stats *stats;
+    MachineStats *stats;
+    struct PageCache *page_cache; /* with the device below it; all servers here share them */
     Tracer tracer;
     uint64_t seed;
     bool exact; /* no process may run ahead of the others */
@@ -67,13 +68,17 @@ struct Machine {
     CpuSet idle_cores; /* the first CPU of each */
     CpuSet with_queue;
     IdleSearch idle_search;
-    int tasks_placed;
+    int tasks_placed, cpus_pinned;
     double loaded;     /* footprints that have come into any core's caches */
     double footprints; /* the sizes of all, added up */
     Time last_preemption;
 };
 
-Machine *machine_create(Arena *arena, const MachineProfile *profile, Stats *stats, uint64_t seed,
+/* For the engine of a run that is not exact: about one statement, so that most need no switch. */
+#define TASK_LOOKAHEAD (50 * MICROSECOND)
+
+/* The caller then gives it its page cache, which is of a later layer. */
+Machine *machine_create(Arena *arena, Engine *engine, const MachineProfile *profile, uint64_t seed,
                         bool exact);
 
 /* The n-th CPU of an order that goes round the sockets, and round all cores before it repeats one.

@@ -77,14 +77,14 @@ static CpuUse largest_cpu_use(const Evidence *evidence)
 {
 #define SPENT(field) (evidence->after->field - evidence->before->field)
     const CpuUse uses[] = {
-        {SPENT(snapshot_scan_ns), "scanning the ProcArray for snapshots",
+        {SPENT(stats.snapshot_scan_ns), "scanning the ProcArray for snapshots",
          "That grows with the connections, idle ones too. Release 14 (the switch `snapshot`) makes "
          "it far cheaper."},
-        {SPENT(slru_search_ns), "searching SLRU caches",
+        {SPENT(stats.slru_search_ns), "searching SLRU caches",
          "A linear search grows with the cache, and one by banks (release 17, or the switch "
          "`slru_lookup`) does not."},
-        {SPENT(drop_buffers_ns), DROP_WORK, DROP_ADVICE},
-        {SPENT(spinning_ns) + SPENT(line_queueing_ns),
+        {SPENT(stats.drop_buffers_ns), DROP_WORK, DROP_ADVICE},
+        {SPENT(machine.spinning_ns) + SPENT(machine.line_queueing_ns),
          "spinning and queueing for contended cache lines",
          "More cores make that worse. The switches `lwlock`, `buffer_pin` and `clock_sweep` bear "
          "on it."},

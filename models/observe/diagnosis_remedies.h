@@ -1,7 +1,7 @@
 /* The advice on causes whose remedy depends on the run: a setting that cannot help is not named. */
 #pragma once
 
-#include "models/observe/diagnosis.h"
+#include "models/observe/evidence.h"
 
 /* `event` is the one of the cause's events that most of the waiting comes down to. */
 typedef const char *Remedy(const Evidence *evidence, const Outcome *outcome, WaitEvent event);

@@ -2,7 +2,9 @@
  * does. */
 #pragma once
 
-#include "models/observe/diagnosis.h"
+#include "models/observe/outcome.h"
+
+typedef struct Evidence Evidence;
 
 double stretch_metric(const Outcome *outcome, int stretch, const char *name);
 

@@ -53,6 +53,24 @@ static bool has_one_object(const Blame *blame)
     return top.share >= 2 * NOTABLE && top.key.whole == tally_leader(&blame->table, 0).key.whole;
 }
 
+static const char *relation_name(const Catalog *catalog, uint32_t relation)
+{
+    const char *name = catalog_relation_name(catalog, relation);
+    return name ? name : "a table that has been dropped";
+}
+
+/* The name of the column whose value an AwaitedRow has; NULL unless it is an integer. */
+static const char *key_column(const Catalog *catalog, uint32_t relation)
+{
+    const Table *table = catalog_entry_numbered(catalog, relation)->table;
+    for (int i = 0; table && i < table->definition->columns.count; i++) {
+        const Column *column = &table->definition->columns.items[i];
+        if (column->kept_at == 0 && column->kind == COLUMN_INT)
+            return column->name;
+    }
+    return NULL;
+}
+
 static const char *about_row(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
 {
     Leader table = tally_leader(&evidence->profile->blame[cause->lock].table, 0);
@@ -61,7 +79,7 @@ static const char *about_row(const Evidence *evidence, const Outcome *outcome, c
 
     if (!table.key.whole)
         return "";
-    const char *column = evidence->key_column(evidence->catalog, table.key.whole);
+    const char *column = key_column(evidence->catalog, table.key.whole);
     bool one_row = column && has_one_object(&evidence->profile->blame[cause->lock]);
     return arena_printf(
         outcome->arena,
@@ -69,8 +87,7 @@ static const char *about_row(const Evidence *evidence, const Outcome *outcome, c
         100 * (one_row ? row.share : table.share),
         one_row ? arena_printf(outcome->arena, "the row %s = %" PRId64, column, row.key.part)
                 : "rows",
-        evidence->relation_name(evidence->catalog, table.key.whole),
-        per_transaction(outcome, pages));
+        relation_name(evidence->catalog, table.key.whole), per_transaction(outcome, pages));
 }
 
 static const char *about_relation(const Evidence *evidence, const Outcome *outcome,
@@ -81,7 +98,7 @@ static const char *about_relation(const Evidence *evidence, const Outcome *outco
         return "";
     return arena_printf(outcome->arena, " %.0f%% of that is behind the %s on %s.", 100 * top.share,
                         lock_mode_name((LockMode)top.key.part),
-                        evidence->relation_name(evidence->catalog, top.key.whole));
+                        relation_name(evidence->catalog, top.key.whole));
 }
 
 static const char *about_page(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
@@ -101,10 +118,10 @@ static const char *about_page(const Evidence *evidence, const Outcome *outcome, 
 
     if (top.share < NOTABLE || !fork)
         return "";
-    return arena_printf(
-        outcome->arena, " %.0f%% of that is for %s of %s%s.", 100 * top.share,
-        one_page ? arena_printf(outcome->arena, "block %" PRId64, top.key.part) : "pages",
-        forks[fork->kind], evidence->relation_name(evidence->catalog, fork->relation));
+    return arena_printf(outcome->arena, " %.0f%% of that is for %s of %s%s.", 100 * top.share,
+                        one_page ? arena_printf(outcome->arena, "block %" PRId64, top.key.part)
+                                 : "pages",
+                        forks[fork->kind], relation_name(evidence->catalog, fork->relation));
 }
 
 static const char *about_misses(const Evidence *evidence, const Outcome *outcome,

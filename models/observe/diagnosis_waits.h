@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "models/observe/diagnosis.h"
+#include "models/observe/evidence.h"
 
 /* Of backends' active time, or of all CPU time. */
 #define WORTH_SAYING 0.15

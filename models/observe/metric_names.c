@@ -28,7 +28,7 @@ static const char *const PATTERNS[] = {
     "group.*.script.#.command.#.latency_ms", "group.*.script.#.command.#.failed",
     "relation.*.blks_hit", "relation.*.blks_read", "relation.*.blks_read_at.#",
 #define X(name) #name,
-    COUNTERS(X)
+    COUNTERS(X, X)
 #undef X
 #define X(kind, name) SLRU_COUNTS("slru." name "."), "slru." name ".blks_read_at.#",
     SLRU_KINDS(X)

@@ -11,7 +11,8 @@ void reading_take(Reading *reading, const Cluster *cluster)
     int groups = cluster->scenario->groups.count;
 
     reading->time = cluster->director.now;
-    reading->stats = cluster->server->instance->stats;
+    reading->stats = cluster->primary->instance->stats;
+    reading->machine = *cluster->primary->instance->machine->stats;
     if (!reading->groups)
         reading->groups = ARENA_ARRAY(cluster->arena, StatsData, groups);
     for (int i = 0; i < groups; i++)
@@ -20,7 +21,7 @@ void reading_take(Reading *reading, const Cluster *cluster)
 
 double group_seconds_within(const GroupRun *run, Time from, Time to)
 {
-    Time ends = run->group->transactions > 0 ? run->ended_at : run->cluster->end;
+    Time ends = run->group->transactions > 0 ? run->ended_at : run->bench->end;
     return time_in_seconds(larger(smaller(to, ends) - larger(from, run->connected_at), 0));
 }
 
@@ -85,30 +86,29 @@ static void add_groups(const Cluster *cluster, const Reading *from, const Readin
 }
 
 /* A process that has run ahead can make a short stretch's span a little negative. */
-#define SPAN_NS(gauge)                                          \
-    fmax((double)(gauge_total(&to->stats.gauge, to->time) -     \
-                  gauge_total(&from->stats.gauge, from->time)), \
-         0)
+#define SPAN_NS(gauge) \
+    fmax((double)(gauge_total(&to->gauge, to->time) - gauge_total(&from->gauge, from->time)), 0)
 
 static void add_waits(const Cluster *cluster, const Reading *from, const Reading *to, Arena *arena,
                       Metrics *metrics)
 {
     const Scenario *scenario = cluster->scenario;
     double elapsed = (double)(to->time - from->time);
-    double accounted = SPAN_NS(run_queue);
+    double accounted = SPAN_NS(stats.run_queue);
 
     for (int event = 0; event < WAIT_EVENT_COUNT; event++)
-        accounted += SPAN_NS(waits[event]);
-    double active = fmax(SPAN_NS(active), accounted);
+        accounted += SPAN_NS(stats.waits[event]);
+    double active = fmax(SPAN_NS(stats.active), accounted);
 
     metrics_add(arena, metrics,
-                fmin(share(SPAN_NS(cpu_busy), elapsed * scenario->machine.threads), 1), "cpu_busy");
+                fmin(share(SPAN_NS(machine.cpu_busy), elapsed * scenario->machine.threads), 1),
+                "cpu_busy");
     metrics_add(arena, metrics, share(active, elapsed), "active_backends");
     metrics_add(arena, metrics, share(active - accounted, active), "active.cpu");
-    metrics_add(arena, metrics, share(SPAN_NS(run_queue), active), "active.run_queue");
+    metrics_add(arena, metrics, share(SPAN_NS(stats.run_queue), active), "active.run_queue");
     for (int event = 0; event < WAIT_EVENT_COUNT; event++)
-        if (SPAN_NS(waits[event]) > 0)
-            metrics_add(arena, metrics, SPAN_NS(waits[event]) / active, "wait.%s",
+        if (SPAN_NS(stats.waits[event]) > 0)
+            metrics_add(arena, metrics, SPAN_NS(stats.waits[event]) / active, "wait.%s",
                         wait_event_name(event, &scenario->mechanisms));
 }
 
@@ -141,7 +141,9 @@ void reading_add_metrics(const Cluster *cluster, const Reading *from, const Read
                         (double)(accesses(after) - accesses(before)),
                     "hit_ratio");
 #define X(name) metrics_add(arena, metrics, (double)(after->name - before->name), #name);
-    COUNTERS(X)
+#define M(name) metrics_add(arena, metrics, (double)(to->machine.name - from->machine.name), #name);
+    COUNTERS(X, M)
+#undef M
 #undef X
 #define X(kind, name) \
     slru_add_metrics(arena, metrics, "slru." name, &before->slru[kind], &after->slru[kind]);

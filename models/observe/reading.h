@@ -1,11 +1,13 @@
-/* Readings of a running stage's counters, and the metrics of the stretch between two of them. */
+/* Readings of a running cluster's counters, and the metrics of the stretch between two of them. */
 #pragma once
 
 #include "models/cluster/cluster.h"
+#include "models/observe/outcome.h"
 
 typedef struct Reading {
     Time time;
-    Stats stats;
+    Stats stats;          /* of the primary */
+    MachineStats machine; /* of its machine */
     StatsData *groups;
 } Reading;
 

@@ -12,18 +12,16 @@ enum { SECONDS_PER_HOUR = 3600 };
 static const double USABLE_MULTIXACTS = 0x1p31;
 static const double USABLE_MEMBERS = 0x1p32;
 
-static int group_of(const void *groups, const Proc *backend)
+static int group_of(const Proc *backend)
 {
-    (void)groups;
     return CONTAINER_OF(backend, const Session, accessor.proc)->options.group;
 }
 
 Baseline baseline_take(const Cluster *cluster)
 {
-    Server *server = cluster->server;
+    Server *server = cluster->primary;
     Baseline baseline = {.profile = wait_profile_start(server->instance, cluster->director.now,
-                                                       cluster->scenario->groups.count, group_of,
-                                                       cluster->scenario->groups.items),
+                                                       cluster->scenario->groups.count, group_of),
                          .hit_counts = hit_counts_take(cluster->arena, server)};
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
@@ -73,9 +71,9 @@ static void add_script(Outcome *outcome, const char *prefix, const Script *scrip
     }
 }
 
-static void add_group(const GroupRun *run, const Samples *samples, Outcome *outcome)
+static void add_group(const Cluster *cluster, const GroupRun *run, const Samples *samples,
+                      Outcome *outcome)
 {
-    const Cluster *cluster = run->cluster;
     const Group *group = run->group;
     Arena *arena = outcome->arena;
     Metrics *metrics = &outcome->metrics;
@@ -83,8 +81,9 @@ static void add_group(const GroupRun *run, const Samples *samples, Outcome *outc
 
     set_interval(outcome, prefix, "tps",
                  samples_half_width(samples, cluster, RATIO_TPS, run->number));
-    metrics_add(arena, metrics, group_seconds_within(run, cluster->zero, cluster->director.now),
-                "%sseconds", prefix);
+    metrics_add(arena, metrics,
+                group_seconds_within(run, cluster->bench.zero, cluster->director.now), "%sseconds",
+                prefix);
     metrics_add(arena, metrics, time_in_seconds(run->connection_ns), "%sconnection_seconds",
                 prefix);
     add_percentiles(outcome, prefix, &run->histogram);
@@ -152,7 +151,7 @@ static void add_banks(const Cluster *cluster, const Baseline *baseline, Outcome 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
         int banks;
         const SlruCounts *counts =
-            transam_bank_counts(cluster->server->storage->transam, kind, &banks);
+            transam_bank_counts(cluster->primary->storage->transam, kind, &banks);
         for (int i = 0; i < banks && banks > 1; i++)
             if (memcmp(&counts[i], &baseline->banks[kind][i], sizeof *counts) != 0)
                 slru_add_metrics(
@@ -172,44 +171,24 @@ static void add_consumption(Outcome *outcome, const char *counter, double usable
     }
 }
 
-/* ---- The diagnosis's evidence ---- */
-
-static const char *relation_name(const void *catalog, uint32_t relation)
+static void add_diagnosis(const Cluster *cluster, const Baseline *baseline, const Reading *first,
+                          const Reading *last, Outcome *outcome)
 {
-    const char *name = catalog_relation_name(catalog, relation);
-    return name ? name : "a table that has been dropped";
-}
-
-static const char *key_column(const void *catalog, uint32_t relation)
-{
-    const Table *table = catalog_entry_numbered(catalog, relation)->table;
-    for (int i = 0; table && i < table->definition->columns.count; i++) {
-        const Column *column = &table->definition->columns.items[i];
-        if (column->kept_at == 0 && column->kind == COLUMN_INT)
-            return column->name;
-    }
-    return NULL;
-}
-
-static void add_diagnosis(const Cluster *cluster, const Baseline *baseline, const Stats *before,
-                          const Stats *after, Outcome *outcome)
-{
-    const Server *server = cluster->server;
+    const Server *server = cluster->primary;
     double *thread_load = ARENA_ARRAY(cluster->arena, double, cluster->scenario->groups.count);
 
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
         const GroupRun *run = &cluster->groups[i];
-        double seconds = group_seconds_within(run, cluster->zero, cluster->director.now);
+        double seconds = group_seconds_within(run, cluster->bench.zero, cluster->director.now);
         thread_load[i] =
             seconds > 0 ? time_in_seconds(run->thread_busy_ns) / seconds / run->group->threads : 0;
     }
-    Evidence evidence = {cluster->scenario,     before,      after,         baseline->profile,
-                         server->storage->pool, thread_load, relation_name, key_column,
-                         &server->catalog};
-    diagnose(&evidence, outcome);
+    diagnose(&(Evidence){cluster->scenario, first, last, baseline->profile, server->storage->pool,
+                         &server->catalog, thread_load},
+             outcome);
 }
 
-void totals_add(Cluster *cluster, const Baseline *baseline, const Samples *samples,
+void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples *samples,
                 Outcome *outcome)
 {
     const Reading *first = &samples->readings[0];
@@ -227,18 +206,18 @@ void totals_add(Cluster *cluster, const Baseline *baseline, const Samples *sampl
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
         histogram_merge(latencies, &cluster->groups[i].histogram);
         if (cluster->groups[i].threads)
-            add_group(&cluster->groups[i], samples, outcome);
+            add_group(cluster, &cluster->groups[i], samples, outcome);
     }
     add_percentiles(outcome, "", latencies);
     add_lwlocks(cluster, &first->stats, &last->stats, outcome);
-    add_pool_contents(cluster->server->storage->pool, outcome);
+    add_pool_contents(cluster->primary->storage->pool, outcome);
     metrics_add(outcome->arena, &outcome->metrics,
                 time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
                 "drop_buffers_seconds");
     add_banks(cluster, baseline, outcome);
-    hit_counts_add_metrics(baseline->hit_counts, cluster->server, outcome);
+    hit_counts_add_metrics(baseline->hit_counts, cluster->primary, outcome);
     add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
     add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
-    add_diagnosis(cluster, baseline, &first->stats, &last->stats, outcome);
-    outcome->fingerprint = cluster->fingerprint;
+    add_diagnosis(cluster, baseline, first, last, outcome);
+    outcome->fingerprint = cluster->bench.fingerprint;
 }

@@ -14,5 +14,5 @@ typedef struct Baseline {
 
 Baseline baseline_take(const Cluster *cluster);
 
-void totals_add(Cluster *cluster, const Baseline *baseline, const Samples *samples,
+void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples *samples,
                 Outcome *outcome);

@@ -196,7 +196,7 @@ static void look(WaitProfile *profile, double weight)
         if (!proc->active)
             continue;
         WaitEvent event = is_waiting(proc, profile->process.now) ? proc->waiting_for : NOT_WAITING;
-        profile->by_group[profile->group_of(profile->context, proc)][event] += weight;
+        profile->by_group[profile->group_of(proc)][event] += weight;
         if (event == NOT_WAITING)
             continue;
         if (first)
@@ -226,13 +226,11 @@ static void wait_profile_main(void *argument)
     }
 }
 
-WaitProfile *wait_profile_start(Instance *instance, Time now, int groups, GroupOf *group_of,
-                                const void *context)
+WaitProfile *wait_profile_start(Instance *instance, Time now, int groups, GroupOf *group_of)
 {
     WaitProfile *profile = ARENA_NEW(instance->arena, WaitProfile);
     profile->instance = instance;
     profile->group_of = group_of;
-    profile->context = context;
     profile->by_group = arena_alloc(instance->arena, groups * sizeof *profile->by_group);
     process_init(&profile->process, instance->machine->engine, wait_profile_main, profile);
     process_schedule(&profile->process, now);

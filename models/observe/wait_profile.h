@@ -61,13 +61,12 @@ typedef struct Blame {
 } Blame;
 
 /* The number of the group that an active backend serves. */
-typedef int GroupOf(const void *context, const Proc *backend);
+typedef int GroupOf(const Proc *backend);
 
 typedef struct WaitProfile {
     Process process;
     Instance *instance;
     GroupOf *group_of;
-    const void *context;
     double weight;                       /* of all the looks */
     double (*by_group)[NOT_WAITING + 1]; /* what its active backends showed */
     /* By the event that a backend showed, and then by the one that its wait was put down to. */
@@ -79,8 +78,7 @@ typedef struct WaitProfile {
     Map queues_seen;
 } WaitProfile;
 
-WaitProfile *wait_profile_start(Instance *instance, Time now, int groups, GroupOf *group_of,
-                                const void *context);
+WaitProfile *wait_profile_start(Instance *instance, Time now, int groups, GroupOf *group_of);
 
 /* The part of the time in `shown` that is put down to `cause`. */
 double wait_profile_part(const WaitProfile *profile, WaitEvent shown, WaitEvent cause);

@@ -4,24 +4,27 @@
  */
 #pragma once
 
-#include "models/cluster/cluster.h"
+#include "models/pgbench/benchmark.h"
 #include "models/server/connection.h"
 
 typedef enum ClientState {
-    CLIENT_CHOOSING,
-    CLIENT_STARTING, /* at its scheduled time */
-    CLIENT_IN_SCRIPT,
-    CLIENT_SLEEPING,
-    CLIENT_AWAITING_REPLY,
-    CLIENT_ROLLING_BACK,
-    CLIENT_PARKED, /* until time 0 */
-    CLIENT_FINISHED,
+    CSTATE_CHOOSE_SCRIPT,
+    CSTATE_START_TX, /* at its scheduled time, so this is CSTATE_THROTTLE too */
+    CSTATE_START_COMMAND,
+    CSTATE_WAIT_RESULT,
+    CSTATE_SLEEP,
+    CSTATE_END_COMMAND,
+    CSTATE_ERROR,
+    CSTATE_WAIT_ROLLBACK_RESULT,
+    CSTATE_FINISHED,
+    CSTATE_PARKED, /* not in pgbench: it has done its settling, and waits for time 0 */
 } ClientState;
 
+/* pgbench's CState. */
 typedef struct Client {
     ClientState state;
     int number;
-    int script, command;
+    int script, command, next_command;
     bool pipelining;
     int64_t count; /* of transactions in this phase, skipped ones too */
     Time scheduled, began, command_began;
@@ -30,6 +33,7 @@ typedef struct Client {
     Connection connection;
 } Client;
 
+/* pgbench's TState. */
 typedef struct ClientThread {
     Task task;
     Mailbox mailbox;
@@ -55,9 +59,9 @@ static inline const Costs *thread_costs(const ClientThread *thread)
 
 static inline bool thread_is_measured(const ClientThread *thread)
 {
-    const Cluster *cluster = thread->run->cluster;
-    return cluster->phase == PHASE_MEASURING &&
-           (thread->run->group->transactions > 0 || thread_now(thread) <= cluster->end);
+    const Benchmark *bench = thread->run->bench;
+    return bench->phase == PHASE_MEASURING &&
+           (thread->run->group->transactions > 0 || thread_now(thread) <= bench->end);
 }
 
 static inline size_t thread_variable_bytes(const ClientThread *thread)

@@ -1,11 +1,31 @@
-/* One pgbench process (threadRun): threads that each poll their clients, on the CPUs like any
- * other. */
+/* A group of clients is one pgbench process. This is its command line, as plain data. */
 #pragma once
 
-#include "models/cluster/cluster.h"
+#include "models/language/script.h"
 
-/* Starts the group's threads, which connect and then begin together. Idle clients join at once. */
-void group_start(GroupRun *run, Time start);
+typedef struct Group {
+    const char *name;
+    Place place;
+    int server; /* the position of the one that it connects to; 0 is the primary */
+    int clients;
+    int threads; /* at most `clients` */
+    Protocol protocol;
+    int64_t transactions; /* for each client; 0 to run until the run's duration is over */
+    double rate;          /* for the whole group, a second; 0 for no limit */
+    Time latency_limit;   /* 0 for none */
+    Time start_at;
+    bool connect;     /* a new connection for each transaction */
+    bool idle;        /* the clients connect and send nothing */
+    bool pin;         /* each client's backend shares one CPU with its thread */
+    bool remote;      /* pgbench runs on another machine */
+    Time round_trip;  /* of a remote group's network */
+    bool replay;      /* the server is a standby, and its startup process redoes these scripts */
+    bool per_command; /* report each command's latency, as -r does */
+    Program program;
+} Group;
 
-/* At time 0 of a warm run: gives the clients their measured streams, and wakes those that wait. */
-void group_begin_measuring(GroupRun *run);
+/* Such a group takes no part in pilots or in settling. */
+static inline bool group_is_event(const Group *group)
+{
+    return group->start_at > 0 || group->transactions == 1;
+}

@@ -8,20 +8,13 @@
 enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
 enum { LEAST_BLOCKS_TO_AGE = 2000 };
 
-/* One pilot's state. The stage's hooks carry it to the director. */
+/* One pilot run. */
 typedef struct Flight {
-    SimulationHooks hooks;
-    const SimulationHooks *outer;
+    Cluster *cluster;
     const Pilot *earlier; /* or NULL */
     Arena *keep;          /* for the findings */
     Pilot findings;
 } Flight;
-
-static bool pass_on_progress(void *context, double done)
-{
-    const SimulationHooks *outer = ((Flight *)context)->outer;
-    return !outer->progress || outer->progress(outer->context, done);
-}
 
 /* Each update is one of the visits too. */
 typedef struct TableUse {
@@ -57,27 +50,28 @@ static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
 
 static Table *schema_table(const Cluster *cluster, int position)
 {
-    return catalog_entry_named(&cluster->server->catalog,
+    return catalog_entry_named(&cluster->primary->catalog,
                                cluster->scenario->schema.tables.items[position]->name)
         ->table;
 }
 
+/* The director of a pilot. After an earlier one, it ages and settles the server before it looks. */
 static void fly(void *argument)
 {
-    Cluster *cluster = argument;
-    Flight *flight = cluster->hooks->context;
+    Flight *flight = argument;
+    Cluster *cluster = flight->cluster;
     const Scenario *scenario = cluster->scenario;
-    const Stats *stats = &cluster->server->instance->stats;
+    const Stats *stats = &cluster->primary->instance->stats;
     int tables = scenario->schema.tables.count;
     int clients = 0;
-    Heat *heat = heat_create(cluster->server->storage->pool);
+    Heat *heat = heat_create(cluster->primary->storage->pool);
 
     if (flight->earlier)
         pilot_apply(flight->earlier, cluster);
-    Stagger *stagger = stage_stagger_checkpoints(cluster);
-    stage_connect_first_groups(cluster);
+    Stagger *stagger = stagger_checkpoints(cluster);
+    connect_first_groups(cluster);
     if (flight->earlier)
-        stage_settle(cluster);
+        settle(cluster);
     for (int i = 0; i < scenario->groups.count; i++)
         clients += cluster->groups[i].threads ? cluster->groups[i].group->clients : 0;
     for (int i = 0; i < tables && (scenario->run.age > 0 || scenario->run.whole_cycle); i++) {
@@ -88,11 +82,11 @@ static void fly(void *argument)
         }
     }
 
-    heat_watch(heat, cluster->server->storage->pool, clients);
+    heat_watch(heat, cluster->primary->storage->pool, clients);
     Stats before = *stats;
     Time began = cluster->director.now;
-    int64_t enough = stage_work(cluster) + larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);
-    while (stage_work(cluster) < enough && stage_let_run(cluster, began))
+    int64_t enough = work_so_far(cluster) + larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);
+    while (work_so_far(cluster) < enough && let_clients_run(cluster, began))
         continue;
 
     double seconds = time_in_seconds(larger(cluster->director.now - began, 1));
@@ -110,22 +104,16 @@ static void fly(void *argument)
     engine_stop(&cluster->director);
 }
 
-static bool fly_once(const Cluster *for_stage, const Pilot *earlier, Pilot *pilot, Error *error)
+/* Flies `scenario` on a cluster of its own, for the `real` one, whose caller may interrupt it. */
+static bool fly_once(const Cluster *real, const Scenario *scenario, const Pilot *earlier,
+                     Pilot *pilot, Error *error)
 {
     Arena *arena = arena_create();
-    Flight flight = {{&flight, .progress = pass_on_progress},
-                     for_stage->hooks,
-                     earlier,
-                     .keep = for_stage->arena};
-    Instance *instance =
-        stage_create(arena, for_stage->scenario, &flight.hooks, fly)->server->instance;
+    SimulationHooks hooks = {real->bench.hooks.context, .progress = real->bench.hooks.progress};
+    Flight flight = {cluster_build(arena, scenario, hooks), earlier, .keep = real->arena};
+    bool flew = cluster_run(flight.cluster, fly, &flight, error);
 
-    engine_run(instance->machine->engine);
-    bool flew = instance->error.kind == ERROR_NONE;
-    if (flew)
-        *pilot = flight.findings;
-    else
-        *error = instance->error;
+    *pilot = flight.findings;
     arena_destroy(arena);
     return flew;
 }
@@ -142,35 +130,35 @@ static bool has_table_to_age(const Cluster *cluster)
     bool large = false;
     for (int i = 0; i < cluster->scenario->schema.tables.count; i++)
         large = large || is_worth_ageing(schema_table(cluster, i));
-    return large && cluster->scenario->run.whole_cycle && stage_settles_with_updates(cluster);
+    return large && cluster->scenario->run.whole_cycle && settles_with_updates(cluster);
 }
 
 bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
 {
     const RunPlan *run = &cluster->scenario->run;
-    bool evicts = run->warm && !buffer_pool_holds_everything(cluster->server->storage->pool);
+    bool evicts = run->warm && !buffer_pool_holds_everything(cluster->primary->storage->pool);
     bool ages = run->age > 0 || has_table_to_age(cluster);
 
     *pilot = (Pilot){0};
     if (!evicts && !ages)
         return true;
-    if (!fly_once(cluster, NULL, pilot, error))
+    if (!fly_once(cluster, cluster->scenario, NULL, pilot, error))
         return false;
     /* An aged server runs at another pace than a fresh one, and changes other pages. */
-    Pilot first = *pilot;
-    return !(run->age > 0 || (evicts && ages)) || fly_once(cluster, &first, pilot, error);
+    return !(run->age > 0 || (evicts && ages)) ||
+           fly_once(cluster, cluster->scenario, pilot, pilot, error);
 }
 
 bool pilot_heat_at_size(const Cluster *cluster, const Pilot *pilot, int64_t buffers,
                         HeatClasses *classes, Error *error)
 {
     Scenario resized = *cluster->scenario;
-    Cluster like = {.arena = cluster->arena, .scenario = &resized, .hooks = cluster->hooks};
-    Pilot found = {0};
+    Pilot found;
 
     resized.settings.shared_buffers = buffers;
-    bool flew = fly_once(&like, resized.run.age > 0 || has_table_to_age(cluster) ? pilot : NULL,
-                         &found, error);
+    bool flew =
+        fly_once(cluster, &resized, resized.run.age > 0 || has_table_to_age(cluster) ? pilot : NULL,
+                 &found, error);
     *classes = found.classes;
     return flew;
 }
@@ -180,7 +168,7 @@ static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time sinc
     const RunPlan *run = &cluster->scenario->run;
     double all_xids = pilot->xids_per_second * time_in_seconds(age);
     int64_t xids = all_xids < MOST_PAST_XIDS ? (int64_t)all_xids + 1 : MOST_PAST_XIDS;
-    Xid first_xid = transam_skip_xids(cluster->server->storage->transam, xids);
+    Xid first_xid = transam_skip_xids(cluster->primary->storage->transam, xids);
 
     for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
         if (pilot->tables[i].ranges == 0 ||
@@ -200,13 +188,13 @@ static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time sinc
 static void report_progress(void *context)
 {
     Cluster *cluster = context;
-    cluster_report_progress(cluster, &cluster->director);
+    benchmark_report_progress(&cluster->bench, &cluster->director);
 }
 
 void pilot_apply(const Pilot *pilot, Cluster *cluster)
 {
     const RunPlan *run = &cluster->scenario->run;
-    Server *server = cluster->server;
+    Server *server = cluster->primary;
     CheckpointPhase phase = {0};
 
     if (run->age > 0) {

@@ -7,7 +7,7 @@ enum { LEAST_STRETCHES = 32, LEAST_TRANSACTIONS_PER_CLIENT = 20, LEAST_CYCLES_SE
 /* Something that a writing workload meets every `period`, next after `first`. */
 static bool is_yet_to_be_seen(const Cluster *cluster, double first_seconds, double period_seconds)
 {
-    double elapsed = time_in_seconds(cluster->director.now - cluster->zero);
+    double elapsed = time_in_seconds(cluster->director.now - cluster->bench.zero);
     return first_seconds < time_in_seconds(cluster->scenario->run.duration) &&
            elapsed < first_seconds + (LEAST_CYCLES_SEEN - 1) * period_seconds;
 }
@@ -21,15 +21,16 @@ static bool timer_is_yet_to_be_seen(const Cluster *cluster, double period_second
 /* By the pages' age, or sooner by their number, which has been growing since the server started. */
 static double seconds_to_write_back(const Cluster *cluster)
 {
-    double share = page_cache_dirty_share(cluster->server->storage->page_cache);
+    double share = page_cache_dirty_share(cluster->primary->instance->machine->page_cache);
     return fmin(cluster->scenario->machine.costs.dirty_expire / SECOND,
-                time_in_seconds(cluster->director.now) / share - time_in_seconds(cluster->zero));
+                time_in_seconds(cluster->director.now) / share -
+                    time_in_seconds(cluster->bench.zero));
 }
 
 static bool eviction_is_yet_to_be_seen(const Cluster *cluster, const Reading *first,
                                        const Reading *last)
 {
-    const BufferPool *pool = cluster->server->storage->pool;
+    const BufferPool *pool = cluster->primary->storage->pool;
     double seconds = time_in_seconds(last->time - first->time);
     int64_t unused = pool->size - buffer_pool_used(pool);
     int64_t taken = last->stats.buffers_alloc - first->stats.buffers_alloc;
@@ -44,7 +45,7 @@ static bool writing_has_more_in_store(const Cluster *cluster, const Reading *fir
     const Scenario *scenario = cluster->scenario;
     const Settings *settings = &scenario->settings;
     const Costs *costs = &scenario->machine.costs;
-    const Wal *wal = cluster->server->storage->wal;
+    const Wal *wal = cluster->primary->storage->wal;
     double seconds = time_in_seconds(last->time - first->time);
     double wal_rate = (double)(last->stats.wal_bytes - first->stats.wal_bytes) / seconds;
     if (wal_rate <= 0)
@@ -72,7 +73,7 @@ bool precision_is_reached(const Cluster *cluster, const Samples *samples)
     int64_t transactions = 0;
 
     if (cluster->scenario->run.precision <= 0 || samples->count <= LEAST_STRETCHES ||
-        cluster->transactions_wanted > 0)
+        cluster->bench.transactions_wanted > 0)
         return false;
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
         const GroupRun *run = &cluster->groups[i];

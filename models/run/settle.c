@@ -2,7 +2,7 @@
 
 #include "models/executor/executor.h"
 #include "models/language/expr_tree.h"
-#include "models/pgbench/group.h"
+#include "models/pgbench/thread.h"
 #include "sim/estimators.h"
 
 enum {
@@ -50,8 +50,7 @@ static bool has_statement(const Program *program, bool (*matches)(const Statemen
     return false;
 }
 
-/* One transaction is an event, not a load. Settling must not do more to the tables than the run
- * will. */
+/* One transaction is an event, and settling may do no more to the tables than the run will. */
 static int64_t settling_quota(const Group *group)
 {
     if (group->transactions == 1)
@@ -59,7 +58,7 @@ static int64_t settling_quota(const Group *group)
     return has_statement(&group->program, statement_may_write) ? group->transactions : INT64_MAX;
 }
 
-bool stage_settles_with_updates(const Cluster *cluster)
+bool settles_with_updates(const Cluster *cluster)
 {
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
         const Group *group = &cluster->scenario->groups.items[i];
@@ -69,91 +68,49 @@ bool stage_settles_with_updates(const Cluster *cluster)
     return false;
 }
 
-Cluster *stage_create(Arena *arena, const Scenario *scenario, const SimulationHooks *hooks,
-                      ProcessMain *direct)
+Stagger *stagger_checkpoints(Cluster *cluster)
 {
-    Cluster *cluster = ARENA_NEW(arena, Cluster);
+    BufferPool *pool = cluster->primary->storage->pool;
 
-    *cluster = (Cluster){.arena = arena, .scenario = scenario, .hooks = hooks, .end = TIME_NEVER};
-    cluster->server = server_create(arena, scenario);
-    cluster->groups = ARENA_ARRAY(arena, GroupRun, scenario->groups.count);
-    for (int i = 0; i < scenario->groups.count; i++) {
-        const Group *group = &scenario->groups.items[i];
-        GroupRun *run = &cluster->groups[i];
-        run->cluster = cluster;
-        run->group = group;
-        run->number = i;
-        run->settling_quota = settling_quota(group);
-        run->started_at = run->connected_at = run->ended_at = TIME_NEVER;
-        cluster->counted_groups_running += !group->idle && group->transactions > 0;
-        cluster->transactions_wanted += group->idle ? 0 : group->transactions * group->clients;
-    }
-    process_init(&cluster->director, cluster->server->instance->machine->engine, direct, cluster);
-    process_schedule(&cluster->director, 0);
-    return cluster;
-}
-
-void cluster_report_progress(Cluster *cluster, Process *self)
-{
-    double done = 0;
-
-    if (!cluster->hooks->progress)
-        return;
-    if (cluster->phase == PHASE_MEASURING) {
-        Time duration = cluster->scenario->run.duration;
-        int64_t counted = 0;
-        for (int i = 0; i < cluster->scenario->groups.count; i++)
-            if (cluster->groups[i].group->transactions > 0)
-                counted += cluster->groups[i].stats.latency.count;
-        done = duration ? (double)(self->now - cluster->zero) / (double)duration
-                        : (double)counted / (double)cluster->transactions_wanted;
-    }
-    if (!cluster->hooks->progress(cluster->hooks->context, done < 1 ? done : 1)) {
-        error_failure(&cluster->server->instance->error, "interrupted");
-        engine_stop(self);
-    }
-}
-
-Stagger *stage_stagger_checkpoints(Cluster *cluster)
-{
-    BufferPool *pool = cluster->server->storage->pool;
-
-    if (cluster->scenario->run.whole_cycle && !cluster->server->storage->standby)
+    if (cluster->scenario->run.whole_cycle && !cluster->primary->storage->standby)
         pool->stagger = stagger_create(pool);
     return pool->stagger;
 }
 
-void stage_connect_first_groups(Cluster *cluster)
+void connect_first_groups(Cluster *cluster)
 {
     Process *self = &cluster->director;
 
-    for (int i = 0; i < cluster->scenario->groups.count; i++)
-        if (cluster->groups[i].group->start_at == 0)
-            group_start(&cluster->groups[i], self->now);
-    while (cluster->groups_connecting > 0) {
+    for (int i = 0; i < cluster->scenario->groups.count; i++) {
+        GroupRun *run = &cluster->groups[i];
+        run->settling_quota = settling_quota(run->group);
+        if (run->group->start_at == 0)
+            group_start(run, self->now);
+    }
+    while (cluster->bench.groups_connecting > 0) {
         process_wait_until(self, self->now + MILLISECOND);
-        cluster_report_progress(cluster, self);
+        benchmark_report_progress(&cluster->bench, self);
     }
 }
 
-int64_t stage_work(const Cluster *cluster)
+int64_t work_so_far(const Cluster *cluster)
 {
-    const Stats *stats = &cluster->server->instance->stats;
-    return WORK_PER_TRANSACTION * cluster->transactions + stats->heap_blks_hit +
+    const Stats *stats = &cluster->primary->instance->stats;
+    return WORK_PER_TRANSACTION * cluster->bench.transactions + stats->heap_blks_hit +
            stats->heap_blks_read + stats->idx_blks_hit + stats->idx_blks_read + stats->wal_records +
            stats->n_tup_ins / ROWS_PER_UNIT_OF_WORK;
 }
 
 static int clients_that_can_run(const Cluster *cluster)
 {
-    int clients = cluster->clients_to_drain;
+    int clients = cluster->bench.clients_to_drain;
     for (int i = 0; i < cluster->scenario->groups.count; i++)
         if (cluster->groups[i].threads && cluster->groups[i].group->transactions == 0)
             clients += cluster->groups[i].group->clients;
     return clients;
 }
 
-bool stage_let_run(Cluster *cluster, Time began)
+bool let_clients_run(Cluster *cluster, Time began)
 {
     Process *self = &cluster->director;
     Time duration = cluster->scenario->run.duration;
@@ -163,7 +120,7 @@ bool stage_let_run(Cluster *cluster, Time began)
         elapsed >= (duration ? clamp(duration, SECOND, LONGEST_TIMED_SETTLING) : LONGEST_SETTLING))
         return false;
     process_wait_until(self, self->now + larger(100 * MICROSECOND, elapsed / 100));
-    cluster_report_progress(cluster, self);
+    benchmark_report_progress(&cluster->bench, self);
     return true;
 }
 
@@ -172,21 +129,21 @@ bool stage_let_run(Cluster *cluster, Time began)
  * cheap, settling also goes on until statements have their plans and an evicting pool has turned
  * over.
  */
-bool stage_settle(Cluster *cluster)
+bool settle(Cluster *cluster)
 {
-    const BufferPool *pool = cluster->server->storage->pool;
-    const Stats *stats = &cluster->server->instance->stats;
+    const BufferPool *pool = cluster->primary->storage->pool;
+    const Stats *stats = &cluster->primary->instance->stats;
     int clients = clients_that_can_run(cluster);
     int64_t window_work = larger(LEAST_WINDOW_WORK, WINDOW_WORK_PER_CLIENT * clients);
     double rates[MOST_WINDOWS];
     int windows = 0;
     Time began = cluster->director.now;
     Time window_began = began;
-    int64_t work_before = stage_work(cluster);
+    int64_t work_before = work_so_far(cluster);
     int64_t most_work = work_before + MOST_WINDOWS * window_work;
 
-    while (stage_let_run(cluster, began)) {
-        int64_t work = stage_work(cluster);
+    while (let_clients_run(cluster, began)) {
+        int64_t work = work_so_far(cluster);
         if (work - work_before < window_work)
             continue;
         rates[windows++] =
@@ -203,7 +160,7 @@ bool stage_settle(Cluster *cluster)
             stats->buffers_alloc < TURNS_OF_THE_POOL * pool->size &&
             (double)stats->buffers_alloc / (double)work * (double)most_work >= (double)pool->size;
         if (steady && !turns_over &&
-            cluster->transactions >= (int64_t)TRANSACTIONS_TO_PREPARE * clients)
+            cluster->bench.transactions >= (int64_t)TRANSACTIONS_TO_PREPARE * clients)
             break;
     }
     return true;

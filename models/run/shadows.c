@@ -43,7 +43,8 @@ static Sizes pool_sizes(Arena *arena, const Scenario *scenario, const BufferPool
 size_t shadows_host_bytes(const Scenario *scenario)
 {
     Arena *arena = arena_create();
-    Sizes sizes = pool_sizes(arena, scenario, server_create(arena, scenario)->storage->pool);
+    const Cluster *cluster = cluster_build(arena, scenario, (SimulationHooks){0});
+    Sizes sizes = pool_sizes(arena, scenario, cluster->primary->storage->pool);
     size_t bytes = 0;
 
     for (int i = 0; i < sizes.count; i++)
@@ -64,7 +65,7 @@ static int tables_scanned_by_ring(const BufferPool *pool, int64_t size)
 /* A scan through a ring warms nothing, so sizes share a pilot only if the same scans have one. */
 static bool warm_pools(Cluster *cluster, const Pilot *pilot, Error *error)
 {
-    const BufferPool *real = cluster->server->storage->pool;
+    const BufferPool *real = cluster->primary->storage->pool;
     HeatClasses classes = pilot->classes;
     int64_t piloted_size = real->size;
 
@@ -87,7 +88,7 @@ static bool warm_pools(Cluster *cluster, const Pilot *pilot, Error *error)
 
 bool shadows_create(Cluster *cluster, const Pilot *pilot, Error *error)
 {
-    Storage *storage = cluster->server->storage;
+    Storage *storage = cluster->primary->storage;
     Sizes sizes = pool_sizes(cluster->arena, cluster->scenario, storage->pool);
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++)

@@ -4,7 +4,7 @@
 #include "models/access/nbtree/btree.h"
 #include "models/buffer/estimate/stagger.h"
 #include "models/observe/totals.h"
-#include "models/pgbench/group.h"
+#include "models/pgbench/thread.h"
 #include "models/run/pilot.h"
 #include "models/run/precision.h"
 #include "models/run/settle.h"
@@ -24,7 +24,7 @@ enum {
 #define LAST_MOMENT (EVENT_HORIZON - 60 * SECOND)
 
 typedef struct Direction {
-    SimulationHooks hooks; /* first, so that the stage leads back here */
+    Cluster *cluster;
     Pilot pilot;
     Outcome *outcome;
     Samples samples;
@@ -39,7 +39,7 @@ static void add_note(Outcome *outcome, const char *text)
 
 static void mark_trace(const Cluster *cluster, TraceLane lane)
 {
-    const Tracer *tracer = &cluster->hooks->tracer;
+    const Tracer *tracer = &cluster->bench.hooks.tracer;
     if (tracer->mark)
         tracer->mark(tracer->context, &(TraceMark){lane, .time = cluster->director.now});
 }
@@ -51,25 +51,25 @@ static void wait_until(Cluster *cluster, Time time)
 
     if (self->now >= LAST_MOMENT) {
         error_input(
-            &cluster->server->instance->error, cluster->scenario->groups.items[0].place,
+            &cluster->error, cluster->scenario->groups.items[0].place,
             "the run had not ended after %d simulated hours, which is the limit; look for a "
             "lock that is never released, or ask for fewer transactions",
             (int)(LAST_MOMENT / (3600 * SECOND)));
         engine_stop(self);
     }
     process_wait_until(self, smaller(time, LAST_MOMENT));
-    cluster_report_progress(cluster, self);
+    benchmark_report_progress(&cluster->bench, self);
 }
 
 static void warm_up(Cluster *cluster, Outcome *outcome)
 {
-    stage_stagger_checkpoints(cluster);
-    stage_connect_first_groups(cluster);
-    if (!stage_settle(cluster))
+    stagger_checkpoints(cluster);
+    connect_first_groups(cluster);
+    if (!settle(cluster))
         add_note(outcome,
                  "throughput was still drifting when settling ended; look at the timeline");
-    cluster->phase = PHASE_DRAINING;
-    while (cluster->clients_to_drain > 0)
+    cluster->bench.phase = PHASE_DRAINING;
+    while (cluster->bench.clients_to_drain > 0)
         wait_until(cluster, cluster->director.now + larger(cluster->director.now, MILLISECOND));
 }
 
@@ -77,12 +77,13 @@ static void warm_up(Cluster *cluster, Outcome *outcome)
 static void stand_for_whole_cycle(Cluster *cluster)
 {
     const Scenario *scenario = cluster->scenario;
-    Stagger *stagger = cluster->server->storage->pool->stagger;
-    double ns_per_transaction = (double)cluster->zero / (double)larger(cluster->transactions, 1);
+    Stagger *stagger = cluster->primary->storage->pool->stagger;
+    double ns_per_transaction =
+        (double)cluster->bench.zero / (double)larger(cluster->bench.transactions, 1);
     Time counted =
-        (Time)fmin((double)cluster->transactions_wanted * ns_per_transaction, LAST_MOMENT);
+        (Time)fmin((double)cluster->bench.transactions_wanted * ns_per_transaction, LAST_MOMENT);
 
-    checkpointer_start_staggered(&cluster->director, cluster->server->checkpointer,
+    checkpointer_start_staggered(&cluster->director, cluster->primary->checkpointer,
                                  scenario->run.duration ? scenario->run.duration : counted);
     for (int i = 0; stagger && i < scenario->groups.count; i++)
         if (group_is_event(&scenario->groups.items[i]))
@@ -93,16 +94,16 @@ static void begin_measuring(Cluster *cluster)
 {
     const RunPlan *run = &cluster->scenario->run;
 
-    cluster->phase = PHASE_MEASURING;
-    cluster->zero = cluster->director.now;
-    cluster->end = run->duration ? cluster->zero + run->duration : TIME_NEVER;
+    cluster->bench.phase = PHASE_MEASURING;
+    cluster->bench.zero = cluster->director.now;
+    cluster->bench.end = run->duration ? cluster->bench.zero + run->duration : TIME_NEVER;
     mark_trace(cluster, TRACE_RUN_START);
     if (run->whole_cycle)
         stand_for_whole_cycle(cluster);
     else if (run->age == 0)
-        checkpointer_start_timer(&cluster->director, cluster->server->checkpointer, 0, 0);
+        checkpointer_start_timer(&cluster->director, cluster->primary->checkpointer, 0, 0);
     if (run->age == 0)
-        autovacuum_start(cluster->server, cluster->zero, 0);
+        autovacuum_start(cluster->primary, cluster->bench.zero, 0);
     for (int i = 0; i < cluster->scenario->groups.count; i++)
         if (cluster->groups[i].threads)
             group_begin_measuring(&cluster->groups[i]);
@@ -114,7 +115,7 @@ static Time start_due_groups(Cluster *cluster)
     Time next = TIME_NEVER;
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
         GroupRun *run = &cluster->groups[i];
-        Time due = cluster->zero + run->group->start_at;
+        Time due = cluster->bench.zero + run->group->start_at;
         if (run->started_at == TIME_NEVER && due <= cluster->director.now)
             group_start(run, due);
         else if (run->started_at == TIME_NEVER)
@@ -134,8 +135,8 @@ static bool has_timed_group(const Scenario *scenario)
 static void add_timeline_entry(const Cluster *cluster, Outcome *outcome, const Reading *from,
                                const Reading *to)
 {
-    TimelineEntry entry = {time_in_seconds(from->time - cluster->zero),
-                           time_in_seconds(to->time - cluster->zero),
+    TimelineEntry entry = {time_in_seconds(from->time - cluster->bench.zero),
+                           time_in_seconds(to->time - cluster->bench.zero),
                            {0}};
     reading_add_metrics(cluster, from, to, outcome->arena, &entry.metrics);
     VECTOR_ADD(outcome->arena, outcome->timeline) = entry;
@@ -169,11 +170,11 @@ static void measure(Cluster *cluster, Direction *direction)
     const RunPlan *run = &cluster->scenario->run;
     const Process *self = &cluster->director;
     Samples *samples = &direction->samples;
-    Time timed_end = has_timed_group(cluster->scenario) ? cluster->end : 0;
+    Time timed_end = has_timed_group(cluster->scenario) ? cluster->bench.end : 0;
 
     samples_start(samples, cluster, sample_interval(run));
     reading_take(&direction->line_began, cluster);
-    while (cluster->counted_groups_running > 0 || self->now < timed_end) {
+    while (cluster->bench.counted_groups_running > 0 || self->now < timed_end) {
         Time next =
             smaller(start_due_groups(cluster), self->now < timed_end ? timed_end : TIME_NEVER);
         wait_until(cluster, smaller(next, smaller(samples_next_time(samples),
@@ -187,7 +188,7 @@ static void measure(Cluster *cluster, Direction *direction)
             add_note(direction->outcome,
                      arena_printf(direction->outcome->arena,
                                   "stopped early, after %.3g s: tps is known to within %g%%",
-                                  time_in_seconds(self->now - cluster->zero),
+                                  time_in_seconds(self->now - cluster->bench.zero),
                                   100 * run->precision));
             break;
         }
@@ -216,8 +217,8 @@ static void note_what_has_not_aged(Outcome *outcome)
 
 static void direct(void *argument)
 {
-    Cluster *cluster = argument;
-    Direction *direction = CONTAINER_OF(cluster->hooks, Direction, hooks);
+    Direction *direction = argument;
+    Cluster *cluster = direction->cluster;
 
     pilot_apply(&direction->pilot, cluster);
     if (cluster->scenario->run.warm)
@@ -229,28 +230,20 @@ static void direct(void *argument)
     totals_add(cluster, &baseline, &direction->samples, direction->outcome);
     if (cluster->scenario->run.age > 0)
         note_what_has_not_aged(direction->outcome);
-    if (CHECKS_ENABLED)
-        server_check(cluster->server, &cluster->director);
+    for (int i = 0; CHECKS_ENABLED && i < cluster->servers.count; i++)
+        server_check(cluster->servers.items[i], &cluster->director);
     engine_stop(&cluster->director);
 }
 
 Outcome *simulation_run(const Scenario *scenario, const SimulationHooks *hooks, Error *error)
 {
     Arena *arena = arena_create();
-    Direction direction = {.hooks = hooks ? *hooks : (SimulationHooks){0},
-                           .outcome = outcome_create()};
-    Cluster *cluster = stage_create(arena, scenario, &direction.hooks, direct);
-    Instance *instance = cluster->server->instance;
+    Cluster *cluster = cluster_build(arena, scenario, hooks ? *hooks : (SimulationHooks){0});
+    Direction direction = {cluster, .outcome = outcome_create()};
 
     bool ran = pilot_run(cluster, &direction.pilot, error) &&
-               (!scenario->run.shadows || shadows_create(cluster, &direction.pilot, error));
-    if (ran) {
-        instance->machine->tracer = direction.hooks.tracer;
-        engine_run(instance->machine->engine);
-        ran = instance->error.kind == ERROR_NONE;
-        if (!ran)
-            *error = instance->error;
-    }
+               (!scenario->run.shadows || shadows_create(cluster, &direction.pilot, error)) &&
+               cluster_run(cluster, direct, &direction, error);
     arena_destroy(arena);
     if (ran)
         return direction.outcome;

@@ -3,37 +3,6 @@
 /* The TCP handshake, and the start-up packet with its answer. */
 enum { TRIPS_TO_CONNECT = 4 };
 
-struct Postmaster {
-    Proc proc;
-    Signal signal;
-    Connection *first, *last;
-};
-
-static void postmaster_main(void *argument)
-{
-    Postmaster *postmaster = argument;
-    Task *self = &postmaster->proc.task;
-
-    for (;;) {
-        postmaster->signal = false;
-        while (postmaster->first) {
-            Connection *connection = postmaster->first;
-            postmaster->first = connection->next_to_fork;
-            task_spend_about(self, self->machine->costs.process_fork);
-            task_signal(self, &connection->session.accessor.proc.task, &connection->forked);
-        }
-        task_wait(self, &postmaster->signal, TIME_NEVER);
-    }
-}
-
-Postmaster *postmaster_start(Instance *instance)
-{
-    Postmaster *postmaster = ARENA_NEW(instance->arena, Postmaster);
-    proc_start(&postmaster->proc, instance, NULL, 0, postmaster_main, postmaster);
-    postmaster->proc.task.title = "postmaster";
-    return postmaster;
-}
-
 /* ---- The thread's mailbox ---- */
 
 void mailbox_init(Mailbox *mailbox, Task *owner)
@@ -86,15 +55,7 @@ static void pay_for_socket(Connection *connection, Task *self, double ns)
         task_spend(self, ns);
 }
 
-/* What every statement uses, and the process's own `state` only points to. */
-static ALWAYS_INLINE void expect_statement(const Connection *connection)
-{
-    const Session *session = &connection->session;
-
-    __builtin_prefetch(connection->requests.items);
-    session_prefetch(session);
-}
-
+/* ReadCommand: sleeps until the client's message has crossed the network. */
 static Mail receive(Connection *connection)
 {
     Task *self = &backend_of(connection)->task;
@@ -104,14 +65,18 @@ static Mail receive(Connection *connection)
         task_wait(self, &connection->has_mail,
                   connection->mail ? connection->mail_arrives : TIME_NEVER);
     }
-    if (engine_is_large(self->process.engine))
-        expect_statement(connection);
+    if (engine_is_large(self->process.engine)) {
+        /* The host fetches what the process's own `state` only points to. No model notices. */
+        __builtin_prefetch(connection->requests.items);
+        session_prefetch(&connection->session);
+    }
     Mail mail = connection->mail;
     connection->mail = MAIL_NONE;
     pay_for_socket(connection, self, self->machine->costs.socket_receive);
     return mail;
 }
 
+/* ReadyForQuery: sends the results, and wakes the client's thread when they reach it. */
 static void reply(Connection *connection, bool failed)
 {
     Proc *backend = backend_of(connection);
@@ -139,6 +104,7 @@ static void reply(Connection *connection, bool failed)
     }
 }
 
+/* PostgresMain's loop. It returns when the client says that it is leaving. */
 static void serve(Connection *connection)
 {
     Session *session = &connection->session;
@@ -158,7 +124,7 @@ static void serve(Connection *connection)
     }
 }
 
-/* PostgresMain's loop, with the place where a failed statement lands. */
+/* A statement that fails lands here, as at PostgresMain's sigsetjmp, and the loop starts again. */
 static void serve_until_closed(Connection *connection)
 {
     if (_setjmp(connection->session.accessor.on_failure)) {
@@ -168,14 +134,15 @@ static void serve_until_closed(Connection *connection)
     serve(connection);
 }
 
+/* BackendMain. Each round is the life of one backend, from its fork to its exit. */
 static void backend_main(void *argument)
 {
     Connection *connection = argument;
     Task *self = &backend_of(connection)->task;
 
     for (;;) {
-        task_wait(self, &connection->forked, TIME_NEVER);
-        connection->forked = false;
+        task_wait(self, &connection->pending.forked, TIME_NEVER);
+        connection->pending.forked = false;
         session_connect(&connection->session);
         task_signal(self, connection->mailbox->owner, &connection->connected);
         serve_until_closed(connection);
@@ -183,16 +150,12 @@ static void backend_main(void *argument)
     }
 }
 
-void connection_init(Connection *connection, Server *server, const Group *group, int group_number,
-                     Mailbox *mailbox, Cpu *cpu, Time start)
+void connection_init(Connection *connection, Server *server, SessionOptions options, Cpu *cpu,
+                     Time start)
 {
-    connection->mailbox = mailbox;
-    connection->delay = group->remote ? group->round_trip / 2 : 0;
     connection->event.slot = -1;
-    session_start(&connection->session, server,
-                  (SessionOptions){group_number, group->protocol, group->program.statement_count,
-                                   group->replay},
-                  cpu, start, backend_main, connection);
+    connection->pending.backend = &backend_of(connection)->task;
+    session_start(&connection->session, server, options, cpu, start, backend_main, connection);
 
     Process *process = &backend_of(connection)->task.process;
     process->state = connection;
@@ -203,18 +166,13 @@ void connection_init(Connection *connection, Server *server, const Group *group,
 
 void connection_open(Connection *connection)
 {
-    Postmaster *postmaster = connection->session.server->postmaster;
     Task *self = connection->mailbox->owner;
     const Costs *costs = &self->machine->costs;
 
     task_spend(self, costs->file_open + costs->socket_send + costs->socket_receive);
     if (connection->delay)
         task_sleep_until(self, task_now(self) + TRIPS_TO_CONNECT * connection->delay);
-    task_prepare_signal(self, &postmaster->proc.task);
-    connection->next_to_fork = NULL;
-    *(postmaster->first ? &postmaster->last->next_to_fork : &postmaster->first) = connection;
-    postmaster->last = connection;
-    task_deliver_signal(self, &postmaster->proc.task, &postmaster->signal);
+    postmaster_connect(self, connection->session.server->postmaster, &connection->pending);
     task_wait(self, &connection->connected, TIME_NEVER);
     connection->connected = false;
 }

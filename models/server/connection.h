@@ -1,6 +1,6 @@
 /*
- * A connection between a pgbench thread and a backend, and the postmaster that forks the backends,
- * one at a time. With pgbench -C the same coroutine stands for each new backend in turn.
+ * A connection between a pgbench thread and a backend. With pgbench -C the same coroutine stands
+ * for each new backend in turn.
  */
 #pragma once
 
@@ -28,8 +28,9 @@ struct Connection {
     Mailbox *mailbox;
     Time delay; /* of the network, one way; 0 for a Unix socket */
     Event event;
-    Connection *next_ready, *next_to_fork;
-    Signal forked, connected, has_mail;
+    Connection *next_ready;
+    PendingFork pending;
+    Signal connected, has_mail;
 
     Mail mail;
     Time mail_arrives;
@@ -37,8 +38,6 @@ struct Connection {
     bool failed;              /* the reply: a deadlock or a serialization failure */
     Session session;
 };
-
-Postmaster *postmaster_start(Instance *instance);
 
 void mailbox_init(Mailbox *mailbox, Task *owner);
 
@@ -51,9 +50,9 @@ void mailbox_add_later(Mailbox *mailbox, Connection *connection, Time time);
 /* Sleeps until some are ready, and returns them, linked by next_ready. */
 Connection *mailbox_wait(Mailbox *mailbox);
 
-/* With a `cpu`, the backend is pinned to it. */
-void connection_init(Connection *connection, Server *server, const Group *group, int group_number,
-                     Mailbox *mailbox, Cpu *cpu, Time start);
+/* The caller sets `mailbox` and `delay`. With a `cpu`, the backend is pinned to it. */
+void connection_init(Connection *connection, Server *server, SessionOptions options, Cpu *cpu,
+                     Time start);
 
 /* These are for the mailbox's owner. Opening blocks it; a reply arrives in the mailbox. */
 void connection_open(Connection *connection);

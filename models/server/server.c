@@ -3,28 +3,29 @@
 #include "models/access/invariants.h"
 #include "models/buffer/bgreclaimer.h"
 #include "models/buffer/bgwriter.h"
-#include "models/server/connection.h"
 
-Server *server_create(Arena *arena, const Scenario *scenario)
+Server *server_create(Instance *instance, const Schema *schema, bool standby)
 {
-    Server *server = ARENA_NEW(arena, Server);
+    Server *server = ARENA_NEW(instance->arena, Server);
 
-    server->instance = instance_create(arena, &scenario->mechanisms, &scenario->settings,
-                                       &scenario->machine, scenario->run.seed, scenario->run.exact);
-    Storage *storage = server->storage = storage_create(server->instance);
-    for (int i = 0; i < scenario->groups.count; i++)
-        storage->standby |= scenario->groups.items[i].replay;
-    catalog_init(&server->catalog, storage, &scenario->schema);
-    page_cache_warm(storage->page_cache);
-    if (scenario->run.warm)
+    server->instance = instance;
+    server->storage = storage_create(instance);
+    server->storage->standby = standby;
+    catalog_init(&server->catalog, server->storage, schema);
+    return server;
+}
+
+void server_start(Server *server, bool warm, Time clock_offset)
+{
+    Storage *storage = server->storage;
+
+    if (warm)
         transam_warm(storage->transam);
-
-    server->clock_offset = scenario->run.age;
+    server->clock_offset = clock_offset;
     server->checkpointer = checkpointer_start(storage->pool, storage->transam);
     server->postmaster = postmaster_start(server->instance);
     bgwriter_start(storage->pool);
     bgreclaimer_start(storage->pool);
-    return server;
 }
 
 void server_check(const Server *server, const Process *self)

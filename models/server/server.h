@@ -2,10 +2,8 @@
 #pragma once
 
 #include "models/catalog/catalog.h"
-#include "models/cluster/scenario.h"
 #include "models/server/checkpointer.h"
-
-typedef struct Postmaster Postmaster;
+#include "models/server/postmaster.h"
 
 typedef struct Server {
     Instance *instance;
@@ -17,8 +15,11 @@ typedef struct Server {
     int last_pid;
 } Server;
 
-/* A server that has just started: the pool is empty, and the kernel's cache is warm. */
-Server *server_create(Arena *arena, const Scenario *scenario);
+/* Loads the tables, as the set-up would have left them. The pool is empty. */
+Server *server_create(Instance *instance, const Schema *schema, bool standby);
+
+/* Starts the background processes. A `warm` server has its SLRUs' recent pages in memory. */
+void server_start(Server *server, bool warm, Time clock_offset);
 
 /* Aborts unless the pool and every table are sound. For builds with checks. */
 void server_check(const Server *server, const Process *self);

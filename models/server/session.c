@@ -138,7 +138,7 @@ void session_start(Session *session, Server *server, SessionOptions options, Cpu
     session->server = server;
     session->options = options;
     session->context = (ExprContext){
-        .random = &session->random, .call_server = call_server, .error = &server->instance->error};
+        .random = &session->random, .call_server = call_server, .error = server->instance->error};
     session->plans = ARENA_ARRAY(server->instance->arena, CachedPlan, options.statement_count);
     session->footprints = ARENA_ARRAY(server->instance->arena, Footprint, STATEMENT_KINDS);
     session->custom_plans = strcmp(plan_cache_mode, "force_custom_plan") == 0    ? -1

@@ -69,8 +69,9 @@ void rig_set_processor_costs(Rig *rig)
 Instance *rig_start(Rig *rig)
 {
     settings_resolve(&rig->settings, &rig->mechanisms);
-    rig->instance =
-        instance_create(rig->arena, &rig->mechanisms, &rig->settings, &rig->profile, 1, rig->exact);
+    Engine *engine = engine_create(rig->arena, rig->exact ? 0 : TASK_LOOKAHEAD);
+    Machine *machine = machine_create(rig->arena, engine, &rig->profile, 1, rig->exact);
+    rig->instance = instance_create(machine, &rig->mechanisms, &rig->settings, &rig->error);
     return rig->instance;
 }
 

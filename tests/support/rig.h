@@ -11,6 +11,7 @@ typedef struct Rig {
     Settings settings;
     MachineProfile profile;
     bool exact;
+    Error error;
     Instance *instance; /* set by rig_start */
     int unfinished;
 } Rig;

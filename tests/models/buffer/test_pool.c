@@ -120,7 +120,7 @@ static void expect_failure(int buffers, const char *words)
     pool_rig_start(&rig, 5000);
     pool_rig_spawn(&rig, 0, pin_them_all, NULL);
     engine_run(rig.rig.instance->machine->engine);
-    assert_non_null(strstr(rig.rig.instance->error.message, words));
+    assert_non_null(strstr(rig.rig.error.message, words));
     rig_destroy(&rig.rig);
 }
 
@@ -147,10 +147,11 @@ TEST(second_reader_waits_for_the_first_ones_read)
         pool_rig_start(&rig, 1);
         pool_rig_spawn(&rig, 0, read_first_page, NULL);
         pool_rig_spawn(&rig, 10, read_first_page, NULL);
-        Stats stats = pool_rig_finish(&rig);
-        assert_int_equal(stats.heap_blks_read, 1);
-        assert_int_equal(stats.device_read_bytes, PAGE_BYTES);
-        assert_int_equal(stats.lwlocks[WAIT_BUFFER_IO_LOCK].blocked, i < 3);
+        rig_run(&rig.rig);
+        assert_int_equal(rig.stats->heap_blks_read, 1);
+        assert_int_equal(rig.rig.instance->machine->stats->device_read_bytes, PAGE_BYTES);
+        assert_int_equal(rig.stats->lwlocks[WAIT_BUFFER_IO_LOCK].blocked, i < 3);
+        rig_destroy(&rig.rig);
     }
 }
 

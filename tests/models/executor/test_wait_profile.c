@@ -14,9 +14,9 @@ typedef struct Fixture {
     const WaitProfile *profile;
 } Fixture;
 
-static int only_group(const void *context, const Proc *backend)
+static int only_group(const Proc *backend)
 {
-    (void)context, (void)backend;
+    (void)backend;
     return 0;
 }
 
@@ -31,7 +31,7 @@ static void run(Fixture *fixture, RigMain *const *mains)
     lwlock_init(&fixture->inner, WAIT_WAL_WRITE_LOCK);
     for (int i = 0; mains[i]; i++)
         rig_spawn(&fixture->rig, i * MICROSECOND, mains[i], fixture);
-    fixture->profile = wait_profile_start(instance, 0, 1, only_group, NULL);
+    fixture->profile = wait_profile_start(instance, 0, 1, only_group);
     rig_run(&fixture->rig);
 }
 

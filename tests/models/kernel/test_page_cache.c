@@ -26,7 +26,7 @@ static void run(int64_t capacity_pages, bool tmpfs, RigMain *main)
 
 static int64_t pages_written(const Proc *self)
 {
-    return self->instance->stats.device_write_bytes / PAGE_BYTES;
+    return self->task.machine->stats->device_write_bytes / PAGE_BYTES;
 }
 
 static void use_the_device(Proc *self, void *argument)
@@ -94,7 +94,7 @@ static void read_too_much(Proc *self, void *argument)
     for (int i = 0; i < 40000; i++)
         file_read(&self->task, file, (int64_t)random_below(&self->task.noise, 40000));
     assert_between(cache->cached_pages, 10000 - WORD_PAGES, 10000);
-    assert_within(self->instance->stats.device_read_bytes, 30000 * PAGE_BYTES, 0.015);
+    assert_within(self->task.machine->stats->device_read_bytes, 30000 * PAGE_BYTES, 0.015);
 }
 
 TEST(full_cache_hits_as_often_as_the_share_that_fits)

@@ -328,8 +328,9 @@ TEST(deadlock_checks_of_a_long_queue_are_charged_for_every_edge)
         for (int j = 0; j <= n; j++)
             rig_spawn(&queue.fixture.rig, j * MILLISECOND, join_long_queue, &queue);
         rig_run(&queue.fixture.rig);
-        assert_int_equal(gauge_total(&queue.fixture.stats->cpu_busy, 2 * SECOND),
-                         10 * (n + n * (n + 1) * (n + 2) / 6));
+        assert_int_equal(
+            gauge_total(&queue.fixture.rig.instance->machine->stats->cpu_busy, 2 * SECOND),
+            10 * (n + n * (n + 1) * (n + 2) / 6));
         rig_destroy(&queue.fixture.rig);
     }
 }

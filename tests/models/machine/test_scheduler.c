@@ -44,7 +44,8 @@ TEST(tasks_share_a_cpu_in_slices_and_the_wait_is_counted)
     const Stats *stats = &rig.instance->stats;
     for (int i = 0; i < LENGTH_OF(jobs); i++)
         assert_between(jobs[i].ended, 78 * MILLISECOND, 90 * MILLISECOND);
-    assert_int_equal(gauge_total(&stats->cpu_busy, 90 * MILLISECOND), 90 * MILLISECOND);
+    assert_int_equal(gauge_total(&rig.instance->machine->stats->cpu_busy, 90 * MILLISECOND),
+                     90 * MILLISECOND);
     assert_int_equal(gauge_total(&stats->active, 0) - gauge_total(&stats->run_queue, 0),
                      90 * MILLISECOND);
     rig_destroy(&rig);

@@ -45,9 +45,10 @@ static void watch_timed(PoolClient *self)
     assert_within(written_by(self, 110), 200, 0.02);
     assert_true(wal_needs_image(self->rig->pool->wal, changed));
     assert_within(written_by(self, 140), 800, 0.01);
-    assert_true(stats->device_write_bytes < 10 * PAGE_BYTES + stats->wal_bytes);
+    assert_true(self->proc->task.machine->stats->device_write_bytes <
+                10 * PAGE_BYTES + stats->wal_bytes);
     assert_int_equal(written_by(self, 151), DIRTY_PAGES);
-    assert_true(stats->device_write_bytes > DIRTY_PAGES * PAGE_BYTES);
+    assert_true(self->proc->task.machine->stats->device_write_bytes > DIRTY_PAGES * PAGE_BYTES);
 
     /* With nothing logged since, the next is counted but does nothing. */
     int64_t records = stats->wal_records;

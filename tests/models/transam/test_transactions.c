@@ -250,7 +250,7 @@ TEST(running_out_of_xids_ends_the_run)
     rig_spawn(&server.rig, 0, assign_two_xids, &server);
     engine_run(server.rig.instance->machine->engine);
     assert_int_equal(server.stats->xids, 1);
-    assert_non_null(strstr(server.rig.instance->error.message, "transaction IDs"));
+    assert_non_null(strstr(server.rig.error.message, "transaction IDs"));
     rig_destroy(&server.rig);
 }
 

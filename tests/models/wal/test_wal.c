@@ -241,7 +241,7 @@ static void request_syncs(Proc *self, void *argument)
         sync_queue_request(self, queue, files[i]);
     assert_int_equal(log->stats->buffers_backend_fsync, 1);
     sync_queue_sync_all(self, queue);
-    assert_int_equal(log->stats->device_write_bytes, LENGTH_OF(files) * PAGE_BYTES);
+    assert_int_equal(self->task.machine->stats->device_write_bytes, LENGTH_OF(files) * PAGE_BYTES);
 }
 
 TEST(backend_syncs_for_itself_only_when_the_queue_is_full_of_distinct_files)

@@ -1,4 +1,4 @@
-#include "models/pgbench/group.h"
+#include "models/pgbench/thread.h"
 
 #include "models/pgbench/client.h"
 
@@ -7,10 +7,9 @@ typedef enum Stream { STREAM_SCRIPT, STREAM_SERVER, STREAM_SCHEDULE, STREAM_KIND
 
 static Random stream_for(const GroupRun *run, Stream kind, int member)
 {
-    const Cluster *cluster = run->cluster;
     uint64_t family =
-        ((uint64_t)run->number * 2 + (cluster->phase == PHASE_MEASURING)) * STREAM_KINDS;
-    return random_stream(cluster->scenario->run.seed, family + kind, (uint64_t)member);
+        ((uint64_t)run->number * 2 + (run->bench->phase == PHASE_MEASURING)) * STREAM_KINDS;
+    return random_stream(run->bench->seed, family + kind, (uint64_t)member);
 }
 
 static void seed_thread(ClientThread *thread)
@@ -24,35 +23,33 @@ static void seed_thread(ClientThread *thread)
     }
 }
 
-static void await_other_threads(ClientThread *thread)
-{
-    GroupRun *run = thread->run;
-
-    process_order(&thread->task.process);
-    if (--run->threads_connecting > 0) {
-        task_wait(&thread->task, &thread->may_begin, TIME_NEVER);
-        return;
-    }
-    run->connected_at = thread_now(thread);
-    if (!run->group->connect)
-        run->connection_ns = run->connected_at - run->started_at;
-    run->cluster->groups_connecting--;
-    for (int i = 0; i < run->group->threads; i++)
-        task_signal(&thread->task, &run->threads[i].task, &run->threads[i].may_begin);
-}
-
+/* threadRun */
 static void thread_main(void *argument)
 {
     ClientThread *thread = argument;
+    GroupRun *run = thread->run;
     const Costs *costs = thread_costs(thread);
 
-    for (int i = 0; i < thread->client_count && !thread->run->group->connect; i++)
+    for (int i = 0; i < thread->client_count && !run->group->connect; i++)
         client_connect(thread, &thread->clients[i]);
-    await_other_threads(thread);
+
+    /* The threads meet at a barrier, so that connecting is no part of the run's time. */
+    process_order(&thread->task.process);
+    if (--run->threads_connecting > 0) {
+        task_wait(&thread->task, &thread->may_begin, TIME_NEVER);
+    } else {
+        run->connected_at = thread_now(thread);
+        if (!run->group->connect)
+            run->connection_ns = run->connected_at - run->started_at;
+        run->bench->groups_connecting--;
+        for (int i = 0; i < run->group->threads; i++)
+            task_signal(&thread->task, &run->threads[i].task, &run->threads[i].may_begin);
+    }
     thread->next_slot = thread_now(thread);
     for (int i = 0; i < thread->client_count; i++)
         mailbox_add(&thread->mailbox, &thread->clients[i].connection);
 
+    /* Each poll costs time for every client of the thread, however few of them are ready. */
     for (;;) {
         Connection *ready = mailbox_wait(&thread->mailbox);
         Time woken = thread_now(thread);
@@ -67,18 +64,18 @@ static void thread_main(void *argument)
             client_advance(thread, client);
         }
         if (thread_is_measured(thread))
-            thread->run->thread_busy_ns +=
-                thread_now(thread) - woken - (thread->blocked_ns - blocked);
+            run->thread_busy_ns += thread_now(thread) - woken - (thread->blocked_ns - blocked);
     }
 }
 
 static void start_thread(GroupRun *run, int number, int first_client, int clients, Time start)
 {
-    Cluster *cluster = run->cluster;
     const Group *group = run->group;
-    Machine *machine = cluster->server->instance->machine;
+    SessionOptions options = {run->number, group->protocol, group->program.statement_count,
+                              group->replay};
+    Machine *machine = run->server->instance->machine;
     ClientThread *thread = &run->threads[number];
-    Cpu *shared = group->pin ? machine_spread_cpu(machine, cluster->cpus_pinned++) : NULL;
+    Cpu *shared = group->pin ? machine_spread_cpu(machine, machine->cpus_pinned++) : NULL;
 
     *thread = (ClientThread){.run = run, .number = number, .client_count = clients};
     task_start(&thread->task, machine,
@@ -86,46 +83,46 @@ static void start_thread(GroupRun *run, int number, int first_client, int client
                thread_main, thread);
     thread->task.title = "pgbench";
     mailbox_init(&thread->mailbox, &thread->task);
-    thread->clients = ARENA_ARRAY(cluster->arena, Client, clients);
+    thread->clients = ARENA_ARRAY(machine->arena, Client, clients);
     for (int i = 0; i < clients; i++) {
         Client *client = &thread->clients[i];
         client->number = first_client + i;
-        client->variables = arena_alloc(cluster->arena, thread_variable_bytes(thread));
+        client->variables = arena_alloc(machine->arena, thread_variable_bytes(thread));
         for (int slot = 0; slot < group->program.variables.count; slot++)
             client->variables[slot] = group->program.variables.items[slot].initial;
         client->variables[VARIABLE_CLIENT_ID] = value_int(client->number);
-        connection_init(&client->connection, cluster->server, group, thread->run->number,
-                        &thread->mailbox, shared, start);
+        client->connection.mailbox = &thread->mailbox;
+        client->connection.delay = group->remote ? group->round_trip / 2 : 0;
+        connection_init(&client->connection, run->server, options, shared, start);
     }
     seed_thread(thread);
 }
 
 void group_start(GroupRun *run, Time start)
 {
-    Cluster *cluster = run->cluster;
+    Arena *arena = run->server->instance->arena;
     const Group *group = run->group;
     const Program *program = &group->program;
 
+    run->started_at = start;
     if (group->idle) {
-        transam_add_idle_backends(cluster->server->storage->transam, group->clients);
-        run->started_at = start;
+        transam_add_idle_backends(run->server->storage->transam, group->clients);
         return;
     }
-    run->scripts = ARENA_ARRAY(cluster->arena, ScriptStats, program->scripts.count);
+    run->scripts = ARENA_ARRAY(arena, ScriptStats, program->scripts.count);
     for (int i = 0; i < program->scripts.count; i++) {
         run->total_weight += program->scripts.items[i].weight;
         if (group->per_command)
             run->scripts[i].commands =
-                ARENA_ARRAY(cluster->arena, StatsData, program->scripts.items[i].commands.count);
+                ARENA_ARRAY(arena, StatsData, program->scripts.items[i].commands.count);
     }
-    run->started_at = start;
     run->threads_connecting = group->threads;
     run->clients_running = group->clients;
-    cluster->groups_connecting++;
-    if (cluster->phase != PHASE_MEASURING && group->transactions > 0)
-        cluster->clients_to_drain += group->clients;
+    run->bench->groups_connecting++;
+    if (run->bench->phase != PHASE_MEASURING && group->transactions > 0)
+        run->bench->clients_to_drain += group->clients;
 
-    run->threads = ARENA_ARRAY(cluster->arena, ClientThread, group->threads);
+    run->threads = ARENA_ARRAY(arena, ClientThread, group->threads);
     for (int i = 0, first = 0; i < group->threads; i++) {
         int clients = (int)divide_up(group->clients - first, group->threads - i);
         start_thread(run, i, first, clients, start);
@@ -135,21 +132,19 @@ void group_start(GroupRun *run, Time start)
 
 void group_begin_measuring(GroupRun *run)
 {
-    Cluster *cluster = run->cluster;
-
     for (int i = 0; i < run->group->threads; i++) {
         ClientThread *thread = &run->threads[i];
         seed_thread(thread);
         /* No backlog is carried over, and the slots of clients that stopped are not kept. */
-        if (run->group->transactions > 0 || thread->next_slot < cluster->zero)
-            thread->next_slot = cluster->zero;
+        if (run->group->transactions > 0 || thread->next_slot < run->bench->zero)
+            thread->next_slot = run->bench->zero;
         for (int k = 0; k < thread->client_count; k++) {
-            if (thread->clients[k].state == CLIENT_PARKED) {
-                thread->clients[k].state = CLIENT_CHOOSING;
+            if (thread->clients[k].state == CSTATE_PARKED) {
+                thread->clients[k].state = CSTATE_CHOOSE_SCRIPT;
                 mailbox_add(&thread->mailbox, &thread->clients[k].connection);
             }
         }
         if (thread->mailbox.first_ready)
-            task_interrupt(&cluster->director, &thread->task, &thread->mailbox.signal);
+            task_interrupt(run->bench->director, &thread->task, &thread->mailbox.signal);
     }
 }

@@ -1,0 +1,69 @@
+#include "models/cluster/cluster.h"
+
+/* What the kernel, the programs and the backends' own memory leave for the pools and for files. */
+static const double SHARE_OF_MEMORY_FOR_CACHES = 0.95;
+
+/* The kernel caches files in the memory that the pools of the machine's servers leave it. */
+static Machine *add_machine(Cluster *cluster, const MachineProfile *profile, int64_t pool_bytes)
+{
+    const RunPlan *run = &cluster->scenario->run;
+    Machine *machine =
+        machine_create(cluster->arena, cluster->engine, profile, run->seed, run->exact);
+    int64_t for_caches = (int64_t)(SHARE_OF_MEMORY_FOR_CACHES * profile->memory_bytes);
+
+    machine->page_cache =
+        page_cache_create(machine, larger(for_caches - pool_bytes, for_caches / 100));
+    return VECTOR_ADD(cluster->arena, cluster->machines) = machine;
+}
+
+Cluster *cluster_build(Arena *arena, const Scenario *scenario, SimulationHooks hooks)
+{
+    Cluster *cluster = ARENA_NEW(arena, Cluster);
+    Benchmark *bench = &cluster->bench;
+
+    cluster->arena = arena;
+    cluster->scenario = scenario;
+    cluster->engine = engine_create(arena, scenario->run.exact ? 0 : TASK_LOOKAHEAD);
+    *bench = (Benchmark){hooks, &cluster->director, &cluster->error, scenario->run.seed,
+                         .end = TIME_NEVER};
+
+    /* A scenario describes one machine with one server, which is in recovery if a group replays. */
+    bool standby = false;
+    for (int i = 0; i < scenario->groups.count; i++)
+        standby |= scenario->groups.items[i].replay;
+    Machine *machine =
+        add_machine(cluster, &scenario->machine, scenario->settings.shared_buffers * PAGE_BYTES);
+    Instance *instance =
+        instance_create(machine, &scenario->mechanisms, &scenario->settings, &cluster->error);
+    cluster->primary = server_create(instance, &scenario->schema, standby);
+    VECTOR_ADD(arena, cluster->servers) = cluster->primary;
+
+    /* A kernel's cache is shared out among the files of all its servers, so those come first. */
+    for (int i = 0; i < cluster->machines.count; i++)
+        page_cache_warm(cluster->machines.items[i]->page_cache);
+    for (int i = 0; i < cluster->servers.count; i++)
+        server_start(cluster->servers.items[i], scenario->run.warm, scenario->run.age);
+
+    cluster->groups = ARENA_ARRAY(arena, GroupRun, scenario->groups.count);
+    for (int i = 0; i < scenario->groups.count; i++) {
+        const Group *group = &scenario->groups.items[i];
+        GroupRun *run = &cluster->groups[i];
+        *run = (GroupRun){bench, cluster->servers.items[group->server], group, .number = i};
+        run->started_at = run->connected_at = run->ended_at = TIME_NEVER;
+        bench->counted_groups_running += !group->idle && group->transactions > 0;
+        bench->transactions_wanted += group->idle ? 0 : group->transactions * group->clients;
+    }
+    return cluster;
+}
+
+bool cluster_run(Cluster *cluster, ProcessMain *direct, void *argument, Error *error)
+{
+    for (int i = 0; i < cluster->machines.count; i++)
+        cluster->machines.items[i]->tracer = cluster->bench.hooks.tracer;
+    process_init(&cluster->director, cluster->engine, direct, argument);
+    process_schedule(&cluster->director, 0);
+    engine_run(cluster->engine);
+    if (cluster->error.kind != ERROR_NONE)
+        *error = cluster->error;
+    return cluster->error.kind == ERROR_NONE;
+}
