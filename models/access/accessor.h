@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/buffer/pool.h"
-#include "models/transam/xact.h"
+#include "models/transam/transam.h"
 
 #include <setjmp.h>
 

@@ -8,27 +8,6 @@ enum {
     SYNC_REPORT_BLOCKS = 16,
 };
 
-static bool passes(HeapBuffer *pinned, Tuple *tuple, FetchTest test, Xid *pending)
-{
-    switch (test) {
-    case FETCH_VISIBLE:
-        return tuple_is_visible(pinned, tuple);
-    case FETCH_PRESENT:
-        return tuple_is_present(pinned, tuple, pending);
-    default:
-        return tuple_fate(pinned, tuple) != FATE_DEAD;
-    }
-}
-
-/* A visit may set a hint, which is for that one tuple and not for its whole run. */
-static Tuple *header_to_visit(HeapBuffer *pinned, int offset)
-{
-    Tuple *header = page_header(pinned->page, offset);
-    if (header && header == pinned->page->run && !(header->flags & (XMIN_COMMITTED | XMIN_INVALID)))
-        return table_own_tuple(pinned->table, pinned->page, tid_make(pinned->block, offset));
-    return header;
-}
-
 static double chain_step_ns(const Accessor *self)
 {
     return accessor_costs(self)->tuple_visit + accessor_costs(self)->cache_access;
@@ -67,26 +46,21 @@ static int pass_bygone_versions(HeapBuffer *pinned, int offset)
     return shortcut.offset;
 }
 
-/* After the first, a page's line pointers are at hand and the prefetcher follows its tuples. */
-static double reach_tuple_ns(HeapBuffer *pinned)
-{
-    bool first = !pinned->searched;
-
-    pinned->searched = true;
-    return first ? buffer_lines_ns(&pinned->self->buffers, pinned->buffer, LINES_TO_REACH_A_TUPLE)
-                 : LINES_TO_REACH_A_TUPLE * accessor_costs(pinned->self)->memory_scan_line;
-}
-
 Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test)
 {
     Accessor *self = pinned->self;
-    double visit_ns = accessor_costs(self)->tuple_visit;
     Fetched fetched = {.all_dead = true};
 
-    accessor_spend(self, visit_ns + reach_tuple_ns(pinned));
+    /* After the first, a page's line pointers are at hand and the prefetcher follows its tuples. */
+    double reach_ns = pinned->searched
+                          ? LINES_TO_REACH_A_TUPLE * accessor_costs(self)->memory_scan_line
+                          : buffer_lines_ns(&self->buffers, pinned->buffer, LINES_TO_REACH_A_TUPLE);
+    pinned->searched = true;
+    accessor_spend(self, accessor_costs(self)->tuple_visit + reach_ns);
     if (!pinned->page)
         return (Fetched){.tid = root};
 
+    /* A chain starts at a redirect or at a tuple that is not heap-only. */
     int offset = tid_offset(root);
     Item first = page_item(pinned->page, offset);
     if (item_is_redirect(first))
@@ -97,10 +71,18 @@ Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test)
         offset = pass_bygone_versions(pinned, offset);
 
     for (Xid updater = INVALID_XID;;) {
-        Tuple *tuple = header_to_visit(pinned, offset);
+        Tuple *tuple = page_header(pinned->page, offset);
+        /* The test may set a hint, which is for that one tuple and not for its whole run. */
+        if (tuple && tuple == pinned->page->run &&
+            !(tuple->flags & (XMIN_COMMITTED | XMIN_INVALID)))
+            tuple = table_own_tuple(pinned->table, pinned->page, tid_make(pinned->block, offset));
+        /* The chain is broken if the line pointer has been freed or used again. */
         if (!tuple || (updater && tuple->xmin != updater))
             return fetched;
-        if (passes(pinned, tuple, test, &fetched.pending))
+
+        if (test == FETCH_VISIBLE   ? tuple_is_visible(pinned, tuple)
+            : test == FETCH_PRESENT ? tuple_is_present(pinned, tuple, &fetched.pending)
+                                    : tuple_fate(pinned, tuple) != FATE_DEAD)
             return (Fetched){tid_make(pinned->block, offset), false, fetched.pending};
         fetched.all_dead =
             fetched.all_dead && (test == FETCH_NOT_REMOVABLE || tuple_is_surely_dead(self, tuple));
@@ -129,10 +111,33 @@ void heap_fetch_again(Accessor *self, Table *table, Tid tid)
 {
     HeapBuffer pinned = heap_buffer_read(self, table, tid_block(tid), NULL);
     heap_buffer_share(&pinned);
-    heap_buffer_unlock(&pinned);
-    heap_buffer_release(&pinned);
+    heap_buffer_unlock_release(&pinned);
 }
 
+/*
+ * heap_scan_stream_read_next_serial. A synchronized scan starts where another has got to and wraps
+ * around, so it reports its own position now and then (ss_report_location), but never waits to.
+ */
+static Block next_block_to_scan(void *context)
+{
+    HeapScan *scan = context;
+    Proc *proc = &scan->pinned.self->proc;
+    LWLock *lock = &scan->pinned.self->storage->sync_scan_lock;
+    Block block = scan->next_block;
+
+    if (scan->synchronized && scan->blocks_left < scan->blocks && block % SYNC_REPORT_BLOCKS == 0 &&
+        lwlock_try(proc, lock, LW_EXCLUSIVE)) {
+        scan->pinned.table->sync_scan_block = block;
+        lwlock_release(proc, lock);
+    }
+    if (scan->blocks_left == 0)
+        return NO_BLOCK;
+    scan->next_block = (block + 1) % scan->blocks;
+    scan->blocks_left--;
+    return block;
+}
+
+/* heap_beginscan and initscan. The system call is the lseek that finds the table's size. */
 void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
 {
     Storage *storage = self->storage;
@@ -141,6 +146,8 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     accessor_spend(self, accessor_costs(self)->system_call);
     scan->pinned = (HeapBuffer){.self = self, .table = table};
     scan->ring = ring_create_for_scan(storage->pool, table->heap->blocks);
+    scan->stream =
+        read_stream_begin(&self->buffers, table->heap, scan->ring, next_block_to_scan, scan);
     scan->synchronized = large && storage->instance->settings.synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;
@@ -152,33 +159,35 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     }
 }
 
-/* ss_report_location */
-static void report_position(HeapScan *scan)
-{
-    Accessor *self = scan->pinned.self;
-    LWLock *lock = &self->storage->sync_scan_lock;
-
-    if (scan->next_block % SYNC_REPORT_BLOCKS == 0 && lwlock_try(&self->proc, lock, LW_EXCLUSIVE)) {
-        scan->pinned.table->sync_scan_block = scan->next_block;
-        lwlock_release(&self->proc, lock);
-    }
-}
-
-/* heapgetpage: decides for the whole page under one lock. */
-static void collect_visible(HeapScan *scan)
+/*
+ * heap_fetch_next_buffer and heap_prepare_pagescan. Visibility is decided for the whole page under
+ * one lock, after which the pin is enough to read the tuples.
+ */
+bool heap_scan_next_page(HeapScan *scan)
 {
     HeapBuffer *pinned = &scan->pinned;
+    Accessor *self = pinned->self;
+    const Costs *costs = accessor_costs(self);
+
+    heap_buffer_release(pinned);
+    scan->count = scan->taken = 0;
+    Buffer *buffer = read_stream_next(scan->stream);
+    if (!buffer)
+        return false;
+    *pinned = heap_buffer_of(self, pinned->table, buffer);
+    prune_if_useful(pinned);
+    heap_buffer_share(pinned);
+
     const HeapPage *page = pinned->page;
-    const Costs *costs = accessor_costs(pinned->self);
     int items = page ? page->count : loaded_heap_rows_on(&pinned->table->loaded, pinned->block);
     const Tuple *previous = NULL;
     bool visible = true;
     int tuples = 0;
-
     for (int offset = 1; offset <= items; offset++) {
         Tuple *tuple = page ? page_header(page, offset) : pinned->table->loaded_header;
         if (!tuple)
             continue;
+        /* The members of a run share a header, and so an answer. */
         if (tuple != previous && page && !page->all_visible)
             visible = tuple_is_visible(pinned, tuple);
         previous = tuple;
@@ -186,29 +195,9 @@ static void collect_visible(HeapScan *scan)
         scan->count += visible;
         tuples++;
     }
-    accessor_spend(pinned->self,
+    accessor_spend(self,
                    (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
-                       buffer_lines_ns(&pinned->self->buffers, pinned->buffer, tuples) /
-                           costs->line_scan_overlap);
-}
-
-bool heap_scan_next_page(HeapScan *scan)
-{
-    HeapBuffer *pinned = &scan->pinned;
-
-    heap_buffer_release(pinned);
-    scan->count = scan->taken = 0;
-    if (scan->synchronized && scan->blocks_left < scan->blocks)
-        report_position(scan);
-    if (scan->blocks_left == 0)
-        return false;
-
-    *pinned = heap_buffer_read(pinned->self, pinned->table, scan->next_block, scan->ring);
-    scan->next_block = (scan->next_block + 1) % scan->blocks;
-    scan->blocks_left--;
-    prune_if_useful(pinned);
-    heap_buffer_share(pinned);
-    collect_visible(scan);
+                       buffer_lines_ns(&self->buffers, buffer, tuples) / costs->line_scan_overlap);
     heap_buffer_unlock(pinned);
     return true;
 }
@@ -216,6 +205,9 @@ bool heap_scan_next_page(HeapScan *scan)
 void heap_scan_end(HeapScan *scan)
 {
     heap_buffer_release(&scan->pinned);
+    if (scan->stream)
+        read_stream_end(scan->stream);
+    scan->stream = NULL;
     if (scan->ring)
         ring_destroy(scan->pinned.self->storage->pool, scan->ring);
     scan->ring = NULL;

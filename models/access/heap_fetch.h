@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/access/visibility.h"
+#include "models/buffer/read_stream.h"
 
 typedef enum FetchTest {
     FETCH_VISIBLE,       /* to the backend's snapshot */
@@ -27,10 +28,11 @@ Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test);
 /* heap_fetch, for an executor that has kept only the address of a row that it has seen. */
 void heap_fetch_again(Accessor *self, Table *table, Tid tid);
 
-/* A sequential scan, a page at a time. */
+/* A sequential scan, a page at a time. It must not move between its beginning and its end. */
 typedef struct HeapScan {
     HeapBuffer pinned;
     Ring *ring;
+    ReadStream *stream;
     bool synchronized;
     Block blocks, next_block, blocks_left;
     int count, taken;

@@ -77,8 +77,7 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     PageChange change = heap_buffer_change(&pinned, logged_bytes(row.bytes));
     change.rebuilt = pinned.page->count == 1;
     log_new_tuples(&pinned, XLOG_HEAP_INSERT, 0, &change, 1);
-    heap_buffer_unlock(&pinned);
-    heap_buffer_release(&pinned);
+    heap_buffer_unlock_release(&pinned);
     count_changes(self, table, (RowChanges){.inserted = 1});
     return tid_make(pinned.block, offset);
 }
@@ -121,8 +120,7 @@ void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const 
         change.rebuilt = was_empty;
         log_new_tuples(&pinned, XLOG_HEAP2_MULTI_INSERT,
                        was_empty ? 0 : WAL_OFFSET_BYTES * (done - first), &change, 1);
-        heap_buffer_unlock(&pinned);
-        heap_buffer_release(&pinned);
+        heap_buffer_unlock_release(&pinned);
     }
     count_changes(self, table, (RowChanges){.inserted = count});
 }
@@ -138,8 +136,7 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
         count_changes(self, table, (RowChanges){.deleted = 1});
     }
     heap_buffer_log(&pinned, keep ? XLOG_HEAP_CONFIRM : XLOG_HEAP_DELETE, 0);
-    heap_buffer_unlock(&pinned);
-    heap_buffer_release(&pinned);
+    heap_buffer_unlock_release(&pinned);
 }
 
 /* Returns with the page locked if the claim is granted, and otherwise with nothing held. */
@@ -174,8 +171,7 @@ static void mark_superseded(HeapBuffer *pinned, Tuple *tuple)
 
 static void finish_modifying(HeapBuffer *pinned, RowRequest *request)
 {
-    heap_buffer_unlock(pinned);
-    heap_buffer_release(pinned);
+    heap_buffer_unlock_release(pinned);
     row_release_tuple_lock(pinned, request);
 }
 

@@ -12,7 +12,7 @@
 
 #include "models/buffer/descriptor.h"
 #include "models/language/schema.h"
-#include "models/transam/xact.h"
+#include "models/transam/types.h"
 
 enum {
     HEAP_PAGE_USABLE_BYTES = 8168,

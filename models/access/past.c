@@ -1,6 +1,5 @@
 #include "models/access/past.h"
 
-#include "models/access/prune.h"
 #include "sim/samplers.h"
 
 /* After this many updates a page has forgotten how it began. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "models/access/table.h"
+#include "models/access/table_files.h"
 
 /* For a table that this transaction has just created or truncated. */
 void pending_sync_begin(Accessor *self, Table *table);

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "models/transam/xact.h"
+#include "models/transam/xact_status.h"
 
 typedef struct RowChanges {
     Xid xid;

@@ -6,12 +6,6 @@
 
 #include "models/access/table.h"
 
-static inline bool prune_is_worthwhile(const Table *table, bool full, int free_space)
-{
-    return full ||
-           free_space < larger(fillfactor_reserve(table->definition->fillfactor), PAGE_BYTES / 10);
-}
-
 /* heap_page_prune_opt: on a page that is pinned and not locked. It never waits. */
 void prune_if_useful(HeapBuffer *pinned);
 

@@ -251,8 +251,7 @@ static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updat
         heap_buffer_unlock(&pinned);
         heap_buffer_lock(&pinned);
         locked = lock_later_version(&pinned, tid, &updater, mode, &next);
-        heap_buffer_unlock(&pinned);
-        heap_buffer_release(&pinned);
+        heap_buffer_unlock_release(&pinned);
         tid = next;
     }
     return locked;

@@ -42,16 +42,6 @@ typedef struct Table {
 enum { RELATION_NUMBERS_PER_TABLE = 1 + MAX_INDEXES, HEAP_BLOCKS_PER_VISIBILITY_PAGE = 32672 };
 enum { MAX_TABLE_FORKS = 3 + 2 * MAX_INDEXES };
 
-/* Takes no simulated time. */
-Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
-                             bool with_rows);
-
-/* Frees the host's memory. Its forks must have been dropped. */
-void table_destroy(Table *table);
-
-/* Returns how many there are. */
-int table_list_forks(const Table *table, Fork **forks);
-
 /* The stored form of a page, made now if it has none. */
 HeapPage *table_store_page(Table *table, Block block);
 
@@ -72,6 +62,13 @@ static inline bool table_page_is_all_visible(Table *table, Block block)
 {
     const HeapPage *page = table_page(table, block);
     return page ? page->all_visible : block < table->loaded.pages;
+}
+
+/* heap_page_prune_opt's test: an update found no room, or little is left. */
+static inline bool prune_is_worthwhile(const Table *table, bool full, int free_space)
+{
+    return full ||
+           free_space < larger(fillfactor_reserve(table->definition->fillfactor), PAGE_BYTES / 10);
 }
 
 /* Copies out the kept columns of a tuple on a pinned or all-visible page. */
@@ -105,8 +102,14 @@ typedef struct HeapBuffer {
 
 static inline HeapBuffer heap_buffer_read(Accessor *self, Table *table, Block block, Ring *ring)
 {
-    return (HeapBuffer){self, table, block, buffer_read(&self->buffers, table->heap, block, ring),
-                        NULL, false};
+    return (HeapBuffer){self, table, block,
+                        .buffer = buffer_read(&self->buffers, table->heap, block, ring)};
+}
+
+/* Takes over the pin on a buffer of the table's heap. */
+static inline HeapBuffer heap_buffer_of(Accessor *self, Table *table, Buffer *buffer)
+{
+    return (HeapBuffer){self, table, buffer_block(buffer), .buffer = buffer};
 }
 
 static inline void heap_buffer_share(HeapBuffer *pinned)
@@ -133,6 +136,13 @@ static inline void heap_buffer_release(HeapBuffer *pinned)
     if (pinned->buffer)
         buffer_release(&pinned->self->buffers, pinned->buffer);
     pinned->buffer = NULL;
+}
+
+/* UnlockReleaseBuffer */
+static inline void heap_buffer_unlock_release(HeapBuffer *pinned)
+{
+    heap_buffer_unlock(pinned);
+    heap_buffer_release(pinned);
 }
 
 static inline PageChange heap_buffer_change(const HeapBuffer *pinned, int data_bytes)

@@ -5,6 +5,7 @@
 #include "models/access/visibility.h"
 #include "models/access/visibility_map.h"
 #include "models/buffer/drop.h"
+#include "models/buffer/read_stream.h"
 #include "models/buffer/ring.h"
 
 enum {
@@ -29,8 +30,12 @@ typedef struct Vacuum {
     Time next_look;
     Time cancel_at; /* TIME_NEVER while nobody waits for the table */
     bool cancelled;
-    int64_t dead_left;    /* versions that could not be removed yet */
-    VECTOR(Block) doomed; /* the pages with doomed line pointers */
+    int64_t dead_left;        /* versions that could not be removed yet */
+    VECTOR(Block) dead_pages; /* dead_items: the pages whose line pointers are ITEM_LISTED */
+
+    Block blocks, next_block; /* of the first pass */
+    Block read_until;         /* the end of a run of all-visible pages that is too short to skip */
+    int next_dead_page;       /* of the second pass */
 } Vacuum;
 
 static LockTag table_tag(const Table *table)
@@ -46,24 +51,8 @@ static int64_t cost_so_far(const Accessor *self)
            self->buffers.dirtied * settings->vacuum_cost_page_dirty;
 }
 
-/* A waiter cancels an autovacuum worker when it checks for a deadlock. */
-static bool is_cancelled(Vacuum *vacuum)
-{
-    Accessor *self = vacuum->self;
-    Time now = proc_now(&self->proc);
-    Time patience = self->proc.instance->settings.deadlock_timeout * MILLISECOND;
-
-    if (now < vacuum->next_look)
-        return false;
-    vacuum->next_look = now + BETWEEN_LOOKS_FOR_WAITERS;
-    vacuum->cancel_at = lock_has_waiters(self->locker, table_tag(vacuum->table))
-                            ? smaller(vacuum->cancel_at, now + patience)
-                            : TIME_NEVER;
-    return now >= vacuum->cancel_at;
-}
-
 /* vacuum_delay_point. Returns whether to go on. */
-static bool pause_between_pages(void *context)
+static bool delay_point(void *context)
 {
     Vacuum *vacuum = context;
     Accessor *self = vacuum->self;
@@ -77,7 +66,17 @@ static bool pause_between_pages(void *context)
                    (Time)(factor * options->cost_delay_ms * MILLISECOND));
         vacuum->cost_paid += balance;
     }
-    vacuum->cancelled = vacuum->cancelled || (options->gives_way && is_cancelled(vacuum));
+
+    /* A waiter for the table's lock cancels an autovacuum worker when it checks for a deadlock. */
+    Time now = proc_now(&self->proc);
+    if (options->gives_way && !vacuum->cancelled && now >= vacuum->next_look) {
+        Time patience = self->proc.instance->settings.deadlock_timeout * MILLISECOND;
+        vacuum->next_look = now + BETWEEN_LOOKS_FOR_WAITERS;
+        vacuum->cancel_at = lock_has_waiters(self->locker, table_tag(vacuum->table))
+                                ? smaller(vacuum->cancel_at, now + patience)
+                                : TIME_NEVER;
+        vacuum->cancelled = now >= vacuum->cancel_at;
+    }
     return !vacuum->cancelled;
 }
 
@@ -117,13 +116,12 @@ static void finish_page(HeapBuffer *pinned)
         buffer_unlock_release(&self->buffers, map);
         pinned->page->all_visible = true;
     }
-    heap_buffer_unlock(pinned);
-    heap_buffer_release(pinned);
+    heap_buffer_unlock_release(pinned);
     free_space_record(self, &pinned->table->free_space, pinned->block, free_space);
 }
 
 /* lazy_vacuum_heap_page */
-static void free_doomed(HeapBuffer *pinned)
+static void free_listed_items(HeapBuffer *pinned)
 {
     int freed = 0;
     for (int offset = 1; offset <= pinned->page->count; offset++) {
@@ -136,122 +134,131 @@ static void free_doomed(HeapBuffer *pinned)
     heap_buffer_log(pinned, XLOG_HEAP2_VACUUM, WAL_OFFSET_BYTES * freed);
 }
 
-static bool doom_dead_items(HeapBuffer *pinned)
-{
-    bool any = false;
-    for (int offset = 1; offset <= pinned->page->count; offset++) {
-        uintptr_t code = page_item(pinned->page, offset).code;
-        if (code == ITEM_DEAD || code == ITEM_LISTED) {
-            page_set_item(&pinned->table->store, pinned->page, offset, (Item){.code = ITEM_LISTED});
-            any = true;
-        }
-    }
-    return any;
-}
-
 static bool cleans_indexes(const Table *table)
 {
     TableSetting cleanup = table->definition->options.vacuum_index_cleanup;
     return !cleanup.given || cleanup.value != 0;
 }
 
-/* A page that somebody else has pinned is passed over. */
-static void scan_page(Vacuum *vacuum, Block block)
+/* heap_vac_scan_next_block: the visibility map lets it skip long runs of all-visible pages. */
+static Block next_block_to_prune(void *context)
 {
-    Accessor *self = vacuum->self;
-    HeapBuffer pinned = heap_buffer_read(self, vacuum->table, block, vacuum->ring);
+    Vacuum *vacuum = context;
 
-    if (!buffer_try_cleanup_lock(&self->buffers, pinned.buffer)) {
-        heap_buffer_release(&pinned);
-        return;
+    if (vacuum->next_block >= vacuum->blocks || !delay_point(vacuum))
+        return NO_BLOCK;
+    if (vacuum->next_block >= vacuum->read_until) {
+        Block end = vacuum->next_block;
+        while (end < vacuum->blocks && table_page_is_all_visible(vacuum->table, end))
+            end++;
+        if (end - vacuum->next_block >= LEAST_PAGES_SKIPPED)
+            vacuum->next_block = end;
+        vacuum->read_until = end;
     }
-    pinned.page = table_store_page(vacuum->table, block);
-    vacuum->dead_left += prune_page(&pinned, true).recently_dead;
-    if (doom_dead_items(&pinned)) {
-        if (vacuum->table->definition->indexes.count > 0) {
-            VECTOR_ADD(self->arena, vacuum->doomed) = block;
-            int free_space = page_free_space(pinned.page);
-            heap_buffer_unlock(&pinned);
-            heap_buffer_release(&pinned);
-            if (!cleans_indexes(vacuum->table))
-                free_space_record(self, &vacuum->table->free_space, block, free_space);
-            return;
-        }
-        free_doomed(&pinned);
-    }
-    finish_page(&pinned);
+    return vacuum->next_block < vacuum->blocks ? vacuum->next_block++ : NO_BLOCK;
 }
 
-static void scan_heap(Vacuum *vacuum, Block blocks)
+/*
+ * lazy_scan_heap, the first pass. It prunes each page and lists its dead line pointers, which
+ * cannot be used again while an index entry may lead to them.
+ */
+static void scan_heap(Vacuum *vacuum)
 {
-    Block run_end = 0; /* of the all-visible pages that are being read anyway */
+    Accessor *self = vacuum->self;
+    Table *table = vacuum->table;
+    ReadStream *stream =
+        read_stream_begin(&self->buffers, table->heap, vacuum->ring, next_block_to_prune, vacuum);
 
-    for (Block block = 0; block < blocks && pause_between_pages(vacuum); block++) {
-        if (block >= run_end) {
-            for (run_end = block;
-                 run_end < blocks && table_page_is_all_visible(vacuum->table, run_end);)
-                run_end++;
-            if (run_end - block >= LEAST_PAGES_SKIPPED)
-                block = run_end;
+    for (Buffer *buffer; (buffer = read_stream_next(stream));) {
+        /* Pruning moves tuples, so a page that somebody else has pinned is passed over. */
+        HeapBuffer pinned = heap_buffer_of(self, table, buffer);
+        if (!buffer_try_cleanup_lock(&self->buffers, buffer)) {
+            heap_buffer_release(&pinned);
+            continue;
         }
-        if (block < blocks)
-            scan_page(vacuum, block);
+
+        /* lazy_scan_prune. An earlier VACUUM may have listed line pointers and left them. */
+        pinned.page = table_store_page(table, pinned.block);
+        vacuum->dead_left += prune_page(&pinned, true).recently_dead;
+        bool has_dead_items = false;
+        for (int offset = 1; offset <= pinned.page->count; offset++) {
+            uintptr_t code = page_item(pinned.page, offset).code;
+            if (code == ITEM_DEAD || code == ITEM_LISTED) {
+                page_set_item(&table->store, pinned.page, offset, (Item){.code = ITEM_LISTED});
+                has_dead_items = true;
+            }
+        }
+
+        /* The second pass, if there is to be one, records the page's free space. */
+        if (has_dead_items && table->definition->indexes.count > 0) {
+            VECTOR_ADD(self->arena, vacuum->dead_pages) = pinned.block;
+            int free_space = page_free_space(pinned.page);
+            heap_buffer_unlock_release(&pinned);
+            if (!cleans_indexes(table))
+                free_space_record(self, &table->free_space, pinned.block, free_space);
+            continue;
+        }
+        if (has_dead_items)
+            free_listed_items(&pinned);
+        finish_page(&pinned);
     }
+    read_stream_end(stream);
+}
+
+/* vacuum_reap_lp_read_stream_next */
+static Block next_block_to_reap(void *context)
+{
+    Vacuum *vacuum = context;
+    bool more = vacuum->next_dead_page < vacuum->dead_pages.count && delay_point(vacuum);
+    return more ? vacuum->dead_pages.items[vacuum->next_dead_page++] : NO_BLOCK;
 }
 
 /*
  * lazy_vacuum, then lazy_cleanup_all_indexes. A scan of every index is too dear for a few dead
  * line pointers, so those may be left for a later VACUUM.
  */
-static void vacuum_indexes_and_heap(Vacuum *vacuum, Block blocks)
+static void vacuum_indexes_and_heap(Vacuum *vacuum)
 {
     Accessor *self = vacuum->self;
     Table *table = vacuum->table;
-    bool bypasses = self->proc.instance->mechanisms.index_bypass &&
-                    !table->definition->options.vacuum_index_cleanup.given &&
-                    vacuum->doomed.count < (int64_t)blocks * BYPASS_PERCENT_OF_PAGES / 100;
-    bool removes = vacuum->doomed.count > 0 && !bypasses;
+    bool bypasses =
+        self->proc.instance->mechanisms.index_bypass &&
+        !table->definition->options.vacuum_index_cleanup.given &&
+        vacuum->dead_pages.count < (int64_t)vacuum->blocks * BYPASS_PERCENT_OF_PAGES / 100;
+    bool removes = vacuum->dead_pages.count > 0 && !bypasses;
 
     for (int i = 0; i < table->definition->indexes.count && !vacuum->cancelled; i++)
-        btree_vacuum(self, table->indexes[i], vacuum->ring, removes, pause_between_pages, vacuum);
+        btree_vacuum(self, table->indexes[i], vacuum->ring, removes, delay_point, vacuum);
 
-    /* lazy_vacuum_heap_rel */
-    for (int i = 0; removes && i < vacuum->doomed.count && pause_between_pages(vacuum); i++) {
-        HeapBuffer pinned = heap_buffer_read(self, table, vacuum->doomed.items[i], vacuum->ring);
+    if (!removes)
+        return;
+
+    /* lazy_vacuum_heap_rel, the second pass: no index leads to the listed line pointers now. */
+    ReadStream *stream =
+        read_stream_begin(&self->buffers, table->heap, vacuum->ring, next_block_to_reap, vacuum);
+    for (Buffer *buffer; (buffer = read_stream_next(stream));) {
+        HeapBuffer pinned = heap_buffer_of(self, table, buffer);
         heap_buffer_lock(&pinned);
-        free_doomed(&pinned);
+        free_listed_items(&pinned);
         finish_page(&pinned);
     }
+    read_stream_end(stream);
 }
 
 /* ---- Truncation ---- */
 
-static bool page_is_empty(Table *table, Block block)
-{
-    const HeapPage *page = table_page(table, block);
-    return page ? page->count == 0 : block >= table->loaded.pages;
-}
-
 static Block blocks_in_use(Table *table)
 {
     Block blocks = table->heap->blocks;
-    while (blocks > 0 && page_is_empty(table, blocks - 1))
-        blocks--;
+    for (; blocks > 0; blocks--) {
+        const HeapPage *page = table_page(table, blocks - 1);
+        if (page ? page->count > 0 : blocks <= table->loaded.pages)
+            break;
+    }
     return blocks;
 }
 
-static bool lock_to_truncate(Vacuum *vacuum)
-{
-    Accessor *self = vacuum->self;
-    for (int tries = 0; tries < TRUNCATE_LOCK_TRIES; tries++) {
-        if (lock_acquire(self->locker, table_tag(vacuum->table), ACCESS_EXCLUSIVE_LOCK,
-                         self->redo) == LOCK_GRANTED)
-            return true;
-        proc_delay(&self->proc, WAIT_VACUUM_TRUNCATE, TRUNCATE_LOCK_PAUSE);
-    }
-    return false;
-}
-
+/* lazy_truncate_heap: gives the empty pages at the end back, if they are enough to be worth it. */
 static void truncate_tail(Vacuum *vacuum)
 {
     Accessor *self = vacuum->self;
@@ -259,9 +266,17 @@ static void truncate_tail(Vacuum *vacuum)
     Block blocks = table->heap->blocks;
     Block empty = blocks - blocks_in_use(table);
 
-    if (empty == 0 || (empty < LEAST_PAGES_TRUNCATED && empty < blocks / LEAST_SHARE_TRUNCATED) ||
-        !lock_to_truncate(vacuum))
+    if (empty == 0 || (empty < LEAST_PAGES_TRUNCATED && empty < blocks / LEAST_SHARE_TRUNCATED))
         return;
+
+    /* To queue for the lock would hold up every query, so it only tries, for five seconds. */
+    for (int tries = 1; lock_acquire(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK,
+                                     self->redo) != LOCK_GRANTED;
+         tries++) {
+        proc_delay(&self->proc, WAIT_VACUUM_TRUNCATE, TRUNCATE_LOCK_PAUSE);
+        if (tries == TRUNCATE_LOCK_TRIES)
+            return;
+    }
 
     /* count_nondeletable_pages reads the tail again, backwards. */
     Block kept = blocks_in_use(table);
@@ -285,6 +300,7 @@ static void truncate_tail(Vacuum *vacuum)
     lock_release(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK);
 }
 
+/* heap_vacuum_rel */
 void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
 {
     BufferPool *pool = self->storage->pool;
@@ -294,10 +310,10 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
     vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);
     accessor_spend(self, accessor_costs(self)->utility);
     xact_refresh_horizon(self->xact);
-    Block blocks = table->heap->blocks;
-    scan_heap(&vacuum, blocks);
+    vacuum.blocks = table->heap->blocks;
+    scan_heap(&vacuum);
     if (cleans_indexes(table))
-        vacuum_indexes_and_heap(&vacuum, blocks);
+        vacuum_indexes_and_heap(&vacuum);
     if (!vacuum.cancelled) {
         free_space_publish(self, &table->free_space, 0, table->heap->blocks);
         if (TABLE_SETTING(table->definition, &self->proc.instance->settings, vacuum_truncate) != 0)
@@ -319,7 +335,7 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
         table->vacuumed = true;
         self->proc.instance->stats.vacuums++;
     }
-    VECTOR_RELEASE(self->arena, vacuum.doomed);
+    VECTOR_RELEASE(self->arena, vacuum.dead_pages);
     if (vacuum.ring)
         ring_destroy(pool, vacuum.ring);
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "models/access/table.h"
-#include "models/transam/multixact.h"
 
 bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple);
 

@@ -1,5 +1,7 @@
 #include "models/catalog/catalog.h"
 
+#include "models/access/table_files.h"
+
 #include <string.h>
 
 CatalogEntry *catalog_entry(Catalog *catalog, int64_t name)

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "models/buffer/pool.h"
-#include "models/transam/xact.h"
+#include "models/transam/transam.h"
 
 typedef struct Checkpointer Checkpointer;
 

@@ -1,4 +1,9 @@
-#include "models/transam/multixact_internal.h"
+#include "models/transam/multixact.h"
+
+#include "models/transam/procarray.h"
+#include "models/transam/snapshot.h"
+#include "models/transam/transam_state.h"
+#include "models/transam/xact_status.h"
 
 enum {
     OFFSETS_PER_PAGE = PAGE_BYTES / 4,
@@ -33,8 +38,10 @@ static void visit_members(Proc *self, MultiXacts *multixacts, MemberRange range,
                      member_page((int64_t)range.offset + range.count - 1), change);
 }
 
-void multixacts_init(MultiXacts *multixacts, SlruStorage storage)
+void multixacts_init(Transam *transam)
 {
+    MultiXacts *multixacts = &transam->multixacts;
+    SlruStorage storage = transam->storage;
     const Instance *instance = storage.instance;
 
     lwlock_init(&multixacts->generation_lock, WAIT_MULTIXACT_GEN);

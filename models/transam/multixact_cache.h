@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "models/transam/multixact.h"
+#include "models/transam/types.h"
 
 typedef struct CachedMultiXact {
     MultiXactId multi;

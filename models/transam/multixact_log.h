@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "models/transam/multixact.h"
+#include "models/transam/types.h"
 #include "models/transam/window.h"
 
 typedef VECTOR(MultiXactMember) MemberList;

@@ -1,5 +1,8 @@
 #include "models/transam/procarray.h"
 
+#include "models/transam/transam_state.h"
+#include "models/transam/xact_status.h"
+
 enum { PGXACT_BYTES = 12, PGPROC_BYTES = 880 };
 
 typedef struct Clearing {
@@ -12,8 +15,10 @@ static bool uses_pgxact(const Instance *instance)
     return instance->mechanisms.snapshot == SNAPSHOT_PGXACT;
 }
 
-void procarray_init(ProcArray *array, const Instance *instance)
+void procarray_init(Transam *transam)
 {
+    ProcArray *array = &transam->procarray;
+    const Instance *instance = transam->storage.instance;
     const Costs *costs = &instance->machine->costs;
 
     lwlock_init(&array->lock, WAIT_PROC_ARRAY);
@@ -30,15 +35,42 @@ void procarray_init(ProcArray *array, const Instance *instance)
     }
 }
 
-bool xid_peek_running(const Transam *transam, Xid xid)
-{
-    const XidRecord *record = xid_record(transam, xid);
-    return record && !record->completion;
-}
-
 int transam_open_transactions(const Transam *transam)
 {
     return transam->procarray.running - transam->procarray.prepared;
+}
+
+/* ---- A backend's own XIDs ---- */
+
+Xid xact_current_xid_if_any(const Xact *xact)
+{
+    int depth = xact->savepoints.count;
+    return depth > 0 ? xact->savepoints.items[depth - 1].xid : xact->transaction->xid;
+}
+
+int subxid_position(const Transaction *transaction, Xid xid)
+{
+    int low = 0;
+    int high = transaction->subxids.count;
+
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (transaction->subxids.items[middle] < xid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool xact_owns(const Xact *xact, Xid xid)
+{
+    const Transaction *transaction = xact->transaction;
+
+    if (xid <= transaction->xid)
+        return xid == transaction->xid && xid != INVALID_XID;
+    int at = subxid_position(transaction, xid);
+    return at < transaction->subxids.count && transaction->subxids.items[at] == xid;
 }
 
 /* ---- XIDs come ---- */
@@ -51,8 +83,9 @@ static void count_cached_subxids(ProcArray *array, Transaction *transaction, int
     array->running_with_subxids += transaction->cached_subxids > 0;
 }
 
-void procarray_publish(Xact *xact, Xid xid, XidRecord *record)
+void procarray_publish(Xact *xact, Xid xid)
 {
+    XidRecord *record = window_at(&xact->transam->xids, xid);
     ProcArray *array = &xact->transam->procarray;
     Transaction *transaction = xact->transaction;
     Arena *arena = xact->proc->instance->arena;
@@ -219,11 +252,6 @@ void xact_disconnect(Xact *xact)
 void transam_add_idle_backends(Transam *transam, int count)
 {
     transam->procarray.idle_backends += count;
-}
-
-void transam_remove_idle_backends(Transam *transam, int count)
-{
-    transam->procarray.idle_backends -= count;
 }
 
 void procarray_add_prepared(Xact *xact)

@@ -7,14 +7,33 @@
  */
 #pragma once
 
-#include "models/transam/transam_state.h"
+#include "models/transam/types.h"
 
 enum { MAX_CACHED_SUBXIDS = 64 };
 
-void procarray_init(ProcArray *array, const Instance *instance);
+void procarray_init(Transam *transam);
+
+/* Backends whose transaction has an XID, as MinimumActiveBackends counts them. */
+int transam_open_transactions(const Transam *transam);
+
+/* Connections that never run anything, and have no process. Takes no simulated time. */
+void transam_add_idle_backends(Transam *transam, int count);
+
+/* Joins and leaves the ProcArray. A process may do so many times, as with pgbench -C. */
+void xact_connect(Xact *xact);
+void xact_disconnect(Xact *xact);
+
+/* GetCurrentTransactionIdIfAny */
+Xid xact_current_xid_if_any(const Xact *xact);
+
+/* TransactionIdIsCurrentTransactionId */
+bool xact_owns(const Xact *xact, Xid xid);
+
+/* The position of the first subxid that is not below `xid`. */
+int subxid_position(const Transaction *transaction, Xid xid);
 
 /* Shows a new XID as the backend's own or as one of its subtransactions'. Takes no lock. */
-void procarray_publish(Xact *xact, Xid xid, XidRecord *record);
+void procarray_publish(Xact *xact, Xid xid);
 
 /* ProcArrayEndTransaction, for a transaction that has an XID. */
 void procarray_end_transaction(Xact *xact);
@@ -28,23 +47,3 @@ void procarray_disown_prepared(Xact *xact);
 
 /* ProcArrayRemove of the dummy, which ends its transaction. */
 void procarray_remove_prepared(Xact *xact, Transaction *transaction);
-
-/* Pays for one pass over everybody's entries in one of the arrays. */
-static inline void procarray_scan(Proc *self, const ProcArray *array, ScannedArray *entries)
-{
-    int busy = array->backends + array->prepared;
-    scanned_array_scan(self, entries, busy + array->idle_backends, busy);
-}
-
-/* The xmin of a snapshot taken now. */
-static inline Xid procarray_xmin(const ProcArray *array)
-{
-    return array->oldest_running < array->completed_end ? array->oldest_running
-                                                        : array->completed_end;
-}
-
-/* The least of every XID and xmin. */
-static inline Xid procarray_horizon(const ProcArray *array)
-{
-    return oldest_below(&array->xmins, procarray_xmin(array));
-}

@@ -6,8 +6,12 @@
  * each XID's record says which completion was its own. The answers are the same, and the lengths of
  * the lists are kept to charge for searching them.
  */
+#include "models/transam/snapshot.h"
+
 #include "models/transam/procarray.h"
 #include "models/transam/subtrans.h"
+#include "models/transam/transam_state.h"
+#include "models/transam/xact_status.h"
 
 enum { XIDS_PER_VECTOR = 4 };
 

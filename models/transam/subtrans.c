@@ -1,5 +1,7 @@
 #include "models/transam/subtrans.h"
 
+#include "models/transam/transam_state.h"
+
 void subtrans_extend(Proc *self, Transam *transam, Xid xid)
 {
     if (xid % SUBTRANS_XIDS_PER_PAGE == 0)

@@ -1,7 +1,7 @@
 /* pg_subtrans (subtrans.c): each subtransaction's parent. */
 #pragma once
 
-#include "models/transam/transam_state.h"
+#include "models/transam/types.h"
 
 enum { SUBTRANS_XIDS_PER_PAGE = PAGE_BYTES / 4 };
 

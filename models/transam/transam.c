@@ -1,8 +1,7 @@
-#include "models/transam/multixact_internal.h"
-#include "models/transam/procarray.h"
+#include "models/transam/transam.h"
+
 #include "models/transam/subtrans.h"
-#include "models/transam/twophase.h"
-#include "models/transam/xact_status.h"
+#include "models/transam/transam_state.h"
 
 #include <assert.h>
 
@@ -18,7 +17,7 @@ static void start_xids_at(Transam *transam, Xid first)
 {
     window_init(&transam->xids, sizeof(XidRecord), first);
     transam->procarray.completed_end = transam->procarray.oldest_running = first;
-    xact_status_start_at(&transam->status, first);
+    xact_status_start_at(transam, first);
 }
 
 Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, SyncQueue *sync_queue)
@@ -32,8 +31,8 @@ Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, Syn
     slru_init(&transam->status.slru, SLRU_XACT, instance->settings.transaction_buffers, storage);
     slru_init(&transam->subtrans, SLRU_SUBTRANS, instance->settings.subtransaction_buffers,
               storage);
-    procarray_init(&transam->procarray, instance);
-    multixacts_init(&transam->multixacts, storage);
+    procarray_init(transam);
+    multixacts_init(transam);
     start_xids_at(transam, FIRST_NORMAL_XID);
     wal_set_sibling_counter(wal, count_siblings, transam);
     return transam;
@@ -41,10 +40,8 @@ Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, Syn
 
 void transam_warm(Transam *transam)
 {
-    slru_warm(&transam->status.slru);
-    slru_warm(&transam->subtrans);
-    slru_warm(&transam->multixacts.offsets);
-    slru_warm(&transam->multixacts.members);
+    for (SlruKind kind = 0; kind < SLRU_KIND_COUNT; kind++)
+        slru_warm(transam_slru(transam, kind));
 }
 
 Xid transam_skip_xids(Transam *transam, int64_t count)
@@ -58,11 +55,6 @@ Xid transam_skip_xids(Transam *transam, int64_t count)
     slru_skip_to(&transam->status.slru, xact_status_page(last));
     slru_skip_to(&transam->subtrans, subtrans_page(last));
     return first;
-}
-
-Xid transam_next_xid(const Transam *transam)
-{
-    return (Xid)transam->xids.end;
 }
 
 Slru *transam_slru(Transam *transam, SlruKind kind)
@@ -84,6 +76,10 @@ const SlruCounts *transam_bank_counts(Transam *transam, SlruKind kind, int *bank
     return slru->bank_counts;
 }
 
+/*
+ * CheckPointGuts, for the SLRUs. A commit whose record precedes the redo point must reach pg_xact
+ * first, or recovery would lose it.
+ */
 void transam_checkpoint(Proc *self, Transam *transam)
 {
     const int *begun_before = &transam->committing[transam->checkpoint_parity];

@@ -19,13 +19,13 @@ typedef struct XidRecord {
 } XidRecord;
 
 /* A transaction as others see it. PREPARE hands it from the backend to a dummy PGPROC. */
-typedef struct Transaction {
+struct Transaction {
     Xid xid;
     VECTOR(Xid) subxids; /* ascending; those of aborted subtransactions are gone */
     int cached_subxids;
     bool overflowed;
     Advertised oldest_member; /* OldestMemberMXactId */
-} Transaction;
+};
 
 /* Under ProcArrayLock, except that backends publish their own XIDs and xmins without it. */
 typedef struct ProcArray {
@@ -136,14 +136,27 @@ static inline XidRecord *xid_record(const Transam *transam, Xid xid)
     return window_holds(&transam->xids, xid) ? window_at(&transam->xids, xid) : NULL;
 }
 
-/* An XID with its subtransactions', all of which end together. */
-typedef struct XidTree {
-    Xid xid;
-    const Xid *subxids; /* ascending */
-    int subxid_count;
-} XidTree;
-
 static inline XidTree transaction_tree(const Transaction *transaction)
 {
     return (XidTree){transaction->xid, transaction->subxids.items, transaction->subxids.count};
+}
+
+/* Pays for one pass over everybody's entries in one of the arrays. */
+static inline void procarray_scan(Proc *self, const ProcArray *array, ScannedArray *entries)
+{
+    int busy = array->backends + array->prepared;
+    scanned_array_scan(self, entries, busy + array->idle_backends, busy);
+}
+
+/* The xmin of a snapshot taken now. */
+static inline Xid procarray_xmin(const ProcArray *array)
+{
+    return array->oldest_running < array->completed_end ? array->oldest_running
+                                                        : array->completed_end;
+}
+
+/* The least of every XID and xmin. */
+static inline Xid procarray_horizon(const ProcArray *array)
+{
+    return oldest_below(&array->xmins, procarray_xmin(array));
 }

@@ -1,9 +1,8 @@
 #include "models/transam/twophase.h"
 
-#include "models/transam/multixact_internal.h"
-#include "models/transam/procarray.h"
-#include "models/transam/xact_internal.h"
-#include "models/transam/xact_status.h"
+#include "models/transam/multixact.h"
+#include "models/transam/transam_state.h"
+#include "models/transam/xact.h"
 
 /* A lock's share includes the statistics of its table: tpcb-like's 8 locks make 640 bytes. */
 enum { STATE_BYTES_PER_LOCK = 69 };

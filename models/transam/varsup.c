@@ -2,6 +2,7 @@
 
 #include "models/transam/procarray.h"
 #include "models/transam/subtrans.h"
+#include "models/transam/transam_state.h"
 #include "models/transam/xact_status.h"
 
 Xid varsup_assign_xid(Xact *xact, Xid parent)
@@ -20,10 +21,14 @@ Xid varsup_assign_xid(Xact *xact, Xid parent)
     xact_status_extend(self, transam, xid);
     subtrans_extend(self, transam, xid);
 
-    XidRecord *record = window_add(&transam->xids, self->instance->arena);
-    *record = (XidRecord){.parent = parent};
+    *(XidRecord *)window_add(&transam->xids, self->instance->arena) = (XidRecord){.parent = parent};
     self->instance->stats.xids++;
-    procarray_publish(xact, xid, record);
+    procarray_publish(xact, xid);
     lwlock_release(self, &transam->xid_generation_lock);
     return xid;
+}
+
+Xid transam_next_xid(const Transam *transam)
+{
+    return (Xid)transam->xids.end;
 }

@@ -1,9 +1,9 @@
-#include "models/transam/multixact_internal.h"
-#include "models/transam/procarray.h"
+#include "models/transam/xact.h"
+
+#include "models/transam/multixact.h"
 #include "models/transam/subtrans.h"
+#include "models/transam/transam_state.h"
 #include "models/transam/varsup.h"
-#include "models/transam/xact_internal.h"
-#include "models/transam/xact_status.h"
 
 enum {
 
@@ -86,38 +86,6 @@ Xid xact_current_xid(Xact *xact)
     for (; depth < xact->savepoints.count; depth++)
         xid = savepoints[depth].xid = assign_xid(xact, depth + 1, xid);
     return xid;
-}
-
-Xid xact_current_xid_if_any(const Xact *xact)
-{
-    int depth = xact->savepoints.count;
-    return depth > 0 ? xact->savepoints.items[depth - 1].xid : xact->transaction->xid;
-}
-
-/* The position of the first subxid that is not below `xid`. */
-static int subxid_position(const Transaction *transaction, Xid xid)
-{
-    int low = 0;
-    int high = transaction->subxids.count;
-
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (transaction->subxids.items[middle] < xid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-bool xact_owns(const Xact *xact, Xid xid)
-{
-    const Transaction *transaction = xact->transaction;
-
-    if (xid <= transaction->xid)
-        return xid == transaction->xid && xid != INVALID_XID;
-    int at = subxid_position(transaction, xid);
-    return at < transaction->subxids.count && transaction->subxids.items[at] == xid;
 }
 
 LockResult xact_wait_for(Xact *xact, Xid xid, bool wait)

@@ -1,5 +1,7 @@
 #include "models/transam/xact_status.h"
 
+#include "models/transam/transam_state.h"
+
 enum { XIDS_PER_LSN_GROUP = 32, GROUP_UPDATE_MAX_SUBXIDS = 5 };
 
 /* One visit to one page, to record an outcome. */
@@ -11,10 +13,10 @@ typedef struct StatusUpdate {
     Lsn async_lsn;
 } StatusUpdate;
 
-void xact_status_start_at(XactStatus *status, Xid first)
+void xact_status_start_at(Transam *transam, Xid first)
 {
-    status->first_xid = first;
-    window_init(&status->async_lsns, sizeof(Lsn), first / XIDS_PER_LSN_GROUP);
+    transam->status.first_xid = first;
+    window_init(&transam->status.async_lsns, sizeof(Lsn), first / XIDS_PER_LSN_GROUP);
 }
 
 static void add_lsn_group(Transam *transam)
@@ -143,6 +145,12 @@ bool xid_peek_committed(const Transam *transam, Xid xid)
         return xid != INVALID_XID;
     Xid index = xid - status->first_xid;
     return xid < transam->xids.end && status->committed.items[index / 64] >> index % 64 & 1;
+}
+
+bool xid_peek_running(const Transam *transam, Xid xid)
+{
+    const XidRecord *record = xid_record(transam, xid);
+    return record && !record->completion;
 }
 
 /* TransactionIdGetStatus: returns the newest asynchronous commit of the XID's group. */

@@ -1,7 +1,7 @@
 /* The transaction system with its WAL and locks, and no tables, for tests that call it directly. */
 #pragma once
 
-#include "models/transam/multixact.h"
+#include "models/transam/transam.h"
 #include "tests/support/rig.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
 /*
  * B-tree indexes (nbtree/): descents, scans, insertion with its uniqueness check, and what a full
- * leaf does before it splits. README.md in this folder shows how they are stored.
+ * leaf does before it splits. ../README.md shows how they are stored.
  *
  * Left out: entries of different widths (all have the mean), and the fast root of a tree that has
  * thinned out.
@@ -29,8 +29,6 @@ typedef VECTOR(int64_t) EntryList;
 /* Takes no simulated time. */
 BTree *btree_create(Storage *storage, Table *table, int position);
 void btree_destroy(BTree *tree);
-Fork *btree_fork(const BTree *tree);
-Fork *btree_free_space_fork(const BTree *tree);
 
 /* The host's memory for an index over loaded rows: none unless they must be sorted. */
 size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index);
@@ -74,8 +72,8 @@ bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *
                   bool unchanged);
 
 /*
- * btbulkdelete, which `removes` the entries of doomed line pointers, or else btvacuumcleanup.
- * `delay_point` is called before each page, and returns whether to go on.
+ * btbulkdelete, which `removes` the entries of the line pointers that VACUUM has listed, or else
+ * btvacuumcleanup. `delay_point` is called before each page, and returns whether to go on.
  */
 void btree_vacuum(Accessor *self, BTree *tree, Ring *ring, bool removes,
                   bool (*delay_point)(void *context), void *context);

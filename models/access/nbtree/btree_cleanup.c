@@ -90,8 +90,7 @@ static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block b
             found++;
         }
     }
-    heap_buffer_unlock(&pinned);
-    heap_buffer_release(&pinned);
+    heap_buffer_unlock_release(&pinned);
     return found;
 }
 

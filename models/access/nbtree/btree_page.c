@@ -51,16 +51,6 @@ void btree_destroy(BTree *tree)
     arena_release(tree->arena, tree, sizeof *tree);
 }
 
-Fork *btree_fork(const BTree *tree)
-{
-    return tree->fork;
-}
-
-Fork *btree_free_space_fork(const BTree *tree)
-{
-    return tree->free_space.fork;
-}
-
 int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *upper)
 {
     const LoadedIndex *loaded = &tree->loaded;

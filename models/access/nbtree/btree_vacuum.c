@@ -4,6 +4,7 @@
  * through the index's free space map.
  */
 #include "models/access/nbtree/btree_page.h"
+#include "models/buffer/read_stream.h"
 
 #include <string.h>
 
@@ -13,7 +14,8 @@ enum {
     MAX_LEVELS = 16,
 };
 
-static bool leads_to_doomed(const BTree *tree, const int64_t *entry)
+/* vac_tid_reaped: whether the heap's first pass has listed the entry's line pointer. */
+static bool is_listed_dead(const BTree *tree, const int64_t *entry)
 {
     Tid tid = entry_tid(entry, tree->columns);
     const HeapPage *page = page_map_get(&tree->table->pages, tid_block(tid));
@@ -21,7 +23,7 @@ static bool leads_to_doomed(const BTree *tree, const int64_t *entry)
 }
 
 /* A leaf that has nothing to lose stays a formula. */
-static void remove_doomed_entries(Accessor *self, BTree *tree, IndexBuffer held)
+static void remove_listed_entries(Accessor *self, BTree *tree, IndexBuffer held)
 {
     Key lowest = key_extreme(INT64_MIN);
     Key highest = key_extreme(INT64_MAX);
@@ -30,7 +32,7 @@ static void remove_doomed_entries(Accessor *self, BTree *tree, IndexBuffer held)
 
     btree_leaf_read(tree, held.block, &lowest, &highest, &all);
     for (int at = 0; at < all.count && !found; at += tree->stride)
-        found = leads_to_doomed(tree, all.items + at);
+        found = is_listed_dead(tree, all.items + at);
     int entries = all.count / tree->stride;
     VECTOR_RELEASE(tree->arena, all);
 
@@ -38,7 +40,7 @@ static void remove_doomed_entries(Accessor *self, BTree *tree, IndexBuffer held)
         btree_leaf_expand(tree, held.block);
         const BTreePage *page = btree_page(tree, held.block);
         for (int i = 0; i < page_entry_count(tree, page); i++)
-            if (leads_to_doomed(tree, page_entry(tree, page, i)))
+            if (is_listed_dead(tree, page_entry(tree, page, i)))
                 page_entry(tree, page, i)[tree->columns] |= ENTRY_DEAD;
         btree_remove_dead(self, tree, held, XLOG_BTREE_VACUUM);
     }
@@ -174,10 +176,10 @@ static bool offer_if_recyclable(Accessor *self, BTree *tree, Block block)
 }
 
 /* btvacuumpage. Returns the earlier page to go back to, or 0. */
-static Block vacuum_page(Accessor *self, BTree *tree, Block block, Block scanned, Ring *ring,
-                         bool removes)
+static Block vacuum_page(Accessor *self, BTree *tree, Buffer *buffer, Block scanned, bool removes)
 {
-    IndexBuffer held = {block, buffer_read(&self->buffers, tree->fork, block, ring)};
+    Block block = buffer_block(buffer);
+    IndexBuffer held = {block, buffer};
     buffer_cleanup_lock(&self->buffers, held.buffer);
 
     const BTreePage *page = btree_page(tree, block);
@@ -193,7 +195,7 @@ static Block vacuum_page(Accessor *self, BTree *tree, Block block, Block scanned
     }
 
     if (removes)
-        remove_doomed_entries(self, tree, held);
+        remove_listed_entries(self, tree, held);
     page = btree_page(tree, block);
     /* A split during this pass may have moved entries to a reused page that the pass has left. */
     Block back = page && page->split_in_cycle == tree->vacuum_cycle && page->right < scanned
@@ -206,28 +208,44 @@ static Block vacuum_page(Accessor *self, BTree *tree, Block block, Block scanned
     return back;
 }
 
-/* _bt_vacuum_needs_cleanup */
-static bool needs_cleanup(Accessor *self, BTree *tree)
+typedef struct PageOrder {
+    const Fork *fork;
+    Block next;
+    bool (*delay_point)(void *context);
+    void *context;
+} PageOrder;
+
+/* Pages that splits add meanwhile are scanned too, so no entry can escape. */
+static Block next_block_to_vacuum(void *context)
 {
-    if (self->proc.instance->mechanisms.index_cleanup == INDEX_CLEANUP_ALWAYS)
-        return true;
-    btree_release_buffer(self, btree_get_buffer(self, tree, METAPAGE, LW_SHARED));
-    return tree->unoffered_pages > tree->fork->blocks / DELETED_PAGES_WORTH_A_SCAN;
+    PageOrder *order = context;
+    return order->next < order->fork->blocks && order->delay_point(order->context) ? order->next++
+                                                                                   : NO_BLOCK;
 }
 
 void btree_vacuum(Accessor *self, BTree *tree, Ring *ring, bool removes,
                   bool (*delay_point)(void *context), void *context)
 {
-    if (!removes && !needs_cleanup(self, tree))
-        return;
+    /* _bt_vacuum_needs_cleanup: with nothing to remove, only deleted pages can justify a scan. */
+    if (!removes && self->proc.instance->mechanisms.index_cleanup != INDEX_CLEANUP_ALWAYS) {
+        btree_release_buffer(self, btree_get_buffer(self, tree, METAPAGE, LW_SHARED));
+        if (tree->unoffered_pages <= tree->fork->blocks / DELETED_PAGES_WORTH_A_SCAN)
+            return;
+    }
 
-    /* btvacuumscan. Pages that splits add meanwhile are scanned too, so no entry can escape. */
+    /* btvacuumscan reads the file in order, and goes back only where a split requires it. */
     Block unoffered_before = tree->unoffered_pages;
     tree->vacuum_cycle++;
     tree->unoffered_pages = tree->newly_deleted.count = 0;
-    for (Block block = METAPAGE + 1; block < tree->fork->blocks && delay_point(context); block++)
-        for (Block next = block; next;)
-            next = vacuum_page(self, tree, next, block, ring, removes);
+    PageOrder order = {tree->fork, METAPAGE + 1, delay_point, context};
+    ReadStream *stream =
+        read_stream_begin(&self->buffers, tree->fork, ring, next_block_to_vacuum, &order);
+    for (Buffer *buffer; (buffer = read_stream_next(stream));) {
+        Block scanned = buffer_block(buffer);
+        for (Block back; (back = vacuum_page(self, tree, buffer, scanned, removes));)
+            buffer = buffer_read(&self->buffers, tree->fork, back, ring);
+    }
+    read_stream_end(stream);
 
     /* _bt_pendingfsm_finalize: enough transactions may have come and gone during the scan. */
     bool early = self->proc.instance->mechanisms.btree_early_reuse;

@@ -1,0 +1,67 @@
+#include "models/access/table_files.h"
+
+#include "models/access/nbtree/btree_page.h"
+#include "models/access/page_image.h"
+
+Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
+                             bool with_rows)
+{
+    Arena *arena = storage->instance->arena;
+    BufferPool *pool = storage->pool;
+    bool logged = !definition->unlogged;
+    Table *table = ARENA_NEW(arena, Table);
+
+    table->definition = definition;
+    table->store = (TupleStore){arena, .kept = definition->kept_count};
+    table->relation = relation;
+    table->loaded = loaded_heap_describe(arena, definition, with_rows);
+    table->loaded_header = ARENA_NEW(arena, Tuple);
+    *table->loaded_header = (Tuple){.xmin = FROZEN_XID,
+                                    .bytes = (uint16_t)table->loaded.row_bytes,
+                                    .flags = XMIN_COMMITTED | XMAX_INVALID};
+
+    Block pages = table->loaded.pages;
+    table->pages.loaded_blocks = table->blocks_at_vacuum = pages;
+    table->vacuumed = with_rows;
+    table->stats.live_rows = table->rows_at_vacuum = table->loaded.rows;
+    table->heap = buffer_pool_add_fork(pool, relation, FORK_HEAP, logged, pages);
+    table->heap->image_share = page_image_share(&storage->instance->settings, definition, NULL);
+    table->visibility = buffer_pool_add_fork(pool, relation, FORK_VISIBILITY, logged,
+                                             divide_up(pages, HEAP_BLOCKS_PER_VISIBILITY_PAGE));
+    free_space_init(&table->free_space, pool, table->heap, &table->loaded);
+    for (int i = 0; i < definition->indexes.count; i++)
+        table->indexes[i] = btree_create(storage, table, i);
+    return table;
+}
+
+void table_destroy(Table *table)
+{
+    Arena *arena = table->store.arena;
+    const PageMap *pages = &table->pages;
+
+    Block end = pages->loaded_blocks + pages->added.count;
+    for (Block block = pages->loaded ? 0 : pages->loaded_blocks; block < end; block++)
+        if (page_map_get(pages, block))
+            page_destroy(&table->store, page_map_get(pages, block));
+    page_map_release(&table->pages, arena);
+    VECTOR_RELEASE(arena, table->stats.pending);
+    tuple_store_release(&table->store);
+    for (int i = 0; i < table->definition->indexes.count; i++)
+        btree_destroy(table->indexes[i]);
+    free_space_destroy(&table->free_space, arena);
+    arena_release(arena, table->loaded_header, sizeof(Tuple));
+    arena_release(arena, table, sizeof *table);
+}
+
+int table_list_forks(const Table *table, Fork **forks)
+{
+    int count = 0;
+    forks[count++] = table->heap;
+    forks[count++] = table->free_space.fork;
+    forks[count++] = table->visibility;
+    for (int i = 0; i < table->definition->indexes.count; i++) {
+        forks[count++] = table->indexes[i]->fork;
+        forks[count++] = table->indexes[i]->free_space.fork;
+    }
+    return count;
+}

@@ -1,0 +1,14 @@
+/* Creating and destroying a table together with its maps and indexes (heap.c, storage.c). */
+#pragma once
+
+#include "models/access/table.h"
+
+/* Takes no simulated time. */
+Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
+                             bool with_rows);
+
+/* Frees the host's memory. Its forks must have been dropped. */
+void table_destroy(Table *table);
+
+/* Returns how many there are. */
+int table_list_forks(const Table *table, Fork **forks);

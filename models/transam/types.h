@@ -1,0 +1,36 @@
+/* The types that the modules of this folder have in their interfaces. */
+#pragma once
+
+#include "models/locks/lock_manager.h"
+#include "models/wal/wal.h"
+
+enum { INVALID_XID = 0, FROZEN_XID = 2 /* the xmin of loaded rows */ };
+
+/* What the whole server shares: the XID counter, the ProcArray and the SLRUs. */
+typedef struct Transam Transam;
+
+/* One process's side of it. */
+typedef struct Xact Xact;
+
+typedef struct Transaction Transaction;
+
+/* An XID with its subtransactions', all of which end together. */
+typedef struct XidTree {
+    Xid xid;
+    const Xid *subxids; /* ascending */
+    int subxid_count;
+} XidTree;
+
+typedef uint32_t MultiXactId;
+
+typedef struct MultiXactMember {
+    Xid xid;
+    uint8_t mode;    /* a RowLockMode */
+    bool is_updater; /* it updated or deleted the row, and did not only lock it */
+} MultiXactMember;
+
+/* They belong to the Xact, and last until its next call of a function of multixact.h. */
+typedef struct MultiXactMembers {
+    const MultiXactMember *items;
+    int count;
+} MultiXactMembers;
