@@ -71,7 +71,7 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
     X(buffer_io_wait, "buffer_io_wait", "lwlock|condition_variable", 0, 0, \
       "how a backend waits for another's read or write") \
     X(bulk_read_ring, "bulk_read_ring", "fixed|io_sized", 0, 0, \
-      "a sequential scan's ring is 256 kB, or has room for the reads in flight too") \
+      "a sequential scan's ring is 256 kB, or larger by io_combine_limit times effective_io_concurrency") \
     X(bgreclaimer, "bgreclaimer", OFF_ON, 0, 0, \
       "a process keeps the free list filled (proposed in 2014, never committed)") \
     X(extension, "extension", "single|waiters|batch", 0, 0, \
@@ -105,7 +105,7 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
     X(group_xact_update, "group_xact_update", OFF_ON, 0, 0, \
       "one leader sets the pg_xact status of all who wait for its lock") \
     X(unhinted_check, "unhinted_check", "procarray|snapshot", 0, 0, \
-      "what is asked first about an XID without a hint bit") \
+      "whether the ProcArray or the snapshot is asked first if an XID without a hint bit is running") \
     X(prepared_state, "prepared_state", "file|wal", 0, 0, \
       "where a prepared transaction's state is kept") \
     X(fast_path, "fast_path", "fixed|scaled", 0, 0, \
@@ -121,13 +121,13 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
     X(slru_eviction_fsync, "slru_eviction_fsync", OFF_ON, 0, 0, \
       "evicting a dirty SLRU page also syncs its file") \
     X(transaction_pages, "slru_pages.transaction", NULL, 4, 131072, \
-      "pg_xact's buffers, over the setting") \
+      "pg_xact's buffers; overrides the setting") \
     X(subtransaction_pages, "slru_pages.subtransaction", NULL, 4, 131072, \
-      "pg_subtrans's buffers, over the setting") \
+      "pg_subtrans's buffers; overrides the setting") \
     X(multixact_offset_pages, "slru_pages.multixact_offset", NULL, 4, 131072, \
-      "multixact offset buffers, over the setting") \
+      "multixact offset buffers; overrides the setting") \
     X(multixact_member_pages, "slru_pages.multixact_member", NULL, 4, 131072, \
-      "multixact member buffers, over the setting") \
+      "multixact member buffers; overrides the setting") \
     X(multixact_gap_wait, "multixact_gap_wait", "sleep|condition_variable", 0, 0, \
       "how a reader waits for the next multixact's offset to be stored") \
     X(update_refetch, "update_refetch", OFF_ON, 0, 0, \
@@ -151,7 +151,7 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
     X(index_bypass, "index_bypass", OFF_ON, 0, 0, \
       "VACUUM leaves the indexes alone if under 2% of the table's pages have dead items") \
     X(wait_names, "wait_names", "10|13|17", 0, 0, \
-      "whose names the wait events have")
+      "the release whose names the wait events have")
 /* clang-format on */
 
 enum { POSTGRES_MAX_USAGE_COUNT = 5 };

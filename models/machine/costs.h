@@ -37,17 +37,17 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(sleeper_credit,     UNIT_TIME,   0, 1e8,       "the most CPU time by which a woken process may be behind its queue: half of sched_latency before Linux 6.6, and little since") \
     X(context_switch,     UNIT_TIME,   100, 2e4,     "switching a CPU to another process") \
     X(cache_refill,       UNIT_TIME,   0, 2e5,       "refilling the private caches for a process that has lost all of them") \
-    X(refill_work,        UNIT_TIME,   1e3, 1e6,     "the work in which a process goes through its footprint, and pays for refilling it") \
+    X(refill_work,        UNIT_TIME,   1e3, 1e6,     "the CPU time in which a process touches all of process_footprint, and so pays all of cache_refill") \
     X(cache_processes,    UNIT_NUMBER, 1, 100,       "after this many others' footprints have come into its core, a process has lost half of its cache") \
-    X(process_footprint,  UNIT_BYTES,  1e4, 1e8,     "the memory of its own that a process goes through in a turn of refill_work or more") \
+    X(process_footprint,  UNIT_BYTES,  1e4, 1e8,     "the private memory that a process touches while it runs") \
     X(memory_refill,      UNIT_TIME,   0, 5e5,       "on top of cache_refill, for a process whose footprint has left the last-level cache too") \
     X(wakeup_call,        UNIT_TIME,   100, 2e4,     "what the waker pays to wake a process") \
     X(wakeup_lines,       UNIT_NUMBER, 0, 200,       "cache lines of the kernel that change hands when one core wakes a process of another: its queue, its task, its socket") \
     X(wakeup_interrupt,   UNIT_TIME,   0, 1e5,       "what the waker also pays to interrupt another CPU, which is dear in a virtual machine") \
     X(wakeup_latency,     UNIT_TIME,   100, 2e5,     "until a process that was woken on an idle CPU runs") \
     X(deep_idle_after,    UNIT_TIME,   0, 1e9,       "a core that has been idle this long is as likely as not in a deep state, with empty private caches; 0 for never") \
-    X(deep_wakeup,        UNIT_TIME,   0, 5e5,       "on top of wakeup_latency, leaving that state") \
-    X(latch_signal,       UNIT_TIME,   0, 5e4,       "on top of that, receiving the signal by which a latch wakes its owner") \
+    X(deep_wakeup,        UNIT_TIME,   0, 5e5,       "added to wakeup_latency when the core must leave a deep idle state") \
+    X(latch_signal,       UNIT_TIME,   0, 5e4,       "added to a wake-up by a latch: its owner receives a signal") \
     X(semaphore_sleep,    UNIT_TIME,   0, 5e4,       "what a sleep on a semaphore adds: both sides find the futex by its page of shared memory") \
     X(sleep_call,         UNIT_TIME,   100, 2e4,     "going to sleep on a semaphore, latch or socket") \
     X(system_call,        UNIT_TIME,   30, 5e3,      "a trivial system call") \
@@ -114,21 +114,21 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(client_meta_command, UNIT_TIME,  10, 1e4,      "pgbench's work for one backslash command") \
     X(client_poll,        UNIT_TIME,   0, 1e3,       "pgbench's poll, for each client of the thread") \
     X(message,            UNIT_TIME,   200, 1e5,     "a backend's work for any command, BEGIN included") \
-    X(extended_protocol,  UNIT_TIME,   0, 5e4,       "what Bind, Describe and Sync add to that") \
+    X(extended_protocol,  UNIT_TIME,   0, 5e4,       "what Bind, Describe and Sync add to `message`") \
     X(transaction,        UNIT_TIME,   100, 1e5,     "starting and ending a transaction or subtransaction") \
     X(parse,              UNIT_TIME,   200, 2e5,     "parsing and analysing a query on a table") \
     X(plan,               UNIT_TIME,   200, 5e5,     "planning a query on a table") \
-    X(plan_range,         UNIT_TIME,   0, 5e5,       "what a range adds to that: its bounds are looked up in the statistics, and more paths compete") \
+    X(plan_range,         UNIT_TIME,   0, 5e5,       "what a range condition adds to `plan`") \
     X(plan_modify,        UNIT_TIME,   0, 5e5,       "what an UPDATE or DELETE adds to parsing and planning its scan") \
     X(plan_trivial,       UNIT_TIME,   100, 1e5,     "planning a statement that scans no table") \
     X(table_first_use,    UNIT_TIME,   5e3, 5e6,     "filling a backend's catalogue caches for one table") \
     X(executor_start,     UNIT_TIME,   200, 1e5,     "setting up and shutting down the executor") \
     X(scan_start,         UNIT_TIME,   100, 1e5,     "opening and closing a table and its scan") \
     X(modify_start,       UNIT_TIME,   100, 1e5,     "the same for the target of an INSERT, UPDATE or DELETE, or for row locks") \
-    X(update_start,       UNIT_TIME,   0, 1e5,       "what an UPDATE or DELETE adds to that: its projection, and finding which indexed columns change") \
+    X(update_start,       UNIT_TIME,   0, 1e5,       "what an UPDATE or DELETE adds to `modify_start`: its projection, and finding which indexed columns change") \
     X(utility,            UNIT_TIME,   1e4, 1e7,     "the catalogue work of CREATE, DROP, TRUNCATE or VACUUM, for each relation") \
     X(row_scan,           UNIT_TIME,   2, 1e3,       "passing one row through a scan and its filter or aggregate") \
-    X(index_fetch,        UNIT_TIME,   0, 2e3,       "on top of that in an index scan, going from an entry to its row") \
+    X(index_fetch,        UNIT_TIME,   0, 2e3,       "what an index scan adds to `row_scan`, to go from an entry to its row") \
     X(row_send,           UNIT_TIME,   10, 1e4,      "sending one row to the client") \
     X(row_sort,           UNIT_TIME,   5, 1e4,       "sorting one row") \
     X(row_form,           UNIT_TIME,   20, 2e4,      "computing a new row") \

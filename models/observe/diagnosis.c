@@ -22,21 +22,23 @@ typedef struct Inquiry {
     bool cpu_use_given;
 } Inquiry;
 
-/* Advice is given once. */
-static void add_sentence(Outcome *outcome, const char *sentence)
+/* Adds a sentence, if there is one. Advice is given once. */
+static void say(const Inquiry *inquiry, const char *sentence)
 {
-    for (int i = 0; i < outcome->diagnosis.count; i++)
+    Outcome *outcome = inquiry->outcome;
+
+    for (int i = 0; sentence && i < outcome->diagnosis.count; i++)
         if (strcmp(outcome->diagnosis.items[i], sentence) == 0)
             return;
-    VECTOR_ADD(outcome->arena, outcome->diagnosis) = sentence;
+    if (sentence)
+        VECTOR_ADD(outcome->arena, outcome->diagnosis) = sentence;
 }
 
-#define SAY(inquiry, ...) \
-    add_sentence((inquiry)->outcome, arena_printf((inquiry)->outcome->arena, __VA_ARGS__))
+#define SAY(inquiry, ...) say(inquiry, PHRASE(inquiry, __VA_ARGS__))
 
 static double metric(const Inquiry *inquiry, const char *name)
 {
-    return metrics_value(&inquiry->outcome->metrics, "%s", name);
+    return run_metric(inquiry->evidence, name);
 }
 
 static double group_metric(const Inquiry *inquiry, const Group *group, const char *name)
@@ -58,8 +60,7 @@ static const Group *busiest_group(const Inquiry *inquiry)
 
 static RankedCause next_cause(const Inquiry *inquiry)
 {
-    return cause_ranked(inquiry->evidence, inquiry->outcome, &inquiry->outcome->metrics,
-                        inquiry->causes_given);
+    return cause_ranked(inquiry->evidence, &inquiry->outcome->metrics, inquiry->causes_given);
 }
 
 /* ---- CPU time that no wait event shows ---- */
@@ -109,10 +110,10 @@ static void give_with_cpu_use(Inquiry *inquiry, const char *finding, const char 
     if (share >= WORTH_SAYING) {
         SAY(inquiry, "%s%s%.0f%% of the CPU time goes on %s, which no wait event shows.", finding,
             *finding ? " " : "", 100 * fmin(share, 1), use.what);
-        SAY(inquiry, "%s", use.advice);
+        say(inquiry, use.advice);
     } else if (*finding) {
-        SAY(inquiry, "%s", finding);
-        SAY(inquiry, "%s", advice);
+        say(inquiry, finding);
+        say(inquiry, advice);
     }
 }
 
@@ -138,7 +139,6 @@ static bool blame_rate(Inquiry *inquiry)
 
 static bool blame_cpus(Inquiry *inquiry, double least_load)
 {
-    Arena *arena = inquiry->outcome->arena;
     double busy = metric(inquiry, "cpu_busy");
     int threads = inquiry->scenario->machine.threads;
     const char *less_work = inquiry->group->connect ? "keeping connections open"
@@ -149,13 +149,12 @@ static bool blame_cpus(Inquiry *inquiry, double least_load)
         return false;
     give_with_cpu_use(
         inquiry,
-        arena_printf(
-            arena,
-            "Throughput is limited by the server's CPUs: its %d hardware threads are %.0f%% "
-            "busy, at %.0f us a transaction.",
-            threads, 100 * busy, 1e6 * busy * threads / metric(inquiry, "tps")),
-        arena_printf(arena, "More clients will add little. More cores would raise it, as would %s.",
-                     less_work));
+        PHRASE(inquiry,
+               "Throughput is limited by the server's CPUs: its %d hardware threads are %.0f%% "
+               "busy, at %.0f us a transaction.",
+               threads, 100 * busy, 1e6 * busy * threads / metric(inquiry, "tps")),
+        PHRASE(inquiry, "More clients will add little. More cores would raise it, as would %s.",
+               less_work));
     return true;
 }
 
@@ -172,10 +171,10 @@ static bool blame_pinning(Inquiry *inquiry)
     if (!group->pin || load < SATURATED)
         return false;
     give_with_cpu_use(inquiry,
-                      arena_printf(inquiry->outcome->arena,
-                                   "Throughput is limited by pinning: pgbench and its backends "
-                                   "have %d of the %d hardware threads, and keep them %.0f%% busy.",
-                                   group->threads, scenario->machine.threads, 100 * fmin(load, 1)),
+                      PHRASE(inquiry,
+                             "Throughput is limited by pinning: pgbench and its backends "
+                             "have %d of the %d hardware threads, and keep them %.0f%% busy.",
+                             group->threads, scenario->machine.threads, 100 * fmin(load, 1)),
                       "More clients would raise it only with more threads (-j).");
     return true;
 }
@@ -214,16 +213,14 @@ static bool blame_threads(Inquiry *inquiry, double least_load)
 static void give_cause(Inquiry *inquiry, bool as_verdict)
 {
     const Evidence *evidence = inquiry->evidence;
-    Outcome *outcome = inquiry->outcome;
     RankedCause ranked = next_cause(inquiry);
 
     SAY(inquiry,
         as_verdict
             ? "Throughput is limited by %s, for which backends wait %.0f%% of their active time.%s"
             : "Backends also wait for %s, %.0f%% of their active time.%s",
-        cause_subject(evidence, outcome, ranked), 100 * ranked.share,
-        cause_details(evidence, outcome, ranked));
-    SAY(inquiry, "%s", cause_advice(evidence, outcome, ranked));
+        cause_subject(evidence, ranked), 100 * ranked.share, cause_details(evidence, ranked));
+    say(inquiry, cause_advice(evidence, ranked));
     inquiry->causes_given++;
 }
 
@@ -261,7 +258,7 @@ static double clients_outside(const Inquiry *inquiry)
     double seconds = 0;
 
     for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++)
-        if (!group_is_bystander(inquiry->outcome, group))
+        if (!group_is_bystander(inquiry->evidence, group))
             seconds += group_metric(inquiry, group, "transactions") / 1000 *
                        (group_metric(inquiry, group, "latency_avg_ms") -
                         group_metric(inquiry, group, "lag_avg_ms"));
@@ -272,7 +269,7 @@ static double clients_outside(const Inquiry *inquiry)
 static bool blame_saturated_cause(Inquiry *inquiry)
 {
     RankedCause top = next_cause(inquiry);
-    if (top.share < WORTH_SAYING || !cause_is_saturated(inquiry->evidence, inquiry->outcome, top))
+    if (top.share < WORTH_SAYING || !cause_is_saturated(inquiry->evidence, top))
         return false;
     give_cause(inquiry, true);
     return true;
@@ -291,12 +288,12 @@ static void blame_latency(Inquiry *inquiry)
         give_cause(inquiry, true);
     } else if (working >= outside) {
         give_with_cpu_use(inquiry,
-                          arena_printf(inquiry->outcome->arena,
-                                       "Throughput is limited by each backend's own work: clients "
-                                       "spend %.0f%% of their time "
-                                       "on it, while the server's CPUs are %.0f%% busy.",
-                                       100 * working / (active + outside),
-                                       100 * metric(inquiry, "cpu_busy")),
+                          PHRASE(inquiry,
+                                 "Throughput is limited by each backend's own work: clients "
+                                 "spend %.0f%% of their time "
+                                 "on it, while the server's CPUs are %.0f%% busy.",
+                                 100 * working / (active + outside),
+                                 100 * metric(inquiry, "cpu_busy")),
                           "More clients would raise it, as would less work for each transaction.");
     } else if (!blame_threads(inquiry, QUEUEING) && !blame_cpus(inquiry, QUEUEING)) {
         SAY(inquiry,
@@ -320,7 +317,7 @@ static void tell_of_bystander(Inquiry *inquiry)
 
     for (int i = 0; i < inquiry->scenario->groups.count; i++) {
         const double *seen = inquiry->evidence->profile->by_group[i];
-        if (!group_is_bystander(inquiry->outcome, &groups[i]))
+        if (!group_is_bystander(inquiry->evidence, &groups[i]))
             continue;
         for (WaitEvent event = 0; event <= NOT_WAITING; event++) {
             if (seen[event] > most) {
@@ -335,7 +332,7 @@ static void tell_of_bystander(Inquiry *inquiry)
             "These shares leave out groups with under 1%% of the transactions, such as %s, whose "
             "backends are mostly %s%s.",
             largest->name, doing == NOT_WAITING ? "on a CPU" : "in ",
-            doing == NOT_WAITING ? "" : wait_event_name(doing, &inquiry->scenario->mechanisms));
+            doing == NOT_WAITING ? "" : event_name(inquiry->evidence, doing));
 }
 
 static void tell_of_failures(Inquiry *inquiry)
@@ -362,7 +359,7 @@ static void tell_of_replay(Inquiry *inquiry)
             continue;
         SAY(inquiry, "Meanwhile replay spends %.0f%% of its time %s.",
             100 * fmin(dropping / seconds, 1), DROP_WORK);
-        SAY(inquiry, "%s", DROP_ADVICE);
+        say(inquiry, DROP_ADVICE);
     }
 }
 
@@ -378,8 +375,9 @@ static void tell_of_short_span(Inquiry *inquiry)
             inquiry->group->name, 100 * share);
 }
 
-void diagnose(const Evidence *evidence, Outcome *outcome)
+void diagnose(const Evidence *evidence)
 {
+    Outcome *outcome = evidence->outcome;
     Inquiry inquiry = {evidence, evidence->scenario, .outcome = outcome};
 
     inquiry.group = busiest_group(&inquiry);
@@ -390,15 +388,13 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
         return;
     }
 
-    inquiry.activity = activity_that_counts(evidence, outcome, &outcome->metrics);
+    inquiry.activity = activity_that_counts(evidence, &outcome->metrics);
 
     const char *slump_advice = NULL;
-    const char *slump = describe_slump(evidence, outcome, &slump_advice);
-    if (slump)
-        add_sentence(outcome, slump);
-    if (slump_advice)
-        add_sentence(outcome, slump_advice);
+    say(&inquiry, describe_slump(evidence, &slump_advice));
+    say(&inquiry, slump_advice);
 
+    /* The first rule that fits gives the verdict. */
     if (metric(&inquiry, "transactions") == 0)
         SAY(&inquiry, "No transaction was completed.");
     else if (!blame_rate(&inquiry) && !blame_convoy(&inquiry) && !blame_cpus(&inquiry, SATURATED) &&
@@ -417,7 +413,7 @@ void diagnose(const Evidence *evidence, Outcome *outcome)
 
     const char *burst = describe_image_burst(outcome);
     if (burst) {
-        add_sentence(outcome, burst);
+        say(&inquiry, burst);
         SAY(&inquiry, "checkpoint_timeout and max_wal_size decide how often that happens.");
     }
 }

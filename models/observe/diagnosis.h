@@ -7,5 +7,5 @@
 
 #include "models/observe/evidence.h"
 
-/* Fills outcome->diagnosis. The outcome has all its metrics, and its timeline. */
-void diagnose(const Evidence *evidence, Outcome *outcome);
+/* Fills the diagnosis of the evidence's outcome. */
+void diagnose(const Evidence *evidence);

@@ -6,58 +6,50 @@
 static const double SATURATED = 0.85; /* of the device's time */
 static const double NOTABLE = 0.1;
 
-static double metric(const Outcome *outcome, const char *name)
+/* The share of the run that the device spends on transfers for writes, and for reads. */
+static double write_load(const Evidence *evidence)
 {
-    return metrics_value(&outcome->metrics, "%s", name);
+    double rate = evidence->scenario->machine.costs.device_write_rate;
+    double seconds = rate > 0 ? run_metric(evidence, "device_write_bytes") / rate : 0;
+    return seconds / run_metric(evidence, "simulated_seconds");
 }
 
-/* The share of the run that it takes to move the bytes of that metric. */
-static double transfer_load(const Outcome *outcome, const char *bytes, double rate)
+static double read_load(const Evidence *evidence)
 {
-    return rate > 0 ? metric(outcome, bytes) / rate / metric(outcome, "simulated_seconds") : 0;
+    double rate = evidence->scenario->machine.costs.device_read_rate;
+    double seconds = rate > 0 ? run_metric(evidence, "device_read_bytes") / rate : 0;
+    return seconds / run_metric(evidence, "simulated_seconds");
 }
 
-static double write_load(const Evidence *evidence, const Outcome *outcome)
+bool device_is_saturated(const Evidence *evidence)
 {
-    return transfer_load(outcome, "device_write_bytes",
-                         evidence->scenario->machine.costs.device_write_rate);
-}
-
-static double read_load(const Evidence *evidence, const Outcome *outcome)
-{
-    return transfer_load(outcome, "device_read_bytes",
-                         evidence->scenario->machine.costs.device_read_rate);
-}
-
-bool device_is_saturated(const Evidence *evidence, const Outcome *outcome)
-{
-    return fmax(write_load(evidence, outcome), read_load(evidence, outcome)) >= SATURATED;
+    return fmax(write_load(evidence), read_load(evidence)) >= SATURATED;
 }
 
 /* An insertion waits for a write of WAL only when it finds the buffers full. */
-static bool wal_buffers_fill(const Evidence *evidence, const Outcome *outcome, WaitEvent event)
+static bool wal_buffers_fill(const Evidence *evidence, WaitEvent event)
 {
-    double inserting =
-        metrics_value(&outcome->metrics, "wait.%s",
-                      wait_event_name(WAIT_WAL_INSERT, &evidence->scenario->mechanisms));
+    double inserting = metrics_value(&evidence->outcome->metrics, "wait.%s",
+                                     event_name(evidence, WAIT_WAL_INSERT));
 
-    return metric(outcome, "wal_buffers_full") > NOTABLE * metric(outcome, "wal_write") ||
+    return run_metric(evidence, "wal_buffers_full") > NOTABLE * run_metric(evidence, "wal_write") ||
            inserting * wait_profile_part(evidence->profile, WAIT_WAL_INSERT, event) > NOTABLE;
 }
 
-const char *remedy_for_flushes(const Evidence *evidence, const Outcome *outcome, WaitEvent event)
+const char *remedy_for_flushes(const Evidence *evidence, WaitEvent event)
 {
     const Scenario *scenario = evidence->scenario;
-    double transferring = write_load(evidence, outcome);
-    double flushing = metric(outcome, "wal_sync") * scenario->machine.costs.device_flush / SECOND /
-                      metric(outcome, "simulated_seconds");
+    double transferring = write_load(evidence);
+    double flushing = run_metric(evidence, "wal_sync") * scenario->machine.costs.device_flush /
+                      SECOND / run_metric(evidence, "simulated_seconds");
     bool commits_wait = strcmp(scenario->settings.synchronous_commit, "off") != 0;
     /* Writing a page flushes its WAL first. */
-    bool evictions_wait = metric(outcome, "buffers_backend") > metric(outcome, "transactions");
-    const char *setting = wal_buffers_fill(evidence, outcome, event) ? "larger wal_buffers"
-                          : commits_wait                             ? "synchronous_commit = off"
-                          : evictions_wait                           ? "more shared_buffers"
-                                                                     : "less WAL";
+    bool evictions_wait =
+        run_metric(evidence, "buffers_backend") > run_metric(evidence, "transactions");
+    const char *setting = wal_buffers_fill(evidence, event) ? "larger wal_buffers"
+                          : commits_wait                    ? "synchronous_commit = off"
+                          : evictions_wait                  ? "more shared_buffers"
+                                                            : "less WAL";
 
     if (event == WAIT_COMMIT_DELAY)
         return "A shorter commit_delay would help.";
@@ -65,26 +57,25 @@ const char *remedy_for_flushes(const Evidence *evidence, const Outcome *outcome,
         return "A device that writes faster (the machine's device_write_rate) would help, as "
                "would less WAL: full_page_writes, wal_compression and max_wal_size bear on that.";
     if (event != WAIT_WAL_SYNC)
-        return arena_printf(outcome->arena,
-                            "The time goes on the calls that write WAL, so %s would help.",
-                            setting);
-    return arena_printf(outcome->arena, "A device that %s would help, as would %s.",
-                        transferring > flushing ? "writes faster (the machine's device_write_rate)"
-                                                : "flushes faster (the machine's device_flush)",
-                        setting);
+        return PHRASE(evidence, "The time goes on the calls that write WAL, so %s would help.",
+                      setting);
+    return PHRASE(evidence, "A device that %s would help, as would %s.",
+                  transferring > flushing ? "writes faster (the machine's device_write_rate)"
+                                          : "flushes faster (the machine's device_flush)",
+                  setting);
 }
 
-const char *remedy_for_reads(const Evidence *evidence, const Outcome *outcome, WaitEvent event)
+const char *remedy_for_reads(const Evidence *evidence, WaitEvent event)
 {
     const Costs *costs = &evidence->scenario->machine.costs;
-    double device_pages = metric(outcome, "device_read_bytes") / PAGE_BYTES;
-    double misses = metric(outcome, "heap_blks_read") + metric(outcome, "idx_blks_read");
+    double device_pages = run_metric(evidence, "device_read_bytes") / PAGE_BYTES;
+    double misses = run_metric(evidence, "heap_blks_read") + run_metric(evidence, "idx_blks_read");
     (void)event;
 
-    if (read_load(evidence, outcome) >= SATURATED)
+    if (read_load(evidence) >= SATURATED)
         return "A device that reads faster (the machine's device_read_rate) would help, as "
                "would enough memory or shared_buffers to hold the pages.";
-    if (write_load(evidence, outcome) >= SATURATED && device_pages > 0)
+    if (write_load(evidence) >= SATURATED && device_pages > 0)
         return "Reads queue behind writes, so a device that writes faster (the machine's "
                "device_write_rate) would help, as would enough memory to hold the pages.";
     if (device_pages * costs->device_read_latency > misses * costs->page_read_cached)
@@ -93,9 +84,9 @@ const char *remedy_for_reads(const Evidence *evidence, const Outcome *outcome, W
     return "More shared_buffers would help, as the time goes on copying from the kernel's cache.";
 }
 
-const char *remedy_for_writes(const Evidence *evidence, const Outcome *outcome, WaitEvent event)
+const char *remedy_for_writes(const Evidence *evidence, WaitEvent event)
 {
-    if (write_load(evidence, outcome) >= SATURATED / 2)
+    if (write_load(evidence) >= SATURATED / 2)
         return "A device that writes faster (the machine's device_write_rate) would help. "
                "dirty_ratio decides how long a burst the kernel can absorb.";
     if (event == WAIT_DATA_FILE_EXTEND)
@@ -103,9 +94,9 @@ const char *remedy_for_writes(const Evidence *evidence, const Outcome *outcome, 
     return "More shared_buffers would help, and bgwriter_lru_maxpages bears on who writes.";
 }
 
-const char *remedy_for_extension(const Evidence *evidence, const Outcome *outcome, WaitEvent event)
+const char *remedy_for_extension(const Evidence *evidence, WaitEvent event)
 {
-    (void)outcome, (void)event;
+    (void)event;
     return evidence->scenario->mechanisms.extension == EXTENSION_BATCH
                ? "Loading several tables at once would help, as would COPY, which extends by more."
                : "Extension in batches (release 16, or the switch `extension`) would help, as "

@@ -74,8 +74,9 @@ static const char *coincidence(const Outcome *outcome, int worst, int usual)
     return "";
 }
 
-const char *describe_slump(const Evidence *evidence, const Outcome *outcome, const char **advice)
+const char *describe_slump(const Evidence *evidence, const char **advice)
 {
+    const Outcome *outcome = evidence->outcome;
     if (outcome->timeline.count < 2)
         return NULL;
 
@@ -99,22 +100,19 @@ const char *describe_slump(const Evidence *evidence, const Outcome *outcome, con
         SHORTEST_SLUMP_SECONDS)
         return NULL;
 
-    RankedCause ranked =
-        cause_ranked(evidence, outcome, &outcome->timeline.items[worst].metrics, 0);
+    RankedCause ranked = cause_ranked(evidence, &outcome->timeline.items[worst].metrics, 0);
     if (ranked.share >= WORTH_SAYING)
-        *advice = cause_advice(evidence, outcome, ranked);
+        *advice = cause_advice(evidence, ranked);
     const char *waits =
         ranked.share < WORTH_SAYING
             ? ""
-            : arena_printf(outcome->arena,
-                           ", with %.0f%% of backends' active time spent waiting for %s",
-                           100 * ranked.share, cause_subject(evidence, outcome, ranked));
-    return arena_printf(
-        outcome->arena,
-        "From %g s to %g s throughput falls from about %.0f tps to as low as %.0f%s.%s",
-        outcome->timeline.items[first].start_seconds, outcome->timeline.items[last].end_seconds,
-        stretch_metric(outcome, usual, "tps"), stretch_metric(outcome, worst, "tps"), waits,
-        coincidence(outcome, worst, usual));
+            : PHRASE(evidence, ", with %.0f%% of backends' active time spent waiting for %s",
+                     100 * ranked.share, cause_subject(evidence, ranked));
+    return PHRASE(evidence,
+                  "From %g s to %g s throughput falls from about %.0f tps to as low as %.0f%s.%s",
+                  outcome->timeline.items[first].start_seconds,
+                  outcome->timeline.items[last].end_seconds, stretch_metric(outcome, usual, "tps"),
+                  stretch_metric(outcome, worst, "tps"), waits, coincidence(outcome, worst, usual));
 }
 
 const char *describe_image_burst(const Outcome *outcome)

@@ -15,7 +15,7 @@ int usual_stretch(const Outcome *outcome);
 bool has_slumped(const Outcome *outcome, int stretch, int usual);
 
 /* The deepest fall in throughput. Sets `advice` if one cause of waiting stands out there. */
-const char *describe_slump(const Evidence *evidence, const Outcome *outcome, const char **advice);
+const char *describe_slump(const Evidence *evidence, const char **advice);
 
 /* The first checkpoint that brings many more full-page images. */
 const char *describe_image_burst(const Outcome *outcome);

@@ -17,7 +17,7 @@ static const double ALWAYS_QUEUED = 0.8;
 /* Active backends, above which the waiters for a row get in its holder's way. */
 static const double HERD = 8;
 
-typedef const char *Details(const Evidence *evidence, const Outcome *outcome, const Cause *cause);
+typedef const char *Details(const Evidence *evidence, const Cause *cause);
 
 struct Cause {
     const char *subject;
@@ -29,19 +29,14 @@ struct Cause {
     Remedy *remedy;   /* in place of `advice`, where that depends on the run */
 };
 
-static double metric(const Outcome *outcome, const char *name)
+static double per_second(const Evidence *evidence, const char *name)
 {
-    return metrics_value(&outcome->metrics, "%s", name);
+    return run_metric(evidence, name) / run_metric(evidence, "simulated_seconds");
 }
 
-static double per_second(const Outcome *outcome, const char *name)
+static double per_transaction(const Evidence *evidence, double count)
 {
-    return metric(outcome, name) / metric(outcome, "simulated_seconds");
-}
-
-static double per_transaction(const Outcome *outcome, double count)
-{
-    return count / fmax(metric(outcome, "transactions"), 1);
+    return count / fmax(run_metric(evidence, "transactions"), 1);
 }
 
 /* ---- Details ---- */
@@ -71,37 +66,36 @@ static const char *key_column(const Catalog *catalog, uint32_t relation)
     return NULL;
 }
 
-static const char *about_row(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+static const char *about_row(const Evidence *evidence, const Cause *cause)
 {
-    Leader table = tally_leader(&evidence->profile->blame[cause->lock].table, 0);
-    Leader row = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
-    double pages = metric(outcome, "heap_blks_hit") + metric(outcome, "heap_blks_read");
+    const Blame *blame = &evidence->profile->blame[cause->lock];
+    Leader table = tally_leader(&blame->table, 0);
+    Leader row = tally_leader(&blame->object, 0);
+    double pages = run_metric(evidence, "heap_blks_hit") + run_metric(evidence, "heap_blks_read");
 
     if (!table.key.whole)
         return "";
     const char *column = key_column(evidence->catalog, table.key.whole);
-    bool one_row = column && has_one_object(&evidence->profile->blame[cause->lock]);
-    return arena_printf(
-        outcome->arena,
+    bool one_row = column && has_one_object(blame);
+    return PHRASE(
+        evidence,
         " %.0f%% of that is held up by %s of %s, and a transaction visits %.0f heap pages.",
         100 * (one_row ? row.share : table.share),
-        one_row ? arena_printf(outcome->arena, "the row %s = %" PRId64, column, row.key.part)
-                : "rows",
-        relation_name(evidence->catalog, table.key.whole), per_transaction(outcome, pages));
+        one_row ? PHRASE(evidence, "the row %s = %" PRId64, column, row.key.part) : "rows",
+        relation_name(evidence->catalog, table.key.whole), per_transaction(evidence, pages));
 }
 
-static const char *about_relation(const Evidence *evidence, const Outcome *outcome,
-                                  const Cause *cause)
+static const char *about_relation(const Evidence *evidence, const Cause *cause)
 {
     Leader top = tally_leader(&evidence->profile->blame[cause->lock].object, 0);
     if (top.share < NOTABLE)
         return "";
-    return arena_printf(outcome->arena, " %.0f%% of that is behind the %s on %s.", 100 * top.share,
-                        lock_mode_name((LockMode)top.key.part),
-                        relation_name(evidence->catalog, top.key.whole));
+    return PHRASE(evidence, " %.0f%% of that is behind the %s on %s.", 100 * top.share,
+                  lock_mode_name((LockMode)top.key.part),
+                  relation_name(evidence->catalog, top.key.whole));
 }
 
-static const char *about_page(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+static const char *about_page(const Evidence *evidence, const Cause *cause)
 {
     static const char *const forks[] = {[FORK_HEAP] = "",
                                         [FORK_FREE_SPACE] = "the free space map of ",
@@ -118,93 +112,84 @@ static const char *about_page(const Evidence *evidence, const Outcome *outcome, 
 
     if (top.share < NOTABLE || !fork)
         return "";
-    return arena_printf(outcome->arena, " %.0f%% of that is for %s of %s%s.", 100 * top.share,
-                        one_page ? arena_printf(outcome->arena, "block %" PRId64, top.key.part)
-                                 : "pages",
-                        forks[fork->kind], relation_name(evidence->catalog, fork->relation));
+    return PHRASE(evidence, " %.0f%% of that is for %s of %s%s.", 100 * top.share,
+                  one_page ? PHRASE(evidence, "block %" PRId64, top.key.part) : "pages",
+                  forks[fork->kind], relation_name(evidence->catalog, fork->relation));
 }
 
-static const char *about_misses(const Evidence *evidence, const Outcome *outcome,
-                                const Cause *cause)
+static const char *about_misses(const Evidence *evidence, const Cause *cause)
 {
-    (void)evidence, (void)cause;
-    return arena_printf(outcome->arena,
-                        " The hit ratio is %.1f%%, and %.0f buffers a second get a new page.",
-                        100 * metric(outcome, "hit_ratio"), per_second(outcome, "buffers_alloc"));
+    (void)cause;
+    return PHRASE(evidence, " The hit ratio is %.1f%%, and %.0f buffers a second get a new page.",
+                  100 * run_metric(evidence, "hit_ratio"), per_second(evidence, "buffers_alloc"));
 }
 
-static const char *about_reads(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+static const char *about_reads(const Evidence *evidence, const Cause *cause)
 {
-    double misses = per_second(outcome, "heap_blks_read") + per_second(outcome, "idx_blks_read");
-    double device_pages = per_second(outcome, "device_read_bytes") / PAGE_BYTES;
-    (void)evidence, (void)cause;
+    double misses = per_second(evidence, "heap_blks_read") + per_second(evidence, "idx_blks_read");
+    double device_pages = per_second(evidence, "device_read_bytes") / PAGE_BYTES;
+    (void)cause;
 
-    return arena_printf(outcome->arena,
-                        " The hit ratio is %.1f%%; of %.0f misses a second, the storage device "
-                        "serves %.0f%% and the kernel's cache the rest.",
-                        100 * metric(outcome, "hit_ratio"), misses,
-                        100 * fmin(device_pages / fmax(misses, 1), 1));
+    return PHRASE(evidence,
+                  " The hit ratio is %.1f%%; of %.0f misses a second, the storage device "
+                  "serves %.0f%% and the kernel's cache the rest.",
+                  100 * run_metric(evidence, "hit_ratio"), misses,
+                  100 * fmin(device_pages / fmax(misses, 1), 1));
 }
 
-static const char *about_device(const Evidence *evidence, const Outcome *outcome)
+static const char *about_device(const Evidence *evidence)
 {
-    double rate = per_second(outcome, "device_write_bytes");
+    double rate = per_second(evidence, "device_write_bytes");
     double most = evidence->scenario->machine.costs.device_write_rate;
 
     if (rate == 0 || most == 0)
         return "";
-    return arena_printf(outcome->arena,
-                        "; the storage device writes %.0f MB/s, %.0f%% of its limit", rate / 0x1p20,
-                        100 * fmin(rate / most, 1));
+    return PHRASE(evidence, "; the storage device writes %.0f MB/s, %.0f%% of its limit",
+                  rate / 0x1p20, 100 * fmin(rate / most, 1));
 }
 
-static const char *about_writes(const Evidence *evidence, const Outcome *outcome,
-                                const Cause *cause)
+static const char *about_writes(const Evidence *evidence, const Cause *cause)
 {
     (void)cause;
-    return arena_printf(outcome->arena, " Backends write %.0f dirty buffers a second themselves%s.",
-                        per_second(outcome, "buffers_backend"), about_device(evidence, outcome));
+    return PHRASE(evidence, " Backends write %.0f dirty buffers a second themselves%s.",
+                  per_second(evidence, "buffers_backend"), about_device(evidence));
 }
 
-static const char *about_flushes(const Evidence *evidence, const Outcome *outcome,
-                                 const Cause *cause)
+static const char *about_flushes(const Evidence *evidence, const Cause *cause)
 {
-    bool synced = metric(outcome, "wal_sync") > 0;
+    bool synced = run_metric(evidence, "wal_sync") > 0;
     const char *counter = synced ? "wal_sync" : "wal_write";
     const char *full = "";
     (void)cause;
 
-    if (metric(outcome, "wal_buffers_full") > NOTABLE * metric(outcome, "wal_write"))
-        full = arena_printf(outcome->arena, " The WAL buffers are full %.0f times a second.",
-                            per_second(outcome, "wal_buffers_full"));
-    return arena_printf(outcome->arena,
-                        " There are %.0f %s a second, each for %.1f transactions%s.%s",
-                        per_second(outcome, counter), synced ? "fsyncs" : "writes",
-                        metric(outcome, "transactions") / fmax(metric(outcome, counter), 1),
-                        about_device(evidence, outcome), full);
+    if (run_metric(evidence, "wal_buffers_full") > NOTABLE * run_metric(evidence, "wal_write"))
+        full = PHRASE(evidence, " The WAL buffers are full %.0f times a second.",
+                      per_second(evidence, "wal_buffers_full"));
+    return PHRASE(evidence, " There are %.0f %s a second, each for %.1f transactions%s.%s",
+                  per_second(evidence, counter), synced ? "fsyncs" : "writes",
+                  run_metric(evidence, "transactions") / fmax(run_metric(evidence, counter), 1),
+                  about_device(evidence), full);
 }
 
-static const char *about_wal(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+static const char *about_wal(const Evidence *evidence, const Cause *cause)
 {
-    (void)evidence, (void)cause;
-    return arena_printf(outcome->arena,
-                        " The log grows by %.0f MB/s, with %.2f full-page images a transaction.",
-                        per_second(outcome, "wal_bytes") / 0x1p20,
-                        per_transaction(outcome, metric(outcome, "wal_fpi")));
+    (void)cause;
+    return PHRASE(evidence,
+                  " The log grows by %.0f MB/s, with %.2f full-page images a transaction.",
+                  per_second(evidence, "wal_bytes") / 0x1p20,
+                  per_transaction(evidence, run_metric(evidence, "wal_fpi")));
 }
 
-static const char *about_slru(const Evidence *evidence, const Outcome *outcome, const Cause *cause)
+static const char *about_slru(const Evidence *evidence, const Cause *cause)
 {
-    double hits = metrics_value(&outcome->metrics, "slru.%s.blks_hit", cause->slru);
-    double reads = metrics_value(&outcome->metrics, "slru.%s.blks_read", cause->slru);
-    (void)evidence;
+    double hits = metrics_value(&evidence->outcome->metrics, "slru.%s.blks_hit", cause->slru);
+    double reads = metrics_value(&evidence->outcome->metrics, "slru.%s.blks_read", cause->slru);
 
-    return arena_printf(
-        outcome->arena, " A transaction looks in it %.1f times, and %.1f%% of those miss.",
-        per_transaction(outcome, hits + reads), 100 * reads / fmax(hits + reads, 1));
+    return PHRASE(evidence, " A transaction looks in it %.1f times, and %.1f%% of those miss.",
+                  per_transaction(evidence, hits + reads), 100 * reads / fmax(hits + reads, 1));
 }
 
-static const char *describe_doing(const Evidence *evidence, Arena *arena, Leader doing)
+static const char *describe_doing(const Evidence *evidence, Leader doing)
 {
     static const char *const states[] = {
         "on a CPU",
@@ -214,30 +199,27 @@ static const char *describe_doing(const Evidence *evidence, Arena *arena, Leader
         "in a deadlock",
         "woken but not yet running",
     };
-    const char *state =
-        doing.key.whole >= HOLDER_RUNNING
-            ? states[doing.key.whole - HOLDER_RUNNING]
-            : arena_printf(arena, "in %s",
-                           wait_event_name(doing.key.whole, &evidence->scenario->mechanisms));
-    return arena_printf(arena, "%s (%.0f%%)", state, 100 * doing.share);
+    const char *state = doing.key.whole >= HOLDER_RUNNING
+                            ? states[doing.key.whole - HOLDER_RUNNING]
+                            : PHRASE(evidence, "in %s", event_name(evidence, doing.key.whole));
+    return PHRASE(evidence, "%s (%.0f%%)", state, 100 * doing.share);
 }
 
-static const char *about_holders(const Evidence *evidence, Arena *arena, WaitEvent lock)
+static const char *about_holders(const Evidence *evidence, WaitEvent lock)
 {
     const Blame *blame = &evidence->profile->blame[lock];
     Leader first = tally_leader(&blame->doing, 0);
     Leader second = tally_leader(&blame->doing, 1);
     Leader title = tally_leader(&blame->title, 0);
     const char *holder = (const char *)(intptr_t)title.key.whole;
+    bool is_notable = holder && strcmp(holder, "backend") != 0;
 
     if (first.share == 0)
         return "";
-    return arena_printf(arena, " The process that they wait for is %s%s%s%s%s.",
-                        describe_doing(evidence, arena, first),
-                        second.share < NOTABLE ? "" : " or ",
-                        second.share < NOTABLE ? "" : describe_doing(evidence, arena, second),
-                        holder && strcmp(holder, "backend") != 0 ? ", and is usually the " : "",
-                        holder && strcmp(holder, "backend") != 0 ? holder : "");
+    return PHRASE(
+        evidence, " The process that they wait for is %s%s%s.", describe_doing(evidence, first),
+        second.share < NOTABLE ? "" : PHRASE(evidence, " or %s", describe_doing(evidence, second)),
+        is_notable ? PHRASE(evidence, ", and is usually the %s", holder) : "");
 }
 
 /* ---- Causes ---- */
@@ -373,14 +355,13 @@ static RankedCause weigh(const Evidence *evidence, const Metrics *metrics, const
     return ranked;
 }
 
-bool group_is_bystander(const Outcome *outcome, const Group *group)
+bool group_is_bystander(const Evidence *evidence, const Group *group)
 {
-    return metrics_value(&outcome->metrics, "group.%s.transactions", group->name) <
-           FEW * metric(outcome, "transactions");
+    return metrics_value(&evidence->outcome->metrics, "group.%s.transactions", group->name) <
+           FEW * run_metric(evidence, "transactions");
 }
 
-Activity activity_that_counts(const Evidence *evidence, const Outcome *outcome,
-                              const Metrics *metrics)
+Activity activity_that_counts(const Evidence *evidence, const Metrics *metrics)
 {
     const Scenario *scenario = evidence->scenario;
     double seen[NOT_WAITING + 1] = {0}, left_out[NOT_WAITING + 1] = {0};
@@ -388,7 +369,7 @@ Activity activity_that_counts(const Evidence *evidence, const Outcome *outcome,
     Activity activity = {0};
 
     for (int i = 0; i < scenario->groups.count; i++) {
-        bool bystander = group_is_bystander(outcome, &scenario->groups.items[i]);
+        bool bystander = group_is_bystander(evidence, &scenario->groups.items[i]);
         for (int event = 0; event <= NOT_WAITING; event++) {
             seen[event] += evidence->profile->by_group[i][event];
             left_out[event] += bystander * evidence->profile->by_group[i][event];
@@ -410,11 +391,10 @@ Activity activity_that_counts(const Evidence *evidence, const Outcome *outcome,
     return activity;
 }
 
-RankedCause cause_ranked(const Evidence *evidence, const Outcome *outcome, const Metrics *metrics,
-                         int rank)
+RankedCause cause_ranked(const Evidence *evidence, const Metrics *metrics, int rank)
 {
     RankedCause order[LENGTH_OF(CAUSES)];
-    Activity activity = activity_that_counts(evidence, outcome, metrics);
+    Activity activity = activity_that_counts(evidence, metrics);
     double shown[WAIT_EVENT_COUNT];
 
     for (WaitEvent event = 0; event < WAIT_EVENT_COUNT; event++)
@@ -434,39 +414,35 @@ bool cause_is_a_lock(RankedCause ranked)
     return ranked.cause->lock != NOT_WAITING;
 }
 
-bool cause_is_saturated(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+bool cause_is_saturated(const Evidence *evidence, RankedCause ranked)
 {
     if (cause_is_a_lock(ranked))
         return wait_profile_queueing(evidence->profile, ranked.event) >= ALWAYS_QUEUED;
-    return ranked.cause->remedy && device_is_saturated(evidence, outcome);
+    return ranked.cause->remedy && device_is_saturated(evidence);
 }
 
-const char *cause_subject(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+const char *cause_subject(const Evidence *evidence, RankedCause ranked)
 {
-    return arena_printf(outcome->arena, "%s (%s)", ranked.cause->subject,
-                        wait_event_name(ranked.event, &evidence->scenario->mechanisms));
+    return PHRASE(evidence, "%s (%s)", ranked.cause->subject, event_name(evidence, ranked.event));
 }
 
-const char *cause_details(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+const char *cause_details(const Evidence *evidence, RankedCause ranked)
 {
     const Cause *cause = ranked.cause;
     const char *disguise = "";
 
     if (ranked.disguised >= NOTABLE * ranked.share)
-        disguise = arena_printf(outcome->arena, " That includes %.0f%% which shows as %s.",
-                                100 * ranked.disguised,
-                                wait_event_name(ranked.disguise, &evidence->scenario->mechanisms));
-    return arena_printf(
-        outcome->arena, "%s%s%s", disguise,
-        cause->details ? cause->details(evidence, outcome, cause) : "",
-        cause_is_a_lock(ranked) ? about_holders(evidence, outcome->arena, ranked.event) : "");
+        disguise = PHRASE(evidence, " That includes %.0f%% which shows as %s.",
+                          100 * ranked.disguised, event_name(evidence, ranked.disguise));
+    return PHRASE(evidence, "%s%s%s", disguise,
+                  cause->details ? cause->details(evidence, cause) : "",
+                  cause_is_a_lock(ranked) ? about_holders(evidence, ranked.event) : "");
 }
 
-static const char *own_advice(const Evidence *evidence, const Outcome *outcome, const Cause *cause,
-                              WaitEvent event)
+static const char *own_advice(const Evidence *evidence, const Cause *cause, WaitEvent event)
 {
     if (cause->remedy)
-        return cause->remedy(evidence, outcome, event);
+        return cause->remedy(evidence, event);
     if (!cause->slru)
         return cause->advice;
 
@@ -474,19 +450,18 @@ static const char *own_advice(const Evidence *evidence, const Outcome *outcome, 
                              ? "%s A larger %s_buffers means fewer misses, and more bank locks."
                              : "%s Release 17 has a lock for each bank, and %s_buffers; before it, "
                                "try the switches `slru_lock`, `slru_lookup` and `slru_pages`.";
-    return arena_printf(outcome->arena, format, cause->advice, cause->slru);
+    return PHRASE(evidence, format, cause->advice, cause->slru);
 }
 
 /* What would shorten the holds of a lock, from what its holder mostly does; or NULL. */
-static const char *holder_advice(const Evidence *evidence, const Outcome *outcome,
-                                 RankedCause ranked)
+static const char *holder_advice(const Evidence *evidence, RankedCause ranked)
 {
     static const char CROWD[] = "Each commit wakes a crowd that the next holder must get through, "
                                 "so fewer clients would help.";
     Leader doing = tally_leader(&evidence->profile->blame[ranked.event].doing, 0);
     WaitEvent event = (WaitEvent)doing.key.whole;
     bool for_rows = ranked.event == WAIT_LOCK_TRANSACTION;
-    bool crowded = for_rows && metric(outcome, "active_backends") > HERD;
+    bool crowded = for_rows && run_metric(evidence, "active_backends") > HERD;
 
     if (!cause_is_a_lock(ranked) || doing.share == 0)
         return NULL;
@@ -515,20 +490,20 @@ static const char *holder_advice(const Evidence *evidence, const Outcome *outcom
 
     const Cause *cause = CAUSES;
     for (const Cause *other = CAUSES; other < CAUSES + LENGTH_OF(CAUSES); other++)
-        if (part_of_event(&outcome->metrics, other, event) >
-            part_of_event(&outcome->metrics, cause, event))
+        if (part_of_event(&evidence->outcome->metrics, other, event) >
+            part_of_event(&evidence->outcome->metrics, cause, event))
             cause = other;
     /* Writing the new page is the extension itself. */
-    if (event == WAIT_DATA_FILE_EXTEND && !device_is_saturated(evidence, outcome))
+    if (event == WAIT_DATA_FILE_EXTEND && !device_is_saturated(evidence))
         return NULL;
-    return arena_printf(outcome->arena, "The holder is held up by %s. %s", cause->subject,
-                        own_advice(evidence, outcome, cause, event));
+    return PHRASE(evidence, "The holder is held up by %s. %s", cause->subject,
+                  own_advice(evidence, cause, event));
 }
 
-const char *cause_advice(const Evidence *evidence, const Outcome *outcome, RankedCause ranked)
+const char *cause_advice(const Evidence *evidence, RankedCause ranked)
 {
-    const char *first = holder_advice(evidence, outcome, ranked);
-    const char *own = own_advice(evidence, outcome, ranked.cause, ranked.event);
+    const char *first = holder_advice(evidence, ranked);
+    const char *own = own_advice(evidence, ranked.cause, ranked.event);
 
-    return first ? arena_printf(outcome->arena, "%s %s", first, own) : own;
+    return first ? PHRASE(evidence, "%s %s", first, own) : own;
 }

@@ -27,20 +27,6 @@ static RelationCounts *relation_counts_create(Arena *arena, const BufferPool *po
     return arena_alloc(arena, sizeof(RelationCounts) + (1 + pool->shadows.count) * sizeof(int64_t));
 }
 
-static void count_fork(HitCounts *counts, Arena *arena, const BufferPool *pool, const Fork *fork)
-{
-    MapValue *place = map_place(&counts->by_relation, arena, fork->relation);
-    if (!place->pointer)
-        place->pointer = VECTOR_ADD(arena, counts->relations) = relation_counts_create(arena, pool);
-
-    RelationCounts *relation = place->pointer;
-    relation->relation = fork->relation;
-    relation->accesses += fork->hits + fork->reads;
-    relation->reads[0] += fork->reads;
-    for (int i = 0; i < pool->shadows.count; i++)
-        relation->reads[1 + i] += shadow_reads(pool->shadows.items[i], fork);
-}
-
 const HitCounts *hit_counts_take(Arena *arena, const Server *server)
 {
     const BufferPool *pool = server->storage->pool;
@@ -48,8 +34,19 @@ const HitCounts *hit_counts_take(Arena *arena, const Server *server)
 
     for (int i = 1; i < pool->forks.count; i++) {
         const Fork *fork = pool->forks.items[i];
-        if (fork->kind != FORK_SEQUENCE && fork->hits + fork->reads > 0)
-            count_fork(counts, arena, pool, fork);
+        if (fork->kind == FORK_SEQUENCE || fork->hits + fork->reads == 0)
+            continue;
+        MapValue *place = map_place(&counts->by_relation, arena, fork->relation);
+        if (!place->pointer)
+            place->pointer = VECTOR_ADD(arena, counts->relations) =
+                relation_counts_create(arena, pool);
+
+        RelationCounts *relation = place->pointer;
+        relation->relation = fork->relation;
+        relation->accesses += fork->hits + fork->reads;
+        relation->reads[0] += fork->reads;
+        for (int k = 0; k < pool->shadows.count; k++)
+            relation->reads[1 + k] += shadow_reads(pool->shadows.items[k], fork);
     }
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
         const Slru *slru = transam_slru(server->storage->transam, kind);
@@ -110,21 +107,6 @@ static void add_relation(const Server *server, const RelationCounts *counts, Out
     add_shadow_reads(server->storage->pool, counts, prefix, outcome);
 }
 
-static void add_slru_shadows(const HitCounts *before, const HitCounts *after, const Server *server,
-                             Outcome *outcome)
-{
-    for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
-        const Slru *slru = transam_slru(server->storage->transam, kind);
-        if (after->slru_accesses[kind] == before->slru_accesses[kind])
-            continue;
-        for (int i = 0; i < slru->shadows.count; i++)
-            metrics_add(outcome->arena, &outcome->metrics,
-                        (double)(after->slru_reads[kind][i] - before->slru_reads[kind][i]),
-                        "slru.%s.blks_read_at.%d", slru_kind_name(kind),
-                        slru->shadows.items[i]->size);
-    }
-}
-
 void hit_counts_add_metrics(const HitCounts *before, const Server *server, Outcome *outcome)
 {
     const BufferPool *pool = server->storage->pool;
@@ -145,11 +127,19 @@ void hit_counts_add_metrics(const HitCounts *before, const Server *server, Outco
     add_shadow_reads(pool, all, "", outcome);
     for (int i = 0; i < smaller(after->relations.count, MOST_RELATIONS); i++)
         add_relation(server, relations[i], outcome);
-    add_slru_shadows(before, after, server, outcome);
+
+    for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
+        const Slru *slru = transam_slru(server->storage->transam, kind);
+        if (after->slru_accesses[kind] == before->slru_accesses[kind])
+            continue;
+        for (int i = 0; i < slru->shadows.count; i++)
+            outcome_add(outcome, (double)(after->slru_reads[kind][i] - before->slru_reads[kind][i]),
+                        "slru.%s.blks_read_at.%d", slru_kind_name(kind),
+                        slru->shadows.items[i]->size);
+    }
 
     for (int i = 0; i < pool->shadows.count; i++)
         if (pool->shadows.items[i]->exhausted)
-            VECTOR_ADD(outcome->arena, outcome->notes) = arena_printf(
-                outcome->arena, "a pool of %lld buffers would run out of unpinned ones",
-                (long long)pool->shadows.items[i]->pool.size);
+            outcome_note(outcome, "a pool of %lld buffers would run out of unpinned ones",
+                         (long long)pool->shadows.items[i]->pool.size);
 }

@@ -38,6 +38,11 @@ void outcome_destroy(Outcome *outcome);
 Metric *metrics_add(Arena *arena, Metrics *metrics, double value, const char *name_format, ...)
     PRINTF_LIKE(4, 5);
 
+/* The same for a metric of the whole run, and for a note. Each takes a format and its values. */
+#define outcome_add(outcome, ...) metrics_add((outcome)->arena, &(outcome)->metrics, __VA_ARGS__)
+#define outcome_note(outcome, ...) \
+    (VECTOR_ADD((outcome)->arena, (outcome)->notes) = arena_printf((outcome)->arena, __VA_ARGS__))
+
 /* Adds to the metric of that name, which need not exist yet. */
 void metrics_accumulate(Arena *arena, Metrics *metrics, const char *name, double amount);
 

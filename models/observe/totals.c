@@ -44,61 +44,54 @@ static void add_percentiles(Outcome *outcome, const char *prefix, const Histogra
 {
     static const int percents[] = {50, 95, 99};
     for (int i = 0; i < LENGTH_OF(percents); i++)
-        metrics_add(outcome->arena, &outcome->metrics,
-                    histogram_quantile(histogram, percents[i] / 100.0) / MILLISECOND,
+        outcome_add(outcome, histogram_quantile(histogram, percents[i] / 100.0) / MILLISECOND,
                     "%slatency_p%d_ms", prefix, percents[i]);
 }
 
 static void add_script(Outcome *outcome, const char *prefix, const Script *script,
                        const ScriptStats *stats)
 {
-    Arena *arena = outcome->arena;
-    Metrics *metrics = &outcome->metrics;
     Moments latency = stats->whole.latency;
 
-    metrics_add(arena, metrics, (double)latency.count, "%stransactions", prefix);
-    metrics_add(arena, metrics, (double)stats->whole.failed, "%sfailed", prefix);
+    outcome_add(outcome, (double)latency.count, "%stransactions", prefix);
+    outcome_add(outcome, (double)stats->whole.failed, "%sfailed", prefix);
     if (stats->whole.skipped > 0)
-        metrics_add(arena, metrics, (double)stats->whole.skipped, "%sskipped", prefix);
-    metrics_add(arena, metrics, moments_mean(latency) / MILLISECOND, "%slatency_avg_ms", prefix);
-    metrics_add(arena, metrics, moments_deviation(latency) / MILLISECOND, "%slatency_stddev_ms",
-                prefix);
+        outcome_add(outcome, (double)stats->whole.skipped, "%sskipped", prefix);
+    outcome_add(outcome, moments_mean(latency) / MILLISECOND, "%slatency_avg_ms", prefix);
+    outcome_add(outcome, moments_deviation(latency) / MILLISECOND, "%slatency_stddev_ms", prefix);
     for (int i = 0; stats->commands && i < script->commands.count; i++) {
-        metrics_add(arena, metrics, moments_mean(stats->commands[i].latency) / MILLISECOND,
+        outcome_add(outcome, moments_mean(stats->commands[i].latency) / MILLISECOND,
                     "%scommand.%d.latency_ms", prefix, i);
-        metrics_add(arena, metrics, (double)stats->commands[i].failed, "%scommand.%d.failed",
-                    prefix, i);
+        outcome_add(outcome, (double)stats->commands[i].failed, "%scommand.%d.failed", prefix, i);
     }
 }
 
+/* What printResults shows for one pgbench process, beyond what the timeline has. */
 static void add_group(const Cluster *cluster, const GroupRun *run, const Samples *samples,
                       Outcome *outcome)
 {
     const Group *group = run->group;
     Arena *arena = outcome->arena;
-    Metrics *metrics = &outcome->metrics;
     const char *prefix = arena_printf(arena, "group.%s.", group->name);
 
     set_interval(outcome, prefix, "tps",
                  samples_half_width(samples, cluster, RATIO_TPS, run->number));
-    metrics_add(arena, metrics,
-                group_seconds_within(run, cluster->bench.zero, cluster->director.now), "%sseconds",
-                prefix);
-    metrics_add(arena, metrics, time_in_seconds(run->connection_ns), "%sconnection_seconds",
-                prefix);
+    outcome_add(outcome, group_seconds_within(run, cluster->bench.zero, cluster->director.now),
+                "%sseconds", prefix);
+    outcome_add(outcome, time_in_seconds(run->connection_ns), "%sconnection_seconds", prefix);
     add_percentiles(outcome, prefix, &run->histogram);
     if (group->latency_limit)
-        metrics_add(arena, metrics, (double)run->late, "%slate", prefix);
+        outcome_add(outcome, (double)run->late, "%slate", prefix);
     if (group->rate > 0)
-        metrics_add(arena, metrics, time_in_ms(run->longest_lag), "%slag_max_ms", prefix);
+        outcome_add(outcome, time_in_ms(run->longest_lag), "%slag_max_ms", prefix);
     for (int i = 0; i < group->program.scripts.count; i++)
         add_script(outcome, arena_printf(arena, "%sscript.%d.", prefix, i),
                    &group->program.scripts.items[i], &run->scripts[i]);
     if (run->stats.latency.count == 0)
-        VECTOR_ADD(arena, outcome->notes) =
-            arena_printf(arena, "group %s completed no transaction within the run", group->name);
+        outcome_note(outcome, "group %s completed no transaction within the run", group->name);
 }
 
+/* As a build with LWLOCK_STATS would count them. */
 static void add_lwlocks(const Cluster *cluster, const Stats *before, const Stats *after,
                         Outcome *outcome)
 {
@@ -110,13 +103,11 @@ static void add_lwlocks(const Cluster *cluster, const Stats *before, const Stats
         int64_t exclusive = to->acquired[LW_EXCLUSIVE] - from->acquired[LW_EXCLUSIVE];
         if (shared + exclusive == 0)
             continue;
-        metrics_add(outcome->arena, &outcome->metrics, (double)shared, "lwlock.%s.shared", name);
-        metrics_add(outcome->arena, &outcome->metrics, (double)exclusive, "lwlock.%s.exclusive",
+        outcome_add(outcome, (double)shared, "lwlock.%s.shared", name);
+        outcome_add(outcome, (double)exclusive, "lwlock.%s.exclusive", name);
+        outcome_add(outcome, (double)(to->blocked - from->blocked), "lwlock.%s.blocked", name);
+        outcome_add(outcome, time_in_seconds(to->wait_ns - from->wait_ns), "lwlock.%s.wait_seconds",
                     name);
-        metrics_add(outcome->arena, &outcome->metrics, (double)(to->blocked - from->blocked),
-                    "lwlock.%s.blocked", name);
-        metrics_add(outcome->arena, &outcome->metrics, time_in_seconds(to->wait_ns - from->wait_ns),
-                    "lwlock.%s.wait_seconds", name);
     }
 }
 
@@ -139,11 +130,10 @@ static void add_pool_contents(const BufferPool *pool, Outcome *outcome)
 
     for (int usage = 0; usage <= UINT8_MAX; usage++)
         if (usage <= POSTGRES_MAX_USAGE_COUNT || with_usage[usage] > 0)
-            metrics_add(outcome->arena, &outcome->metrics, (double)with_usage[usage],
-                        "usagecount.%d", usage);
-    metrics_add(outcome->arena, &outcome->metrics, (double)dirty, "buffers_dirty");
-    metrics_add(outcome->arena, &outcome->metrics, (double)blocks[FORK_HEAP], "heap_blocks");
-    metrics_add(outcome->arena, &outcome->metrics, (double)blocks[FORK_INDEX], "idx_blocks");
+            outcome_add(outcome, (double)with_usage[usage], "usagecount.%d", usage);
+    outcome_add(outcome, (double)dirty, "buffers_dirty");
+    outcome_add(outcome, (double)blocks[FORK_HEAP], "heap_blocks");
+    outcome_add(outcome, (double)blocks[FORK_INDEX], "idx_blocks");
 }
 
 static void add_banks(const Cluster *cluster, const Baseline *baseline, Outcome *outcome)
@@ -161,31 +151,14 @@ static void add_banks(const Cluster *cluster, const Baseline *baseline, Outcome 
     }
 }
 
+/* How soon that many IDs would be used up at the run's rate. */
 static void add_consumption(Outcome *outcome, const char *counter, double usable, double seconds)
 {
     double rate = metrics_value(&outcome->metrics, "%s", counter) / seconds;
     if (rate > 0) {
-        metrics_add(outcome->arena, &outcome->metrics, rate, "%s_per_second", counter);
-        metrics_add(outcome->arena, &outcome->metrics, usable / rate / SECONDS_PER_HOUR,
-                    "%s_exhausted_hours", counter);
+        outcome_add(outcome, rate, "%s_per_second", counter);
+        outcome_add(outcome, usable / rate / SECONDS_PER_HOUR, "%s_exhausted_hours", counter);
     }
-}
-
-static void add_diagnosis(const Cluster *cluster, const Baseline *baseline, const Reading *first,
-                          const Reading *last, Outcome *outcome)
-{
-    const Server *server = cluster->primary;
-    double *thread_load = ARENA_ARRAY(cluster->arena, double, cluster->scenario->groups.count);
-
-    for (int i = 0; i < cluster->scenario->groups.count; i++) {
-        const GroupRun *run = &cluster->groups[i];
-        double seconds = group_seconds_within(run, cluster->bench.zero, cluster->director.now);
-        thread_load[i] =
-            seconds > 0 ? time_in_seconds(run->thread_busy_ns) / seconds / run->group->threads : 0;
-    }
-    diagnose(&(Evidence){cluster->scenario, first, last, baseline->profile, server->storage->pool,
-                         &server->catalog, thread_load},
-             outcome);
 }
 
 void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples *samples,
@@ -195,6 +168,7 @@ void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples 
     const Reading *last = &samples->readings[samples->count - 1];
     double seconds = time_in_seconds(last->time - first->time);
     Histogram *latencies = ARENA_NEW(cluster->arena, Histogram);
+    double *thread_load = ARENA_ARRAY(cluster->arena, double, cluster->scenario->groups.count);
 
     reading_add_metrics(cluster, first, last, outcome->arena, &outcome->metrics);
     set_interval(outcome, "", "tps", samples_half_width(samples, cluster, RATIO_TPS, ALL_GROUPS));
@@ -202,22 +176,27 @@ void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples 
                  samples_half_width(samples, cluster, RATIO_LATENCY_MS, ALL_GROUPS));
     set_interval(outcome, "", "hit_ratio",
                  samples_half_width(samples, cluster, RATIO_HITS, ALL_GROUPS));
-    metrics_add(outcome->arena, &outcome->metrics, seconds, "simulated_seconds");
+    outcome_add(outcome, seconds, "simulated_seconds");
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
-        histogram_merge(latencies, &cluster->groups[i].histogram);
-        if (cluster->groups[i].threads)
-            add_group(cluster, &cluster->groups[i], samples, outcome);
+        const GroupRun *run = &cluster->groups[i];
+        double span = group_seconds_within(run, cluster->bench.zero, cluster->director.now);
+        if (span > 0)
+            thread_load[i] = time_in_seconds(run->thread_busy_ns) / span / run->group->threads;
+        histogram_merge(latencies, &run->histogram);
+        if (run->threads)
+            add_group(cluster, run, samples, outcome);
     }
     add_percentiles(outcome, "", latencies);
     add_lwlocks(cluster, &first->stats, &last->stats, outcome);
     add_pool_contents(cluster->primary->storage->pool, outcome);
-    metrics_add(outcome->arena, &outcome->metrics,
+    outcome_add(outcome,
                 time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
                 "drop_buffers_seconds");
     add_banks(cluster, baseline, outcome);
     hit_counts_add_metrics(baseline->hit_counts, cluster->primary, outcome);
     add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
     add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
-    add_diagnosis(cluster, baseline, first, last, outcome);
+    diagnose(&(Evidence){outcome, cluster->scenario, first, last, baseline->profile,
+                         cluster->primary->storage->pool, &cluster->primary->catalog, thread_load});
     outcome->fingerprint = cluster->bench.fingerprint;
 }

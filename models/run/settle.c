@@ -50,14 +50,6 @@ static bool has_statement(const Program *program, bool (*matches)(const Statemen
     return false;
 }
 
-/* One transaction is an event, and settling may do no more to the tables than the run will. */
-static int64_t settling_quota(const Group *group)
-{
-    if (group->transactions == 1)
-        return 0;
-    return has_statement(&group->program, statement_may_write) ? group->transactions : INT64_MAX;
-}
-
 bool settles_with_updates(const Cluster *cluster)
 {
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
@@ -83,7 +75,10 @@ void connect_first_groups(Cluster *cluster)
 
     for (int i = 0; i < cluster->scenario->groups.count; i++) {
         GroupRun *run = &cluster->groups[i];
-        run->settling_quota = settling_quota(run->group);
+        /* One transaction is an event, and settling may change the tables no more than the run. */
+        int64_t wanted = run->group->transactions;
+        bool writes = has_statement(&run->group->program, statement_may_write);
+        run->settling_quota = wanted == 1 ? 0 : writes ? wanted : INT64_MAX;
         if (run->group->start_at == 0)
             group_start(run, self->now);
     }

@@ -14,12 +14,6 @@ enum {
 
 typedef VECTOR(int64_t) Sizes;
 
-/* 2, 3, 4, 6, 8, 12 and so on. */
-static int64_t next_size(int64_t size)
-{
-    return size & (size - 1) ? size / 3 * 4 : size / 2 * 3;
-}
-
 /* In ascending order. The largest holds the data with room to grow, or fills the machine. */
 static Sizes pool_sizes(Arena *arena, const Scenario *scenario, const BufferPool *pool)
 {
@@ -34,7 +28,8 @@ static Sizes pool_sizes(Arena *arena, const Scenario *scenario, const BufferPool
     int64_t memory = scenario->machine.memory_bytes / PAGE_BYTES;
     int64_t data = smaller(buffer_pool_data_pages(pool), memory);
     int64_t largest = smaller(larger(2 * data, pool->size), memory);
-    for (int64_t size = SMALLEST_POOL; size <= largest; size = next_size(size))
+    /* The sizes go as 2, 3, 4, 6, 8, 12 and so on. */
+    for (int64_t size = SMALLEST_POOL; size <= largest; size += size / (size & (size - 1) ? 3 : 2))
         if (size >= data / RANGE_OF_POOLS)
             VECTOR_ADD(arena, sizes) = size;
     return sizes;

@@ -27,15 +27,7 @@ typedef struct Direction {
     Cluster *cluster;
     Pilot pilot;
     Outcome *outcome;
-    Samples samples;
-    Reading line_began; /* of the progress line under way */
-    Reading line_ended;
 } Direction;
-
-static void add_note(Outcome *outcome, const char *text)
-{
-    VECTOR_ADD(outcome->arena, outcome->notes) = text;
-}
 
 static void mark_trace(const Cluster *cluster, TraceLane lane)
 {
@@ -61,55 +53,41 @@ static void wait_until(Cluster *cluster, Time time)
     benchmark_report_progress(&cluster->bench, self);
 }
 
-static void warm_up(Cluster *cluster, Outcome *outcome)
-{
-    stagger_checkpoints(cluster);
-    connect_first_groups(cluster);
-    if (!settle(cluster))
-        add_note(outcome,
-                 "throughput was still drifting when settling ended; look at the timeline");
-    cluster->bench.phase = PHASE_DRAINING;
-    while (cluster->bench.clients_to_drain > 0)
-        wait_until(cluster, cluster->director.now + larger(cluster->director.now, MILLISECOND));
-}
-
-/* A group that settling has not seen is an event, whose changes do not recur in every cycle. */
-static void stand_for_whole_cycle(Cluster *cluster)
-{
-    const Scenario *scenario = cluster->scenario;
-    Stagger *stagger = cluster->primary->storage->pool->stagger;
-    double ns_per_transaction =
-        (double)cluster->bench.zero / (double)larger(cluster->bench.transactions, 1);
-    Time counted =
-        (Time)fmin((double)cluster->bench.transactions_wanted * ns_per_transaction, LAST_MOMENT);
-
-    checkpointer_start_staggered(&cluster->director, cluster->primary->checkpointer,
-                                 scenario->run.duration ? scenario->run.duration : counted);
-    for (int i = 0; stagger && i < scenario->groups.count; i++)
-        if (group_is_event(&scenario->groups.items[i]))
-            stagger_freeze(stagger);
-}
-
+/* Time 0: starts the clocks of the checkpointer and autovacuum, unless `run.age` has done so. */
 static void begin_measuring(Cluster *cluster)
 {
     const RunPlan *run = &cluster->scenario->run;
+    Benchmark *bench = &cluster->bench;
+    Server *server = cluster->primary;
+    Stagger *stagger = server->storage->pool->stagger;
 
-    cluster->bench.phase = PHASE_MEASURING;
-    cluster->bench.zero = cluster->director.now;
-    cluster->bench.end = run->duration ? cluster->bench.zero + run->duration : TIME_NEVER;
+    bench->phase = PHASE_MEASURING;
+    bench->zero = cluster->director.now;
+    bench->end = run->duration ? bench->zero + run->duration : TIME_NEVER;
     mark_trace(cluster, TRACE_RUN_START);
-    if (run->whole_cycle)
-        stand_for_whole_cycle(cluster);
-    else if (run->age == 0)
-        checkpointer_start_timer(&cluster->director, cluster->primary->checkpointer, 0, 0);
+    if (run->whole_cycle) {
+        /* A run without a duration is taken to keep the pace at which it settled. */
+        double ns_per_transaction = (double)bench->zero / (double)larger(bench->transactions, 1);
+        Time counted =
+            (Time)fmin((double)bench->transactions_wanted * ns_per_transaction, LAST_MOMENT);
+        checkpointer_start_staggered(&cluster->director, server->checkpointer,
+                                     run->duration ? run->duration : counted);
+    } else if (run->age == 0) {
+        checkpointer_start_timer(&cluster->director, server->checkpointer, 0, 0);
+    }
     if (run->age == 0)
-        autovacuum_start(cluster->primary, cluster->bench.zero, 0);
-    for (int i = 0; i < cluster->scenario->groups.count; i++)
+        autovacuum_start(server, bench->zero, 0);
+
+    for (int i = 0; i < cluster->scenario->groups.count; i++) {
+        /* The changes of a group that settling has not seen do not recur in every cycle. */
+        if (stagger && group_is_event(cluster->groups[i].group))
+            stagger_freeze(stagger);
         if (cluster->groups[i].threads)
             group_begin_measuring(&cluster->groups[i]);
+    }
 }
 
-/* Returns when the next is due. */
+/* Starts the groups whose time has come, and returns when the next is due. */
 static Time start_due_groups(Cluster *cluster)
 {
     Time next = TIME_NEVER;
@@ -124,14 +102,6 @@ static Time start_due_groups(Cluster *cluster)
     return next;
 }
 
-static bool has_timed_group(const Scenario *scenario)
-{
-    for (int i = 0; i < scenario->groups.count; i++)
-        if (!scenario->groups.items[i].idle && scenario->groups.items[i].transactions == 0)
-            return true;
-    return false;
-}
-
 static void add_timeline_entry(const Cluster *cluster, Outcome *outcome, const Reading *from,
                                const Reading *to)
 {
@@ -142,63 +112,57 @@ static void add_timeline_entry(const Cluster *cluster, Outcome *outcome, const R
     VECTOR_ADD(outcome->arena, outcome->timeline) = entry;
 }
 
-static void end_progress_line(const Cluster *cluster, Direction *direction)
-{
-    reading_take(&direction->line_ended, cluster);
-    add_timeline_entry(cluster, direction->outcome, &direction->line_began, &direction->line_ended);
-    reading_take(&direction->line_began, cluster);
-}
-
-static Time next_progress_line(const Cluster *cluster, const Direction *direction)
-{
-    Time interval = cluster->scenario->run.progress;
-    bool has_room = direction->outcome->timeline.count < MOST_TIMELINE_ENTRIES;
-    return interval && has_room ? direction->line_began.time + interval : TIME_NEVER;
-}
-
-/* The first interval; it doubles as often as need be. */
-static Time sample_interval(const RunPlan *run)
-{
-    Time of_duration = divide_up(run->duration, STRETCHES_OF_A_DURATION);
-    if (run->precision > 0)
-        return smaller(of_duration, MILLISECOND);
-    return run->duration ? of_duration : 10 * MICROSECOND;
-}
-
-static void measure(Cluster *cluster, Direction *direction)
+/* Lets the measured run go to its end, and takes the readings for its intervals and its timeline.
+ */
+static void measure(Cluster *cluster, Samples *samples, Outcome *outcome)
 {
     const RunPlan *run = &cluster->scenario->run;
     const Process *self = &cluster->director;
-    Samples *samples = &direction->samples;
-    Time timed_end = has_timed_group(cluster->scenario) ? cluster->bench.end : 0;
+    Reading line_began = {0}, line_ended = {0}; /* of the progress line under way */
 
-    samples_start(samples, cluster, sample_interval(run));
-    reading_take(&direction->line_began, cluster);
+    /* The duration counts only if some group runs by it. */
+    Time timed_end = 0;
+    for (int i = 0; i < cluster->scenario->groups.count; i++)
+        if (!cluster->groups[i].group->idle && cluster->groups[i].group->transactions == 0)
+            timed_end = cluster->bench.end;
+
+    /* This is only the first interval between samples, which doubles as often as need be. */
+    Time interval = divide_up(run->duration, STRETCHES_OF_A_DURATION);
+    if (run->precision > 0)
+        interval = smaller(interval, MILLISECOND);
+    else if (!run->duration)
+        interval = 10 * MICROSECOND;
+    samples_start(samples, cluster, interval);
+    reading_take(&line_began, cluster);
+
     while (cluster->bench.counted_groups_running > 0 || self->now < timed_end) {
+        bool has_lines = run->progress && outcome->timeline.count < MOST_TIMELINE_ENTRIES;
+        Time next_line = has_lines ? line_began.time + run->progress : TIME_NEVER;
         Time next =
             smaller(start_due_groups(cluster), self->now < timed_end ? timed_end : TIME_NEVER);
-        wait_until(cluster, smaller(next, smaller(samples_next_time(samples),
-                                                  next_progress_line(cluster, direction))));
-        if (self->now >= next_progress_line(cluster, direction))
-            end_progress_line(cluster, direction);
+
+        wait_until(cluster, smaller(next, smaller(samples_next_time(samples), next_line)));
+        if (self->now >= next_line) {
+            reading_take(&line_ended, cluster);
+            add_timeline_entry(cluster, outcome, &line_began, &line_ended);
+            reading_take(&line_began, cluster);
+        }
         if (self->now < samples_next_time(samples))
             continue;
         samples_take(samples, cluster);
         if (self->now < timed_end && precision_is_reached(cluster, samples)) {
-            add_note(direction->outcome,
-                     arena_printf(direction->outcome->arena,
-                                  "stopped early, after %.3g s: tps is known to within %g%%",
-                                  time_in_seconds(self->now - cluster->bench.zero),
-                                  100 * run->precision));
+            outcome_note(outcome, "stopped early, after %.3g s: tps is known to within %g%%",
+                         time_in_seconds(self->now - cluster->bench.zero), 100 * run->precision);
             break;
         }
     }
+
+    /* Without progress lines, the samples make the timeline. */
     samples_finish(samples, cluster);
-    if (run->progress && self->now > direction->line_began.time)
-        end_progress_line(cluster, direction);
+    if (run->progress && self->now > line_began.time)
+        add_timeline_entry(cluster, outcome, &line_began, &samples->readings[samples->count - 1]);
     for (int i = 1; !run->progress && i < samples->count; i++)
-        add_timeline_entry(cluster, direction->outcome, &samples->readings[i - 1],
-                           &samples->readings[i]);
+        add_timeline_entry(cluster, outcome, &samples->readings[i - 1], &samples->readings[i]);
 }
 
 /* The past that `age` makes up is one of updates in place. */
@@ -208,28 +172,45 @@ static void note_what_has_not_aged(Outcome *outcome)
 
     if (metrics_value(metrics, "n_tup_ins") + metrics_value(metrics, "n_tup_del") >
         metrics_value(metrics, "n_tup_upd"))
-        add_note(outcome, "run.age does not insert or delete rows, as this workload mostly does; "
-                          "simulate the whole run to see its tables grow or bloat");
+        outcome_note(outcome,
+                     "run.age does not insert or delete rows, as this workload mostly does; "
+                     "simulate the whole run to see its tables grow or bloat");
     if (metrics_value(metrics, "multixacts") > 0)
-        add_note(outcome, "run.age makes no multixacts, as this workload does; simulate the whole "
-                          "run to see them pile up");
+        outcome_note(outcome,
+                     "run.age makes no multixacts, as this workload does; simulate the whole "
+                     "run to see them pile up");
 }
 
+/* A run, from the server's start to the totals. */
 static void direct(void *argument)
 {
     Direction *direction = argument;
     Cluster *cluster = direction->cluster;
+    Outcome *outcome = direction->outcome;
+    const Process *self = &cluster->director;
+    Samples samples;
 
     pilot_apply(&direction->pilot, cluster);
-    if (cluster->scenario->run.warm)
-        warm_up(cluster, direction->outcome);
+    if (cluster->scenario->run.warm) {
+        stagger_checkpoints(cluster);
+        connect_first_groups(cluster);
+        if (!settle(cluster))
+            outcome_note(outcome,
+                         "throughput was still drifting when settling ended; look at the timeline");
+        /* Clients with a count of transactions finish the one in hand, and then wait for time 0. */
+        cluster->bench.phase = PHASE_DRAINING;
+        while (cluster->bench.clients_to_drain > 0)
+            wait_until(cluster, self->now + larger(self->now, MILLISECOND));
+    }
+
     begin_measuring(cluster);
     Baseline baseline = baseline_take(cluster);
-    measure(cluster, direction);
+    measure(cluster, &samples, outcome);
     mark_trace(cluster, TRACE_RUN_END);
-    totals_add(cluster, &baseline, &direction->samples, direction->outcome);
+
+    totals_add(cluster, &baseline, &samples, outcome);
     if (cluster->scenario->run.age > 0)
-        note_what_has_not_aged(direction->outcome);
+        note_what_has_not_aged(outcome);
     for (int i = 0; CHECKS_ENABLED && i < cluster->servers.count; i++)
         server_check(cluster->servers.items[i], &cluster->director);
     engine_stop(&cluster->director);

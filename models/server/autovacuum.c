@@ -13,7 +13,7 @@ typedef struct Worker {
     Launcher *launcher;
 } Worker;
 
-/* relation_needs_vacanalyze */
+/* relation_needs_vacanalyze: enough rows have died, or been inserted, since the last vacuum. */
 static bool needs_vacuum(const Accessor *self, Table *table)
 {
     if (!table || !table->definition->autovacuum_enabled)
@@ -36,68 +36,64 @@ static bool needs_vacuum(const Accessor *self, Table *table)
            (insert_base >= 0 && (double)table->stats.inserts_since_vacuum > insert_limit);
 }
 
-/* table_recheck_autovac. A table with cost settings of its own stays out of the balancing. */
-static void vacuum_with_costs(Worker *worker, Table *table)
-{
-    const Settings *settings = &worker->accessor.proc.instance->settings;
-    const TableDefinition *own = table->definition;
-    double delay = TABLE_SETTING(own, settings, autovacuum_vacuum_cost_delay);
-    int64_t limit = (int64_t)TABLE_SETTING(own, settings, autovacuum_vacuum_cost_limit);
-    bool balances = !own->options.autovacuum_vacuum_cost_delay.given &&
-                    !own->options.autovacuum_vacuum_cost_limit.given;
-
-    worker->launcher->balanced += balances;
-    vacuum_table(&worker->accessor, table,
-                 (VacuumOptions){.cost_delay_ms = delay >= 0 ? delay : settings->vacuum_cost_delay,
-                                 .cost_limit = limit > 0 ? limit : settings->vacuum_cost_limit,
-                                 .sharers = balances ? &worker->launcher->balanced : NULL,
-                                 .gives_way = true});
-    worker->launcher->balanced -= balances;
-}
-
-/* A table that somebody else has locked, another worker too, is left for later. */
+/* One turn of do_autovacuum's loop. Each table has a transaction of its own. */
 static void vacuum_if_free(Worker *worker, const CatalogEntry *entry)
 {
     Accessor *self = &worker->accessor;
+    const Settings *settings = &self->proc.instance->settings;
     LockTag tag = {.kind = LOCK_TAG_RELATION, .object = entry->relation};
 
     xact_begin(self->xact);
     xact_mark_vacuum(self->xact);
     snapshot_take(self->xact);
+
+    /*
+     * A table that is locked, perhaps by another worker, is left for later. One that is free may
+     * have been vacuumed meanwhile (table_recheck_autovac).
+     */
     if (lock_acquire(self->locker, tag, SHARE_UPDATE_EXCLUSIVE_LOCK, false) == LOCK_GRANTED &&
-        needs_vacuum(self, entry->table))
-        vacuum_with_costs(worker, entry->table);
+        needs_vacuum(self, entry->table)) {
+        const TableDefinition *own = entry->table->definition;
+        double delay = TABLE_SETTING(own, settings, autovacuum_vacuum_cost_delay);
+        int64_t limit = (int64_t)TABLE_SETTING(own, settings, autovacuum_vacuum_cost_limit);
+
+        /* A table with cost settings of its own stays out of the balancing. */
+        bool balances = !own->options.autovacuum_vacuum_cost_delay.given &&
+                        !own->options.autovacuum_vacuum_cost_limit.given;
+        VacuumOptions options = {.cost_delay_ms = delay >= 0 ? delay : settings->vacuum_cost_delay,
+                                 .cost_limit = limit > 0 ? limit : settings->vacuum_cost_limit,
+                                 .sharers = balances ? &worker->launcher->balanced : NULL,
+                                 .gives_way = true};
+        worker->launcher->balanced += balances;
+        vacuum_table(self, entry->table, options);
+        worker->launcher->balanced -= balances;
+    }
     xact_commit(self->xact, false);
 }
 
-static void work(Worker *worker)
-{
-    Accessor *self = &worker->accessor;
-    const Catalog *catalog = &worker->launcher->server->catalog;
-
-    xact_connect(self->xact);
-    accessor_spend(self, accessor_costs(self)->backend_start);
-    for (int i = 0; i < catalog->entries.count; i++)
-        if (needs_vacuum(self, catalog->entries.items[i]->table))
-            vacuum_if_free(worker, catalog->entries.items[i]);
-    xact_disconnect(self->xact);
-}
-
-/* In place of a launcher process, each free worker books the next launch that is still to come. */
+/* AutoVacWorkerMain and do_autovacuum. Each round is the life of one worker. */
 static void worker_main(void *argument)
 {
     Worker *worker = argument;
     Launcher *launcher = worker->launcher;
-    Proc *self = &worker->accessor.proc;
-    Time naptime = self->instance->settings.autovacuum_naptime * SECOND;
+    Accessor *self = &worker->accessor;
+    const Catalog *catalog = &launcher->server->catalog;
+    Time naptime = self->proc.instance->settings.autovacuum_naptime * SECOND;
 
     for (;;) {
-        while (launcher->next_launch < proc_now(self))
+        /* In place of a launcher process, each free worker books the next launch still to come. */
+        while (launcher->next_launch < proc_now(&self->proc))
             launcher->next_launch += naptime;
         Time launch = launcher->next_launch;
         launcher->next_launch += naptime;
-        task_sleep_until(&self->task, launch);
-        work(worker);
+        task_sleep_until(&self->proc.task, launch);
+
+        xact_connect(self->xact);
+        accessor_spend(self, accessor_costs(self)->backend_start);
+        for (int i = 0; i < catalog->entries.count; i++)
+            if (needs_vacuum(self, catalog->entries.items[i]->table))
+                vacuum_if_free(worker, catalog->entries.items[i]);
+        xact_disconnect(self->xact);
     }
 }
 

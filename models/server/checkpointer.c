@@ -18,6 +18,8 @@ struct Checkpointer {
     Transam *transam;
     Wal *wal;
     SyncQueue *sync_queue;
+    Time timeout;
+    double completion_target;
 
     int wanted;
     int64_t started, finished;
@@ -36,16 +38,6 @@ struct Checkpointer {
     int writes_since_absorb;
 };
 
-static Time timeout(const Checkpointer *checkpointer)
-{
-    return checkpointer->proc.instance->settings.checkpoint_timeout * SECOND;
-}
-
-static double completion_target(const Checkpointer *checkpointer)
-{
-    return checkpointer->proc.instance->settings.checkpoint_completion_target;
-}
-
 static double cycle_wal_bytes(const Checkpointer *checkpointer)
 {
     return (double)wal_checkpoint_segments(checkpointer->wal) * WAL_SEGMENT_BYTES;
@@ -57,18 +49,22 @@ static double cycle_wal_bytes(const Checkpointer *checkpointer)
 static double share_of_cycle(const Checkpointer *checkpointer)
 {
     Time elapsed = proc_now(&checkpointer->proc) - checkpointer->started_at;
-    return fmax((double)elapsed / timeout(checkpointer),
+    return fmax((double)elapsed / checkpointer->timeout,
                 wal_bytes_since_redo(checkpointer->wal) / cycle_wal_bytes(checkpointer));
 }
 
-/* CheckpointWriteDelay and IsCheckpointOnSchedule */
+/*
+ * CheckpointWriteDelay and IsCheckpointOnSchedule, after each buffer. A checkpoint that is ahead of
+ * its schedule rests. One that is not still empties the queue of fsync requests now and then, or
+ * backends would have to sync for themselves.
+ */
 static void pace(void *context, double progress)
 {
     Checkpointer *checkpointer = context;
     Proc *self = &checkpointer->proc;
     bool hurried = checkpointer->at_once || checkpointer->wanted & WANTED_AT_ONCE;
     bool may_rest =
-        !hurried && progress * completion_target(checkpointer) >= share_of_cycle(checkpointer);
+        !hurried && progress * checkpointer->completion_target >= share_of_cycle(checkpointer);
 
     if (may_rest || ++checkpointer->writes_since_absorb >= WRITES_PER_ABSORB) {
         sync_queue_absorb(self, checkpointer->sync_queue);
@@ -80,6 +76,10 @@ static void pace(void *context, double progress)
 
 /* ---- One checkpoint ---- */
 
+/*
+ * The later part of CheckPointGuts, and the end of CreateCheckPoint: writes the buffers that are
+ * dirty now, makes every file that has been written durable, and only then logs the checkpoint.
+ */
 static void write_and_finish(Checkpointer *checkpointer, double already_done)
 {
     Proc *self = &checkpointer->proc;
@@ -89,62 +89,58 @@ static void write_and_finish(Checkpointer *checkpointer, double already_done)
     wal_finish_checkpoint(self, checkpointer->wal);
 }
 
-static void run_checkpoint(Checkpointer *checkpointer)
-{
-    Proc *self = &checkpointer->proc;
-    Stats *stats = &self->instance->stats;
-    int wanted = checkpointer->wanted;
-
-    ++*(wanted ? &stats->checkpoints_req : &stats->checkpoints_timed);
-    checkpointer->user.pool->stagger = NULL;
-    checkpointer->next_round = TIME_NEVER;
-    checkpointer->wanted = 0;
-    checkpointer->started++;
-    checkpointer->at_once = wanted & WANTED_AT_ONCE;
-    checkpointer->prior_started_at = checkpointer->started_at;
-    checkpointer->started_at = proc_now(self);
-    if (checkpointer->due_at != TIME_NEVER)
-        checkpointer->due_at = proc_now(self) + timeout(checkpointer);
-
-    if (wanted || !wal_is_idle(checkpointer->wal)) {
-        wal_begin_checkpoint(self, checkpointer->wal);
-        transam_checkpoint(self, checkpointer->transam);
-        write_and_finish(checkpointer, 0);
-    }
-
-    checkpointer->finished = checkpointer->started;
-    condition_broadcast(self, &checkpointer->on_finish);
-}
-
-/* What a paced checkpoint writes between two rests, on average over the cycle. */
-static void write_staggered_round(Checkpointer *checkpointer)
-{
-    checkpointer->next_round += PACING_SLEEP;
-    checkpointer->writes_owed += checkpointer->writes_per_round;
-    int64_t pages = (int64_t)checkpointer->writes_owed;
-    checkpointer->writes_owed -= (double)pages;
-    buffer_pool_write_next(&checkpointer->user, &checkpointer->position, pages);
-}
-
+/* CheckpointerMain, with the start of CreateCheckPoint. */
 static void checkpointer_main(void *argument)
 {
     Checkpointer *checkpointer = argument;
     Proc *self = &checkpointer->proc;
+    Stats *stats = &self->instance->stats;
 
     for (;;) {
         checkpointer->latch = false;
         sync_queue_absorb(self, checkpointer->sync_queue);
 
+        /* An aged server may start within a checkpoint, which has kept to its schedule so far. */
         if (checkpointer->must_resume) {
+            double done = share_of_cycle(checkpointer) / checkpointer->completion_target;
             checkpointer->must_resume = false;
-            write_and_finish(
-                checkpointer,
-                fmin(share_of_cycle(checkpointer) / completion_target(checkpointer), 1));
+            write_and_finish(checkpointer, fmin(done, 1));
         }
-        if (checkpointer->wanted || proc_now(self) >= checkpointer->due_at)
-            run_checkpoint(checkpointer);
-        else if (proc_now(self) >= checkpointer->next_round)
-            write_staggered_round(checkpointer);
+
+        int wanted = checkpointer->wanted;
+        if (wanted || proc_now(self) >= checkpointer->due_at) {
+            /* Requests that arrive from here on are for the next checkpoint. */
+            ++*(wanted ? &stats->checkpoints_req : &stats->checkpoints_timed);
+            checkpointer->wanted = 0;
+            checkpointer->started++;
+            checkpointer->at_once = wanted & WANTED_AT_ONCE;
+
+            /* The timeout counts from a checkpoint's start, whatever caused it. */
+            checkpointer->prior_started_at = checkpointer->started_at;
+            checkpointer->started_at = proc_now(self);
+            if (checkpointer->due_at != TIME_NEVER)
+                checkpointer->due_at = proc_now(self) + checkpointer->timeout;
+
+            /* The first real checkpoint ends the staggered ones. */
+            checkpointer->user.pool->stagger = NULL;
+            checkpointer->next_round = TIME_NEVER;
+
+            /* A timed checkpoint is skipped if nothing has been logged since the last. */
+            if (wanted || !wal_is_idle(checkpointer->wal)) {
+                wal_begin_checkpoint(self, checkpointer->wal);
+                transam_checkpoint(self, checkpointer->transam);
+                write_and_finish(checkpointer, 0);
+            }
+            checkpointer->finished = checkpointer->started;
+            condition_broadcast(self, &checkpointer->on_finish);
+        } else if (proc_now(self) >= checkpointer->next_round) {
+            /* A staggered round writes what a paced checkpoint does between rests, on average. */
+            checkpointer->next_round += PACING_SLEEP;
+            checkpointer->writes_owed += checkpointer->writes_per_round;
+            int64_t pages = (int64_t)checkpointer->writes_owed;
+            checkpointer->writes_owed -= (double)pages;
+            buffer_pool_write_next(&checkpointer->user, &checkpointer->position, pages);
+        }
         task_wait(&self->task, &checkpointer->latch,
                   smaller(checkpointer->due_at, checkpointer->next_round));
     }
@@ -152,22 +148,22 @@ static void checkpointer_main(void *argument)
 
 /* ---- Requests ---- */
 
-static void request(Proc *self, Checkpointer *checkpointer, int reason)
+/* RequestCheckpoint(CHECKPOINT_CAUSE_XLOG), from whoever fills the segment that passes the limit.
+ */
+static void request_for_wal(Proc *self, void *context)
 {
-    checkpointer->wanted |= reason;
+    Checkpointer *checkpointer = context;
+    checkpointer->wanted |= WANTED_BY_WAL;
     proc_set_latch(self, &checkpointer->proc, &checkpointer->latch);
 }
 
-static void request_for_wal(Proc *self, void *context)
-{
-    request(self, context, WANTED_BY_WAL);
-}
-
+/* RequestCheckpoint with CHECKPOINT_WAIT. One that has begun may miss the caller's changes. */
 void checkpointer_request_and_wait(Proc *self, Checkpointer *checkpointer)
 {
     proc_order(self);
     int64_t own = checkpointer->started + 1;
-    request(self, checkpointer, WANTED_AT_ONCE);
+    checkpointer->wanted |= WANTED_AT_ONCE;
+    proc_set_latch(self, &checkpointer->proc, &checkpointer->latch);
     while (checkpointer->finished < own)
         condition_sleep(self, &checkpointer->on_finish, WAIT_CHECKPOINT_DONE);
 }
@@ -183,6 +179,8 @@ Checkpointer *checkpointer_start(BufferPool *pool, Transam *transam)
     checkpointer->transam = transam;
     checkpointer->wal = pool->wal;
     checkpointer->sync_queue = pool->sync_queue;
+    checkpointer->timeout = instance->settings.checkpoint_timeout * SECOND;
+    checkpointer->completion_target = instance->settings.checkpoint_completion_target;
     checkpointer->due_at = checkpointer->next_round = TIME_NEVER;
     buffer_user_init(&checkpointer->user, pool, proc, &instance->stats.buffers_checkpoint);
     checkpointer->user.flush_after = instance->settings.checkpoint_flush_after;
@@ -197,7 +195,7 @@ Checkpointer *checkpointer_start(BufferPool *pool, Transam *transam)
 /* Takes every checkpoint to have ended in time for the next. */
 static void assume_past(Checkpointer *checkpointer, Time now, Time age, double wal_rate)
 {
-    double cycle_ns = (double)timeout(checkpointer);
+    double cycle_ns = (double)checkpointer->timeout;
     if (wal_rate > 0)
         cycle_ns = fmin(cycle_ns, cycle_wal_bytes(checkpointer) / wal_rate * SECOND);
     Time cycle = (Time)ceil(cycle_ns);
@@ -206,7 +204,7 @@ static void assume_past(Checkpointer *checkpointer, Time now, Time age, double w
     checkpointer->started_at = now - since_redo;
     checkpointer->prior_started_at = checkpointer->started_at - cycle;
     checkpointer->must_resume =
-        age >= cycle && since_redo < completion_target(checkpointer) * cycle;
+        age >= cycle && since_redo < checkpointer->completion_target * cycle;
     if (age > 0)
         wal_assume_bytes_since_redo(checkpointer->wal,
                                     (int64_t)(time_in_seconds(since_redo) * wal_rate));
@@ -218,7 +216,7 @@ CheckpointPhase checkpointer_start_timer(const Process *caller, Checkpointer *ch
     Time now = caller->now;
     if (checkpointer->started == 0)
         assume_past(checkpointer, now, age, wal_bytes_per_second);
-    checkpointer->due_at = checkpointer->started_at + timeout(checkpointer);
+    checkpointer->due_at = checkpointer->started_at + checkpointer->timeout;
     task_interrupt(caller, &checkpointer->proc.task, &checkpointer->latch);
 
     bool writing = checkpointer->must_resume || checkpointer->finished < checkpointer->started;
