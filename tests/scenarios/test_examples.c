@@ -5,6 +5,10 @@
 
 #define EXAMPLE(name) SIMULATE_SWEEP("scenarios/examples/" name ".yaml")
 
+/* The errors that README.md and docs/accuracy.md tell users to expect. */
+static const double TIMING_ERROR = 0.3;
+static const double COUNTER_ERROR = 0.15;
+
 static double total(Outcomes runs, int run, const char *name)
 {
     assert_in_range(run, 0, runs.count - 1);
@@ -88,7 +92,8 @@ TEST(tpcb_at_scale_1_is_bound_by_its_branch)
     enum { FEW = 0, MANY = 4, MANY_AT_SCALE_100 };
     Outcomes runs = EXAMPLE("one-branch");
 
-    assert_between(total(runs, MANY, "tps") / total(runs, FEW, "tps"), 0.5, 1.2);
+    /* The row serves one transaction at a time, however many wait for it. */
+    assert_between(total(runs, MANY, "tps") / total(runs, FEW, "tps"), 1 - TIMING_ERROR, 1.2);
     assert_between(total(runs, MANY, "wait.Lock:transactionid") +
                        total(runs, MANY, "wait.Lock:tuple"),
                    0.85, 1);
@@ -117,7 +122,7 @@ TEST(a_steady_copy_stalls_when_write_back_starts)
     double calm_ms = during(runs, 2, 30, "latency_avg_ms");
 
     assert_true(during(runs, 34, 40, "latency_avg_ms") > 20 * calm_ms);
-    assert_within(during(runs, 50, 60, "latency_avg_ms"), calm_ms, 0.5);
+    assert_within(during(runs, 50, 60, "latency_avg_ms"), calm_ms, TIMING_ERROR);
     assert_diagnosed(runs, 0, "Write-back then keeps");
     outcomes_destroy(runs);
 }
@@ -144,8 +149,10 @@ TEST(hot_rows_slow_down_as_clients_rise)
     double locks = total(runs, 2, "wait.Lock:tuple") + total(runs, 2, "wait.Lock:transactionid") +
                    total(runs, 2, "wait.LWLock:LockManager");
 
-    assert_between(total(runs, 0, "tps") / total(runs, 2, "tps"), 8 / 2.5, 11 * 2.5);
-    assert_within(total(runs, 0, "heap_blks_hit") / total(runs, 0, "transactions"), 30, 0.25);
+    assert_between(total(runs, 0, "tps") / total(runs, 2, "tps"), 8 * (1 - TIMING_ERROR),
+                   11 * (1 + TIMING_ERROR));
+    assert_within(total(runs, 0, "heap_blks_hit") / total(runs, 0, "transactions"), 30,
+                  COUNTER_ERROR);
     assert_within(total(runs, 2, "heap_blks_hit") / total(runs, 2, "transactions"), 540, 0.6);
     assert_between(locks, 0.9, 1);
     assert_between(total(runs, 2, "multixacts"), 0, 0);

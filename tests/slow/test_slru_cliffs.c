@@ -74,6 +74,9 @@ TEST(shared_parent_rows_make_a_cliff_that_large_banked_caches_soften)
     assert_true(metrics_value(trough(large), "tps") >
                 1.3 * metrics_value(trough(outcomes.items[0]), "tps"));
     assert_true(metrics_value(&large->metrics, "slru.multixact_offset.blks_read") == 0);
+    /* Making a multixact still takes one global lock, so part of the cliff remains. */
+    assert_between(relative_tps(large, trough(large)), 0.01, 0.85);
+    assert_string_equal(top_wait(trough(large)), "LWLock:MultiXactGen");
     outcomes_destroy(outcomes);
 }
 

@@ -34,7 +34,7 @@ TEST(a_real_servers_hit_ratio_leads_back_to_its_shared_buffers)
                            "tune $TREE/tests/reference/%s.yaml --vary shared_buffers=5MB..300MB "
                            "--until 'hit_ratio>=%.6f' --format json --no-store",
                            cases[i].name, hits / (hits + real_count(box, real, "read")));
-        assert_within(json_number_at(box, json, "answer"), cases[i].buffers, 0.15);
+        assert_within(json_number_at(box, json, "answer"), cases[i].buffers, 0.05);
     }
 }
 

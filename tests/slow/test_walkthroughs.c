@@ -1,4 +1,4 @@
-/* The manual's walk-throughs do what they say. The one that rebuilds pgsim is in tests/slow. */
+/* The manual's walk-throughs do what they say. test_new_policy.c has the one that rebuilds. */
 #include "tests/support/unit.h"
 #include "tests/support/walkthrough.h"
 
@@ -11,6 +11,11 @@ TEST(sizing_shared_buffers)
     assert_contains(out, "pgbench_accounts_pkey");
     assert_contains(out, "is the least that gives hit_ratio >= 99%");
     assert_true(sandbox_has(box, "size.png") && sandbox_has(box, "tune.png"));
+
+    /* The last step's pools lie on both sides of the goal, and the largest holds all the data. */
+    const char *sweep = sandbox_output(box, "show --format json");
+    assert_true(json_number_at(box, sweep, "runs/0/metrics/hit_ratio") < 0.99);
+    assert_true(json_number_at(box, sweep, "runs/2/metrics/hit_ratio") == 1);
 }
 
 TEST(predicting_a_subtransaction_cliff)
