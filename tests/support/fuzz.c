@@ -1,7 +1,7 @@
 #include "tests/support/fuzz.h"
 
 #include "tests/support/scripts.h"
-#include "tools/input/scenario/point.h"
+#include "tools/input/scenario/read.h"
 #include "tools/input/scenario/sweep.h"
 #include "tools/input/text.h"
 

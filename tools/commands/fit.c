@@ -1,26 +1,9 @@
 #include "tools/cli/output.h"
 #include "tools/cli/simulate.h"
+#include "tools/input/opened.h"
 #include "tools/study/refit.h"
 
 #include <string.h>
-
-static bool write_results(const Arguments *arguments, Study *study, const Refit *refit,
-                          Error *error)
-{
-    const char *output = arguments_value(arguments, "output");
-    const char *scenario = arguments_value(arguments, "scenario");
-    const char *profile = profile_text(refit->profile);
-
-    if (!output)
-        fputs(profile, stdout);
-    else if (!output_write(arguments, output, profile, strlen(profile), error))
-        return false;
-    if (!scenario)
-        return true;
-
-    const char *text = refit_scenario_text(study, refit, error);
-    return text && output_write(arguments, scenario, text, strlen(text), error);
-}
 
 static bool run_batch(const void *arguments, Plan *plan, RunnerOptions *options, Error *error)
 {
@@ -29,17 +12,31 @@ static bool run_batch(const void *arguments, Plan *plan, RunnerOptions *options,
 
 static bool fit_study(const Arguments *arguments, Error *error)
 {
-    setvbuf(stdout, NULL, _IOLBF, 0);
-
-    Refit refit = {arguments->workers,
-                   .report = arguments_find(arguments, "output") ? stdout : stderr,
+    const char *output = arguments_value(arguments, "output");
+    const char *scenario = arguments_value(arguments, "scenario");
+    Refit refit = {arguments->workers, .report = output ? stdout : stderr,
                    .runner = {arguments, run_batch}};
-    Study *study = study_open(arguments->operands.items[0], error);
-    bool done = study && study_refit(study, &refit, error) &&
-                write_results(arguments, study, &refit, error);
 
-    study_close(study);
-    return done;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    g_autoptr(Study) study = study_open(arguments->operands.items[0], error);
+    if (!study)
+        return false;
+
+    /* Each result may take the place of the file that it is a new version of. */
+    opened_allow_update(study_path(study, "hardware.yaml"), output);
+    opened_allow_update(study_path(study, "scenario.yaml"), scenario);
+    if (!study_refit(study, &refit, error))
+        return false;
+
+    const char *text = profile_text(refit.profile);
+    if (!output)
+        fputs(text, stdout);
+    else if (!output_write(arguments, output, text, strlen(text), error))
+        return false;
+    if (!scenario)
+        return true;
+    text = refit_scenario_text(study, &refit, error);
+    return text && output_write(arguments, scenario, text, strlen(text), error);
 }
 
 const Subcommand command_fit = {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tools/input/compile.h"
+#include "tools/input/source.h"
 
 typedef struct DescribedUse {
     const char *relation; /* a table's or an index's name, as written */

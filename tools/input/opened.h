@@ -6,5 +6,8 @@
 /* "-" is standard input. */
 void opened_note(const char *path);
 
-/* Whether `path` leads to one of them, by whatever name or link. */
+/* If `output` (which may be NULL) leads to `input`, the command means to update that file. */
+void opened_allow_update(const char *input, const char *output);
+
+/* Whether `path` leads to one that must be kept, by whatever name or link. */
 bool opened_includes(const char *path);

@@ -8,6 +8,8 @@
 
 #include "tools/input/scenario/plan.h"
 
+#include <glib.h>
+
 typedef enum Role { ROLE_FIT, ROLE_PREDICT } Role;
 
 /* A published figure beside its simulation. Either is NAN while there is none. */
@@ -98,5 +100,6 @@ Sentences study_built_in_names(Arena *arena);
 Study *study_open(const char *name, Error *error);
 /* With its plan and runs. NULL is allowed. */
 void study_close(Study *study);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_close)
 
 const char *study_path(const Study *study, const char *file);

@@ -108,6 +108,32 @@ TEST(a_fit_stores_each_run_and_reuses_it)
     assert_string_equal(sandbox_output(box, "fit study --no-store"), profile);
 }
 
+TEST(a_fit_updates_its_own_scenario_and_hardware_in_place)
+{
+    g_autoptr(Sandbox) box = with_study();
+
+    /* One client that sleeps for 10 ms at a time makes 100 tps, so 400 tps take four. */
+    sandbox_write(box, "study/scenario.yaml",
+                  "run: {start: cold}\n"
+                  "workload:\n"
+                  "- clients: 2 # fitted\n"
+                  "  transactions: 20\n"
+                  "  scripts: [sql: '\\sleep 10 ms']\n"
+                  "sweep: {size: {one: {}}}\n");
+    sandbox_write(box, "study/published.csv", "cell,role,metric,published\none,fit,tps,400\n");
+    sandbox_write(box, "study/study.yaml",
+                  "title: t\ncredit: c\nfit: [{parameters: [{assumption: workload.main.clients, "
+                  "start: 2, from: 1, to: 16}]}]\n");
+    sandbox_shell(box, "ln study/scenario.yaml old.yaml");
+    sandbox_output(box, "fit study --scenario ./study/scenario.yaml -o study/hardware.yaml");
+
+    assert_contains(sandbox_read(box, "study/scenario.yaml"), "clients: 4 # fitted");
+    assert_contains(sandbox_read(box, "study/hardware.yaml"), "Written by `pgsim fit study`");
+    /* The new file took the old one's name, and was not written over it. */
+    assert_contains(sandbox_read(box, "old.yaml"), "clients: 2 # fitted");
+    assert_contains(sandbox_output(box, "fit study"), "workload.main.clients=4");
+}
+
 /* The runs are endless, so a command that started on them would pass its limit of CPU time. */
 TEST(a_bad_output_or_metric_is_refused_before_the_work)
 {
@@ -133,8 +159,9 @@ TEST(a_bad_output_or_metric_is_refused_before_the_work)
         {"threshold -o s.yaml/a.svg", "Not a directory"},
         {"reproduce --plots s.yaml", "cannot make the folder"},
         {"fit study -o gone/a.yaml", "cannot write"},
-        {"fit study -o study/hardware.yaml", "is an input"},
-        {"fit study --scenario study/scenario.yaml", "is an input"},
+        {"fit study -o study/scenario.yaml", "is an input"},
+        {"fit study --scenario study/hardware.yaml", "is an input"},
+        {"fit study --scenario study/published.csv", "is an input"},
         {"fit study -o a.yaml --scenario ./a.yaml", "--output writes"},
     };
     g_autoptr(Sandbox) box = with_study();
@@ -263,6 +290,7 @@ int main(void)
         cmocka_unit_test(a_stopped_search_keeps_its_runs_and_resumes_from_them),
         cmocka_unit_test(a_finished_search_is_one_sweep_of_its_values),
         cmocka_unit_test(a_fit_stores_each_run_and_reuses_it),
+        cmocka_unit_test(a_fit_updates_its_own_scenario_and_hardware_in_place),
         cmocka_unit_test(a_bad_output_or_metric_is_refused_before_the_work),
         cmocka_unit_test(a_file_is_replaced_only_by_a_whole_one_and_keeps_its_links_and_mode),
         cmocka_unit_test(a_sweep_goes_on_after_a_point_that_fails),

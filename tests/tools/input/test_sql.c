@@ -1,7 +1,7 @@
 /* The SQL reader, from text to statements and tables. */
 #include "tests/support/scripts.h"
 #include "tests/support/unit.h"
-#include "tools/input/scenario/point.h"
+#include "tools/input/scenario/read.h"
 
 #include <glib.h>
 #include <string.h>

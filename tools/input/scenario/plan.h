@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tools/input/scenario/point.h"
+#include "tools/input/scenario/read.h"
 #include "tools/input/scenario/sweep.h"
 
 typedef struct Plan {

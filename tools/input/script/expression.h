@@ -1,7 +1,7 @@
 /* Parses the expressions of \set, \if and \elif, with the precedences of pgbench's grammar. */
 #pragma once
 
-#include "tools/input/compile.h"
+#include "tools/input/source.h"
 #include "tools/input/variables.h"
 
 /* Returns NULL after an error. */

@@ -1,7 +1,7 @@
 /* The words and signs of pgbench's expressions. */
 #pragma once
 
-#include "tools/input/compile.h"
+#include "tools/input/source.h"
 
 typedef enum TokenKind {
     TOKEN_END,

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "tools/input/sql/sql.h"
+#include "tools/input/sql/command.h"
 
 #include <glib.h>
 #include <pg_query/pg_query.pb-c.h>

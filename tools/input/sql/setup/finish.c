@@ -1,6 +1,7 @@
 /* What can be decided only when every statement is known: which columns are kept, and sizes. */
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/load.h"
+#include "tools/input/sql/sql.h"
 #include "tools/input/sql/statements/statements.h"
 
 enum {
