@@ -22,16 +22,15 @@ typedef struct Inquiry {
     bool cpu_use_given;
 } Inquiry;
 
-/* Adds a sentence, if there is one. Advice is given once. */
+/* Advice is given once, however many findings lead to it. */
 static void say(const Inquiry *inquiry, const char *sentence)
 {
-    Outcome *outcome = inquiry->outcome;
+    Sentences *said = &inquiry->outcome->diagnosis;
 
-    for (int i = 0; sentence && i < outcome->diagnosis.count; i++)
-        if (strcmp(outcome->diagnosis.items[i], sentence) == 0)
+    for (int i = 0; i < said->count; i++)
+        if (strcmp(said->items[i], sentence) == 0)
             return;
-    if (sentence)
-        VECTOR_ADD(outcome->arena, outcome->diagnosis) = sentence;
+    VECTOR_ADD(inquiry->outcome->arena, *said) = sentence;
 }
 
 #define SAY(inquiry, ...) say(inquiry, PHRASE(inquiry, __VA_ARGS__))
@@ -44,18 +43,6 @@ static double metric(const Inquiry *inquiry, const char *name)
 static double group_metric(const Inquiry *inquiry, const Group *group, const char *name)
 {
     return metrics_value(&inquiry->outcome->metrics, "group.%s.%s", group->name, name);
-}
-
-static const Group *busiest_group(const Inquiry *inquiry)
-{
-    const Group *groups = inquiry->scenario->groups.items;
-    const Group *busiest = NULL;
-
-    for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++)
-        if (!group->idle && (!busiest || group_metric(inquiry, group, "transactions") >
-                                             group_metric(inquiry, busiest, "transactions")))
-            busiest = group;
-    return busiest;
 }
 
 static RankedCause next_cause(const Inquiry *inquiry)
@@ -287,14 +274,13 @@ static void blame_latency(Inquiry *inquiry)
     if (active - working >= fmax(working, outside) && next_cause(inquiry).share >= WORTH_SAYING) {
         give_cause(inquiry, true);
     } else if (working >= outside) {
-        give_with_cpu_use(inquiry,
-                          PHRASE(inquiry,
-                                 "Throughput is limited by each backend's own work: clients "
-                                 "spend %.0f%% of their time "
-                                 "on it, while the server's CPUs are %.0f%% busy.",
-                                 100 * working / (active + outside),
-                                 100 * metric(inquiry, "cpu_busy")),
-                          "More clients would raise it, as would less work for each transaction.");
+        give_with_cpu_use(
+            inquiry,
+            PHRASE(inquiry,
+                   "Throughput is limited by each backend's own work: clients "
+                   "spend %.0f%% of their time on it, while the server's CPUs are %.0f%% busy.",
+                   100 * working / (active + outside), 100 * metric(inquiry, "cpu_busy")),
+            "More clients would raise it, as would less work for each transaction.");
     } else if (!blame_threads(inquiry, QUEUEING) && !blame_cpus(inquiry, QUEUEING)) {
         SAY(inquiry,
             "Throughput is limited by %s: clients spend %.0f%% of their time outside the "
@@ -335,17 +321,6 @@ static void tell_of_bystander(Inquiry *inquiry)
             doing == NOT_WAITING ? "" : event_name(inquiry->evidence, doing));
 }
 
-static void tell_of_failures(Inquiry *inquiry)
-{
-    double failed = group_metric(inquiry, inquiry->group, "failed");
-    double tried = failed + group_metric(inquiry, inquiry->group, "transactions");
-
-    if (failed > 0 && failed >= WORTH_SAYING * tried)
-        SAY(inquiry, "%.0f%% of the transactions fail, mostly by %s, and do not count in tps.",
-            100 * failed / tried,
-            metric(inquiry, "deadlocks") >= failed / 2 ? "deadlocks" : "serialization failures");
-}
-
 /* A standby's readers may make all the throughput, while its replay falls behind. */
 static void tell_of_replay(Inquiry *inquiry)
 {
@@ -363,24 +338,18 @@ static void tell_of_replay(Inquiry *inquiry)
     }
 }
 
-static void tell_of_short_span(Inquiry *inquiry)
-{
-    double share =
-        group_metric(inquiry, inquiry->group, "seconds") / metric(inquiry, "simulated_seconds");
-
-    if (share < 0.5)
-        SAY(inquiry,
-            "These figures are of the whole run, but the group %s, which completes the most "
-            "transactions, runs for only %.0f%% of it.",
-            inquiry->group->name, 100 * share);
-}
-
 void diagnose(const Evidence *evidence)
 {
     Outcome *outcome = evidence->outcome;
     Inquiry inquiry = {evidence, evidence->scenario, .outcome = outcome};
 
-    inquiry.group = busiest_group(&inquiry);
+    for (int i = 0; i < evidence->scenario->groups.count; i++) {
+        const Group *group = &evidence->scenario->groups.items[i];
+        if (!group->idle &&
+            (!inquiry.group || group_metric(&inquiry, group, "transactions") >
+                                   group_metric(&inquiry, inquiry.group, "transactions")))
+            inquiry.group = group;
+    }
     if (!inquiry.group)
         return;
     if (metric(&inquiry, "active_backends") <= 0) {
@@ -391,8 +360,11 @@ void diagnose(const Evidence *evidence)
     inquiry.activity = activity_that_counts(evidence, &outcome->metrics);
 
     const char *slump_advice = NULL;
-    say(&inquiry, describe_slump(evidence, &slump_advice));
-    say(&inquiry, slump_advice);
+    const char *slump = describe_slump(evidence, &slump_advice);
+    if (slump)
+        say(&inquiry, slump);
+    if (slump_advice)
+        say(&inquiry, slump_advice);
 
     /* The first rule that fits gives the verdict. */
     if (metric(&inquiry, "transactions") == 0)
@@ -402,14 +374,28 @@ void diagnose(const Evidence *evidence)
              !blame_threads(&inquiry, SATURATED) && !blame_saturated_cause(&inquiry))
         blame_latency(&inquiry);
 
+    /* The rest is what the verdict leaves out. */
     while (inquiry.causes_given < MOST_CAUSES && next_cause(&inquiry).share >= WORTH_SAYING)
         give_cause(&inquiry, false);
     if (!inquiry.cpu_use_given)
         give_with_cpu_use(&inquiry, "", NULL);
     tell_of_bystander(&inquiry);
-    tell_of_failures(&inquiry);
+
+    double failed = group_metric(&inquiry, inquiry.group, "failed");
+    double tried = failed + group_metric(&inquiry, inquiry.group, "transactions");
+    if (failed > 0 && failed >= WORTH_SAYING * tried)
+        SAY(&inquiry, "%.0f%% of the transactions fail, mostly by %s, and do not count in tps.",
+            100 * failed / tried,
+            metric(&inquiry, "deadlocks") >= failed / 2 ? "deadlocks" : "serialization failures");
     tell_of_replay(&inquiry);
-    tell_of_short_span(&inquiry);
+
+    double span =
+        group_metric(&inquiry, inquiry.group, "seconds") / metric(&inquiry, "simulated_seconds");
+    if (span < 0.5)
+        SAY(&inquiry,
+            "These figures are of the whole run, but the group %s, which completes the most "
+            "transactions, runs for only %.0f%% of it.",
+            inquiry.group->name, 100 * span);
 
     const char *burst = describe_image_burst(outcome);
     if (burst) {

@@ -102,6 +102,7 @@ static void find_holders(WaitProfile *profile)
     }
 }
 
+/* pg_blocking_pids, for every kind of wait. */
 static Link link_of(const WaitProfile *profile, const Proc *waiter)
 {
     WaitEvent event = waiter->waiting_for;
@@ -144,6 +145,8 @@ static Link link_of(const WaitProfile *profile, const Proc *waiter)
     return link;
 }
 
+/* Walks the chain from one waiter, and adds its wait to the tallies of the link that is to blame.
+ */
 static void follow(WaitProfile *profile, const Proc *waiter, double weight)
 {
     Link link = link_of(profile, waiter);
@@ -185,27 +188,6 @@ static void follow(WaitProfile *profile, const Proc *waiter, double weight)
         tally_add(&blame->queues, (int64_t)blamed.queue, 0, weight);
 }
 
-static void look(WaitProfile *profile, double weight)
-{
-    bool first = true;
-
-    profile->weight += weight;
-    forget(&profile->queues_seen);
-    for (int i = 0; i < profile->instance->procs.count; i++) {
-        const Proc *proc = profile->instance->procs.items[i];
-        if (!proc->active)
-            continue;
-        WaitEvent event = is_waiting(proc, profile->process.now) ? proc->waiting_for : NOT_WAITING;
-        profile->by_group[profile->group_of(proc)][event] += weight;
-        if (event == NOT_WAITING)
-            continue;
-        if (first)
-            find_holders(profile);
-        first = false;
-        follow(profile, proc, weight);
-    }
-}
-
 /* Gaps vary, so as not to keep step with anything. It ends when nothing else is due to happen. */
 static void wait_profile_main(void *argument)
 {
@@ -219,10 +201,27 @@ static void wait_profile_main(void *argument)
         double gap = (double)larger(SHORTEST_GAP, (self->now - start) / GAPS_SO_FAR);
         process_wait_until(self, self->now + (Time)(gap * (0.5 + random_unit(&random))));
         unseen += gap;
-        if (unseen >= (double)(GAP_PER_PROCESS * profile->instance->procs.count)) {
-            look(profile, unseen);
-            unseen = 0;
+        if (unseen < (double)(GAP_PER_PROCESS * profile->instance->procs.count))
+            continue;
+
+        /* One look at pg_stat_activity, which stands for all the time since the last. */
+        bool knows_holders = false;
+        profile->weight += unseen;
+        forget(&profile->queues_seen);
+        for (int i = 0; i < profile->instance->procs.count; i++) {
+            const Proc *proc = profile->instance->procs.items[i];
+            if (!proc->active)
+                continue;
+            WaitEvent event = is_waiting(proc, self->now) ? proc->waiting_for : NOT_WAITING;
+            profile->by_group[profile->group_of(proc)][event] += unseen;
+            if (event == NOT_WAITING)
+                continue;
+            if (!knows_holders)
+                find_holders(profile);
+            knows_holders = true;
+            follow(profile, proc, unseen);
         }
+        unseen = 0;
     }
 }
 

@@ -68,6 +68,7 @@ static void thread_main(void *argument)
     }
 }
 
+/* With `pin`, the thread and all its clients' backends share one CPU. */
 static void start_thread(GroupRun *run, int number, int first_client, int clients, Time start)
 {
     const Group *group = run->group;
@@ -122,6 +123,7 @@ void group_start(GroupRun *run, Time start)
     if (run->bench->phase != PHASE_MEASURING && group->transactions > 0)
         run->bench->clients_to_drain += group->clients;
 
+    /* The clients are dealt out as evenly as possible, and the first threads get the odd ones. */
     run->threads = ARENA_ARRAY(arena, ClientThread, group->threads);
     for (int i = 0, first = 0; i < group->threads; i++) {
         int clients = (int)divide_up(group->clients - first, group->threads - i);

@@ -6,7 +6,7 @@
 #include "models/server/autovacuum.h"
 
 enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
-enum { LEAST_BLOCKS_TO_AGE = 2000 };
+enum { LEAST_BLOCKS_TO_AGE = 2000 }; /* settling does enough for a smaller table */
 
 /* One pilot run. */
 typedef struct Flight {
@@ -82,6 +82,7 @@ static void fly(void *argument)
         }
     }
 
+    /* The pilot watches for a fixed amount of work, so that its cost to the host is bounded. */
     heat_watch(heat, cluster->primary->storage->pool, clients);
     Stats before = *stats;
     Time began = cluster->director.now;
@@ -118,18 +119,14 @@ static bool fly_once(const Cluster *real, const Scenario *scenario, const Pilot 
     return flew;
 }
 
-/* Settling does enough for a small one. */
-static bool is_worth_ageing(const Table *table)
-{
-    return table && table->pages.loaded_blocks >= LEAST_BLOCKS_TO_AGE;
-}
-
 /* For a run that stands for a whole cycle, in which most updates are not a page's first. */
 static bool has_table_to_age(const Cluster *cluster)
 {
     bool large = false;
-    for (int i = 0; i < cluster->scenario->schema.tables.count; i++)
-        large = large || is_worth_ageing(schema_table(cluster, i));
+    for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
+        const Table *table = schema_table(cluster, i);
+        large = large || (table && table->pages.loaded_blocks >= LEAST_BLOCKS_TO_AGE);
+    }
     return large && cluster->scenario->run.whole_cycle && settles_with_updates(cluster);
 }
 
@@ -163,6 +160,7 @@ bool pilot_heat_at_size(const Cluster *cluster, const Pilot *pilot, int64_t buff
     return flew;
 }
 
+/* Gives each updated table a past, from which its pages are made up when they are first read. */
 static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time since_redo)
 {
     const RunPlan *run = &cluster->scenario->run;
@@ -171,8 +169,9 @@ static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time sinc
     Xid first_xid = transam_skip_xids(cluster->primary->storage->transam, xids);
 
     for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
-        if (pilot->tables[i].ranges == 0 ||
-            (run->whole_cycle && !is_worth_ageing(schema_table(cluster, i))))
+        Table *table = schema_table(cluster, i);
+        if (!table || pilot->tables[i].ranges == 0 ||
+            (run->whole_cycle && table->pages.loaded_blocks < LEAST_BLOCKS_TO_AGE))
             continue;
         TablePast *past = ARENA_NEW(cluster->arena, TablePast);
         *past = pilot->tables[i];
@@ -181,7 +180,7 @@ static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time sinc
         past->since_redo = since_redo;
         past->first_xid = first_xid;
         past->xids = xids;
-        schema_table(cluster, i)->past = past;
+        table->past = past;
     }
 }
 
