@@ -19,6 +19,7 @@ typedef struct Storage {
 /* Starts the walwriter, but no other process. */
 Storage *storage_create(Instance *instance);
 
+/* A process that uses tables: what a backend has in MyProc and its other global variables. */
 typedef struct Accessor {
     Proc proc;
     BufferUser buffers;

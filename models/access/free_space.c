@@ -91,6 +91,7 @@ static FreeSpaceLeaf *leaf_of(FreeSpaceMap *map, Arena *arena, int number)
     return branch->leaf;
 }
 
+/* fsm_search_avail */
 static Block search_leaf(FreeSpaceLeaf *leaf, int number, uint8_t needed)
 {
     if (leaf->most < needed)
@@ -122,6 +123,7 @@ static void visit_upper(Accessor *self, FreeSpaceMap *map, Block block, bool cha
     buffer_unlock_release(&self->buffers, buffer);
 }
 
+/* fsm_vacuum_page: tells the two upper pages the most that a leaf has. */
 static void advertise(Accessor *self, FreeSpaceMap *map, int number, FreeSpaceLeaf *leaf)
 {
     uint8_t root_before = map->most_advertised;
@@ -133,6 +135,10 @@ static void advertise(Accessor *self, FreeSpaceMap *map, int number, FreeSpaceLe
     visit_upper(self, map, ROOT_BLOCK, map->most_advertised != root_before);
 }
 
+/*
+ * fsm_search, from the root down. A leaf that has less than was promised corrects the upper pages,
+ * and the search starts again.
+ */
 Block free_space_search(Accessor *self, FreeSpaceMap *map, int needed_bytes)
 {
     uint8_t needed = category_needed(needed_bytes);

@@ -10,12 +10,13 @@ enum {
     SHORTEST_OMITTED_BYTES = 3, /* of a prefix or suffix, whose length is logged in its place */
 };
 
-static void init_header(Accessor *self, Tuple *header, int bytes)
+/* heap_prepare_insert */
+static Tuple new_header(Accessor *self, int bytes)
 {
-    *header = (Tuple){.xmin = xact_current_xid(self->xact),
-                      .command = self->command,
-                      .bytes = (uint16_t)bytes,
-                      .flags = XMAX_INVALID};
+    return (Tuple){.xmin = xact_current_xid(self->xact),
+                   .command = self->command,
+                   .bytes = (uint16_t)bytes,
+                   .flags = XMAX_INVALID};
 }
 
 static int logged_bytes(int tuple_bytes)
@@ -65,16 +66,20 @@ static void count_changes(Accessor *self, Table *table, RowChanges changes)
     pgstat_count_changes(&table->stats, self->arena, self->storage->transam, changes);
 }
 
+/*
+ * heap_insert. The XID comes first, because its assignment may wait and no page should be locked
+ * meanwhile.
+ */
 Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
 {
     Table *table = open->table;
-    Tuple header;
-    init_header(self, &header, row.bytes);
+    Tuple header = new_header(self, row.bytes);
     HeapBuffer pinned = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
 
     int offset = page_add_to_run(&table->store, pinned.page, &header, row.values);
     accessor_spend(self, accessor_costs(self)->tuple_write);
     PageChange change = heap_buffer_change(&pinned, logged_bytes(row.bytes));
+    /* XLOG_HEAP_INIT_PAGE: redo can make a page with one tuple from nothing. */
     change.rebuilt = pinned.page->count == 1;
     log_new_tuples(&pinned, XLOG_HEAP_INSERT, 0, &change, 1);
     heap_buffer_unlock_release(&pinned);
@@ -82,25 +87,20 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     return tid_make(pinned.block, offset);
 }
 
-static int pages_for(const Table *table, int64_t space)
-{
-    return (int)divide_up(space, HEAP_PAGE_USABLE_BYTES -
-                                     fillfactor_reserve(table->definition->fillfactor));
-}
-
 void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
                        int count, Tid *tids)
 {
     Table *table = open->table;
     int reserve = fillfactor_reserve(table->definition->fillfactor);
-    Tuple header;
-    init_header(self, &header, 0);
+    Tuple header = new_header(self, 0);
     int64_t space_left = 0;
 
     for (int i = 0; i < count; i++)
         space_left += tuple_space(rows[i].bytes) + LINE_POINTER_BYTES;
     for (int done = 0; done < count;) {
-        Placement placement = {rows[done].bytes, pages_for(table, space_left), bulk, NULL};
+        /* If the table must grow, it grows at once by as much as the remaining rows need. */
+        int pages = (int)divide_up(space_left, HEAP_PAGE_USABLE_BYTES - reserve);
+        Placement placement = {rows[done].bytes, pages, bulk, NULL};
         HeapBuffer pinned = placement_find_page(self, open, placement);
         bool was_empty = pinned.page->count == 0;
         int first = done;
@@ -139,7 +139,11 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
     heap_buffer_unlock_release(&pinned);
 }
 
-/* Returns with the page locked if the claim is granted, and otherwise with nothing held. */
+/*
+ * The start of heap_update and heap_delete. With TM_OK the page is locked and no longer all-
+ * visible; otherwise nothing is held. The map page is pinned before the lock, since reading it may
+ * take I/O.
+ */
 static TmResult begin_modifying(Accessor *self, Table *table, RowRequest *request,
                                 HeapBuffer *pinned)
 {
@@ -162,6 +166,7 @@ static TmResult begin_modifying(Accessor *self, Table *table, RowRequest *reques
     return result;
 }
 
+/* Sets cmax, and tells later readers that pruning will pay once this transaction is old. */
 static void mark_superseded(HeapBuffer *pinned, Tuple *tuple)
 {
     tuple->command = pinned->self->command;
@@ -169,12 +174,7 @@ static void mark_superseded(HeapBuffer *pinned, Tuple *tuple)
     page_set_prunable(pinned->page, xact_current_xid(pinned->self->xact));
 }
 
-static void finish_modifying(HeapBuffer *pinned, RowRequest *request)
-{
-    heap_buffer_unlock_release(pinned);
-    row_release_tuple_lock(pinned, request);
-}
-
+/* heap_delete. The tuple only gets an xmax; pruning frees its space later. */
 TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
 {
     HeapBuffer pinned;
@@ -188,40 +188,10 @@ TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
     PageChange change = heap_buffer_change(&pinned, 0);
     accessor_log(self, table->heap, XLOG_HEAP_DELETE, old_key_bytes(&pinned, request->tuple, NULL),
                  &change, 1);
-    finish_modifying(&pinned, request);
+    heap_buffer_unlock_release(&pinned);
+    row_release_tuple_lock(&pinned, request);
     count_changes(self, table, (RowChanges){.deleted = 1});
     return result;
-}
-
-/* Lockers that the update did not have to wait for go on holding the new version. */
-static void inherit_lockers(const Tuple *old, Tuple *header)
-{
-    if ((old->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) != XMAX_LOCK_ONLY)
-        return;
-    header->xmax = old->xmax;
-    header->flags = old->flags & (XMAX_LOCK_ONLY | XMAX_IS_MULTI);
-    header->lock_mode = old->flags & XMAX_IS_MULTI ? old->lock_mode : ROW_LOCK_KEY_SHARE;
-}
-
-/*
- * The old version is locked, and logged so, while its page is let go to look for another. `stamped`
- * is its header as the update will leave it, which must take in any locker that comes meanwhile.
- */
-static HeapBuffer find_other_page(OpenTable *open, HeapBuffer *old_page, RowRequest *request,
-                                  Tuple *stamped, int bytes)
-{
-    row_set_xmax(old_page, request->tuple, request->mode, false);
-    Xid locked_by = request->tuple->xmax;
-    heap_buffer_log(old_page, XLOG_HEAP_LOCK, 0);
-    heap_buffer_unlock(old_page);
-
-    HeapBuffer new_page = placement_find_page(
-        old_page->self, open, (Placement){bytes, .pages_wanted = 1, .other = old_page});
-    if (request->tuple->xmax != locked_by) {
-        *stamped = *request->tuple;
-        row_set_xmax(old_page, stamped, request->mode, true);
-    }
-    return new_page;
 }
 
 /* log_heap_update: on one page, recovery can take the ends that stay from the old version. */
@@ -248,45 +218,64 @@ static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const Tuple *
     log_new_tuples(old_page, kind, record_bytes, changes, 1);
 }
 
-static void count_update(Accessor *self, Table *table, Block block, const HeapUpdate *update)
-{
-    count_changes(self, table, (RowChanges){.updated = 1});
-    self->proc.instance->stats.n_tup_hot_upd += update->hot;
-    table->updates++;
-    table->indexed_updates += update->changes_index;
-    if (unlikely(table->observer)) {
-        table->observer(table->observer_context, table, block, true);
-        self->observed_update = (PageTag){table->heap->number, block};
-    }
-}
-
+/*
+ * heap_update. The new version goes on the old one's page if it fits. If no indexed column changes
+ * either, the update is HOT: the old version's index entries serve for the new one too.
+ */
 TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapUpdate *update)
 {
     Table *table = open->table;
     HeapBuffer old_page;
+
+    /* An update that leaves the key alone does not conflict with a foreign key's check. */
     request->mode = update->changes_key ? ROW_LOCK_UPDATE : ROW_LOCK_NO_KEY_UPDATE;
     TmResult result = begin_modifying(self, table, request, &old_page);
     if (result != TM_OK)
         return result;
 
+    /* Lockers that the update did not have to wait for go on holding the new version. */
     Tuple *old = request->tuple;
-    Tuple header;
-    init_header(self, &header, update->row.bytes ? update->row.bytes : old->bytes);
-    inherit_lockers(old, &header);
-    Tuple stamped = *old;
-    row_set_xmax(&old_page, &stamped, request->mode, true);
-    bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
-    HeapBuffer new_page =
-        fits ? old_page : find_other_page(open, &old_page, request, &stamped, header.bytes);
-    bool same_page = new_page.block == old_page.block;
+    Tuple header = new_header(self, update->row.bytes ? update->row.bytes : old->bytes);
+    if ((old->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) == XMAX_LOCK_ONLY) {
+        header.xmax = old->xmax;
+        header.flags = old->flags & (XMAX_LOCK_ONLY | XMAX_IS_MULTI);
+        header.lock_mode = old->flags & XMAX_IS_MULTI ? old->lock_mode : ROW_LOCK_KEY_SHARE;
+    }
 
+    /* The old version's header is worked out now, and stored once there is a new version. */
+    Tuple superseded = *old;
+    row_set_xmax(&old_page, &superseded, request->mode, true);
+
+    HeapBuffer new_page = old_page;
+    bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
+    if (!fits) {
+        /*
+         * The page is let go to look for another, so the row is locked, and logged so, meanwhile.
+         */
+        row_set_xmax(&old_page, old, request->mode, false);
+        Xid locked_by = old->xmax;
+        heap_buffer_log(&old_page, XLOG_HEAP_LOCK, 0);
+        heap_buffer_unlock(&old_page);
+        new_page = placement_find_page(
+            self, open, (Placement){header.bytes, .pages_wanted = 1, .other = &old_page});
+
+        /* A locker that has come in between must stay in the xmax. */
+        if (old->xmax != locked_by) {
+            superseded = *old;
+            row_set_xmax(&old_page, &superseded, request->mode, true);
+        }
+    }
+
+    /* RelationPutHeapTuple */
+    bool same_page = new_page.block == old_page.block;
     update->hot = same_page && !update->changes_index;
     header.flags |= update->hot ? HEAP_ONLY : 0;
     int offset = page_add_tuple(&table->store, new_page.page, &header, update->row.values);
     update->tid = tid_make(new_page.block, offset);
     accessor_spend(self, accessor_costs(self)->tuple_write);
 
-    *old = stamped;
+    /* The old version leads to the new. A page that had no room asks to be pruned (PageSetFull). */
+    *old = superseded;
     mark_superseded(&old_page, old);
     old->flags |= update->hot ? HOT_UPDATED : 0;
     old->next_block = new_page.block;
@@ -298,7 +287,17 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
         heap_buffer_unlock(&new_page);
     if (!fits)
         heap_buffer_release(&new_page);
-    finish_modifying(&old_page, request);
-    count_update(self, table, old_page.block, update);
-    return result;
+    heap_buffer_unlock_release(&old_page);
+    row_release_tuple_lock(&old_page, request);
+
+    /* pgstat_count_heap_update, and what a pilot run wants to know. */
+    count_changes(self, table, (RowChanges){.updated = 1});
+    self->proc.instance->stats.n_tup_hot_upd += update->hot;
+    table->updates++;
+    table->indexed_updates += update->changes_index;
+    if (unlikely(table->observer)) {
+        table->observer(table->observer_context, table, old_page.block, true);
+        self->observed_update = (PageTag){table->heap->number, old_page.block};
+    }
+    return TM_OK;
 }

@@ -30,6 +30,6 @@ typedef struct HeapUpdate {
     bool hot;
 } HeapUpdate;
 
-/* Each sets the claim's mode, and changes nothing unless it returns TM_OK. */
+/* Each sets the request's mode, and changes nothing unless it returns TM_OK. */
 TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapUpdate *update);
 TmResult heap_delete(Accessor *self, Table *table, RowRequest *request);

@@ -36,23 +36,19 @@ void page_set_item(TupleStore *store, HeapPage *page, int offset, Item item)
         page->surely_used = (uint16_t)smaller(page->surely_used, offset - 1);
 }
 
-static int take_line_pointer(HeapPage *page)
+int page_add_tuple(TupleStore *store, HeapPage *page, const Tuple *header, const int64_t *values)
 {
+    /* An unused line pointer serves before the array grows. */
+    int offset = page->surely_used + 1;
     if (page->unused > 0) {
-        int offset = page->surely_used + 1;
         while (page->items[offset - 1].code != ITEM_UNUSED)
             offset++;
         page->unused--;
         page->surely_used = (uint16_t)offset;
-        return offset;
+    } else {
+        page->free_bytes -= LINE_POINTER_BYTES;
+        offset = ++page->count;
     }
-    page->free_bytes -= LINE_POINTER_BYTES;
-    return ++page->count;
-}
-
-int page_add_tuple(TupleStore *store, HeapPage *page, const Tuple *header, const int64_t *values)
-{
-    int offset = take_line_pointer(page);
     page->free_bytes -= tuple_space(header->bytes);
     page_set_item(store, page, offset, (Item){tuple_create(store, header, values)});
     return offset;

@@ -97,7 +97,7 @@ enum {
     ITEM_IN_RUN,
     ITEM_UNUSED,
     ITEM_DEAD,
-    ITEM_LISTED,   /* dead, and on the list of the VACUUM in progress */
+    ITEM_LISTED,   /* dead, and among the dead_items of a VACUUM */
     ITEM_REDIRECT, /* plus the offset that it leads to */
     ITEM_CODES = ITEM_REDIRECT + MAX_HEAP_TUPLES + 1,
 };

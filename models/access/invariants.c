@@ -2,16 +2,6 @@
 
 #include "models/access/nbtree/btree_page.h"
 
-static void check_space(const Table *table, const HeapPage *page, const Process *self)
-{
-    int used = page->count * LINE_POINTER_BYTES;
-    for (int offset = 1; offset <= page->count; offset++)
-        if (page_header(page, offset))
-            used += tuple_space(page_header(page, offset)->bytes);
-    CHECK(self, page->free_bytes >= 0 && page->count <= MAX_HEAP_TUPLES);
-    CHECK(self, table->past || used + page->free_bytes == HEAP_PAGE_USABLE_BYTES);
-}
-
 /* Committed, and not superseded by anybody who has committed or still may. */
 static bool is_surely_live(const Tuple *tuple, const Transam *transam)
 {
@@ -76,7 +66,15 @@ void table_check(Table *table, const Transam *transam, const Process *self)
         const HeapPage *page = page_map_get(pages, block);
         if (!page)
             continue;
-        check_space(table, page, self);
+
+        /* The free space must add up. */
+        int used = page->count * LINE_POINTER_BYTES;
+        for (int offset = 1; offset <= page->count; offset++)
+            if (page_header(page, offset))
+                used += tuple_space(page_header(page, offset)->bytes);
+        CHECK(self, page->free_bytes >= 0 && page->count <= MAX_HEAP_TUPLES);
+        CHECK(self, table->past || used + page->free_bytes == HEAP_PAGE_USABLE_BYTES);
+
         for (int offset = 1; offset <= page->count; offset++) {
             const Tuple *tuple = page_header(page, offset);
             int64_t values[MAX_KEPT_COLUMNS];

@@ -26,19 +26,6 @@ LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition,
     return heap;
 }
 
-static int batch_of(const LoadedHeap *heap, int64_t row)
-{
-    int low = 0;
-    for (int high = heap->batches - 1; low < high;) {
-        int middle = (low + high + 1) / 2;
-        if (heap->firsts[middle] <= row)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
 /* The reader has reported the faults that a sample of rows shows; any other gives a null. */
 static int64_t evaluate(const TableDefinition *definition, const Expr *expr, int64_t series,
                         int64_t row, int kept_at)
@@ -58,7 +45,14 @@ static int64_t evaluate(const TableDefinition *definition, const Expr *expr, int
 
 int64_t loaded_heap_datum(const LoadedHeap *heap, int64_t row, int kept_at)
 {
-    int number = batch_of(heap, row);
+    int number = 0; /* of the batch that has the row */
+    for (int high = heap->batches - 1; number < high;) {
+        int middle = (number + high + 1) / 2;
+        if (heap->firsts[middle] <= row)
+            number = middle;
+        else
+            high = middle - 1;
+    }
     const LoadedRows *batch = &heap->definition->loaded.items[number];
     const ColumnFormula *formula = &batch->formulas[kept_at];
     int64_t within = row - heap->firsts[number];

@@ -6,11 +6,10 @@ enum { IMAGE_HEADER_BYTES = 5, HOLE_LENGTH_BYTES = 2, LINE_POINTER_BYTES = 4 };
 
 /* What a method leaves, as measured on PostgreSQL 17 with pg_walinspect. */
 typedef struct Method {
-    double tuple_bytes; /* of a tuple whose columns are all constant */
-    double
-        column_bytes;   /* for leaving the text before a column that varies, and finding it again */
-    double text_share;  /* of novel characters; only zstd codes them in fewer bits */
-    double worst_share; /* pglz gives up unless it saves a quarter */
+    double tuple_bytes;  /* of a tuple whose columns are all constant */
+    double column_bytes; /* for ending a match at a column that varies, and resuming it */
+    double text_share;   /* of novel characters; only zstd codes them in fewer bits */
+    double worst_share;  /* pglz gives up unless it saves a quarter */
 } Method;
 
 static const Method METHODS[] = {

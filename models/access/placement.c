@@ -9,59 +9,17 @@ enum {
     MOST_PAGES_FOR_WAITERS = 512,
 };
 
-static void keep_current(Accessor *self, BulkInsert *bulk, Buffer *buffer)
+/* Extends the heap, and returns the first new page pinned and not locked. */
+static Buffer *add_pages(Accessor *self, Table *table, const BulkInsert *bulk, int pages)
 {
-    if (bulk->current)
-        buffer_release(&self->buffers, bulk->current);
-    buffer_pin_again(&self->buffers, buffer);
-    bulk->current = buffer;
+    Buffer *buffer =
+        buffer_extend(&self->buffers, self->locker, table->heap, bulk ? bulk->ring : NULL, pages);
+    buffer_mark_dirty(&self->buffers, buffer, 0);
+    buffer_unlock(&self->buffers, buffer);
+    return buffer;
 }
 
-/* ReadBufferBI */
-static HeapBuffer pin_page(Accessor *self, Table *table, Block block, BulkInsert *bulk)
-{
-    if (bulk && bulk->current && buffer_block(bulk->current) == block) {
-        buffer_pin_again(&self->buffers, bulk->current);
-        return (HeapBuffer){self, table, block, bulk->current, NULL, false};
-    }
-    HeapBuffer pinned = heap_buffer_read(self, table, block, bulk ? bulk->ring : NULL);
-    if (bulk)
-        keep_current(self, bulk, pinned.buffer);
-    return pinned;
-}
-
-/* The lower block first, against deadlock. */
-static void lock_pages(HeapBuffer *pinned, HeapBuffer *other)
-{
-    if (other && other->block <= pinned->block)
-        heap_buffer_lock(other);
-    if (other && other->block == pinned->block)
-        pinned->page = other->page;
-    else
-        heap_buffer_lock(pinned);
-    if (other && other->block > pinned->block)
-        heap_buffer_lock(other);
-}
-
-/* Takes the locks, and keeps them if there is room. Otherwise unpins the page too. */
-static bool try_page(HeapBuffer *pinned, HeapBuffer *other, int needed, int *found)
-{
-    Buffer *map = visibility_map_prepare(pinned);
-    lock_pages(pinned, other);
-    *found = page_free_space(pinned->page);
-    if (*found >= needed) {
-        visibility_map_finish(pinned, map, true);
-        return true;
-    }
-    heap_buffer_unlock(pinned);
-    if (other && other->block != pinned->block)
-        heap_buffer_unlock(other);
-    if (map)
-        buffer_release(&pinned->self->buffers, map);
-    heap_buffer_release(pinned);
-    return false;
-}
-
+/* Enters new pages in the free space map, upper levels too, so that others find them at once. */
 static void offer_pages(Accessor *self, Table *table, Block first, Block end)
 {
     for (Block block = first; block < end; block++)
@@ -81,11 +39,8 @@ static Buffer *extend_in_a_batch(Accessor *self, Table *table, Placement placeme
 
     pages = larger(pages, bulk ? bulk->extended_by : 0);
     pages = clamp(pages, 1, clamp(share, 1, MAX_EXTENSION_BATCH));
-    Buffer *buffer = buffer_extend(&self->buffers, self->locker, table->heap,
-                                   bulk ? bulk->ring : NULL, (int)pages);
+    Buffer *buffer = add_pages(self, table, bulk, (int)pages);
     Block first = buffer_block(buffer);
-    buffer_mark_dirty(&self->buffers, buffer, 0);
-    buffer_unlock(&self->buffers, buffer);
 
     offer_pages(self, table, first + placement.pages_wanted, first + pages);
     if (bulk) {
@@ -93,15 +48,6 @@ static Buffer *extend_in_a_batch(Accessor *self, Table *table, Placement placeme
         bulk->end_of_free = first + pages;
         bulk->extended_by += pages;
     }
-    return buffer;
-}
-
-static Buffer *extend_by_one(Accessor *self, Table *table, const BulkInsert *bulk)
-{
-    Buffer *buffer =
-        buffer_extend(&self->buffers, self->locker, table->heap, bulk ? bulk->ring : NULL, 1);
-    buffer_mark_dirty(&self->buffers, buffer, 0);
-    buffer_unlock(&self->buffers, buffer);
     return buffer;
 }
 
@@ -126,61 +72,89 @@ static Buffer *extend_for_waiters(Accessor *self, Table *table, Placement placem
                                                 placement.bulk ? placement.bulk->ring : NULL, 1));
         offer_pages(self, table, first, table->heap->blocks);
     }
-    Buffer *buffer = extend_by_one(self, table, placement.bulk);
+    Buffer *buffer = add_pages(self, table, placement.bulk, 1);
     lock_release(self->locker, tag, EXCLUSIVE_LOCK);
     return buffer;
 }
 
-/* Returns a page that had room a moment ago, pinned and not locked. */
-static HeapBuffer extend(Accessor *self, Table *table, Placement placement, int needed)
-{
-    Buffer *buffer;
-    switch (self->proc.instance->mechanisms.extension) {
-    case EXTENSION_BATCH:
-        buffer = extend_in_a_batch(self, table, placement);
-        break;
-    case EXTENSION_WAITERS:
-        buffer = extend_for_waiters(self, table, placement, needed);
-        break;
-    default:
-        buffer = extend_by_one(self, table, placement.bulk);
-    }
-    if (placement.bulk)
-        keep_current(self, placement.bulk, buffer);
-    return (HeapBuffer){self, table, buffer_block(buffer), buffer, NULL, false};
-}
-
-static Block first_target(Accessor *self, const OpenTable *open, const BulkInsert *bulk, int needed)
-{
-    Table *table = open->table;
-
-    if (bulk && bulk->current)
-        return buffer_block(bulk->current);
-    if (open->target < table->heap->blocks)
-        return open->target;
-    Block offered = free_space_search(self, &table->free_space, needed);
-    if (offered != NO_BLOCK)
-        return offered;
-    return table->heap->blocks > 0 ? table->heap->blocks - 1 : NO_BLOCK;
-}
-
+/*
+ * RelationGetBufferForTuple. The free space map is only a guide, so each page is checked under its
+ * lock. Even a new page may have been filled by others before this process locks it.
+ */
 HeapBuffer placement_find_page(Accessor *self, OpenTable *open, Placement placement)
 {
     Table *table = open->table;
     BulkInsert *bulk = placement.bulk;
+    HeapBuffer *other = placement.other;
+    int extension = self->proc.instance->mechanisms.extension;
+
+    /* The fillfactor's reserve is given up for a tuple so large that no page could keep it. */
     int space = tuple_space(placement.bytes);
     int needed = space + fillfactor_reserve(table->definition->fillfactor);
     if (needed > NEARLY_EMPTY_BYTES)
         needed = (int)larger(space, NEARLY_EMPTY_BYTES);
 
-    for (Block target = first_target(self, open, bulk, needed);;) {
-        HeapBuffer pinned = target == NO_BLOCK ? extend(self, table, placement, needed)
-                                               : pin_page(self, table, target, bulk);
-        int found;
-        if (try_page(&pinned, placement.other, needed, &found)) {
+    /* First comes the page that it last used, then the map's choice, then the table's last page. */
+    Block target = bulk && bulk->current ? buffer_block(bulk->current)
+                   : open->target < table->heap->blocks
+                       ? open->target
+                       : free_space_search(self, &table->free_space, needed);
+    if (target == NO_BLOCK && table->heap->blocks > 0)
+        target = table->heap->blocks - 1;
+
+    for (;;) {
+        /* ReadBufferBI, or an extension if no page is known to have room. */
+        Buffer *buffer;
+        if (bulk && bulk->current && buffer_block(bulk->current) == target) {
+            buffer = bulk->current;
+            buffer_pin_again(&self->buffers, buffer);
+        } else {
+            if (target != NO_BLOCK)
+                buffer = buffer_read(&self->buffers, table->heap, target, bulk ? bulk->ring : NULL);
+            else if (extension == EXTENSION_BATCH)
+                buffer = extend_in_a_batch(self, table, placement);
+            else if (extension == EXTENSION_WAITERS)
+                buffer = extend_for_waiters(self, table, placement, needed);
+            else
+                buffer = add_pages(self, table, bulk, 1);
+
+            /* A bulk insert keeps a pin of its own on the page that it is filling. */
+            if (bulk) {
+                if (bulk->current)
+                    buffer_release(&self->buffers, bulk->current);
+                buffer_pin_again(&self->buffers, buffer);
+                bulk->current = buffer;
+            }
+        }
+
+        /* An update locks its old page too. The lower block comes first, against deadlock. */
+        HeapBuffer pinned = heap_buffer_of(self, table, buffer);
+        Buffer *map = visibility_map_prepare(&pinned);
+        if (other && other->block <= pinned.block)
+            heap_buffer_lock(other);
+        if (other && other->block == pinned.block)
+            pinned.page = other->page;
+        else
+            heap_buffer_lock(&pinned);
+        if (other && other->block > pinned.block)
+            heap_buffer_lock(other);
+
+        int found = page_free_space(pinned.page);
+        if (found >= needed) {
+            visibility_map_finish(&pinned, map, true);
             open->target = pinned.block;
             return pinned;
         }
+
+        /*
+         * There is no room. The map is corrected, and a bulk insert goes on to its own new pages.
+         */
+        heap_buffer_unlock(&pinned);
+        if (other && other->block != pinned.block)
+            heap_buffer_unlock(other);
+        if (map)
+            buffer_release(&self->buffers, map);
+        heap_buffer_release(&pinned);
         if (bulk && bulk->next_free < bulk->end_of_free) {
             free_space_record(self, &table->free_space, pinned.block, found);
             target = bulk->next_free++;

@@ -10,7 +10,8 @@ typedef struct Pruning {
     PruneResult result;
 } Pruning;
 
-static void clear(Pruning *pruning, int offset, uintptr_t code)
+/* heap_prune_record_redirect, _dead or _unused, which here changes the page at once. */
+static void record_item(Pruning *pruning, int offset, uintptr_t code)
 {
     /* A dead line pointer still needs VACUUM, and so still counts as a dead row. */
     pruning->result.reclaimed +=
@@ -19,7 +20,11 @@ static void clear(Pruning *pruning, int offset, uintptr_t code)
     pruning->offsets_logged += code > ITEM_REDIRECT ? 2 : 1;
 }
 
-static TupleFate judge(Pruning *pruning, int offset)
+/*
+ * heap_prune_satisfies_vacuum, once for each header. A version that may yet die sets the next prune
+ * XID.
+ */
+static TupleFate fate_at(Pruning *pruning, int offset)
 {
     HeapBuffer *pinned = pruning->pinned;
     HeapPage *page = pinned->page;
@@ -53,7 +58,7 @@ static void prune_chain(Pruning *pruning, int root)
             break;
         pruning->in_chain[offset] = true;
         chain[length++] = (uint16_t)offset;
-        TupleFate fate = judge(pruning, offset);
+        TupleFate fate = fate_at(pruning, offset);
         if (fate == FATE_DEAD)
             dead = length;
         else if (fate != FATE_RECENTLY_DEAD)
@@ -68,48 +73,13 @@ static void prune_chain(Pruning *pruning, int root)
         return;
     for (int i = 0; i < dead; i++)
         if (chain[i] != root)
-            clear(pruning, chain[i], ITEM_UNUSED);
-    clear(pruning, root, dead < length ? ITEM_REDIRECT + chain[dead] : ITEM_DEAD);
+            record_item(pruning, chain[i], ITEM_UNUSED);
+    record_item(pruning, root, dead < length ? ITEM_REDIRECT + chain[dead] : ITEM_DEAD);
 }
 
-/* The order decides how often the backend's one remembered XID spares it a visit to pg_xact. */
-static void prune_chains(Pruning *pruning)
-{
-    const HeapPage *page = pruning->pinned->page;
-
-    if (pruning->pinned->self->proc.instance->mechanisms.prune_order == PRUNE_ORDER_OFFSET)
-        for (int offset = page->count; offset >= 1; offset--)
-            if (item_is_tuple(page_item(page, offset)))
-                judge(pruning, offset);
-
-    for (int offset = 1; offset <= page->count; offset++) {
-        Item item = page_item(page, offset);
-        if (item.code == ITEM_IN_RUN ? !page->loaded_run
-                                     : item_is_redirect(item) || (item_is_tuple(item) &&
-                                                                  !(item.tuple->flags & HEAP_ONLY)))
-            prune_chain(pruning, offset);
-    }
-    /* Versions that an aborted update left, which no chain leads to any more. */
-    for (int offset = 1; offset <= page->count; offset++)
-        if (item_is_tuple(page_item(page, offset)) && !pruning->in_chain[offset] &&
-            judge(pruning, offset) == FATE_DEAD)
-            clear(pruning, offset, ITEM_UNUSED);
-}
-
-/* Their XID has no hint yet, so pg_xact is asked. */
-static void free_past_garbage(Pruning *pruning, Xid deleter)
-{
-    HeapBuffer *pinned = pruning->pinned;
-    HeapPage *page = pinned->page;
-
-    xid_did_commit(pinned->self->xact, deleter);
-    accessor_hint(pinned->self, pinned->table->heap, heap_buffer_change(pinned, 0));
-    pruning->offsets_logged +=
-        2 * page->past_garbage_bytes / tuple_space(pinned->table->loaded.row_bytes);
-    page->free_bytes += page->past_garbage_bytes;
-    page->past_garbage_bytes = 0;
-}
-
+/*
+ * heap_page_prune. Line pointers that an index may lead to stay; everything else that is dead goes.
+ */
 PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
 {
     Accessor *self = pinned->self;
@@ -124,12 +94,40 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
                                  costs->line_scan_overlap);
     for (int i = 0; page->items && i < page->count; i++)
         __builtin_prefetch(page->items[i].tuple);
-    if (page->past_garbage_bytes)
-        free_past_garbage(&pruning, was_prunable);
+
+    /* Dead versions from before the run have no hint yet, so pg_xact is asked. */
+    if (page->past_garbage_bytes) {
+        xid_did_commit(self->xact, was_prunable);
+        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
+        pruning.offsets_logged +=
+            2 * page->past_garbage_bytes / tuple_space(pinned->table->loaded.row_bytes);
+        page->free_bytes += page->past_garbage_bytes;
+        page->past_garbage_bytes = 0;
+    }
     page->prune_xid = INVALID_XID;
     page->full = false;
-    prune_chains(&pruning);
 
+    /* The order of the tests decides how often the one cached XID spares a visit to pg_xact. */
+    if (self->proc.instance->mechanisms.prune_order == PRUNE_ORDER_OFFSET)
+        for (int offset = page->count; offset >= 1; offset--)
+            if (item_is_tuple(page_item(page, offset)))
+                fate_at(&pruning, offset);
+
+    /* A chain starts at each redirect, and at each tuple that is not heap-only. */
+    for (int offset = 1; offset <= page->count; offset++) {
+        Item item = page_item(page, offset);
+        if ((item.code == ITEM_IN_RUN && !page->loaded_run) || item_is_redirect(item) ||
+            (item_is_tuple(item) && !(item.tuple->flags & HEAP_ONLY)))
+            prune_chain(&pruning, offset);
+    }
+
+    /* An aborted update may have left versions that no chain leads to any more. */
+    for (int offset = 1; offset <= page->count; offset++)
+        if (item_is_tuple(page_item(page, offset)) && !pruning.in_chain[offset] &&
+            fate_at(&pruning, offset) == FATE_DEAD)
+            record_item(&pruning, offset, ITEM_UNUSED);
+
+    /* If nothing was removed, a change to the page's header is only a hint. */
     if (pruning.offsets_logged) {
         if (self->proc.instance->mechanisms.prune_trims)
             page_trim(page);
@@ -151,6 +149,10 @@ static bool is_short_of_space(const HeapBuffer *pinned)
     return prune_is_worthwhile(pinned->table, pinned->page->full, page_free_space(pinned->page));
 }
 
+/*
+ * heap_page_prune_opt. It prunes only a page that is short of space, whose oldest deletion no
+ * snapshot can miss, and that nobody else has pinned.
+ */
 void prune_if_useful(HeapBuffer *pinned)
 {
     Accessor *self = pinned->self;

@@ -78,13 +78,18 @@ typedef struct Holders {
     Xid blocker;  /* one that conflicts and may be running */
 } Holders;
 
-/* DoesMultiXactIdConflict */
-static Holders inspect_members(Accessor *self, const Tuple *tuple, RowLockMode mode)
+/* With a multixact, this is DoesMultiXactIdConflict. */
+static Holders inspect_holders(Accessor *self, const Tuple *tuple, RowLockMode mode)
 {
+    if (!(tuple->flags & XMAX_IS_MULTI)) {
+        if (xact_owns(self->xact, tuple->xmax))
+            return (Holders){.own_mode = tuple->lock_mode};
+        return (Holders){.blocker = modes_conflict(tuple->lock_mode, mode) ? tuple->xmax : 0};
+    }
+
     Holders holders = {0};
     MultiXactMembers members =
         multixact_members(self->xact, tuple->xmax, tuple->flags & XMAX_LOCK_ONLY);
-
     for (int i = 0; i < members.count; i++) {
         MultiXactMember member = members.items[i];
         if (xact_owns(self->xact, member.xid))
@@ -94,15 +99,6 @@ static Holders inspect_members(Accessor *self, const Tuple *tuple, RowLockMode m
             holders.blocker = member.xid;
     }
     return holders;
-}
-
-static Holders inspect_holders(Accessor *self, const Tuple *tuple, RowLockMode mode)
-{
-    if (tuple->flags & XMAX_IS_MULTI)
-        return inspect_members(self, tuple, mode);
-    if (xact_owns(self->xact, tuple->xmax))
-        return (Holders){.own_mode = tuple->lock_mode};
-    return (Holders){.blocker = modes_conflict(tuple->lock_mode, mode) ? tuple->xmax : INVALID_XID};
 }
 
 /* Of a tuple whose updater has committed. */
@@ -181,13 +177,6 @@ static TmResult report_superseded(Accessor *self, RowRequest *request)
     return request->tuple->next_offset ? TM_UPDATED : TM_DELETED;
 }
 
-static bool same_xmax(const Tuple *one, const Tuple *other)
-{
-    const int kind = XMAX_IS_MULTI | XMAX_LOCK_ONLY;
-    return one->xmax == other->xmax && one->lock_mode == other->lock_mode &&
-           (one->flags & kind) == (other->flags & kind);
-}
-
 /* The version at `tid`, if it is the one that `updater` made. */
 static Tuple *successor_at(HeapBuffer *pinned, Tid tid, Xid updater)
 {
@@ -203,37 +192,6 @@ static bool did_abort(Xact *xact, Xid xid)
            !xid_did_commit(xact, xid);
 }
 
-/* One step of lock_later_versions, with the page locked. Sets *next unless the chain ends here. */
-static bool lock_later_version(HeapBuffer *pinned, Tid tid, Xid *updater, RowLockMode mode,
-                               Tid *next)
-{
-    Accessor *self = pinned->self;
-    Holders holders = {0};
-    Tuple *tuple;
-
-    while ((tuple = successor_at(pinned, tid, *updater)) && !did_abort(self->xact, tuple->xmin)) {
-        holders = tuple->flags & XMAX_INVALID ? (Holders){0} : inspect_holders(self, tuple, mode);
-        if (holders.blocker && xid_is_in_progress(self->xact, holders.blocker)) {
-            heap_buffer_unlock(pinned);
-            accessor_wait_for(self, holders.blocker);
-            heap_buffer_lock(pinned);
-            continue;
-        }
-        if (!(tuple->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) &&
-            update_conflicts(self, tuple, mode) &&
-            xid_did_commit(self->xact, tuple_updater(self, tuple)))
-            return false;
-        if (!holders.own_mode) {
-            row_set_xmax(pinned, tuple, mode, false);
-            heap_buffer_log(pinned, XLOG_HEAP2_LOCK_UPDATED, 0);
-        }
-        *next = tuple->flags & XMAX_LOCK_ONLY ? 0 : tuple_next(tuple);
-        *updater = tuple_updater(self, tuple);
-        break;
-    }
-    return true;
-}
-
 /*
  * heap_lock_updated_tuple: a lock on a version that has been updated must hold on the later ones
  * too. Returns false if one of them has an update that conflicts and has committed.
@@ -242,7 +200,6 @@ static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updat
                                 RowLockMode mode)
 {
     Xid updater = tuple_updater(self, updated);
-    bool locked = true;
 
     for (Tid tid = tuple_next(updated); tid_offset(tid) && tid_block(tid) < table->heap->blocks;) {
         HeapBuffer pinned = heap_buffer_read(self, table, tid_block(tid), NULL);
@@ -250,17 +207,48 @@ static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updat
         heap_buffer_share(&pinned);
         heap_buffer_unlock(&pinned);
         heap_buffer_lock(&pinned);
-        locked = lock_later_version(&pinned, tid, &updater, mode, &next);
+
+        /* The chain ends at a version that is gone, or whose update aborted. */
+        Tuple *tuple;
+        while ((tuple = successor_at(&pinned, tid, updater)) &&
+               !did_abort(self->xact, tuple->xmin)) {
+            Holders holders =
+                tuple->flags & XMAX_INVALID ? (Holders){0} : inspect_holders(self, tuple, mode);
+            if (holders.blocker && xid_is_in_progress(self->xact, holders.blocker)) {
+                heap_buffer_unlock(&pinned);
+                accessor_wait_for(self, holders.blocker);
+                heap_buffer_lock(&pinned);
+                continue;
+            }
+            if (!(tuple->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) &&
+                update_conflicts(self, tuple, mode) &&
+                xid_did_commit(self->xact, tuple_updater(self, tuple))) {
+                heap_buffer_unlock_release(&pinned);
+                return false;
+            }
+            if (!holders.own_mode) {
+                row_set_xmax(&pinned, tuple, mode, false);
+                heap_buffer_log(&pinned, XLOG_HEAP2_LOCK_UPDATED, 0);
+            }
+            next = tuple->flags & XMAX_LOCK_ONLY ? 0 : tuple_next(tuple);
+            updater = tuple_updater(self, tuple);
+            break;
+        }
         heap_buffer_unlock_release(&pinned);
         tid = next;
     }
-    return locked;
+    return true;
 }
 
+/*
+ * The loop that heap_lock_tuple, heap_update and heap_delete each have. Nobody waits with the page
+ * locked, so the xmax may have changed by the time that it is locked again, and all starts anew.
+ */
 TmResult row_wait_until_free(HeapBuffer *pinned, RowRequest *request)
 {
     Accessor *self = pinned->self;
     Tuple *tuple = request->tuple = table_own_tuple(pinned->table, pinned->page, request->tid);
+    RowLockMode mode = request->mode;
 
     for (;;) {
         accessor_spend(self, accessor_costs(self)->tuple_visit);
@@ -270,69 +258,52 @@ TmResult row_wait_until_free(HeapBuffer *pinned, RowRequest *request)
         if (state == TUPLE_SELF_MODIFIED || state == TUPLE_INVISIBLE)
             return TM_SELF_MODIFIED;
         if (state == TUPLE_SUPERSEDED &&
-            (request->to_modify || update_conflicts(self, tuple, request->mode)))
+            (request->to_modify || update_conflicts(self, tuple, mode)))
             return report_superseded(self, request);
 
         /* A locker reads the members with the page unlocked; an updater does not. */
         Tuple seen = *tuple;
+        bool only_locked = seen.flags & XMAX_LOCK_ONLY;
         if (!request->to_modify)
             heap_buffer_unlock(pinned);
-        Holders holders = inspect_holders(self, &seen, request->mode);
+        Holders holders = inspect_holders(self, &seen, mode);
         if (request->to_modify && !holders.blocker) {
-            if (seen.flags & XMAX_LOCK_ONLY ||
-                tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED)
+            if (only_locked || tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED)
                 return TM_OK;
             continue;
         }
         if (request->to_modify)
             heap_buffer_unlock(pinned);
 
-        bool held = !request->to_modify && holders.own_mode >= (int)request->mode;
         /* One that holds a weaker lock skips the queue, whose head may be waiting for it. */
-        bool refused = !held && holders.blocker &&
-                       !wait_for_holder(pinned, request, tuple, holders.blocker, !holders.own_mode);
-        bool superseded = !held && !refused && request->locks_later_versions &&
-                          !(seen.flags & XMAX_LOCK_ONLY) &&
-                          !lock_later_versions(self, pinned->table, &seen, request->mode);
+        TmResult result = TM_OK;
+        if (!request->to_modify && holders.own_mode >= (int)mode)
+            result = TM_ALREADY_LOCKED;
+        else if (holders.blocker &&
+                 !wait_for_holder(pinned, request, tuple, holders.blocker, !holders.own_mode))
+            result = TM_WOULD_BLOCK;
+        else if (request->locks_later_versions && !only_locked &&
+                 !lock_later_versions(self, pinned->table, &seen, mode))
+            result = TM_UPDATED;
         heap_buffer_lock(pinned);
-        if (held || refused)
-            return held ? TM_ALREADY_LOCKED : TM_WOULD_BLOCK;
-        if (superseded)
-            return report_superseded(self, request);
-        if (!same_xmax(tuple, &seen))
+        if (result != TM_OK)
+            return result == TM_UPDATED ? report_superseded(self, request) : result;
+
+        /* xmax_infomask_changed */
+        if (tuple->xmax != seen.xmax || tuple->lock_mode != seen.lock_mode ||
+            (tuple->flags ^ seen.flags) & (XMAX_IS_MULTI | XMAX_LOCK_ONLY))
             continue;
         if (holders.blocker && !(seen.flags & XMAX_IS_MULTI))
             tuple_hint_xmax(pinned, tuple);
         /* An updater among the members may have ended since the state was read. */
-        if (!holders.blocker &&
-            (seen.flags & XMAX_LOCK_ONLY || !modes_conflict(seen.lock_mode, request->mode) ||
-             tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED ||
-             !update_conflicts(self, tuple, request->mode)))
+        if (!holders.blocker && (only_locked || !modes_conflict(seen.lock_mode, mode) ||
+                                 tuple_state_for_update(pinned, tuple) != TUPLE_SUPERSEDED ||
+                                 !update_conflicts(self, tuple, mode)))
             return TM_OK;
     }
 }
 
 /* ---- Locking ---- */
-
-/* heap_lock_tuple. The page stays pinned. */
-static TmResult lock_version(Accessor *self, Table *table, RowRequest *request, HeapBuffer *pinned)
-{
-    *pinned = heap_buffer_read(self, table, tid_block(request->tid), NULL);
-    Buffer *map = visibility_map_prepare(pinned);
-
-    heap_buffer_lock(pinned);
-    TmResult result = row_wait_until_free(pinned, request);
-    if (result == TM_OK) {
-        row_set_xmax(pinned, request->tuple, request->mode, false);
-        visibility_map_finish(pinned, map, false);
-        heap_buffer_log(pinned, XLOG_HEAP_LOCK, 0);
-    } else if (map) {
-        buffer_release(&self->buffers, map);
-    }
-    heap_buffer_unlock(pinned);
-    row_release_tuple_lock(pinned, request);
-    return result;
-}
 
 /*
  * Moves request->tid down the chain to a version that no running transaction has updated. Those
@@ -372,10 +343,25 @@ TmResult row_lock(Accessor *self, Table *table, RowRequest *request, bool follow
 {
     xact_current_xid(self->xact);
     for (;;) {
-        TmResult result = lock_version(self, table, request, pinned);
+        /* heap_lock_tuple. The lock is only the tuple's xmax, so taking it dirties the page. */
+        *pinned = heap_buffer_read(self, table, tid_block(request->tid), NULL);
+        Buffer *map = visibility_map_prepare(pinned);
+        heap_buffer_lock(pinned);
+        TmResult result = row_wait_until_free(pinned, request);
+        if (result == TM_OK) {
+            row_set_xmax(pinned, request->tuple, request->mode, false);
+            visibility_map_finish(pinned, map, false);
+            heap_buffer_log(pinned, XLOG_HEAP_LOCK, 0);
+        } else if (map) {
+            buffer_release(&self->buffers, map);
+        }
+        heap_buffer_unlock(pinned);
+        row_release_tuple_lock(pinned, request);
         if (result == TM_OK || result == TM_ALREADY_LOCKED)
             return result;
         heap_buffer_release(pinned);
+
+        /* TUPLE_LOCK_FLAG_FIND_LAST_VERSION */
         if (result != TM_UPDATED || !follow)
             return result;
         result = find_newest(self, table, request);

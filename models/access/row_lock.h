@@ -18,6 +18,7 @@ typedef enum TmResult {
     TM_WOULD_BLOCK,
 } TmResult;
 
+/* A wish to lock, update or delete a row, and what came of it (TM_FailureData). */
 typedef struct RowRequest {
     Tid tid;
     RowLockMode mode;
@@ -35,7 +36,9 @@ typedef struct RowRequest {
 /* Waits until nobody conflicts. The page is locked exclusively before and after, not in between. */
 TmResult row_wait_until_free(HeapBuffer *pinned, RowRequest *request);
 
-/* compute_new_xmax_infomask: adds this transaction to the xmax of a tuple that it has claimed. */
+/*
+ * compute_new_xmax_infomask: adds this transaction to the xmax of a tuple that it has waited for.
+ */
 void row_set_xmax(HeapBuffer *pinned, Tuple *tuple, RowLockMode mode, bool is_update);
 
 /* After the page is unlocked: lets the next waiter in. */

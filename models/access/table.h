@@ -1,4 +1,5 @@
-/* One table's files, indexes and changed pages. TRUNCATE makes a new Table, as it does new files.
+/*
+ * One table's files, indexes and changed pages. TRUNCATE makes a new Table, as it does new files.
  */
 #pragma once
 

@@ -6,6 +6,7 @@ static void set_hint(HeapBuffer *pinned, Tuple *tuple, int hint, Xid committed)
     Accessor *self = pinned->self;
     const Fork *fork = pinned->table->heap;
 
+    /* The hint must not reach the disk before the commit record, which may be asynchronous. */
     if (committed && fork->logged) {
         Lsn commit = xid_commit_lsn(self->xact, committed);
         if (commit > pinned->page->lsn && wal_needs_flush(self->storage->wal, commit))
@@ -76,42 +77,39 @@ static bool committed_too_late(Accessor *self, Xid xid)
            snapshot_sees_running(self->xact, xid);
 }
 
-static bool snapshot_sees_insert(HeapBuffer *pinned, Tuple *tuple)
-{
-    Accessor *self = pinned->self;
-
-    if (tuple->flags & XMIN_COMMITTED)
-        return tuple->xmin == FROZEN_XID || !snapshot_sees_running(self->xact, tuple->xmin);
-    if (tuple->flags & XMIN_INVALID)
-        return false;
-    if (xact_owns(self->xact, tuple->xmin))
-        return !inserted_by_this_command(self, tuple);
-    return !unhinted_is_running(self, tuple->xmin) && resolve_xmin(pinned, tuple) &&
-           !committed_too_late(self, tuple->xmin);
-}
-
-static bool snapshot_sees_delete(HeapBuffer *pinned, Tuple *tuple)
-{
-    Accessor *self = pinned->self;
-
-    if (has_no_updater(tuple))
-        return false;
-    if (tuple->flags & XMAX_COMMITTED)
-        return !snapshot_sees_running(self->xact, tuple->xmax);
-
-    Xid updater = tuple_updater(self, tuple);
-    if (xact_owns(self->xact, updater))
-        return tuple->command != self->command;
-    if (unhinted_is_running(self, updater))
-        return false;
-    bool committed = tuple->flags & XMAX_IS_MULTI ? xid_did_commit(self->xact, updater)
-                                                  : resolve_xmax(pinned, tuple);
-    return committed && !committed_too_late(self, updater);
-}
-
+/* HeapTupleSatisfiesMVCC: the snapshot must see the tuple's insertion, and not its deletion. */
 bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple)
 {
-    return snapshot_sees_insert(pinned, tuple) && !snapshot_sees_delete(pinned, tuple);
+    Accessor *self = pinned->self;
+    Xact *xact = self->xact;
+
+    /* Even a hinted commit may be too recent for the snapshot. */
+    if (tuple->flags & XMIN_COMMITTED) {
+        if (tuple->xmin != FROZEN_XID && snapshot_sees_running(xact, tuple->xmin))
+            return false;
+    } else if (tuple->flags & XMIN_INVALID) {
+        return false;
+    } else if (xact_owns(xact, tuple->xmin)) {
+        if (inserted_by_this_command(self, tuple))
+            return false;
+    } else if (unhinted_is_running(self, tuple->xmin) || !resolve_xmin(pinned, tuple) ||
+               committed_too_late(self, tuple->xmin)) {
+        return false;
+    }
+
+    /* The insertion is visible. Lockers do not hide a tuple, and a multixact gets no hint. */
+    if (has_no_updater(tuple))
+        return true;
+    if (tuple->flags & XMAX_COMMITTED)
+        return snapshot_sees_running(xact, tuple->xmax);
+    Xid updater = tuple_updater(self, tuple);
+    if (xact_owns(xact, updater))
+        return tuple->command == self->command;
+    if (unhinted_is_running(self, updater))
+        return true;
+    bool committed =
+        tuple->flags & XMAX_IS_MULTI ? xid_did_commit(xact, updater) : resolve_xmax(pinned, tuple);
+    return !committed || committed_too_late(self, updater);
 }
 
 /* What has become of an XID by now, whatever the snapshot. */
@@ -187,16 +185,11 @@ TupleState tuple_state_for_update(HeapBuffer *pinned, Tuple *tuple)
 
     if (!has_no_updater(tuple)) {
         Xid updater;
-        switch (updater_state(pinned, tuple, &updater)) {
-        case XID_OWN:
+        XidState state = updater_state(pinned, tuple, &updater);
+        if (state == XID_OWN)
             return TUPLE_SELF_MODIFIED;
-        case XID_RUNNING:
-            return TUPLE_BEING_MODIFIED;
-        case XID_COMMITTED:
-            return TUPLE_SUPERSEDED;
-        case XID_ABORTED:
-            break;
-        }
+        if (state != XID_ABORTED)
+            return state == XID_RUNNING ? TUPLE_BEING_MODIFIED : TUPLE_SUPERSEDED;
     }
     return is_still_locked(pinned, tuple) ? TUPLE_BEING_MODIFIED : TUPLE_FREE;
 }

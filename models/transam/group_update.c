@@ -2,14 +2,27 @@
 
 #include "models/transam/scanned_array.h"
 
-static void lead(Proc *self, UpdateGroup *group, LWLock *lock, GroupWork *work)
+void group_update(Proc *self, UpdateGroup *group, GroupMember *member, LWLock *lock,
+                  GroupWork *work, WaitEvent follower_wait)
 {
+    *member = (GroupMember){.next = group->newest, .proc = self};
+    group->newest = member;
+    if (!member->next)
+        group->leader = self;
+    const Proc *leader = group->leader;
+    cache_line_write(&self->task, &group->line);
+
+    if (member->next) {
+        proc_sleep_behind(self, leader, follower_wait);
+        return;
+    }
+
+    /* The leader takes the list only once it has the lock, so the group grows while it waits. */
     lwlock_acquire(self, lock, LW_EXCLUSIVE);
     cache_line_write(&self->task, &group->line);
     GroupMember *members = group->newest;
     group->newest = NULL;
-
-    for (GroupMember *member = members; member; member = member->next) {
+    for (member = members; member; member = member->next) {
         if (member->proc != self)
             pay_for_foreign_lines(self, 1);
         work(self, member);
@@ -23,20 +36,4 @@ static void lead(Proc *self, UpdateGroup *group, LWLock *lock, GroupWork *work)
         if (follower != self)
             proc_wake(self, follower);
     }
-}
-
-void group_update(Proc *self, UpdateGroup *group, GroupMember *member, LWLock *lock,
-                  GroupWork *work, WaitEvent follower_wait)
-{
-    *member = (GroupMember){.next = group->newest, .proc = self};
-    group->newest = member;
-    if (!member->next)
-        group->leader = self;
-    const Proc *leader = group->leader;
-    cache_line_write(&self->task, &group->line);
-
-    if (member->next)
-        proc_sleep_behind(self, leader, follower_wait);
-    else
-        lead(self, group, lock, work);
 }

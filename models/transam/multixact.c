@@ -110,37 +110,13 @@ void multixact_end_membership(Xact *xact, Transaction *transaction)
 
 /* ---- Reading ---- */
 
-static void wait_for_offset(Proc *self, MultiXacts *multixacts, MultiXactId multi)
-{
-    if (self->instance->mechanisms.multixact_gap_wait == MULTIXACT_GAP_SLEEP) {
-        proc_delay(self, WAIT_MULTIXACT_CREATION, MILLISECOND);
-        return;
-    }
-    proc_order(self);
-    if (!multixact_log_is_stored(&multixacts->log, multi))
-        condition_sleep(self, &multixacts->offset_stored, WAIT_MULTIXACT_CREATION);
-}
-
-/* The members end where the next multixact's begin, which its creator may not have stored yet. */
-static void read_offsets(Proc *self, MultiXacts *multixacts, MultiXactId multi)
-{
-    lwlock_acquire(self, &multixacts->generation_lock, LW_SHARED);
-    MultiXactId last = multi + 1 == next_multi(multixacts) ? multi : multi + 1;
-    lwlock_release(self, &multixacts->generation_lock);
-
-    for (;;) {
-        slru_visit_range(self, &multixacts->offsets, offset_page(multi), offset_page(last), false);
-        if (multixact_log_is_stored(&multixacts->log, last))
-            return;
-        wait_for_offset(self, multixacts, last);
-    }
-}
-
+/* GetMultiXactIdMembers */
 MultiXactMembers multixact_members(Xact *xact, MultiXactId multi, bool lock_only)
 {
     MultiXacts *multixacts = &xact->transam->multixacts;
     Proc *self = xact->proc;
 
+    /* Lockers that are older than every running member have ended, and need not be read. */
     bool cached = multixact_cache_has(self, &xact->multixact_cache, multi);
     if (!cached && multi < oldest_visible(xact) && lock_only)
         return (MultiXactMembers){0};
@@ -148,11 +124,27 @@ MultiXactMembers multixact_members(Xact *xact, MultiXactId multi, bool lock_only
     MemberRange range =
         multixact_log_read(&multixacts->log, self->instance->arena, multi, &xact->members_read);
     MultiXactMembers members = members_of(&xact->members_read);
-    if (!cached && range.count > 0) {
-        read_offsets(self, multixacts, multi);
-        visit_members(self, multixacts, range, false);
-        multixact_cache_add(self, &xact->multixact_cache, multi, members);
+    if (cached || range.count == 0)
+        return members;
+
+    /* The members end where the next multixact's begin, which its creator may have yet to store. */
+    lwlock_acquire(self, &multixacts->generation_lock, LW_SHARED);
+    MultiXactId last = multi + 1 == next_multi(multixacts) ? multi : multi + 1;
+    lwlock_release(self, &multixacts->generation_lock);
+    for (;;) {
+        slru_visit_range(self, &multixacts->offsets, offset_page(multi), offset_page(last), false);
+        if (multixact_log_is_stored(&multixacts->log, last))
+            break;
+        if (self->instance->mechanisms.multixact_gap_wait == MULTIXACT_GAP_SLEEP) {
+            proc_delay(self, WAIT_MULTIXACT_CREATION, MILLISECOND);
+            continue;
+        }
+        proc_order(self);
+        if (!multixact_log_is_stored(&multixacts->log, last))
+            condition_sleep(self, &multixacts->offset_stored, WAIT_MULTIXACT_CREATION);
     }
+    visit_members(self, multixacts, range, false);
+    multixact_cache_add(self, &xact->multixact_cache, multi, members);
     return members;
 }
 
@@ -172,30 +164,6 @@ bool multixact_is_running(Xact *xact, MultiXactId multi, bool lock_only)
 
 /* ---- Creating ---- */
 
-/* GetNewMultiXactId */
-static MultiXactId allocate(Proc *self, MultiXacts *multixacts, MultiXactMembers members,
-                            MemberRange *range)
-{
-    lwlock_acquire(self, &multixacts->generation_lock, LW_EXCLUSIVE);
-    MultiXactId multi = next_multi(multixacts);
-    int64_t offset = multixacts->log.members.end;
-    if (unlikely(multi >= XID_LIMIT || offset + members.count > UINT32_MAX))
-        instance_fail(self, "the run has used up its multixact IDs or members, and wraparound is "
-                            "not modelled; shorten the run");
-
-    if (multi % OFFSETS_PER_PAGE == 0)
-        slru_add_page(self, &multixacts->offsets, offset_page(multi));
-    while (multixacts->members.latest_page < member_page(offset + members.count - 1))
-        slru_add_page(self, &multixacts->members, multixacts->members.latest_page + 1);
-
-    *range = (MemberRange){(uint32_t)offset, members.count};
-    multixact_log_add(&multixacts->log, self->instance->arena, members);
-    self->instance->stats.multixacts++;
-    self->instance->stats.multixact_members += members.count;
-    lwlock_release(self, &multixacts->generation_lock);
-    return multi;
-}
-
 /* MultiXactIdCreateFromMembers, of xact->members_to_create. */
 static MultiXactId create_from_members(Xact *xact)
 {
@@ -209,8 +177,23 @@ static MultiXactId create_from_members(Xact *xact)
     if (multi)
         return multi;
 
-    MemberRange range;
-    multi = allocate(self, multixacts, members, &range);
+    /* GetNewMultiXactId adds the pages that the new one needs while everybody else waits. */
+    lwlock_acquire(self, &multixacts->generation_lock, LW_EXCLUSIVE);
+    multi = next_multi(multixacts);
+    int64_t offset = multixacts->log.members.end;
+    if (unlikely(multi >= XID_LIMIT || offset + members.count > UINT32_MAX))
+        instance_fail(self, "the run has used up its multixact IDs or members, and wraparound is "
+                            "not modelled; shorten the run");
+    if (multi % OFFSETS_PER_PAGE == 0)
+        slru_add_page(self, &multixacts->offsets, offset_page(multi));
+    while (multixacts->members.latest_page < member_page(offset + members.count - 1))
+        slru_add_page(self, &multixacts->members, multixacts->members.latest_page + 1);
+    multixact_log_add(&multixacts->log, self->instance->arena, members);
+    self->instance->stats.multixacts++;
+    self->instance->stats.multixact_members += members.count;
+    lwlock_release(self, &multixacts->generation_lock);
+
+    /* The record, then RecordNewMultiXact. Until the offset is stored, some readers wait. */
     wal_insert(self, xact->transam->storage.wal,
                &(WalRecord){XLOG_MULTIXACT_CREATE_ID, xact_current_xid_if_any(xact),
                             .bytes = CREATE_RECORD_MEMBER_BYTES * members.count});
@@ -218,7 +201,7 @@ static MultiXactId create_from_members(Xact *xact)
     slru_visit_range(self, &multixacts->offsets, offset_page(multi), offset_page(multi), true);
     multixact_log_mark_stored(&multixacts->log, multi);
     condition_broadcast(self, &multixacts->offset_stored);
-    visit_members(self, multixacts, range, true);
+    visit_members(self, multixacts, (MemberRange){(uint32_t)offset, members.count}, true);
     multixact_cache_add(self, &xact->multixact_cache, multi, members);
     return multi;
 }

@@ -24,13 +24,12 @@ static MultiXactMember member_at(const MultiXactLog *log, int64_t offset)
     return *(const MultiXactMember *)window_at(&log->members, offset);
 }
 
-MultiXactId multixact_log_add(MultiXactLog *log, Arena *arena, MultiXactMembers members)
+void multixact_log_add(MultiXactLog *log, Arena *arena, MultiXactMembers members)
 {
     *(Entry *)window_add(&log->entries, arena) =
         (Entry){.range = {(uint32_t)log->members.end, members.count}};
     for (int i = 0; i < members.count; i++)
         *(MultiXactMember *)window_add(&log->members, arena) = members.items[i];
-    return (MultiXactId)(log->entries.end - 1);
 }
 
 void multixact_log_mark_stored(MultiXactLog *log, MultiXactId multi)

@@ -32,7 +32,7 @@ typedef struct MultiXactLog {
 void multixact_log_init(MultiXactLog *log);
 
 /* Its offset does not count as stored until multixact_log_mark_stored. */
-MultiXactId multixact_log_add(MultiXactLog *log, Arena *arena, MultiXactMembers members);
+void multixact_log_add(MultiXactLog *log, Arena *arena, MultiXactMembers members);
 void multixact_log_mark_stored(MultiXactLog *log, MultiXactId multi);
 bool multixact_log_is_stored(const MultiXactLog *log, MultiXactId multi);
 

@@ -128,15 +128,7 @@ static void complete_subxids(Transam *transam, Transaction *transaction, int fir
     count_cached_subxids(&transam->procarray, transaction, -cached);
 }
 
-static void clear_overflow(ProcArray *array, Transaction *transaction)
-{
-    int at = 0;
-    while (array->overflowed.items[at] != transaction)
-        at++;
-    array->overflowed.items[at] = array->overflowed.items[--array->overflowed.count];
-    transaction->overflowed = false;
-}
-
+/* Ends a transaction for all later snapshots, and forgets the XIDs below the horizon. */
 static void complete_transaction(Proc *self, Transam *transam, Transaction *transaction)
 {
     ProcArray *array = &transam->procarray;
@@ -145,8 +137,12 @@ static void complete_transaction(Proc *self, Transam *transam, Transaction *tran
     array->running--;
     complete(transam, transaction->xid);
     complete_subxids(transam, transaction, 0);
-    if (transaction->overflowed)
-        clear_overflow(array, transaction);
+    for (int at = 0; transaction->overflowed; at++) {
+        if (array->overflowed.items[at] == transaction) {
+            array->overflowed.items[at] = array->overflowed.items[--array->overflowed.count];
+            transaction->overflowed = false;
+        }
+    }
     transaction->xid = INVALID_XID;
 
     while (array->oldest_running < transam->xids.end &&
@@ -166,6 +162,10 @@ static void clear_backend(Proc *self, GroupMember *member)
     complete_transaction(self, xact->transam, xact->transaction);
 }
 
+/*
+ * ProcArrayEndTransaction. The lock is exclusive, so that no snapshot sees a transaction as ended
+ * and an earlier one as running. From 9.6, those who find it taken form a group.
+ */
 void procarray_end_transaction(Xact *xact)
 {
     ProcArray *array = &xact->transam->procarray;

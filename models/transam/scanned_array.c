@@ -53,11 +53,6 @@ void scanned_array_write(Proc *self, ScannedArray *array)
                                                                    : costs->line_transfer));
 }
 
-static double mean_transfer_ns(const Costs *costs, double local_share)
-{
-    return local_share * costs->line_transfer + (1 - local_share) * costs->line_transfer_remote;
-}
-
 /* lines * (1 - exp(-writes / lines)), with the exponential cut to three terms. */
 static double distinct_lines(double lines, double writes)
 {
@@ -75,7 +70,8 @@ void scanned_array_scan(Proc *self, ScannedArray *array, int entries, int busy_e
         /* The busy entries seldom start on a line's boundary. */
         double lines = 1 + (double)larger(busy_entries - 1, 0) / array->entries_per_line;
         double misses = distinct_lines(lines, (double)writes.all);
-        double miss_ns = mean_transfer_ns(costs, (double)writes.on_socket / (double)writes.all);
+        double local = (double)writes.on_socket / (double)writes.all;
+        double miss_ns = local * costs->line_transfer + (1 - local) * costs->line_transfer_remote;
         task_stall(&self->task, (Time)(misses * miss_ns / costs->line_scan_overlap));
     }
     proc_spend(self, entries * array->entry_ns);

@@ -36,6 +36,7 @@ void scanned_array_write(Proc *self, ScannedArray *array);
 /* Of the `entries`, only `busy_entries` are ever written. */
 void scanned_array_scan(Proc *self, ScannedArray *array, int entries, int busy_entries);
 
-/* Pays for touching that many lines, in one pass, that were last written anywhere in the machine.
+/*
+ * Pays for touching that many lines, in one pass, that were last written anywhere in the machine.
  */
 void pay_for_foreign_lines(Proc *self, double lines);

@@ -49,7 +49,8 @@ static void make_newest(SlruBank *bank, SlruSlot *slot)
     append_newest(bank, slot);
 }
 
-/* The first empty slot, else the oldest valid one, else the oldest in I/O; never the latest page.
+/*
+ * The first empty slot, else the oldest valid one, else the oldest in I/O; never the latest page.
  */
 static SlruSlot *best_victim(const Slru *slru, const SlruBank *bank)
 {
@@ -87,29 +88,9 @@ static void give_page(Slru *slru, SlruBank *bank, SlruSlot *slot, int page)
 
 /* ---- Making one ---- */
 
-static void divide_into_banks(Slru *slru, bool lock_each)
-{
-    Arena *arena = slru->storage.instance->arena;
-    int count = slru->bank_count;
-    LWLock *locks =
-        lwlock_create_array(arena, lock_each ? count : 1, kinds[slru->kind].control_lock);
-    SlruSlot *slots = slru->slots;
-
-    slru->banks = ARENA_ARRAY(arena, SlruBank, count);
-    slru->bank_counts = ARENA_ARRAY(arena, SlruCounts, count);
-    for (int i = 0; i < count; i++) {
-        slru->banks[i] = (SlruBank){
-            .lock = &locks[lock_each ? i : 0],
-            .slots = slots,
-            .size = slru->size / count + (i < slru->size % count),
-            .counts = &slru->bank_counts[i],
-        };
-        slots += slru->banks[i].size;
-    }
-}
-
 static void lay_out(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage)
 {
+    Arena *arena = storage.instance->arena;
     const Mechanisms *mechanisms = &storage.instance->mechanisms;
     const SlruLookup *lookup = lookups[mechanisms->slru_lookup];
     bool lock_each = mechanisms->slru_lock == SLRU_LOCK_BANK;
@@ -121,9 +102,23 @@ static void lay_out(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage
         .lookup = lookup,
         .size = (int)size,
         .bank_count = banked ? (int)larger(size / mechanisms->slru_bank_size, 1) : 1,
-        .slots = ARENA_ARRAY(storage.instance->arena, SlruSlot, size),
+        .slots = ARENA_ARRAY(arena, SlruSlot, size),
     };
-    divide_into_banks(slru, lock_each);
+
+    int count = slru->bank_count;
+    LWLock *locks = lwlock_create_array(arena, lock_each ? count : 1, kinds[kind].control_lock);
+    SlruSlot *slots = slru->slots;
+    slru->banks = ARENA_ARRAY(arena, SlruBank, count);
+    slru->bank_counts = ARENA_ARRAY(arena, SlruCounts, count);
+    for (int i = 0; i < count; i++) {
+        slru->banks[i] = (SlruBank){
+            .lock = &locks[lock_each ? i : 0],
+            .slots = slots,
+            .size = slru->size / count + (i < slru->size % count),
+            .counts = &slru->bank_counts[i],
+        };
+        slots += slru->banks[i].size;
+    }
 }
 
 static void hold_latest_pages(Slru *slru, int latest)
@@ -172,29 +167,24 @@ static int common_divisor(int a, int b)
 }
 
 /* Steps of the golden ratio spread any few slots that are next in age evenly over the bank. */
-static void fill_bank(const Slru *slru, SlruBank *bank)
-{
-    int empty = bank->size - bank->used;
-    int step = (int)(empty * 0.618) + 1;
-
-    while (common_divisor(step, empty) > 1)
-        step++;
-    for (int64_t i = 0; i < empty; i++) {
-        SlruSlot *slot = &bank->slots[bank->used + i * step % empty];
-        slot->page = STALE_PAGE;
-        lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
-        slot->newer = bank->oldest;
-        *(bank->oldest ? &bank->oldest->older : &bank->newest) = slot;
-        bank->oldest = slot;
-    }
-    bank->used = bank->size;
-}
-
 void slru_warm(Slru *slru)
 {
-    for (int i = 0; i < slru->bank_count; i++)
-        if (slru->banks[i].used < slru->banks[i].size)
-            fill_bank(slru, &slru->banks[i]);
+    for (SlruBank *bank = slru->banks; bank < slru->banks + slru->bank_count; bank++) {
+        int empty = bank->size - bank->used;
+        int step = (int)(empty * 0.618) + 1;
+
+        while (common_divisor(step, empty) > 1)
+            step++;
+        for (int64_t i = 0; i < empty; i++) {
+            SlruSlot *slot = &bank->slots[bank->used + i * step % empty];
+            slot->page = STALE_PAGE;
+            lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
+            slot->newer = bank->oldest;
+            *(bank->oldest ? &bank->oldest->older : &bank->newest) = slot;
+            bank->oldest = slot;
+        }
+        bank->used = bank->size;
+    }
 }
 
 /* ---- Shadows ---- */
@@ -227,6 +217,7 @@ static inline void show_to_shadows(const Slru *slru, int page)
 
 /* ---- I/O, which is entered and left with the control lock held exclusively ---- */
 
+/* SimpleLruWaitIO: whoever does the I/O holds the slot's lock exclusively. */
 static void wait_for_io(Proc *self, SlruBank *bank, SlruSlot *slot)
 {
     lwlock_release(self, bank->lock);
@@ -251,17 +242,6 @@ static void finish_io(Proc *self, SlruBank *bank, SlruSlot *slot)
     lwlock_release(self, &slot->io_lock);
 }
 
-static void read_in(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot)
-{
-    start_io(self, bank, slot, SLOT_BEING_READ);
-    proc_wait_start(self, WAIT_SLRU_READ);
-    file_read(&self->task, slru->file, slot->page);
-    proc_wait_end(self, WAIT_SLRU_READ);
-    finish_io(self, bank, slot);
-    COUNT(slru, bank, blks_read);
-    show_to_shadows(slru, slot->page);
-}
-
 static void make_durable(Proc *self, Slru *slru)
 {
     const Instance *instance = self->instance;
@@ -277,6 +257,7 @@ static void make_durable(Proc *self, Slru *slru)
     }
 }
 
+/* SlruInternalWritePage. No commit may reach pg_xact on disk before its record does. */
 static void write_out(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot, bool durably)
 {
     start_io(self, bank, slot, SLOT_BEING_WRITTEN);
@@ -315,7 +296,7 @@ static inline void note_hit(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *sl
 }
 
 /* One turn of SlruSelectLRUPage. NULL means that the lock was given up: search again. */
-static SlruSlot *claim_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
+static SlruSlot *select_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
 {
     proc_spend(self,
                (double)smaller(bank->used + 1, bank->size) * proc_costs(self)->slru_victim_slot);
@@ -334,29 +315,39 @@ static SlruSlot *claim_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
     return victim;
 }
 
+/* SimpleLruReadPage. Each wait gives up the control lock, so the search then starts again. */
 SlruSlot *slru_read(Proc *self, Slru *slru, int page, bool while_written)
 {
     SlruBank *bank = slru_bank(slru, page);
+    SlruSlot *slot = NULL;
 
     PROC_CHECK(self, bank->lock->exclusive && page <= slru->latest_page);
-    for (;;) {
-        SlruSlot *slot = search(self, slru, bank, page);
-        if (!slot) {
-            slot = claim_victim(self, slru, bank, page);
-            if (!slot)
-                continue;
-            read_in(self, slru, bank, slot);
-            make_newest(bank, slot);
-            return slot;
+    while (!slot) {
+        SlruSlot *found = search(self, slru, bank, page);
+        if (!found) {
+            slot = select_victim(self, slru, bank, page);
+        } else if (found->state == SLOT_VALID ||
+                   (found->state == SLOT_BEING_WRITTEN && while_written)) {
+            note_hit(self, slru, bank, found);
+            return found;
+        } else {
+            wait_for_io(self, bank, found);
         }
-        if (slot->state == SLOT_VALID || (slot->state == SLOT_BEING_WRITTEN && while_written)) {
-            note_hit(self, slru, bank, slot);
-            return slot;
-        }
-        wait_for_io(self, bank, slot);
     }
+
+    /* SlruPhysicalReadPage. Others who want the page now find the slot, and wait on its lock. */
+    start_io(self, bank, slot, SLOT_BEING_READ);
+    proc_wait_start(self, WAIT_SLRU_READ);
+    file_read(&self->task, slru->file, page);
+    proc_wait_end(self, WAIT_SLRU_READ);
+    finish_io(self, bank, slot);
+    COUNT(slru, bank, blks_read);
+    show_to_shadows(slru, page);
+    make_newest(bank, slot);
+    return slot;
 }
 
+/* SimpleLruReadPage_ReadOnly: a hit needs only the shared lock, and a miss starts again. */
 void slru_consult(Proc *self, Slru *slru, int page)
 {
     SlruBank *bank = slru_bank(slru, page);
@@ -402,7 +393,7 @@ void slru_add_page(Proc *self, Slru *slru, int page)
     lwlock_acquire(self, bank->lock, LW_EXCLUSIVE);
     while (!slot) {
         search(self, slru, bank, page);
-        slot = claim_victim(self, slru, bank, page);
+        slot = select_victim(self, slru, bank, page);
     }
     slot->dirty = true;
     slru->latest_page = page;

@@ -15,11 +15,6 @@
 
 enum { XIDS_PER_VECTOR = 4 };
 
-static inline Xid later_xid(Xid a, Xid b)
-{
-    return a > b ? a : b;
-}
-
 /* Whether another backend's transaction from before `limit` has more subxids than it can show. */
 static bool others_overflowed(const Xact *xact, Xid limit)
 {
@@ -47,39 +42,41 @@ static void pay_for_xid_scan(Xact *xact, bool with_subxids)
 
 /* ---- Snapshots ---- */
 
-static void fill_snapshot(Xact *xact)
-{
-    const ProcArray *array = &xact->transam->procarray;
-    const Transaction *own = xact->transaction;
-
-    xact->snapshot = (Snapshot){
-        .xmin = procarray_xmin(array),
-        .xmax = array->completed_end,
-        .completions = array->completions,
-        .listed_xids = array->running - (own->xid != INVALID_XID),
-        .listed_subxids = array->cached_subxids - own->cached_subxids,
-        .overflowed = others_overflowed(xact, array->completed_end),
-    };
-    if (xact->proc->instance->mechanisms.snapshot == SNAPSHOT_PGXACT)
-        xact->horizon.maybe_needed = xact->horizon.definitely_needed = procarray_horizon(array);
-    else
-        xact->horizon.definitely_needed =
-            later_xid(xact->horizon.definitely_needed, xact->snapshot.xmin);
-}
-
+/*
+ * GetSnapshotData. The shared lock keeps transactions from ending during the scan, whose length
+ * grows with the number of connections. From 14 the last snapshot serves again if none has ended.
+ */
 void snapshot_take(Xact *xact)
 {
     ProcArray *array = &xact->transam->procarray;
+    const Transaction *own = xact->transaction;
+    Horizon *horizon = &xact->horizon;
     Proc *self = xact->proc;
 
     lwlock_acquire(self, &array->lock, LW_SHARED);
     if (self->instance->mechanisms.snapshot != SNAPSHOT_REUSE ||
         xact->snapshot.completions != array->completions) {
         Time since = proc_now(self);
-        fill_snapshot(xact);
+        xact->snapshot = (Snapshot){
+            .xmin = procarray_xmin(array),
+            .xmax = array->completed_end,
+            .completions = array->completions,
+            .listed_xids = array->running - (own->xid != INVALID_XID),
+            .listed_subxids = array->cached_subxids - own->cached_subxids,
+            .overflowed = others_overflowed(xact, array->completed_end),
+        };
+        /*
+         * PGXACT has the xmins too, so its scan yields the horizon. The dense array only bounds it.
+         */
+        if (self->instance->mechanisms.snapshot == SNAPSHOT_PGXACT)
+            horizon->maybe_needed = horizon->definitely_needed = procarray_horizon(array);
+        else
+            horizon->definitely_needed = larger(horizon->definitely_needed, xact->snapshot.xmin);
         pay_for_xid_scan(xact, !xact->snapshot.overflowed);
         self->instance->stats.snapshot_scan_ns += proc_now(self) - since;
     }
+
+    /* The backend's xmin keeps others from removing what the snapshot can see. */
     if (!xact->xmin.value && !xact->is_vacuum) {
         oldest_advertise(&array->xmins, &xact->xmin, xact->snapshot.xmin);
         scanned_array_write(self, array->xmin_array);
@@ -106,14 +103,10 @@ void xact_mark_vacuum(Xact *xact)
     lwlock_release(xact->proc, lock);
 }
 
-static void pay_for_list_search(Proc *self, int length, bool found)
-{
-    double comparisons = found ? length / 2.0 : length;
-    if (self->instance->mechanisms.snapshot_search == SNAPSHOT_SEARCH_VECTOR)
-        comparisons /= XIDS_PER_VECTOR;
-    proc_spend(self, comparisons * proc_costs(self)->xid_compare);
-}
-
+/*
+ * XidInMVCCSnapshot. An overflowed snapshot lists no subtransactions, so each XID in its range
+ * costs a visit to pg_subtrans.
+ */
 bool snapshot_sees_running(Xact *xact, Xid xid)
 {
     const Snapshot *snapshot = &xact->snapshot;
@@ -134,7 +127,10 @@ bool snapshot_sees_running(Xact *xact, Xid xid)
     const XidRecord *record = xid_record(xact->transam, xid);
     bool listed = record && (record->completion ? record->completion > snapshot->completions
                                                 : !xact_owns(xact, xid));
-    pay_for_list_search(xact->proc, length, listed);
+    double comparisons = listed ? length / 2.0 : length;
+    if (xact->proc->instance->mechanisms.snapshot_search == SNAPSHOT_SEARCH_VECTOR)
+        comparisons /= XIDS_PER_VECTOR;
+    proc_spend(xact->proc, comparisons * proc_costs(xact->proc)->xid_compare);
     return listed;
 }
 
@@ -155,7 +151,7 @@ Xid xact_refresh_horizon(Xact *xact)
     procarray_scan(xact->proc, array, array->xmin_array);
     lwlock_release(xact->proc, &array->lock);
 
-    horizon->definitely_needed = later_xid(horizon->definitely_needed, horizon->maybe_needed);
+    horizon->definitely_needed = larger(horizon->definitely_needed, horizon->maybe_needed);
     horizon->computed_at_xmin = xact->snapshot.xmin;
     return horizon->maybe_needed;
 }
@@ -173,44 +169,32 @@ bool xid_is_before_horizon(Xact *xact, Xid xid)
 
 /* ---- TransactionIdIsInProgress ---- */
 
-typedef enum Sighting { SEEN_RUNNING, SEEN_FINISHED, MAYBE_OVERFLOWED } Sighting;
-
-static Sighting look_in_procarray(Xact *xact, Xid xid)
-{
-    ProcArray *array = &xact->transam->procarray;
-    Sighting sighting = SEEN_RUNNING;
-
-    lwlock_acquire(xact->proc, &array->lock, LW_SHARED);
-    if (xid < array->completed_end) {
-        const XidRecord *record = xid_record(xact->transam, xid);
-        if (!record || record->completion || !record->in_cache)
-            sighting = others_overflowed(xact, xid) ? MAYBE_OVERFLOWED : SEEN_FINISHED;
-        pay_for_xid_scan(xact, true);
-    }
-    lwlock_release(xact->proc, &array->lock);
-    return sighting;
-}
-
-/* Unless pg_xact says that it aborted, pg_subtrans says whose it is. */
-static bool runs_under_overflowed_parent(Xact *xact, Xid xid)
-{
-    if (!xid_did_commit(xact, xid) && !xid_peek_running(xact->transam, xid))
-        return false;
-    subtrans_topmost(xact, xid);
-    return xid_peek_running(xact->transam, xid);
-}
-
 bool xid_is_in_progress(Xact *xact, Xid xid)
 {
+    ProcArray *array = &xact->transam->procarray;
+
     if (xid < xact->snapshot.xmin || xid < FIRST_NORMAL_XID || xid == xact->known_finished)
         return false;
     if (xact_owns(xact, xid))
         return true;
 
-    Sighting sighting = look_in_procarray(xact, xid);
-    if (sighting == SEEN_RUNNING ||
-        (sighting == MAYBE_OVERFLOWED && runs_under_overflowed_parent(xact, xid)))
-        return true;
-    xact->known_finished = xid;
-    return false;
+    /* An XID after the latest completed one is running, and needs no scan. */
+    bool running = true, maybe_overflowed = false;
+    lwlock_acquire(xact->proc, &array->lock, LW_SHARED);
+    if (xid < array->completed_end) {
+        const XidRecord *record = xid_record(xact->transam, xid);
+        running = record && !record->completion && record->in_cache;
+        maybe_overflowed = !running && others_overflowed(xact, xid);
+        pay_for_xid_scan(xact, true);
+    }
+    lwlock_release(xact->proc, &array->lock);
+
+    /* It may be a subtransaction that did not fit: unless it aborted, pg_subtrans says whose. */
+    if (maybe_overflowed && (xid_did_commit(xact, xid) || xid_peek_running(xact->transam, xid))) {
+        subtrans_topmost(xact, xid);
+        running = xid_peek_running(xact->transam, xid);
+    }
+    if (!running)
+        xact->known_finished = xid;
+    return running;
 }

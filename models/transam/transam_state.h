@@ -80,7 +80,8 @@ struct Transam {
     MultiXacts multixacts;
     TwoPhaseState two_phase;
 
-    /* Those that a checkpoint must wait for, by whether an odd number of checkpoints came before.
+    /*
+     * Those that a checkpoint must wait for, by whether an odd number of checkpoints came before.
      */
     int committing[2];
     int checkpoint_parity;

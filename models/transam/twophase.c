@@ -31,65 +31,6 @@ static int find_name(Proc *self, const TwoPhaseState *state, int64_t name)
     return at < state->names.count ? at : -1;
 }
 
-static PreparedXact *add_entry(Xact *xact, int64_t name)
-{
-    TwoPhaseState *state = &xact->transam->two_phase;
-    Arena *arena = xact->proc->instance->arena;
-    PreparedXact *prepared;
-
-    if (state->spare.count > 0) {
-        prepared = state->spare.items[--state->spare.count];
-    } else {
-        prepared = ARENA_NEW(arena, PreparedXact);
-        prepared->transaction = ARENA_NEW(arena, Transaction);
-        prepared->locker = locker_create(locker_manager(xact->locker), NULL);
-    }
-    VECTOR_ADD(arena, state->in_use) = prepared;
-    VECTOR_ADD(arena, state->names) = name;
-    return prepared;
-}
-
-static void remove_entry(Proc *self, TwoPhaseState *state, PreparedXact *prepared)
-{
-    int at = 0;
-    while (state->in_use.items[at] != prepared)
-        at++;
-    state->in_use.items[at] = state->in_use.items[--state->in_use.count];
-    state->names.items[at] = state->names.items[--state->names.count];
-    VECTOR_ADD(self->instance->arena, state->spare) = prepared;
-}
-
-/* MarkAsPreparing */
-static PrepareResult reserve_name(Xact *xact, int64_t name, PreparedXact **prepared)
-{
-    TwoPhaseState *state = &xact->transam->two_phase;
-    Proc *self = xact->proc;
-    PrepareResult result = PREPARE_DONE;
-
-    lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
-    if (find_name(self, state, name) >= 0)
-        result = PREPARE_NAME_IN_USE;
-    else if (state->in_use.count >= self->instance->settings.max_prepared_transactions)
-        result = PREPARE_NO_SLOT;
-    else
-        *prepared = add_entry(xact, name);
-    lwlock_release(self, &state->lock);
-    return result;
-}
-
-/* LockGXact */
-static PreparedXact *claim(Proc *self, TwoPhaseState *state, int64_t name)
-{
-    lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
-    int at = find_name(self, state, name);
-    PreparedXact *prepared =
-        at >= 0 && state->in_use.items[at]->available ? state->in_use.items[at] : NULL;
-    if (prepared)
-        prepared->available = false;
-    lwlock_release(self, &state->lock);
-    return prepared;
-}
-
 /* ---- State files ---- */
 
 static void write_state_file(Proc *self, Transam *transam, PreparedXact *prepared)
@@ -139,42 +80,51 @@ void two_phase_checkpoint(Proc *self, Transam *transam)
 
 /* ---- The two phases. Both flush, whatever synchronous_commit says. ---- */
 
-/* EndPrepare */
-static void record_prepare(Xact *xact, PreparedXact *prepared)
+/* PrepareTransaction. A dummy PGPROC takes over the XIDs and the locks, and the backend is free. */
+PrepareResult xact_prepare(Xact *xact, int64_t name)
 {
     Transam *transam = xact->transam;
+    TwoPhaseState *state = &transam->two_phase;
     Proc *self = xact->proc;
+    Arena *arena = self->instance->arena;
 
-    WalRecord record = {XLOG_XACT_PREPARE, xact->transaction->xid,
+    xact_release_all_savepoints(xact);
+    Xid xid = xact_current_xid(xact);
+
+    /* MarkAsPreparing reserves the name and an entry. */
+    lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
+    bool name_in_use = find_name(self, state, name) >= 0;
+    if (name_in_use || state->in_use.count >= self->instance->settings.max_prepared_transactions) {
+        lwlock_release(self, &state->lock);
+        return name_in_use ? PREPARE_NAME_IN_USE : PREPARE_NO_SLOT;
+    }
+    PreparedXact *prepared = state->spare.count > 0 ? state->spare.items[--state->spare.count]
+                                                    : ARENA_NEW(arena, PreparedXact);
+    if (!prepared->transaction) {
+        prepared->transaction = ARENA_NEW(arena, Transaction);
+        prepared->locker = locker_create(locker_manager(xact->locker), NULL);
+    }
+    VECTOR_ADD(arena, state->in_use) = prepared;
+    VECTOR_ADD(arena, state->names) = name;
+    lwlock_release(self, &state->lock);
+
+    /* EndPrepare makes the state durable, and MarkAsPrepared then shows the dummy to others. */
+    WalRecord record = {XLOG_XACT_PREPARE, xid,
                         .bytes = STATE_BYTES_PER_LOCK * locker_lock_count(xact->locker) +
-                                 xact->transaction->subxids.count * (int)sizeof(Xid)};
+                                 xact->transaction->subxids.count * (int)sizeof xid};
     prepared->state_bytes = wal_record_bytes(&record);
     if (self->instance->mechanisms.prepared_state == PREPARED_STATE_FILE)
         write_state_file(self, transam, prepared);
-
     int ticket = xact_delay_checkpoints(transam);
     prepared->record_end = wal_insert(self, transam->storage.wal, &record);
     wal_flush(self, transam->storage.wal, prepared->record_end);
-    lwlock_acquire(self, &transam->two_phase.lock, LW_EXCLUSIVE);
-    lwlock_release(self, &transam->two_phase.lock);
+    lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
+    lwlock_release(self, &state->lock);
     procarray_add_prepared(xact);
     xact_allow_checkpoints(transam, ticket);
-}
 
-PrepareResult xact_prepare(Xact *xact, int64_t name)
-{
-    TwoPhaseState *state = &xact->transam->two_phase;
-    PreparedXact *prepared = NULL;
-
-    xact_release_all_savepoints(xact);
-    xact_current_xid(xact);
-    PrepareResult result = reserve_name(xact, name, &prepared);
-    if (result != PREPARE_DONE)
-        return result;
-
-    record_prepare(xact, prepared);
+    /* PostPrepare_Locks and ProcArrayClearTransaction */
     lock_transfer_all(xact->locker, prepared->locker);
-
     Transaction *empty = prepared->transaction;
     prepared->transaction = xact->transaction;
     xact->transaction = empty;
@@ -182,36 +132,40 @@ PrepareResult xact_prepare(Xact *xact, int64_t name)
     xact_clean_up(xact);
 
     /* PostPrepare_Twophase */
-    lwlock_acquire(xact->proc, &state->lock, LW_EXCLUSIVE);
+    lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
     prepared->available = true;
-    lwlock_release(xact->proc, &state->lock);
+    lwlock_release(self, &state->lock);
     return PREPARE_DONE;
 }
 
-/* RecordTransactionCommitPrepared and RecordTransactionAbortPrepared */
-static void record_outcome(Xact *xact, XidTree tree, bool commit)
-{
-    Wal *wal = xact->transam->storage.wal;
-    WalKind kind = commit ? XLOG_XACT_COMMIT_PREPARED : XLOG_XACT_ABORT_PREPARED;
-
-    int ticket = xact_delay_checkpoints(xact->transam);
-    wal_flush(xact->proc, wal, xact_log_outcome(xact, kind, tree));
-    xact_status_set(xact, tree, commit, 0);
-    xact_allow_checkpoints(xact->transam, ticket);
-}
-
+/* FinishPreparedTransaction, in the order of any commit: WAL, pg_xact, the ProcArray, the locks. */
 bool xact_finish_prepared(Xact *xact, int64_t name, bool commit)
 {
     TwoPhaseState *state = &xact->transam->two_phase;
     Proc *self = xact->proc;
 
-    PreparedXact *prepared = claim(self, state, name);
+    /* LockGXact keeps others from finishing it too. */
+    lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
+    int at = find_name(self, state, name);
+    PreparedXact *prepared =
+        at >= 0 && state->in_use.items[at]->available ? state->in_use.items[at] : NULL;
+    if (prepared)
+        prepared->available = false;
+    lwlock_release(self, &state->lock);
     if (!prepared)
         return false;
+
+    /* RecordTransactionCommitPrepared or RecordTransactionAbortPrepared */
     read_state(self, xact->transam, prepared);
     if (!commit)
         xid_did_commit(xact, prepared->transaction->xid); /* as any abort makes sure */
-    record_outcome(xact, transaction_tree(prepared->transaction), commit);
+    XidTree tree = transaction_tree(prepared->transaction);
+    WalKind kind = commit ? XLOG_XACT_COMMIT_PREPARED : XLOG_XACT_ABORT_PREPARED;
+    int ticket = xact_delay_checkpoints(xact->transam);
+    wal_flush(self, xact->transam->storage.wal, xact_log_outcome(xact, kind, tree));
+    xact_status_set(xact, tree, commit, 0);
+    xact_allow_checkpoints(xact->transam, ticket);
+
     procarray_remove_prepared(xact, prepared->transaction);
     if (prepared->in_file) {
         file_truncate(&self->task, prepared->file, 0);
@@ -221,7 +175,12 @@ bool xact_finish_prepared(Xact *xact, int64_t name, bool commit)
     lwlock_acquire(self, &state->lock, LW_EXCLUSIVE);
     lock_release_prepared(xact->locker, prepared->locker);
     multixact_end_membership(xact, prepared->transaction);
-    remove_entry(self, state, prepared);
+    /* RemoveGXact. Entries have moved while the lock was not held. */
+    for (at = 0; state->in_use.items[at] != prepared;)
+        at++;
+    state->in_use.items[at] = state->in_use.items[--state->in_use.count];
+    state->names.items[at] = state->names.items[--state->names.count];
+    VECTOR_ADD(self->instance->arena, state->spare) = prepared;
     lwlock_release(self, &state->lock);
     return true;
 }

@@ -129,24 +129,6 @@ void xact_allow_checkpoints(Transam *transam, int ticket)
     transam->committing[ticket]--;
 }
 
-/* RecordTransactionCommit */
-static void record_commit(Xact *xact, bool synchronous)
-{
-    Proc *self = xact->proc;
-    Wal *wal = xact->transam->storage.wal;
-    XidTree tree = transaction_tree(xact->transaction);
-    bool flush = synchronous && self->last_wal_end != 0;
-
-    int ticket = xact_delay_checkpoints(xact->transam);
-    Lsn end = xact_log_outcome(xact, XLOG_XACT_COMMIT, tree);
-    if (flush)
-        wal_flush(self, wal, end);
-    else
-        wal_note_async_commit(self, wal, end);
-    xact_status_set(xact, tree, true, flush ? 0 : end);
-    xact_allow_checkpoints(xact->transam, ticket);
-}
-
 /* RecordTransactionAbort. Nothing is flushed, as a crash would abort the transaction too. */
 static void record_abort(Xact *xact, XidTree tree)
 {
@@ -168,8 +150,11 @@ void xact_clean_up(Xact *xact)
     xact->proc->last_wal_end = 0;
 }
 
-/* Only the release of the locks, at the very end, wakes those who wait for a row. */
-static void finish(Xact *xact, bool committed)
+/*
+ * The end of CommitTransaction and AbortTransaction. Only the release of the locks, at the very
+ * end, wakes those who wait for a row.
+ */
+static void end_transaction(Xact *xact, bool committed)
 {
     if (xact->transaction->xid)
         procarray_end_transaction(xact);
@@ -180,14 +165,34 @@ static void finish(Xact *xact, bool committed)
     lock_release_all(xact->locker);
 }
 
+/*
+ * CommitTransaction. The order matters: the record is durable before pg_xact says so, pg_xact says
+ * so before the ProcArray lets anybody ask it, and the locks go last.
+ */
 void xact_commit(Xact *xact, bool synchronous)
 {
+    Proc *self = xact->proc;
+    Wal *wal = xact->transam->storage.wal;
+
     xact_release_all_savepoints(xact);
-    if (xact->transaction->xid)
-        record_commit(xact, synchronous);
-    else if (xact->proc->last_wal_end) /* a reader that pruned a page */
-        wal_note_async_commit(xact->proc, xact->transam->storage.wal, xact->proc->last_wal_end);
-    finish(xact, true);
+
+    /* RecordTransactionCommit. One that has an XID but has logged nothing need not wait. */
+    if (xact->transaction->xid) {
+        XidTree tree = transaction_tree(xact->transaction);
+        bool flush = synchronous && self->last_wal_end != 0;
+        int ticket = xact_delay_checkpoints(xact->transam);
+        Lsn end = xact_log_outcome(xact, XLOG_XACT_COMMIT, tree);
+        if (flush)
+            wal_flush(self, wal, end);
+        else
+            wal_note_async_commit(self, wal, end);
+        xact_status_set(xact, tree, true, flush ? 0 : end);
+        xact_allow_checkpoints(xact->transam, ticket);
+    } else if (self->last_wal_end) {
+        /* A reader has pruned a page, and leaves the record to the walwriter. */
+        wal_note_async_commit(self, wal, self->last_wal_end);
+    }
+    end_transaction(xact, true);
 }
 
 /* AbortSubTransaction of the innermost one. */
@@ -212,7 +217,7 @@ void xact_abort(Xact *xact)
         abort_subtransaction(xact);
     if (xact->transaction->xid)
         record_abort(xact, transaction_tree(xact->transaction));
-    finish(xact, false);
+    end_transaction(xact, false);
 }
 
 /* ---- Savepoints ---- */
@@ -251,12 +256,9 @@ void xact_release_all_savepoints(Xact *xact)
 bool xact_release_savepoint(Xact *xact, int64_t name)
 {
     int depth = savepoint_depth(xact, name);
-    if (depth == 0)
-        return false;
-
-    while (xact->savepoints.count >= depth)
+    while (depth > 0 && xact->savepoints.count >= depth)
         commit_subtransaction(xact);
-    return true;
+    return depth > 0;
 }
 
 bool xact_rollback_to_savepoint(Xact *xact, int64_t name)

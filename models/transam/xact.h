@@ -10,7 +10,8 @@ Xact *xact_create(Transam *transam, Proc *proc, Locker *locker);
 /* Also takes the virtual XID lock. The caller charges the `transaction` cost. */
 void xact_begin(Xact *xact);
 
-/* Each ends every open subtransaction too, drops the snapshot and releases the heavyweight locks.
+/*
+ * Each ends every open subtransaction too, drops the snapshot and releases the heavyweight locks.
  */
 void xact_commit(Xact *xact, bool synchronous);
 void xact_abort(Xact *xact);

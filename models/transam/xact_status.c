@@ -19,24 +19,20 @@ void xact_status_start_at(Transam *transam, Xid first)
     window_init(&transam->status.async_lsns, sizeof(Lsn), first / XIDS_PER_LSN_GROUP);
 }
 
-static void add_lsn_group(Transam *transam)
-{
-    Window *lsns = &transam->status.async_lsns;
-
-    while (lsns->first < transam->procarray.oldest_running / XIDS_PER_LSN_GROUP &&
-           !wal_needs_flush(transam->storage.wal, *(Lsn *)window_at(lsns, lsns->first)))
-        lsns->first++;
-    *(Lsn *)window_add(lsns, transam->storage.instance->arena) = 0;
-}
-
 void xact_status_extend(Proc *self, Transam *transam, Xid xid)
 {
     XactStatus *status = &transam->status;
+    Window *lsns = &status->async_lsns;
 
     if ((xid - status->first_xid) % 64 == 0)
         VECTOR_ADD(self->instance->arena, status->committed) = 0;
-    if (xid / XIDS_PER_LSN_GROUP == status->async_lsns.end)
-        add_lsn_group(transam);
+    if (xid / XIDS_PER_LSN_GROUP == lsns->end) {
+        /* A group's LSN can be forgotten once its XIDs have ended and it is flushed. */
+        while (lsns->first < transam->procarray.oldest_running / XIDS_PER_LSN_GROUP &&
+               !wal_needs_flush(transam->storage.wal, *(Lsn *)window_at(lsns, lsns->first)))
+            lsns->first++;
+        *(Lsn *)window_add(lsns, self->instance->arena) = 0;
+    }
     if (xid % STATUS_XIDS_PER_PAGE == 0)
         slru_add_page(self, &status->slru, xact_status_page(xid));
 }
@@ -49,8 +45,7 @@ static void mark_committed(XactStatus *status, Xid xid, Lsn async_lsn)
     Lsn *group_lsn = window_at(&status->async_lsns, xid / XIDS_PER_LSN_GROUP);
 
     status->committed.items[index / 64] |= (uint64_t)1 << index % 64;
-    if (async_lsn > *group_lsn)
-        *group_lsn = async_lsn;
+    *group_lsn = larger(*group_lsn, async_lsn);
 }
 
 /* TransactionIdSetPageStatusInternal */
@@ -62,8 +57,7 @@ static void apply_update(Proc *self, GroupMember *member)
     /* A write under way has flushed the WAL already, and must not take this commit with it. */
     SlruSlot *slot = slru_read(self, &status->slru, update->page, !update->async_lsn);
     slot->dirty = true;
-    if (update->async_lsn > slot->async_commit_lsn)
-        slot->async_commit_lsn = update->async_lsn;
+    slot->async_commit_lsn = larger(slot->async_commit_lsn, update->async_lsn);
 
     const XidTree *tree = update->committed;
     if (tree) {
@@ -73,11 +67,6 @@ static void apply_update(Proc *self, GroupMember *member)
     }
 }
 
-static bool group_wants_another_page(const UpdateGroup *group, int page)
-{
-    return group->newest && CONTAINER_OF(group->newest, StatusUpdate, member)->page != page;
-}
-
 /* TransactionIdSetPageStatus */
 static void update_page(Proc *self, StatusUpdate *update, bool may_group)
 {
@@ -85,7 +74,10 @@ static void update_page(Proc *self, StatusUpdate *update, bool may_group)
     LWLock *lock = slru_lock(&status->slru, update->page);
 
     if (!may_group || !lwlock_try(self, lock, LW_EXCLUSIVE)) {
-        if (may_group && !group_wants_another_page(&status->group, update->page)) {
+        /* A group is for one page. */
+        GroupMember *newest = status->group.newest;
+        if (may_group &&
+            (!newest || CONTAINER_OF(newest, StatusUpdate, member)->page == update->page)) {
             group_update(self, &status->group, &update->member, lock, apply_update,
                          WAIT_XACT_GROUP_UPDATE);
             return;

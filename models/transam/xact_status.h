@@ -27,11 +27,14 @@ void xact_status_set(Xact *xact, XidTree tree, bool committed, Lsn async_lsn);
 /* TransactionIdDidCommit: asks pg_xact, through the backend's one-entry cache. */
 bool xid_did_commit(Xact *xact, Xid xid);
 
-/* The LSN that must be flushed before a committed XID may be hinted; 0 if none. As SetHintBits
- * asks. */
+/*
+ * The LSN that must be flushed before a committed XID may be hinted; 0 if none. As SetHintBits
+ * asks.
+ */
 Lsn xid_commit_lsn(Xact *xact, Xid xid);
 
-/* The truth, at no simulated cost: for invariant checks and reports, never for a model's decision.
+/*
+ * The truth, at no simulated cost: for invariant checks and reports, never for a model's decision.
  */
 bool xid_peek_committed(const Transam *transam, Xid xid);
 bool xid_peek_running(const Transam *transam, Xid xid);

@@ -19,17 +19,6 @@ static void sync_segment(Proc *self, Wal *wal, int64_t segment)
     wal->instance->stats.wal_sync++;
 }
 
-/* The kernel's copy of a page that is written again is in the last writer's cache. */
-static void take_last_page(Proc *self, Wal *wal, Lsn from)
-{
-    const Machine *machine = self->task.machine;
-
-    if (from % PAGE_BYTES != 0 && wal->last_writer != self->task.core)
-        task_stall(&self->task, (Time)(machine_foreign_line_ns(machine) * PAGE_BYTES /
-                                       CACHE_LINE_BYTES / machine->costs.line_scan_overlap));
-    wal->last_writer = self->task.core;
-}
-
 /*
  * One system call: whole pages from the one that holds `from`, as far as they are neighbours both
  * in the ring of buffers and in a file. Returns how far that has written the log.
@@ -45,14 +34,21 @@ static Lsn write_pages(Proc *self, Wal *wal, Lsn from, Lsn until)
 
     File *file = wal_open_segment(self, wal, first / WAL_SEGMENT_PAGES);
     proc_wait_start(self, WAIT_WAL_WRITE);
-    take_last_page(self, wal, from);
+    /* The kernel's copy of a page that is written again is in the last writer's cache. */
+    if (from % PAGE_BYTES != 0 && wal->last_writer != self->task.core)
+        task_stall(&self->task, (Time)(machine_foreign_line_ns(self->task.machine) * PAGE_BYTES /
+                                       CACHE_LINE_BYTES / proc_costs(self)->line_scan_overlap));
+    wal->last_writer = self->task.core;
     file_write(&self->task, file, first % WAL_SEGMENT_PAGES, (int)pages);
     proc_wait_end(self, WAIT_WAL_WRITE);
     wal->instance->stats.wal_write++;
     return smaller(until, (first + pages) * PAGE_BYTES);
 }
 
-/* The caller holds WALWriteLock, and has waited for the insertions up to request.write. */
+/*
+ * XLogWrite. The caller holds WALWriteLock, and has waited for the insertions up to request.write.
+ * A finished segment is synced at once, so that no later flush has to open it again.
+ */
 void wal_write(Proc *self, Wal *wal, WriteRequest request)
 {
     Lsn written = wal->written;
@@ -87,27 +83,14 @@ bool wal_needs_flush(const Wal *wal, Lsn lsn)
     return lsn > wal->flushed;
 }
 
-static bool should_delay(const Wal *wal)
-{
-    const Settings *settings = &wal->instance->settings;
-    if (settings->commit_delay == 0 || !settings->fsync)
-        return false;
-    int siblings = wal->count_siblings ? wal->count_siblings(wal->siblings_context) : 0;
-    return siblings >= settings->commit_siblings;
-}
-
-/* Flushes all that is complete, not only what the caller needs: this is group commit. */
-static void lead_flush(Proc *self, Wal *wal, Lsn complete)
-{
-    if (should_delay(wal)) {
-        proc_delay(self, WAIT_COMMIT_DELAY, wal->instance->settings.commit_delay * MICROSECOND);
-        complete = wal_wait_for_insertions(self, wal, complete);
-    }
-    wal_write(self, wal, (WriteRequest){.write = complete, .flush = complete});
-}
-
+/*
+ * XLogFlush. Whoever gets WALWriteLock flushes all that is complete, and the others only wait for
+ * the lock to be free and then look again. That is all there is to group commit.
+ */
 void wal_flush(Proc *self, Wal *wal, Lsn lsn)
 {
+    const Settings *settings = &wal->instance->settings;
+
     while (wal_needs_flush(wal, lsn)) {
         spinlock_acquire(self, &wal->info_lock);
         Lsn wanted = larger(lsn, wal->write_requested);
@@ -115,12 +98,20 @@ void wal_flush(Proc *self, Wal *wal, Lsn lsn)
         if (!wal_needs_flush(wal, lsn))
             return;
 
+        /* This comes before the lock, which an inserter may need to free a buffer. */
         Lsn complete = wal_wait_for_insertions(self, wal, wanted);
-        /* Whoever has the lock now may well flush this record too. */
         if (!lwlock_acquire_or_wait(self, &wal->write_lock))
             continue;
-        if (wal_needs_flush(wal, lsn))
-            lead_flush(self, wal, complete);
+        if (wal_needs_flush(wal, lsn)) {
+            /* commit_delay lets more commits join, if enough transactions are open. */
+            if (settings->commit_delay != 0 && settings->fsync &&
+                (wal->count_siblings ? wal->count_siblings(wal->siblings_context) : 0) >=
+                    settings->commit_siblings) {
+                proc_delay(self, WAIT_COMMIT_DELAY, settings->commit_delay * MICROSECOND);
+                complete = wal_wait_for_insertions(self, wal, complete);
+            }
+            wal_write(self, wal, (WriteRequest){.write = complete, .flush = complete});
+        }
         lwlock_release(self, &wal->write_lock);
     }
 }

@@ -5,24 +5,15 @@ enum { RECORD_ALIGNMENT = 8, OLD_FORMAT_EXTRA_BYTES = 8 };
 
 /* ---- The insertion locks ---- */
 
-/* WALInsertLockAcquire: a process keeps to one lock until it has had to wait for it. */
-static InsertLock *acquire_insert_lock(Proc *self, Wal *wal)
-{
-    unsigned choice = (unsigned)(self->task.process.number + self->wal_insert_lock);
-    InsertLock *held = &wal->insert_locks[choice % WAL_INSERT_LOCKS];
-
-    if (!lwlock_acquire(self, &held->lock, LW_EXCLUSIVE))
-        self->wal_insert_lock = (self->wal_insert_lock + 1) % WAL_INSERT_LOCKS;
-    return held;
-}
-
 static void release_insert_lock(Proc *self, InsertLock *held)
 {
     held->inserting_at = 0;
     lwlock_release(self, &held->lock);
 }
 
-/* Must come before any wait under the lock, or a flusher that the holder needs could wait for it.
+/*
+ * WALInsertLockUpdateInsertingAt. It must come before any wait under the lock, or a flusher that
+ * the holder needs could be waiting for the holder.
  */
 static void announce_progress(Proc *self, InsertLock *held, Lsn copied_until)
 {
@@ -82,17 +73,7 @@ static void prepare_next_buffer(Proc *self, Wal *wal)
     wal->prepared_until += PAGE_BYTES;
 }
 
-static void write_victim(Proc *self, Wal *wal, Lsn victim_end)
-{
-    wal_wait_for_insertions(self, wal, victim_end);
-    lwlock_acquire(self, &wal->write_lock, LW_EXCLUSIVE);
-    if (wal->written < victim_end) {
-        wal_write(self, wal, (WriteRequest){.write = victim_end});
-        wal->instance->stats.wal_buffers_full++;
-    }
-    lwlock_release(self, &wal->write_lock);
-}
-
+/* Makes buffers ready up to that page. One that still holds unwritten log must be written first. */
 static void prepare_buffers_through(Proc *self, Wal *wal, Lsn page)
 {
     lwlock_acquire(self, &wal->mapping_lock, LW_EXCLUSIVE);
@@ -105,7 +86,13 @@ static void prepare_buffers_through(Proc *self, Wal *wal, Lsn page)
         wal_request_write(self, wal, victim_end);
         /* An insertion that the write has to wait for may need the mapping lock itself. */
         lwlock_release(self, &wal->mapping_lock);
-        write_victim(self, wal, victim_end);
+        wal_wait_for_insertions(self, wal, victim_end);
+        lwlock_acquire(self, &wal->write_lock, LW_EXCLUSIVE);
+        if (wal->written < victim_end) {
+            wal_write(self, wal, (WriteRequest){.write = victim_end});
+            wal->instance->stats.wal_buffers_full++;
+        }
+        lwlock_release(self, &wal->write_lock);
         lwlock_acquire(self, &wal->mapping_lock, LW_EXCLUSIVE);
     }
     lwlock_release(self, &wal->mapping_lock);
@@ -121,20 +108,11 @@ void wal_prepare_free_buffers(Proc *self, Wal *wal)
 
 /* ---- Inserting ---- */
 
-static void copy_record(Proc *self, Wal *wal, InsertLock *held, Lsn start, Lsn end)
-{
-    double byte_ns = proc_costs(self)->wal_copy_byte;
-
-    while (unlikely(end > wal->prepared_until)) {
-        Lsn ready_until = larger(start, wal->prepared_until);
-        proc_spend(self, byte_ns * (int64_t)(ready_until - start));
-        start = ready_until;
-        announce_progress(self, held, start);
-        prepare_buffers_through(self, wal, wal_page_start(start));
-    }
-    proc_spend(self, byte_ns * (int64_t)(end - start));
-}
-
+/*
+ * XLogInsertRecord. Only the reservation of space is serial, under a spinlock. Up to eight
+ * processes then copy their records at once, each under an insertion lock that tells a flusher to
+ * wait for it.
+ */
 Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
 {
     const Costs *costs = proc_costs(self);
@@ -148,7 +126,13 @@ Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
         mechanisms->wal_crc == WAL_CRC_TABLE ? costs->wal_crc_table_byte : costs->wal_crc_byte;
     proc_spend(self, costs->wal_record + bytes * crc_byte_ns);
 
-    InsertLock *held = acquire_insert_lock(self, wal);
+    /* WALInsertLockAcquire: a process keeps to one lock until it has had to wait for it. */
+    unsigned choice = (unsigned)(self->task.process.number + self->wal_insert_lock);
+    InsertLock *held = &wal->insert_locks[choice % WAL_INSERT_LOCKS];
+    if (!lwlock_acquire(self, &held->lock, LW_EXCLUSIVE))
+        self->wal_insert_lock = (self->wal_insert_lock + 1) % WAL_INSERT_LOCKS;
+
+    /* ReserveXLogInsertLocation */
     spinlock_acquire(self, &wal->position_lock);
     Lsn start = wal_end_lsn(wal->reserved);
     wal->reserved += divide_up(bytes, RECORD_ALIGNMENT) * RECORD_ALIGNMENT;
@@ -159,9 +143,20 @@ Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
     stats->wal_bytes += bytes;
     for (int i = 0; i < record->block_count; i++)
         stats->wal_fpi += record->blocks[i].has_image;
-    copy_record(self, wal, held, start, end);
+
+    /* CopyXLogRecordToWAL stops at each page whose buffer is not ready. */
+    Lsn copied = start;
+    while (unlikely(end > wal->prepared_until)) {
+        Lsn ready_until = larger(copied, wal->prepared_until);
+        proc_spend(self, costs->wal_copy_byte * (int64_t)(ready_until - copied));
+        copied = ready_until;
+        announce_progress(self, held, copied);
+        prepare_buffers_through(self, wal, wal_page_start(copied));
+    }
+    proc_spend(self, costs->wal_copy_byte * (int64_t)(end - copied));
     release_insert_lock(self, held);
 
+    /* A page that this record has completed is ready for the walwriter. */
     if (wal_pages_between(start, end) > 0)
         wal_request_write(self, wal, end);
     self->last_wal_end = end;

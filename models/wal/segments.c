@@ -76,23 +76,20 @@ static File *create_segment(Proc *self, Wal *wal)
     return file;
 }
 
-static File *next_file(Proc *self, Wal *wal)
-{
-    WalFiles *files = &wal->files;
-    if (files->inherited > 0) {
-        files->inherited--;
-        return file_create(wal->page_cache, WAL_SEGMENT_PAGES);
-    }
-    if (files->recycled.count > 0)
-        return take_first(files->recycled.items, &files->recycled.count);
-    return create_segment(self, wal);
-}
-
+/* XLogFileInit: a new segment takes a recycled file if there is one. */
 File *wal_open_segment(Proc *self, Wal *wal, int64_t segment)
 {
     WalFiles *files = &wal->files;
     if (segment == files->oldest + files->in_use.count) {
-        File *file = next_file(self, wal);
+        File *file;
+        if (files->inherited > 0) {
+            files->inherited--;
+            file = file_create(wal->page_cache, WAL_SEGMENT_PAGES);
+        } else if (files->recycled.count > 0) {
+            file = take_first(files->recycled.items, &files->recycled.count);
+        } else {
+            file = create_segment(self, wal);
+        }
         VECTOR_ADD(wal->instance->arena, files->in_use) = file;
     }
     PROC_CHECK(self, segment == files->oldest + files->in_use.count - 1);
@@ -121,6 +118,10 @@ static int64_t segments_wanted(const Wal *wal, int64_t needed)
                  wal->instance->settings.min_wal_size / SEGMENT_MEGABYTES, most_segments(wal));
 }
 
+/*
+ * RemoveOldXlogFiles: renames the files that no recovery needs, or removes them if there are
+ * enough.
+ */
 void wal_recycle_segments(Proc *self, Wal *wal)
 {
     WalFiles *files = &wal->files;

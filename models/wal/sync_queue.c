@@ -62,37 +62,32 @@ static void sync_file(Proc *self, File *file)
     proc_wait_end(self, WAIT_DATA_FILE_SYNC);
 }
 
-/* Returns false if there is no room. */
-static bool forward(Proc *self, SyncQueue *queue, File *file)
+/* register_dirty_segment and ForwardSyncRequest */
+void sync_queue_request(Proc *self, SyncQueue *queue, File *file)
 {
     int64_t room = queue->instance->settings.shared_buffers;
 
+    if (self == queue->checkpointer) {
+        file_set_add(&queue->absorbed, queue->instance->arena, file);
+        return;
+    }
     lwlock_acquire(self, &queue->lock, LW_EXCLUSIVE);
     if (queue->length >= room) {
+        /* CompactCheckpointerRequestQueue drops the duplicates. */
         proc_spend(self, queue->length * proc_costs(self)->sync_request);
         queue->length = queue->queued.files.count;
     }
-    bool fits = queue->length < room;
-    if (fits) {
-        queue->length++;
-        file_set_add(&queue->queued, queue->instance->arena, file);
-    }
-    bool half_full = queue->length >= room / 2;
-    lwlock_release(self, &queue->lock);
-
-    if (fits && half_full && queue->checkpointer)
-        proc_set_latch(self, queue->checkpointer, queue->latch);
-    return fits;
-}
-
-void sync_queue_request(Proc *self, SyncQueue *queue, File *file)
-{
-    if (self == queue->checkpointer) {
-        file_set_add(&queue->absorbed, queue->instance->arena, file);
-    } else if (!forward(self, queue, file)) {
+    if (queue->length >= room) {
+        lwlock_release(self, &queue->lock);
         queue->instance->stats.buffers_backend_fsync++;
         sync_file(self, file);
+        return;
     }
+    file_set_add(&queue->queued, queue->instance->arena, file);
+    bool half_full = ++queue->length >= room / 2;
+    lwlock_release(self, &queue->lock);
+    if (half_full && queue->checkpointer)
+        proc_set_latch(self, queue->checkpointer, queue->latch);
 }
 
 void sync_queue_absorb(Proc *self, SyncQueue *queue)

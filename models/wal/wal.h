@@ -65,6 +65,7 @@ void wal_finish_checkpoint(Proc *self, Wal *wal);
 int64_t wal_bytes_since_redo(const Wal *wal);
 bool wal_precedes_redo(const Wal *wal, Lsn lsn);
 
-/* Goes on as if that much had been logged since the redo point. No page's need of an image changes.
+/*
+ * Goes on as if that much had been logged since the redo point. No page's need of an image changes.
  */
 void wal_assume_bytes_since_redo(Wal *wal, int64_t bytes);

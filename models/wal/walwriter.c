@@ -1,4 +1,5 @@
-/* The walwriter (walwriter.c, XLogBackgroundFlush), and the asynchronous commits that rely on it.
+/*
+ * The walwriter (walwriter.c, XLogBackgroundFlush), and the asynchronous commits that rely on it.
  */
 #include "models/wal/wal_state.h"
 
@@ -15,21 +16,15 @@ static bool has_enough_to_flush(const Wal *wal, Lsn lsn)
     return enough == 0 || wal_pages_between(wal->flushed, lsn) >= enough;
 }
 
-/* Complete pages come first, so that a busy log's last page is not written over and over. */
-static WriteRequest choose_request(Proc *self, Wal *wal)
+/* XLogBackgroundFlush. Returns whether there was anything to do. */
+static bool flush_in_background(Proc *self, Wal *wal, Time *flush_due_at)
 {
+    /* Complete pages come first, so that a busy log's last page is not written over and over. */
     spinlock_acquire(self, &wal->info_lock);
     WriteRequest request = {.write = wal_page_start(wal->write_requested), .flexible = true};
     if (request.write <= wal->flushed)
         request = (WriteRequest){.write = wal->async_commit};
     spinlock_release(self, &wal->info_lock);
-    return request;
-}
-
-/* Returns whether there was anything to do. */
-static bool flush_in_background(Proc *self, Wal *wal, Time *flush_due_at)
-{
-    WriteRequest request = choose_request(self, wal);
     if (request.write <= wal->flushed)
         return false;
 
@@ -76,13 +71,6 @@ void walwriter_start(Wal *wal)
     wal->walwriter.task.title = "walwriter";
 }
 
-static bool is_worth_waking_for(const Wal *wal, Lsn commit)
-{
-    if (wal->instance->mechanisms.walwriter_wake == WALWRITER_WAKE_PAGE)
-        return wal_page_start(commit) > wal->flushed;
-    return has_enough_to_flush(wal, commit);
-}
-
 void wal_note_async_commit(Proc *self, Wal *wal, Lsn lsn)
 {
     spinlock_acquire(self, &wal->info_lock);
@@ -90,6 +78,8 @@ void wal_note_async_commit(Proc *self, Wal *wal, Lsn lsn)
     bool hibernates = wal->walwriter_hibernates;
     spinlock_release(self, &wal->info_lock);
 
-    if (hibernates || is_worth_waking_for(wal, lsn))
+    bool wakes_for_a_page = wal->instance->mechanisms.walwriter_wake == WALWRITER_WAKE_PAGE;
+    if (hibernates ||
+        (wakes_for_a_page ? wal_page_start(lsn) > wal->flushed : has_enough_to_flush(wal, lsn)))
         proc_set_latch(self, &wal->walwriter, &wal->walwriter_latch);
 }

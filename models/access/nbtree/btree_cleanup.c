@@ -27,9 +27,9 @@ static Block heap_block_of(const BTree *tree, const BTreePage *page, int positio
     return tid_block(entry_tid(page_entry(tree, page, position), tree->columns));
 }
 
-bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held, WalKind kind)
+bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer leaf, WalKind kind)
 {
-    BTreePage *page = btree_page(tree, held.block);
+    BTreePage *page = btree_page(tree, leaf.block);
     int count = page_entry_count(tree, page);
     int kept = 0;
     bool list_has_kept = false;
@@ -49,29 +49,29 @@ bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held, WalKind ki
     page->entries.count = kept * tree->stride;
     btree_page_measure(tree, page);
     accessor_spend(self, count * accessor_costs(self)->btree_entry);
-    btree_log(self, tree, held, kind, WAL_OFFSET_BYTES * (count - kept));
+    btree_log(self, tree, leaf, kind, WAL_OFFSET_BYTES * (count - kept));
     return true;
 }
 
-/* A heap page that some entries of the leaf lead to. */
-typedef struct Suspect {
+/* A heap page that some entries of the leaf lead to (IndexDeleteCounts). */
+typedef struct BlockGroup {
     Block block;
     int entries;
     int promising; /* those of them that have a duplicate */
-} Suspect;
+} BlockGroup;
 
-typedef VECTOR(Suspect) Suspects;
+typedef VECTOR(BlockGroup) BlockGroups;
 
-static void suspect(Arena *arena, Suspects *suspects, Block block, bool promising)
+static void add_to_group(Arena *arena, BlockGroups *groups, Block block, bool promising)
 {
-    for (int i = suspects->count - 1; i >= 0; i--) {
-        if (suspects->items[i].block == block) {
-            suspects->items[i].entries++;
-            suspects->items[i].promising += promising;
+    for (int i = groups->count - 1; i >= 0; i--) {
+        if (groups->items[i].block == block) {
+            groups->items[i].entries++;
+            groups->items[i].promising += promising;
             return;
         }
     }
-    VECTOR_ADD(arena, *suspects) = (Suspect){block, 1, promising};
+    VECTOR_ADD(arena, *groups) = (BlockGroup){block, 1, promising};
 }
 
 /* heap_index_delete_tuples, for one heap page. Returns how many more entries it found dead. */
@@ -94,23 +94,6 @@ static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block b
     return found;
 }
 
-/* _bt_simpledel_pass. The heap is visited for the standby's sake, and from 14 for other entries'.
- */
-static bool delete_killed(Accessor *self, BTree *tree, IndexBuffer held)
-{
-    BTreePage *page = btree_page(tree, held.block);
-    Suspects suspects = {0};
-
-    for (int i = 0; i < page_entry_count(tree, page); i++)
-        if (*flags_of(tree, page, i) & ENTRY_DEAD)
-            suspect(tree->arena, &suspects, heap_block_of(tree, page, i), false);
-    for (int i = 0; i < suspects.count; i++)
-        check_heap_page(self, tree, page, suspects.items[i].block,
-                        self->proc.instance->mechanisms.btree_bottom_up);
-    VECTOR_RELEASE(tree->arena, suspects);
-    return btree_remove_dead(self, tree, held, XLOG_BTREE_DELETE);
-}
-
 static int power_of_two_from(int least, int count)
 {
     while (least < count)
@@ -121,8 +104,8 @@ static int power_of_two_from(int least, int count)
 /* Counts are compared roughly, so that neighbouring blocks tend to stay together. */
 static int most_promising_first(const void *left, const void *right)
 {
-    const Suspect *a = left;
-    const Suspect *b = right;
+    const BlockGroup *a = left;
+    const BlockGroup *b = right;
     int order = power_of_two_from(FEW_PROMISING, b->promising) -
                 power_of_two_from(FEW_PROMISING, a->promising);
     if (order == 0)
@@ -138,9 +121,9 @@ static bool repeats_previous(const BTree *tree, const BTreePage *page, int posit
 }
 
 /* A posting list counts as one tuple, and has at most one promising pointer. */
-static Suspects list_suspects(BTree *tree, const BTreePage *page)
+static BlockGroups rank_block_groups(BTree *tree, const BTreePage *page)
 {
-    Suspects suspects = {0};
+    BlockGroups groups = {0};
 
     for (int first = 0, end; first < page_entry_count(tree, page); first = end) {
         end = btree_list_end(tree, page, first);
@@ -150,38 +133,38 @@ static Suspects list_suspects(BTree *tree, const BTreePage *page)
                                                                        : -1;
         bool duplicated = repeats_previous(tree, page, first) || repeats_previous(tree, page, end);
         for (int i = first; i < end; i++)
-            suspect(tree->arena, &suspects, heap_block_of(tree, page, i),
-                    duplicated && i == promising);
+            add_to_group(tree->arena, &groups, heap_block_of(tree, page, i),
+                         duplicated && i == promising);
     }
-    if (suspects.count > 0)
-        qsort(suspects.items, suspects.count, sizeof(Suspect), most_promising_first);
-    return suspects;
+    if (groups.count > 0)
+        qsort(groups.items, groups.count, sizeof(BlockGroup), most_promising_first);
+    return groups;
 }
 
 /*
  * _bt_bottomupdel_pass: visits the heap pages that most duplicates lead to, while that pays. Its
  * goal halves with each page, once they no longer lie close together.
  */
-static void delete_bottom_up(Accessor *self, BTree *tree, IndexBuffer held)
+static void delete_bottom_up(Accessor *self, BTree *tree, IndexBuffer leaf)
 {
-    BTreePage *page = btree_page(tree, held.block);
-    Suspects suspects = list_suspects(tree, page);
+    BTreePage *page = btree_page(tree, leaf.block);
+    BlockGroups groups = rank_block_groups(tree, page);
     int goal_bytes = BOTTOM_UP_GOAL_BYTES;
     int freed_bytes = 0;
     bool close = true;
 
-    for (int i = 0; i < smaller(suspects.count, BOTTOM_UP_MOST_BLOCKS); i++) {
-        Block block = suspects.items[i].block;
+    for (int i = 0; i < smaller(groups.count, BOTTOM_UP_MOST_BLOCKS); i++) {
+        Block block = groups.items[i].block;
         int found = check_heap_page(self, tree, page, block, true);
         freed_bytes += found * plain_entry_bytes(tree);
         if (found == 0 || freed_bytes >= goal_bytes)
             break;
-        close = close &&
-                (i == 0 || llabs((int64_t)block - suspects.items[i - 1].block) <= CLOSE_BLOCKS);
+        close =
+            close && (i == 0 || llabs((int64_t)block - groups.items[i - 1].block) <= CLOSE_BLOCKS);
         goal_bytes /= close ? 1 : 2;
     }
-    VECTOR_RELEASE(tree->arena, suspects);
-    btree_remove_dead(self, tree, held, XLOG_BTREE_DELETE);
+    VECTOR_RELEASE(tree->arena, groups);
+    btree_remove_dead(self, tree, leaf, XLOG_BTREE_DELETE);
 }
 
 /* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
@@ -213,35 +196,43 @@ int btree_leaf_merge(const BTree *tree, BTreePage *page)
     return intervals;
 }
 
-static void deduplicate(Accessor *self, BTree *tree, IndexBuffer held)
-{
-    BTreePage *page = btree_page(tree, held.block);
-    int intervals = btree_leaf_merge(tree, page);
-
-    accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
-    if (intervals > 0)
-        btree_log(self, tree, held, XLOG_BTREE_DEDUP, INTERVAL_BYTES * intervals);
-}
-
-void btree_make_room(Accessor *self, BTree *tree, IndexBuffer held, bool versions)
+/* _bt_delete_or_dedup_one_page tries the cheapest way first, and stops once there is room. */
+void btree_make_room(Accessor *self, BTree *tree, IndexBuffer leaf, bool versions)
 {
     const Mechanisms *mechanisms = &self->proc.instance->mechanisms;
-    const BTreePage *page = btree_page(tree, held.block);
+    BTreePage *page = btree_page(tree, leaf.block);
+    BlockGroups groups = {0};
 
-    btree_leaf_expand(tree, held.block);
-    if (delete_killed(self, tree, held)) {
+    /*
+     * _bt_simpledel_pass removes the entries marked dead. Their heap pages are visited for a
+     * standby's sake, and from 14 to test the other entries that lead there too.
+     */
+    btree_leaf_expand(tree, leaf.block);
+    for (int i = 0; i < page_entry_count(tree, page); i++)
+        if (*flags_of(tree, page, i) & ENTRY_DEAD)
+            add_to_group(tree->arena, &groups, heap_block_of(tree, page, i), false);
+    for (int i = 0; i < groups.count; i++)
+        check_heap_page(self, tree, page, groups.items[i].block, mechanisms->btree_bottom_up);
+    VECTOR_RELEASE(tree->arena, groups);
+    if (btree_remove_dead(self, tree, leaf, XLOG_BTREE_DELETE)) {
         if (btree_page_has_room(tree, page))
             return;
         versions = true;
     }
+
+    /* A unique index has no duplicates to remove or merge, but for old versions. */
     if (tree->definition->unique && !versions)
         return;
     if (versions && mechanisms->btree_bottom_up) {
-        delete_bottom_up(self, tree, held);
+        delete_bottom_up(self, tree, leaf);
         if (btree_page_free_bytes(tree, page) >=
             larger(BOTTOM_UP_ENOUGH_BYTES, plain_entry_bytes(tree)))
             return;
     }
-    if (mechanisms->btree_deduplicate)
-        deduplicate(self, tree, held);
+    if (mechanisms->btree_deduplicate) {
+        int intervals = btree_leaf_merge(tree, page);
+        accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
+        if (intervals > 0)
+            btree_log(self, tree, leaf, XLOG_BTREE_DEDUP, INTERVAL_BYTES * intervals);
+    }
 }

@@ -14,19 +14,6 @@
 
 typedef VECTOR(BTreePage *) Leaves; /* in key order */
 
-static int leaf_for(const BTree *tree, const Leaves *leaves, const int64_t *entry)
-{
-    int low = 0;
-    for (int high = leaves->count - 1; low < high;) {
-        int middle = (low + high + 1) / 2;
-        if (entry_compare(leaves->items[middle]->low.words, entry, tree->columns) <= 0)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
 /* The first `built` entries are CREATE INDEX's, and come in key order. */
 static Leaves play(BTree *tree, const int64_t *entries, int64_t count, int64_t built, bool merges)
 {
@@ -35,7 +22,14 @@ static Leaves play(BTree *tree, const int64_t *entries, int64_t count, int64_t b
 
     for (int64_t i = 0; i < count; i++) {
         const int64_t *entry = entries + i * tree->stride;
-        int at = leaf_for(tree, &leaves, entry);
+        int at = 0; /* the last leaf whose low key is not above the entry */
+        for (int high = leaves.count - 1; at < high;) {
+            int middle = (at + high + 1) / 2;
+            if (entry_compare(leaves.items[middle]->low.words, entry, tree->columns) <= 0)
+                at = middle;
+            else
+                high = middle - 1;
+        }
         BTreePage *leaf = leaves.items[at];
         if (merges && !btree_page_has_room(tree, leaf))
             btree_leaf_merge(tree, leaf);

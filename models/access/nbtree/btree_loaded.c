@@ -113,18 +113,6 @@ static int compare_for_sort(const void *one, const void *other, void *columns)
     return entry_compare(one, other, *(const int *)columns);
 }
 
-/* Entries that are to be played stay in the order of their rows, for that sorts them. */
-static void sort_entries(LoadedIndex *index, Arena *arena)
-{
-    int stride = index->columns + 1;
-    index->sorted = arena_alloc(arena, sorted_bytes(index));
-    for (int64_t row = 0; row < index->heap->rows; row++)
-        row_entry(index, row, index->sorted + row * stride);
-    if (index->played_rows == 0)
-        qsort_r(index->sorted, index->heap->rows, stride * sizeof(int64_t), compare_for_sort,
-                &index->columns);
-}
-
 /* What an entry takes on average once equal keys are merged, from keys spread over the index. */
 static double merged_entry_bytes(LoadedIndex *index, int entry_bytes)
 {
@@ -178,10 +166,18 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
     else if (2 * index->built_rows < heap->rows && !(in_order && keys_differ(index, definition)))
         index->played_rows = smaller(heap->rows, MOST_PLAYED_ROWS);
 
-    if (sorts)
-        sort_entries(index, arena);
-    else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0)
+    if (sorts) {
+        int stride = index->columns + 1;
+        index->sorted = arena_alloc(arena, sorted_bytes(index));
+        for (int64_t row = 0; row < heap->rows; row++)
+            row_entry(index, row, index->sorted + row * stride);
+        /* Entries that are to be played stay in the order of their rows, for playing sorts them. */
+        if (index->played_rows == 0)
+            qsort_r(index->sorted, heap->rows, stride * sizeof(int64_t), compare_for_sort,
+                    &index->columns);
+    } else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0) {
         index->formula = leading;
+    }
     if (index->formula && leading->step == 1 && leading->repeat == 1) {
         index->serial_first = leading->first;
         index->serial_rows = heap->rows;

@@ -54,7 +54,8 @@ static inline int entry_compare(const int64_t *one, const int64_t *other, int co
     return (a > b) - (a < b);
 }
 
-/* The key between two neighbouring entries: the right one's, less its pointer if that is needless.
+/*
+ * The key between two neighbouring entries: the right one's, less its pointer if that is needless.
  */
 Key entry_separator(const int64_t *left, const int64_t *right, int columns);
 

@@ -72,23 +72,6 @@ BTreePage *btree_new_page(BTree *tree, Block block, int level)
     return page;
 }
 
-static void list_children(BTree *tree, BTreePage *page, int64_t number)
-{
-    const LoadedIndex *loaded = &tree->loaded;
-    int below = page->level - 1;
-    Block first = loaded->first_block[below];
-    int64_t end = smaller((number + 1) * loaded->per_inner, loaded->first_block[below + 1] - first);
-
-    for (int64_t child = number * loaded->per_inner; child < end; child++) {
-        int64_t entry[MAX_INDEX_COLUMNS + 2];
-        Key low = loaded_index_low_key(loaded, child * loaded->leaves_below[below]);
-        memcpy(entry, low.words, sizeof low.words);
-        entry[tree->stride] = first + child;
-        btree_page_list(tree, page, page_entry_count(tree, page), entry);
-    }
-    btree_page_measure(tree, page);
-}
-
 BTreePage *btree_store_page(BTree *tree, Block block)
 {
     const LoadedIndex *loaded = &tree->loaded;
@@ -106,8 +89,19 @@ BTreePage *btree_store_page(BTree *tree, Block block)
         page->right = block + 1;
         page->high = loaded_index_low_key(loaded, (number + 1) * loaded->leaves_below[level]);
     }
+
+    /* An inner page lists its children. */
     if (level > 0) {
-        list_children(tree, page, number);
+        Block first = loaded->first_block[level - 1];
+        int64_t end = smaller((number + 1) * loaded->per_inner, loaded->first_block[level] - first);
+        for (int64_t child = number * loaded->per_inner; child < end; child++) {
+            int64_t entry[MAX_INDEX_COLUMNS + 2];
+            Key low = loaded_index_low_key(loaded, child * loaded->leaves_below[level - 1]);
+            memcpy(entry, low.words, sizeof low.words);
+            entry[tree->stride] = first + child;
+            btree_page_list(tree, page, page_entry_count(tree, page), entry);
+        }
+        btree_page_measure(tree, page);
         return page;
     }
 
@@ -145,13 +139,6 @@ void btree_page_list(BTree *tree, BTreePage *page, int position, const int64_t *
     page->entries.count += stride;
 }
 
-static int64_t *append_entry(const BTree *tree, EntryList *list)
-{
-    VECTOR_RESERVE(tree->arena, *list, list->count + tree->stride);
-    list->count += tree->stride;
-    return list->items + list->count - tree->stride;
-}
-
 void btree_leaf_read(const BTree *tree, Block block, const Key *lower, const Key *upper,
                      EntryList *found)
 {
@@ -167,7 +154,9 @@ void btree_leaf_read(const BTree *tree, Block block, const Key *lower, const Key
         end = smaller(end, loaded_index_position(loaded, upper));
     }
     while (ordinal < end || listed < listed_end) {
-        int64_t *entry = append_entry(tree, found);
+        VECTOR_RESERVE(tree->arena, *found, found->count + tree->stride);
+        int64_t *entry = found->items + found->count;
+        found->count += tree->stride;
         int order = 1;
         if (ordinal < end) {
             loaded_index_entry(loaded, ordinal, entry);
@@ -178,18 +167,6 @@ void btree_leaf_read(const BTree *tree, Block block, const Key *lower, const Key
         ordinal += order <= 0;
         if (order >= 0)
             memcpy(entry, page_entry(tree, page, listed++), tree->stride * sizeof *entry);
-    }
-}
-
-static void merge_as_built(const BTree *tree, BTreePage *page)
-{
-    int pointers = 1;
-    for (int i = 1; i < page_entry_count(tree, page); i++) {
-        int64_t *entry = page_entry(tree, page, i);
-        bool merges = pointers < tree->loaded.pointers_per_list &&
-                      entry_keys_equal(entry - tree->stride, entry, tree->columns);
-        entry[tree->columns] |= merges ? ENTRY_MERGED : 0;
-        pointers = merges ? pointers + 1 : 1;
     }
 }
 
@@ -206,7 +183,15 @@ void btree_leaf_expand(BTree *tree, Block block)
     VECTOR_RELEASE(tree->arena, page->entries);
     page->entries = all;
     page->loaded_count = 0;
-    merge_as_built(tree, page);
+
+    /* Equal keys are merged as CREATE INDEX merged them. */
+    for (int i = 1, pointers = 1; i < page_entry_count(tree, page); i++) {
+        int64_t *entry = page_entry(tree, page, i);
+        bool merges = pointers < tree->loaded.pointers_per_list &&
+                      entry_keys_equal(entry - tree->stride, entry, tree->columns);
+        entry[tree->columns] |= merges ? ENTRY_MERGED : 0;
+        pointers = merges ? pointers + 1 : 1;
+    }
     btree_page_measure(tree, page);
 }
 
@@ -251,20 +236,20 @@ void btree_leaf_settle_kills(const BTree *tree, BTreePage *page)
     }
 }
 
-static PageChange describe(BTree *tree, IndexBuffer held, int data_bytes)
+static PageChange describe(BTree *tree, IndexBuffer locked, int data_bytes)
 {
-    BTreePage *page = btree_store_page(tree, held.block);
+    BTreePage *page = btree_store_page(tree, locked.block);
     int free_bytes = (int)larger(btree_page_free_bytes(tree, page), 0);
-    return (PageChange){held.buffer, &page->lsn, data_bytes, free_bytes, false};
+    return (PageChange){locked.buffer, &page->lsn, data_bytes, free_bytes, false};
 }
 
-PageChange btree_change(BTree *tree, IndexBuffer held, int data_bytes)
+PageChange btree_change(BTree *tree, IndexBuffer locked, int data_bytes)
 {
-    btree_store_page(tree, held.block)->changes++;
-    return describe(tree, held, data_bytes);
+    btree_store_page(tree, locked.block)->changes++;
+    return describe(tree, locked, data_bytes);
 }
 
-void btree_hint(Accessor *self, BTree *tree, IndexBuffer held)
+void btree_hint(Accessor *self, BTree *tree, IndexBuffer locked)
 {
-    accessor_hint(self, tree->fork, describe(tree, held, 0));
+    accessor_hint(self, tree->fork, describe(tree, locked, 0));
 }

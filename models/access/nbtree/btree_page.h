@@ -116,7 +116,7 @@ void btree_leaf_kill(BTree *tree, BTreePage *page, const int64_t *entry);
 /* A posting list has one line pointer, so it is dead only if all its entries are. */
 void btree_leaf_settle_kills(const BTree *tree, BTreePage *page);
 
-/* A page that a process has pinned and locked. */
+/* A page that a process has pinned and locked, as _bt_getbuf returns it. */
 typedef struct IndexBuffer {
     Block block;
     Buffer *buffer;
@@ -130,23 +130,23 @@ static inline IndexBuffer btree_get_buffer(Accessor *self, BTree *tree, Block bl
     return (IndexBuffer){block, buffer};
 }
 
-static inline void btree_release_buffer(Accessor *self, IndexBuffer held)
+static inline void btree_release_buffer(Accessor *self, IndexBuffer locked)
 {
-    buffer_unlock_release(&self->buffers, held.buffer);
+    buffer_unlock_release(&self->buffers, locked.buffer);
 }
 
-/* For the WAL record of a change to a held page, which it counts. */
-PageChange btree_change(BTree *tree, IndexBuffer held, int data_bytes);
+/* For the WAL record of a change to a locked page, which it counts. */
+PageChange btree_change(BTree *tree, IndexBuffer locked, int data_bytes);
 
-static inline void btree_log(Accessor *self, BTree *tree, IndexBuffer held, WalKind kind,
+static inline void btree_log(Accessor *self, BTree *tree, IndexBuffer locked, WalKind kind,
                              int data_bytes)
 {
-    PageChange change = btree_change(tree, held, data_bytes);
+    PageChange change = btree_change(tree, locked, data_bytes);
     accessor_log(self, tree->fork, kind, 0, &change, 1);
 }
 
 /* MarkBufferDirtyHint */
-void btree_hint(Accessor *self, BTree *tree, IndexBuffer held);
+void btree_hint(Accessor *self, BTree *tree, IndexBuffer locked);
 
 /* ---- btree_search.c ---- */
 
@@ -154,7 +154,7 @@ void btree_hint(Accessor *self, BTree *tree, IndexBuffer held);
 Block btree_locate(const BTree *tree, const Key *key, int level);
 
 /* _bt_moveright: past any splits since the link to the page was read. */
-IndexBuffer btree_move_right(Accessor *self, BTree *tree, IndexBuffer held, const Key *key,
+IndexBuffer btree_move_right(Accessor *self, BTree *tree, IndexBuffer locked, const Key *key,
                              LWLockMode mode);
 
 /* _bt_search: the leaf where `key` belongs. Its block is 0 if the index has no pages yet. */
@@ -185,8 +185,8 @@ int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry);
 /* Moves the entries from `split` on. It takes no time, so nobody sees the two pages half made. */
 void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, Block right_block);
 
-/* Adds an entry to a held page, splitting it and its parents as need be, and lets go of it. */
-void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer held, const int64_t *entry);
+/* Adds an entry to a locked page, splitting it and its parents as need be, and lets go of it. */
+void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer locked, const int64_t *entry);
 
 /* Gives an empty index its first leaf, unless another process has just done so. */
 void btree_plant_root(Accessor *self, BTree *tree);
@@ -200,10 +200,10 @@ int btree_leaf_merge(const BTree *tree, BTreePage *page);
  * _bt_delete_or_dedup_one_page: tries to make room on a full leaf. `versions` says that the new
  * entry is probably another version of a row that is there already.
  */
-void btree_make_room(Accessor *self, BTree *tree, IndexBuffer held, bool versions);
+void btree_make_room(Accessor *self, BTree *tree, IndexBuffer locked, bool versions);
 
 /* Removes the entries marked dead from a leaf that lists all of its own, and logs that. */
-bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer held, WalKind kind);
+bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer locked, WalKind kind);
 
 /* ---- btree_vacuum.c ---- */
 

@@ -45,29 +45,29 @@ Block btree_locate(const BTree *tree, const Key *key, int level)
     }
 }
 
-IndexBuffer btree_move_right(Accessor *self, BTree *tree, IndexBuffer held, const Key *key,
+IndexBuffer btree_move_right(Accessor *self, BTree *tree, IndexBuffer locked, const Key *key,
                              LWLockMode mode)
 {
     const BTreePage *page;
-    while ((page = btree_page(tree, held.block)) && unlikely(key_is_right_of(tree, key, page))) {
+    while ((page = btree_page(tree, locked.block)) && unlikely(key_is_right_of(tree, key, page))) {
         Block right = page->right;
-        btree_release_buffer(self, held);
-        held = btree_get_buffer(self, tree, right, mode);
+        btree_release_buffer(self, locked);
+        locked = btree_get_buffer(self, tree, right, mode);
     }
-    return held;
+    return locked;
 }
 
 /* _bt_getroot: through the backend's copy of the metapage, while that is alone on its level. */
-static IndexBuffer hold_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMode leaf_mode)
+static IndexBuffer get_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMode leaf_mode)
 {
     if (likely(memory->root)) {
-        IndexBuffer held =
+        IndexBuffer locked =
             btree_get_buffer(self, tree, memory->root, memory->root_level ? LW_SHARED : leaf_mode);
-        const BTreePage *page = btree_page(tree, held.block);
+        const BTreePage *page = btree_page(tree, locked.block);
         if (likely(!page || (!page->right && page->level == memory->root_level &&
                              page->low.words[0] == INT64_MIN)))
-            return held;
-        btree_release_buffer(self, held);
+            return locked;
+        btree_release_buffer(self, locked);
     }
     IndexBuffer meta = btree_get_buffer(self, tree, METAPAGE, LW_SHARED);
     memory->root = tree->root;
@@ -115,22 +115,22 @@ IndexBuffer btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, cons
     Destination end = {0};
     if (tree->loaded.formula && tree->loaded.levels > 2)
         end = look_ahead(pool, tree, &route);
-    IndexBuffer held = hold_root(self, tree, memory, mode);
+    IndexBuffer locked = get_root(self, tree, memory, mode);
 
-    for (int level = memory->root_level; held.block; level--) {
+    for (int level = memory->root_level; locked.block; level--) {
         if (level == 1 && end.leaf.fork)
             look_further(pool, tree, end);
-        held = btree_move_right(self, tree, held, key, level ? LW_SHARED : mode);
+        locked = btree_move_right(self, tree, locked, key, level ? LW_SHARED : mode);
         accessor_spend(self,
                        accessor_costs(self)->btree_search +
-                           buffer_lines_ns(&self->buffers, held.buffer, LINES_TO_SEARCH_A_PAGE));
+                           buffer_lines_ns(&self->buffers, locked.buffer, LINES_TO_SEARCH_A_PAGE));
         if (level == 0)
             break;
-        Block child = child_for(tree, held.block, level, &route);
-        btree_release_buffer(self, held);
-        held = btree_get_buffer(self, tree, child, level > 1 ? LW_SHARED : mode);
+        Block child = child_for(tree, locked.block, level, &route);
+        btree_release_buffer(self, locked);
+        locked = btree_get_buffer(self, tree, child, level > 1 ? LW_SHARED : mode);
     }
-    return held;
+    return locked;
 }
 
 Key key_before(Key key, int columns)
@@ -147,46 +147,38 @@ Key key_before(Key key, int columns)
 
 /* ---- Scans ---- */
 
-static Block next_to_the_right(const BTreeScan *scan, const BTreePage *page)
-{
-    const BTree *tree = scan->tree;
-    const LoadedIndex *loaded = &tree->loaded;
-
-    if (page)
-        return key_is_right_of(tree, &scan->upper, page) ? page->right : 0;
-    int64_t position = loaded_index_position(loaded, &scan->upper);
-    if (position < loaded_index_first(loaded, scan->block))
-        return 0;
-    return loaded_index_leaf(loaded, &scan->upper, position) >= scan->block ? scan->block + 1 : 0;
-}
-
-/* In place of a left link, the leaf that has the keys just below this one's. */
-static Block next_to_the_left(BTreeScan *scan, const BTreePage *page)
-{
-    const BTree *tree = scan->tree;
-    Key low = page ? page->low : loaded_index_low_key(&tree->loaded, scan->block - 1);
-
-    if (entry_compare(low.words, scan->lower.words, tree->columns) <= 0)
-        return 0;
-    scan->left_of_block = key_before(low, tree->columns);
-    return btree_locate(tree, &scan->left_of_block, 0);
-}
-
 /* _bt_readpage. Lets go of the leaf. */
-static void read_leaf(BTreeScan *scan, IndexBuffer held)
+static void read_leaf(BTreeScan *scan, IndexBuffer locked)
 {
     BTree *tree = scan->tree;
-    const BTreePage *page = btree_page(tree, held.block);
+    const LoadedIndex *loaded = &tree->loaded;
+    const BTreePage *page = btree_page(tree, locked.block);
 
-    scan->block = held.block;
+    scan->block = locked.block;
     scan->changes = page ? page->changes : 0;
     scan->entries.count = scan->taken = 0;
-    btree_leaf_read(tree, held.block, &scan->lower, &scan->upper, &scan->entries);
+    btree_leaf_read(tree, locked.block, &scan->lower, &scan->upper, &scan->entries);
     scan->count = scan->entries.count / tree->stride;
-    scan->next_block =
-        scan->backward ? next_to_the_left(scan, page) : next_to_the_right(scan, page);
+
+    /* The next leaf is noted now, and only if it can have matches. */
+    scan->next_block = 0;
+    if (scan->backward) {
+        /* In place of a left link, this finds the leaf that has the keys just below this one's. */
+        Key low = page ? page->low : loaded_index_low_key(loaded, scan->block - 1);
+        if (entry_compare(low.words, scan->lower.words, tree->columns) > 0) {
+            scan->left_of_block = key_before(low, tree->columns);
+            scan->next_block = btree_locate(tree, &scan->left_of_block, 0);
+        }
+    } else if (page) {
+        scan->next_block = key_is_right_of(tree, &scan->upper, page) ? page->right : 0;
+    } else {
+        int64_t position = loaded_index_position(loaded, &scan->upper);
+        if (position >= loaded_index_first(loaded, scan->block) &&
+            loaded_index_leaf(loaded, &scan->upper, position) >= scan->block)
+            scan->next_block = scan->block + 1;
+    }
     accessor_spend(scan->self, (scan->count + 1) * accessor_costs(scan->self)->btree_entry);
-    btree_release_buffer(scan->self, held);
+    btree_release_buffer(scan->self, locked);
 }
 
 void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int position)
@@ -198,34 +190,16 @@ void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int posi
     scan->block = scan->next_block = 0;
     scan->killed_any = false;
 
-    IndexBuffer held = btree_descend(self, scan->tree, scan->memory,
-                                     scan->backward ? &scan->upper : &scan->lower, LW_SHARED);
-    if (held.block)
-        read_leaf(scan, held);
+    IndexBuffer locked = btree_descend(self, scan->tree, scan->memory,
+                                       scan->backward ? &scan->upper : &scan->lower, LW_SHARED);
+    if (locked.block)
+        read_leaf(scan, locked);
 }
 
 static int64_t *entry_taken(const BTreeScan *scan, int taken)
 {
     int position = scan->backward ? scan->count - 1 - taken : taken;
     return scan->entries.items + position * scan->tree->stride;
-}
-
-/* _bt_killitems: only if the leaf is as it was, since the scan has not kept it pinned. */
-static void record_kills(BTreeScan *scan)
-{
-    BTree *tree = scan->tree;
-    IndexBuffer held = btree_get_buffer(scan->self, tree, scan->block, LW_SHARED);
-    BTreePage *page = btree_store_page(tree, scan->block);
-
-    if (page->changes == scan->changes) {
-        for (int i = 0; i < scan->taken; i++)
-            if (entry_taken(scan, i)[tree->columns] & ENTRY_DEAD)
-                btree_leaf_kill(tree, page, entry_taken(scan, i));
-        btree_leaf_settle_kills(tree, page);
-        btree_hint(scan->self, tree, held);
-    }
-    btree_release_buffer(scan->self, held);
-    scan->killed_any = false;
 }
 
 Tid btree_scan_next(BTreeScan *scan)
@@ -241,10 +215,10 @@ Tid btree_scan_next(BTreeScan *scan)
         btree_scan_end(scan);
         if (!scan->next_block)
             return 0;
-        IndexBuffer held = btree_get_buffer(scan->self, tree, scan->next_block, LW_SHARED);
+        IndexBuffer locked = btree_get_buffer(scan->self, tree, scan->next_block, LW_SHARED);
         if (scan->backward)
-            held = btree_move_right(scan->self, tree, held, &scan->left_of_block, LW_SHARED);
-        read_leaf(scan, held);
+            locked = btree_move_right(scan->self, tree, locked, &scan->left_of_block, LW_SHARED);
+        read_leaf(scan, locked);
     }
 }
 
@@ -256,8 +230,22 @@ void btree_scan_kill(BTreeScan *scan)
     scan->killed_any = true;
 }
 
+/* _bt_killitems: only if the leaf is as it was, since the scan has not kept it pinned. */
 void btree_scan_end(BTreeScan *scan)
 {
-    if (unlikely(scan->killed_any))
-        record_kills(scan);
+    if (likely(!scan->killed_any))
+        return;
+
+    BTree *tree = scan->tree;
+    IndexBuffer leaf = btree_get_buffer(scan->self, tree, scan->block, LW_SHARED);
+    BTreePage *page = btree_store_page(tree, scan->block);
+    if (page->changes == scan->changes) {
+        for (int i = 0; i < scan->taken; i++)
+            if (entry_taken(scan, i)[tree->columns] & ENTRY_DEAD)
+                btree_leaf_kill(tree, page, entry_taken(scan, i));
+        btree_leaf_settle_kills(tree, page);
+        btree_hint(scan->self, tree, leaf);
+    }
+    btree_release_buffer(scan->self, leaf);
+    scan->killed_any = false;
 }

@@ -80,6 +80,7 @@ void btree_plant_root(Accessor *self, BTree *tree)
         publish_root(self, tree, meta, add_root(self, tree, 0));
 }
 
+/* _bt_newlevel: a new root above the two halves of the old one. */
 static void grow_a_level(Accessor *self, BTree *tree, Block left, Block right)
 {
     IndexBuffer root = add_root(self, tree, tree->root_level + 1);
@@ -93,27 +94,34 @@ static void grow_a_level(Accessor *self, BTree *tree, Block left, Block right)
     publish_root(self, tree, btree_get_buffer(self, tree, METAPAGE, LW_EXCLUSIVE), root);
 }
 
-/* Returns the new right half, held. */
-static IndexBuffer split(Accessor *self, BTree *tree, IndexBuffer held, const int64_t *entry)
+/*
+ * _bt_split. Returns the new right half, locked. Pages are locked from left to right, as scans lock
+ * them.
+ */
+static IndexBuffer split(Accessor *self, BTree *tree, IndexBuffer locked, const int64_t *entry)
 {
-    BTreePage *page = btree_page(tree, held.block);
+    BTreePage *page = btree_page(tree, locked.block);
     IndexBuffer right = btree_allocate_page(self, tree, page->level);
     /* The next page's left link changes. */
     IndexBuffer next =
         page->right ? btree_get_buffer(self, tree, page->right, LW_EXCLUSIVE) : (IndexBuffer){0};
 
+    /* The new entry counts in the choice of the split point. */
     if (page->level == 0)
-        btree_leaf_expand(tree, held.block);
+        btree_leaf_expand(tree, locked.block);
     int added = btree_page_place(tree, page, entry);
     int entries = page_entry_count(tree, page);
     btree_page_part(tree, page, btree_split_point(tree, page, added, false),
                     btree_page(tree, right.block), right.block);
     accessor_spend(self, entries * accessor_costs(self)->btree_entry);
 
+    /*
+     * The record has the new entry, the left high key, and all that redo needs for the right half.
+     */
     const BTreePage *moved = btree_page(tree, right.block);
     int entry_bytes = tree->definition->entry_bytes;
     PageChange changes[3] = {
-        btree_change(tree, held, 2 * entry_bytes),
+        btree_change(tree, locked, 2 * entry_bytes),
         btree_change(tree, right, moved->used_bytes * entry_bytes / plain_entry_bytes(tree))};
     changes[1].rebuilt = true;
     if (next.block)
@@ -124,22 +132,23 @@ static IndexBuffer split(Accessor *self, BTree *tree, IndexBuffer held, const in
     return right;
 }
 
-void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer held, const int64_t *entry)
+/* _bt_insertonpg */
+void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer locked, const int64_t *entry)
 {
-    BTreePage *page = btree_store_page(tree, held.block);
+    BTreePage *page = btree_store_page(tree, locked.block);
 
     accessor_spend(self, accessor_costs(self)->btree_insert);
     if (btree_page_has_room(tree, page)) {
         btree_page_place(tree, page, entry);
-        btree_log(self, tree, held, XLOG_BTREE_INSERT, tree->definition->entry_bytes);
-        btree_release_buffer(self, held);
+        btree_log(self, tree, locked, XLOG_BTREE_INSERT, tree->definition->entry_bytes);
+        btree_release_buffer(self, locked);
         return;
     }
 
-    /* The left half stays locked until its parent knows of the right. */
-    IndexBuffer right = split(self, tree, held, entry);
-    if (held.block == tree->root) {
-        grow_a_level(self, tree, held.block, right.block);
+    /* _bt_insert_parent. The left half stays locked until its parent knows of the right. */
+    IndexBuffer right = split(self, tree, locked, entry);
+    if (locked.block == tree->root) {
+        grow_a_level(self, tree, locked.block, right.block);
         btree_release_buffer(self, right);
     } else {
         int64_t downlink[MAX_INDEX_COLUMNS + 2];
@@ -151,5 +160,5 @@ void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer held, const int64_
         btree_release_buffer(self, right);
         btree_add_entry(self, tree, parent, downlink);
     }
-    btree_release_buffer(self, held);
+    btree_release_buffer(self, locked);
 }

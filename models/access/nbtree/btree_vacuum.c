@@ -23,26 +23,26 @@ static bool is_listed_dead(const BTree *tree, const int64_t *entry)
 }
 
 /* A leaf that has nothing to lose stays a formula. */
-static void remove_listed_entries(Accessor *self, BTree *tree, IndexBuffer held)
+static void remove_listed_entries(Accessor *self, BTree *tree, IndexBuffer locked)
 {
     Key lowest = key_extreme(INT64_MIN);
     Key highest = key_extreme(INT64_MAX);
     EntryList all = {0};
     bool found = false;
 
-    btree_leaf_read(tree, held.block, &lowest, &highest, &all);
+    btree_leaf_read(tree, locked.block, &lowest, &highest, &all);
     for (int at = 0; at < all.count && !found; at += tree->stride)
         found = is_listed_dead(tree, all.items + at);
     int entries = all.count / tree->stride;
     VECTOR_RELEASE(tree->arena, all);
 
     if (found) {
-        btree_leaf_expand(tree, held.block);
-        const BTreePage *page = btree_page(tree, held.block);
+        btree_leaf_expand(tree, locked.block);
+        const BTreePage *page = btree_page(tree, locked.block);
         for (int i = 0; i < page_entry_count(tree, page); i++)
             if (is_listed_dead(tree, page_entry(tree, page, i)))
                 page_entry(tree, page, i)[tree->columns] |= ENTRY_DEAD;
-        btree_remove_dead(self, tree, held, XLOG_BTREE_VACUUM);
+        btree_remove_dead(self, tree, locked, XLOG_BTREE_VACUUM);
     }
     accessor_spend(self, entries * accessor_costs(self)->btree_search);
 }
@@ -113,10 +113,10 @@ static void delete_page(Accessor *self, BTree *tree, Block leaf)
     Block path[MAX_LEVELS], lefts[MAX_LEVELS];
 
     btree_release_buffer(self, btree_descend(self, tree, &memory, &low, LW_SHARED));
-    IndexBuffer held = btree_get_buffer(self, tree, leaf, LW_EXCLUSIVE);
+    IndexBuffer locked = btree_get_buffer(self, tree, leaf, LW_EXCLUSIVE);
     int count = btree_page(tree, leaf)->used_bytes == 0 ? find_subtree(tree, leaf, path) : 0;
     if (count == 0) {
-        btree_release_buffer(self, held);
+        btree_release_buffer(self, locked);
         return;
     }
 
@@ -137,13 +137,13 @@ static void delete_page(Accessor *self, BTree *tree, Block leaf)
         memmove(child, child + stride,
                 (parent->entries.items + parent->entries.count - child) * sizeof *child);
         btree_page_measure(tree, parent);
-        PageChange changes[] = {btree_change(tree, held, 0), btree_change(tree, above, 0)};
+        PageChange changes[] = {btree_change(tree, locked, 0), btree_change(tree, above, 0)};
         changes[0].rebuilt = true;
         accessor_log(self, tree->fork, XLOG_BTREE_MARK_PAGE_HALFDEAD, 0, changes,
                      LENGTH_OF(changes));
     }
     btree_release_buffer(self, above);
-    btree_release_buffer(self, held);
+    btree_release_buffer(self, locked);
 
     /* _bt_unlink_halfdead_page, from the top down. Locks are taken from left to right. */
     for (int level = count - 1; level >= 0; level--) {
@@ -179,30 +179,30 @@ static bool offer_if_recyclable(Accessor *self, BTree *tree, Block block)
 static Block vacuum_page(Accessor *self, BTree *tree, Buffer *buffer, Block scanned, bool removes)
 {
     Block block = buffer_block(buffer);
-    IndexBuffer held = {block, buffer};
-    buffer_cleanup_lock(&self->buffers, held.buffer);
+    IndexBuffer locked = {block, buffer};
+    buffer_cleanup_lock(&self->buffers, locked.buffer);
 
     const BTreePage *page = btree_page(tree, block);
     if (page && page->deleted) {
-        btree_release_buffer(self, held);
+        btree_release_buffer(self, locked);
         if (block == scanned && !offer_if_recyclable(self, tree, block))
             tree->unoffered_pages++;
         return 0;
     }
     if (page ? page->level > 0 : block >= tree->loaded.first_block[1]) {
-        btree_release_buffer(self, held);
+        btree_release_buffer(self, locked);
         return 0;
     }
 
     if (removes)
-        remove_listed_entries(self, tree, held);
+        remove_listed_entries(self, tree, locked);
     page = btree_page(tree, block);
     /* A split during this pass may have moved entries to a reused page that the pass has left. */
     Block back = page && page->split_in_cycle == tree->vacuum_cycle && page->right < scanned
                      ? page->right
                      : 0;
     bool deletes = page && page->used_bytes == 0 && page->right && block == scanned;
-    btree_release_buffer(self, held);
+    btree_release_buffer(self, locked);
     if (deletes)
         delete_page(self, tree, block);
     return back;
