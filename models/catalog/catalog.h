@@ -30,6 +30,7 @@ typedef struct Catalog {
     Arena *arena;
     Map by_name;
     VECTOR(CatalogEntry *) entries;
+    Map plans; /* the planner's, which all sessions share */
 } Catalog;
 
 /* Makes the schema's tables and sequences. Takes no simulated time. */

@@ -17,15 +17,15 @@ enum {
 };
 
 /* A whole number with that mean. */
-static int64_t round_at_random(Session *session, double mean)
+static int64_t round_at_random(ExecState *exec, double mean)
 {
-    return (int64_t)(mean + random_unit(&session->random));
+    return (int64_t)(mean + random_unit(exec->context.random));
 }
 
 /* From 0 to count - 1. The first ones are the hot ones. */
-static int64_t draw_position(Session *session, const PageUse *use, int64_t count)
+static int64_t draw_position(ExecState *exec, const PageUse *use, int64_t count)
 {
-    Random *random = &session->random;
+    Random *random = exec->context.random;
     if (use->skew == SKEW_ZIPFIAN)
         return sample_zipfian(random, count, use->zipfian_exponent);
     int64_t hot = clamp(llround(use->hot_share_of_pages * (double)count), 1, count);
@@ -37,28 +37,27 @@ static int64_t draw_position(Session *session, const PageUse *use, int64_t count
 }
 
 /* The XID must come before the page's lock. */
-static bool decide_to_change(Session *session, double chance)
+static bool decide_to_change(ExecState *exec, double chance)
 {
-    bool changes = chance > 0 && random_unit(&session->random) < chance;
+    bool changes = chance > 0 && random_unit(exec->context.random) < chance;
     if (changes)
-        xact_current_xid(session->accessor.xact);
+        xact_current_xid(exec->self->xact);
     return changes;
 }
 
-static void touch_heap(Session *session, const PageUse *use, Table *table, double ns_per_page)
+static void touch_heap(ExecState *exec, const PageUse *use, Table *table, double ns_per_page)
 {
-    Accessor *self = &session->accessor;
+    Accessor *self = exec->self;
     BufferPool *pool = self->storage->pool;
     int64_t blocks = table->heap->blocks;
-    int64_t count = round_at_random(session, use->pages);
+    int64_t count = round_at_random(exec, use->pages);
     bool large = use->sequential && smaller(count, blocks) > pool->size / LARGE_SHARE_OF_POOL;
     Ring *ring = large ? ring_create(pool, RING_BULK_READ) : NULL;
     int64_t block = 0;
 
     for (int64_t i = 0; i < count; i++) {
-        block =
-            use->sequential && i > 0 ? (block + 1) % blocks : draw_position(session, use, blocks);
-        bool changes = decide_to_change(session, use->dirtied);
+        block = use->sequential && i > 0 ? (block + 1) % blocks : draw_position(exec, use, blocks);
+        bool changes = decide_to_change(exec, use->dirtied);
         HeapBuffer pinned = heap_buffer_read(self, table, (Block)block, ring);
         if (changes) {
             heap_buffer_lock(&pinned);
@@ -69,7 +68,7 @@ static void touch_heap(Session *session, const PageUse *use, Table *table, doubl
         accessor_spend(self, accessor_costs(self)->tuple_visit);
         heap_buffer_unlock(&pinned);
         heap_buffer_release(&pinned);
-        session_spend(session, ns_per_page);
+        exec_spend(exec, ns_per_page);
     }
     if (ring)
         ring_destroy(pool, ring);
@@ -79,27 +78,27 @@ static void touch_heap(Session *session, const PageUse *use, Table *table, doubl
  * Lookups descend from the root, so that the upper levels are as hot as on a server. They aim at
  * the leaves that the set-up built, or at the last leaf if it built none.
  */
-static void touch_index(Session *session, const PageUse *use, OpenTable *open, double ns_per_page)
+static void touch_index(ExecState *exec, const PageUse *use, OpenTable *open, double ns_per_page)
 {
-    Accessor *self = &session->accessor;
+    Accessor *self = exec->self;
     BTree *tree = open->table->indexes[use->index];
     const LoadedIndex *loaded = &tree->loaded;
     int64_t leaves = loaded->levels ? loaded->first_block[1] - loaded->first_block[0] : 0;
     int height = use->leaves && leaves > 0 ? 1 : tree->root_level + 1;
     bool walks = use->sequential && leaves > 0 && use->pages > height;
-    int64_t count = round_at_random(session, walks ? use->pages - height + 1 : use->pages / height);
+    int64_t count = round_at_random(exec, walks ? use->pages - height + 1 : use->pages / height);
     double pages_per_leaf = walks ? use->pages / (use->pages - height + 1) : height;
     int64_t leaf = 0;
 
     for (int64_t i = 0; i < count; i++) {
-        bool changes = decide_to_change(session, use->dirtied * pages_per_leaf);
+        bool changes = decide_to_change(exec, use->dirtied * pages_per_leaf);
         LWLockMode mode = changes ? LW_EXCLUSIVE : LW_SHARED;
         IndexBuffer held;
         if ((walks && i > 0) || (use->leaves && leaves > 0)) {
-            leaf = walks && i > 0 ? (leaf + 1) % leaves : draw_position(session, use, leaves);
+            leaf = walks && i > 0 ? (leaf + 1) % leaves : draw_position(exec, use, leaves);
             held = btree_get_buffer(self, tree, loaded->first_block[0] + (Block)leaf, mode);
         } else {
-            leaf = leaves ? draw_position(session, use, leaves) : 0;
+            leaf = leaves ? draw_position(exec, use, leaves) : 0;
             Key key = leaves ? loaded_index_low_key(loaded, leaf) : key_extreme(INT64_MAX);
             held = btree_descend(self, tree, &open->indexes[use->index], &key, mode);
         }
@@ -107,17 +106,17 @@ static void touch_index(Session *session, const PageUse *use, OpenTable *open, d
             btree_log(self, tree, held, WAL_DESCRIBED_CHANGE, 0);
         if (held.block)
             btree_release_buffer(self, held);
-        session_spend(session, ns_per_page * pages_per_leaf);
+        exec_spend(exec, ns_per_page * pages_per_leaf);
     }
 }
 
-static OpenTable *open_relation(Session *session, const PageUse *use)
+static OpenTable *open_relation(ExecState *exec, const PageUse *use)
 {
     LockMode mode = use->dirtied > 0 ? ROW_EXCLUSIVE_LOCK : ACCESS_SHARE_LOCK;
-    int64_t name = name_resolve(&use->table, &session->context);
-    OpenTable *open = session_open_table(session, name, mode, use->table.written);
+    int64_t name = exec_name(exec, &use->table);
+    OpenTable *open = relcache_open(exec->self, &exec->relations, name, mode, use->table.written);
     if (use->index >= 0)
-        accessor_lock_relation(&session->accessor, open->table->relation + 1 + use->index, mode);
+        accessor_lock_relation(exec->self, open->table->relation + 1 + use->index, mode);
     return open;
 }
 
@@ -130,22 +129,22 @@ bool described_changes_pages(const Statement *statement)
 }
 
 /* The CPU time is spread between the pages, so that their locks do not come in one burst. */
-void execute_described(Session *session, const Statement *statement)
+void exec_described(ExecState *exec, const Statement *statement)
 {
     const PageUse *uses = statement->page_uses.items;
     double pages = 0;
     for (int i = 0; i < statement->page_uses.count; i++)
-        pages += open_relation(session, &uses[i])->table->heap->blocks ? uses[i].pages : 0;
+        pages += open_relation(exec, &uses[i])->table->heap->blocks ? uses[i].pages : 0;
 
     double ns_per_page = (double)statement->cpu_ns / (pages + 1);
-    session_spend(session, ns_per_page);
+    exec_spend(exec, ns_per_page);
     for (int i = 0; i < statement->page_uses.count; i++) {
-        OpenTable *open = open_relation(session, &uses[i]);
+        OpenTable *open = open_relation(exec, &uses[i]);
         if (open->table->heap->blocks == 0)
             continue;
         if (uses[i].index < 0)
-            touch_heap(session, &uses[i], open->table, ns_per_page);
+            touch_heap(exec, &uses[i], open->table, ns_per_page);
         else
-            touch_index(session, &uses[i], open, ns_per_page);
+            touch_index(exec, &uses[i], open, ns_per_page);
     }
 }

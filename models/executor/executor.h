@@ -1,73 +1,70 @@
-/* The statements, each run within a transaction that the session has begun. */
+/* What a session needs to run plans (execMain.c). The nodes themselves are in node.h. */
 #pragma once
 
-#include "models/server/session.h"
+#include "models/catalog/relcache.h"
+#include "models/planner/planner.h"
 
-/* These three have their snapshot, and their table locked (`open` is NULL without one). */
-void execute_select(Session *session, const Statement *statement, OpenTable *open);
-void execute_insert(Session *session, const Statement *statement, OpenTable *open);
-void execute_update_or_delete(Session *session, const Statement *statement, OpenTable *open);
+typedef struct PlanState PlanState;
 
-/* It has its snapshot, and takes its own locks. */
-void execute_described(Session *session, const Statement *statement);
+/* A row whose foreign key is to be checked when its statement ends. */
+typedef struct PendingCheck {
+    const ForeignKey *key;
+    const Referrer *referrer; /* set if the row is a parent that has gone */
+    Tid old_tid, tid;         /* the first is 0 for an insert; they are equal for a delete */
+    int64_t datums[MAX_INDEX_COLUMNS];
+} PendingCheck;
+
+/* The executor's view of a backend. It knows nothing of protocols or transaction blocks. */
+typedef struct ExecState {
+    Accessor *self;
+    ExprContext context;
+    Value *variables; /* the client's, for \gset */
+    RelationCache relations;
+    int settings[SESSION_SETTING_COUNT]; /* those in force */
+    bool has_snapshot;                   /* the transaction has taken its first */
+
+    VECTOR(PlanState *) running;  /* the top node of each running query, the innermost last */
+    PlanState *spare[PLAN_KINDS]; /* nodes that have ended, with their memory, for reuse */
+    VECTOR(PendingCheck) checks;
+    PlannerState planner;
+} ExecState;
+
+/* GetTransactionSnapshot, for a new command. */
+void exec_take_snapshot(ExecState *exec);
+
+/* Runs a plan to its end, and then its triggers. The caller has a snapshot and the table's lock. */
+void exec_run(ExecState *exec, const Plan *plan, OpenTable *open);
+
+/* After accessor_abort: gives up every running query. The caller releases pins and locks. */
+void exec_abandon(ExecState *exec);
+
+/* A statement that is known only by its pages. It has its snapshot, and takes its own locks. */
+void exec_described(ExecState *exec, const Statement *statement);
 bool described_changes_pages(const Statement *statement);
 
-/* Transaction control and SET. */
-void execute_control(Session *session, const Statement *statement);
+static inline Value exec_evaluate(ExecState *exec, const Expr *expr)
+{
+    Value value = expr_evaluate(expr, &exec->context);
+    if (unlikely(exec->context.error->kind != ERROR_NONE))
+        engine_stop(&exec->self->proc.task.process);
+    return value;
+}
 
-/* CREATE, DROP, TRUNCATE, VACUUM, CHECKPOINT and LOCK. */
-void execute_utility(Session *session, const Statement *statement);
+static inline int64_t exec_name(ExecState *exec, const Name *name)
+{
+    return name->expr ? exec_evaluate(exec, name->expr).integer : name->hash;
+}
 
-/* Undoes the catalogue changes from position `first` on, or makes them final, and drops files. */
-void utility_settle_changes(Session *session, int first, bool committed);
+static inline const Costs *exec_costs(const ExecState *exec)
+{
+    return accessor_costs(exec->self);
+}
 
-/* The value that a setting has when a session starts. */
-int session_default_setting(const Session *session, SessionSetting setting);
+/* A step of a statement, whose time varies a little so that clients do not fall into lockstep. */
+static inline void exec_spend(ExecState *exec, double ns)
+{
+    task_spend_about(&exec->self->proc.task, ns);
+}
 
-/* ---- Shared by the statements that handle rows ---- */
-
-/* generate_series; a statement without one has a series of one. */
-typedef struct Series {
-    int64_t next, last, step;
-    bool ended;
-} Series;
-
-Series series_begin(Session *session, const Statement *statement);
-
-/* Makes the next value the current one. */
-bool series_advance(Session *session, Series *series);
-
-/* Computes a select list or RETURNING for the row at hand, stores what \gset wants, and sends it.
- */
-void output_row(Session *session, const Statement *statement);
-
-/* At the statement's end. */
-void output_check_count(Session *session, const Statement *statement, int64_t rows);
-
-/*
- * Locks the row at *tid, or at READ COMMITTED its newest version, which must then still pass
- * `recheck` (EvalPlanQual). If it has the row, it updates *tid and `values` and leaves `pin`
- * pinned.
- */
-bool lock_newest_version(Session *session, Table *table, RowRequest claim, const Expr *recheck,
-                         Tid *tid, int64_t *values, HeapBuffer *pin);
-
-/* Applies the statement's assignments to a row. Returns whether there was still a row to update. */
-bool update_row(Session *session, const Statement *statement, OpenTable *open, Tid tid,
-                int64_t *values);
-
-/* Returns the position of a unique index that has the key already, or -1 once all have an entry. */
-int index_new_row(Session *session, OpenTable *open, const int64_t *values, Tid tid,
-                  const int64_t *old_values);
-
-_Noreturn void fail_on_duplicate(Session *session, const Table *table, int index);
-
-/* Converts a value that is about to be stored, and checks it against its column. */
-int64_t checked_datum(Session *session, const TableDefinition *table, const Column *column,
-                      Value value);
-int checked_row_bytes(Session *session, int bytes);
-
-/* Queues the foreign-key triggers for a row that was inserted (no `before`), updated or deleted. */
-void foreign_keys_queue(Session *session, Table *table, Tid old_tid, Tid tid, const int64_t *before,
-                        const int64_t *after);
-void foreign_keys_check(Session *session, Table *table);
+/* An error that aborts a pgbench client, and so ends the run. */
+#define exec_fail(exec, ...) instance_fail(&(exec)->self->proc, __VA_ARGS__)

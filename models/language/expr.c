@@ -123,7 +123,7 @@ static Value evaluate_variable(const Expr *expr, ExprContext *context)
 
 static Value evaluate_column(const Expr *expr, ExprContext *context)
 {
-    const int64_t *row = expr->op == EXPR_COLUMN ? context->row : context->excluded;
+    const int64_t *row = context->rows[expr->op == EXPR_COLUMN ? INPUT_TABLE : INPUT_EXCLUDED];
     int64_t datum = row[expr->position];
     if (likely(expr->column_kind == COLUMN_INT && datum != DATUM_NULL))
         return value_int(datum);

@@ -27,13 +27,16 @@ typedef enum ServerFunction {
     SERVER_NEXTVAL,           /* the argument is the sequence's name, as text */
 } ServerFunction;
 
+/* The rows whose columns an expression can read: its table's, and ON CONFLICT's EXCLUDED. */
+typedef enum Input { INPUT_TABLE, INPUT_EXCLUDED, MAX_INPUTS } Input;
+
 struct ExprContext {
     const Value *variables; /* the client's, by slot */
     Random *random;
     int64_t series; /* generate_series' current value */
 
-    /* The row at hand and ON CONFLICT's EXCLUDED, each as its kept columns (see schema.h). */
-    const int64_t *row, *excluded;
+    /* By Input: the current rows, each as its kept columns (see schema.h). */
+    const int64_t *const *rows;
     const Value *aggregates; /* the results of Statement.aggregates */
 
     /* Simulated time may pass in this call. It reports a fault as expr_evaluate does. */

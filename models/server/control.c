@@ -1,5 +1,5 @@
 /* BEGIN and its kin, savepoints, two-phase commit and SET. */
-#include "models/executor/executor.h"
+#include "models/server/session.h"
 
 #include <string.h>
 
@@ -31,22 +31,16 @@ static void set(Session *session, SessionSetting setting, int value, bool local)
         value = session_default_setting(session, setting);
     /* The default isolation level is read only when a transaction starts. */
     if (local || setting != SESSION_ISOLATION)
-        session->settings[setting] = value;
+        session->exec.settings[setting] = value;
     if (!local)
         session->committed_settings[setting] = value;
     session->settings_changed = true;
 }
 
-static int64_t name_of(Session *session, const Statement *statement)
-{
-    return statement->name.expr ? session_evaluate(session, statement->name.expr).integer
-                                : statement->name.hash;
-}
-
 /* Leaves the savepoint as the innermost one. */
 static const SavepointMark *unwind_to_savepoint(Session *session, const Statement *statement)
 {
-    int64_t name = name_of(session, statement);
+    int64_t name = exec_name(&session->exec, &statement->name);
 
     for (; session->savepoints.count > 0; session->savepoints.count--)
         if (session->savepoints.items[session->savepoints.count - 1].name == name)
@@ -64,7 +58,7 @@ static void use_savepoint(Session *session, const Statement *statement)
         if (!session->in_block)
             session_fail(session,
                          "SAVEPOINT can only be used in transaction blocks; put BEGIN before it");
-        SavepointMark mark = {name_of(session, statement), session->changes.count};
+        SavepointMark mark = {exec_name(&session->exec, &statement->name), session->changes.count};
         VECTOR_ADD(self->arena, session->savepoints) = mark;
         xact_savepoint(self->xact, mark.name);
     } else if (statement->kind == STATEMENT_RELEASE) {
@@ -86,7 +80,8 @@ static void prepare_transaction(Session *session, const Statement *statement)
                               "not modelled; commit it instead");
 
     xact_set_end_hook(session->accessor.xact, NULL, NULL);
-    PrepareResult result = xact_prepare(session->accessor.xact, name_of(session, statement));
+    PrepareResult result =
+        xact_prepare(session->accessor.xact, exec_name(&session->exec, &statement->name));
     if (result == PREPARE_NAME_IN_USE)
         session_fail(session,
                      "transaction identifier \"%s\" is already in use; put :client_id in it",
@@ -104,7 +99,7 @@ static void finish_prepared(Session *session, const Statement *statement)
     if (session->in_block)
         session_fail(session, "a prepared transaction cannot be finished inside a transaction "
                               "block; end the block first");
-    if (!xact_finish_prepared(session->accessor.xact, name_of(session, statement),
+    if (!xact_finish_prepared(session->accessor.xact, exec_name(&session->exec, &statement->name),
                               statement->kind == STATEMENT_COMMIT_PREPARED))
         session_fail(session,
                      "prepared transaction with identifier \"%s\" does not exist; prepare it first",

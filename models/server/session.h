@@ -1,11 +1,11 @@
 /*
- * A client's backend, from the arrival of a command to its reply (postgres.c, xact.c's block
- * states). The statements themselves are in executor.h.
+ * A client's backend, from the arrival of a command to its reply. session.c has its connection and
+ * transactions, command.c a command's way to the executor, and control.c and utility.c the
+ * statements that have no plan.
  */
 #pragma once
 
-#include "models/access/heap_modify.h"
-#include "models/executor/row_scan.h"
+#include "models/executor/executor.h"
 #include "models/language/script.h"
 #include "models/server/server.h"
 
@@ -20,27 +20,6 @@ typedef struct SavepointMark {
     int changes;
 } SavepointMark;
 
-/* A row whose foreign key is to be checked when its statement ends. */
-typedef struct PendingCheck {
-    const ForeignKey *key;
-    const Referrer *referrer; /* set if the row is a parent that has gone */
-    Tid old_tid, tid;         /* the first is 0 for an insert; they are equal for a delete */
-    int64_t datums[MAX_INDEX_COLUMNS];
-} PendingCheck;
-
-typedef struct SortedRow {
-    int64_t key;
-    Tid tid;
-} SortedRow;
-
-/* What a prepared statement's plan was made for. It is kept as the table grows, until a VACUUM. */
-typedef struct CachedPlan {
-    const Table *table;
-    Block blocks_at_vacuum;
-    uint8_t executions; /* as far as that matters */
-    bool table_is_tiny;
-} CachedPlan;
-
 /* What a client tells its backend when it connects. */
 typedef struct SessionOptions {
     int group; /* for whoever looks on, as application_name is */
@@ -49,40 +28,33 @@ typedef struct SessionOptions {
     bool redo;           /* the process is a standby's startup process */
 } SessionOptions;
 
-struct Session {
+typedef struct Session {
     Accessor accessor;
     Server *server;
     SessionOptions options;
-    int pid;
-
-    Value *variables; /* the client's, for the command at hand */
-    ExprContext context;
     Random random;
 
-    bool in_transaction, in_block, has_snapshot;
+    bool in_transaction, in_block;
     Time transaction_start, statement_start;
-    /* By SessionSetting: in force, and what a commit and an abort would leave. */
-    int settings[SESSION_SETTING_COUNT], committed_settings[SESSION_SETTING_COUNT],
-        aborted_settings[SESSION_SETTING_COUNT];
+    /* By SessionSetting: what a commit and an abort would leave in force. */
+    int committed_settings[SESSION_SETTING_COUNT], aborted_settings[SESSION_SETTING_COUNT];
     bool settings_changed;
     VECTOR(CatalogChange) changes;
     VECTOR(SavepointMark) savepoints;
 
     /* Caches, lost with the connection. */
-    Map relations;
     Footprint *footprints; /* by StatementKind */
     CachedPlan *plans;     /* by statement */
     int custom_plans;      /* how many executions are planned afresh; -1 for all */
 
-    /* The statement's working memory, kept here so that a failure loses none of it. */
-    BulkInsert bulk;
-    VECTOR(PendingCheck) checks;
-    VECTOR(SortedRow) sorted;
-    struct CopyBatch *copy_batch;
-    RowScan scan, inner_scan; /* last, as most of their room is seldom used */
-};
+    ExecState exec;
+} Session;
 
-enum { SESSION_HOT_BYTES = offsetof(Session, scan.heap.offsets) };
+enum { SESSION_HOT_BYTES = offsetof(Session, exec.planner.keys) };
+
+/* A prepared statement with parameters is planned for their values this often, and then once more.
+ */
+enum { CUSTOM_PLANS = 5 };
 
 void session_start(Session *session, Server *server, SessionOptions options, Cpu *cpu, Time start,
                    ProcessMain *main, void *argument);
@@ -97,8 +69,8 @@ static ALWAYS_INLINE void session_prefetch(const Session *session)
     __builtin_prefetch(session->plans);
     __builtin_prefetch(session->accessor.locker);
     __builtin_prefetch(session->accessor.buffers.pins.items);
-    __builtin_prefetch(session->scan.btree.entries.items);
-    host_fetch(session->relations.entries, 3 * HOST_LINE_BYTES);
+    host_fetch(session->exec.spare[PLAN_INDEX_SCAN], 4 * HOST_LINE_BYTES);
+    host_fetch(session->exec.relations.by_name.entries, 3 * HOST_LINE_BYTES);
     host_fetch(session->accessor.xact, 6 * HOST_LINE_BYTES);
 }
 
@@ -121,42 +93,29 @@ void session_sync(Session *session);
 void session_recover(Session *session);
 void session_rollback(Session *session);
 
-/* ---- For the executor ---- */
+/* ---- Among the session's own files ---- */
 
 void session_begin_transaction(Session *session);
 void session_end_transaction(Session *session, bool commit);
 
-/* GetTransactionSnapshot, for a new command. */
-void session_take_snapshot(Session *session);
+/* PreventCommandDuringRecovery */
+void session_refuse_on_standby(Session *session);
 
-/* Locks the table of that name. If there is none, gives NULL, or with `written` ends the run. */
-OpenTable *session_open_table(Session *session, int64_t name, LockMode mode, const char *written);
+/* Transaction control and SET. */
+void execute_control(Session *session, const Statement *statement);
 
-static inline Value session_evaluate(Session *session, const Expr *expr)
-{
-    Value value = expr_evaluate(expr, &session->context);
-    if (unlikely(session->context.error->kind != ERROR_NONE))
-        engine_stop(&session->accessor.proc.task.process);
-    return value;
-}
+/* CREATE, DROP, TRUNCATE, VACUUM, CHECKPOINT and LOCK. */
+void execute_utility(Session *session, const Statement *statement);
 
-/* Makes those values the row at hand. `condition` may be NULL. */
-static inline bool session_row_passes(Session *session, const Expr *condition,
-                                      const int64_t *values)
-{
-    session->context.row = values;
-    return !condition || value_is_true(session_evaluate(session, condition));
-}
+/* Undoes the catalogue changes from position `first` on, or makes them final, and drops files. */
+void utility_settle_changes(Session *session, int first, bool committed);
 
-static inline void session_spend(Session *session, double ns)
-{
-    task_spend_about(&session->accessor.proc.task, ns);
-}
+/* The value that a setting has when a session starts. */
+int session_default_setting(const Session *session, SessionSetting setting);
 
 static inline const Costs *session_costs(const Session *session)
 {
     return accessor_costs(&session->accessor);
 }
 
-/* An error that aborts a pgbench client, and so ends the run. */
-#define session_fail(session, ...) instance_fail(&(session)->accessor.proc, __VA_ARGS__)
+#define session_fail(session, ...) exec_fail(&(session)->exec, __VA_ARGS__)

@@ -3,7 +3,7 @@
  * once, under AccessExclusiveLock, and the files that lose out are dropped when the transaction
  * ends.
  */
-#include "models/executor/executor.h"
+#include "models/server/session.h"
 
 #include "models/access/pending_sync.h"
 #include "models/access/vacuum.h"
@@ -14,8 +14,7 @@ enum { CATALOG_WAL_BYTES = 2000 };
 
 static CatalogEntry *entry_for(Session *session, const Name *name)
 {
-    int64_t hash = name->expr ? session_evaluate(session, name->expr).integer : name->hash;
-    return catalog_entry(&session->server->catalog, hash);
+    return catalog_entry(&session->server->catalog, exec_name(&session->exec, name));
 }
 
 static void replace_table(Session *session, CatalogEntry *entry, const TableDefinition *definition)
@@ -26,7 +25,8 @@ static void replace_table(Session *session, CatalogEntry *entry, const TableDefi
     int relations = 1 + either->indexes.count;
 
     Xid xid = xact_current_xid(self->xact);
-    session_spend(session, relations * (costs->utility + (definition ? costs->file_change : 0)));
+    exec_spend(&session->exec,
+               relations * (costs->utility + (definition ? costs->file_change : 0)));
     if (!self->redo)
         wal_insert(&self->proc, self->storage->wal,
                    &(WalRecord){WAL_OPAQUE, xid, .bytes = relations * CATALOG_WAL_BYTES});
@@ -89,7 +89,8 @@ static void create_table(Session *session, const Statement *statement)
 
     if (statement->may_be_skipped && surely_exists(session, entry))
         return;
-    if (session_open_table(session, entry->name, ACCESS_EXCLUSIVE_LOCK, NULL)) {
+    if (relcache_open(&session->accessor, &session->exec.relations, entry->name,
+                      ACCESS_EXCLUSIVE_LOCK, NULL)) {
         if (statement->may_be_skipped)
             return;
         session_fail(session,
@@ -104,8 +105,8 @@ static void drop_or_truncate(Session *session, const Statement *statement, const
 {
     CatalogEntry *entry = entry_for(session, name);
 
-    if (session_open_table(session, entry->name, ACCESS_EXCLUSIVE_LOCK,
-                           statement->may_be_skipped ? NULL : name->written))
+    if (relcache_open(&session->accessor, &session->exec.relations, entry->name,
+                      ACCESS_EXCLUSIVE_LOCK, statement->may_be_skipped ? NULL : name->written))
         replace_table(session, entry,
                       statement->kind == STATEMENT_TRUNCATE ? entry->table->definition : NULL);
 }
@@ -121,7 +122,8 @@ static void lock_table(Session *session, const Statement *statement, const Name 
                      "could not obtain lock on relation \"%s\", which aborts a pgbench client; "
                      "leave out NOWAIT",
                      name->written);
-    session_open_table(session, entry->name, statement->lock_mode, name->written);
+    relcache_open(&session->accessor, &session->exec.relations, entry->name, statement->lock_mode,
+                  name->written);
     /* Standbys are told of this lock, under an XID. */
     if (statement->lock_mode == ACCESS_EXCLUSIVE_LOCK && !session->accessor.storage->standby &&
         !session->server->instance->settings.wal_is_minimal)
@@ -138,8 +140,8 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     session_begin_transaction(session);
     xact_mark_vacuum(self->xact);
     snapshot_take(self->xact);
-    OpenTable *open =
-        session_open_table(session, entry->name, SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+    OpenTable *open = relcache_open(&session->accessor, &session->exec.relations, entry->name,
+                                    SHARE_UPDATE_EXCLUSIVE_LOCK, written);
     if (open)
         vacuum_table(self, open->table,
                      (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,
@@ -163,6 +165,8 @@ static void vacuum(Session *session, const Statement *statement)
 
 void execute_utility(Session *session, const Statement *statement)
 {
+    if (statement->kind != STATEMENT_CHECKPOINT && statement->kind != STATEMENT_LOCK_TABLE)
+        session_refuse_on_standby(session);
     switch (statement->kind) {
     case STATEMENT_CREATE_TABLE:
         create_table(session, statement);

@@ -148,8 +148,8 @@ TEST(leaves_read_the_context)
     Error error = {0};
     ExprContext context = {.variables = (Value[]){value_int(1), value_int(2)},
                            .series = 3,
-                           .row = (int64_t[]){DATUM_NULL, 4},
-                           .excluded = (int64_t[]){0, 5},
+                           .rows =
+                               (const int64_t *[]){(int64_t[]){DATUM_NULL, 4}, (int64_t[]){0, 5}},
                            .aggregates = (Value[]){value_int(6)},
                            .call_server = answer_with_function,
                            .error = &error};

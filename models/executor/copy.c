@@ -1,0 +1,92 @@
+/* COPY FROM (copyfrom.c): rows are gathered into batches, which fill whole pages through a ring. */
+#include "models/access/pending_sync.h"
+#include "models/buffer/ring.h"
+#include "models/executor/node.h"
+#include "models/language/expr_tree.h"
+
+enum { BATCH_ROWS = 1000, BATCH_BYTES = 65535 };
+
+typedef struct Copy {
+    PlanState node;
+    BufferPool *pool;
+    BulkInsert bulk;
+    VECTOR(int64_t) values;
+    NewTuple rows[BATCH_ROWS];
+    Tid tids[BATCH_ROWS];
+} Copy;
+
+/* CopyMultiInsertBufferFlush */
+static void write_batch(Copy *copy, int count)
+{
+    Query *query = copy->node.query;
+    const TableDefinition *table = query->open->table->definition;
+
+    exec_spend(query->exec, count * exec_costs(query->exec)->row_copy);
+    heap_multi_insert(query->exec->self, query->open, &copy->bulk, copy->rows, count, copy->tids);
+    for (int i = 0; i < count && table->indexes.count + table->foreign_keys.count > 0; i++) {
+        int violated = index_new_row(query, copy->rows[i].values, copy->tids[i], NULL);
+        if (violated >= 0)
+            fail_on_duplicate(query, violated);
+        triggers_queue(query, 0, copy->tids[i], NULL, copy->rows[i].values);
+    }
+}
+
+static void begin(PlanState *node)
+{
+    Copy *copy = (Copy *)node;
+    Accessor *self = node->query->exec->self;
+    Table *table = node->query->open->table;
+
+    exec_spend(node->query->exec, accessor_costs(self)->modify_start);
+    VECTOR_RESERVE(self->arena, copy->values, BATCH_ROWS * table->definition->kept_count + 1);
+    copy->pool = self->storage->pool;
+    copy->bulk = (BulkInsert){.ring = self->redo ? NULL : ring_create(copy->pool, RING_BULK_WRITE)};
+    accessor_spend(self, accessor_costs(self)->file_open);
+    pending_sync_begin_copy(table);
+}
+
+/* CopyFrom. It returns no rows, so it does all its work in the first call. */
+static bool next(PlanState *node)
+{
+    Copy *copy = (Copy *)node;
+    ExecState *exec = node->query->exec;
+    const TableDefinition *table = node->query->open->table->definition;
+    const Expr *const *columns = node->plan->statement->rows.items[0];
+    NewTuple row = {0};
+    int count = 0;
+    int bytes = 0;
+
+    /* If nothing tells the rows apart, the host computes only the first. */
+    bool alike = table->kept_count == 0;
+    for (int i = 0; i < table->columns.count; i++)
+        alike &= columns[i]->op == EXPR_CONSTANT ||
+                 (columns[i]->op == EXPR_SERIES && table->columns.items[i].bytes);
+
+    for (Series series = series_begin(exec, node->plan->statement);
+         series_advance(exec, &series);) {
+        if (!alike || !row.bytes)
+            row = form_row(exec, table, columns, copy->values.items + count * table->kept_count);
+        copy->rows[count++] = row;
+        bytes += row.bytes;
+        if (count == BATCH_ROWS || bytes > BATCH_BYTES) {
+            write_batch(copy, count);
+            count = bytes = 0;
+        }
+    }
+    write_batch(copy, count);
+    if (copy->bulk.current)
+        buffer_release(&exec->self->buffers, copy->bulk.current);
+    pending_sync_end_copy(exec->self, node->query->open->table);
+    return false;
+}
+
+static void end(PlanState *node, bool failed)
+{
+    Copy *copy = (Copy *)node;
+
+    (void)failed;
+    if (copy->bulk.ring)
+        ring_destroy(copy->pool, copy->bulk.ring);
+}
+
+const NodeType copy_node = {sizeof(Copy), begin, next, end};

@@ -1,0 +1,130 @@
+/* UPDATE and DELETE (nodeModifyTable.c). At READ COMMITTED they go on with a row's newest version.
+ */
+#include "models/access/heap_fetch.h"
+#include "models/executor/node.h"
+
+#include <string.h>
+
+typedef struct ModifyTable {
+    PlanState node;
+    Modification modification;
+} ModifyTable;
+
+/* ExecGetUpdateNewTuple, and HeapDetermineColumnsInfo: only a value that differs is a change. */
+static HeapUpdate form_update(Query *query, const Statement *statement, int64_t *after)
+{
+    ExecState *exec = query->exec;
+    const TableDefinition *table = query->open->table->definition;
+    const int64_t *before = query->rows[INPUT_TABLE] = query->values;
+    HeapUpdate update = {.row.values = after};
+    ColumnSet unknown = {0};
+
+    memcpy(after, before, table->kept_count * sizeof *after);
+    for (int i = 0; i < statement->assignments.count; i++) {
+        const Assignment *assignment = &statement->assignments.items[i];
+        const Column *column = &table->columns.items[assignment->column];
+        Value value = exec_evaluate(exec, assignment->value);
+        int64_t datum = checked_datum(exec, table, column, value);
+
+        if (column->width_at >= 0 &&
+            (!assignment->guessed || before[column->width_at] == DATUM_NULL))
+            after[column->width_at] = column_width_word(value);
+        if (assignment->guessed || column->kept_at < 0)
+            column_set_add(&unknown, assignment->column);
+        if (column->kept_at < 0 || datum == before[column->kept_at])
+            continue;
+        after[column->kept_at] = datum;
+        for (int k = 0; k < table->indexes.count; k++) {
+            const IndexDefinition *index = &table->indexes.items[k];
+            for (int c = 0; c < index->column_count; c++) {
+                update.changes_index |= index->columns[c] == assignment->column;
+                update.changes_key |= index->columns[c] == assignment->column && index->unique;
+            }
+        }
+    }
+
+    /* A loaded row takes up the table's average length until its own changes. */
+    update.change = row_change(table, before, after, &unknown);
+    if (update.change.new_bytes != update.change.old_bytes)
+        update.row.bytes = checked_row_bytes(exec, update.change.new_bytes);
+    accessor_spend(exec->self, exec_costs(exec)->row_form);
+    return update;
+}
+
+/* ExecUpdateAct, and ExecUpdateEpilogue if that succeeds. */
+static TmResult update_version(Query *query, const Statement *statement, RowRequest *request,
+                               int64_t *after)
+{
+    Accessor *self = query->exec->self;
+
+    /* From 14 the plan passes on only the changed columns. */
+    if (statement->kind == STATEMENT_UPDATE && self->proc.instance->mechanisms.update_refetch)
+        heap_fetch_again(self, query->open->table, request->tid);
+    HeapUpdate update = form_update(query, statement, after);
+    TmResult result = heap_update(self, query->open, request, &update);
+    if (result != TM_OK)
+        return result;
+
+    int violated = update.hot ? -1 : index_new_row(query, after, update.tid, query->values);
+    if (violated >= 0)
+        fail_on_duplicate(query, violated);
+    triggers_queue(query, request->tid, update.tid, query->values, after);
+    query->rows[INPUT_TABLE] = after;
+    return result;
+}
+
+/* ExecDeleteAct. RETURNING fetches the row again. */
+static TmResult delete_version(Query *query, const Statement *statement, RowRequest *request)
+{
+    TmResult result = heap_delete(query->exec->self, query->open->table, request);
+    if (result != TM_OK)
+        return result;
+
+    triggers_queue(query, request->tid, request->tid, query->values, NULL);
+    if (statement->returns_rows)
+        heap_fetch_again(query->exec->self, query->open->table, request->tid);
+    return result;
+}
+
+/* ExecUpdate and ExecDelete: if another has changed the row, lock its newest version and retry. */
+bool modify_row(Query *query, const Statement *statement, Modification *modification)
+{
+    Accessor *self = query->exec->self;
+
+    for (;;) {
+        RowRequest request = {.tid = query->tid};
+        TmResult result = statement->kind == STATEMENT_DELETE
+                              ? delete_version(query, statement, &request)
+                              : update_version(query, statement, &request, modification->values);
+        if (result == TM_OK)
+            return true;
+        heap_buffer_release(&modification->newest);
+        if (self->repeatable && (result == TM_UPDATED || result == TM_DELETED))
+            accessor_abort(self);
+        if (result != TM_UPDATED || !lock_newest_version(query, (RowRequest){.mode = request.mode},
+                                                         statement->where, &modification->newest))
+            return false;
+    }
+}
+
+static void begin(PlanState *node)
+{
+    const Costs *costs = exec_costs(node->query->exec);
+
+    ((ModifyTable *)node)->modification.newest.buffer = NULL;
+    exec_spend(node->query->exec, costs->modify_start + costs->update_start);
+    node_begin_child(node);
+}
+
+static bool next(PlanState *node)
+{
+    Modification *modification = &((ModifyTable *)node)->modification;
+
+    heap_buffer_release(&modification->newest);
+    while (node_next(node->child))
+        if (modify_row(node->query, node->plan->statement, modification))
+            return true;
+    return false;
+}
+
+const NodeType modify_table_node = {sizeof(ModifyTable), begin, next, NULL};

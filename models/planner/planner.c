@@ -1,0 +1,152 @@
+#include "models/planner/planner.h"
+
+/*
+ * With the planner's default costs, a sequential scan costs 1 for each page and this for each row,
+ * and a lookup costs two random pages and a little more. An index scan of rows in key order stops
+ * paying at about two thirds of the table.
+ */
+static const double SCAN_COST_PER_ROW = 0.0125;
+static const double LOOKUP_COST = 8.2;
+static const double WIDEST_INDEXED_SHARE = 0.65;
+
+/*
+ * Whether reading all of it is cheaper than any lookup, by estimate_rel_size. A table of unknown
+ * size is taken to have ten pages, and so is never tiny.
+ */
+static bool table_is_tiny(const Table *table, const Mechanisms *mechanisms)
+{
+    double pages = table->heap->blocks;
+    bool known = mechanisms->unknown_size == UNKNOWN_SIZE_NO_PAGES ? table->blocks_at_vacuum > 0
+                                                                   : table->vacuumed;
+    if (!known || pages > LOOKUP_COST)
+        return false;
+    double rows = table->blocks_at_vacuum
+                      ? pages * (double)table->rows_at_vacuum / table->blocks_at_vacuum
+                      : (double)table->stats.live_rows;
+    return pages + SCAN_COST_PER_ROW * rows <= LOOKUP_COST;
+}
+
+/* `statement` is NULL if the planner's keys are ready. */
+static bool index_pays(PlannerState *planner, const Table *table, int index, bool tiny,
+                       const Statement *statement)
+{
+    const int *settings = planner->settings;
+    const IndexDefinition *definition = &table->definition->indexes.items[index];
+    double most_rows =
+        WIDEST_INDEXED_SHARE * (double)larger(table->stats.live_rows, table->loaded.rows);
+
+    if (!settings[SESSION_ENABLE_SEQSCAN] || !settings[SESSION_ENABLE_INDEXSCAN])
+        return settings[SESSION_ENABLE_INDEXSCAN];
+    if (statement && statement->path.ordered && statement->limit)
+        return true;
+    if (tiny || (statement && statement->path.any_of.count > 0))
+        return !tiny;
+    if (statement && definition->unique &&
+        statement->path.equal_count == definition->column_count && most_rows >= 1)
+        return true;
+
+    ScanKeys *keys = &planner->keys;
+    if (statement)
+        scan_keys_compute(keys, planner->catalog->arena, table->definition, &statement->path,
+                          planner->context);
+    return (double)btree_estimate_rows(table->indexes[index], &keys->lower, &keys->upper) <=
+           most_rows;
+}
+
+static const Plan *add_node(Arena *arena, PlanKind kind, const Statement *statement,
+                            const Plan *child)
+{
+    Plan *plan = ARENA_NEW(arena, Plan);
+    *plan = (Plan){kind, child, .statement = statement};
+    return plan;
+}
+
+/* grouping_planner: a scan, and above it what the statement asks for, in the server's order. */
+static const Plan *make_plan(Arena *arena, const Statement *statement, bool by_index)
+{
+    const IndexPath *path = &statement->path;
+
+    if (statement->kind == STATEMENT_INSERT || statement->kind == STATEMENT_COPY)
+        return add_node(arena, statement->kind == STATEMENT_COPY ? PLAN_COPY : PLAN_INSERT,
+                        statement, NULL);
+
+    /* A sequential scan tests the keys' bounds, which say too little of an IN list. */
+    Plan *scan = ARENA_NEW(arena, Plan);
+    *scan = (Plan){
+        .kind = by_index                ? PLAN_INDEX_SCAN
+                : statement->definition ? PLAN_SEQ_SCAN
+                                        : PLAN_FUNCTION_SCAN,
+        .statement = statement,
+        .path = statement->definition && path->index >= 0 ? path : NULL,
+        .filter = !statement->definition || (!by_index && path->any_of.count > 0) ? statement->where
+                                                                                  : path->residual,
+        .index = path->index,
+        .needs_values = statement->kind != STATEMENT_SELECT || statement->outputs.count > 0 ||
+                        statement->sort_key,
+    };
+    if (statement->kind != STATEMENT_SELECT)
+        return add_node(arena, PLAN_MODIFY_TABLE, statement, scan);
+
+    const Plan *plan = scan;
+    if (statement->sorts && !(by_index && path->ordered))
+        plan = add_node(arena, PLAN_SORT, statement, plan);
+    if (statement->row_lock && statement->definition)
+        plan = add_node(arena, PLAN_LOCK_ROWS, statement, plan);
+    /* Under an aggregate, a limit is that of min() or max() by an index. */
+    if (statement->limit || statement->offset)
+        plan = add_node(arena, PLAN_LIMIT, statement, plan);
+    return statement->aggregated ? add_node(arena, PLAN_AGGREGATE, statement, plan) : plan;
+}
+
+const Plan *planner_plan(PlannerState *planner, CachedPlan *cached, const Statement *statement,
+                         const Table *table, bool afresh)
+{
+    Catalog *catalog = planner->catalog;
+
+    if (table &&
+        (afresh || cached->table != table || cached->blocks_at_vacuum != table->blocks_at_vacuum)) {
+        cached->table = table;
+        cached->blocks_at_vacuum = table->blocks_at_vacuum;
+        cached->table_is_tiny = table_is_tiny(table, planner->mechanisms);
+    }
+    bool scans = statement->kind != STATEMENT_INSERT && statement->kind != STATEMENT_COPY;
+    bool by_index =
+        table && scans && statement->path.index >= 0 &&
+        index_pays(planner, table, statement->path.index, cached->table_is_tiny, statement);
+
+    const Plan **plan = by_index ? &cached->by_index : &cached->by_scan;
+    if (unlikely(!*plan)) {
+        MapValue *shared =
+            map_place(&catalog->plans, catalog->arena, (uintptr_t)statement + by_index);
+        if (!shared->pointer)
+            shared->pointer = (void *)make_plan(catalog->arena, statement, by_index);
+        *plan = shared->pointer;
+    }
+    return *plan;
+}
+
+Plan planner_plan_lookup(PlannerState *planner, const Table *table, const int *columns,
+                         const int64_t *datums, int count)
+{
+    const TableDefinition *definition = table->definition;
+    Plan plan = {PLAN_SEQ_SCAN, .keys = &planner->keys};
+
+    scan_keys_reset(&planner->keys);
+    for (int i = 0; i < count; i++)
+        scan_keys_add(&planner->keys, &definition->columns.items[columns[i]], datums[i], datums[i]);
+
+    /* The first index whose leading columns are those, in that order. */
+    for (; plan.index < definition->indexes.count; plan.index++) {
+        const IndexDefinition *index = &definition->indexes.items[plan.index];
+        int matched = 0;
+        while (matched < smaller(count, index->column_count) &&
+               index->columns[matched] == columns[matched])
+            matched++;
+        if (matched < count)
+            continue;
+        if (index_pays(planner, table, plan.index, table_is_tiny(table, planner->mechanisms), NULL))
+            plan.kind = PLAN_INDEX_SCAN;
+        break;
+    }
+    return plan;
+}
