@@ -46,5 +46,152 @@ struct ExprContext {
     Error *error;
 };
 
+typedef enum ExprOp {
+    /* These have constructors of their own. */
+    EXPR_CONSTANT,
+    EXPR_VARIABLE,
+    EXPR_COLUMN,
+    EXPR_EXCLUDED,
+    EXPR_SERIES,
+    EXPR_AGGREGATE,
+    EXPR_SERVER,
+
+    /* Both languages: pairs of a condition and its result, then the result of ELSE. */
+    EXPR_CASE,
+
+    /* pgbench's operators and functions. */
+    BENCH_ADD,
+    BENCH_SUBTRACT,
+    BENCH_MULTIPLY,
+    BENCH_DIVIDE,
+    BENCH_MODULO,
+    BENCH_EQUAL,
+    BENCH_NOT_EQUAL,
+    BENCH_LESS,
+    BENCH_LESS_EQUAL,
+    BENCH_BIT_AND,
+    BENCH_BIT_OR,
+    BENCH_BIT_XOR,
+    BENCH_SHIFT_LEFT,
+    BENCH_SHIFT_RIGHT,
+    BENCH_AND,
+    BENCH_OR,
+    BENCH_NOT,
+    BENCH_IS,
+    BENCH_ABS,
+    BENCH_DEBUG,
+    BENCH_DOUBLE,
+    BENCH_INT,
+    BENCH_EXP,
+    BENCH_LN,
+    BENCH_SQRT,
+    BENCH_POWER,
+    BENCH_LEAST,
+    BENCH_GREATEST,
+    BENCH_HASH_MURMUR2, /* the reader supplies the seed of these three if the script does not */
+    BENCH_HASH_FNV1A,
+    BENCH_PERMUTE,
+    BENCH_RANDOM,
+    BENCH_RANDOM_EXPONENTIAL,
+    BENCH_RANDOM_GAUSSIAN,
+    BENCH_RANDOM_ZIPFIAN,
+    BENCH_SLEEP_COUNT, /* \sleep's reading of a variable: an integer from 0 to INT32_MAX */
+
+    /*
+     * SQL's. They go by the kinds of the values: two integers give an integer (64 bits wide), and
+     * a double stands for numeric too. They take the arguments of the SQL of the same name.
+     */
+    SQL_ADD,
+    SQL_SUBTRACT,
+    SQL_MULTIPLY,
+    SQL_DIVIDE,
+    SQL_MODULO,
+    SQL_NEGATE,
+    SQL_BIT_AND,
+    SQL_BIT_OR,
+    SQL_BIT_XOR,
+    SQL_SHIFT_LEFT,
+    SQL_SHIFT_RIGHT,
+    SQL_EQUAL, /* text must be ranked */
+    SQL_NOT_EQUAL,
+    SQL_LESS,
+    SQL_LESS_EQUAL,
+    SQL_GREATER,
+    SQL_GREATER_EQUAL,
+    SQL_IS_DISTINCT,
+    SQL_AND, /* any number of arguments, as OR */
+    SQL_OR,
+    SQL_NOT,
+    SQL_IS_NULL,
+    SQL_IN, /* the value, then the list */
+    SQL_COALESCE,
+    SQL_NULLIF,
+    SQL_LEAST,
+    SQL_GREATEST,
+    SQL_TO_INT, /* rounds; text faults */
+    SQL_TO_DOUBLE,
+    SQL_TO_BOOL,
+    SQL_TO_TEXT, /* a time comes with a pattern, as for to_char */
+    SQL_TO_UUID,
+    SQL_TO_CHAR, /* the pattern is a constant that expr_spell.c can follow */
+    SQL_FLOOR,
+    SQL_CEIL,
+    SQL_ROUND, /* with or without a number of digits, as trunc */
+    SQL_TRUNC,
+    SQL_ABS,
+    SQL_POWER,
+    SQL_SQRT,
+    SQL_LN,
+    SQL_EXP,
+    SQL_RANDOM,          /* no arguments, or two bounds */
+    SQL_CONCAT,          /* ||, of any number of values of any kind; a null gives null */
+    SQL_CONCAT_NOT_NULL, /* concat(), which skips nulls */
+    SQL_MD5,
+    SQL_REPEAT,
+    SQL_LPAD, /* with or without the filling, as rpad */
+    SQL_RPAD,
+    SQL_LEFT,
+    SQL_RIGHT,
+    SQL_SUBSTR, /* with or without the count */
+    SQL_LENGTH,
+    SQL_UPPER,
+    SQL_LOWER,
+    SQL_RANDOM_UUID, /* text, 36 bytes wide */
+    SQL_RANK,        /* these two have constructors of their own */
+    SQL_UNRANK,
+
+    EXPR_OP_COUNT,
+} ExprOp;
+
+typedef Value ExprEvaluator(const Expr *expr, ExprContext *context);
+
+/* Evaluation recurses on a coroutine's small stack, so readers refuse a deeper tree. */
+enum { MAX_EXPR_DEPTH = 100 };
+
+struct Expr {
+    ExprEvaluator *evaluate;
+    ExprOp op;
+    int position;         /* a variable's slot, a column's kept position, or an aggregate's index */
+    Value constant;       /* of EXPR_CONSTANT */
+    const char *spelling; /* of constant text that is not ranked */
+    int argument_count;
+    int depth;       /* 0 for a leaf */
+    int descendants; /* up to INT32_MAX; one that is shared counts each time it is reached */
+    const Expr **arguments;
+    Value (*apply)(const Expr *expr, ExprContext *context, const Value *values); /* or NULL */
+    const void *prepared; /* what its evaluator has worked out from constant arguments */
+    ColumnKind column_kind;
+    int text_width;     /* typical of a text column, whose datums have none */
+    int width_position; /* of the word that has its true width, or -1 */
+    ServerFunction server_function;
+    const char *name; /* a variable's, for messages */
+    Place place;      /* where its faults are reported */
+};
+
 /* Returns null after a fault. */
-Value expr_evaluate(const Expr *expr, ExprContext *context);
+static inline Value expr_evaluate(const Expr *expr, ExprContext *context)
+{
+    Value value = expr->evaluate(expr, context);
+    /* IS NULL and its kin turn the null of a fault into a value. */
+    return unlikely(context->error->kind) ? value_null() : value;
+}

@@ -1,7 +1,7 @@
 /* What the files that implement operators share. An operator is one row in one of their tables. */
 #pragma once
 
-#include "models/language/expr_tree.h"
+#include "models/language/expr.h"
 
 #include <limits.h>
 

@@ -4,6 +4,7 @@
  * already, and is spelt from its rank (see text_order.h).
  */
 #include "models/language/expr_operator.h"
+#include "models/language/expr_tree.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -28,8 +28,6 @@ typedef struct Name {
 /* Datums of one column compare as its values do. That of text is its rank. */
 #define DATUM_NULL INT64_MAX /* sorts last, as in an index */
 
-typedef enum ColumnKind { COLUMN_BOOL, COLUMN_INT, COLUMN_DOUBLE, COLUMN_TEXT } ColumnKind;
-
 typedef struct Column {
     const char *name;
     ColumnKind kind;

@@ -9,6 +9,8 @@
 
 #include "sim/base.h"
 
+typedef enum ColumnKind { COLUMN_BOOL, COLUMN_INT, COLUMN_DOUBLE, COLUMN_TEXT } ColumnKind;
+
 typedef enum ValueKind {
     VALUE_UNSET, /* a variable that nothing has set yet */
     VALUE_NULL,
