@@ -15,30 +15,28 @@ PageCache *page_cache_create(Machine *machine, int64_t capacity_bytes)
 
 /* ---- Eviction ---- */
 
-/* The hand goes from a file's end to its start, which a warm cache is the likeliest to need. */
-static Segment *advance_hand(PageCache *cache)
-{
-    for (;;) {
-        if (cache->hand_word > 0 && cache->hand_segment < cache->segments.count) {
-            cache->hand_word--;
-            return cache->segments.items[cache->hand_segment];
-        }
-        if (--cache->hand_segment < 0 || cache->hand_segment >= cache->segments.count)
-            cache->hand_segment = cache->segments.count - 1;
-        const Segment *segment = cache->segments.items[cache->hand_segment];
-        bool has_clean_page = segment->cached.count > segment->dirty.count;
-        cache->hand_word = has_clean_page ? page_set_end_word(&segment->cached) : 0;
-    }
-}
-
+/*
+ * Stands for shrink_lruvec. A clock passes over 64 pages at a step, and evicts those that are clean
+ * and have not been used since its last visit. The hand goes from a file's end to its start, which
+ * a warm cache is the likeliest to need.
+ */
 static void evict_until_it_fits(PageCache *cache)
 {
     Arena *arena = cache->machine->arena;
 
     cache->has_been_full = true;
     while (cache->cached_pages > larger(cache->capacity_pages, cache->dirty_pages)) {
-        Segment *segment = advance_hand(cache);
-        int word = cache->hand_word;
+        /* The hand moves on to the next segment that has a clean page. */
+        while (cache->hand_word <= 0 || cache->hand_segment >= cache->segments.count) {
+            if (--cache->hand_segment < 0 || cache->hand_segment >= cache->segments.count)
+                cache->hand_segment = cache->segments.count - 1;
+            const Segment *next = cache->segments.items[cache->hand_segment];
+            bool has_clean_page = next->cached.count > next->dirty.count;
+            cache->hand_word = has_clean_page ? page_set_end_word(&next->cached) : 0;
+        }
+
+        Segment *segment = cache->segments.items[cache->hand_segment];
+        int word = --cache->hand_word;
         uint64_t spared =
             page_set_word(&segment->referenced, word) | page_set_word(&segment->dirty, word);
         cache->cached_pages -= page_set_remove_bits(&segment->cached, arena, word, ~spared);
@@ -97,20 +95,17 @@ static void admit_range(File *file, int64_t first, int64_t end)
         page_cache_admit(file->cache, file_extent(file, page, end));
 }
 
-static bool fits_with_share(const PageCache *cache, int64_t share)
-{
-    int64_t total = 0;
-    for (int i = 0; i < cache->files.count; i++)
-        total += smaller(cache->files.items[i]->pages, share);
-    return total <= cache->capacity_pages;
-}
-
 void page_cache_warm(PageCache *cache)
 {
+    /* A bisection finds the most pages that each file can have. */
     int64_t share = 0;
-    for (int64_t step = (int64_t)1 << 40; step > 0; step /= 2)
-        if (fits_with_share(cache, share + step))
+    for (int64_t step = (int64_t)1 << 40; step > 0; step /= 2) {
+        int64_t total = 0;
+        for (int i = 0; i < cache->files.count; i++)
+            total += smaller(cache->files.items[i]->pages, share + step);
+        if (total <= cache->capacity_pages)
             share += step;
+    }
 
     for (int i = 0; i < cache->files.count; i++) {
         File *file = cache->files.items[i];
@@ -123,26 +118,10 @@ void file_warm(File *file)
     admit_range(file, larger(file->pages - file->cache->capacity_pages, 0), file->pages);
 }
 
-void file_read(Task *self, File *file, int64_t page)
-{
-    PageCache *cache = file->cache;
-
-    if (likely(page < file->pages && !cache->tmpfs)) {
-        Segment *segment = file_segment(file, page);
-        int offset = page_in_segment(page);
-        if (unlikely(!page_set_contains(&segment->cached, offset))) {
-            read_ahead_miss(self, file, page);
-        } else {
-            if (unlikely(cache->has_been_full))
-                page_set_add(&segment->referenced, cache->machine->arena, offset, offset + 1);
-            if (unlikely(file->read_in_sequence))
-                read_ahead_hit(self, file, page);
-        }
-    }
-    if (likely(!file->removed))
-        task_spend(self, self->machine->costs.page_read_cached);
-}
-
+/*
+ * generic_perform_write. A page that was not cached has to be allocated, and a writer that has
+ * dirtied clean pages may be held back so that the device can keep up.
+ */
 void file_write(Task *self, File *file, int64_t first_page, int pages)
 {
     PageCache *cache = file->cache;
@@ -178,8 +157,8 @@ void file_allocate(Task *self, File *file, int64_t first_page, int pages)
     task_spend(self, self->machine->costs.file_change);
 }
 
-/* Returns how many cached pages it freed. */
-static int64_t cut_to(File *file, int64_t pages)
+/* truncate_inode_pages. It takes no time itself, and returns what the caller is to spend. */
+static double cut_to(File *file, int64_t pages)
 {
     PageCache *cache = file->cache;
     Arena *arena = cache->machine->arena;
@@ -193,19 +172,13 @@ static int64_t cut_to(File *file, int64_t pages)
     }
     cache->cached_pages -= freed;
     file->pages = smaller(file->pages, pages);
-    return freed;
-}
-
-static void pay_for_cut(Task *self, int64_t freed_pages)
-{
-    const Costs *costs = &self->machine->costs;
-    task_spend(self, costs->file_change + freed_pages * costs->page_free);
+    return cache->machine->costs.file_change + freed * cache->machine->costs.page_free;
 }
 
 void file_truncate(Task *self, File *file, int64_t pages)
 {
     if (!file->removed)
-        pay_for_cut(self, cut_to(file, pages));
+        task_spend(self, cut_to(file, pages));
 }
 
 void file_remove(Task *self, File *file)
@@ -214,7 +187,7 @@ void file_remove(Task *self, File *file)
     if (file->removed)
         return;
 
-    int64_t freed = cut_to(file, 0);
+    double ns = cut_to(file, 0);
     for (int i = 0; i < file->segments.count; i++) {
         Segment *last = cache->segments.items[--cache->segments.count];
         last->position = file->segments.items[i]->position;
@@ -222,5 +195,5 @@ void file_remove(Task *self, File *file)
     }
     VECTOR_RELEASE(cache->machine->arena, file->segments);
     file->removed = true;
-    pay_for_cut(self, freed);
+    task_spend(self, ns);
 }

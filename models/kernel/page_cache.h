@@ -38,8 +38,30 @@ void file_warm(File *file);
 /* The dirty pages, as a share of the number at which the kernel starts to write them back. */
 double page_cache_dirty_share(const PageCache *cache);
 
-/* read(): a copy from the cache, or a wait for the device. Sequential misses start read-ahead. */
-void file_read(Task *self, File *file, int64_t page);
+/*
+ * A read in flight. It names no process, so any process can finish it. The device serves requests
+ * in order, and so the time at which the pages will have arrived is known from the start.
+ */
+typedef struct IoHandle {
+    const File *file;
+    Time ready_at;
+    int pages;
+} IoHandle;
+
+/*
+ * Asks the device for each of the pages that is not cached, and does not wait for them. Misses in
+ * sequence start the kernel's read-ahead.
+ */
+IoHandle file_start_read(Task *self, File *file, int64_t first_page, int pages);
+
+/* Sleeps until the pages have arrived, and pays for copying them out of the cache. */
+void file_wait(Task *self, IoHandle read);
+
+/* read() of one page, which blocks its caller. */
+static inline void file_read(Task *self, File *file, int64_t page)
+{
+    file_wait(self, file_start_read(self, file, page, 1));
+}
 
 /* write(): a copy into the cache, which may grow the file, and may be throttled. */
 void file_write(Task *self, File *file, int64_t first_page, int pages);

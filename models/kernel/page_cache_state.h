@@ -37,7 +37,7 @@ struct File {
     bool read_in_sequence; /* by anyone, ever */
 };
 
-/* What the kernel remembers of one process's reads of one file. */
+/* What the kernel remembers of one process's reads of one file (file_ra_state). */
 typedef struct ReadAhead {
     const Task *reader;
     const File *file;
@@ -101,10 +101,12 @@ static inline int64_t next_segment_start(int64_t page)
 /* Caches the pages, evicting others if need be, and returns how many were not cached before. */
 int page_cache_admit(PageCache *cache, Extent extent);
 
-/* Waits for a page that is not cached. */
-void read_ahead_miss(Task *self, File *file, int64_t page);
-/* For a page that counts as cached, but may still be on its way. */
-void read_ahead_hit(Task *self, File *file, int64_t page);
+/* For a task that has nothing to do before `time`, which may have passed. */
+static inline void wait_for_device(Task *self, Time time)
+{
+    if (time > task_now(self))
+        task_sleep_until(self, time);
+}
 
 void writeback_init(PageCache *cache);
 /* Returns how many of the pages were clean. */

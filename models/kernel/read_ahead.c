@@ -1,5 +1,5 @@
 /*
- * Reads from the device, with Linux's read-ahead: a miss that follows a miss of the page before
+ * Reads of a file, with Linux's read-ahead: a miss that follows a miss of the page before
  * also asks for a small window of the next pages. When the reader reaches a window, the next one is
  * asked for, twice as large up to `read_ahead`, so the device works while the reader does.
  */
@@ -37,13 +37,8 @@ static void open_window(const Task *self, File *file, int64_t start, int64_t pag
     file->read_in_sequence = true;
 }
 
-static void wait_for_device(Task *self, Time ready_at)
-{
-    if (ready_at > task_now(self))
-        task_sleep_until(self, ready_at);
-}
-
-void read_ahead_miss(Task *self, File *file, int64_t page)
+/* page_cache_sync_readahead, for a page that is not cached. Returns when it will have arrived. */
+static Time read_missing(Task *self, File *file, int64_t page)
 {
     task_spend(self, self->machine->costs.device_request + self->machine->costs.page_allocate);
     process_order(&self->process);
@@ -55,25 +50,59 @@ void read_ahead_miss(Task *self, File *file, int64_t page)
     Time ready_at = fetch(self, file, page, page + 1);
     if (in_sequence)
         open_window(self, file, page + 1, FIRST_WINDOW_PAGES);
-    wait_for_device(self, ready_at);
+    return ready_at;
 }
 
-void read_ahead_hit(Task *self, File *file, int64_t page)
+/*
+ * page_cache_async_readahead, for a page that counts as cached. If it is in the reader's window, it
+ * may still be on its way, and the next window is due. Returns when it will have arrived.
+ */
+static Time continue_read_ahead(Task *self, File *file, int64_t page)
 {
     ReadAhead state = *state_of(self, file);
     if (page < state.window_start || page >= state.window_end || state.reader != self ||
         state.file != file)
-        return;
+        return 0;
+    /* A window that was all cached already ends the sequence. */
+    if (state.window_ready_at == 0)
+        return 0;
 
     const Costs *costs = &self->machine->costs;
     int64_t pages = state.window_end - state.window_start;
-    /* A window that was all cached already ends the sequence. */
-    if (state.window_ready_at == 0)
-        return;
     task_spend(self, costs->device_request + pages * costs->page_allocate);
     process_order(&self->process);
 
+    /* Another reader may have taken the slot in that time. */
     *state_of(self, file) = state;
     open_window(self, file, state.window_end, 2 * pages);
-    wait_for_device(self, state.window_ready_at);
+    return state.window_ready_at;
+}
+
+/* filemap_get_pages. A file on tmpfs is always in memory. */
+IoHandle file_start_read(Task *self, File *file, int64_t first_page, int pages)
+{
+    PageCache *cache = file->cache;
+    Time ready_at = 0;
+
+    for (int64_t page = first_page;
+         page < smaller(first_page + pages, file->pages) && !cache->tmpfs; page++) {
+        Segment *segment = file_segment(file, page);
+        int offset = page_in_segment(page);
+        if (unlikely(!page_set_contains(&segment->cached, offset))) {
+            ready_at = larger(ready_at, read_missing(self, file, page));
+            continue;
+        }
+        if (unlikely(cache->has_been_full))
+            page_set_add(&segment->referenced, cache->machine->arena, offset, offset + 1);
+        if (unlikely(file->read_in_sequence))
+            ready_at = larger(ready_at, continue_read_ahead(self, file, page));
+    }
+    return (IoHandle){file, ready_at, pages};
+}
+
+void file_wait(Task *self, IoHandle read)
+{
+    wait_for_device(self, read.ready_at);
+    if (likely(!read.file->removed))
+        task_spend(self, read.pages * self->machine->costs.page_read_cached);
 }

@@ -75,9 +75,7 @@ static uint64_t first_run(uint64_t bits)
 /* Neighbouring pages make one request, of at most a word's worth: 512 kB. */
 static void send_run(Task *self, PageCache *cache, Segment *segment, int word, uint64_t run)
 {
-    Time room_at = device_has_room_at(&cache->device);
-    if (room_at > task_now(self))
-        task_sleep_until(self, room_at);
+    wait_for_device(self, device_has_room_at(&cache->device));
     task_spend(self, self->machine->costs.device_request);
     process_order(&self->process);
 
@@ -119,28 +117,26 @@ void file_start_writeback(Task *self, File *file, int64_t first_page, int pages)
         send_extent(self, file->cache, file_extent(file, page, end));
 }
 
-/* The flush is a request of its own, which goes once the writes are done. */
-static void sync_segment(Task *self, PageCache *cache, Segment *segment)
-{
-    send_segment(self, cache, segment);
-    process_order(&self->process);
-    if (cache->device.writes_end > task_now(self))
-        task_sleep_until(self, cache->device.writes_end);
-    task_spend(self, self->machine->costs.device_request);
-    process_order(&self->process);
-    segment->needs_sync = segment->dirty.count > 0;
-    segment->synced_at = device_flush(&cache->device, task_now(self));
-}
-
 void file_sync(Task *self, File *file)
 {
+    PageCache *cache = file->cache;
+
     task_spend(self, self->machine->costs.system_call);
     for (int i = 0; i < file->segments.count; i++) {
         Segment *segment = file->segments.items[i];
-        if (segment->needs_sync)
-            sync_segment(self, file->cache, segment);
-        if (segment->synced_at > task_now(self))
-            task_sleep_until(self, segment->synced_at);
+        if (segment->needs_sync) {
+            send_segment(self, cache, segment);
+            process_order(&self->process);
+
+            /* The flush is a request of its own, which goes once the writes are done. */
+            wait_for_device(self, cache->device.writes_end);
+            task_spend(self, self->machine->costs.device_request);
+            process_order(&self->process);
+            segment->needs_sync = segment->dirty.count > 0;
+            segment->synced_at = device_flush(&cache->device, task_now(self));
+        }
+        /* This may be the flush of another process, which has covered this one's writes. */
+        wait_for_device(self, segment->synced_at);
     }
 }
 
@@ -151,14 +147,10 @@ static bool has_too_much(const PageCache *cache)
     return cache->dirty_pages > cache->background_pages;
 }
 
-static void send_expired(Task *self, PageCache *cache)
-{
-    Time expired = task_now(self) - (Time)self->machine->costs.dirty_expire;
-    while (cache->oldest_dirty && cache->oldest_dirty->dirtied_at <= expired)
-        send_segment(self, cache, cache->oldest_dirty);
-}
-
-/* Its timer starts with the first dirty page, and stops at a round that leaves none. */
+/*
+ * wb_workfn. It writes while too much is dirty, and at each round of its timer it writes what has
+ * expired. The timer starts with the first dirty page, and stops at a round that leaves none.
+ */
 static void flusher_main(void *argument)
 {
     PageCache *cache = argument;
@@ -175,7 +167,9 @@ static void flusher_main(void *argument)
         while (has_too_much(cache) && cache->oldest_dirty && task_now(self) < next_round)
             send_segment(self, cache, cache->oldest_dirty);
         if (task_now(self) >= next_round) {
-            send_expired(self, cache);
+            Time expired = task_now(self) - (Time)self->machine->costs.dirty_expire;
+            while (cache->oldest_dirty && cache->oldest_dirty->dirtied_at <= expired)
+                send_segment(self, cache, cache->oldest_dirty);
             cache->flusher_has_timer = cache->dirty_pages > 0;
             next_round = cache->flusher_has_timer ? task_now(self) + interval : TIME_NEVER;
         }
@@ -204,21 +198,22 @@ void writeback_init(PageCache *cache)
 
 /* ---- Throttling ---- */
 
-/* What the writers may dirty, over the device's rate: 2 where throttling starts, 0 at the limit. */
-static double position_ratio(const PageCache *cache)
+/* balance_dirty_pages, which slows writers down smoothly as the dirty pages near their limit. */
+void writeback_balance(Task *self, PageCache *cache, int pages)
 {
+    if (!cache->flusher_signal && (!cache->flusher_has_timer || has_too_much(cache)))
+        task_signal(self, &cache->flusher, &cache->flusher_signal);
+    if (cache->dirty_pages <= cache->free_run_pages)
+        return;
+
+    /* The rate allowed is twice the device's where throttling starts, and 0 at the limit. */
     double set_point = (double)(cache->free_run_pages + cache->limit_pages) / 2;
     double error = (set_point - cache->dirty_pages) / (cache->limit_pages - set_point);
-    return fmax(1 + error * error * error, 0);
-}
+    double rate = self->machine->costs.device_write_rate * fmax(1 + error * error * error, 0);
 
-/* The writers draw on one allowance, which gives each its share. */
-static void throttle(Task *self, PageCache *cache, int pages)
-{
-    double rate = self->machine->costs.device_write_rate * position_ratio(cache);
-    Time now = task_now(self);
-
+    /* They all draw on one allowance, which gives each its share. */
     if (rate > 0) {
+        Time now = task_now(self);
         Time debt = (Time)fmin((double)pages * PAGE_BYTES * SECOND / rate, LONGEST_PAUSE);
         cache->throttled_until =
             smaller(larger(cache->throttled_until, now) + debt, now + LONGEST_PAUSE);
@@ -227,14 +222,6 @@ static void throttle(Task *self, PageCache *cache, int pages)
     }
     while (cache->dirty_pages >= cache->limit_pages)
         task_sleep_until(self, task_now(self) + LONGEST_PAUSE);
-}
-
-void writeback_balance(Task *self, PageCache *cache, int pages)
-{
-    if (!cache->flusher_signal && (!cache->flusher_has_timer || has_too_much(cache)))
-        task_signal(self, &cache->flusher, &cache->flusher_signal);
-    if (cache->dirty_pages > cache->free_run_pages)
-        throttle(self, cache, pages);
 }
 
 double page_cache_dirty_share(const PageCache *cache)

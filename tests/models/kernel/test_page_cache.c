@@ -84,6 +84,46 @@ TEST(only_a_miss_waits_for_the_device_and_a_scan_runs_at_its_bandwidth)
     run(0, false, read_files);
 }
 
+typedef struct Finisher {
+    Task task;
+    IoHandle read;
+    Time finished_at;
+} Finisher;
+
+static void finish_read(void *argument)
+{
+    Finisher *finisher = argument;
+    file_wait(&finisher->task, finisher->read);
+    finisher->finished_at = task_now(&finisher->task);
+}
+
+/* Each read takes 1 ms of the channel and 4 ms of latency, and the two overlap. */
+static void start_two_reads(Proc *self, void *argument)
+{
+    File *file = file_create(argument, 100);
+    Finisher *other = ARENA_NEW(self->task.machine->arena, Finisher);
+
+    IoHandle own = file_start_read(&self->task, file, 10, 1);
+    other->read = file_start_read(&self->task, file, 50, 1);
+    assert_int_equal(proc_now(self), 0);
+    task_start(&other->task, self->task.machine, NULL, 0, finish_read, other);
+
+    file_wait(&self->task, own);
+    assert_int_equal(proc_now(self), 5 * MILLISECOND);
+    task_sleep_until(&self->task, SECOND);
+    assert_int_equal(other->finished_at, 6 * MILLISECOND);
+
+    /* Of these two pages only the second has to come from the device. */
+    file_wait(&self->task, file_start_read(&self->task, file, 10, 2));
+    assert_int_equal(proc_now(self), SECOND + 5 * MILLISECOND);
+    assert_int_equal(self->task.machine->stats->device_read_bytes, 3 * PAGE_BYTES);
+}
+
+TEST(started_reads_overlap_and_any_process_can_finish_one)
+{
+    run(0, false, start_two_reads);
+}
+
 static void read_too_much(Proc *self, void *argument)
 {
     PageCache *cache = argument;
@@ -192,6 +232,7 @@ int main(void)
         cmocka_unit_test(device_has_latency_bandwidth_a_queue_and_shared_flushes),
         cmocka_unit_test(an_fsync_flushes_once_its_writes_are_done),
         cmocka_unit_test(only_a_miss_waits_for_the_device_and_a_scan_runs_at_its_bandwidth),
+        cmocka_unit_test(started_reads_overlap_and_any_process_can_finish_one),
         cmocka_unit_test(full_cache_hits_as_often_as_the_share_that_fits),
         cmocka_unit_test(all_of_a_file_is_written_once_its_first_dirty_page_is_30_seconds_old),
         cmocka_unit_test(write_back_starts_at_a_tenth_of_the_cache_and_throttling_at_15_percent),
