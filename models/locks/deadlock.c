@@ -111,42 +111,43 @@ static bool follow_waiter(Search *search, Locker *waiter)
     return follow(search, waiter, from, awaited);
 }
 
-static bool search_finds_start(Search *search)
-{
-    Locker *start = search->start;
-
-    search->end_of_work = &start->next_to_visit;
-    search->number = ++start->manager->searches;
-    search->edges = 0;
-    start->next_to_visit = NULL;
-    for (Locker *waiter = start; waiter; waiter = waiter->next_to_visit)
-        if (waiter->awaited && follow_waiter(search, waiter))
-            return true;
-    return false;
-}
-
-/* If there is a cycle, reached_from leads round it. */
+/*
+ * FindLockCycle. It follows the edges to holders, and with `through_queues` also those to waiters
+ * ahead. If there is a cycle, reached_from leads round it.
+ */
 static bool is_in_cycle(Proc *self, Locker *start, bool through_queues)
 {
-    Search search = {start, .through_queues = through_queues, .hasty = through_queues};
-    bool found = search_finds_start(&search);
+    /* A cycle that a hasty search suspects has to be confirmed by an exact one. */
+    for (bool hasty = through_queues;; hasty = false) {
+        Search search = {start, &start->next_to_visit, ++start->manager->searches,
+                         .through_queues = through_queues, .hasty = hasty};
+        bool found = false;
 
-    if (found && search.hasty) {
-        search.hasty = false;
-        found = search_finds_start(&search);
+        start->next_to_visit = NULL;
+        for (Locker *waiter = start; waiter && !found; waiter = waiter->next_to_visit)
+            found = waiter->awaited && follow_waiter(&search, waiter);
+        if (!found || !hasty) {
+            proc_spend(self, (double)search.edges * proc_costs(self)->deadlock_edge);
+            return found;
+        }
     }
-    proc_spend(self, (double)search.edges * proc_costs(self)->deadlock_edge);
-    return found;
 }
 
-/* Reorders queues until `start` is in no cycle. Returns false if that cannot be done. */
+/*
+ * DeadLockCheck. It reorders queues until `start` is in no cycle, and returns false if that cannot
+ * be done.
+ */
 static bool untangle(Proc *self, Locker *start, int *reorderings)
 {
+    /* A cycle of holders alone is a hard deadlock, which no order of the queues can undo. */
     if (is_in_cycle(self, start, false))
         return false;
+
     while (is_in_cycle(self, start, true)) {
         if (++*reorderings > MAX_REORDERINGS)
             return false;
+
+        /* The cycle has a soft edge, where one only waits behind another. It is let pass. */
         Locker *blocker = start;
         while (!blocker->reached_by_queue)
             blocker = blocker->reached_from;
@@ -160,6 +161,10 @@ static bool untangle(Proc *self, Locker *start, int *reorderings)
     return true;
 }
 
+/*
+ * CheckDeadLock. The graph must hold still, so every partition is locked, in order, and all other
+ * use of the shared table stops meanwhile. The lock may have been granted by then.
+ */
 bool deadlock_check(Locker *self)
 {
     LWLock *partitions = self->manager->partitions;

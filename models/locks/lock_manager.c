@@ -76,18 +76,6 @@ static __attribute__((cold, noinline)) void trace_hold(const Claim *claim, bool 
     task_trace(&holder->task, proc_now(holder), mark);
 }
 
-static Claim *new_claim(Locker *self, LockTag tag, LockMode mode)
-{
-    LockManager *manager = self->manager;
-    Claim *claim = manager->spare_claims;
-    if (likely(claim))
-        manager->spare_claims = claim->next_owned;
-    else
-        claim = ARENA_NEW(manager->instance->arena, Claim);
-    *claim = (Claim){.tag = tag, .mode = mode, .count = 1, .depth = self->depth, .owner = self};
-    return claim;
-}
-
 static void free_claim(LockManager *manager, Claim *claim)
 {
     claim->next_owned = manager->spare_claims;
@@ -113,31 +101,14 @@ static __attribute__((noinline)) void double_index(Locker *self)
         enter_in_index(self, claim);
 }
 
-static void own(Locker *self, Claim *claim)
+/* GrantLockLocal: enters a granted claim in its owner's local lock table. */
+static LockResult own_granted(Locker *self, Claim *claim)
 {
     if (unlikely((uint32_t)++self->claim_count > 2 * self->index_mask))
         double_index(self);
     enter_in_index(self, claim);
     claim->next_owned = self->claims;
     self->claims = claim;
-}
-
-static Claim *disown_newest(Locker *self)
-{
-    Claim *claim = self->claims;
-    Claim **link = locker_bucket(self, claim->tag);
-
-    while (*link != claim)
-        link = &(*link)->next_indexed;
-    *link = claim->next_indexed;
-    self->claims = claim->next_owned;
-    self->claim_count--;
-    return claim;
-}
-
-static LockResult own_granted(Locker *self, Claim *claim)
-{
-    own(self, claim);
     if (task_is_traced(&self->proc->task))
         trace_hold(claim, true);
     return LOCK_GRANTED;
@@ -181,19 +152,6 @@ static bool has_slot(const Locker *locker, LockTag tag)
         if (claim->tag.object == tag.object && !claim->lock)
             return true;
     return false;
-}
-
-static bool try_fast_path(Locker *self, Claim *claim)
-{
-    uint8_t *used = slots_used(self, claim->tag);
-    if (*used == SLOTS_PER_GROUP)
-        return false;
-    lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, 1);
-    process_keep_near(&self->proc->task.process);
-    if (unlikely(*strong_count(self->manager, claim->tag) > 0))
-        return false;
-    *used += !has_slot(self, claim->tag);
-    return true;
 }
 
 /* Moves a relation's locks from the slot of `holder`, if it has one, to the table. */
@@ -242,7 +200,11 @@ static void order_if_contested(Proc *self, const Claim *claim)
         proc_order(self);
 }
 
-/* ProcSleep. Returns false if the process was a deadlock's victim. */
+/*
+ * ProcSleep. The process that releases the lock grants it to this one, which has only to wake up.
+ * The deadlock check locks the whole table, so it is put off for deadlock_timeout, by when most
+ * waits are over, and is made only once. Returns false if this process is a deadlock's victim.
+ */
 static bool sleep_until_granted(Locker *self, const Claim *claim)
 {
     Proc *proc = self->proc;
@@ -250,7 +212,7 @@ static bool sleep_until_granted(Locker *self, const Claim *claim)
     Time check_at = proc_now(proc) + proc->instance->settings.deadlock_timeout * MILLISECOND;
 
     proc->locker = self;
-    /* Setting the timer. */
+    /* It sets the timer. */
     proc_spend(proc, proc_costs(proc)->system_call);
     do {
         proc_wait_start(proc, event);
@@ -266,12 +228,14 @@ static bool sleep_until_granted(Locker *self, const Claim *claim)
     return true;
 }
 
+/* The rest of LockAcquireExtended, for a lock that has to go in the shared table. */
 static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim *claim, bool wait)
 {
     LockManager *manager = self->manager;
     Proc *proc = self->proc;
     LWLock *partition = lock_partition(manager, claim->tag);
 
+    /* A strong lock conflicts with weak ones, so those in fast-path slots must be found first. */
     if (is_strong(claim))
         close_fast_path(proc, manager, claim->tag);
     order_if_contested(proc, claim);
@@ -282,6 +246,8 @@ static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim
     if (request == REQUEST_GRANTED ||
         (request == REQUEST_QUEUED && sleep_until_granted(self, claim)))
         return own_granted(self, claim);
+
+    /* AbortStrongLockAcquire opens the fast path again. */
     if (is_strong(claim))
         count_strong(proc, manager, claim->tag, -1);
     free_claim(manager, claim);
@@ -291,18 +257,37 @@ static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim
     return LOCK_DEADLOCK;
 }
 
+/*
+ * LockAcquireExtended. Most requests never reach the shared table, whose partition locks would be
+ * fought over: either the process has the lock already, or it can note a weak one in its own slots.
+ */
 LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
 {
+    LockManager *manager = self->manager;
     Claim *claim = find_claim(self, tag, mode);
     if (claim) {
         claim->count++;
         return LOCK_GRANTED;
     }
+
     proc_spend(self->proc, proc_costs(self->proc)->lock_local);
-    claim = new_claim(self, tag, mode);
-    if (!is_weak(claim) || !try_fast_path(self, claim))
-        return acquire_in_table(self, claim, wait);
-    return own_granted(self, claim);
+    claim = manager->spare_claims;
+    if (likely(claim))
+        manager->spare_claims = claim->next_owned;
+    else
+        claim = ARENA_NEW(manager->instance->arena, Claim);
+    *claim = (Claim){.tag = tag, .mode = mode, .count = 1, .depth = self->depth, .owner = self};
+
+    /* The fast path needs a free slot, and that nobody holds or wants a strong lock. */
+    if (is_weak(claim) && *slots_used(self, tag) != SLOTS_PER_GROUP) {
+        lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, 1);
+        process_keep_near(&self->proc->task.process);
+        if (likely(*strong_count(manager, tag) == 0)) {
+            *slots_used(self, tag) += !has_slot(self, tag);
+            return own_granted(self, claim);
+        }
+    }
+    return acquire_in_table(self, claim, wait);
 }
 
 void lock_acquire_at_depth(Locker *self, LockTag tag, LockMode mode, int depth)
@@ -351,7 +336,7 @@ static void release_from_table(Proc *self, LockManager *manager, Claim *claims)
     }
 }
 
-/* Releases the claims of subtransactions at `depth` or deeper, which lead the list. */
+/* LockReleaseAll, for the claims of subtransactions at `depth` or deeper, which lead the list. */
 static void release_from_depth(Proc *self, Locker *owner, int depth)
 {
     Claim *in_table = NULL;
@@ -359,9 +344,18 @@ static void release_from_depth(Proc *self, Locker *owner, int depth)
 
     process_keep_near(&self->task.process);
     while (owner->claims && owner->claims->depth >= depth) {
-        Claim *claim = disown_newest(owner);
+        /* RemoveLocalLock */
+        Claim *claim = owner->claims;
+        Claim **link = locker_bucket(owner, claim->tag);
+        while (*link != claim)
+            link = &(*link)->next_indexed;
+        *link = claim->next_indexed;
+        owner->claims = claim->next_owned;
+        owner->claim_count--;
         if (task_is_traced(&self->task))
             trace_hold(claim, false);
+
+        /* A fast-path lock goes at once. Those in the shared table are left for one pass. */
         if (claim->lock) {
             claim->next_owned = in_table;
             in_table = claim;
@@ -383,7 +377,7 @@ void lock_release(Locker *self, LockTag tag, LockMode mode)
     if (--claim->count > 0)
         return;
 
-    /* As if it were all that one more subtransaction had taken. */
+    /* It is released as if it were all that one more subtransaction had taken. */
     Claim **link = &self->claims;
     while (*link != claim)
         link = &(*link)->next_owned;
@@ -425,6 +419,10 @@ void locker_end_subtransaction(Locker *self, bool keep)
 
 /* ---- Prepared transactions ---- */
 
+/*
+ * AtPrepare_Locks and PostPrepare_Locks. Fast-path slots belong to a process, so their locks move
+ * to the shared table before they change owner.
+ */
 void lock_transfer_all(Locker *from, Locker *to)
 {
     Proc *proc = from->proc;

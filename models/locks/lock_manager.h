@@ -34,12 +34,10 @@ typedef enum LockResult { LOCK_GRANTED, LOCK_NOT_AVAILABLE, LOCK_DEADLOCK } Lock
 
 LockManager *lock_manager_create(Instance *instance);
 
-/* With a NULL `proc`, a prepared transaction's: it can only be given locks, and be relieved of
- * them. */
+/* A NULL `proc` makes one for a prepared transaction, which is only ever given locks. */
 Locker *locker_create(LockManager *manager, Proc *proc);
 
-/* Takes the virtual XID lock, which lock_release_all gives back. Call it as a transaction starts.
- */
+/* Takes the virtual XID lock as a transaction starts. lock_release_all gives it back. */
 void locker_begin_transaction(Locker *self);
 
 /* Takes the fast path where PostgreSQL would. A lock that is held already costs nothing shared. */
@@ -55,8 +53,7 @@ bool lock_has_waiters(Locker *self, LockTag tag);
 /* At the end of a transaction. It ends any open subtransactions too. */
 void lock_release_all(Locker *self);
 
-/* Subtransactions nest. Without `keep`, the locks first taken since the matching begin are
- * released. */
+/* Subtransactions nest. One that ends without `keep` releases the locks that it took first. */
 void locker_begin_subtransaction(Locker *self);
 void locker_end_subtransaction(Locker *self, bool keep);
 

@@ -52,6 +52,7 @@ static Lock **find_link(const LockManager *manager, LockTag tag)
     return link;
 }
 
+/* A Lock that another core used last has to come from that core's cache. */
 static void pay_for_visit(Proc *self, Lock *lock)
 {
     const Costs *costs = proc_costs(self);
@@ -62,13 +63,6 @@ static void pay_for_visit(Proc *self, Lock *lock)
         task_stall(&self->task,
                    (Time)(remote ? costs->line_transfer_remote : costs->line_transfer));
     }
-}
-
-static Lock *visit(Proc *self, LockManager *manager, LockTag tag)
-{
-    Lock *lock = *find_link(manager, tag);
-    pay_for_visit(self, lock);
-    return lock;
 }
 
 static void double_buckets(LockManager *manager)
@@ -89,7 +83,7 @@ static void double_buckets(LockManager *manager)
     arena_release(arena, old, count * sizeof(Lock *));
 }
 
-/* Takes no simulated time. */
+/* SetupLockInTable. It takes no simulated time. */
 static Lock *find_or_add(const Proc *self, LockManager *manager, LockTag tag)
 {
     Lock **link = find_link(manager, tag);
@@ -111,14 +105,6 @@ static Lock *find_or_add(const Proc *self, LockManager *manager, LockTag tag)
     return lock;
 }
 
-static void discard(LockManager *manager, Lock *lock)
-{
-    *find_link(manager, lock->tag) = lock->next_in_bucket;
-    manager->lock_count--;
-    lock->next_in_bucket = manager->spare_locks;
-    manager->spare_locks = lock;
-}
-
 /* ---- Granting ---- */
 
 ModeSet lock_modes_held(const Locker *locker, const Lock *lock)
@@ -130,6 +116,7 @@ ModeSet lock_modes_held(const Locker *locker, const Lock *lock)
     return modes;
 }
 
+/* The modes with a count above 0, after one is taken off for each mode in `discounted`. */
 static ModeSet modes_counted(const int *counts, ModeSet discounted)
 {
     ModeSet modes = 0;
@@ -214,15 +201,29 @@ static void grant_waiters(Proc *self, Lock *lock)
     task_stall(&self->task, (Time)(steps * machine_foreign_line_ns(self->task.machine)));
 }
 
-/* JoinWaitQueue: a process goes ahead of the first waiter that is waiting for it. */
-static Request join_queue(Lock *lock, Claim *claim)
+/* The middle of LockAcquireExtended, and JoinWaitQueue. */
+Request lock_table_request(Proc *self, Claim *claim, bool wait)
 {
+    Lock *lock = find_or_add(self, claim->owner->manager, claim->tag);
+    pay_for_visit(self, lock);
+
+    /* A request must not conflict with a waiter either, or the waiter could starve. */
+    if (lock->requests == 0 || (!conflicts_with_any(claim->mode, lock_modes_awaited(lock)) &&
+                                !conflicts_with_holders(lock, claim))) {
+        grant(lock, claim);
+        return REQUEST_GRANTED;
+    }
+    if (!wait)
+        return REQUEST_REFUSED;
+
+    /* A process that holds the lock in another mode goes ahead of the first who waits for it. */
     ModeSet held = lock_modes_held(claim->owner, lock);
     ModeSet ahead = 0;
     Claim *before = held ? lock->waiters.first : NULL;
-
     for (; before && !conflicts_with_any(before->mode, held); before = before->next)
         ahead |= 1U << before->mode;
+
+    /* If each of the two waits for the other, no search is needed to see the deadlock. */
     if (before && conflicts_with_any(claim->mode, lock_modes_held(before->owner, lock)))
         return REQUEST_DEADLOCK;
     if (before && !conflicts_with_any(claim->mode, ahead) && !conflicts_with_holders(lock, claim)) {
@@ -233,24 +234,15 @@ static Request join_queue(Lock *lock, Claim *claim)
     return REQUEST_QUEUED;
 }
 
-Request lock_table_request(Proc *self, Claim *claim, bool wait)
-{
-    Lock *lock = find_or_add(self, claim->owner->manager, claim->tag);
-    pay_for_visit(self, lock);
-
-    if (lock->requests == 0 || (!conflicts_with_any(claim->mode, lock_modes_awaited(lock)) &&
-                                !conflicts_with_holders(lock, claim))) {
-        grant(lock, claim);
-        return REQUEST_GRANTED;
-    }
-    return wait ? join_queue(lock, claim) : REQUEST_REFUSED;
-}
-
 void lock_table_adopt(const Proc *self, Claim *claim)
 {
     grant(find_or_add(self, claim->owner->manager, claim->tag), claim);
 }
 
+/*
+ * UnGrantLock or RemoveFromWaitQueue, and then CleanUpLock. A Lock that nobody wants leaves the
+ * table. Otherwise the waiters are looked at, if the claim could have been in the way of any.
+ */
 void lock_table_remove(Proc *self, Claim *claim)
 {
     Lock *lock = claim->lock;
@@ -265,10 +257,15 @@ void lock_table_remove(Proc *self, Claim *claim)
     }
     claim->lock = NULL;
 
-    if (lock->requests == 0)
-        discard(claim->owner->manager, lock);
-    else if (conflicts_with_any(claim->mode, lock_modes_awaited(lock)))
+    if (lock->requests == 0) {
+        LockManager *manager = claim->owner->manager;
+        *find_link(manager, lock->tag) = lock->next_in_bucket;
+        manager->lock_count--;
+        lock->next_in_bucket = manager->spare_locks;
+        manager->spare_locks = lock;
+    } else if (conflicts_with_any(claim->mode, lock_modes_awaited(lock))) {
         grant_waiters(self, lock);
+    }
 }
 
 void lock_table_overtake(Proc *self, Claim *claim, Claim *overtaken)
@@ -298,7 +295,8 @@ int lock_request_count(Locker *self, LockTag tag)
     LWLock *partition = lock_partition(self->manager, tag);
     proc_order(self->proc);
     lwlock_acquire(self->proc, partition, LW_EXCLUSIVE);
-    const Lock *lock = visit(self->proc, self->manager, tag);
+    Lock *lock = *find_link(self->manager, tag);
+    pay_for_visit(self->proc, lock);
     int requests = lock ? lock->requests : 0;
     lwlock_release(self->proc, partition);
     return requests;
@@ -308,7 +306,8 @@ bool lock_has_waiters(Locker *self, LockTag tag)
 {
     LWLock *partition = lock_partition(self->manager, tag);
     lwlock_acquire(self->proc, partition, LW_SHARED);
-    const Lock *lock = visit(self->proc, self->manager, tag);
+    Lock *lock = *find_link(self->manager, tag);
+    pay_for_visit(self->proc, lock);
     bool has_waiters = lock && lock->waiters.first;
     lwlock_release(self->proc, partition);
     return has_waiters;

@@ -50,8 +50,7 @@ struct Lock {
     bool tickets_stale; /* somebody has joined or left in the middle of the queue */
     const Core *last_core;
 
-    /* The deadlock search's marks. For each mode, how much a waiter in it need not look at again:
-     */
+    /* The deadlock search marks, for each mode, what a waiter in it need not look at again. */
     uint64_t searched_in;
     ModeSet holders_followed;
     const Claim *followed_until[LOCK_MODE_LIMIT];

@@ -35,6 +35,10 @@ static inline void note_meeting(LWLock *lock)
     lock->guard.line.in_order = true;
 }
 
+/*
+ * Decides whether this acquisition must wait for processes with earlier clocks; lwlock.h gives the
+ * rule. This is the simulator's business, and has no counterpart in PostgreSQL.
+ */
 static inline void take_turn(Proc *self, LWLock *lock, LWLockMode mode)
 {
     if (mode == LW_EXCLUSIVE && lock->in_order_turns < CROWDED_TURNS &&
@@ -93,25 +97,6 @@ static inline bool attempt(Proc *self, LWLock *lock, LWLockMode mode)
     return grant_if_free(self, lock, mode);
 }
 
-static inline void drop_hold(Proc *self, LWLock *lock)
-{
-    PROC_CHECK(self, lock->exclusive || lock->shared_holders > 0);
-    lock->last_held[lock->exclusive ? LW_EXCLUSIVE : LW_SHARED].until = proc_now(self);
-    if (lock->exclusive) {
-        lock->exclusive = false;
-    } else {
-        lock->shared_holders--;
-        int at = self->shared_count - 1;
-        while (at >= 0 && self->held_shared[at] != lock)
-            at--;
-        if (likely(at >= 0))
-            self->held_shared[at] = self->held_shared[--self->shared_count];
-    }
-    self->lwlocks_held--;
-    if (task_is_traced(&self->task))
-        trace_hold(self, lock, false);
-}
-
 /* ---- The wait queue, all under the guard ---- */
 
 static void queue_insert(LWLock *lock, Proc *waiter, Proc *before)
@@ -151,6 +136,7 @@ static void pay_for_walk(Proc *self, LWLock *lock, int steps)
                                    (steps - 1 - changed) * proc_costs(self)->cache_access));
 }
 
+/* LWLockQueueSelf. In the atomic form, one that only waits for the lock to be free goes first. */
 static void queue_self(Proc *self, LWLock *lock, LWLockMode mode)
 {
     bool at_head = mode == LW_UNTIL_FREE && !uses_mutex(self);
@@ -161,8 +147,11 @@ static void queue_self(Proc *self, LWLock *lock, LWLockMode mode)
     pay_for_walk(self, lock, neighbours);
 }
 
-/* Takes from the queue those whom a release wakes, and returns them as a list. */
-static Proc *choose_woken(Proc *self, LWLock *lock, bool watchers_only)
+/*
+ * LWLockWakeup. It wakes either one exclusive waiter or the shared ones, and with them those that
+ * only wait for the lock to be free. The caller holds the guard, which this releases.
+ */
+static void wake_waiters(Proc *self, LWLock *lock, bool watchers_only)
 {
     Proc *woken = NULL;
     Proc **last = &woken;
@@ -174,6 +163,7 @@ static Proc *choose_woken(Proc *self, LWLock *lock, bool watchers_only)
         steps++;
         if (watchers_only && waiter->wanted != LW_UNTIL_FREE)
             break;
+        /* 9.4 stops at an exclusive waiter. The atomic form wakes shared ones behind it too. */
         if (woke_shared && waiter->wanted == LW_EXCLUSIVE) {
             if (uses_mutex(self))
                 break;
@@ -184,6 +174,7 @@ static Proc *choose_woken(Proc *self, LWLock *lock, bool watchers_only)
         *last = waiter;
         last = &waiter->next_waiter;
 
+        /* Until this one has run and tried again, further releases need wake nobody. */
         if (waiter->wanted != LW_UNTIL_FREE)
             lock->release_ok = false;
         if (waiter->wanted == LW_EXCLUSIVE)
@@ -191,13 +182,8 @@ static Proc *choose_woken(Proc *self, LWLock *lock, bool watchers_only)
         woke_shared |= waiter->wanted == LW_SHARED;
     }
     pay_for_walk(self, lock, steps);
-    return woken;
-}
 
-/* The guard is held, and is released before the first post. The caller pays for every post. */
-static void wake_waiters(Proc *self, LWLock *lock, bool watchers_only)
-{
-    Proc *woken = choose_woken(self, lock, watchers_only);
+    /* Each post is a system call, so they are made after the guard is released. */
     spinlock_release(self, &lock->guard);
     while (woken) {
         Proc *next = woken->next_waiter;
@@ -220,8 +206,10 @@ static void sleep_in_queue(Proc *self, LWLock *lock)
 
 /* ---- The spinlock form ---- */
 
-/* One turn under the mutex. If the lock is taken, sleeps in the queue as `wanted` and returns
- * false. */
+/*
+ * One turn of 9.4's LWLockAcquire. The mutex covers both the state and the queue, so one attempt is
+ * enough. If the lock is taken, it sleeps in the queue as `wanted` and returns false.
+ */
 static bool mutex_acquire_or_sleep(Proc *self, LWLock *lock, LWLockMode mode, LWLockMode wanted,
                                    bool woken)
 {
@@ -237,15 +225,6 @@ static bool mutex_acquire_or_sleep(Proc *self, LWLock *lock, LWLockMode mode, LW
 }
 
 /* ---- The atomic form ---- */
-
-static void enter_queue(Proc *self, LWLock *lock, LWLockMode mode)
-{
-    proc_order(self);
-    spinlock_acquire(self, &lock->guard);
-    queue_self(self, lock, mode);
-    spinlock_release(self, &lock->guard);
-    proc_order(self);
-}
 
 /* Counted from the nearer end, where a process that has just queued is. */
 static int waiters_ahead(const LWLock *lock, const Proc *waiter)
@@ -280,11 +259,19 @@ static void leave_queue(Proc *self, LWLock *lock)
     }
 }
 
-/* After a failed attempt: queues, and tries again in case the holder left before it saw the queue.
+/*
+ * What follows a failed attempt. The holder may release the lock before it can see this process in
+ * the queue, and then nobody would wake it. So it queues, tries again, and only then sleeps.
+ * Returns whether it got the lock.
  */
 static bool retry_or_sleep(Proc *self, LWLock *lock, LWLockMode mode, LWLockMode wanted)
 {
-    enter_queue(self, lock, wanted);
+    proc_order(self);
+    spinlock_acquire(self, &lock->guard);
+    queue_self(self, lock, wanted);
+    spinlock_release(self, &lock->guard);
+    proc_order(self);
+
     if (attempt(self, lock, mode)) {
         leave_queue(self, lock);
         return true;
@@ -295,33 +282,38 @@ static bool retry_or_sleep(Proc *self, LWLock *lock, LWLockMode mode, LWLockMode
 
 /* ---- Both forms ---- */
 
-static bool acquire_with_mutex(Proc *self, LWLock *lock, LWLockMode mode)
+/*
+ * LWLockAcquire's loop. A release wakes a waiter but does not hand it the lock, so that a process
+ * that is running can take the lock many times in one time slice. The woken one must try again.
+ */
+static __attribute__((noinline)) bool acquire_in_loop(Proc *self, LWLock *lock, LWLockMode mode)
 {
-    bool woken = false;
-    while (!mutex_acquire_or_sleep(self, lock, mode, mode, woken))
-        woken = true;
-    return !woken;
-}
+    for (bool slept = false;; slept = true) {
+        if (uses_mutex(self)) {
+            if (mutex_acquire_or_sleep(self, lock, mode, mode, slept))
+                return !slept;
+            continue;
+        }
+        if (retry_or_sleep(self, lock, mode, mode))
+            return !slept;
 
-static __attribute__((noinline)) bool acquire_contended(Proc *self, LWLock *lock, LWLockMode mode)
-{
-    if (retry_or_sleep(self, lock, mode, mode))
-        return true;
-    do {
+        /* This process has been woken and has run, so releases may wake others again. */
         cache_line_write(&self->task, &lock->guard.line);
         lock->release_ok = true;
-    } while (!attempt(self, lock, mode) && !retry_or_sleep(self, lock, mode, mode));
-    return false;
+        if (attempt(self, lock, mode))
+            return false;
+    }
 }
 
+/* LWLockAcquire. The atomic form's first attempt nearly always succeeds, and is made here. */
 bool lwlock_acquire(Proc *self, LWLock *lock, LWLockMode mode)
 {
     take_turn(self, lock, mode);
-    if (unlikely(uses_mutex(self)))
-        return acquire_with_mutex(self, lock, mode);
-    return likely(attempt(self, lock, mode)) || acquire_contended(self, lock, mode);
+    return likely(!uses_mutex(self) && attempt(self, lock, mode)) ||
+           acquire_in_loop(self, lock, mode);
 }
 
+/* LWLockConditionalAcquire */
 bool lwlock_try(Proc *self, LWLock *lock, LWLockMode mode)
 {
     take_turn(self, lock, mode);
@@ -370,33 +362,39 @@ void lwlock_wake_watchers(Proc *self, LWLock *lock)
     wake_waiters(self, lock, true);
 }
 
-static inline bool must_wake(const LWLock *lock)
-{
-    return lock->first_waiter && lock->release_ok && lock->shared_holders == 0;
-}
-
-static void release_with_mutex(Proc *self, LWLock *lock)
-{
-    spinlock_acquire(self, &lock->guard);
-    drop_hold(self, lock);
-    if (must_wake(lock))
-        wake_waiters(self, lock, false);
-    else
-        spinlock_release(self, &lock->guard);
-}
-
+/* LWLockRelease. The atomic form needs the guard only if there is somebody to wake. */
 void lwlock_release(Proc *self, LWLock *lock)
 {
     if (lock->in_order_turns > 0)
         proc_order(self);
-    if (unlikely(uses_mutex(self))) {
-        release_with_mutex(self, lock);
-        return;
-    }
-    cache_line_write(&self->task, &lock->guard.line);
-    drop_hold(self, lock);
-    if (unlikely(must_wake(lock))) {
+    bool mutex = uses_mutex(self);
+    if (unlikely(mutex))
         spinlock_acquire(self, &lock->guard);
+    else
+        cache_line_write(&self->task, &lock->guard.line);
+
+    PROC_CHECK(self, lock->exclusive || lock->shared_holders > 0);
+    lock->last_held[lock->exclusive ? LW_EXCLUSIVE : LW_SHARED].until = proc_now(self);
+    if (lock->exclusive) {
+        lock->exclusive = false;
+    } else {
+        lock->shared_holders--;
+        int at = self->shared_count - 1;
+        while (at >= 0 && self->held_shared[at] != lock)
+            at--;
+        if (likely(at >= 0))
+            self->held_shared[at] = self->held_shared[--self->shared_count];
+    }
+    self->lwlocks_held--;
+    if (task_is_traced(&self->task))
+        trace_hold(self, lock, false);
+
+    /* Only the last holder wakes anybody, and not while an earlier wake-up is under way. */
+    if (unlikely(lock->first_waiter && lock->release_ok && lock->shared_holders == 0)) {
+        if (!mutex)
+            spinlock_acquire(self, &lock->guard);
         wake_waiters(self, lock, false);
+    } else if (unlikely(mutex)) {
+        spinlock_release(self, &lock->guard);
     }
 }

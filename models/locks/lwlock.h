@@ -39,11 +39,10 @@ LWLock *lwlock_create_array(Arena *arena, int count, WaitEvent kind);
 /* Returns whether it got the lock without sleeping. */
 bool lwlock_acquire(Proc *self, LWLock *lock, LWLockMode mode);
 
-/* One attempt. */
+/* Makes one attempt, and returns whether it got the lock. */
 bool lwlock_try(Proc *self, LWLock *lock, LWLockMode mode);
 
-/* LWLockAcquireOrWait: takes the lock exclusively, or else sleeps until it is free and returns
- * false. */
+/* LWLockAcquireOrWait: takes it exclusively, or sleeps until it is free and returns false. */
 bool lwlock_acquire_or_wait(Proc *self, LWLock *lock);
 
 /*
