@@ -18,62 +18,18 @@ typedef struct BgWriter {
     int64_t last_hand, last_allocations;
     int64_t cursor;     /* counts like the hand, and is at most one lap ahead of it */
     double density;     /* buffers passed for each reusable one */
-    double allocations; /* in a round: follows a rise at once, and a fall slowly */
+    double allocations; /* in a round, smoothed */
 } BgWriter;
-
-typedef struct Progress {
-    int64_t hand, advance, allocated;
-} Progress;
 
 static void smooth(double *estimate, double sample)
 {
     *estimate += (sample - *estimate) / SMOOTHING_ROUNDS;
 }
 
-/* StrategySyncStart */
-static Progress read_strategy(BgWriter *writer)
-{
-    Proc *self = &writer->proc;
-    Strategy *strategy = &writer->user.pool->strategy;
-
-    strategy_pass_lock(&writer->user);
-    proc_order(self);
-    Progress progress = {
-        .hand = strategy->hand,
-        .advance = writer->has_looked ? strategy->hand - writer->last_hand : 0,
-        .allocated = strategy->allocations - writer->last_allocations,
-    };
-    writer->has_looked = true;
-    writer->last_hand = strategy->hand;
-    writer->last_allocations = strategy->allocations;
-    return progress;
-}
-
-/* How many more reusable buffers there should be between the hand and the cursor. */
-static int64_t choose_goal(BgWriter *writer, Progress progress)
-{
-    const BufferPool *pool = writer->user.pool;
-
-    if (progress.advance > 0 && progress.allocated > 0)
-        smooth(&writer->density, (double)progress.advance / progress.allocated);
-    int64_t ready = (int64_t)((double)(writer->cursor - progress.hand) / writer->density);
-
-    if (progress.allocated >= writer->allocations)
-        writer->allocations = (double)progress.allocated;
-    else
-        smooth(&writer->allocations, (double)progress.allocated);
-    int64_t expected =
-        (int64_t)(writer->allocations * pool->instance->settings.bgwriter_lru_multiplier);
-    if (expected == 0)
-        writer->allocations = 0;
-
-    /* Far ahead of the hand, only a usage count can say that a page will still be the victim. */
-    double least =
-        pool->policy->spares_used ? (double)pool->size * writer->delay / WHOLE_POOL_TIME : 0;
-    return larger(expected - ready, (int64_t)least);
-}
-
-/* Moves the cursor until it has found `goal` reusable buffers, and returns how many it found. */
+/*
+ * BgBufferSync's scan. It moves the cursor until it has found `goal` reusable buffers, writes those
+ * of them that are dirty, and returns how many it found.
+ */
 static int64_t clean_ahead(BgWriter *writer, int64_t goal, int64_t lap_end)
 {
     BufferPool *pool = writer->user.pool;
@@ -112,43 +68,75 @@ static int64_t clean_ahead(BgWriter *writer, int64_t goal, int64_t lap_end)
     return found;
 }
 
-/* Returns whether it may hibernate. */
+/*
+ * BgBufferSync. It keeps enough clean, reusable buffers ahead of the hand for the next round's
+ * allocations, so that backends need not write their own victims. Returns whether it may hibernate.
+ */
 static bool run_round(BgWriter *writer)
 {
     const BufferPool *pool = writer->user.pool;
-    Progress progress = read_strategy(writer);
-    int64_t lap_end = progress.hand + pool->size;
 
-    writer->cursor = larger(writer->cursor, progress.hand);
+    /* StrategySyncStart says how far the hand has moved, and for how many allocations. */
+    strategy_pass_lock(&writer->user);
+    proc_order(&writer->proc);
+    int64_t hand = pool->strategy.hand;
+    int64_t advance = writer->has_looked ? hand - writer->last_hand : 0;
+    int64_t allocated = pool->strategy.allocations - writer->last_allocations;
+    writer->has_looked = true;
+    writer->last_hand = hand;
+    writer->last_allocations = pool->strategy.allocations;
+
+    /* If the hand has overtaken the cursor, there is no use in cleaning behind it. */
+    writer->cursor = larger(writer->cursor, hand);
     int64_t start = writer->cursor;
-    int64_t found = clean_ahead(writer, choose_goal(writer, progress), lap_end);
+    int64_t lap_end = hand + pool->size;
+
+    /* Earlier rounds have left about this many reusable buffers between the two. */
+    if (advance > 0 && allocated > 0)
+        smooth(&writer->density, (double)advance / allocated);
+    int64_t ready = (int64_t)((double)(start - hand) / writer->density);
+
+    /* The estimate of demand follows a rise at once, and a fall slowly. */
+    if (allocated >= writer->allocations)
+        writer->allocations = (double)allocated;
+    else
+        smooth(&writer->allocations, (double)allocated);
+    int64_t expected =
+        (int64_t)(writer->allocations * pool->instance->settings.bgwriter_lru_multiplier);
+    if (expected == 0)
+        writer->allocations = 0;
+
+    /* Far ahead of the hand, only a usage count can say that a page will still be the victim. */
+    double least =
+        pool->policy->spares_used ? (double)pool->size * writer->delay / WHOLE_POOL_TIME : 0;
+    int64_t found = clean_ahead(writer, larger(expected - ready, (int64_t)least), lap_end);
+
+    /* The scan is a second sample of the density. */
     if (found > 0)
         smooth(&writer->density, (double)(writer->cursor - start) / found);
-    return start == lap_end && progress.allocated == 0;
+    return start == lap_end && allocated == 0;
 }
 
-static void hibernate(BgWriter *writer)
-{
-    Proc *self = &writer->proc;
-    Strategy *strategy = &writer->user.pool->strategy;
-
-    strategy->bgwriter_latch = false;
-    strategy->bgwriter = self;
-    task_wait(&self->task, &strategy->bgwriter_latch,
-              proc_now(self) + HIBERNATION_DELAYS * writer->delay);
-    strategy->bgwriter = NULL;
-}
-
+/* BackgroundWriterMain */
 static void bgwriter_main(void *argument)
 {
     BgWriter *writer = argument;
+    Proc *self = &writer->proc;
+    Strategy *strategy = &writer->user.pool->strategy;
     bool was_idle = false;
 
     for (;;) {
         bool idle = run_round(writer);
-        task_sleep_until(&writer->proc.task, proc_now(&writer->proc) + writer->delay);
-        if (idle && was_idle)
-            hibernate(writer);
+        task_sleep_until(&self->task, proc_now(self) + writer->delay);
+
+        /* After two idle rounds it hibernates, and asks to be woken by the next allocation. */
+        if (idle && was_idle) {
+            strategy->bgwriter_latch = false;
+            strategy->bgwriter = self;
+            task_wait(&self->task, &strategy->bgwriter_latch,
+                      proc_now(self) + HIBERNATION_DELAYS * writer->delay);
+            strategy->bgwriter = NULL;
+        }
         was_idle = idle;
     }
 }

@@ -7,6 +7,10 @@ static bool uses_io_lock(const BufferUser *user)
     return user->pool->instance->mechanisms.buffer_io_wait == BUFFER_IO_WAIT_LWLOCK;
 }
 
+/*
+ * WaitIO. Before 14 the process that does the I/O holds an LWLock, on which the others queue. Since
+ * then they sleep on a condition variable.
+ */
 void buffer_wait_for_io(BufferUser *user, Buffer *buffer)
 {
     while (buffer->descriptor->flags & BUFFER_IO_IN_PROGRESS) {
@@ -19,7 +23,10 @@ void buffer_wait_for_io(BufferUser *user, Buffer *buffer)
     }
 }
 
-/* StartBufferIO. Returns false if another process has done the work meanwhile. */
+/*
+ * StartBufferIO. Only one process at a time reads or writes a buffer, and the others wait for it.
+ * Returns false if one of them has done the work meanwhile.
+ */
 static bool start_io(BufferUser *user, Buffer *buffer, bool reading)
 {
     BufferDescriptor *descriptor = buffer->descriptor;
@@ -39,7 +46,7 @@ static bool start_io(BufferUser *user, Buffer *buffer, bool reading)
     return needed;
 }
 
-/* TerminateBufferIO */
+/* TerminateBufferIO. A page that was changed during its write stays dirty. */
 static void finish_io(BufferUser *user, Buffer *buffer)
 {
     BufferDescriptor *descriptor = buffer->descriptor;
@@ -61,6 +68,7 @@ static void compute_checksum(BufferUser *user)
         proc_spend(user->proc, proc_costs(user->proc)->page_checksum);
 }
 
+/* The read in ReadBuffer_common, or in WaitReadBuffers from 17. */
 bool buffer_fill(BufferUser *user, Buffer *buffer, const Fork *fork)
 {
     if (!start_io(user, buffer, true))
@@ -73,6 +81,10 @@ bool buffer_fill(BufferUser *user, Buffer *buffer, const Fork *fork)
     return true;
 }
 
+/*
+ * FlushBuffer. The page goes only as far as the kernel, and the checkpointer is asked to sync its
+ * file later.
+ */
 bool buffer_flush(BufferUser *user, Buffer *buffer)
 {
     BufferPool *pool = user->pool;
@@ -81,6 +93,8 @@ bool buffer_flush(BufferUser *user, Buffer *buffer)
     if (!start_io(user, buffer, false))
         return false;
     const Fork *fork = pool->forks.items[buffer->descriptor->tag.fork];
+
+    /* The WAL that describes a change must be durable before the changed page can be. */
     Lsn lsn = descriptor_lsn(buffer->descriptor);
     if (lsn)
         wal_flush(self, pool->wal, lsn);

@@ -1,7 +1,7 @@
 /* Reading and writing a buffer's page, and waiting for another process that is doing so. */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 /* Reads a pinned buffer's page unless another process does it first. Returns whether it did. */
 bool buffer_fill(BufferUser *user, Buffer *buffer, const Fork *fork);

@@ -20,28 +20,6 @@ typedef struct Cuts {
     int count;
 } Cuts;
 
-static int64_t blocks_cut(Cuts cuts)
-{
-    int64_t blocks = 0;
-    for (int i = 0; i < cuts.count; i++)
-        blocks += larger((int64_t)cuts.items[i].fork->blocks - cuts.items[i].kept, 0);
-    return blocks;
-}
-
-/* ---- One buffer ---- */
-
-/* Only a process that is writing or evicting the page can have it pinned, and not for long. */
-static void wait_for_writer(BufferUser *user, BufferDescriptor *descriptor)
-{
-    if (descriptor->flags & BUFFER_IO_IN_PROGRESS) {
-        Buffer *buffer = buffer_pin_locked(user, descriptor);
-        buffer_wait_for_io(user, buffer);
-        buffer_release(user, buffer);
-    }
-    task_stall(&user->proc->task, (Time)proc_costs(user->proc)->spin_poll);
-    proc_order(user->proc);
-}
-
 /* InvalidateBuffer. Finding the table's entry takes `misses_ns` beyond its instructions. */
 static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag tag,
                        double misses_ns)
@@ -64,48 +42,53 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
             return;
         }
         lwlock_release(self, partition);
-        if (still_there)
-            wait_for_writer(user, descriptor);
+        if (!still_there)
+            continue;
+
+        /* Only a process that is writing or evicting the page can have it pinned, and briefly. */
+        if (descriptor->flags & BUFFER_IO_IN_PROGRESS) {
+            Buffer *buffer = buffer_pin_locked(user, descriptor);
+            buffer_wait_for_io(user, buffer);
+            buffer_release(user, buffer);
+        }
+        task_stall(&self->task, (Time)costs->spin_poll);
+        proc_order(self);
     }
 }
 
-/* ---- By lookup: FindAndDropRelationBuffers ---- */
-
-/* Returns the buffer that held the page. `last` is the one before, or NULL. */
-static const BufferDescriptor *look_up_and_drop(BufferUser *user, DropMisses *misses, PageTag tag,
-                                                const BufferDescriptor *last)
-{
-    BufferPool *pool = user->pool;
-    LWLock *partition = buffer_table_partition(&pool->table, tag);
-
-    lwlock_acquire(user->proc, partition, LW_SHARED);
-    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
-    Found found = !descriptor                      ? FOUND_NOTHING
-                  : last && descriptor == last + 1 ? FOUND_NEXT
-                                                   : FOUND_ANYWHERE;
-    proc_spend(user->proc,
-               proc_costs(user->proc)->buffer_lookup + drop_misses_search_ns(misses, found));
-    lwlock_release(user->proc, partition);
-
-    if (descriptor) {
-        proc_spend(user->proc, found == FOUND_NEXT ? misses->next_line_ns : misses->random_ns);
-        invalidate(user, descriptor, tag, 0);
-    }
-    return descriptor;
-}
-
+/* FindAndDropRelationBuffers. Its cost follows the size of the forks, and not that of the pool. */
 static void drop_by_lookup(BufferUser *user, Cuts cuts)
 {
-    DropMisses misses = drop_misses_begin(user->pool);
+    BufferPool *pool = user->pool;
+    Proc *self = user->proc;
+    DropMisses misses = drop_misses_begin(pool);
     const BufferDescriptor *last = NULL;
 
-    for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++)
-        for (Block block = cut->kept; block < cut->fork->blocks; block++)
-            last = look_up_and_drop(user, &misses, (PageTag){cut->fork->number, block}, last);
+    for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
+        for (Block block = cut->kept; block < cut->fork->blocks; block++) {
+            PageTag tag = {cut->fork->number, block};
+            LWLock *partition = buffer_table_partition(&pool->table, tag);
+
+            lwlock_acquire(self, partition, LW_SHARED);
+            BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
+            Found found = !descriptor                      ? FOUND_NOTHING
+                          : last && descriptor == last + 1 ? FOUND_NEXT
+                                                           : FOUND_ANYWHERE;
+            proc_spend(self,
+                       proc_costs(self)->buffer_lookup + drop_misses_search_ns(&misses, found));
+            lwlock_release(self, partition);
+
+            /* The lookup has just brought the table's entry into the cache, but not the header. */
+            if (descriptor) {
+                proc_spend(self, found == FOUND_NEXT ? misses.next_line_ns : misses.random_ns);
+                invalidate(user, descriptor, tag, 0);
+            }
+            last = descriptor;
+        }
+    }
 }
 
-/* ---- By scan. The host first finds the matches by the quicker way, in no simulated time. ---- */
-
+/* A buffer that a scan will drop. */
 typedef struct Match {
     uint32_t position;
     PageTag tag;
@@ -150,25 +133,24 @@ static void match_in_descriptors(const BufferPool *pool, Cuts cuts, Matches *mat
     arena_release(arena, cut_of, pool->forks.count * sizeof *cut_of);
 }
 
-static double header_check_ns(const Costs *costs, Cuts cuts)
+/* The loop over every buffer header. Its cost follows the size of the pool, however few match. */
+static void drop_by_scan(BufferUser *user, Cuts cuts, int64_t blocks)
 {
+    BufferPool *pool = user->pool;
+    DropMisses misses = drop_misses_begin(pool);
+
+    /* Each header is compared with each relation, or with a few of them by bisection. */
     int relations = 0;
     for (int i = 0; i < cuts.count; i++)
         relations +=
             cuts.items[i].fork->kind == FORK_HEAP || cuts.items[i].fork->kind == FORK_INDEX;
-
     double comparisons = relations > MOST_RELATIONS_COMPARED ? log2(relations) : fmax(relations, 1);
-    return comparisons * costs->buffer_header_check;
-}
+    double step_ns =
+        misses.next_line_ns + comparisons * proc_costs(user->proc)->buffer_header_check;
 
-static void drop_by_scan(BufferUser *user, Cuts cuts)
-{
-    BufferPool *pool = user->pool;
-    DropMisses misses = drop_misses_begin(pool);
-    double step_ns = misses.next_line_ns + header_check_ns(proc_costs(user->proc), cuts);
+    /* The host first finds the matches by whichever way is quicker for it, in no simulated time. */
     Matches matches = {0};
-
-    if (blocks_cut(cuts) * HOST_STEPS_PER_LOOKUP < buffer_pool_used(pool))
+    if (blocks * HOST_STEPS_PER_LOOKUP < buffer_pool_used(pool))
         match_in_table(pool, cuts, &matches);
     else
         match_in_descriptors(pool, cuts, &matches);
@@ -186,31 +168,36 @@ static void drop_by_scan(BufferUser *user, Cuts cuts)
     VECTOR_RELEASE(pool->instance->arena, matches);
 }
 
-/* ---- Choosing ---- */
-
-static bool should_look_up(const BufferPool *pool, Cuts cuts)
-{
-    const Mechanisms *mechanisms = &pool->instance->mechanisms;
-    if (mechanisms->drop_buffers == DROP_BUFFERS_THRESHOLD)
-        return blocks_cut(cuts) < pool->size / mechanisms->drop_buffers_divisor;
-    return mechanisms->drop_buffers == DROP_BUFFERS_LOOKUP;
-}
-
+/*
+ * DropRelationBuffers and DropRelationsAllBuffers. A lookup of each block would miss pages if the
+ * fork's size were stale, and only recovery can be sure of that size. Everybody else scans.
+ */
 static void drop_buffers(BufferUser *user, Cuts cuts, bool in_recovery)
 {
+    BufferPool *pool = user->pool;
+    const Mechanisms *mechanisms = &pool->instance->mechanisms;
     Time start = proc_now(user->proc);
     if (cuts.count == 0)
         return;
-    for (int i = 0; i < cuts.count; i++)
-        shadows_note_cut(user->pool, cuts.items[i].fork, cuts.items[i].kept);
-    if (in_recovery && should_look_up(user->pool, cuts))
+
+    int64_t blocks = 0;
+    for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
+        blocks += larger((int64_t)cut->fork->blocks - cut->kept, 0);
+        shadows_note_cut(pool, cut->fork, cut->kept);
+    }
+
+    bool prefers_lookup = mechanisms->drop_buffers == DROP_BUFFERS_THRESHOLD
+                              ? blocks < pool->size / mechanisms->drop_buffers_divisor
+                              : mechanisms->drop_buffers == DROP_BUFFERS_LOOKUP;
+    if (in_recovery && prefers_lookup)
         drop_by_lookup(user, cuts);
     else
-        drop_by_scan(user, cuts);
-    user->pool->instance->stats.drop_buffers_ns += proc_now(user->proc) - start;
-    user->pool->instance->stats.dropped_blocks += blocks_cut(cuts);
+        drop_by_scan(user, cuts, blocks);
+    pool->instance->stats.drop_buffers_ns += proc_now(user->proc) - start;
+    pool->instance->stats.dropped_blocks += blocks;
 }
 
+/* smgrtruncate. The buffers go first, or a later write of one would make the file grow again. */
 void buffer_truncate_forks(BufferUser *user, const ForkCut *cuts, int count, bool in_recovery)
 {
     Proc *self = user->proc;
@@ -231,6 +218,7 @@ void buffer_truncate_forks(BufferUser *user, const ForkCut *cuts, int count, boo
     }
 }
 
+/* smgrdounlinkall. One pass over the pool serves all the forks. */
 void buffer_drop_forks(BufferUser *user, Fork *const *forks, int count, bool in_recovery)
 {
     Arena *arena = user->pool->instance->arena;

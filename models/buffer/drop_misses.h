@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 /* An array that is read at random. */
 typedef struct RandomReads {

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 struct EvictionPolicy {
     /* Optional. Returns what the pool keeps as policy_state. */

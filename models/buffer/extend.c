@@ -1,17 +1,12 @@
 /* Growing a relation: ReadBuffer(P_NEW) before 16, ExtendBufferedRelShared since. */
 #include "models/buffer/estimate/shadow.h"
 #include "models/buffer/miss.h"
-#include "models/buffer/pin.h"
+#include "models/buffer/pool.h"
 
 /* Above this many pages the file is grown with fallocate, not by writing zeros. */
 enum { MOST_PAGES_WRITTEN_AS_ZEROS = 8 };
 
-static Block ask_file_size(BufferUser *user, const Fork *fork)
-{
-    proc_spend(user->proc, proc_costs(user->proc)->system_call);
-    return fork->blocks;
-}
-
+/* smgrzeroextend, or smgrextend for one page. */
 static void grow_file(BufferUser *user, Fork *fork, int count)
 {
     Proc *self = user->proc;
@@ -26,48 +21,49 @@ static void grow_file(BufferUser *user, Fork *fork, int count)
     fork->blocks += count;
 }
 
-/* Nobody knows the block until the file has grown, so nobody can be waiting for it. */
-static void make_valid(BufferUser *user, Buffer *buffer)
+/*
+ * ExtendBufferedRelShared. Finding a victim can mean writing a page and flushing WAL, so from 16
+ * the victims are found before the extension lock is taken. Before that, all of it is done under
+ * the lock, a page at a time, and every other process that needs a new page waits.
+ */
+Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, int count)
 {
-    buffer_write_header(user, buffer);
-    buffer->descriptor->flags |= BUFFER_VALID;
-}
-
-/* Everything happens under the extension lock, including any sweep and victim's write. */
-static Buffer *extend_by_reading(BufferUser *user, Locker *locker, Fork *fork, Ring *ring)
-{
-    Stats *stats = &user->pool->instance->stats;
-
-    lock_acquire(locker, fork_extension_tag(fork), EXCLUSIVE_LOCK, true);
-    PageTag tag = {fork->number, ask_file_size(user, fork)};
-    Buffer *buffer = buffer_allocate(user, tag, ring);
-    ++*(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read);
-    fork->reads++;
-    shadows_note_extension(user->pool, buffer, 1, ring, true);
-    proc_spend(user->proc, proc_costs(user->proc)->page_zero);
-    make_valid(user, buffer);
-    buffer_lock(user, buffer, LW_EXCLUSIVE);
-    grow_file(user, fork, 1);
-    lock_release(locker, fork_extension_tag(fork), EXCLUSIVE_LOCK);
-    return buffer;
-}
-
-static Buffer *extend_in_a_batch(BufferUser *user, Locker *locker, Fork *fork, Ring *ring,
-                                 int count)
-{
+    BufferPool *pool = user->pool;
+    Proc *self = user->proc;
+    bool in_batch = pool->instance->mechanisms.extension == EXTENSION_BATCH;
     Buffer *buffers[MAX_EXTENSION_BATCH] = {0};
-    for (int i = 0; i < count; i++) {
+    PROC_CHECK(self, in_batch || count == 1);
+
+    for (int i = 0; in_batch && i < count; i++) {
         buffers[i] = buffer_take_empty(user, ring);
-        proc_spend(user->proc, proc_costs(user->proc)->page_zero);
+        proc_spend(self, proc_costs(self)->page_zero);
     }
 
+    /* The file's size, which smgrnblocks asks of the kernel, holds still only under the lock. */
     lock_acquire(locker, fork_extension_tag(fork), EXCLUSIVE_LOCK, true);
-    Block first = ask_file_size(user, fork);
-    for (int i = 0; i < count; i++) {
-        buffers[i] = buffer_assign(user, buffers[i], (PageTag){fork->number, first + i}, ring);
-        make_valid(user, buffers[i]);
+    proc_spend(self, proc_costs(self)->system_call);
+    PageTag tag = {fork->number, fork->blocks};
+
+    for (int i = 0; i < count; i++, tag.block++) {
+        if (in_batch) {
+            buffers[i] = buffer_assign(user, buffers[i], tag, ring);
+        } else {
+            /* ReadBuffer(P_NEW) counts the new page as one that was read. */
+            Stats *stats = &pool->instance->stats;
+            buffers[i] = buffer_allocate(user, tag, ring);
+            ++*(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read);
+            fork->reads++;
+            shadows_note_extension(pool, buffers[i], 1, ring, true);
+            proc_spend(self, proc_costs(self)->page_zero);
+        }
+        /* Nobody knows the block until the file has grown, so nobody can be waiting for it. */
+        buffer_write_header(user, buffers[i]);
+        buffers[i]->descriptor->flags |= BUFFER_VALID;
     }
-    shadows_note_extension(user->pool, buffers[0], count, ring, false);
+    if (in_batch)
+        shadows_note_extension(pool, buffers[0], count, ring, false);
+
+    /* The caller's page is locked before others can learn of it, so that they cannot fill it. */
     buffer_lock(user, buffers[0], LW_EXCLUSIVE);
     grow_file(user, fork, count);
     lock_release(locker, fork_extension_tag(fork), EXCLUSIVE_LOCK);
@@ -75,12 +71,4 @@ static Buffer *extend_in_a_batch(BufferUser *user, Locker *locker, Fork *fork, R
     for (int i = 1; i < count; i++)
         buffer_release(user, buffers[i]);
     return buffers[0];
-}
-
-Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, int count)
-{
-    if (user->pool->instance->mechanisms.extension == EXTENSION_BATCH)
-        return extend_in_a_batch(user, locker, fork, ring, count);
-    PROC_CHECK(user->proc, count == 1);
-    return extend_by_reading(user, locker, fork, ring);
 }

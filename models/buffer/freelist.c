@@ -16,18 +16,6 @@ void buffer_pool_price_memory(BufferPool *pool)
     pool->page_miss_ns = machine_random_access_ns(machine, used * PAGE_BYTES);
 }
 
-static uint32_t take_reclaimed(FreeList *list)
-{
-    uint32_t position = list->reclaimed.items[list->reclaimed_taken++];
-    if (2 * list->reclaimed_taken >= list->reclaimed.count) {
-        list->reclaimed.count -= list->reclaimed_taken;
-        memmove(list->reclaimed.items, list->reclaimed.items + list->reclaimed_taken,
-                list->reclaimed.count * sizeof position);
-        list->reclaimed_taken = 0;
-    }
-    return position;
-}
-
 BufferDescriptor *free_list_pop(BufferPool *pool)
 {
     FreeList *list = &pool->strategy.free;
@@ -40,7 +28,14 @@ BufferDescriptor *free_list_pop(BufferPool *pool)
         if (position % REPRICE_EVERY == 0)
             buffer_pool_price_memory(pool);
     } else if (list->reclaimed.count > 0) {
-        position = take_reclaimed(list);
+        /* These are a queue, whose front is cut off once half of it has been taken. */
+        position = list->reclaimed.items[list->reclaimed_taken++];
+        if (2 * list->reclaimed_taken >= list->reclaimed.count) {
+            list->reclaimed.count -= list->reclaimed_taken;
+            memmove(list->reclaimed.items, list->reclaimed.items + list->reclaimed_taken,
+                    list->reclaimed.count * sizeof(uint32_t));
+            list->reclaimed_taken = 0;
+        }
     } else {
         return NULL;
     }
@@ -59,6 +54,7 @@ static Spinlock *list_spinlock(BufferPool *pool)
     return pool->instance->mechanisms.bgreclaimer ? &strategy->list_lock : &strategy->lock;
 }
 
+/* Takes and releases 9.4's BufFreelistLock, or else the spinlock that has taken its place. */
 static void pass_lock(BufferUser *user, Spinlock *unless_lwlock)
 {
     BufferPool *pool = user->pool;
@@ -101,47 +97,6 @@ void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor)
         descriptor - pool->descriptors;
 }
 
-static void wake_once(BufferUser *user, Proc **sleeper, Signal *latch)
-{
-    Proc *target = *sleeper;
-    *sleeper = NULL;
-    task_signal(&user->proc->task, &target->task, latch);
-}
-
-static void count_allocation(BufferUser *user)
-{
-    BufferPool *pool = user->pool;
-    Strategy *strategy = &pool->strategy;
-
-    if (unlikely(strategy->bgwriter))
-        wake_once(user, &strategy->bgwriter, &strategy->bgwriter_latch);
-    if (unlikely(strategy->bgreclaimer) && free_list_length(pool) < strategy->low_mark)
-        wake_once(user, &strategy->bgreclaimer, &strategy->bgreclaimer_latch);
-
-    /* The other forms count under a lock that they take anyway. */
-    if (pool->instance->mechanisms.clock_sweep == CLOCK_SWEEP_ATOMIC)
-        cache_line_write(&user->proc->task, &strategy->lock.line);
-    strategy->allocations++;
-    pool->instance->stats.buffers_alloc++;
-}
-
-static BufferDescriptor *take_from_free_list(BufferUser *user)
-{
-    BufferPool *pool = user->pool;
-
-    while (free_list_length(pool) > 0) {
-        if (!has_freelist_lwlock(pool))
-            spinlock_pass(user->proc, list_spinlock(pool));
-        BufferDescriptor *descriptor = free_list_pop(pool);
-        if (!descriptor)
-            break;
-        proc_spend(user->proc, header_visit_ns(user));
-        if (!descriptor_is_pinned(pool, descriptor) && descriptor->usage == 0)
-            return descriptor;
-    }
-    return NULL;
-}
-
 /* The hand moves on even under a policy that has no use for it, or the bgwriter would stop. */
 static BufferDescriptor *ask_policy(BufferUser *user)
 {
@@ -151,26 +106,6 @@ static BufferDescriptor *ask_policy(BufferUser *user)
 
     strategy->hand += strategy->hand == hand;
     return victim;
-}
-
-static Buffer *allocate(BufferUser *user)
-{
-    BufferPool *pool = user->pool;
-    bool locked = has_freelist_lwlock(pool);
-
-    if (locked)
-        lwlock_acquire(user->proc, &pool->strategy.freelist_lock, LW_EXCLUSIVE);
-    count_allocation(user);
-    BufferDescriptor *victim = take_from_free_list(user);
-    if (!victim)
-        victim = ask_policy(user);
-    if (!victim)
-        instance_fail(user->proc, "no unpinned buffers are available; raise shared_buffers, or use "
-                                  "fewer clients");
-    Buffer *buffer = buffer_pin_locked(user, victim);
-    if (locked)
-        lwlock_release(user->proc, &pool->strategy.freelist_lock);
-    return buffer;
 }
 
 BufferDescriptor *strategy_sweep(BufferUser *user)
@@ -185,14 +120,62 @@ BufferDescriptor *strategy_sweep(BufferUser *user)
     return victim;
 }
 
+static void wake_once(BufferUser *user, Proc **sleeper, Signal *latch)
+{
+    Proc *target = *sleeper;
+    *sleeper = NULL;
+    task_signal(&user->proc->task, &target->task, latch);
+}
+
+/*
+ * StrategyGetBuffer. It tries the caller's ring, then the free list, and then the eviction policy.
+ * In 9.4 all but the ring is under BufFreelistLock, so that only one process can sweep at a time.
+ */
 Buffer *strategy_get_victim(BufferUser *user, Ring *ring)
 {
-    BufferDescriptor *own = ring ? ring_next(user, ring) : NULL;
-    if (own)
-        return buffer_pin_locked(user, own);
+    BufferPool *pool = user->pool;
+    Strategy *strategy = &pool->strategy;
+    Proc *self = user->proc;
 
-    Buffer *buffer = allocate(user);
+    BufferDescriptor *victim = ring ? ring_next(user, ring) : NULL;
+    if (victim)
+        return buffer_pin_locked(user, victim);
+
+    bool locked = has_freelist_lwlock(pool);
+    if (locked)
+        lwlock_acquire(self, &strategy->freelist_lock, LW_EXCLUSIVE);
+    if (unlikely(strategy->bgwriter))
+        wake_once(user, &strategy->bgwriter, &strategy->bgwriter_latch);
+    if (unlikely(strategy->bgreclaimer) && free_list_length(pool) < strategy->low_mark)
+        wake_once(user, &strategy->bgreclaimer, &strategy->bgreclaimer_latch);
+
+    /* The bgwriter paces itself by this count. Older forms keep it under a lock that they need. */
+    if (pool->instance->mechanisms.clock_sweep == CLOCK_SWEEP_ATOMIC)
+        cache_line_write(&self->task, &strategy->lock.line);
+    strategy->allocations++;
+    pool->instance->stats.buffers_alloc++;
+
+    /* The list's length is read without its lock, and a buffer on it may have been used again. */
+    while (!victim && free_list_length(pool) > 0) {
+        if (!locked)
+            spinlock_pass(self, list_spinlock(pool));
+        BufferDescriptor *listed = free_list_pop(pool);
+        if (!listed)
+            break;
+        proc_spend(self, header_visit_ns(user));
+        if (!descriptor_is_pinned(pool, listed) && listed->usage == 0)
+            victim = listed;
+    }
+
+    if (!victim)
+        victim = ask_policy(user);
+    if (!victim)
+        instance_fail(self, "no unpinned buffers are available; raise shared_buffers, or use "
+                            "fewer clients");
+    Buffer *buffer = buffer_pin_locked(user, victim);
+    if (locked)
+        lwlock_release(self, &strategy->freelist_lock);
     if (ring)
-        ring_keep(ring, buffer->descriptor);
+        ring_keep(ring, victim);
     return buffer;
 }

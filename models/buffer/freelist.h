@@ -1,7 +1,7 @@
 /* Where a buffer for a new page comes from (freelist.c): a ring, the free list, or the policy. */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 /* StrategyGetBuffer: returns a victim, pinned. It may be dirty. */
 Buffer *strategy_get_victim(BufferUser *user, Ring *ring);
@@ -9,7 +9,7 @@ Buffer *strategy_get_victim(BufferUser *user, Ring *ring);
 /* StrategyFreeBuffer: puts a buffer that holds no page at the head of the free list. */
 void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor);
 
-/* Puts a buffer, page and all, at the tail. */
+/* Puts a buffer that still holds its page at the tail of the list, for the bgreclaimer. */
 void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor);
 
 /* The policy's next victim, not pinned, for a process that does not want it itself; or NULL. */
@@ -24,7 +24,7 @@ void buffer_pool_price_memory(BufferPool *pool);
 /* The next buffer of the list, or NULL. Takes no lock and no time. */
 BufferDescriptor *free_list_pop(BufferPool *pool);
 
-/* Puts a buffer at its head, likewise. */
+/* Puts a buffer at the head of the list. Takes no lock and no time. */
 void free_list_return(BufferPool *pool, BufferDescriptor *descriptor);
 
 static inline int64_t free_list_length(const BufferPool *pool)

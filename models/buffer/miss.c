@@ -7,47 +7,46 @@
 #include "models/buffer/ring.h"
 #include "models/buffer/write_behind.h"
 
-static LWLock *partition_of(const BufferPool *pool, PageTag tag)
-{
-    return buffer_table_partition(&pool->table, tag);
-}
-
 /* An insert or a delete reaches a bucket and an entry. */
 static void pay_for_table_change(BufferUser *user)
 {
     proc_spend(user->proc, proc_costs(user->proc)->buffer_lookup + 2 * user->pool->table_miss_ns);
 }
 
-/* Writes a dirty victim. Returns false if it is better to look for another. */
-static bool clean_victim(BufferUser *user, Buffer *victim, Ring *ring)
-{
-    const BufferDescriptor *descriptor = victim->descriptor;
-
-    if (!(descriptor->flags & BUFFER_DIRTY))
-        return true;
-    if (!lwlock_try(user->proc, &victim->content, LW_SHARED))
-        return false;
-    bool rejected = ring && wal_needs_flush(user->pool->wal, descriptor_lsn(descriptor)) &&
-                    ring_rejects(ring, descriptor);
-    if (!rejected)
-        buffer_flush(user, victim);
-    buffer_unlock(user, victim);
-    if (!rejected)
-        write_behind_note(user, descriptor->tag);
-    return !rejected;
-}
-
+/*
+ * The first half of GetVictimBuffer: returns a pinned buffer whose page, if it was dirty, has been
+ * written. The page is still in the table, so others can pin and dirty it again at any time.
+ */
 static Buffer *take_clean_victim(BufferUser *user, Ring *ring)
 {
     for (;;) {
         Buffer *victim = strategy_get_victim(user, ring);
-        if (clean_victim(user, victim, ring))
+        const BufferDescriptor *descriptor = victim->descriptor;
+        if (!(descriptor->flags & BUFFER_DIRTY))
             return victim;
-        buffer_release(user, victim);
+
+        /* To wait could deadlock, as the holder may want a page that this process has locked. */
+        if (!lwlock_try(user->proc, &victim->content, LW_SHARED)) {
+            buffer_release(user, victim);
+            continue;
+        }
+        /* A bulk read would sooner take another buffer than flush WAL. */
+        if (ring && wal_needs_flush(user->pool->wal, descriptor_lsn(descriptor)) &&
+            ring_rejects(ring, descriptor)) {
+            buffer_unlock_release(user, victim);
+            continue;
+        }
+        buffer_flush(user, victim);
+        buffer_unlock(user, victim);
+        write_behind_note(user, descriptor->tag);
+        return victim;
     }
 }
 
-/* Under the old page's partition lock: evicts it unless somebody has used it in the meantime. */
+/*
+ * InvalidateVictimBuffer, under the lock of the old page's partition. Returns false if somebody has
+ * pinned or dirtied the page since it was chosen.
+ */
 static bool evict_if_unused(BufferUser *user, Buffer *victim)
 {
     BufferDescriptor *descriptor = victim->descriptor;
@@ -62,61 +61,7 @@ static bool evict_if_unused(BufferUser *user, Buffer *victim)
     return true;
 }
 
-static void give_tag(BufferUser *user, Buffer *buffer, PageTag tag, const Ring *ring)
-{
-    BufferPool *pool = user->pool;
-    buffer_table_insert(&pool->table, buffer->descriptor, tag);
-    pool->policy->note_use(pool, buffer->descriptor, ring != NULL);
-}
-
-/* Under the page's partition lock: pins the page if another process has just brought it in. */
-static Buffer *pin_if_raced(BufferUser *user, PageTag tag, const Ring *ring)
-{
-    pay_for_table_change(user);
-    BufferDescriptor *theirs = buffer_table_lookup(&user->pool->table, tag);
-    return theirs ? buffer_pin(user, theirs, ring) : NULL;
-}
-
-/* ---- Both partitions at once, before 16 ---- */
-
-/* Returns NULL if the victim was used again while the locks were being taken. */
-static Buffer *retag_victim(BufferUser *user, Buffer *victim, PageTag tag, const Ring *ring)
-{
-    PageTag old_tag = victim->descriptor->tag;
-    LWLock *wanted = partition_of(user->pool, tag);
-    LWLock *old = old_tag.fork ? partition_of(user->pool, old_tag) : wanted;
-
-    /* The lower one first, against deadlock. */
-    lwlock_acquire(user->proc, old < wanted ? old : wanted, LW_EXCLUSIVE);
-    if (old != wanted)
-        lwlock_acquire(user->proc, old < wanted ? wanted : old, LW_EXCLUSIVE);
-
-    Buffer *result = pin_if_raced(user, tag, ring);
-    if (!result && evict_if_unused(user, victim)) {
-        give_tag(user, victim, tag, ring);
-        buffer_pin_again(user, victim);
-        result = victim;
-    }
-
-    if (old != wanted)
-        lwlock_release(user->proc, old);
-    lwlock_release(user->proc, wanted);
-    return result;
-}
-
-static Buffer *allocate_under_both_partitions(BufferUser *user, PageTag tag, Ring *ring)
-{
-    Buffer *result = NULL;
-    while (!result) {
-        Buffer *victim = take_clean_victim(user, ring);
-        result = retag_victim(user, victim, tag, ring);
-        buffer_release(user, victim);
-    }
-    return result;
-}
-
-/* ---- One partition at a time, from 16 ---- */
-
+/* GetVictimBuffer, from 16. It evicts the old page before the new page's partition is locked. */
 Buffer *buffer_take_empty(BufferUser *user, Ring *ring)
 {
     for (;;) {
@@ -124,7 +69,7 @@ Buffer *buffer_take_empty(BufferUser *user, Ring *ring)
         if (!victim->descriptor->tag.fork)
             return victim;
 
-        LWLock *partition = partition_of(user->pool, victim->descriptor->tag);
+        LWLock *partition = buffer_table_partition(&user->pool->table, victim->descriptor->tag);
         lwlock_acquire(user->proc, partition, LW_EXCLUSIVE);
         bool evicted = evict_if_unused(user, victim);
         lwlock_release(user->proc, partition);
@@ -134,29 +79,71 @@ Buffer *buffer_take_empty(BufferUser *user, Ring *ring)
     }
 }
 
+/* The rest of BufferAlloc, from 16: enters an empty buffer in the table under the page's tag. */
 Buffer *buffer_assign(BufferUser *user, Buffer *empty, PageTag tag, Ring *ring)
 {
-    LWLock *partition = partition_of(user->pool, tag);
+    BufferPool *pool = user->pool;
+    BufferDescriptor *descriptor = empty->descriptor;
+    LWLock *partition = buffer_table_partition(&pool->table, tag);
 
     lwlock_acquire(user->proc, partition, LW_EXCLUSIVE);
-    Buffer *theirs = pin_if_raced(user, tag, ring);
-    if (!theirs) {
-        buffer_write_header(user, empty);
-        give_tag(user, empty, tag, ring);
-    }
-    lwlock_release(user->proc, partition);
-    if (!theirs)
-        return empty;
+    pay_for_table_change(user);
 
-    BufferDescriptor *unneeded = empty->descriptor;
-    buffer_release(user, empty);
-    strategy_free_buffer(user, unneeded);
-    return theirs;
+    /* If another process has brought the page in meanwhile, the empty buffer is given back. */
+    BufferDescriptor *existing = buffer_table_lookup(&pool->table, tag);
+    if (existing) {
+        Buffer *theirs = buffer_pin(user, existing, ring);
+        lwlock_release(user->proc, partition);
+        buffer_release(user, empty);
+        strategy_free_buffer(user, descriptor);
+        return theirs;
+    }
+
+    buffer_write_header(user, empty);
+    buffer_table_insert(&pool->table, descriptor, tag);
+    pool->policy->note_use(pool, descriptor, ring != NULL);
+    lwlock_release(user->proc, partition);
+    return empty;
 }
 
+/*
+ * BufferAlloc, after its lookup has missed. Before 16 the victim goes from its old tag to the new
+ * one in a single step, for which the partitions of both must be locked at once.
+ */
 Buffer *buffer_allocate(BufferUser *user, PageTag tag, Ring *ring)
 {
-    if (user->pool->instance->mechanisms.buffer_miss == BUFFER_MISS_BOTH_PARTITIONS)
-        return allocate_under_both_partitions(user, tag, ring);
-    return buffer_assign(user, buffer_take_empty(user, ring), tag, ring);
+    BufferPool *pool = user->pool;
+    if (pool->instance->mechanisms.buffer_miss != BUFFER_MISS_BOTH_PARTITIONS)
+        return buffer_assign(user, buffer_take_empty(user, ring), tag, ring);
+
+    LWLock *wanted = buffer_table_partition(&pool->table, tag);
+    Buffer *result = NULL;
+    while (!result) {
+        Buffer *victim = take_clean_victim(user, ring);
+        PageTag old_tag = victim->descriptor->tag;
+        LWLock *old = old_tag.fork ? buffer_table_partition(&pool->table, old_tag) : wanted;
+
+        /* Everybody locks the lower partition first, so that there is no deadlock. */
+        lwlock_acquire(user->proc, old < wanted ? old : wanted, LW_EXCLUSIVE);
+        if (old != wanted)
+            lwlock_acquire(user->proc, old < wanted ? wanted : old, LW_EXCLUSIVE);
+        pay_for_table_change(user);
+
+        /* Another process may have brought the page in, or have taken to the victim, by now. */
+        BufferDescriptor *existing = buffer_table_lookup(&pool->table, tag);
+        if (existing) {
+            result = buffer_pin(user, existing, ring);
+        } else if (evict_if_unused(user, victim)) {
+            buffer_table_insert(&pool->table, victim->descriptor, tag);
+            pool->policy->note_use(pool, victim->descriptor, ring != NULL);
+            result = victim;
+        }
+
+        if (old != wanted)
+            lwlock_release(user->proc, old);
+        lwlock_release(user->proc, wanted);
+        if (existing || !result)
+            buffer_release(user, victim);
+    }
+    return result;
 }

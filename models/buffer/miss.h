@@ -1,8 +1,7 @@
-/* Finding a buffer for a page that is not in the pool (BufferAlloc), in its two historical forms.
- */
+/* Finding a buffer for a page that is not in the pool (BufferAlloc), before 16 and since. */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 /* Returns the page's buffer, pinned. It is valid only if another process got there first. */
 Buffer *buffer_allocate(BufferUser *user, PageTag tag, Ring *ring);

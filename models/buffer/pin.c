@@ -29,7 +29,10 @@ void buffer_pool_init_lending(BufferPool *pool)
     add_buffers(pool, FIRST_BUFFER_COUNT);
 }
 
-/* Finds a Buffer that is not pinned and was not used again lately, by a clock of its own. */
+/*
+ * Gives the descriptor a Buffer that is not pinned and was not used again lately, found by a clock
+ * of its own. This has no counterpart in PostgreSQL, and takes no simulated time.
+ */
 static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
 {
     BufferPool *pool = user->pool;
@@ -52,6 +55,8 @@ static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
         buffer->descriptor->borrowed = 0;
     descriptor->borrowed = (uint32_t)pool->next_to_lend + 1;
     buffer->descriptor = descriptor;
+
+    /* The Buffer now stands for another header, so it forgets who had its lock and its lines. */
     const Buffer *soon = &pool->buffers[(pool->next_to_lend + 2) & (pool->buffer_count - 1)];
     host_fetch(soon, offsetof(Buffer, header) + HOST_LINE_BYTES);
     buffer->content.in_order_turns = 0;
@@ -69,8 +74,12 @@ static inline PrivatePin *find_private_pin(const BufferUser *user, const Buffer 
     return NULL;
 }
 
-/* Sets `first` unless this process had the buffer pinned already. */
-static inline Buffer *add_pin(BufferUser *user, BufferDescriptor *descriptor, bool *first)
+/*
+ * PinBuffer and PinBuffer_Locked. A process counts its own pins, so that only its first one has to
+ * write the shared header. That first pin is also what the eviction policy counts as a use.
+ */
+static ALWAYS_INLINE Buffer *add_pin(BufferUser *user, BufferDescriptor *descriptor, bool is_use,
+                                     bool by_ring)
 {
     BufferPool *pool = user->pool;
     Buffer *buffer = descriptor_buffer(pool, descriptor);
@@ -87,25 +96,22 @@ static inline Buffer *add_pin(BufferUser *user, BufferDescriptor *descriptor, bo
     }
     pool->buffers_pinned += buffer->pins++ == 0;
     VECTOR_ADD(pool->instance->arena, user->pins) = (PrivatePin){buffer, 1};
-    *first = true;
-    return buffer;
-}
 
-Buffer *buffer_pin(BufferUser *user, BufferDescriptor *descriptor, const Ring *ring)
-{
-    bool first = false;
-    Buffer *buffer = add_pin(user, descriptor, &first);
-    if (first) {
-        user->pool->policy->note_use(user->pool, descriptor, ring != NULL);
+    if (is_use) {
+        pool->policy->note_use(pool, descriptor, by_ring);
         buffer_write_header(user, buffer);
     }
     return buffer;
 }
 
+Buffer *buffer_pin(BufferUser *user, BufferDescriptor *descriptor, const Ring *ring)
+{
+    return add_pin(user, descriptor, true, ring != NULL);
+}
+
 Buffer *buffer_pin_locked(BufferUser *user, BufferDescriptor *descriptor)
 {
-    bool first = false;
-    return add_pin(user, descriptor, &first);
+    return add_pin(user, descriptor, false, false);
 }
 
 int buffer_own_pins(const BufferUser *user, const Buffer *buffer)
@@ -118,6 +124,7 @@ void buffer_pin_again(BufferUser *user, Buffer *buffer)
     find_private_pin(user, buffer)->count++;
 }
 
+/* UnpinBuffer. Only a process's last pin writes the shared header. */
 void buffer_release(BufferUser *user, Buffer *buffer)
 {
     PrivatePin *pin = find_private_pin(user, buffer);
@@ -130,6 +137,8 @@ void buffer_release(BufferUser *user, Buffer *buffer)
 
     buffer_write_header(user, buffer);
     user->pool->buffers_pinned -= --buffer->pins == 0;
+
+    /* If the one pin that is left is that of a waiter for the cleanup lock, it can go on. */
     if (unlikely(buffer->wants_cleanup) && buffer->pins == 1) {
         Proc *waiter = buffer->wants_cleanup;
         buffer->wants_cleanup = NULL;
@@ -143,6 +152,7 @@ void buffer_release_all(BufferUser *user)
         buffer_release(user, user->pins.items[0].buffer);
 }
 
+/* ConditionalLockBufferForCleanup */
 bool buffer_try_cleanup_lock(BufferUser *user, Buffer *buffer)
 {
     if (find_private_pin(user, buffer)->count > 1 ||
@@ -155,6 +165,10 @@ bool buffer_try_cleanup_lock(BufferUser *user, Buffer *buffer)
     return false;
 }
 
+/*
+ * LockBufferForCleanup. It sleeps without the content lock, which the holders of the other pins may
+ * need before they let go. New pins can come meanwhile, so it has to look again.
+ */
 void buffer_cleanup_lock(BufferUser *user, Buffer *buffer)
 {
     for (;;) {

@@ -1,7 +1,7 @@
-/* Buffer headers and pins, for the pool's own files. */
+/* Buffer headers, pins and content locks. */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 /* The Buffer that the descriptor has now, or NULL. */
 static inline Buffer *descriptor_buffer(const BufferPool *pool, const BufferDescriptor *descriptor)
@@ -17,8 +17,7 @@ static inline bool descriptor_is_pinned(const BufferPool *pool, const BufferDesc
 
 void buffer_pool_init_lending(BufferPool *pool);
 
-/* The cost of locking and unlocking a header that nobody else is likely to want, as a sweep does.
- */
+/* What it costs a sweep to lock and unlock a header that nobody else is likely to want. */
 static inline double header_visit_ns(const BufferUser *user)
 {
     return user->pool->table_miss_ns + 2 * proc_costs(user->proc)->atomic_local;
@@ -41,3 +40,37 @@ Buffer *buffer_pin_locked(BufferUser *user, BufferDescriptor *descriptor);
 
 /* How often this process has pinned a page that it has pinned. */
 int buffer_own_pins(const BufferUser *user, const Buffer *buffer);
+
+/* ReleaseBuffer: gives up one pin. */
+void buffer_release(BufferUser *user, Buffer *buffer);
+
+/* IncrBufferRefCount: adds a pin on a page that this process has pinned. */
+void buffer_pin_again(BufferUser *user, Buffer *buffer);
+
+/* Gives up every pin, for a transaction that fails. */
+void buffer_release_all(BufferUser *user);
+
+static inline Block buffer_block(const Buffer *buffer)
+{
+    return buffer->descriptor->tag.block;
+}
+
+static inline void buffer_lock(BufferUser *user, Buffer *buffer, LWLockMode mode)
+{
+    lwlock_acquire(user->proc, &buffer->content, mode);
+}
+
+static inline void buffer_unlock(BufferUser *user, Buffer *buffer)
+{
+    lwlock_release(user->proc, &buffer->content);
+}
+
+static inline void buffer_unlock_release(BufferUser *user, Buffer *buffer)
+{
+    buffer_unlock(user, buffer);
+    buffer_release(user, buffer);
+}
+
+/* A cleanup lock is the exclusive lock on a page that has no pin but the caller's single one. */
+bool buffer_try_cleanup_lock(BufferUser *user, Buffer *buffer);
+void buffer_cleanup_lock(BufferUser *user, Buffer *buffer);

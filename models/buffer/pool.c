@@ -4,13 +4,13 @@
 #include "models/buffer/estimate/shadow.h"
 #include "models/buffer/eviction.h"
 #include "models/buffer/miss.h"
-#include "models/buffer/pin.h"
 #include "models/buffer/ring.h"
 
 #define X(name) &name##_policy,
 static const EvictionPolicy *const policies[] = {&clock_policy, OTHER_EVICTION_POLICIES(X)};
 #undef X
 
+/* BufferManagerShmemInit */
 BufferPool *buffer_pool_create(Instance *instance, PageCache *page_cache, Wal *wal,
                                SyncQueue *sync_queue)
 {
@@ -87,37 +87,38 @@ void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *w
     user->flush_after = pool->instance->settings.backend_flush_after;
 }
 
-/* Returns the buffer pinned, or NULL if the page is not in the pool. */
-static inline Buffer *pin_if_cached(BufferUser *user, PageTag tag, const Ring *ring)
+/*
+ * ReadBufferExtended, with the first half of BufferAlloc. A hit takes only a shared lock on one
+ * partition of the buffer table, so that readers of different pages seldom meet.
+ */
+Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy)
 {
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
-    LWLock *partition = buffer_table_partition(&pool->table, tag);
-
-    lwlock_acquire(self, partition, LW_SHARED);
-    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
-    /* A page in steady use has its bucket, entry and descriptor in the processor's cache. */
-    int misses = !descriptor ? 2 : descriptor_buffer(pool, descriptor) ? 0 : 3;
-    proc_spend(self, proc_costs(self)->buffer_lookup + misses * pool->table_miss_ns);
-    Buffer *buffer = descriptor ? buffer_pin(user, descriptor, ring) : NULL;
-    lwlock_release(self, partition);
-    return buffer;
-}
-
-static Buffer *read_page(BufferUser *user, Fork *fork, Block block, Ring *ring)
-{
-    BufferPool *pool = user->pool;
-    Stats *stats = &pool->instance->stats;
     PageTag tag = {fork->number, block};
+    PROC_CHECK(self, block < fork->blocks && !fork->dropped);
 
-    PROC_CHECK(user->proc, block < fork->blocks && !fork->dropped);
+    /* A ring without buffers exists only for the sake of the shadow pools. */
+    bool shadowed = pool->shadows.count > 0;
+    Ring *ring = unlikely(shadowed) && !ring_has_buffers(strategy) ? NULL : strategy;
     if (unlikely(pool->observer))
         pool->observer(pool->observer_context, ring ? PAGE_READ_BY_RING : PAGE_READ, fork, block);
 
-    Buffer *buffer = pin_if_cached(user, tag, ring);
+    /* The pin is taken under the partition's lock, or the page could be evicted in between. */
+    LWLock *partition = buffer_table_partition(&pool->table, tag);
+    lwlock_acquire(self, partition, LW_SHARED);
+    BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
+    /* A page in steady use has its bucket, entry and descriptor in the processor's cache. */
+    int cache_misses = !descriptor ? 2 : descriptor_buffer(pool, descriptor) ? 0 : 3;
+    proc_spend(self, proc_costs(self)->buffer_lookup + cache_misses * pool->table_miss_ns);
+    Buffer *buffer = descriptor ? buffer_pin(user, descriptor, ring) : NULL;
+    lwlock_release(self, partition);
+
     if (!buffer)
         buffer = buffer_allocate(user, tag, ring);
 
+    /* A page that another process reads in while this one waits counts as a hit. */
+    Stats *stats = &pool->instance->stats;
     bool counts = fork->kind != FORK_SEQUENCE;
     if (buffer->descriptor->flags & BUFFER_VALID || !buffer_fill(user, buffer, fork)) {
         user->hits++;
@@ -128,19 +129,15 @@ static Buffer *read_page(BufferUser *user, Fork *fork, Block block, Ring *ring)
         fork->reads++;
         *(fork_is_of_index(fork) ? &stats->idx_blks_read : &stats->heap_blks_read) += counts;
     }
+    if (unlikely(shadowed))
+        shadows_note_read(user, buffer, strategy);
     return buffer;
 }
 
-Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring)
-{
-    if (likely(user->pool->shadows.count == 0))
-        return read_page(user, fork, block, ring);
-
-    Buffer *buffer = read_page(user, fork, block, ring_has_buffers(ring) ? ring : NULL);
-    shadows_note_read(user, buffer, ring);
-    return buffer;
-}
-
+/*
+ * MarkBufferDirty and PageSetLSN. BUFFER_JUST_DIRTIED tells a write in progress that its copy is
+ * already stale.
+ */
 void buffer_mark_dirty(BufferUser *user, Buffer *buffer, Lsn lsn)
 {
     BufferPool *pool = user->pool;

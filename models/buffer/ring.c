@@ -1,6 +1,5 @@
 #include "models/buffer/ring.h"
 
-#include "models/buffer/estimate/shadow.h"
 #include "models/buffer/pin.h"
 
 enum {
@@ -19,27 +18,21 @@ struct Ring {
     BufferDescriptor *slots[];
 };
 
-static int64_t bulk_read_pages(const BufferPool *pool)
+/* GetAccessStrategy's sizes, before they are limited to a share of the pool. */
+static int64_t wanted_pages(const BufferPool *pool, RingKind kind)
 {
     const Settings *settings = &pool->instance->settings;
+    if (kind == RING_BULK_WRITE)
+        return BULK_WRITE_PAGES;
+    if (kind == RING_VACUUM)
+        return settings->vacuum_buffer_usage_limit * 1024 / PAGE_BYTES;
     if (pool->instance->mechanisms.bulk_read_ring == BULK_READ_RING_FIXED)
         return BULK_READ_PAGES;
 
+    /* From 18 the ring also has room for the reads in flight, as far as a process may pin them. */
     int64_t in_flight = settings->io_combine_limit * settings->effective_io_concurrency;
     int64_t pin_limit = pool->size / (settings->max_connections + OTHER_PROCESS_SLOTS);
     return smaller(BULK_READ_PAGES + in_flight, larger(BULK_READ_PAGES, pin_limit));
-}
-
-static int64_t wanted_pages(const BufferPool *pool, RingKind kind)
-{
-    switch (kind) {
-    case RING_BULK_READ:
-        return bulk_read_pages(pool);
-    case RING_BULK_WRITE:
-        return BULK_WRITE_PAGES;
-    default:
-        return pool->instance->settings.vacuum_buffer_usage_limit * 1024 / PAGE_BYTES;
-    }
 }
 
 static size_t ring_bytes(int size)
@@ -113,6 +106,7 @@ BufferDescriptor *ring_advance(Ring *ring)
     return ring->slots[ring->current];
 }
 
+/* GetBufferFromRing. The ring's own use leaves a usage count of 1, so a higher one is another's. */
 BufferDescriptor *ring_next(BufferUser *user, Ring *ring)
 {
     BufferDescriptor *descriptor = ring_advance(ring);

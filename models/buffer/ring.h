@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 typedef enum RingKind { RING_BULK_READ, RING_BULK_WRITE, RING_VACUUM } RingKind;
 

@@ -12,6 +12,7 @@ double header_scan_ns(const BufferPool *pool)
            2 * machine->costs.atomic_local;
 }
 
+/* SyncOneBuffer */
 bool write_behind_buffer(BufferUser *user, BufferDescriptor *descriptor)
 {
     if (!(descriptor->flags & BUFFER_DIRTY))
@@ -25,6 +26,7 @@ bool write_behind_buffer(BufferUser *user, BufferDescriptor *descriptor)
     return true;
 }
 
+/* ScheduleBufferTagForWriteback */
 void write_behind_note(BufferUser *user, PageTag tag)
 {
     const Instance *instance = user->pool->instance;
@@ -35,6 +37,7 @@ void write_behind_note(BufferUser *user, PageTag tag)
         write_behind_issue(user);
 }
 
+/* IssuePendingWritebacks */
 void write_behind_issue(BufferUser *user)
 {
     PageTag *tags = user->written.items;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "models/buffer/pool.h"
+#include "models/buffer/pool_state.h"
 
 /* The cost of locking and unlocking one header in a pass over all of them. */
 double header_scan_ns(const BufferPool *pool);

@@ -11,14 +11,7 @@
  */
 #pragma once
 
-#include "models/buffer/pool.h"
-
-typedef struct Shadow {
-    /* Only its descriptors, table, forks, free list and hand are in use. */
-    BufferPool pool;
-    VECTOR(int64_t) reads; /* by fork, as far as there is room */
-    bool exhausted;        /* it found every buffer pinned, where a server would raise an error */
-} Shadow;
+#include "models/buffer/pool_state.h"
 
 /* Adds an empty one. Only before any ring is made. */
 Shadow *shadow_add(BufferPool *pool, int64_t size);

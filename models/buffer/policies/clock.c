@@ -8,6 +8,7 @@ static void note_use(BufferPool *pool, BufferDescriptor *descriptor, bool by_rin
     descriptor->usage += descriptor->usage < limit;
 }
 
+/* ClockSweepTick */
 static BufferDescriptor *advance_hand(BufferUser *user)
 {
     BufferPool *pool = user->pool;
@@ -26,6 +27,10 @@ static BufferDescriptor *advance_hand(BufferUser *user)
     return &pool->descriptors[position];
 }
 
+/*
+ * The sweep takes one from each usage count that it passes, and stops at the first unpinned buffer
+ * that has none left. It gives up only after a whole lap of pinned buffers.
+ */
 static BufferDescriptor *choose_victim(BufferUser *user)
 {
     BufferPool *pool = user->pool;

@@ -1,5 +1,6 @@
 #include "models/buffer/bgreclaimer.h"
 #include "models/buffer/bgwriter.h"
+#include "models/buffer/read_stream.h"
 #include "models/buffer/ring.h"
 #include "tests/support/pool_rig.h"
 #include "tests/support/unit.h"
@@ -312,6 +313,35 @@ TEST(racing_misses_evictions_and_writes_keep_the_pool_consistent)
     }
 }
 
+static Block next_listed(void *context)
+{
+    const Block **next = context;
+    return *(*next)++;
+}
+
+static void stream_a_list(PoolClient *self)
+{
+    static const Block blocks[] = {7, 2, 7, NO_BLOCK};
+    const Block *next = blocks;
+    ReadStream *stream = read_stream_begin(&self->user, self->rig->fork, NULL, next_listed, &next);
+
+    for (int i = 0; i < 3; i++) {
+        Buffer *buffer = read_stream_next(stream);
+        assert_int_equal(buffer_block(buffer), blocks[i]);
+        assert_int_equal(buffer->pins, 1);
+        buffer_release(&self->user, buffer);
+    }
+    assert_null(read_stream_next(stream));
+    read_stream_end(stream);
+}
+
+TEST(stream_returns_the_callbacks_pages_pinned_and_in_order)
+{
+    Stats stats = run_alone(FORMS[3], 16, stream_a_list);
+    assert_int_equal(stats.heap_blks_read, 2);
+    assert_int_equal(stats.heap_blks_hit, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -325,6 +355,7 @@ int main(void)
         cmocka_unit_test(extension_is_serial_and_gives_each_page_out_once),
         cmocka_unit_test(cleanup_lock_waits_for_the_last_other_pin),
         cmocka_unit_test(racing_misses_evictions_and_writes_keep_the_pool_consistent),
+        cmocka_unit_test(stream_returns_the_callbacks_pages_pinned_and_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
