@@ -5,13 +5,16 @@
 #define SEARCH_REVIEW (4 * MILLISECOND)
 #define NO_SEARCH_LOAD 0.85
 
-Cpu *balancer_unused_core(const Machine *machine, const Cpu *near, Time now)
+/*
+ * Among that many CPUs, from the socket of `near` on. The balancer goes by average load, so a core
+ * whose own tasks are only between two messages does not count as unused.
+ */
+static Cpu *unused_core(const Machine *machine, const Cpu *near, int cpus, Time now)
 {
-    int threads = machine->profile->threads;
     int first = near->core->socket * machine->threads_per_socket;
 
-    for (int i = 0; i < threads && machine->idle_cores.count > 0; i += machine->threads_per_core) {
-        Cpu *other = &machine->cpus[(first + i) % threads];
+    for (int i = 0; i < cpus && machine->idle_cores.count > 0; i += machine->threads_per_core) {
+        Cpu *other = &machine->cpus[(first + i) % machine->profile->threads];
         if (other->core->busy_threads == 0 && now - other->core->last_busy >= MIGRATION_COST)
             return other;
     }
@@ -27,10 +30,11 @@ Task **balancer_movable(Cpu *cpu, Time ran_by)
 }
 
 /*
- * If some tasks must share cores, they take turns: a real machine's placement drifts, and a short
- * run must not depend on which pairs it happened to begin with.
+ * If some tasks must share cores, they take turns. The CPU that pulls one need only be idle at that
+ * moment, and its usual task then finds it taken and moves on in its turn. So no pairs last, and a
+ * run does not depend on those that it began with.
  */
-static Cpu *unused_cpu_or_own(Task *task, Time now)
+static Cpu *idle_cpu_or_own(Task *task)
 {
     const Machine *machine = task->machine;
     int first = task->core->socket * machine->threads_per_socket;
@@ -38,7 +42,7 @@ static Cpu *unused_cpu_or_own(Task *task, Time now)
 
     for (int i = 0; i < machine->threads_per_socket && machine->idle.count > 1; i++) {
         Cpu *other = &machine->cpus[first + (start + i) % machine->threads_per_socket];
-        if (!other->running && now - other->last_busy >= MIGRATION_COST)
+        if (!other->running)
             return other;
     }
     return task->cpu;
@@ -51,8 +55,8 @@ static Cpu *last_cpu_or_better(Task *task, Time now)
         return task->cpu;
     task->next_parting = now + (Time)task->machine->costs.time_slice;
 
-    Cpu *whole_core = balancer_unused_core(task->machine, task->cpu, now);
-    return whole_core ? whole_core : unused_cpu_or_own(task, now);
+    Cpu *whole_core = unused_core(task->machine, task->cpu, task->machine->profile->threads, now);
+    return whole_core ? whole_core : idle_cpu_or_own(task);
 }
 
 /* How many of a socket's CPUs a wake-up looks at (SIS_UTIL). */
@@ -83,6 +87,18 @@ static Cpu *idle_within(const Machine *machine, const CpuSet *idle, const Cpu *f
     return (found->number - from->number + socket_size) % socket_size <= width ? found : NULL;
 }
 
+/*
+ * wake_affine: a message draws its receiver to the sender's socket. Where that has no core to
+ * spare, the load balancer would send a task back, and both moves are left out.
+ */
+static Cpu *core_near_sender(const Task *task, Waker waker, Time now)
+{
+    if (!waker.will_sleep || waker.cpu->number < 0 || waker.cpu->queued > 0 ||
+        waker.cpu->core->socket == task->core->socket)
+        return NULL;
+    return unused_core(task->machine, waker.cpu, task->machine->threads_per_socket, now);
+}
+
 static Cpu *balance(Task *task, Waker waker, Time now)
 {
     const Machine *machine = task->machine;
@@ -104,6 +120,9 @@ Cpu *balancer_choose_cpu(Task *task, Waker waker, Time now)
 
     if (task->pinned)
         return last;
+    Cpu *near = core_near_sender(task, waker, now);
+    if (near)
+        return near;
     if (!last->running)
         return last_cpu_or_better(task, now);
 

@@ -5,6 +5,9 @@
  * else it queues. The search for an idle one is shorter the busier the machine has been, and is
  * left out above 85%. So a loaded machine has idle CPUs beside tasks that queue, and its tasks keep
  * their caches. The balancer evens that out, but looks at each task only once in a while.
+ *
+ * Two things keep a placement from lasting by luck. A message draws its receiver to the sender's
+ * socket, and a task that shares a core is moved about once in a time slice.
  */
 #pragma once
 
@@ -20,12 +23,6 @@ typedef struct Waker {
 } Waker;
 
 Cpu *balancer_choose_cpu(Task *task, Waker waker, Time now);
-
-/*
- * Where the load balancer would move a task that shares its core; NULL if nowhere. It goes by
- * average load, so a core whose own tasks are only between two messages does not count as free.
- */
-Cpu *balancer_unused_core(const Machine *machine, const Cpu *near, Time now);
 
 /* The link to the first task in the queue that may leave it, and last ran by `ran_by`; or NULL. */
 Task **balancer_movable(Cpu *cpu, Time ran_by);

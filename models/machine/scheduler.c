@@ -364,8 +364,7 @@ static void end_slice(Task *self)
         preempt_running(cpu, now);
         process_schedule(&next->process, dispatch(next, now));
         process_suspend(&self->process);
-    } else if (!self->pinned && cpu->core->busy_threads > 1 &&
-               balancer_unused_core(machine, cpu, now)) {
+    } else if (!self->pinned && cpu->core->busy_threads > 1 && machine->idle_cores.count > 0) {
         give_up_cpu(self);
         self->next_parting = 0;
         wake_self(self);
