@@ -6,6 +6,7 @@
 
 enum {
     MOST_BATCHES = 32,
+    FEW_BATCHES = 8,
     FEWEST_BATCHES = 4,
     /* The last few values can agree by chance, which would put the best cut at the very end. */
     SHORTEST_TAIL = 5,
@@ -45,14 +46,16 @@ double estimate_batch_half_width(const double *amounts, const double *bases, int
 
     /* What each batch has over its due, as a share of a batch's mean base (the delta method). */
     double excess[MOST_BATCHES];
+    double widest = 0;
     for (int batches = (int)smaller(count, MOST_BATCHES);; batches /= 2) {
         for (int64_t i = 0; i < batches; i++) {
             int64_t first = i * count / batches, end = (i + 1) * count / batches;
             excess[i] = (sum_of(amounts, first, end) - ratio * sum_of(bases, first, end)) *
                         batches / whole_base;
         }
-        if (batches / 2 < FEWEST_BATCHES || !are_correlated(excess, batches))
-            return estimate_half_width(excess, batches);
+        widest = fmax(widest, estimate_half_width(excess, batches));
+        if (batches / 2 < (are_correlated(excess, batches) ? FEWEST_BATCHES : FEW_BATCHES))
+            return widest;
     }
 }
 

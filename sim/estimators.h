@@ -8,8 +8,9 @@ double estimate_half_width(const double *values, int count);
 
 /*
  * The same for the ratio sum(amounts) / sum(bases) over consecutive stretches of one run, such as
- * transactions over seconds. Neighbours are correlated, so they are joined into batches, and into
- * fewer and longer ones while the batches still are. NAN if there are under two stretches.
+ * transactions over seconds. Neighbours are correlated, so they are joined into 32, 16 and 8
+ * batches, and into 4 if those still are. A slow swing can hide at any one of these lengths, so
+ * the widest interval counts. NAN if there are under two stretches.
  */
 double estimate_batch_half_width(const double *amounts, const double *bases, int count);
 

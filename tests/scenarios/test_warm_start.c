@@ -19,7 +19,7 @@ static double per(const Metrics *metrics, const char *amount, const char *base)
 TEST(an_aged_window_matches_the_same_window_of_a_full_run)
 {
     static const int windows[] = {1, 5, 8};
-    Outcome *full = SIMULATE(tpcb);
+    Outcome *full = SIMULATE(tpcb, "run.age=0");
 
     for (int i = 0; i < LENGTH_OF(windows); i++) {
         const Metrics *wanted = &full->timeline.items[windows[i]].metrics;
@@ -49,7 +49,7 @@ TEST(readers_have_pruned_the_pages_of_an_aged_table)
         " database: {scale: 20}, run: {duration: 12s, progress: 500ms}, workload: [{name: main,"
         " clients: 2, protocol: prepared,"
         " scripts: [{builtin: select-only, weight: 8}, {builtin: simple-update}]}]}";
-    Outcome *full = SIMULATE(mix);
+    Outcome *full = SIMULATE(mix, "run.age=0");
     Outcome *aged = SIMULATE(mix, "run.age=11500ms", "run.duration=500ms");
 
     assert_within(
