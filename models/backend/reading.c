@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_STRETCHES = 64 };
+enum { MOST_STRETCHES = 64, SLICES_OF_A_SHORT_RUN = 8 };
 
 void reading_take(Reading *reading, const Stage *stage)
 {
@@ -211,7 +211,19 @@ double samples_half_width(const Samples *samples, const Stage *stage, Ratio rati
 {
     double amounts[MOST_STRETCHES], bases[MOST_STRETCHES];
     int count = list_stretches(samples, stage, ratio, group, amounts, bases);
-    return estimate_batch_half_width(amounts, bases, count);
+    double half_width = estimate_batch_half_width(amounts, bases, count);
+    Time length = samples->readings[samples->count - 1].time - samples->readings[0].time;
+    if (count < 2 ||
+        (double)length >= SLICES_OF_A_SHORT_RUN * stage->scenario->machine.costs.time_slice)
+        return half_width;
+
+    /* Tasks keep their CPUs for a time slice, so such a run has hardly two independent parts. */
+    double half_amounts[2] = {0}, half_bases[2] = {0};
+    for (int i = 0; i < count; i++) {
+        half_amounts[2 * i / count] += amounts[i];
+        half_bases[2 * i / count] += bases[i];
+    }
+    return fmax(half_width, estimate_batch_half_width(half_amounts, half_bases, 2));
 }
 
 bool samples_are_steady(const Samples *samples, const Stage *stage)

@@ -17,6 +17,8 @@ enum {
     TURNS_OF_THE_POOL = 2,
 };
 
+/* Two half-lives of the scheduler's averages of load, in which tasks that share cores also mix. */
+static const Time TIME_TO_PLACE_TASKS = 64 * MILLISECOND;
 /* As long as a run without a duration may settle, if its scripts sleep or wait. */
 static const Time LONGEST_SETTLING = 60 * SECOND;
 /* Settling and the longest run must fit before the engine's horizon together. */
@@ -169,8 +171,8 @@ bool stage_let_run(Stage *stage, Time began)
 
 /*
  * The rate of work must have stopped drifting, by the marginal standard error rule. While it is
- * cheap, settling also goes on until statements have their plans and an evicting pool has turned
- * over.
+ * cheap, settling also goes on until statements have their plans, the scheduler has spread the
+ * tasks, and an evicting pool has turned over.
  */
 bool stage_settle(Stage *stage)
 {
@@ -202,7 +204,9 @@ bool stage_settle(Stage *stage)
             buffer_pool_used(pool) == pool->size &&
             stats->buffers_alloc < TURNS_OF_THE_POOL * pool->size &&
             (double)stats->buffers_alloc / (double)work * (double)most_work >= (double)pool->size;
-        if (steady && !turns_over &&
+        bool placed = 2 * clients <= stage->scenario->machine.cores ||
+                      stage->director.now - began >= TIME_TO_PLACE_TASKS;
+        if (steady && placed && !turns_over &&
             stage->transactions >= (int64_t)TRANSACTIONS_TO_PREPARE * clients)
             break;
     }

@@ -45,6 +45,11 @@ static double pages_in(const Spread *spread, int first, int end)
            range_first_block(first, HEAT_RANGES, spread->blocks);
 }
 
+static bool is_swept(const Spread *spread)
+{
+    return 2 * spread->in_sequence > spread->reached.total;
+}
+
 /*
  * Changes at random times reach 1 - exp(-rate * seconds) of the pages. A range takes in its
  * neighbours until there are enough to tell. A sweep through the file is bound for all of it.
@@ -52,7 +57,7 @@ static double pages_in(const Spread *spread, int first, int end)
 static void find_rates(Spread *spread, double seconds)
 {
     const int64_t *counts = spread->reached.counts;
-    bool swept = 2 * spread->in_sequence > spread->reached.total;
+    bool swept = is_swept(spread);
 
     for (int range = 0; range < HEAT_RANGES; range++) {
         int first = swept ? 0 : range, end = swept ? HEAT_RANGES : range + 1;
@@ -71,7 +76,8 @@ static double count_pages_per_cycle(Spread *spread, double seconds, double cycle
     double pages = 0;
     for (int range = 0; range < HEAT_RANGES; range++) {
         double rate = spread->rates[range];
-        double reached = (double)spread->reached.counts[range];
+        double reached = is_swept(spread) ? (double)spread->reached.total / HEAT_RANGES
+                                          : (double)spread->reached.counts[range];
         if (reached > 0)
             pages += spread->per_cycle[range] =
                 reached * expm1(-rate * cycle_seconds) / expm1(-rate * seconds);
@@ -199,7 +205,9 @@ Cycle stagger_dirty_pool(Stagger *stagger, Time now)
         BufferDescriptor *descriptor = &pool->descriptors[i];
         if (turns < 1 && !descriptor->borrowed && descriptor_lsn(descriptor) == 0 &&
             descriptor->flags & BUFFER_VALID && pool->forks.items[descriptor->tag.fork]->logged) {
-            double share = share_changed_in_a_cycle(stagger, descriptor->tag);
+            /* A page with no usage has lain untouched for a turn, which is more than a cycle. */
+            double share =
+                descriptor->usage ? share_changed_in_a_cycle(stagger, descriptor->tag) : 0;
             double draw = random_unit(&random);
             /* On average the checkpointer has written half of them, whose hints need an image. */
             descriptor->flags &= ~(BUFFER_DIRTY | BUFFER_JUST_DIRTIED);

@@ -212,8 +212,9 @@ static int runs_covered(double correlation, bool batched)
 
 TEST(batch_interval_covers_a_correlated_series_where_the_plain_one_fails)
 {
-    assert_in_range(runs_covered(0, true), 930, 975);
-    assert_in_range(runs_covered(0.8, true), 900, 975);
+    /* The widest of three or four 95% intervals covers more often than any one of them. */
+    assert_in_range(runs_covered(0, true), 950, 990);
+    assert_in_range(runs_covered(0.8, true), 930, 990);
     assert_in_range(runs_covered(0.8, false), 400, 600);
 }
 
