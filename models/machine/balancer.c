@@ -87,14 +87,19 @@ static Cpu *idle_within(const Machine *machine, const CpuSet *idle, const Cpu *f
     return (found->number - from->number + socket_size) % socket_size <= width ? found : NULL;
 }
 
+/* wake_affine_idle: the sender of a message is alone on its CPU, and is taken to sleep next. */
+static bool is_about_to_idle(Waker waker)
+{
+    return waker.will_sleep && waker.cpu->number >= 0 && waker.cpu->queued == 0;
+}
+
 /*
  * wake_affine: a message draws its receiver to the sender's socket. Where that has no core to
  * spare, the load balancer would send a task back, and both moves are left out.
  */
 static Cpu *core_near_sender(const Task *task, Waker waker, Time now)
 {
-    if (!waker.will_sleep || waker.cpu->number < 0 || waker.cpu->queued > 0 ||
-        waker.cpu->core->socket == task->core->socket)
+    if (!is_about_to_idle(waker) || waker.cpu->core->socket == task->core->socket)
         return NULL;
     return unused_core(task->machine, waker.cpu, task->machine->threads_per_socket, now);
 }
@@ -132,5 +137,7 @@ Cpu *balancer_choose_cpu(Task *task, Waker waker, Time now)
         idle = idle_within(machine, &machine->idle, last, width);
     if (idle)
         return idle;
+    if (is_about_to_idle(waker))
+        return waker.cpu;
     return now >= task->next_balance ? balance(task, waker, now) : last;
 }

@@ -11,10 +11,10 @@ typedef struct Tally {
     int comparisons, flagged;
 } Tally;
 
-static Metric tps_of(const char *scenario, int seed, const char *partitions)
+static Metric tps_of(const char *scenario, int seed, const char *change)
 {
     g_autofree char *seeding = g_strdup_printf("run.seed=%d", seed);
-    Outcome *outcome = SIMULATE(scenario, seeding, partitions);
+    Outcome *outcome = SIMULATE(scenario, seeding, change);
     Metric tps = *metrics_find(&outcome->metrics, "tps");
 
     outcome_destroy(outcome);
@@ -60,10 +60,23 @@ TEST(about_one_null_comparison_in_twenty_is_flagged)
     assert_between((double)tally.flagged / tally.comparisons, 0, 0.12);
 }
 
+/* Each client and its backend come to share one CPU, whichever CPUs they started on. */
+TEST(one_client_more_or_less_on_a_full_machine_is_no_cliff)
+{
+    static const char reads[] =
+        "{postgres: {settings: {shared_buffers: 1GB}}, machine: xeon-5215, database: {scale: 10},"
+        " run: {duration: 100ms}, workload: [{name: main, clients: 40, threads: 40,"
+        " protocol: prepared" READS "}]}";
+    double all = tps_of(reads, 1, "workload.main.clients=40").value;
+
+    assert_within(tps_of(reads, 1, "workload.main.clients=39").value, all * 39 / 40, 0.1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(about_one_null_comparison_in_twenty_is_flagged),
+        cmocka_unit_test(one_client_more_or_less_on_a_full_machine_is_no_cliff),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
