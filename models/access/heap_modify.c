@@ -11,12 +11,12 @@ enum {
 };
 
 /* heap_prepare_insert */
-static Tuple new_header(Accessor *self, int bytes)
+static void init_header(Accessor *self, Tuple *header, int bytes)
 {
-    return (Tuple){.xmin = xact_current_xid(self->xact),
-                   .command = self->command,
-                   .bytes = (uint16_t)bytes,
-                   .flags = XMAX_INVALID};
+    *header = (Tuple){.xmin = xact_current_xid(self->xact),
+                      .command = self->command,
+                      .bytes = (uint16_t)bytes,
+                      .flags = XMAX_INVALID};
 }
 
 static int logged_bytes(int tuple_bytes)
@@ -73,7 +73,8 @@ static void count_changes(Accessor *self, Table *table, RowChanges changes)
 Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
 {
     Table *table = open->table;
-    Tuple header = new_header(self, row.bytes);
+    Tuple header;
+    init_header(self, &header, row.bytes);
     HeapBuffer pinned = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
 
     int offset = page_add_to_run(&table->store, pinned.page, &header, row.values);
@@ -92,7 +93,8 @@ void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const 
 {
     Table *table = open->table;
     int reserve = fillfactor_reserve(table->definition->fillfactor);
-    Tuple header = new_header(self, 0);
+    Tuple header;
+    init_header(self, &header, 0);
     int64_t space_left = 0;
 
     for (int i = 0; i < count; i++)
@@ -166,14 +168,6 @@ static TmResult begin_modifying(Accessor *self, Table *table, RowRequest *reques
     return result;
 }
 
-/* Sets cmax, and tells later readers that pruning will pay once this transaction is old. */
-static void mark_superseded(HeapBuffer *pinned, Tuple *tuple)
-{
-    tuple->command = pinned->self->command;
-    tuple->flags |= COMMAND_IS_CMAX;
-    page_set_prunable(pinned->page, xact_current_xid(pinned->self->xact));
-}
-
 /* heap_delete. The tuple only gets an xmax; pruning frees its space later. */
 TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
 {
@@ -184,7 +178,7 @@ TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
         return result;
 
     row_set_xmax(&pinned, request->tuple, request->mode, true);
-    mark_superseded(&pinned, request->tuple);
+    page_mark_superseded(pinned.page, request->tuple, xact_current_xid(self->xact), self->command);
     PageChange change = heap_buffer_change(&pinned, 0);
     accessor_log(self, table->heap, XLOG_HEAP_DELETE, old_key_bytes(&pinned, request->tuple, NULL),
                  &change, 1);
@@ -235,7 +229,8 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
 
     /* Lockers that the update did not have to wait for go on holding the new version. */
     Tuple *old = request->tuple;
-    Tuple header = new_header(self, update->row.bytes ? update->row.bytes : old->bytes);
+    Tuple header;
+    init_header(self, &header, update->row.bytes ? update->row.bytes : old->bytes);
     if ((old->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) == XMAX_LOCK_ONLY) {
         header.xmax = old->xmax;
         header.flags = old->flags & (XMAX_LOCK_ONLY | XMAX_IS_MULTI);
@@ -276,7 +271,7 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
 
     /* The old version leads to the new. A page that had no room asks to be pruned (PageSetFull). */
     *old = superseded;
-    mark_superseded(&old_page, old);
+    page_mark_superseded(old_page.page, old, header.xmin, self->command);
     old->flags |= update->hot ? HOT_UPDATED : 0;
     old->next_block = new_page.block;
     old->next_offset = (uint16_t)offset;

@@ -154,6 +154,14 @@ static inline void page_set_prunable(HeapPage *page, Xid xid)
         page->prune_xid = xid;
 }
 
+/* For an update or delete: sets cmax, and says that pruning will pay once `xid` is old. */
+static inline void page_mark_superseded(HeapPage *page, Tuple *tuple, Xid xid, uint32_t command)
+{
+    tuple->command = command;
+    tuple->flags |= COMMAND_IS_CMAX;
+    page_set_prunable(page, xid);
+}
+
 /* What the functions below need to know of the table. */
 typedef struct TupleStore {
     Arena *arena;

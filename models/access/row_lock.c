@@ -120,14 +120,11 @@ static LockTag tuple_tag(const Table *table, Tid tid)
     return (LockTag){LOCK_TAG_TUPLE, table->relation, tid_block(tid), (uint32_t)tid_offset(tid)};
 }
 
-static LockMode tuple_lock_mode(RowLockMode mode)
-{
-    static const LockMode modes[] = {[ROW_LOCK_KEY_SHARE] = ACCESS_SHARE_LOCK,
-                                     [ROW_LOCK_SHARE] = ROW_SHARE_LOCK,
-                                     [ROW_LOCK_NO_KEY_UPDATE] = EXCLUSIVE_LOCK,
-                                     [ROW_LOCK_UPDATE] = ACCESS_EXCLUSIVE_LOCK};
-    return modes[mode];
-}
+/* tupleLockExtraInfo: heavyweight modes that conflict as the row lock modes do. */
+static const LockMode TUPLE_LOCK_MODES[] = {[ROW_LOCK_KEY_SHARE] = ACCESS_SHARE_LOCK,
+                                            [ROW_LOCK_SHARE] = ROW_SHARE_LOCK,
+                                            [ROW_LOCK_NO_KEY_UPDATE] = EXCLUSIVE_LOCK,
+                                            [ROW_LOCK_UPDATE] = ACCESS_EXCLUSIVE_LOCK};
 
 /*
  * With the page pinned and not locked; through the tuple lock's queue if `queues`. Returns false if
@@ -138,7 +135,7 @@ static bool wait_for_holder(HeapBuffer *pinned, RowRequest *request, const Tuple
 {
     Accessor *self = pinned->self;
     LockTag tag = tuple_tag(pinned->table, request->tid);
-    LockMode mode = tuple_lock_mode(request->mode);
+    LockMode mode = TUPLE_LOCK_MODES[request->mode];
     bool waits = request->wait_policy == LOCK_WAIT;
     LockResult result = LOCK_GRANTED;
 
@@ -166,7 +163,7 @@ void row_release_tuple_lock(HeapBuffer *pinned, RowRequest *request)
 {
     if (request->has_tuple_lock)
         lock_release(pinned->self->locker, tuple_tag(pinned->table, request->tid),
-                     tuple_lock_mode(request->mode));
+                     TUPLE_LOCK_MODES[request->mode]);
     request->has_tuple_lock = false;
 }
 

@@ -99,14 +99,6 @@ static Destination look_ahead(const BufferPool *pool, const BTree *tree, Route *
     return end;
 }
 
-static ALWAYS_INLINE void look_further(const BufferPool *pool, const BTree *tree, Destination end)
-{
-    buffer_expect_descriptor(pool, end.leaf);
-    buffer_expect_descriptor(pool, end.heap);
-    __builtin_prefetch(btree_page(tree, end.leaf.block));
-    __builtin_prefetch(page_map_get(&tree->table->pages, end.heap.block));
-}
-
 IndexBuffer btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, const Key *key,
                           LWLockMode mode)
 {
@@ -118,8 +110,13 @@ IndexBuffer btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, cons
     IndexBuffer locked = get_root(self, tree, memory, mode);
 
     for (int level = memory->root_level; locked.block; level--) {
-        if (level == 1 && end.leaf.fork)
-            look_further(pool, tree, end);
+        /* By now the host has what look_ahead asked for, and can fetch what that points to. */
+        if (level == 1 && end.leaf.fork) {
+            buffer_expect_descriptor(pool, end.leaf);
+            buffer_expect_descriptor(pool, end.heap);
+            __builtin_prefetch(btree_page(tree, end.leaf.block));
+            __builtin_prefetch(page_map_get(&tree->table->pages, end.heap.block));
+        }
         locked = btree_move_right(self, tree, locked, key, level ? LW_SHARED : mode);
         accessor_spend(self,
                        accessor_costs(self)->btree_search +
