@@ -29,34 +29,32 @@ Task **balancer_movable(Cpu *cpu, Time ran_by)
     return NULL;
 }
 
-/*
- * If some tasks must share cores, they take turns. The CPU that pulls one need only be idle at that
- * moment, and its usual task then finds it taken and moves on in its turn. So no pairs last, and a
- * run does not depend on those that it began with.
- */
-static Cpu *idle_cpu_or_own(Task *task)
+/* For a task whose last CPU is idle. Busy tasks that share a core are parted once in a slice. */
+static Cpu *last_cpu_or_better(Task *task, Time now)
 {
     const Machine *machine = task->machine;
+
+    if (task->core->busy_threads == 0 || now < task->next_parting)
+        return task->cpu;
+    task->next_parting = now + (Time)machine->costs.time_slice;
+
+    Cpu *whole_core = unused_core(machine, task->cpu, machine->profile->threads, now);
+    if (whole_core)
+        return whole_core;
+
+    /*
+     * If some tasks must share cores, they take turns. The CPU that pulls one need only be idle at
+     * that moment, and its usual task then finds it taken and moves on in its turn. So no pairs
+     * last, and a run does not depend on those that it began with.
+     */
     int first = task->core->socket * machine->threads_per_socket;
     int start = (int)random_below(&task->noise, machine->threads_per_socket);
-
     for (int i = 0; i < machine->threads_per_socket && machine->idle.count > 1; i++) {
         Cpu *other = &machine->cpus[first + (start + i) % machine->threads_per_socket];
         if (!other->running)
             return other;
     }
     return task->cpu;
-}
-
-/* The load balancer parts busy tasks that share a core, but not at every wake-up. */
-static Cpu *last_cpu_or_better(Task *task, Time now)
-{
-    if (task->core->busy_threads == 0 || now < task->next_parting)
-        return task->cpu;
-    task->next_parting = now + (Time)task->machine->costs.time_slice;
-
-    Cpu *whole_core = unused_core(task->machine, task->cpu, task->machine->profile->threads, now);
-    return whole_core ? whole_core : idle_cpu_or_own(task);
 }
 
 /* How many of a socket's CPUs a wake-up looks at (SIS_UTIL). */
@@ -87,37 +85,7 @@ static Cpu *idle_within(const Machine *machine, const CpuSet *idle, const Cpu *f
     return (found->number - from->number + socket_size) % socket_size <= width ? found : NULL;
 }
 
-/* wake_affine_idle: the sender of a message is alone on its CPU, and is taken to sleep next. */
-static bool is_about_to_idle(Waker waker)
-{
-    return waker.will_sleep && waker.cpu->number >= 0 && waker.cpu->queued == 0;
-}
-
-/*
- * wake_affine: a message draws its receiver to the sender's socket. Where that has no core to
- * spare, the load balancer would send a task back, and both moves are left out.
- */
-static Cpu *core_near_sender(const Task *task, Waker waker, Time now)
-{
-    if (!is_about_to_idle(waker) || waker.cpu->core->socket == task->core->socket)
-        return NULL;
-    return unused_core(task->machine, waker.cpu, task->machine->threads_per_socket, now);
-}
-
-static Cpu *balance(Task *task, Waker waker, Time now)
-{
-    const Machine *machine = task->machine;
-    Cpu *last = task->cpu;
-
-    task->next_balance = now + BALANCE_INTERVAL;
-    Cpu *idle = cpu_set_nearest(machine, &machine->idle, last);
-    if (idle)
-        return idle;
-    bool lighter =
-        waker.cpu && waker.cpu->number >= 0 && waker.cpu->queued - waker.will_sleep < last->queued;
-    return lighter ? waker.cpu : last;
-}
-
+/* select_task_rq_fair */
 Cpu *balancer_choose_cpu(Task *task, Waker waker, Time now)
 {
     Machine *machine = task->machine;
@@ -125,19 +93,38 @@ Cpu *balancer_choose_cpu(Task *task, Waker waker, Time now)
 
     if (task->pinned)
         return last;
-    Cpu *near = core_near_sender(task, waker, now);
-    if (near)
-        return near;
+
+    /*
+     * wake_affine: a sender that is alone on its CPU, and is taken to sleep next, draws the
+     * receiver to its socket. Where that has no core to spare, the load balancer would send a task
+     * back, and both moves are left out.
+     */
+    bool waker_is_here = waker.cpu && waker.cpu->number >= 0;
+    bool waker_will_idle = waker_is_here && waker.will_sleep && waker.cpu->queued == 0;
+    if (waker_will_idle && waker.cpu->core->socket != task->core->socket) {
+        Cpu *near = unused_core(machine, waker.cpu, machine->threads_per_socket, now);
+        if (near)
+            return near;
+    }
+
+    /* select_idle_sibling: the last CPU, or else an idle core near it, or else any idle thread. */
     if (!last->running)
         return last_cpu_or_better(task, now);
-
     int width = search_width(machine, now);
     Cpu *idle = idle_within(machine, &machine->idle_cores, last, width);
     if (!idle)
         idle = idle_within(machine, &machine->idle, last, width);
     if (idle)
         return idle;
-    if (is_about_to_idle(waker))
+    if (waker_will_idle)
         return waker.cpu;
-    return now >= task->next_balance ? balance(task, waker, now) : last;
+
+    /* It must queue. Now and then the load balancer finds it an idle CPU, or a shorter queue. */
+    if (now < task->next_balance)
+        return last;
+    task->next_balance = now + BALANCE_INTERVAL;
+    idle = cpu_set_nearest(machine, &machine->idle, last);
+    if (idle)
+        return idle;
+    return waker_is_here && waker.cpu->queued - waker.will_sleep < last->queued ? waker.cpu : last;
 }

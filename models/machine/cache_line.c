@@ -5,6 +5,7 @@
 #define IN_ORDER_LOAD 0.4F
 #define SPINLOCK_IN_ORDER_LOAD 0.04F
 
+/* Decides from the load of the epoch that has ended whether writers must keep exact order. */
 void cache_line_start_epoch(CacheLine *line, const Task *self)
 {
     Time now = task_now(self);

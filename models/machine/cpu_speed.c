@@ -5,6 +5,7 @@
 /* The governors sample the load about this often. */
 #define LOAD_MEMORY (10.0 * MILLISECOND)
 
+/* Brings the load of the core's CPUs up to date. The busiest of them sets the clock. */
 static double governor_slowdown(const Machine *machine, Core *core, Time now)
 {
     double lowest_clock = machine->costs.idle_slowdown;
@@ -24,16 +25,6 @@ static double governor_slowdown(const Machine *machine, Core *core, Time now)
     return fmax(machine->costs.full_speed_load / highest, 1);
 }
 
-static double boost_slowdown(const Machine *machine)
-{
-    int cores = machine->profile->cores;
-    int others_busy = cores - machine->idle_cores.count - 1;
-
-    if (machine->costs.all_cores_slowdown <= 1 || others_busy <= 0)
-        return 1;
-    return 1 + (machine->costs.all_cores_slowdown - 1) * others_busy / (cores - 1);
-}
-
 void cpu_speed_update(Machine *machine, Cpu *cpu, int change, Time now)
 {
     Core *core = cpu->core;
@@ -47,7 +38,13 @@ void cpu_speed_update(Machine *machine, Cpu *cpu, int change, Time now)
     if (core->busy_threads == 0)
         cpu_set_add(&machine->idle_cores, first_cpu);
 
-    double clock = fmax(governed, boost_slowdown(machine));
+    /* The boost limits the governor's clock, and shrinks with each other core that is busy. */
+    int cores = machine->profile->cores;
+    int others_busy = cores - machine->idle_cores.count - 1;
+    double clock = governed;
+    if (machine->costs.all_cores_slowdown > 1 && others_busy > 0)
+        clock =
+            fmax(clock, 1 + (machine->costs.all_cores_slowdown - 1) * others_busy / (cores - 1));
     core->slowdown =
         clock * (1 + (machine->costs.smt_slowdown - 1) * larger(core->busy_threads - 1, 0));
 }

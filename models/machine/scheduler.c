@@ -52,20 +52,9 @@ static Time mark_busy(Machine *machine, Cpu *cpu, Time now)
     return (Time)latency;
 }
 
-static void mark_idle(Machine *machine, Cpu *cpu, Time now)
-{
-    cpu->running = NULL;
-    if (cpu->number < 0)
-        return;
-    cpu_set_add(&machine->idle, cpu->number);
-    cpu->last_busy = cpu->core->last_busy = now;
-    cpu_speed_update(machine, cpu, -1, now);
-    gauge_close(&machine->stats->cpu_busy, now);
-    machine->stats->context_switches++;
-}
-
 /* ---- Run queues ---- */
 
+/* update_curr */
 static void charge_running(Cpu *cpu, Time now)
 {
     Task *task = cpu->running;
@@ -107,19 +96,6 @@ static Task *dequeue(Cpu *cpu, Task **link)
     return task;
 }
 
-/* Takes a task whose caches are cold from the nearest queue for `cpu`, which has nothing to run. */
-static Task *steal_for(Machine *machine, Cpu *cpu, Time now)
-{
-    Cpu *victim = cpu->number < 0 ? NULL : cpu_set_nearest(machine, &machine->with_queue, cpu);
-    Task **link = victim ? balancer_movable(victim, now - MIGRATION_COST) : NULL;
-    if (!link)
-        return NULL;
-
-    Task *task = dequeue(victim, link);
-    move_to(task, cpu);
-    return task;
-}
-
 /* ---- Switching ---- */
 
 /* Gives the task its CPU from `now`, and returns the time of its next event. */
@@ -151,6 +127,7 @@ static void end_turn(Task *task, Time now)
     working_set_end_turn(&task->working_set, task->machine, task->cpu);
 }
 
+/* The task's own clock may be ahead of `now`. It does that work again when it next runs. */
 static void preempt_running(Cpu *cpu, Time now)
 {
     Task *task = cpu->running;
@@ -164,26 +141,47 @@ static void preempt_running(Cpu *cpu, Time now)
     enqueue(task, now);
 }
 
+/* schedule(), for a task that goes to sleep. */
 static void give_up_cpu(Task *self)
 {
+    Machine *machine = self->machine;
     Cpu *cpu = self->cpu;
     Time now = task_now(self);
 
     charge_running(cpu, now);
     set_state(self, TASK_ASLEEP, now);
     end_turn(self, now);
-    Task *next = cpu->queue ? dequeue(cpu, &cpu->queue) : steal_for(self->machine, cpu, now);
-    if (next)
+    if (cpu->queue) {
+        Task *next = dequeue(cpu, &cpu->queue);
         process_schedule(&next->process, dispatch(next, now));
-    else
-        mark_idle(self->machine, cpu, now);
+        return;
+    }
+    cpu->running = NULL;
+    if (cpu->number < 0)
+        return;
+
+    /* newidle_balance: before it idles, the CPU takes a task with cold caches from a near queue. */
+    Cpu *victim = cpu_set_nearest(machine, &machine->with_queue, cpu);
+    Task **link = victim ? balancer_movable(victim, now - MIGRATION_COST) : NULL;
+    if (link) {
+        Task *next = dequeue(victim, link);
+        move_to(next, cpu);
+        process_schedule(&next->process, dispatch(next, now));
+        return;
+    }
+
+    cpu_set_add(&machine->idle, cpu->number);
+    cpu->last_busy = cpu->core->last_busy = now;
+    cpu_speed_update(machine, cpu, -1, now);
+    gauge_close(&machine->stats->cpu_busy, now);
+    machine->stats->context_switches++;
 }
 
 /* ---- Waking ---- */
 
 /*
- * Makes a sleeping task runnable. Returns the time of its next event, or TIME_NEVER if it has to
- * queue. The waker may itself be preempted, which it finds in its own state.
+ * try_to_wake_up. Returns the time of the task's next event, or TIME_NEVER if it has to queue. The
+ * waker may itself be preempted, which it finds in its own state.
  */
 static Time make_runnable(Task *task, Waker waker, Time now)
 {
@@ -192,11 +190,13 @@ static Time make_runnable(Task *task, Waker waker, Time now)
 
     if (cpu->running)
         charge_running(cpu, now);
+    /* place_entity: a sleep earns a task only so much credit. */
     task->vruntime = larger(task->vruntime, task->cpu->min_vruntime - (Time)costs->sleeper_credit);
     move_to(task, cpu);
 
     if (!cpu->running)
         return dispatch(task, now + mark_busy(task->machine, cpu, now));
+    /* check_preempt_wakeup */
     if (cpu->running->state == TASK_RUNNING &&
         cpu->running->vruntime - task->vruntime > costs->wakeup_granularity) {
         preempt_running(cpu, now);
@@ -337,18 +337,7 @@ void task_end_spin(Task *spinner, Time time)
 
 /* ---- Time slices ---- */
 
-/* The periodic balancer, which moves even a task whose caches are warm. */
-static void push_to_idle_cpu(Machine *machine, Cpu *cpu, Time now)
-{
-    Task **link = machine->idle.count > 0 ? balancer_movable(cpu, now) : NULL;
-    if (!link)
-        return;
-
-    Task *task = dequeue(cpu, link);
-    move_to(task, cpu_set_nearest(machine, &machine->idle, cpu));
-    process_schedule(&task->process, dispatch(task, now + mark_busy(machine, task->cpu, now)));
-}
-
+/* scheduler_tick, when the running task has had its slice. */
 static void end_slice(Task *self)
 {
     Machine *machine = self->machine;
@@ -358,7 +347,16 @@ static void end_slice(Task *self)
     charge_running(cpu, now);
     self->slice_end = now + (Time)machine->costs.time_slice;
     review_speed(machine, cpu, now);
-    push_to_idle_cpu(machine, cpu, now);
+
+    /* The periodic balancer moves a queued task to an idle CPU, even if its caches are warm. */
+    Task **link = machine->idle.count > 0 ? balancer_movable(cpu, now) : NULL;
+    if (link) {
+        Task *task = dequeue(cpu, link);
+        move_to(task, cpu_set_nearest(machine, &machine->idle, cpu));
+        process_schedule(&task->process, dispatch(task, now + mark_busy(machine, task->cpu, now)));
+    }
+
+    /* The task gives way to one that has had less. If it shares a core, it looks for a free one. */
     if (cpu->queue && cpu->queue->vruntime < self->vruntime) {
         Task *next = dequeue(cpu, &cpu->queue);
         preempt_running(cpu, now);
