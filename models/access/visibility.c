@@ -87,14 +87,15 @@ bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple)
     if (tuple->flags & XMIN_COMMITTED) {
         if (tuple->xmin != FROZEN_XID && snapshot_sees_running(xact, tuple->xmin))
             return false;
-    } else if (tuple->flags & XMIN_INVALID) {
-        return false;
-    } else if (xact_owns(xact, tuple->xmin)) {
-        if (inserted_by_this_command(self, tuple))
+    } else {
+        if (tuple->flags & XMIN_INVALID)
             return false;
-    } else if (unhinted_is_running(self, tuple->xmin) || !resolve_xmin(pinned, tuple) ||
-               committed_too_late(self, tuple->xmin)) {
-        return false;
+        bool own = xact_owns(xact, tuple->xmin);
+        if (own && inserted_by_this_command(self, tuple))
+            return false;
+        if (!own && (unhinted_is_running(self, tuple->xmin) || !resolve_xmin(pinned, tuple) ||
+                     committed_too_late(self, tuple->xmin)))
+            return false;
     }
 
     /* The insertion is visible. Lockers do not hide a tuple, and a multixact gets no hint. */

@@ -200,10 +200,10 @@ int btree_leaf_merge(const BTree *tree, BTreePage *page);
  * _bt_delete_or_dedup_one_page: tries to make room on a full leaf. `versions` says that the new
  * entry is probably another version of a row that is there already.
  */
-void btree_make_room(Accessor *self, BTree *tree, IndexBuffer locked, bool versions);
+void btree_make_room(Accessor *self, BTree *tree, IndexBuffer leaf, bool versions);
 
 /* Removes the entries marked dead from a leaf that lists all of its own, and logs that. */
-bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer locked, WalKind kind);
+bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer leaf, WalKind kind);
 
 /* ---- btree_vacuum.c ---- */
 
