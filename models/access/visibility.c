@@ -81,16 +81,15 @@ static bool committed_too_late(Accessor *self, Xid xid)
 bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple)
 {
     Accessor *self = pinned->self;
-    Xact *xact = self->xact;
 
     /* Even a hinted commit may be too recent for the snapshot. */
     if (tuple->flags & XMIN_COMMITTED) {
-        if (tuple->xmin != FROZEN_XID && snapshot_sees_running(xact, tuple->xmin))
+        if (tuple->xmin != FROZEN_XID && snapshot_sees_running(self->xact, tuple->xmin))
             return false;
     } else {
         if (tuple->flags & XMIN_INVALID)
             return false;
-        bool own = xact_owns(xact, tuple->xmin);
+        bool own = xact_owns(self->xact, tuple->xmin);
         if (own && inserted_by_this_command(self, tuple))
             return false;
         if (!own && (unhinted_is_running(self, tuple->xmin) || !resolve_xmin(pinned, tuple) ||
@@ -102,14 +101,14 @@ bool tuple_check_mvcc(HeapBuffer *pinned, Tuple *tuple)
     if (has_no_updater(tuple))
         return true;
     if (tuple->flags & XMAX_COMMITTED)
-        return snapshot_sees_running(xact, tuple->xmax);
+        return snapshot_sees_running(self->xact, tuple->xmax);
     Xid updater = tuple_updater(self, tuple);
-    if (xact_owns(xact, updater))
+    if (xact_owns(self->xact, updater))
         return tuple->command == self->command;
     if (unhinted_is_running(self, updater))
         return true;
-    bool committed =
-        tuple->flags & XMAX_IS_MULTI ? xid_did_commit(xact, updater) : resolve_xmax(pinned, tuple);
+    bool committed = tuple->flags & XMAX_IS_MULTI ? xid_did_commit(self->xact, updater)
+                                                  : resolve_xmax(pinned, tuple);
     return !committed || committed_too_late(self, updater);
 }
 
