@@ -153,12 +153,10 @@ TEST(hot_rows_slow_down_as_clients_rise)
                    11 * (1 + TIMING_ERROR));
     assert_within(total(runs, 0, "heap_blks_hit") / total(runs, 0, "transactions"), 30,
                   COUNTER_ERROR);
+    assert_within(total(runs, 2, "heap_blks_hit") / total(runs, 2, "transactions"), 540, 0.6);
     assert_between(locks, 0.9, 1);
     assert_between(total(runs, 2, "multixacts"), 0, 0);
     assert_diagnosed(runs, 2, "the row aid = 1 of pgbench_accounts");
-    /* The length of the chains depends on timing. */
-    assert_within(total(runs, 2, "heap_blks_hit") / total(runs, 2, "transactions"), 540,
-                  TIMING_ERROR);
     outcomes_destroy(runs);
 }
 
