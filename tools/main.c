@@ -1,3 +1,4 @@
+#include "results/record/text.h"
 #include "tools/cli/output.h"
 
 #include <errno.h>
@@ -5,18 +6,13 @@
 #include <signal.h>
 #include <string.h>
 
-static bool is_either(const char *word, const char *one, const char *other)
-{
-    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
-}
-
 static bool dispatch(Arena *arena, int count, char **words, Error *error)
 {
-    if (is_either(words[0], "--version", "-V")) {
+    if (matches_any("--version -V", words[0])) {
         puts("pgsim " PGSIM_VERSION);
         return true;
     }
-    if (is_either(words[0], "--help", "-h") || strcmp(words[0], "-?") == 0) {
+    if (matches_any("--help -h", words[0]) || strcmp(words[0], "-?") == 0) {
         command_print_overview(stdout);
         return true;
     }

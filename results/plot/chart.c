@@ -30,10 +30,10 @@ typedef struct Script {
  * escapes, so whatever is not plainly harmless is written in octal. So is a digit after an escape,
  * which gnuplot would read as part of it.
  */
-static void append_string(Script *script, const char *text, int widest)
+static void define_string(Script *script, const char *name, const char *text, int widest)
 {
     const char *printable = text_shortened(script->arena, text, widest);
-    g_string_append_c(script->text, '"');
+    g_string_append_printf(script->text, "%s = \"", name);
     bool escaped = false;
     for (const char *at = printable; *at; at++) {
         bool plain = g_ascii_isalpha(*at) || strchr(" .,:=/()_+-", *at) ||
@@ -44,14 +44,7 @@ static void append_string(Script *script, const char *text, int widest)
         if ((at[0] == '\\' && at[1] == 'U') || (at[0] == '&' && at[1] == '#'))
             g_string_append(script->text, "\\342\\201\\240");
     }
-    g_string_append_c(script->text, '"');
-}
-
-static void define_string(Script *script, const char *name, const char *text, int widest)
-{
-    g_string_append_printf(script->text, "%s = ", name);
-    append_string(script, text, widest);
-    g_string_append_c(script->text, '\n');
+    g_string_append(script->text, "\"\n");
 }
 
 /* With an exponent, as gnuplot would divide two integers without a remainder. */
@@ -87,8 +80,7 @@ static Extent extent_of(const Panel *panel)
 {
     Extent extent = {INFINITY, -INFINITY, INFINITY, -INFINITY};
     for (int i = 0; i < panel->series.count; i++) {
-        for (int j = 0; j < panel->series.items[i].marks.count; j++) {
-            const Mark *mark = &panel->series.items[i].marks.items[j];
+        foreach (const Mark, mark, panel->series.items[i].marks) {
             extent.x_min = fmin(extent.x_min, mark->x);
             extent.x_max = fmax(extent.x_max, mark->x);
             extent.y_min = fmin(extent.y_min, fmin(mark->y, mark->low));
@@ -136,9 +128,8 @@ static void define_chart(Script *script, const Chart *chart)
 {
     const Panel *first = &chart->panels.items[0];
     int key_characters = 0;
-    for (int i = 0; i < first->series.count; i++)
-        key_characters =
-            (int)larger(key_characters, label_width(script, first->series.items[i].name));
+    foreach (const Series, series, first->series)
+        key_characters = (int)larger(key_characters, label_width(script, series->name));
 
     define_integer(script, "as_svg", script->format == IMAGE_SVG);
     define_string(script, "heading", chart->title, WIDEST_TITLE);
@@ -157,8 +148,13 @@ static void define_chart(Script *script, const Chart *chart)
     define_ticks(script, chart);
 }
 
-static void define_callouts(Script *script, const Panel *panel)
+static void define_panel(Script *script, const Panel *panel, int number)
 {
+    define_integer(script, "panel", number);
+    define_string(script, "y_label", panel->y_label, WIDEST_LABEL);
+    define_integer(script, "log_y", panel->log_y);
+    define_integer(script, "fits_y", panel->fits_y);
+
     define_integer(script, "callouts", panel->callouts.count);
     g_string_append(script->text, "array callout_x[callouts + 1]\narray callout_y[callouts + 1]\n"
                                   "array callout[callouts + 1]\n");
@@ -169,15 +165,7 @@ static void define_callouts(Script *script, const Panel *panel)
         define_string(script, arena_printf(script->arena, "callout[%d]", i + 1), callout->label,
                       WIDEST_LABEL);
     }
-}
 
-static void define_panel(Script *script, const Panel *panel, int number)
-{
-    define_integer(script, "panel", number);
-    define_string(script, "y_label", panel->y_label, WIDEST_LABEL);
-    define_integer(script, "log_y", panel->log_y);
-    define_integer(script, "fits_y", panel->fits_y);
-    define_callouts(script, panel);
     define_real(script, "y_min", extent_of(panel).y_min);
     define_real(script, "y_max", extent_of(panel).y_max);
     define_integer(script, "series", panel->series.count);
@@ -191,8 +179,7 @@ static void define_panel(Script *script, const Panel *panel, int number)
 
     g_string_append(script->text, "$marks << END\n");
     for (int i = 0; i < panel->series.count; i++) {
-        for (int j = 0; j < panel->series.items[i].marks.count; j++) {
-            const Mark *mark = &panel->series.items[i].marks.items[j];
+        foreach (const Mark, mark, panel->series.items[i].marks) {
             double columns[] = {mark->x, mark->y, mark->low, mark->high};
             for (int k = 0; k < LENGTH_OF(columns); k++) {
                 append_real(script, columns[k]);

@@ -63,11 +63,9 @@ static bool choose_y_scale(const Plot *plot, Panel *panel, const char *metric)
                   plot->chart->shape != CHART_COLUMNS;
     panel->log_y = scale == SCALE_LOG || (scale == SCALE_AUTOMATIC && spread);
     for (int i = 0; panel->log_y && i < panel->series.count; i++) {
-        for (int j = 0; j < panel->series.items[i].marks.count; j++) {
-            Mark *mark = &panel->series.items[i].marks.items[j];
+        foreach (Mark, mark, panel->series.items[i].marks)
             if (mark->low <= 0)
                 mark->low = mark->y / 10;
-        }
     }
     return true;
 }
@@ -230,8 +228,7 @@ static bool chart_sweep(const Plot *plot)
     Sentences metrics = add_panels(plot, false);
     for (int i = 0; i < metrics.count; i++) {
         Panel *panel = &chart->panels.items[i];
-        for (int j = 0; j < digest->points.count; j++) {
-            const DigestPoint *point = &digest->points.items[j];
+        foreach (const DigestPoint, point, digest->points) {
             Series *series = series_named(
                 plot, panel, digest_varying_label(plot->digest, point->position, axis));
             if (series)
@@ -392,8 +389,7 @@ static bool chart_waits(const Plot *plot)
     }
 
     Stacks stacks = {0};
-    for (int i = 0; i < run->outcome->timeline.count; i++) {
-        const TimelineEntry *entry = &run->outcome->timeline.items[i];
+    foreach (const TimelineEntry, entry, run->outcome->timeline) {
         double backends = metrics_value(&entry->metrics, "active_backends");
         VECTOR_ADD(plot->arena, stacks) = (Stack){entry->start_seconds, backends, &entry->metrics};
         VECTOR_ADD(plot->arena, stacks) = (Stack){entry->end_seconds, backends, &entry->metrics};
@@ -401,23 +397,6 @@ static bool chart_waits(const Plot *plot)
     plot->chart->shape = CHART_STACKED_AREA;
     add_stacked_panel(plot, &stacks, metric_title(plot->arena, "active_backends"));
     return true;
-}
-
-static void add_captions(const Plot *plot)
-{
-    const Digest *digest = plot->digest;
-    const Sweep *sweep = digest->sweep;
-    const char *fixed = digest_fixed_label(digest);
-    const char *title =
-        *fixed ? arena_printf(plot->arena, "%s: %s", sweep->name, fixed) : sweep->name;
-    const char *machine =
-        digest->machines.list.count == 1 ? digest->machines.list.items[0]->text : "";
-    *plot->chart = (Chart){.title = plot->request->title ? plot->request->title : title,
-                           .subtitle = *sweep->description ? sweep->description : sweep->command,
-                           .footer = arena_printf(plot->arena, "%s%s%s.", digest_origin(digest),
-                                                  *machine ? "; " : "", machine),
-                           .x_label = "seconds",
-                           .omission = ""};
 }
 
 /* Refuses an option that the kind of plot would ignore. */
@@ -443,7 +422,20 @@ bool plot_chart(const Selection *selection, const Digest *digest, const PlotRequ
     if (!check_request(request, kind, error))
         return false;
     Plot plot = {digest->arena, selection, digest, request, chart, error};
-    add_captions(&plot);
+
+    const Sweep *sweep = digest->sweep;
+    const char *fixed = digest_fixed_label(digest);
+    const char *title =
+        *fixed ? arena_printf(plot.arena, "%s: %s", sweep->name, fixed) : sweep->name;
+    const char *machine =
+        digest->machines.list.count == 1 ? digest->machines.list.items[0]->text : "";
+    *chart = (Chart){.title = request->title ? request->title : title,
+                     .subtitle = *sweep->description ? sweep->description : sweep->command,
+                     .footer = arena_printf(plot.arena, "%s%s%s.", digest_origin(digest),
+                                            *machine ? "; " : "", machine),
+                     .x_label = "seconds",
+                     .omission = ""};
+
     return kind == PLOT_SWEEP      ? chart_sweep(&plot)
            : kind == PLOT_TIMELINE ? chart_timeline(&plot)
                                    : chart_waits(&plot);

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 enum { SIDES = 2 };
 
@@ -141,8 +140,7 @@ static void note_remarks(Arena *arena, const Remarks *a, const Remarks *b, Sente
         for (int i = 0; i < sides[side]->list.count; i++)
             VECTOR_ADD(arena, said[side]) = remark_sentence(arena, sides[side]->list.items[i]);
     for (int side = 0; side < SIDES; side++) {
-        for (int i = 0; i < said[side].count; i++) {
-            const char *text = said[side].items[i];
+        foreach_ptr (const char, text, said[side]) {
             bool both = false;
             for (int j = 0; j < said[1 - side].count; j++)
                 both |= g_str_equal(text, said[1 - side].items[j]);
@@ -160,10 +158,8 @@ static bool worth_comparing(const Pair *pair, const char *name)
     Difference difference = pair_difference(pair, name);
     if (activity_name(name))
         return fmax(difference.a, difference.b) >= NOTABLE_SHARE;
-    const char *details[] = {"group.", "lwlock.", "usagecount."};
-    for (int i = 0; i < LENGTH_OF(details); i++)
-        if (g_str_has_prefix(name, details[i]))
-            return false;
+    if (matches_any("group.* lwlock.* usagecount.*", name))
+        return false;
     return (difference.a != 0 || difference.b != 0) &&
            metrics_find(&pair->points[0]->metrics, "%s", name) &&
            metrics_find(&pair->points[1]->metrics, "%s", name);
@@ -195,8 +191,7 @@ static const char *pair_label(const Comparison *comparison, const Pair *pair)
 static char *as_json(const Comparison *comparison, const Sentences *notes)
 {
     Json *pairs = json_object_new_array();
-    for (int i = 0; i < comparison->pairs.count; i++) {
-        const Pair *pair = &comparison->pairs.items[i];
+    foreach (const Pair, pair, comparison->pairs) {
         Json *object = json_object_new_object(), *metrics = json_object_new_object();
         for (int side = 0; side < SIDES; side++)
             json_set(
@@ -225,8 +220,7 @@ static char *as_csv(const Comparison *comparison)
         [VERDICT_UNKNOWN] = "", [VERDICT_NOISE] = "false", [VERDICT_REAL] = "true"};
     GString *out =
         g_string_new("point_a,point_b,label,metric,a,b,difference,noise,exceeds_noise\n");
-    for (int i = 0; i < comparison->pairs.count; i++) {
-        const Pair *pair = &comparison->pairs.items[i];
+    foreach (const Pair, pair, comparison->pairs) {
         const char *label = pair_label(comparison, pair);
         Sentences names = pair_metrics(comparison, pair);
         for (int j = 0; j < names.count; j++) {
@@ -234,13 +228,11 @@ static char *as_csv(const Comparison *comparison)
             g_string_append_printf(out, "%d,%d,", pair->points[0]->position + 1,
                                    pair->points[1]->position + 1);
             csv_append_text(out, label);
-            g_string_append_c(out, ',');
-            csv_append_text(out, names.items[j]);
-            csv_append_datum(g_string_append_c(out, ','), datum_number(difference.a));
-            csv_append_datum(g_string_append_c(out, ','), datum_number(difference.b));
-            csv_append_datum(g_string_append_c(out, ','),
-                             datum_number(difference.b - difference.a));
-            csv_append_datum(g_string_append_c(out, ','), datum_number(difference.noise));
+            csv_append_text(g_string_append_c(out, ','), names.items[j]);
+            double numbers[] = {difference.a, difference.b, difference.b - difference.a,
+                                difference.noise};
+            for (int k = 0; k < LENGTH_OF(numbers); k++)
+                csv_append_datum(g_string_append_c(out, ','), datum_number(numbers[k]));
             g_string_append_printf(out, ",%s\n", verdicts[difference.verdict]);
         }
     }
@@ -251,10 +243,7 @@ static Table difference_table(const Page *page, const char *first_heading)
 {
     Table table = table_create(page);
     table_column(&table, ALIGN_LEFT, first_heading, "");
-    table_column(&table, ALIGN_RIGHT, "A", "");
-    table_column(&table, ALIGN_RIGHT, "B", "");
-    table_column(&table, ALIGN_RIGHT, "change", "");
-    table_column(&table, ALIGN_RIGHT, "noise", "");
+    table_columns(&table, ALIGN_RIGHT, "A|B|change|noise");
     table_column(&table, ALIGN_LEFT, "beyond", "noise");
     return table;
 }
@@ -287,15 +276,6 @@ static void difference_row(Table *table, const char *label, const Pair *pair, co
     table_cell(table, "%s", change == 0 ? "no" : verdicts[difference.verdict]);
 }
 
-static void add_side(Page *page, const Comparison *comparison, int side)
-{
-    const StoredSweep *stored = comparison->sides[side].selection->stored;
-    const Digest *digest = comparison->sides[side].digest;
-    const char *fixed = digest_fixed_label(digest);
-    page_item(page, "%c is sweep %" PRId64 ", %s%s%s. %s.", 'A' + side, stored->id,
-              stored->sweep.name, *fixed ? ": " : "", fixed, digest_origin(digest));
-}
-
 static void set_up_row(Table *table, const char *name, const char *a, const char *b)
 {
     if (g_str_equal(a, b))
@@ -321,8 +301,7 @@ static bool add_set_up(Page *page, const Comparison *comparison, Error *error)
 
     Table table = table_create(page);
     table_column(&table, ALIGN_LEFT, "setting", "");
-    table_column(&table, ALIGN_RIGHT, "A", "");
-    table_column(&table, ALIGN_RIGHT, "B", "");
+    table_columns(&table, ALIGN_RIGHT, "A|B");
     for (int i = 0; i < a->settings.count; i++)
         for (int j = 0; j < b->settings.count; j++)
             if (g_str_equal(a->settings.items[i].name, b->settings.items[j].name))
@@ -353,10 +332,8 @@ static void add_many_pairs(Page *page, const Comparison *comparison)
                           : (Sentences){.items = headline, .count = LENGTH_OF(headline)};
     for (int i = 0; i < names.count; i++) {
         Table table = difference_table(page, names.items[i]);
-        for (int j = 0; j < comparison->pairs.count; j++) {
-            const Pair *pair = &comparison->pairs.items[j];
+        foreach (const Pair, pair, comparison->pairs)
             difference_row(&table, pair_label(comparison, pair), pair, names.items[i]);
-        }
         page_table(page, &table);
     }
 }
@@ -365,8 +342,13 @@ static char *as_text(const Comparison *comparison, Error *error)
 {
     Page page = page_create(PAGE_TERMINAL);
     bool done = true;
-    for (int side = 0; side < SIDES; side++)
-        add_side(&page, comparison, side);
+    for (int side = 0; side < SIDES; side++) {
+        const StoredSweep *stored = comparison->sides[side].selection->stored;
+        const Digest *digest = comparison->sides[side].digest;
+        const char *fixed = digest_fixed_label(digest);
+        page_item(&page, "%c is sweep %" PRId64 ", %s%s%s. %s.", 'A' + side, stored->id,
+                  stored->sweep.name, *fixed ? ": " : "", fixed, digest_origin(digest));
+    }
     if (comparison->pairs.count == 1) {
         done = add_set_up(&page, comparison, error);
         add_one_pair(&page, comparison);

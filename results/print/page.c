@@ -1,7 +1,6 @@
 #include "results/print/page.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 enum {
@@ -9,13 +8,6 @@ enum {
     /* Any column then fits beside the first. */
     WIDEST_MAIL_CELL = (PAGE_COLUMNS - GUTTER) / 2,
 };
-
-/* Sets `text` to the formatted arguments after `format`, until the end of the scope. */
-#define FORMATTED(text, format)                                  \
-    va_list arguments;                                           \
-    va_start(arguments, format);                                 \
-    g_autofree char *text = g_strdup_vprintf(format, arguments); \
-    va_end(arguments)
 
 void html_append_text(GString *out, const char *text)
 {
@@ -165,6 +157,16 @@ void table_column(Table *table, Alignment alignment, const char *heading, const 
 {
     VECTOR_ADD(table->arena, table->columns) = (PageColumn){
         text_printable(table->arena, heading), text_printable(table->arena, unit), alignment};
+}
+
+void table_columns(Table *table, Alignment alignment, const char *headings)
+{
+    g_auto(GStrv) each = g_strsplit(headings, "|", -1);
+
+    for (char **heading = each; *heading; heading++) {
+        char *unit = *heading, *name = strsep(&unit, "\n");
+        table_column(table, alignment, name, unit ? unit : "");
+    }
 }
 
 void table_cell(Table *table, const char *format, ...)

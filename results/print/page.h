@@ -53,6 +53,9 @@ void page_table(Page *page, const Table *table);
 
 Table table_create(const Page *page);
 void table_column(Table *table, Alignment alignment, const char *heading, const char *unit);
+
+/* Several columns, with '|' between their headings. A unit may follow a heading, after a \n. */
+void table_columns(Table *table, Alignment alignment, const char *headings);
 void table_cell(Table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A cell with a bar as long as `share` (0 to 1), and an arrow to it from `remark` unless that is
  * "". */

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 
 /* The releases in which the report changed. */
 enum {
@@ -29,10 +28,8 @@ typedef struct Counts {
 
 static void PRINTF_LIKE(2, 3) print(const GroupReport *report, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(report->out, format, arguments);
-    va_end(arguments);
+    FORMATTED(text, format);
+    g_string_append(report->out, text);
 }
 
 static double finite_value(const Metrics *metrics, const char *prefix, const char *name)
@@ -75,8 +72,7 @@ static void print_progress(const GroupReport *report)
 {
     const Outcome *outcome = report->run->outcome;
     const char *prefix = report->prefix;
-    for (int i = 0; i < outcome->timeline.count; i++) {
-        const TimelineEntry *entry = &outcome->timeline.items[i];
+    foreach (const TimelineEntry, entry, outcome->timeline) {
         const Metrics *metrics = &entry->metrics;
         if (!metrics_find(metrics, "%stps", prefix))
             continue;
@@ -97,47 +93,6 @@ static void print_progress(const GroupReport *report)
     }
 }
 
-static void print_set_up(const GroupReport *report)
-{
-    const RunGroup *group = report->group;
-    print(report, "transaction type: %s\n",
-          group->scripts.count == 1 ? text_printable(report->arena, group->scripts.items[0].name)
-                                    : "multiple scripts");
-    print(report, "scaling factor: %" PRId64 "\n", larger(report->run->scale, 1));
-    print(report, "query mode: %s\n", group->protocol);
-    print(report, "number of clients: %d\n", group->clients);
-    print(report, "number of threads: %d\n", group->threads);
-    if (report->release >= SINCE_FAILURES)
-        print(report, "maximum number of tries: 1\n");
-    if (group->transactions)
-        print(report, "number of transactions per client: %" PRId64 "\n", group->transactions);
-    else
-        print(report, "duration: %s s\n", number_exact(report->run->duration_seconds).text);
-}
-
-static void print_counts(const GroupReport *report, Counts counts)
-{
-    const RunGroup *group = report->group;
-    const char *percent = report->release >= SINCE_FAILURES ? "%" : " %";
-    print(report, "number of transactions actually processed: %.0f", counts.processed);
-    if (group->transactions)
-        print(report, "/%.0f", (double)group->transactions * group->clients);
-    print(report, "\n");
-    if (shows_failures(report))
-        print(report, "number of failed transactions: %.0f (%.3f%%)\n", counts.failed,
-              100 * ratio(counts.failed, counts.all));
-    if (may_skip(group))
-        print(report, "number of transactions skipped: %.0f (%.3f%s)\n", counts.skipped,
-              100 * ratio(counts.skipped, counts.all), percent);
-    if (group->latency_limit_ms > 0) {
-        double late = total(report, report->prefix, "late");
-        print(report,
-              "number of transactions above the %.1f ms latency limit: %.0f/%.0f (%.3f%s)\n",
-              group->latency_limit_ms, late, counts.processed, 100 * ratio(late, counts.processed),
-              percent);
-    }
-}
-
 /* What pgbench takes for the length of its run. */
 static double elapsed_seconds(const GroupReport *report)
 {
@@ -151,21 +106,6 @@ static void print_measured_latency(const GroupReport *report, const char *lead, 
 {
     print(report, "%slatency average = %.3f ms\n", lead, total(report, prefix, "latency_avg_ms"));
     print(report, "%slatency stddev = %.3f ms\n", lead, total(report, prefix, "latency_stddev_ms"));
-}
-
-static void print_latency(const GroupReport *report, Counts counts)
-{
-    const RunGroup *group = report->group;
-    if (report->run->progress_seconds > 0 || group->rate > 0 || group->latency_limit_ms > 0)
-        print_measured_latency(report, "", report->prefix);
-    else
-        print(report, "latency average = %.3f ms%s\n",
-              1000 * ratio(elapsed_seconds(report) * group->clients, counts.all),
-              counts.failed > 0 ? " (including failures)" : "");
-    if (group->rate > 0)
-        print(report, "rate limit schedule lag: avg %.3f (max %.3f) ms\n",
-              total(report, report->prefix, "lag_avg_ms"),
-              total(report, report->prefix, "lag_max_ms"));
 }
 
 static void print_throughput(const GroupReport *report, Counts counts)
@@ -243,12 +183,57 @@ static void print_script(const GroupReport *report, int index, const char *prefi
 static void print_results(const GroupReport *report)
 {
     Counts counts = counts_of(report, report->prefix);
-    print_set_up(report);
-    print_counts(report, counts);
-    print_latency(report, counts);
+
+    /* The header repeats how the benchmark was set up. */
+    const RunGroup *group = report->group;
+    print(report, "transaction type: %s\n",
+          group->scripts.count == 1 ? text_printable(report->arena, group->scripts.items[0].name)
+                                    : "multiple scripts");
+    print(report, "scaling factor: %" PRId64 "\n", larger(report->run->scale, 1));
+    print(report, "query mode: %s\n", group->protocol);
+    print(report, "number of clients: %d\n", group->clients);
+    print(report, "number of threads: %d\n", group->threads);
+    if (report->release >= SINCE_FAILURES)
+        print(report, "maximum number of tries: 1\n");
+    if (group->transactions)
+        print(report, "number of transactions per client: %" PRId64 "\n", group->transactions);
+    else
+        print(report, "duration: %s s\n", number_exact(report->run->duration_seconds).text);
+
+    /* Then it says how the transactions ended. */
+    const char *percent = report->release >= SINCE_FAILURES ? "%" : " %";
+    print(report, "number of transactions actually processed: %.0f", counts.processed);
+    if (group->transactions)
+        print(report, "/%.0f", (double)group->transactions * group->clients);
+    print(report, "\n");
+    if (shows_failures(report))
+        print(report, "number of failed transactions: %.0f (%.3f%%)\n", counts.failed,
+              100 * ratio(counts.failed, counts.all));
+    if (may_skip(group))
+        print(report, "number of transactions skipped: %.0f (%.3f%s)\n", counts.skipped,
+              100 * ratio(counts.skipped, counts.all), percent);
+    if (group->latency_limit_ms > 0) {
+        double late = total(report, report->prefix, "late");
+        print(report,
+              "number of transactions above the %.1f ms latency limit: %.0f/%.0f (%.3f%s)\n",
+              group->latency_limit_ms, late, counts.processed, 100 * ratio(late, counts.processed),
+              percent);
+    }
+
+    /* Unless it timed each transaction, pgbench derives the average from the run's length. */
+    if (report->run->progress_seconds > 0 || group->rate > 0 || group->latency_limit_ms > 0)
+        print_measured_latency(report, "", report->prefix);
+    else
+        print(report, "latency average = %.3f ms%s\n",
+              1000 * ratio(elapsed_seconds(report) * group->clients, counts.all),
+              counts.failed > 0 ? " (including failures)" : "");
+    if (group->rate > 0)
+        print(report, "rate limit schedule lag: avg %.3f (max %.3f) ms\n",
+              total(report, report->prefix, "lag_avg_ms"),
+              total(report, report->prefix, "lag_max_ms"));
+
     print_throughput(report, counts);
 
-    const RunGroup *group = report->group;
     bool several = group->scripts.count > 1;
     for (int i = 0; i < group->scripts.count; i++) {
         const char *prefix = arena_printf(report->arena, "%sscript.%d.", report->prefix, i);
@@ -261,8 +246,7 @@ static void print_results(const GroupReport *report)
 void page_pgbench_report(Page *page, const Run *run, bool with_progress)
 {
     const Release *release = release_find(run->release);
-    for (int i = 0; i < run->groups.count; i++) {
-        const RunGroup *group = &run->groups.items[i];
+    foreach (const RunGroup, group, run->groups) {
         g_autoptr(GString) out = g_string_new("");
         GroupReport report = {.out = out,
                               .arena = page->arena,

@@ -19,11 +19,6 @@ typedef struct Report {
     Error *error;
 } Report;
 
-static bool of_one_run(const Report *report)
-{
-    return report->digest->points.count == 1;
-}
-
 static void add_question(const Report *report)
 {
     Page *page = report->page;
@@ -102,15 +97,14 @@ static void add_set_up(const Report *report)
         page_item(page, "Points that have not been run: %s",
                   positions_label(page->arena, &missing));
 
-    if (!of_one_run(report))
+    if (report->digest->points.count > 1)
         page_paragraph(page,
                        "At point %d, and elsewhere but for what is swept:", run->position + 1);
     page_item(page, "Machine: %s", run->machine);
     if (run->scale)
         page_item(page, "pgbench's tables at scale %" PRId64, run->scale);
     g_autoptr(GString) settings = g_string_new("");
-    for (int i = 0; i < run->settings.count; i++) {
-        const RunSetting *setting = &run->settings.items[i];
+    foreach (const RunSetting, setting, run->settings) {
         const char *label = setting_label(page->arena, setting);
         g_string_append_printf(settings, "%s = %s\n", setting->name, label);
         if (g_str_equal(setting->name, "shared_buffers"))
@@ -244,7 +238,7 @@ static char *report_body(const Selection *selection, PageStyle style, Error *err
     Report report = {&page, selection, digest, first, error};
     add_question(&report);
     add_set_up(&report);
-    bool done = of_one_run(&report) ? add_run_results(&report) : add_sweep_results(&report);
+    bool done = digest->points.count == 1 ? add_run_results(&report) : add_sweep_results(&report);
     add_remarks(&report, "Diagnosis", &digest->diagnosis);
     add_remarks(&report, "Notes", &digest->run_notes);
     add_limits(&report);

@@ -16,11 +16,14 @@ static void count_cell(Table *table, double count)
     table_cell(table, "%s", number_rounded(round(count)).text);
 }
 
-static void number_columns(Table *table, const char *first, const char *const *headings, int count)
+/* A column of names, and then columns of numbers. */
+static Table number_table(const Page *page, const char *first, const char *headings)
 {
-    table_column(table, ALIGN_LEFT, first, "");
-    for (int i = 0; i < count; i++)
-        table_column(table, ALIGN_RIGHT, headings[i], "");
+    Table table = table_create(page);
+
+    table_column(&table, ALIGN_LEFT, first, "");
+    table_columns(&table, ALIGN_RIGHT, headings);
+    return table;
 }
 
 void page_run_headline(Page *page, const Run *run)
@@ -49,23 +52,6 @@ void page_run_headline(Page *page, const Run *run)
         page_verbatim(page, lines->str);
 }
 
-static void add_activities(Page *page, const Metrics *metrics)
-{
-    Table table = table_create(page);
-    number_columns(&table, "wait event", (const char *[]){"active time", "backends"}, 2);
-    Metrics ranked = activities_ranked(page->arena, metrics);
-    double backends = metrics_value(metrics, "active_backends");
-    for (int i = 0; i < ranked.count; i++) {
-        const Metric *part = &ranked.items[i];
-        if (part->value < NEGLIGIBLE_SHARE || (i >= TOP_ACTIVITIES && activity_is_wait(part->name)))
-            continue;
-        table_cell(&table, "%s", activity_name(part->name));
-        table_cell(&table, "%s", number_percent(part->value).text);
-        table_cell(&table, "%.2f", part->value * backends);
-    }
-    page_table(page, &table);
-}
-
 typedef struct LockRow {
     const char *name;
     double shared, exclusive, blocked, wait_seconds;
@@ -85,8 +71,7 @@ static Sentences names_under(Arena *arena, const Metrics *metrics, const char *p
 {
     Sentences names = {0};
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int i = 0; i < metrics->count; i++) {
-        const Metric *metric = &metrics->items[i];
+    foreach (const Metric, metric, *metrics) {
         if (!g_str_has_prefix(metric->name, prefix) || !(metric->value > 0))
             continue;
         char *name = arena_copy_text(arena, metric->name + strlen(prefix));
@@ -113,9 +98,7 @@ static void add_locks(Page *page, const Metrics *metrics)
     }
     qsort(rows, names.count, sizeof *rows, busiest_first);
 
-    Table table = table_create(page);
-    number_columns(&table, "LWLock", (const char *[]){"shared", "exclusive", "blocked", "waited s"},
-                   4);
+    Table table = number_table(page, "LWLock", "shared|exclusive|blocked|waited s");
     for (int i = 0; i < smaller(names.count, TOP_LOCKS); i++) {
         table_cell(&table, "%s", rows[i].name);
         count_cell(&table, rows[i].shared);
@@ -128,8 +111,21 @@ static void add_locks(Page *page, const Metrics *metrics)
 
 void page_run_waits(Page *page, const Run *run)
 {
-    add_activities(page, &run->outcome->metrics);
-    add_locks(page, &run->outcome->metrics);
+    const Metrics *metrics = &run->outcome->metrics;
+    Table table = number_table(page, "wait event", "active time|backends");
+    Metrics ranked = activities_ranked(page->arena, metrics);
+    double backends = metrics_value(metrics, "active_backends");
+    for (int i = 0; i < ranked.count; i++) {
+        const Metric *part = &ranked.items[i];
+        if (part->value < NEGLIGIBLE_SHARE || (i >= TOP_ACTIVITIES && activity_is_wait(part->name)))
+            continue;
+        table_cell(&table, "%s", activity_name(part->name));
+        table_cell(&table, "%s", number_percent(part->value).text);
+        table_cell(&table, "%.2f", part->value * backends);
+    }
+    page_table(page, &table);
+
+    add_locks(page, metrics);
 }
 
 static void hit_cells(Table *table, const char *name, double hits, double reads)
@@ -138,36 +134,6 @@ static void hit_cells(Table *table, const char *name, double hits, double reads)
     count_cell(table, hits);
     count_cell(table, reads);
     table_cell(table, "%s", number_percent(hits / (hits + reads)).text);
-}
-
-static void add_buffers(Page *page, const Metrics *metrics)
-{
-    Table table = table_create(page);
-    number_columns(&table, "shared buffers", (const char *[]){"hits", "reads", "hit ratio"}, 3);
-    double heap_hits = metrics_value(metrics, "heap_blks_hit");
-    double heap_reads = metrics_value(metrics, "heap_blks_read");
-    double index_hits = metrics_value(metrics, "idx_blks_hit");
-    double index_reads = metrics_value(metrics, "idx_blks_read");
-    hit_cells(&table, "tables", heap_hits, heap_reads);
-    hit_cells(&table, "indexes", index_hits, index_reads);
-    hit_cells(&table, "both", heap_hits + index_hits, heap_reads + index_reads);
-    page_table(page, &table);
-}
-
-static void add_slrus(Page *page, const Metrics *metrics)
-{
-    Table table = table_create(page);
-    number_columns(&table, "SLRU",
-                   (const char *[]){"hits", "reads", "hit ratio", "zeroed", "written"}, 5);
-    Sentences names = names_under(page->arena, metrics, "slru.");
-    for (int i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        hit_cells(&table, name, metrics_value(metrics, "slru.%s.blks_hit", name),
-                  metrics_value(metrics, "slru.%s.blks_read", name));
-        count_cell(&table, metrics_value(metrics, "slru.%s.blks_zeroed", name));
-        count_cell(&table, metrics_value(metrics, "slru.%s.blks_written", name));
-    }
-    page_table(page, &table);
 }
 
 static void add_counters(Page *page, const Metrics *metrics)
@@ -183,8 +149,7 @@ static void add_counters(Page *page, const Metrics *metrics)
         {"wal_records", "WAL records"},
         {"wal_fpi", "WAL full-page images"},
     };
-    Table table = table_create(page);
-    number_columns(&table, "counter", (const char *[]){"total", "per transaction"}, 2);
+    Table table = number_table(page, "counter", "total|per transaction");
     double transactions = metrics_value(metrics, "transactions");
     for (int i = 0; i < LENGTH_OF(counters); i++) {
         double total = metrics_value(metrics, "%s", counters[i].metric);
@@ -199,9 +164,28 @@ static void add_counters(Page *page, const Metrics *metrics)
 
 void page_run_caches(Page *page, const Run *run)
 {
-    add_buffers(page, &run->outcome->metrics);
-    add_slrus(page, &run->outcome->metrics);
-    add_counters(page, &run->outcome->metrics);
+    const Metrics *metrics = &run->outcome->metrics;
+    Table table = number_table(page, "shared buffers", "hits|reads|hit ratio");
+    double heap_hits = metrics_value(metrics, "heap_blks_hit");
+    double heap_reads = metrics_value(metrics, "heap_blks_read");
+    double index_hits = metrics_value(metrics, "idx_blks_hit");
+    double index_reads = metrics_value(metrics, "idx_blks_read");
+    hit_cells(&table, "tables", heap_hits, heap_reads);
+    hit_cells(&table, "indexes", index_hits, index_reads);
+    hit_cells(&table, "both", heap_hits + index_hits, heap_reads + index_reads);
+    page_table(page, &table);
+
+    table = number_table(page, "SLRU", "hits|reads|hit ratio|zeroed|written");
+    Sentences names = names_under(page->arena, metrics, "slru.");
+    foreach_ptr (const char, name, names) {
+        hit_cells(&table, name, metrics_value(metrics, "slru.%s.blks_hit", name),
+                  metrics_value(metrics, "slru.%s.blks_read", name));
+        count_cell(&table, metrics_value(metrics, "slru.%s.blks_zeroed", name));
+        count_cell(&table, metrics_value(metrics, "slru.%s.blks_written", name));
+    }
+    page_table(page, &table);
+
+    add_counters(page, metrics);
 }
 
 bool sweep_table_shows(const char *metric_name)
@@ -244,12 +228,10 @@ static void point_cells(Table *table, const Sweep *sweep, int position)
 static void top_wait_cell(Table *table, const Metrics *metrics)
 {
     const Metric *top = NULL;
-    for (int i = 0; i < metrics->count; i++) {
-        const Metric *part = &metrics->items[i];
+    foreach (const Metric, part, *metrics)
         if (activity_name(part->name) && !g_str_equal(part->name, "active.cpu") &&
             part->value >= 0.005 && (!top || part->value > top->value))
             top = part;
-    }
     if (!top) {
         table_cell(table, "-");
         return;
@@ -263,16 +245,12 @@ static void top_wait_cell(Table *table, const Metrics *metrics)
 void page_sweep_table(Page *page, const Digest *digest)
 {
     Table table = point_table(page, digest->sweep);
-    table_column(&table, ALIGN_RIGHT, "tps", "");
-    table_column(&table, ALIGN_RIGHT, "+/-", "");
-    table_column(&table, ALIGN_RIGHT, "latency", "ms");
-    table_column(&table, ALIGN_RIGHT, "hit", "ratio");
+    table_columns(&table, ALIGN_RIGHT, "tps|+/-|latency\nms|hit\nratio");
     /* A mail is short of columns, and has a table of waits anyway. */
     bool with_waits = page->style != PAGE_MAIL;
     if (with_waits)
         table_column(&table, ALIGN_LEFT, "top wait", "");
-    for (int i = 0; i < digest->points.count; i++) {
-        const DigestPoint *point = &digest->points.items[i];
+    foreach (const DigestPoint, point, digest->points) {
         Metric tps = digest_metric(point, "tps");
         const Metric *hit_ratio = metrics_find(&point->metrics, "hit_ratio");
         point_cells(&table, digest->sweep, point->position);
@@ -299,8 +277,7 @@ void page_sweep_waits(Page *page, const Digest *digest)
     Table table = point_table(page, digest->sweep);
     for (int i = 0; i < shown; i++)
         broken_column(&table, ALIGN_RIGHT, activity_name(ranked.items[i].name), ':');
-    for (int row = 0; row < digest->points.count; row++) {
-        const DigestPoint *point = &digest->points.items[row];
+    foreach (const DigestPoint, point, digest->points) {
         point_cells(&table, digest->sweep, point->position);
         for (int i = 0; i < shown; i++)
             table_cell(&table, "%.1f%%", 100 * digest_metric(point, ranked.items[i].name).value);

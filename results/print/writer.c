@@ -41,10 +41,8 @@ static void note_once(Writer *writer, Arena *arena, const char *note)
 static Sentences all_notes(const Run *run)
 {
     Sentences notes = {0};
-    for (int i = 0; i < run->notes.count; i++)
-        VECTOR_ADD(run->arena, notes) = run->notes.items[i];
-    for (int i = 0; i < run->outcome->notes.count; i++)
-        VECTOR_ADD(run->arena, notes) = run->outcome->notes.items[i];
+    VECTOR_ADD_ALL(run->arena, notes, run->notes);
+    VECTOR_ADD_ALL(run->arena, notes, run->outcome->notes);
     return notes;
 }
 
@@ -66,13 +64,11 @@ Json *json_run(const Run *run)
     }
     if (run->progress_seconds > 0) {
         Json *timeline = json_object_new_array();
-        for (int i = 0; i < outcome->timeline.count; i++) {
-            const TimelineEntry *entry = &outcome->timeline.items[i];
+        foreach (const TimelineEntry, entry, outcome->timeline)
             json_object_array_add(timeline,
                                   JSON_OBJECT({"start_seconds", json_number(entry->start_seconds)},
                                               {"end_seconds", json_number(entry->end_seconds)},
                                               {"metrics", json_metrics(&entry->metrics)}));
-        }
         json_set(object, "timeline", timeline);
     }
 
@@ -89,8 +85,7 @@ static Metrics csv_columns(const Digest *digest)
     g_autoptr(GHashTable) index_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (int point = 0; point < digest->points.count; point++) {
         const Metrics *metrics = &digest->points.items[point].metrics;
-        for (int i = 0; i < metrics->count; i++) {
-            const Metric *metric = &metrics->items[i];
+        foreach (const Metric, metric, *metrics) {
             gpointer index;
             if (!g_hash_table_lookup_extended(index_by_name, metric->name, NULL, &index)) {
                 g_hash_table_insert(index_by_name, (char *)metric->name,
@@ -104,34 +99,14 @@ static Metrics csv_columns(const Digest *digest)
     return columns;
 }
 
-static void write_csv_header(Writer *writer, const Metrics *columns)
-{
-    const Digest *digest = writer->digest;
-    g_autoptr(GString) out = g_string_new("point");
-    for (int axis = 0; axis < digest->sweep->axes.count; axis++) {
-        g_string_append_c(out, ',');
-        csv_append_text(out, digest->sweep->axes.items[axis].name);
-    }
-    const char *suffixes[] = {"", "_low", "_high"};
-    for (int i = 0; i < columns->count; i++) {
-        const Metric *column = &columns->items[i];
-        for (int j = 0; j < (isfinite(column->half_width) ? LENGTH_OF(suffixes) : 1); j++) {
-            g_string_append_c(out, ',');
-            csv_append_text(out, arena_printf(digest->arena, "%s%s", column->name, suffixes[j]));
-        }
-    }
-    emit(writer, g_string_append_c(out, '\n')->str);
-}
-
 static void write_csv_row(Writer *writer, const Metrics *columns, const DigestPoint *point)
 {
     const Sweep *sweep = writer->digest->sweep;
     g_autoptr(GString) out = g_string_new("");
     g_string_append_printf(out, "%d", point->position + 1);
-    for (int axis = 0; axis < sweep->axes.count; axis++) {
-        g_string_append_c(out, ',');
-        csv_append_datum(out, sweep_value(sweep, point->position, axis)->datum);
-    }
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        csv_append_datum(g_string_append_c(out, ','),
+                         sweep_value(sweep, point->position, axis)->datum);
     for (int i = 0; i < columns->count; i++) {
         Metric metric = digest_metric(point, columns->items[i].name);
         double low, high;
@@ -147,7 +122,19 @@ static void write_csv_row(Writer *writer, const Metrics *columns, const DigestPo
 static void write_csv(Writer *writer)
 {
     Metrics columns = csv_columns(writer->digest);
-    write_csv_header(writer, &columns);
+
+    const Digest *digest = writer->digest;
+    g_autoptr(GString) out = g_string_new("point");
+    foreach (const SweepAxis, axis, digest->sweep->axes)
+        csv_append_text(g_string_append_c(out, ','), axis->name);
+    const char *suffixes[] = {"", "_low", "_high"};
+    foreach (const Metric, column, columns) {
+        for (int j = 0; j < (isfinite(column->half_width) ? LENGTH_OF(suffixes) : 1); j++)
+            csv_append_text(g_string_append_c(out, ','),
+                            arena_printf(digest->arena, "%s%s", column->name, suffixes[j]));
+    }
+    emit(writer, g_string_append_c(out, '\n')->str);
+
     for (int i = 0; i < writer->digest->points.count; i++)
         write_csv_row(writer, &columns, &writer->digest->points.items[i]);
 }
@@ -168,18 +155,6 @@ static void write_full_text(Writer *writer, const Run *run)
     Sentences diagnosis = run_diagnosis(page.arena, run);
     for (int i = 0; i < diagnosis.count; i++)
         page_item(&page, "%s", diagnosis.items[i]);
-    emit_page(writer, &page);
-}
-
-static void write_sweep_text(Writer *writer)
-{
-    const Digest *digest = writer->digest;
-    const Sweep *sweep = digest->sweep;
-    Page page = page_create(PAGE_TERMINAL);
-    page_paragraph(&page, "%s%s%s", sweep->name, *sweep->description ? ": " : "",
-                   sweep->description);
-    page_sweep_table(&page, digest);
-    page_remarks(&page, digest, &digest->diagnosis);
     emit_page(writer, &page);
 }
 
@@ -238,8 +213,16 @@ bool writer_finish(Writer *writer, Error *error)
         emit(writer, writer->count ? "\n]}\n" : "{\"runs\": []}\n");
     else if (writer->digest && writer->format == FORMAT_CSV)
         write_csv(writer);
-    else if (writer->digest)
-        write_sweep_text(writer);
+    else if (writer->digest) {
+        const Digest *digest = writer->digest;
+        const Sweep *sweep = digest->sweep;
+        Page page = page_create(PAGE_TERMINAL);
+        page_paragraph(&page, "%s%s%s", sweep->name, *sweep->description ? ": " : "",
+                       sweep->description);
+        page_sweep_table(&page, digest);
+        page_remarks(&page, digest, &digest->diagnosis);
+        emit_page(writer, &page);
+    }
 
     int cause = writer->first_write_errno;
     writer_abandon(writer);

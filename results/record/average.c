@@ -1,5 +1,6 @@
 #include "results/record/average.h"
 
+#include "results/record/idioms.h"
 #include "sim/estimators.h"
 
 #include <glib.h>
@@ -12,8 +13,7 @@ static Metrics average_metrics(Arena *arena, const Metrics *const *lists, int co
     g_autoptr(GHashTable) values_by_name =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (int list = 0; list < count; list++) {
-        for (int i = 0; i < lists[list]->count; i++) {
-            const Metric *metric = &lists[list]->items[i];
+        foreach (const Metric, metric, *lists[list]) {
             double *values = g_hash_table_lookup(values_by_name, metric->name);
             if (!values) {
                 values = g_new0(double, count);
@@ -25,8 +25,7 @@ static Metrics average_metrics(Arena *arena, const Metrics *const *lists, int co
         }
     }
 
-    for (int i = 0; i < means.count; i++) {
-        Metric *mean = &means.items[i];
+    foreach (Metric, mean, means) {
         const double *values = g_hash_table_lookup(values_by_name, mean->name);
         /* Summing differences leaves a value that every repeat shares exactly as it is. */
         double excess = 0;

@@ -84,11 +84,6 @@ Metric digest_metric(const DigestPoint *point, const char *name)
     return metric ? *metric : (Metric){name, 0, NAN};
 }
 
-bool digest_has_metric(const Digest *digest, const char *name)
-{
-    return metrics_find(&digest->all, "%s", name) != NULL;
-}
-
 static const char *axes_label(const Digest *digest, bool varying, int position, int except)
 {
     const char *label = "";
@@ -113,8 +108,7 @@ Metrics digest_activities(const Digest *digest)
     Metrics means = {0};
     for (int point = 0; point < digest->points.count; point++) {
         const Metrics *metrics = &digest->points.items[point].metrics;
-        for (int i = 0; i < metrics->count; i++) {
-            const Metric *metric = &metrics->items[i];
+        foreach (const Metric, metric, *metrics) {
             if (!activity_name(metric->name))
                 continue;
             Metric *mean = (Metric *)metrics_find(&means, "%s", metric->name);

@@ -32,8 +32,7 @@ void digest_add(Digest *digest, const Run *run);
 
 /* A point's metric; 0 without an interval if it is absent. */
 Metric digest_metric(const DigestPoint *point, const char *name);
-/* Whether any of the points has it. */
-bool digest_has_metric(const Digest *digest, const char *name);
+
 /* A point's values on the axes that vary, but for `except` (-1 for none): "clients=16, master". */
 const char *digest_varying_label(const Digest *digest, int position, int except);
 /* The values on the other axes, which all the points share. */

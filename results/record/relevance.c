@@ -1,5 +1,7 @@
 #include "results/record/relevance.h"
 
+#include "results/record/text.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -37,15 +39,6 @@ static const Rule RULES[] = {
 };
 /* clang-format on */
 
-static bool matches_any(const char *patterns, const char *name)
-{
-    g_auto(GStrv) list = g_strsplit(patterns, " ", -1);
-    for (char **pattern = list; *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, name))
-            return true;
-    return false;
-}
-
 static bool all_zero(const Metrics *metrics, const char *patterns)
 {
     for (int i = 0; i < metrics->count; i++)
@@ -78,8 +71,7 @@ Sentences run_diagnosis(Arena *arena, const Run *run)
     const Outcome *outcome = run->outcome;
     Sentences sentences = {0};
 
-    for (int i = 0; i < outcome->diagnosis.count; i++)
-        VECTOR_ADD(arena, sentences) = outcome->diagnosis.items[i];
+    VECTOR_ADD_ALL(arena, sentences, outcome->diagnosis);
     /* A real server does not count all of these, so an absent metric proves nothing there. */
     for (int i = 0; i < run->sweep->axes.count && !run->sweep->measured; i++) {
         const SweepAxis *axis = &run->sweep->axes.items[i];

@@ -28,8 +28,20 @@ static char *without_figures(const char *text)
     return g_string_free(shape, false);
 }
 
-static void widen_figures(Arena *arena, Remark *remark, const char *text)
+void remarks_add(Arena *arena, Remarks *remarks, const char *text, int position)
 {
+    g_autofree char *key = remarks->pools_figures ? without_figures(text) : g_strdup(text);
+
+    if (!remarks->by_text)
+        remarks->by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Remark *remark = g_hash_table_lookup(remarks->by_text, key);
+    if (!remark) {
+        remark = VECTOR_ADD(arena, remarks->list) = ARENA_NEW(arena, Remark);
+        remark->text = arena_copy_text(arena, text);
+        g_hash_table_insert(remarks->by_text, g_steal_pointer(&key), remark);
+    }
+
+    /* Widen the range of each number in the sentence. */
     int index = 0;
 
     for (const char *at = text; *at;) {
@@ -52,21 +64,6 @@ static void widen_figures(Arena *arena, Remark *remark, const char *text)
             figure->high_text = arena_copy_text(arena, digits);
         }
     }
-}
-
-void remarks_add(Arena *arena, Remarks *remarks, const char *text, int position)
-{
-    g_autofree char *key = remarks->pools_figures ? without_figures(text) : g_strdup(text);
-
-    if (!remarks->by_text)
-        remarks->by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Remark *remark = g_hash_table_lookup(remarks->by_text, key);
-    if (!remark) {
-        remark = VECTOR_ADD(arena, remarks->list) = ARENA_NEW(arena, Remark);
-        remark->text = arena_copy_text(arena, text);
-        g_hash_table_insert(remarks->by_text, g_steal_pointer(&key), remark);
-    }
-    widen_figures(arena, remark, text);
 
     Positions *positions = &remark->positions;
     if (!positions->count || positions->items[positions->count - 1] != position)

@@ -1,20 +1,5 @@
 #include "results/record/run.h"
 
-Datum datum_text(const char *text)
-{
-    return (Datum){.kind = DATUM_TEXT, .text = text};
-}
-
-Datum datum_number(double number)
-{
-    return (Datum){.kind = DATUM_NUMBER, .number = number};
-}
-
-Datum datum_boolean(bool truth)
-{
-    return (Datum){.kind = DATUM_BOOLEAN, .number = truth};
-}
-
 int sweep_size(const Sweep *sweep)
 {
     int size = 1;

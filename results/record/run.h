@@ -6,6 +6,7 @@
 #pragma once
 
 #include "models/observe/outcome.h"
+#include "results/record/idioms.h"
 
 typedef enum DatumKind { DATUM_TEXT, DATUM_NUMBER, DATUM_BOOLEAN } DatumKind;
 
@@ -99,9 +100,9 @@ typedef struct Run {
     Outcome *outcome; /* destroyed with the run */
 } Run;
 
-Datum datum_text(const char *text);
-Datum datum_number(double number);
-Datum datum_boolean(bool truth);
+#define datum_text(value) ((Datum){.kind = DATUM_TEXT, .text = (value)})
+#define datum_number(value) ((Datum){.kind = DATUM_NUMBER, .number = (value)})
+#define datum_boolean(truth) ((Datum){.kind = DATUM_BOOLEAN, .number = (bool)(truth)})
 
 int sweep_size(const Sweep *sweep);
 /* Which of the axis's values the point at `position` has, and that value. */
@@ -111,3 +112,4 @@ const AxisValue *sweep_value(const Sweep *sweep, int position, int axis);
 /* An empty run of one repeat, with "" for each text and no outcome. The sweep must outlive it. */
 Run *run_create(const Sweep *sweep, int position);
 void run_destroy(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_destroy)

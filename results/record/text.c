@@ -143,3 +143,23 @@ void csv_append_datum(GString *out, Datum datum)
     else if (isfinite(datum.number))
         g_string_append(out, number_exact(datum.number).text);
 }
+
+const char *point_values(Arena *arena, const Sweep *sweep, int position, const char *separator)
+{
+    const char *values = "";
+
+    for (int axis = 0; axis < sweep->axes.count; axis++)
+        values = arena_printf(arena, "%s%s%s", values, axis ? separator : "",
+                              datum_label(arena, sweep_value(sweep, position, axis)->datum));
+    return values;
+}
+
+bool matches_any(const char *patterns, const char *name)
+{
+    g_auto(GStrv) list = g_strsplit(patterns, " ", -1);
+
+    for (char **pattern = list; *pattern; pattern++)
+        if (g_pattern_match_simple(*pattern, name))
+            return true;
+    return false;
+}

@@ -35,3 +35,9 @@ const char *positions_label(Arena *arena, const Positions *positions);
 /* Quoted if need be, and with an apostrophe first if a spreadsheet would take it for a formula. */
 void csv_append_text(GString *out, const char *text);
 void csv_append_datum(GString *out, Datum datum);
+
+/* A point's value on each axis, with `separator` between. */
+const char *point_values(Arena *arena, const Sweep *sweep, int position, const char *separator);
+
+/* Whether `name` matches any of the glob patterns, which single spaces separate. */
+bool matches_any(const char *patterns, const char *name);

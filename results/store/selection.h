@@ -11,7 +11,6 @@
 #include "results/store/store.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_destroy)
 
 typedef struct Selection {
     Store *store;

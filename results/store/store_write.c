@@ -122,11 +122,7 @@ const char *store_search_key(Arena *arena, const Sweep *sweep)
 static void add_trial(Store *store, const Run *run)
 {
     const Sweep *round = run->sweep;
-    const char *label = "";
-    for (int axis = 0; axis < round->axes.count; axis++)
-        label =
-            arena_printf(run->arena, "%s%s%s", label, axis ? ", " : "",
-                         datum_label(run->arena, sweep_value(round, run->position, axis)->datum));
+    const char *label = point_values(run->arena, round, run->position, ", ");
 
     SweepAxis axis = {"trial", .values = {&(AxisValue){datum_text(label), NAN}, 1, 1}};
     Sweep trials = *round;

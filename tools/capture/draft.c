@@ -88,23 +88,6 @@ static double keep_busiest(Observed *observed)
     return left_out;
 }
 
-static void write_waits(const Draft *draft)
-{
-    const Observed *observed = draft->observed;
-    double active = 0;
-
-    for (int i = 0; i < observed->activity.count; i++)
-        active += observed->activity.items[i].value;
-    g_string_append_printf(draft->out, "#   %d connections, of which %.1f active on average\n",
-                           observed->connections, active / observed->samples);
-    for (int i = 0; i < observed->activity.count; i++) {
-        const Metric *doing = &observed->activity.items[i];
-        if (doing->value >= NOTICEABLE_SHARE * active)
-            g_string_append_printf(draft->out, "#     %3.0f%% %s\n", 100 * doing->value / active,
-                                   text_printable(draft->arena, doing->name));
-    }
-}
-
 static void write_observations(const Draft *draft)
 {
     const Observed *observed = draft->observed;
@@ -117,12 +100,22 @@ static void write_observations(const Draft *draft)
         observed->seconds, observed->version,
         number_rounded(draft->transactions / observed->seconds).text,
         number_percent(1 - draft->reads / draft->accesses).text);
-    write_waits(draft);
-    for (int i = 0; i < observed->slru.count; i++)
-        if (observed->slru.items[i].value > 0)
-            g_string_append_printf(
-                out, "#   slru.%s: %s a second\n", observed->slru.items[i].name,
-                number_rounded(observed->slru.items[i].value / observed->seconds).text);
+
+    double active = 0;
+
+    for (int i = 0; i < observed->activity.count; i++)
+        active += observed->activity.items[i].value;
+    g_string_append_printf(draft->out, "#   %d connections, of which %.1f active on average\n",
+                           observed->connections, active / observed->samples);
+    foreach (const Metric, doing, observed->activity)
+        if (doing->value >= NOTICEABLE_SHARE * active)
+            g_string_append_printf(draft->out, "#     %3.0f%% %s\n", 100 * doing->value / active,
+                                   text_printable(draft->arena, doing->name));
+
+    foreach (const Metric, metric, observed->slru)
+        if (metric->value > 0)
+            g_string_append_printf(out, "#   slru.%s: %s a second\n", metric->name,
+                                   number_rounded(metric->value / observed->seconds).text);
     if (observed->statements.count > 0)
         g_string_append(out, "#\n# The statements that took longest, from pg_stat_statements:\n");
     for (int i = 0; i < MIN(observed->statements.count, STATEMENTS_SHOWN); i++) {
@@ -284,8 +277,7 @@ static void write_uses(const Draft *draft, const Usage *usage, double declared_p
     for (int i = 0; i < usage->tiers.count; i++)
         if (usage->tiers.items[i].pages > 1 || usage->tiers.count == 1)
             drawn += usage->tiers.items[i].accesses;
-    for (int i = 0; i < usage->tiers.count; i++) {
-        const Tier *tier = &usage->tiers.items[i];
+    foreach (const Tier, tier, usage->tiers) {
         bool changes = tier->pages > 1 || usage->tiers.count == 1;
 
         write_use(draft, tier->accesses, tier->pages / declared_pages,

@@ -222,40 +222,6 @@ static int longest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-static void add_statements(Observed *observed, const PGresult *before, const PGresult *after)
-{
-    Pairing pairing = pairing_create(before, after, "queryid");
-
-    for (int row = 0; row < PQntuples(after); row++)
-        if (advance(&pairing, row, "calls") > 0)
-            VECTOR_ADD(observed->arena, observed->statements) = (ObservedStatement){
-                scrub_statement(observed->arena, row_text(after, row, "query")),
-                advance(&pairing, row, "calls"), advance(&pairing, row, "milliseconds"),
-                advance(&pairing, row, "blocks")};
-    if (observed->statements.count > 0)
-        qsort(observed->statements.items, observed->statements.count, sizeof(ObservedStatement),
-              longest_first);
-    g_hash_table_unref(pairing.rows_before);
-}
-
-static void add_totals(Observed *observed, const Reading *before, const Reading *after)
-{
-    static const char *const slru_columns[] = {"blks_hit", "blks_read"};
-    Pairing database = pairing_create(before->database, after->database, "pool");
-    Pairing slru = pairing_create(before->slru, after->slru, "cache");
-
-    observed->seconds = advance(&database, 0, "clock");
-    observed->transactions = advance(&database, 0, "transactions");
-    observed->blocks_elsewhere = advance(&database, 0, "elsewhere");
-    observed->pool_pages = (int64_t)row_number(after->database, 0, "pool");
-    for (int row = 0; row < PQntuples(after->slru); row++)
-        for (int i = 0; i < LENGTH_OF(slru_columns); i++)
-            metrics_add(observed->arena, &observed->slru, advance(&slru, row, slru_columns[i]),
-                        "%s.%s", row_text(after->slru, row, "cache"), slru_columns[i]);
-    g_hash_table_unref(database.rows_before);
-    g_hash_table_unref(slru.rows_before);
-}
-
 Observed *observe_server(Arena *arena, PGconn *connection, Time interval, Error *error)
 {
     Observed *observed = ARENA_NEW(arena, Observed);
@@ -276,9 +242,36 @@ Observed *observe_server(Arena *arena, PGconn *connection, Time interval, Error 
         !watch_activity(observed, connection, interval, error) ||
         !take_reading(connection, &after, error))
         return NULL;
-    add_totals(observed, &before, &after);
+
+    static const char *const slru_columns[] = {"blks_hit", "blks_read"};
+    Pairing database = pairing_create(before.database, after.database, "pool");
+    Pairing slru = pairing_create(before.slru, after.slru, "cache");
+
+    observed->seconds = advance(&database, 0, "clock");
+    observed->transactions = advance(&database, 0, "transactions");
+    observed->blocks_elsewhere = advance(&database, 0, "elsewhere");
+    observed->pool_pages = (int64_t)row_number(after.database, 0, "pool");
+    for (int row = 0; row < PQntuples(after.slru); row++)
+        for (int i = 0; i < LENGTH_OF(slru_columns); i++)
+            metrics_add(observed->arena, &observed->slru, advance(&slru, row, slru_columns[i]),
+                        "%s.%s", row_text(after.slru, row, "cache"), slru_columns[i]);
+    g_hash_table_unref(database.rows_before);
+    g_hash_table_unref(slru.rows_before);
+
     add_relations(observed, before.relations, after.relations);
-    if (before.statements && after.statements)
-        add_statements(observed, before.statements, after.statements);
+    if (before.statements && after.statements) {
+        Pairing pairing = pairing_create(before.statements, after.statements, "queryid");
+
+        for (int row = 0; row < PQntuples(after.statements); row++)
+            if (advance(&pairing, row, "calls") > 0)
+                VECTOR_ADD(observed->arena, observed->statements) = (ObservedStatement){
+                    scrub_statement(observed->arena, row_text(after.statements, row, "query")),
+                    advance(&pairing, row, "calls"), advance(&pairing, row, "milliseconds"),
+                    advance(&pairing, row, "blocks")};
+        if (observed->statements.count > 0)
+            qsort(observed->statements.items, observed->statements.count, sizeof(ObservedStatement),
+                  longest_first);
+        g_hash_table_unref(pairing.rows_before);
+    }
     return observed;
 }

@@ -5,7 +5,6 @@
 
 #include <pg_query.h>
 #include <pg_query/pg_query.pb-c.h>
-#include <string.h>
 
 enum { LONGEST_NAME = 48, STATEMENT_COLUMNS = 150 };
 

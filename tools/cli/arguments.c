@@ -177,6 +177,16 @@ bool arguments_integer(const Arguments *arguments, const char *name, int64_t low
     return true;
 }
 
+bool arguments_quantity(const Arguments *arguments, const char *name, const char *what, Range range,
+                        double *value, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, name);
+    Arena *arena = arguments->arena;
+
+    return !given || node_quantity(arena, node_text(arena, given->value, given->place), what, range,
+                                   value, error);
+}
+
 bool arguments_choice(const Arguments *arguments, const char *name, const char *choices,
                       int *choice, Error *error)
 {

@@ -136,21 +136,6 @@ static bool define_variable(Builder *builder, const GivenOption *given)
     return true;
 }
 
-static void choose_seed(Builder *builder, const GivenOption *given)
-{
-    const char *seed = given->value;
-
-    if (choices_find("time|rand", seed) >= 0) {
-        uint64_t number =
-            choices_find("time", seed) == 0 ? (uint64_t)g_get_real_time() : g_random_int();
-        seed = arena_printf(builder->arena, "%" PRIu64, number);
-        VECTOR_ADD(builder->arena, builder->extras->notes) =
-            arena_printf(builder->arena, "the random seed is %s", seed);
-        builder->extras->arguments = arena_printf(builder->arena, " --random-seed %s", seed);
-    }
-    set(builder, "run.seed", seed, given->place);
-}
-
 static bool read_special(Builder *builder, const GivenOption *given)
 {
     const char *name = given->option->name, *value = given->value;
@@ -159,7 +144,15 @@ static bool read_special(Builder *builder, const GivenOption *given)
     if (strcmp(name, "define") == 0)
         return define_variable(builder, given);
     if (strcmp(name, "random-seed") == 0) {
-        choose_seed(builder, given);
+        if (choices_find("time|rand", value) >= 0) {
+            uint64_t number =
+                choices_find("time", value) == 0 ? (uint64_t)g_get_real_time() : g_random_int();
+            value = arena_printf(builder->arena, "%" PRIu64, number);
+            VECTOR_ADD(builder->arena, builder->extras->notes) =
+                arena_printf(builder->arena, "the random seed is %s", value);
+            builder->extras->arguments = arena_printf(builder->arena, " --random-seed %s", value);
+        }
+        set(builder, "run.seed", value, given->place);
     } else if (strcmp(name, "latency-limit") == 0) {
         if (quantity_parse(value, &quantity) && quantity.dimension == DIMENSION_NONE)
             value = arena_printf(builder->arena, "%sms", value);
@@ -226,12 +219,10 @@ static bool choose_length(Builder *builder, const Arguments *arguments)
     if (transactions && timed)
         return error_input(builder->error, transactions->place,
                            "a run lasts for -t transactions or for -T seconds; give only one");
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
+    foreach (const GivenOption, given, arguments->given)
         timed = timed || (strcmp(given->option->name, "set") == 0 &&
                           (g_str_has_prefix(given->value, "run.duration=") ||
                            g_str_has_prefix(given->value, "sweep.run.duration=")));
-    }
     if (!transactions && !timed)
         set(builder, MAIN "transactions", "10", (Place){"-t", 0});
     return true;
@@ -246,22 +237,6 @@ static void note_ignored(const Builder *builder, const Sentences *flags, const c
                          flags->count == 1 ? "is" : "are", reason);
 }
 
-static const Node *build_tree(Builder *builder)
-{
-    Arena *arena = builder->arena;
-    const Node *tree =
-        tree_parse_at(arena, "{name: bench, database: {scale: 1}, workload: [{name: main}]}",
-                      (Place){"bench", 0}, builder->error);
-
-    if (builder->scripts->entries.count > 0)
-        VECTOR_ADD(arena, builder->overrides) =
-            (Override){MAIN "scripts", builder->scripts, builder->scripts->place};
-    if (builder->variables)
-        VECTOR_ADD(arena, builder->overrides) =
-            (Override){MAIN "variables", builder->variables, builder->variables->place};
-    return overrides_apply(arena, tree, &builder->overrides, builder->error);
-}
-
 const Node *bench_scenario(const Arguments *arguments, SimulateExtras *extras, Error *error)
 {
     Builder builder = {.arena = arguments->arena,
@@ -269,16 +244,26 @@ const Node *bench_scenario(const Arguments *arguments, SimulateExtras *extras, E
                        .extras = extras,
                        .error = error};
 
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
+    foreach (const GivenOption, given, arguments->given)
         for (int row = 0; row < LENGTH_OF(meanings); row++)
             if (given->option == &bench_options[row] &&
                 !read_flag(&builder, given, meanings[row].effect, meanings[row].target))
                 return NULL;
-    }
     if (!read_operands(&builder, arguments) || !choose_length(&builder, arguments))
         return NULL;
     note_ignored(&builder, &builder.connection, "pgsim connects to no server");
     note_ignored(&builder, &builder.ignored, "pgsim has no counterpart");
-    return build_tree(&builder);
+
+    Arena *arena = builder.arena;
+    const Node *tree =
+        tree_parse_at(arena, "{name: bench, database: {scale: 1}, workload: [{name: main}]}",
+                      (Place){"bench", 0}, error);
+
+    if (builder.scripts->entries.count > 0)
+        VECTOR_ADD(arena, builder.overrides) =
+            (Override){MAIN "scripts", builder.scripts, builder.scripts->place};
+    if (builder.variables)
+        VECTOR_ADD(arena, builder.overrides) =
+            (Override){MAIN "variables", builder.variables, builder.variables->place};
+    return overrides_apply(arena, tree, &builder.overrides, error);
 }

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "results/print/writer.h"
-#include "sim/arena.h"
-#include "sim/error.h"
+#include "tools/input/keys.h"
 
 #include <stdio.h>
 
@@ -124,6 +123,10 @@ const char *arguments_value(const Arguments *arguments, const char *name);
 /* Leaves `*number` alone if the option was not given. */
 bool arguments_integer(const Arguments *arguments, const char *name, int64_t low, int64_t high,
                        int64_t *number, Error *error);
+
+/* The same for a number that may have a unit. `what` names it in errors. */
+bool arguments_quantity(const Arguments *arguments, const char *name, const char *what, Range range,
+                        double *value, Error *error);
 
 /* The position of its value among choices that '|' separates; 0 if it was not given. */
 bool arguments_choice(const Arguments *arguments, const char *name, const char *choices,

@@ -5,15 +5,13 @@
 
 #include <glib.h>
 
-bool manual_print_markdown(FILE *out, Arena *arena, Error *error)
+void manual_print_markdown(FILE *out, Arena *arena)
 {
-    (void)error;
     for (const Subcommand *const *command = commands; *command; command++) {
         fprintf(out, "%s### %s\n```\n", command == commands ? "" : "\n", (*command)->name);
         command_print_help(out, arena, *command);
         fputs("```\n", out);
     }
-    return true;
 }
 
 /* Whole lines of text, so that roff prints each character as it is. */
@@ -65,14 +63,12 @@ static void print_command(FILE *out, Arena *arena, const Subcommand *command)
     fputs(".EE\n", out);
 }
 
-bool manual_print_roff(FILE *out, Arena *arena, Error *error)
+void manual_print_roff(FILE *out, Arena *arena)
 {
     g_auto(GStrv) halves = g_strsplit(embedded_text("tools/cli/manual.roff"), "@COMMANDS@\n", 2);
 
-    (void)error;
     fprintf(out, ".TH PGSIM 1 \"\" \"pgsim %s\" \"User Commands\"\n%s", PGSIM_VERSION, halves[0]);
     for (const Subcommand *const *command = commands; *command; command++)
         print_command(out, arena, *command);
     fputs(halves[1], out);
-    return true;
 }

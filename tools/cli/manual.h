@@ -3,5 +3,5 @@
 
 #include "tools/cli/reference.h"
 
-bool manual_print_markdown(FILE *out, Arena *arena, Error *error);
-bool manual_print_roff(FILE *out, Arena *arena, Error *error);
+void manual_print_markdown(FILE *out, Arena *arena);
+void manual_print_roff(FILE *out, Arena *arena);

@@ -17,13 +17,11 @@ bool real_server_installations(const Arguments *arguments, Installations *instal
 
 bool real_server_seconds(const Arguments *arguments, const char *name, Time *time, Error *error)
 {
-    const GivenOption *given = arguments_find(arguments, name);
+
     Range range = {DIMENSION_TIME, 100.0 * MILLISECOND, 86400.0 * SECOND, SECOND, false};
     double value = (double)*time;
 
-    if (given &&
-        !node_quantity(arguments->arena, node_text(arguments->arena, given->value, given->place),
-                       name, range, &value, error))
+    if (!arguments_quantity(arguments, name, name, range, &value, error))
         return false;
     *time = (Time)value;
     return true;

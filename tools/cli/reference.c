@@ -40,57 +40,49 @@ static void print_keys(FILE *out, Arena *arena, const Key *keys, const char *pre
     }
 }
 
-static bool print_scenario_keys(FILE *out, Arena *arena, Error *error)
+static void print_scenario_keys(FILE *out, Arena *arena)
 {
-    (void)error;
     print_keys(out, arena, scenario_keys, "");
-    return true;
 }
 
-static bool print_machine_keys(FILE *out, Arena *arena, Error *error)
+static void print_machine_keys(FILE *out, Arena *arena)
 {
-    (void)error;
     print_keys(out, arena, machine_keys, "");
-    return true;
 }
 
-static bool read_built_in(Arena *arena, const char *name, MachineProfile *profile, Error *error)
+static MachineProfile built_in_machine(Arena *arena, const char *name)
 {
     Files *files = files_create();
-    Sentences notes = {0};
-    bool read =
-        machine_read(arena, files, node_text(arena, name, (Place){0}), profile, &notes, error);
+    MachineProfile profile;
+    Error error;
 
+    if (!machine_read(arena, files, node_text(arena, name, (Place){0}), &profile, &(Sentences){0},
+                      &error))
+        g_error("%s", error.message);
     files_destroy(files);
-    profile->name = name;
-    return read;
+    profile.name = name;
+    return profile;
 }
 
-static bool print_machines(FILE *out, Arena *arena, Error *error)
+static void print_machines(FILE *out, Arena *arena)
 {
     Sentences names = machine_built_in_names(arena);
-    MachineProfile profile;
 
-    for (int i = 0; i < names.count; i++) {
-        if (!read_built_in(arena, names.items[i], &profile, error))
-            return false;
+    foreach_ptr (const char, name, names) {
+        MachineProfile profile = built_in_machine(arena, name);
         fprintf(out, "- %s\n", machine_summary(arena, &profile));
     }
-    return true;
 }
 
-static bool print_costs(FILE *out, Arena *arena, Error *error)
+static void print_costs(FILE *out, Arena *arena)
 {
-    MachineProfile profile;
-    if (!read_built_in(arena, "default", &profile, error))
-        return false;
+    MachineProfile profile = built_in_machine(arena, "default");
 
     const Node *values = node_get(machine_tree(arena, &profile), "costs");
     fputs("| Cost | `default` | Range | Meaning |\n|---|---|---|---|\n", out);
     for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
         PRINT_ROW(out, cost->name, node_get(values, cost->name)->text,
                   range_describe(arena, cost->range), cost->help);
-    return true;
 }
 
 /* What something is in a release; NULL if the release lacks it. */
@@ -123,16 +115,14 @@ static const char *switch_in(Arena *arena, const void *which, const Release *rel
     return strcmp(text, "0") == 0 ? NULL : arena_copy_text(arena, text);
 }
 
-static bool print_mechanisms(FILE *out, Arena *arena, Error *error)
+static void print_mechanisms(FILE *out, Arena *arena)
 {
-    (void)error;
     fputs("| Switch | Takes | By release | Meaning |\n|---|---|---|---|\n", out);
     for (const MechanismSwitch *which = mechanism_switches; which->name; which++)
         PRINT_ROW(out, which->name,
                   which->choices ? choices_list(arena, which->choices)
                                  : arena_printf(arena, "%d to %d", which->low, which->high),
                   by_release(arena, switch_in, which), which->help);
-    return true;
 }
 
 static const char *default_in(Arena *arena, const void *name, const Release *release)
@@ -151,25 +141,21 @@ static const char *default_in(Arena *arena, const void *name, const Release *rel
     return quantity_text(arena, number * unit.value, unit.dimension);
 }
 
-static bool print_settings(FILE *out, Arena *arena, Error *error)
+static void print_settings(FILE *out, Arena *arena)
 {
-    (void)error;
     fputs("| Setting | Default, by release |\n|---|---|\n", out);
     for (const ModelledSetting *which = modelled_settings; which->name; which++)
         PRINT_ROW(out, which->name, by_release(arena, default_in, which->name));
-    return true;
 }
 
-static bool print_commands(FILE *out, Arena *arena, Error *error)
+static void print_commands(FILE *out, Arena *arena)
 {
-    (void)error;
     fputs("| Command | Does |\n|---|---|\n", out);
     for (const Subcommand *const *command = commands; *command; command++)
         PRINT_ROW(
             out,
             g_strchomp(arena_printf(arena, "pgsim %s %s", (*command)->name, (*command)->usage)),
             (*command)->summary);
-    return true;
 }
 
 const Topic topics[] = {

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "sim/arena.h"
-#include "sim/error.h"
 
 #include <stdio.h>
 
 typedef struct Topic {
     const char *name;
-    bool (*print)(FILE *out, Arena *arena, Error *error);
+    void (*print)(FILE *out, Arena *arena);
 } Topic;
 
 /* Ends with a NULL name. */

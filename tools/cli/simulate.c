@@ -28,9 +28,7 @@ typedef struct Printer {
 
 bool simulate_overrides(const Arguments *arguments, Overrides *overrides, Error *error)
 {
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
-
+    foreach (const GivenOption, given, arguments->given) {
         if (strcmp(given->option->name, "seed") == 0)
             overrides_add_text(arguments->arena, overrides, "run.seed", given->value, given->place);
         else if (strcmp(given->option->name, "set") == 0 &&
@@ -84,9 +82,7 @@ const char *simulate_words(const Subcommand *command, const Arguments *arguments
         bool like_option = operand[0] == '-' && operand[1];
         g_string_append_printf(line, " %s%s", like_option ? "./" : "", shell_word(arena, operand));
     }
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
-
+    foreach (const GivenOption, given, arguments->given) {
         if (choices_find(left_out, given->option->name) >= 0)
             continue;
         g_string_append_printf(line, " %s", shell_word(arena, given->place.file));
@@ -129,13 +125,6 @@ static void console_fail(void *context, int position, const Error *error)
         console->caller->fail(console->caller->context, position, error);
 }
 
-static void console_transaction(void *context, const TransactionRecord *record)
-{
-    const RunnerOptions *caller = ((Console *)context)->caller;
-
-    caller->transaction(caller->context, record);
-}
-
 bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *plan,
                    RunnerOptions *options, Error *error)
 {
@@ -153,7 +142,6 @@ bool simulate_with(const Subcommand *command, const Arguments *arguments, Plan *
     full.deliver = console_deliver;
     full.fail = options->is_search || sweep_size(&plan->sweep) > 1 ? console_fail : NULL;
     full.progress = console_progress;
-    full.transaction = options->transaction ? console_transaction : NULL;
 
     /* A second Ctrl-C kills at once, which the database survives too. */
     struct sigaction stop = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
@@ -176,18 +164,10 @@ static void print_run(void *context, Run *run)
 {
     Printer *printer = context;
 
-    for (int i = 0; i < printer->extras->notes.count; i++)
-        VECTOR_ADD(run->arena, run->notes) = printer->extras->notes.items[i];
+    VECTOR_ADD_ALL(run->arena, run->notes, printer->extras->notes);
     run->progress_epoch = (double)printer->extras->epoch_seconds;
     writer_add(printer_writer(printer), run);
     run_destroy(run);
-}
-
-static void pass_transaction(void *context, const TransactionRecord *record)
-{
-    const SimulateExtras *extras = ((Printer *)context)->extras;
-
-    extras->transaction(extras->context, record);
 }
 
 bool simulate_and_print(const Subcommand *command, const Arguments *arguments, Plan *plan,
@@ -201,7 +181,8 @@ bool simulate_and_print(const Subcommand *command, const Arguments *arguments, P
     RunnerOptions options = {.command = extras->arguments,
                              .context = &printer,
                              .deliver = print_run,
-                             .transaction = extras->transaction ? pass_transaction : NULL,
+                             .transaction = extras->transaction,
+                             .transaction_context = extras->context,
                              .tracer = trace_file_tracer(trace)};
 
     bool done = simulate_with(command, arguments, plan, &options, error);

@@ -123,9 +123,8 @@ static bool is_one_of(const char *word, const char *names)
 {
     g_autofree char *name =
         g_strndup(word, g_str_has_prefix(word, "--") ? strcspn(word, "=") : strlen("-x"));
-    g_auto(GStrv) list = g_strsplit(names, " ", -1);
 
-    return g_strv_contains((const char *const *)list, name);
+    return matches_any(names, name);
 }
 
 /* Adds the values of one of pgsim's options: all of them, or else those among `only`. */
@@ -135,8 +134,7 @@ static void add_given(const Submission *submission, const char *option, const ch
     const Arguments *arguments = submission->arguments;
     bool wanted = !only;
 
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
+    foreach (const GivenOption, given, arguments->given) {
         if (!g_str_equal(given->option->name, option))
             continue;
         /* Any other word is the value of the one before. */
@@ -164,8 +162,7 @@ static const char *submit(const Submission *submission, const char *script, Sent
 
     VECTOR_ADD(arena, words) = submission->sbatch;
     VECTOR_ADD(arena, words) = "--parsable";
-    for (int i = 0; i < options.count; i++)
-        VECTOR_ADD(arena, words) = options.items[i];
+    VECTOR_ADD_ALL(arena, words, options);
     VECTOR_ADD(arena, words) = script;
     VECTOR_ADD(arena, words) = NULL;
 

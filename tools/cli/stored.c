@@ -16,14 +16,13 @@ Store *stored_open(const Arguments *arguments, Selection *selection, Error *erro
 bool stored_metrics(const Arguments *arguments, const Digest *one, const Digest *other_or_null,
                     Sentences *names, Error *error)
 {
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
+    foreach (const GivenOption, given, arguments->given) {
         if (!g_str_equal(given->option->name, "metric"))
             continue;
         g_auto(GStrv) parts = g_strsplit(*given->value ? given->value : " ", ",", -1);
         for (char **part = parts; *part; part++) {
             g_strstrip(*part);
-            if (!(other_or_null && digest_has_metric(other_or_null, *part)) &&
+            if (!(other_or_null && metrics_find(&other_or_null->all, "%s", *part)) &&
                 !metric_check_in(&one->all, *part, given->place, error))
                 return false;
             VECTOR_ADD(arguments->arena, *names) = arena_copy_text(arguments->arena, *part);

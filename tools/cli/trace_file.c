@@ -6,10 +6,8 @@
 #include "tools/cli/trace_file.h"
 
 #include "tools/cli/output.h"
-#include "tools/input/keys.h"
 
 #include <glib.h>
-#include <string.h>
 
 #define DEFAULT_LENGTH (10 * MILLISECOND)
 
@@ -40,15 +38,12 @@ static bool read_time(const Arguments *arguments, const char *name, Time least, 
                       Error *error)
 {
     const GivenOption *given = arguments_find(arguments, name);
-    if (!given)
-        return true;
-    if (!arguments_find(arguments, "trace"))
+    if (given && !arguments_find(arguments, "trace"))
         return error_input(error, given->place, "this does nothing without --trace; add that");
 
-    double value;
+    double value = (double)*time;
     Range range = {DIMENSION_TIME, (double)least, 86400.0 * SECOND, 0, false};
-    if (!node_quantity(arguments->arena, node_text(arguments->arena, given->value, given->place),
-                       "the time", range, &value, error))
+    if (!arguments_quantity(arguments, name, "the time", range, &value, error))
         return false;
     *time = (Time)value;
     return true;
@@ -56,14 +51,13 @@ static bool read_time(const Arguments *arguments, const char *name, Time least, 
 
 static bool check_traceable(const GivenOption *given, Plan *plan, Error *error)
 {
-    Point *point = plan_point(plan, 0, 0, error);
+    g_autoptr(Point) point = plan_point(plan, 0, 0, error);
     if (!point)
         return false;
-    bool single = sweep_size(&plan->sweep) == 1 && point->repeats == 1;
-    point_destroy(point);
-    return single || error_input(error, given->place,
-                                 "a trace is of one run; choose one value of each swept key with "
-                                 "--set, and leave out repeats");
+    return (sweep_size(&plan->sweep) == 1 && point->repeats == 1) ||
+           error_input(error, given->place,
+                       "a trace is of one run; choose one value of each swept key with "
+                       "--set, and leave out repeats");
 }
 
 bool trace_file_create(const Arguments *arguments, Plan *plan, TraceFile **trace, Error *error)
@@ -104,20 +98,6 @@ static Json *naming(const char *what, const char *name)
     return JSON_OBJECT({"name", json_text(what)}, {"args", JSON_OBJECT({"name", json_text(name)})});
 }
 
-static void announce(TraceFile *trace, Track *track, int lane)
-{
-    static const char *const names[] = {"CPU", "state", "waits for", "holds"};
-    const TraceMark *span = &track->lanes.items[lane].open;
-    bool first = true;
-
-    for (int i = 0; i < track->lanes.count; i++)
-        first = first && !track->lanes.items[i].announced;
-    track->lanes.items[lane].announced = true;
-    if (first)
-        add_event(trace, "M", span->task, lane, naming("process_name", span->task_title));
-    add_event(trace, "M", span->task, lane, naming("thread_name", names[span->lane]));
-}
-
 static void write_span(TraceFile *trace, Track *track, int lane, Time end)
 {
     const TraceMark *span = &track->lanes.items[lane].open;
@@ -132,8 +112,18 @@ static void write_span(TraceFile *trace, Track *track, int lane, Time end)
                     MAX_EVENTS_WRITTEN);
         return;
     }
-    if (!track->lanes.items[lane].announced)
-        announce(trace, track, lane);
+    if (!track->lanes.items[lane].announced) {
+        /* A viewer learns the names of a process and a lane before their first span. */
+        static const char *const names[] = {"CPU", "state", "waits for", "holds"};
+        bool first = true;
+
+        for (int i = 0; i < track->lanes.count; i++)
+            first = first && !track->lanes.items[i].announced;
+        track->lanes.items[lane].announced = true;
+        if (first)
+            add_event(trace, "M", span->task, lane, naming("process_name", span->task_title));
+        add_event(trace, "M", span->task, lane, naming("thread_name", names[span->lane]));
+    }
 
     g_autofree char *name = g_strjoin(" ", span->name, span->mode, NULL);
     Json *event = JSON_OBJECT({"ts", json_number((double)from / MICROSECOND)},

@@ -109,21 +109,6 @@ static void aggregate(const TransactionLog *log, ThreadLog *thread, const Transa
         summary_add(&thread->interval.lag, record->lag);
 }
 
-static void print_transaction(const TransactionLog *log, FILE *file,
-                              const TransactionRecord *record)
-{
-    fprintf(file, "%d %" PRId64 " ", record->client, record->number);
-    if (record->result == TRANSACTION_DONE)
-        fprintf(file, "%" PRId64, record->latency / MICROSECOND);
-    else
-        fputs(record->result == TRANSACTION_SKIPPED ? "skipped" : "failed", file);
-    fprintf(file, " %d %" PRId64 " %" PRId64, record->script,
-            log->options.epoch_seconds + record->end / SECOND, record->end % SECOND / MICROSECOND);
-    if (log->throttled)
-        fprintf(file, " %" PRId64, record->lag / MICROSECOND);
-    fputc('\n', file);
-}
-
 void transaction_log_add(void *context, const TransactionRecord *record)
 {
     TransactionLog *log = context;
@@ -137,8 +122,19 @@ void transaction_log_add(void *context, const TransactionRecord *record)
         note_failure(log, thread);
     else if (log->options.aggregate_seconds)
         aggregate(log, thread, record);
-    else if (random_unit(&log->sampler) < log->options.sampling_rate)
-        print_transaction(log, thread->file, record);
+    else if (random_unit(&log->sampler) < log->options.sampling_rate) {
+        fprintf(thread->file, "%d %" PRId64 " ", record->client, record->number);
+        if (record->result == TRANSACTION_DONE)
+            fprintf(thread->file, "%" PRId64, record->latency / MICROSECOND);
+        else
+            fputs(record->result == TRANSACTION_SKIPPED ? "skipped" : "failed", thread->file);
+        fprintf(thread->file, " %d %" PRId64 " %" PRId64, record->script,
+                log->options.epoch_seconds + record->end / SECOND,
+                record->end % SECOND / MICROSECOND);
+        if (log->throttled)
+            fprintf(thread->file, " %" PRId64, record->lag / MICROSECOND);
+        fputc('\n', thread->file);
+    }
 }
 
 bool transaction_log_close(TransactionLog *log, Error *error)

@@ -1,11 +1,10 @@
 #include "results/record/embedded.h"
 #include "tools/cli/bench_flags.h"
 #include "tools/cli/transaction_log.h"
-#include "tools/input/keys.h"
+
 #include "tools/input/script/builtin.h"
 
 #include <glib.h>
-#include <string.h>
 #include <time.h>
 
 /* pgbench refuses the first of each pair without the second. */
@@ -37,10 +36,9 @@ static bool read_log_options(const Arguments *arguments, LogOptions *options, Er
     if (rate && options->aggregate_seconds)
         return error_input(error, rate->place,
                            "a log is either sampled or aggregated; leave out one of the two");
-    return !rate ||
-           node_quantity(arguments->arena, node_text(arguments->arena, rate->value, rate->place),
-                         "the sampling rate", (Range){DIMENSION_NONE, 1e-9, 1, 1, false},
-                         &options->sampling_rate, error);
+    return arguments_quantity(arguments, "sampling-rate", "the sampling rate",
+                              (Range){DIMENSION_NONE, 1e-9, 1, 1, false}, &options->sampling_rate,
+                              error);
 }
 
 static bool check_loggable(const Arguments *arguments, const Plan *plan, const Point *point,
@@ -112,12 +110,10 @@ static bool bench(const Arguments *arguments, Error *error)
     if (arguments_find(arguments, "progress-timestamp"))
         extras.epoch_seconds = time(NULL);
 
-    Plan *plan = plan_from_tree(tree, &overrides, error);
-    bool done = plan && (arguments_find(arguments, "log")
-                             ? simulate_with_log(arguments, plan, &extras, error)
-                             : simulate_and_print(&command_bench, arguments, plan, &extras, error));
-    plan_destroy(plan);
-    return done;
+    g_autoptr(Plan) plan = plan_from_tree(tree, &overrides, error);
+    return plan && (arguments_find(arguments, "log")
+                        ? simulate_with_log(arguments, plan, &extras, error)
+                        : simulate_and_print(&command_bench, arguments, plan, &extras, error));
 }
 
 const Subcommand command_bench = {

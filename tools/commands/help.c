@@ -14,8 +14,10 @@ static bool help(const Arguments *arguments, Error *error)
     const char *name = arguments->operands.items[0];
     Suggestion suggestion = {.word = name};
     for (const Topic *topic = topics; topic->name; topic++) {
-        if (strcmp(topic->name, name) == 0)
-            return topic->print(stdout, arguments->arena, error);
+        if (strcmp(topic->name, name) == 0) {
+            topic->print(stdout, arguments->arena);
+            return true;
+        }
         suggestion_offer(&suggestion, topic->name);
     }
 

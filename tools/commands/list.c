@@ -25,11 +25,8 @@ static char *as_text(const StoredSweeps *sweeps)
     table_column(&table, ALIGN_RIGHT, "sweep", "");
     table_column(&table, ALIGN_LEFT, "name", "");
     table_column(&table, ALIGN_RIGHT, "points", "");
-    table_column(&table, ALIGN_LEFT, "source", "");
-    table_column(&table, ALIGN_LEFT, "started (UTC)", "");
-    table_column(&table, ALIGN_LEFT, "axes", "");
-    for (int i = 0; i < sweeps->count; i++) {
-        const StoredSweep *stored = &sweeps->items[i];
+    table_columns(&table, ALIGN_LEFT, "source|started (UTC)|axes");
+    foreach (const StoredSweep, stored, *sweeps) {
         int size = sweep_size(&stored->sweep);
         table_cell(&table, "%" PRId64, stored->id);
         table_cell(&table, "%s", stored->sweep.name);
@@ -55,8 +52,7 @@ static char *as_records(Arena *arena, const StoredSweeps *sweeps, bool json)
     for (int j = 0; j < LENGTH_OF(names); j++)
         g_string_append_printf(csv, "%s%s", j ? "," : "", names[j]);
 
-    for (int i = 0; i < sweeps->count; i++) {
-        const StoredSweep *stored = &sweeps->items[i];
+    foreach (const StoredSweep, stored, *sweeps) {
         const Sweep *sweep = &stored->sweep;
         Datum fields[LENGTH_OF(names)] = {datum_number((double)stored->id),
                                           datum_text(sweep->name),

@@ -23,23 +23,6 @@ typedef struct Session {
     Writer *writer; /* made for the first run, so that an early failure prints nothing */
 } Session;
 
-static void identify_measurement(Session *session)
-{
-    Arena *arena = session->plan->arena;
-    Sweep *sweep = &session->plan->sweep;
-    Topology topology = topology_read(arena);
-    g_autofree char *unique = g_uuid_string_random();
-
-    sweep->measured = true;
-    sweep->key = arena_copy_text(arena, unique);
-    sweep->version = PGSIM_VERSION;
-    sweep->build = host_build_id(arena);
-    sweep->command =
-        arena_printf(arena, "pgsim %s", simulate_words(&command_measure, session->arguments));
-    session->host.name = topology.processor;
-    topology_apply(&topology, &session->host);
-}
-
 static Outcome *measure_repeat(const Session *session, const Run *run, int repeat, Error *error)
 {
     if (isatty(STDERR_FILENO))
@@ -65,12 +48,12 @@ static bool measure_repeats(const Session *session, Run *run, Error *error)
 
 static Run *describe_point(const Session *session, int position, Error *error)
 {
-    Point *point = plan_point(session->plan, position, 0, error);
+    g_autoptr(Point) point = plan_point(session->plan, position, 0, error);
     if (!point)
         return NULL;
 
     Run *run = record_create(&session->plan->sweep, position, point);
-    point_destroy(point);
+
     run->machine = machine_summary(run->arena, &session->host);
     /* The readers' notes say what the simulator leaves out, which a real server does not. */
     run->notes.count = 0;
@@ -84,22 +67,21 @@ static Run *describe_point(const Session *session, int position, Error *error)
 
 static bool measure_position(Session *session, int position, Error *error)
 {
-    Run *run = describe_point(session, position, error);
+    g_autoptr(Run) run = describe_point(session, position, error);
+    Error failure = {0};
+
     if (!run)
         return false;
-
-    Error failure = {0};
-    bool done;
-    if (measure_repeats(session, run, &failure)) {
-        if (!session->writer)
-            session->writer = writer_create(session->arguments->format, stdout, stderr);
-        writer_add(session->writer, run);
-        done = !session->store || store_add(session->store, run, error);
-    } else if ((done = interrupt_check(error))) {
+    if (!measure_repeats(session, run, &failure)) {
+        if (!interrupt_check(error))
+            return false;
         command_note_setback(session->arguments, &failure);
+        return true;
     }
-    run_destroy(run);
-    return done;
+    if (!session->writer)
+        session->writer = writer_create(session->arguments->format, stdout, stderr);
+    writer_add(session->writer, run);
+    return !session->store || store_add(session->store, run, error);
 }
 
 static bool measure_scenario(const Arguments *arguments, Error *error)
@@ -115,8 +97,21 @@ static bool measure_scenario(const Arguments *arguments, Error *error)
         (arguments->no_store || (session.store = store_open(arguments->db, STORE_WRITE, error))) &&
         (session.cluster = cluster_create(error));
 
-    if (done)
-        identify_measurement(&session);
+    if (done) {
+        Arena *arena = session.plan->arena;
+        Sweep *sweep = &session.plan->sweep;
+        Topology topology = topology_read(arena);
+        g_autofree char *unique = g_uuid_string_random();
+
+        sweep->measured = true;
+        sweep->key = arena_copy_text(arena, unique);
+        sweep->version = PGSIM_VERSION;
+        sweep->build = host_build_id(arena);
+        sweep->command =
+            arena_printf(arena, "pgsim %s", simulate_words(&command_measure, session.arguments));
+        session.host.name = topology.processor;
+        topology_apply(&topology, &session.host);
+    }
     for (int position = 0; done && position < sweep_size(&session.plan->sweep); position++)
         done = measure_position(&session, position, error);
     cluster_destroy(session.cluster);

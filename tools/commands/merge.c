@@ -33,8 +33,7 @@ static void pass_over(const Arguments *arguments, Error *damage)
 /* Before the target is created, so that a mistyped command leaves nothing behind. */
 static bool check_sources(const Arguments *arguments, Sentences *sources, Error *error)
 {
-    for (int i = 0; i < arguments->operands.count; i++) {
-        const char *path = arguments->operands.items[i];
+    foreach_ptr (const char, path, arguments->operands) {
         if (is_lost(path)) {
             fprintf(stderr, "note: %s is missing or empty\n", path);
             continue;
@@ -59,8 +58,7 @@ static bool copy_source(Merge *merge, const char *path, Error *error)
     StoredSweeps sweeps;
     if (!source || !store_read_sweeps(source, merge->arguments->arena, &sweeps, &damage))
         sweeps.count = 0;
-    for (int i = 0; i < sweeps.count; i++) {
-        const StoredSweep *stored = &sweeps.items[i];
+    foreach (const StoredSweep, stored, sweeps) {
         g_hash_table_add(merge->keys, (char *)stored->sweep.key);
         for (int j = 0; j < stored->positions.count; j++) {
             g_autoptr(Run) run =
@@ -72,22 +70,6 @@ static bool copy_source(Merge *merge, const char *path, Error *error)
     if (damage.kind)
         pass_over(merge->arguments, &damage);
     return true;
-}
-
-static void name_lost_shards(Arena *arena, const Sweep *sweep, const Positions *missing)
-{
-    bool *lost = ARENA_ARRAY(arena, bool, sweep_size(sweep));
-    Positions shards = {0};
-
-    for (int i = 0; i < missing->count; i++)
-        lost[missing->items[i] % sweep->shards] = true;
-    for (int shard = 0; shard < sweep_size(sweep); shard++)
-        if (lost[shard])
-            VECTOR_ADD(arena, shards) = shard;
-    printf("  lost shards: %s (of %d)\n", positions_label(arena, &shards), sweep->shards);
-    for (int i = 0; i < smaller(shards.count, MOST_POINTS_NAMED); i++)
-        printf("  to run it again: %s --shard %d/%d\n", text_printable(arena, sweep->command),
-               shards.items[i] + 1, sweep->shards);
 }
 
 /* Returns how many points it lacks. */
@@ -104,8 +86,20 @@ static int describe(Arena *arena, const StoredSweep *stored)
                text_printable(arena, point_label(arena, sweep, missing.items[i])));
     if (missing.count > MOST_POINTS_NAMED)
         printf("  and %d more\n", missing.count - MOST_POINTS_NAMED);
-    if (missing.count && sweep->shards > 0)
-        name_lost_shards(arena, sweep, &missing);
+    if (missing.count && sweep->shards > 0) {
+        bool *lost = ARENA_ARRAY(arena, bool, sweep_size(sweep));
+        Positions shards = {0};
+
+        for (int i = 0; i < missing.count; i++)
+            lost[missing.items[i] % sweep->shards] = true;
+        for (int shard = 0; shard < sweep_size(sweep); shard++)
+            if (lost[shard])
+                VECTOR_ADD(arena, shards) = shard;
+        printf("  lost shards: %s (of %d)\n", positions_label(arena, &shards), sweep->shards);
+        for (int i = 0; i < smaller(shards.count, MOST_POINTS_NAMED); i++)
+            printf("  to run it again: %s --shard %d/%d\n", text_printable(arena, sweep->command),
+                   shards.items[i] + 1, sweep->shards);
+    }
     return missing.count;
 }
 

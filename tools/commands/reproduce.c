@@ -1,13 +1,12 @@
-#include "results/record/text.h"
-#include "tools/cli/output.h"
+
 #include "tools/cli/simulate.h"
+#include "tools/cli/stored.h"
 #include "tools/study/charts.h"
 #include "tools/study/findings.h"
 #include "tools/study/published.h"
 #include "tools/study/tables.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef VECTOR(Study *) Studies;
 
@@ -29,22 +28,11 @@ static bool check_plots(const Arguments *arguments, const Study *study, Error *e
             output_check(arguments, plot_path(arguments, study, "-progress"), plots->place, error));
 }
 
-static bool draw(const Arguments *arguments, Chart chart, const char *path, Error *error)
+static bool draw(const Arguments *arguments, const Study *study, Chart chart, const char *suffix,
+                 Error *error)
 {
-    if (chart.panels.count == 0)
-        return true;
-
-    g_autoptr(GBytes) image = chart_draw(&chart, IMAGE_PNG, error);
-    return image && output_write(arguments, path, g_bytes_get_data(image, NULL),
-                                 g_bytes_get_size(image), error);
-}
-
-static bool draw_study(const Arguments *arguments, const Study *study, Error *error)
-{
-    return !arguments_find(arguments, "plots") ||
-           (draw(arguments, study_cells_chart(study), plot_path(arguments, study, ""), error) &&
-            draw(arguments, study_timelines_chart(study), plot_path(arguments, study, "-progress"),
-                 error));
+    return chart.panels.count == 0 ||
+           stored_write_chart(arguments, &chart, plot_path(arguments, study, suffix), error);
 }
 
 /* ---- Simulating ---- */
@@ -66,8 +54,7 @@ static bool check_cells(const Study *study, Error *error)
     for (int i = 0; i < LENGTH_OF(sweeps); i++)
         for (int position = 0; position < sweep_size(&sweeps[i]); position++)
             VECTOR_ADD(study->arena, points) = point_name(study->arena, &sweeps[i], position);
-    for (int i = 0; i < study->cells.count; i++) {
-        const Cell *cell = &study->cells.items[i];
+    foreach (const Cell, cell, study->cells) {
         bool found = false;
 
         for (int k = 0; k < points.count && !found; k++)
@@ -91,22 +78,6 @@ static bool prepare(const Arguments *arguments, const char *name, Studies *studi
     return study->plan && check_cells(study, error) && check_plots(arguments, study, error);
 }
 
-static void print_notes(const Study *study)
-{
-    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (int i = 0; i < study->runs.count; i++) {
-        const Run *run = study->runs.items[i];
-
-        for (int k = 0; k < run->notes.count; k++)
-            if (g_hash_table_add(noted, (char *)run->notes.items[k]))
-                fprintf(stderr, "note: %s\n", text_printable(study->arena, run->notes.items[k]));
-        for (int k = 0; k < run->outcome->notes.count; k++)
-            fprintf(stderr, "note: %s: %s\n", point_name(study->arena, run->sweep, run->position),
-                    text_printable(study->arena, run->outcome->notes.items[k]));
-    }
-}
-
 /* ---- JSON and CSV ---- */
 
 static const char *role_name(const Cell *cell)
@@ -118,11 +89,8 @@ static void print_json(const Studies *studies)
 {
     Json *cells = json_object_new_array(), *findings = json_object_new_array();
 
-    for (int s = 0; s < studies->count; s++) {
-        const Study *study = studies->items[s];
-
-        for (int i = 0; i < study->cells.count; i++) {
-            const Cell *cell = &study->cells.items[i];
+    foreach_ptr (const Study, study, *studies) {
+        foreach (const Cell, cell, study->cells) {
             if (cell->in_table && cell->run)
                 json_object_array_add(
                     cells,
@@ -133,14 +101,13 @@ static void print_json(const Studies *studies)
                                 {"half_width", json_number(cell->half_width)},
                                 {"metrics", json_metrics(&cell->run->outcome->metrics)}));
         }
-        for (int i = 0; i < study->findings.count; i++) {
-            Verdict verdict = finding_judge(study, &study->findings.items[i]);
+        foreach (const Finding, finding, study->findings) {
+            Verdict verdict = finding_judge(study, finding);
             Json *borne_out =
                 isnan(verdict.simulated.least) ? NULL : json_object_new_boolean(verdict.borne_out);
-            json_object_array_add(findings,
-                                  JSON_OBJECT({"study", json_text(study->name)},
-                                              {"says", json_text(study->findings.items[i].says)},
-                                              {"borne_out", borne_out}));
+            json_object_array_add(findings, JSON_OBJECT({"study", json_text(study->name)},
+                                                        {"says", json_text(finding->says)},
+                                                        {"borne_out", borne_out}));
         }
     }
     g_autofree char *text = json_document(JSON_OBJECT({"cells", cells}, {"findings", findings}));
@@ -151,11 +118,8 @@ static void print_csv(const Studies *studies)
 {
     g_autoptr(GString) out = g_string_new("study,cell,role,published,simulated,half_width");
 
-    for (int s = 0; s < studies->count; s++) {
-        const Study *study = studies->items[s];
-
-        for (int i = 0; i < study->cells.count; i++) {
-            const Cell *cell = &study->cells.items[i];
+    foreach_ptr (const Study, study, *studies) {
+        foreach (const Cell, cell, study->cells) {
             Datum fields[] = {datum_text(study->name),       datum_text(cell->name),
                               datum_text(role_name(cell)),   datum_number(cell->published),
                               datum_number(cell->simulated), datum_number(cell->half_width)};
@@ -164,17 +128,6 @@ static void print_csv(const Studies *studies)
         }
     }
     puts(out->str);
-}
-
-static void print_ending(const Studies *studies, Format format)
-{
-    if (format == FORMAT_JSON)
-        print_json(studies);
-    else if (format == FORMAT_CSV)
-        print_csv(studies);
-    else
-        for (int s = 0; studies->count > 1 && s < studies->count; s++)
-            printf("%-21s %s\n", studies->items[s]->name, study_headline(studies->items[s]));
 }
 
 /* ---- The command ---- */
@@ -189,13 +142,27 @@ static bool reproduce_study(const Arguments *arguments, Study *study, Error *err
     if (!simulate_with(&command_reproduce, arguments, study->plan, &options, error) ||
         !study_check_simulated(study, error))
         return false;
-    print_notes(study);
+
+    /* A note on the input is printed once, and a note on a run with its point. */
+    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
+
+    foreach_ptr (const Run, run, study->runs) {
+        for (int k = 0; k < run->notes.count; k++)
+            if (g_hash_table_add(noted, (char *)run->notes.items[k]))
+                fprintf(stderr, "note: %s\n", text_printable(study->arena, run->notes.items[k]));
+        for (int k = 0; k < run->outcome->notes.count; k++)
+            fprintf(stderr, "note: %s: %s\n", point_name(study->arena, run->sweep, run->position),
+                    text_printable(study->arena, run->outcome->notes.items[k]));
+    }
+
     if (arguments->format == FORMAT_TEXT) {
         g_autofree char *text = study_text(study);
         printf("%s\n", text);
         fflush(stdout);
     }
-    return draw_study(arguments, study, error);
+    return !arguments_find(arguments, "plots") ||
+           (draw(arguments, study, study_cells_chart(study), "", error) &&
+            draw(arguments, study, study_timelines_chart(study), "-progress", error));
 }
 
 static bool reproduce(const Arguments *arguments, Error *error)
@@ -209,8 +176,13 @@ static bool reproduce(const Arguments *arguments, Error *error)
         done = prepare(arguments, names[i], &studies, error);
     for (int i = 0; done && i < studies.count; i++)
         done = reproduce_study(arguments, studies.items[i], error);
-    if (done)
-        print_ending(&studies, arguments->format);
+    if (done && arguments->format == FORMAT_JSON)
+        print_json(&studies);
+    if (done && arguments->format == FORMAT_CSV)
+        print_csv(&studies);
+    if (done && arguments->format == FORMAT_TEXT && studies.count > 1)
+        foreach_ptr (const Study, study, studies)
+            printf("%-21s %s\n", study->name, study_headline(study));
     for (int i = 0; i < studies.count; i++)
         study_close(studies.items[i]);
     return done;

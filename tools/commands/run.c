@@ -6,8 +6,7 @@ static bool check_slurm_options(const Arguments *arguments, Error *error)
 {
     bool slurm = arguments_find(arguments, "slurm") != NULL;
 
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
+    foreach (const GivenOption, given, arguments->given) {
         if (slurm && g_str_has_prefix(given->option->name, "trace"))
             return error_input(error, given->place,
                                "a trace is of one run on this host; leave out --slurm");
@@ -23,13 +22,11 @@ static bool run_scenario(const Arguments *arguments, Error *error)
     if (!check_slurm_options(arguments, error) || !simulate_overrides(arguments, &overrides, error))
         return false;
 
-    Plan *plan = plan_from_file(arguments->operands.items[0], &overrides, error);
-    bool done = plan && (arguments_find(arguments, "slurm")
-                             ? slurm_submit(arguments, plan, error)
-                             : simulate_and_print(&command_run, arguments, plan,
-                                                  &(SimulateExtras){0}, error));
-    plan_destroy(plan);
-    return done;
+    g_autoptr(Plan) plan = plan_from_file(arguments->operands.items[0], &overrides, error);
+    return plan &&
+           (arguments_find(arguments, "slurm")
+                ? slurm_submit(arguments, plan, error)
+                : simulate_and_print(&command_run, arguments, plan, &(SimulateExtras){0}, error));
 }
 
 const Subcommand command_run = {

@@ -1,30 +1,27 @@
 #include "results/print/writer.h"
 #include "tools/cli/stored.h"
 
-static bool show_scenario(const Arguments *arguments, const Selection *selection, Error *error)
-{
-    if (arguments_find(arguments, "format") || arguments_find(arguments, "full"))
-        return error_input(error, (Place){"--scenario", 0},
-                           "a scenario is printed alone, as YAML; leave out --format and --full");
-    for (int i = 0; i < selection->positions.count; i++) {
-        g_autoptr(Run) run = selection_read(selection, i, error);
-        if (!run)
-            return false;
-        if (selection->positions.count > 1)
-            printf("--- # point %d\n", run->position + 1);
-        printf("%s%s", run->scenario, g_str_has_suffix(run->scenario, "\n") ? "" : "\n");
-    }
-    return true;
-}
-
 static bool show(const Arguments *arguments, Error *error)
 {
     Selection selection;
     g_autoptr(Store) store = stored_open(arguments, &selection, error);
     if (!store)
         return false;
-    if (arguments_find(arguments, "scenario"))
-        return show_scenario(arguments, &selection, error);
+    if (arguments_find(arguments, "scenario")) {
+        if (arguments_find(arguments, "format") || arguments_find(arguments, "full"))
+            return error_input(
+                error, (Place){"--scenario", 0},
+                "a scenario is printed alone, as YAML; leave out --format and --full");
+        for (int i = 0; i < selection.positions.count; i++) {
+            g_autoptr(Run) run = selection_read(&selection, i, error);
+            if (!run)
+                return false;
+            if (selection.positions.count > 1)
+                printf("--- # point %d\n", run->position + 1);
+            printf("%s%s", run->scenario, g_str_has_suffix(run->scenario, "\n") ? "" : "\n");
+        }
+        return true;
+    }
 
     Positions missing = stored_sweep_missing(arguments->arena, selection.stored);
     if (missing.count)

@@ -68,7 +68,7 @@ static bool size_caches(const Arguments *arguments, Error *error)
         return false;
     ask_for_shadows(arguments, &overrides);
 
-    Plan *plan = plan_from_file(arguments->operands.items[0], &overrides, error);
+    g_autoptr(Plan) plan = plan_from_file(arguments->operands.items[0], &overrides, error);
     if (!plan)
         return false;
 
@@ -83,7 +83,7 @@ static bool size_caches(const Arguments *arguments, Error *error)
             writer_finish(sizing.writer, done ? error : &secondary) && done && draw(&sizing, error);
     else
         writer_abandon(sizing.writer);
-    plan_destroy(plan);
+
     return done;
 }
 

@@ -38,14 +38,13 @@ static bool label_pools(Plan *plan, Error *error)
         if (axis->unit != AXIS_BYTES || !axis->paths || !strstr(axis->paths, ".shared_buffers"))
             continue;
         for (int j = 0; j < axis->values.count; j++) {
-            Point *point = plan_point(plan, j * stride, 0, error);
+            g_autoptr(Point) point = plan_point(plan, j * stride, 0, error);
             if (!point)
                 return false;
             double pages = (double)point->scenario.settings.shared_buffers;
             RunSetting pool = {"shared_buffers", datum_number(pages), "8kB"};
             axis->values.items[j] =
                 (AxisValue){datum_text(setting_label(plan->arena, &pool)), pages * 8192};
-            point_destroy(point);
         }
     }
     return true;
@@ -62,12 +61,10 @@ static DropStudy *start_study(Arena *arena, Plan *plan, Error *error)
         return NULL;
     }
 
-    Point *point = plan_point(plan, 0, 0, error);
-    DropStudy *study = point ? drop_study_create(arena, &plan->sweep, last, last - 1,
-                                                 point->scenario.mechanisms.drop_buffers_divisor)
-                             : NULL;
-    point_destroy(point);
-    return study;
+    g_autoptr(Point) point = plan_point(plan, 0, 0, error);
+    return point ? drop_study_create(arena, &plan->sweep, last, last - 1,
+                                     point->scenario.mechanisms.drop_buffers_divisor)
+                 : NULL;
 }
 
 static bool run_study(const Arguments *arguments, Plan *plan, DropStudy *study, Error *error)
@@ -98,13 +95,10 @@ static bool threshold(const Arguments *arguments, Error *error)
         !simulate_overrides(arguments, &overrides, error))
         return false;
 
-    Plan *plan = plan_from_file(path, &overrides, error);
+    g_autoptr(Plan) plan = plan_from_file(path, &overrides, error);
     DropStudy *study =
         plan && label_pools(plan, error) ? start_study(arguments->arena, plan, error) : NULL;
-    bool done = study && run_study(arguments, plan, study, error);
-
-    plan_destroy(plan);
-    return done;
+    return study && run_study(arguments, plan, study, error);
 }
 
 const Subcommand command_threshold = {

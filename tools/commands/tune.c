@@ -30,8 +30,7 @@ static bool read_goal(const Arguments *arguments, Search *search, Trials *trials
     const GivenOption *goal = NULL, *metric = arguments_find(arguments, "metric");
     int goals = 0, knobs = 0;
 
-    for (int i = 0; i < arguments->given.count; i++) {
-        const GivenOption *given = &arguments->given.items[i];
+    foreach (const GivenOption, given, arguments->given) {
         knobs += g_str_equal(given->option->name, "vary");
         if (choices_find("until|maximize|minimize|crossover", given->option->name) >= 0) {
             goal = given;

@@ -47,7 +47,8 @@ bool batch_run(Batch *batch, int workers, PlanRunner runner, Error *error)
         return true;
 
     const Node *sweep = node_with(batch->arena, NULL, "cell", batch->axis);
-    Plan *plan = plan_from_tree(node_with(batch->arena, NULL, "sweep", sweep), NULL, error);
+    g_autoptr(Plan) plan =
+        plan_from_tree(node_with(batch->arena, NULL, "sweep", sweep), NULL, error);
     RunnerOptions options = {
         .workers = MAX(workers, 1), .is_search = true, .context = batch, .deliver = keep_outcome};
     if (!plan)
@@ -56,8 +57,6 @@ bool batch_run(Batch *batch, int workers, PlanRunner runner, Error *error)
     plan->sweep.name = "fit";
     while (batch->outcomes.count < batch->axis->entries.count)
         VECTOR_ADD(batch->arena, batch->outcomes) = NULL;
-    bool done = runner.run ? runner.run(runner.context, plan, &options, error)
-                           : runner_run(plan, &options, error);
-    plan_destroy(plan);
-    return done;
+    return runner.run ? runner.run(runner.context, plan, &options, error)
+                      : runner_run(plan, &options, error);
 }

@@ -89,37 +89,29 @@ const Node *fit_scenario(Arena *arena, Plan *plan, int position, Error *error)
     return tree_parse(arena, text, arena_copy_text(arena, plan->sweep.name), error);
 }
 
-static bool applies(const FitParameter *parameter, const char *cell_name)
-{
-    return !parameter->cells || !cell_name || g_pattern_match_simple(parameter->cells, cell_name);
-}
-
-static double cost_at(const Fit *fit, const double *values, const CostDefinition *cost,
-                      const char *cell_name)
+static double cost_at(const Fit *fit, const double *values, const CostDefinition *cost)
 {
     double product = 1;
 
     for (int j = 0; j < fit->parameters.count; j++) {
         const FitParameter *parameter = &fit->parameters.items[j];
         for (int k = 0; k < parameter->targets.count; k++)
-            if (parameter->targets.items[k].cost == cost && applies(parameter, cell_name))
+            if (parameter->targets.items[k].cost == cost)
                 product *= values[j] * parameter->targets.items[k].factor;
     }
     return CLAMP(round_to_digits(product, COST_DIGITS), cost->range.low, cost->range.high);
 }
 
-static Overrides overrides_at(const Fit *fit, Arena *arena, const double *values,
-                              const char *cell_name)
+static Overrides overrides_at(const Fit *fit, Arena *arena, const double *values)
 {
     Overrides overrides = {0};
 
     for (int j = 0; j < fit->parameters.count; j++) {
         const FitParameter *parameter = &fit->parameters.items[j];
 
-        for (int k = 0; applies(parameter, cell_name) && k < parameter->targets.count; k++) {
-            const FitTarget *target = &parameter->targets.items[k];
-            double value = target->cost ? cost_at(fit, values, target->cost, cell_name)
-                                        : values[j] * target->factor;
+        foreach (const FitTarget, target, parameter->targets) {
+            double value =
+                target->cost ? cost_at(fit, values, target->cost) : values[j] * target->factor;
             overrides_add_text(arena, &overrides, target->key,
                                quantity_text(arena, value, target->dimension), FIT_PLACE);
         }
@@ -148,7 +140,7 @@ static bool add_trial(const Fit *fit, Batch *batch, const Trial *trial, int *slo
         if (!trial->wanted[i])
             continue;
 
-        Overrides overrides = overrides_at(fit, batch->arena, trial->values, cell->name);
+        Overrides overrides = overrides_at(fit, batch->arena, trial->values);
         const Node *tree = overrides_apply(batch->arena, cell->scenario, &overrides, error);
         if (!tree)
             return false;
@@ -196,13 +188,11 @@ static bool check_fit(const Fit *fit, Error *error)
     if (fit->parameters.count == 0 || fit->cells.count == 0)
         return error_input(error, FIT_PLACE,
                            "there is nothing to fit; give a parameter and a cell");
-    for (int j = 0; j < fit->parameters.count; j++) {
-        const FitParameter *parameter = &fit->parameters.items[j];
+    foreach (const FitParameter, parameter, fit->parameters)
         if (!(parameter->unknown.low < parameter->unknown.high))
             return error_input(error, FIT_PLACE,
                                "%s has no room to vary; put its lower bound below its upper one",
                                parameter->name);
-    }
     for (int i = 0; i < fit->cells.count; i++)
         if (!(fit->cells.items[i].measured.value > 0))
             return error_input(
@@ -241,7 +231,7 @@ static const double *fitted_values(const Fit *fit)
 
 double fit_cost(const Fit *fit, const CostDefinition *cost)
 {
-    return sets_cost(fit, cost) ? cost_at(fit, fitted_values(fit), cost, NULL) : NAN;
+    return sets_cost(fit, cost) ? cost_at(fit, fitted_values(fit), cost) : NAN;
 }
 
 static const char *shown(const Fit *fit, int parameter, double value)

@@ -30,7 +30,7 @@ typedef struct FitParameter {
     Unknown unknown;
     Dimension dimension;
     VECTOR(FitTarget) targets; /* a cost that several parameters set gets their product */
-    const char *cells; /* a glob for the names of the cells that it applies to; NULL for all */
+
 } FitParameter;
 
 typedef struct FitCell {

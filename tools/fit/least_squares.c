@@ -10,6 +10,7 @@
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_multifit_nlinear.h>
 #include <math.h>
+#include <string.h>
 
 #define DEFAULT_PRIOR_FACTOR 3.0
 #define DEFAULT_TOLERANCE 0.05
@@ -365,15 +366,6 @@ static void estimate(const Solver *solver, Estimate *estimates)
     gsl_matrix_free(covariance);
 }
 
-static bool *all_true(Arena *arena, int count)
-{
-    bool *flags = ARENA_ARRAY(arena, bool, count);
-
-    for (int i = 0; i < count; i++)
-        flags[i] = true;
-    return flags;
-}
-
 bool least_squares_solve(Arena *arena, const LeastSquares *problem, Solution *solution,
                          Error *error)
 {
@@ -384,7 +376,8 @@ bool least_squares_solve(Arena *arena, const LeastSquares *problem, Solution *so
                      .arena = arena,
                      .began = host_seconds(),
                      .scales = ARENA_ARRAY(arena, Scale, unknowns),
-                     .everything = all_true(arena, observations),
+                     .everything =
+                         memset(ARENA_ARRAY(arena, bool, observations), true, observations),
                      .depends = ARENA_ARRAY(arena, bool *, unknowns),
                      .slopes = gsl_matrix_alloc(observations, unknowns),
                      .sure_slopes = gsl_matrix_alloc(observations, unknowns),
@@ -392,7 +385,7 @@ bool least_squares_solve(Arena *arena, const LeastSquares *problem, Solution *so
 
     for (int j = 0; j < unknowns; j++) {
         solver.scales[j] = scale_of(&problem->unknowns[j]);
-        solver.depends[j] = all_true(arena, observations);
+        solver.depends[j] = memset(ARENA_ARRAY(arena, bool, observations), true, observations);
     }
     *solution = (Solution){.estimates = ARENA_ARRAY(arena, Estimate, unknowns)};
     search(&solver, solution);

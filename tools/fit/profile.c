@@ -31,11 +31,7 @@ void profile_keep_sources(Profile *profile, const Node *yaml)
 void profile_set(Profile *profile, const char *name, double value, const char *source_format, ...)
 {
     const CostDefinition *cost = cost_find(name);
-    va_list arguments;
-
-    va_start(arguments, source_format);
-    g_autofree char *source = g_strdup_vprintf(source_format, arguments);
-    va_end(arguments);
+    FORMATTED(source, source_format);
 
     if (cost->range.dimension == DIMENSION_RATE)
         value = round_to_digits(value / 0x1p20, MEASURED_DIGITS) * 0x1p20;
@@ -81,14 +77,29 @@ void profile_take_fit(Profile *profile, const Fit *fit, const char *cells)
 
 static void append_text(const Profile *profile, GString *out, const char *key, const char *text)
 {
-    const Node *node = text ? node_text(profile->arena, text, (Place){0}) : NULL;
-
-    if (node)
-        g_string_append_printf(out, "%s: %s\n", key, tree_write_line(profile->arena, node));
+    if (text)
+        g_string_append_printf(
+            out, "%s: %s\n", key,
+            tree_write_line(profile->arena, node_text(profile->arena, text, (Place){0})));
 }
 
-static void append_costs(const Profile *profile, GString *out)
+const char *profile_text(const Profile *profile)
 {
+    const MachineProfile *machine = &profile->machine;
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_auto(GStrv) comment = g_strsplit(profile->comment ? profile->comment : "", "\n", -1);
+
+    for (char **line = comment; *line; line++)
+        g_string_append_printf(out, "#%s%s\n", **line ? " " : "", *line);
+    append_text(profile, out, "name", machine->name);
+    append_text(profile, out, "description", profile->description);
+
+    g_string_append_printf(
+        out, "sockets: %d\ncores: %d\nthreads: %d\nmemory: %s\ntmpfs: %s\n", machine->sockets,
+        machine->cores, machine->threads,
+        quantity_text(profile->arena, (double)machine->memory_bytes, DIMENSION_BYTES),
+        machine->tmpfs ? "on" : "off");
+
     g_string_append(out, "\ncosts:\n");
     for (int i = 0; i < COST_COUNT; i++) {
         const CostDefinition *cost = &cost_definitions[i];
@@ -102,24 +113,6 @@ static void append_costs(const Profile *profile, GString *out)
         json_append(out, json_text(profile->sources[i]));
         g_string_append(out, "}\n");
     }
-}
 
-const char *profile_text(const Profile *profile)
-{
-    const MachineProfile *machine = &profile->machine;
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_auto(GStrv) comment = g_strsplit(profile->comment ? profile->comment : "", "\n", -1);
-
-    for (char **line = comment; *line; line++)
-        g_string_append_printf(out, "#%s%s\n", **line ? " " : "", *line);
-    append_text(profile, out, "name", machine->name);
-    append_text(profile, out, "description", profile->description);
-    append_text(profile, out, "base", profile->base);
-    g_string_append_printf(
-        out, "sockets: %d\ncores: %d\nthreads: %d\nmemory: %s\ntmpfs: %s\n", machine->sockets,
-        machine->cores, machine->threads,
-        quantity_text(profile->arena, (double)machine->memory_bytes, DIMENSION_BYTES),
-        machine->tmpfs ? "on" : "off");
-    append_costs(profile, out);
     return arena_copy_text(profile->arena, out->str);
 }

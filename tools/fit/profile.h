@@ -7,7 +7,7 @@ typedef struct Profile {
     Arena *arena;
     MachineProfile machine;
     const char *description;
-    const char *base;     /* gives the costs that have no source; NULL for the default machine */
+
     const char *comment;  /* lines for the top of the file, without their #; may be NULL */
     const char **sources; /* for each of cost_definitions; a cost without one is not written */
 } Profile;

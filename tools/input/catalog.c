@@ -102,18 +102,13 @@ static const Catalog *the_catalog(void)
     return g_once(&once, build_catalog, NULL);
 }
 
-static bool holds_for(const SettingDefinition *row, const Release *release)
-{
-    return row->first <= release && release <= row->last;
-}
-
 const SettingDefinition *catalog_find(const char *name, const Release *release)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
 
     for (const SettingDefinition *row = g_hash_table_lookup(the_catalog()->by_name, key); row;
          row = row->next)
-        if (holds_for(row, release))
+        if (row->first <= release && release <= row->last)
             return row;
     for (int i = 0; i < LENGTH_OF(old_names); i++)
         if (strcmp(key, old_names[i].old) == 0)
@@ -145,8 +140,8 @@ const char *catalog_nearest(const char *name, const Release *release)
     const Catalog *catalog = the_catalog();
     Suggestion suggestion = {.word = name};
 
-    for (int i = 0; i < catalog->rows.count; i++)
-        if (holds_for(catalog->rows.items[i], release))
-            suggestion_offer(&suggestion, catalog->rows.items[i]->name);
+    foreach_ptr (const SettingDefinition, row, catalog->rows)
+        if (row->first <= release && release <= row->last)
+            suggestion_offer(&suggestion, row->name);
     return suggestion.best;
 }

@@ -1,6 +1,7 @@
 #include "tools/input/compile.h"
 
 #include "results/record/embedded.h"
+#include "results/record/idioms.h"
 #include "tools/input/script/assemble.h"
 #include "tools/input/script/builtin.h"
 
@@ -34,8 +35,7 @@ static bool define_variables(Compilation *compilation, Variables *variables,
     define_number(variables, "random_seed", (int64_t)seed);
     define_number(variables, "default_seed", (int64_t)random_bits(&hashing));
 
-    for (int i = 0; i < source->variables.count; i++) {
-        const VariableSource *variable = &source->variables.items[i];
+    foreach (const VariableSource, variable, source->variables) {
         if (!variable_name_check(variable->name, variable->place, compilation->error))
             return false;
         variables_define(variables, variable->name, variable->value);

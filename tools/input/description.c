@@ -95,14 +95,13 @@ bool description_read(Arena *arena, Source body, Description *description, Error
     const Node *tree = tree_parse_within(arena, yaml, body.place, error);
     StatementFields fields = {.cpu_ns = -1};
     if (!tree || !keys_read(arena, tree, statement_keys, "a pgsim comment", &fields, error) ||
-        (fields.pages && !node_expect(fields.pages, NODE_MAP, "pages", error)))
+        !node_expect(fields.pages, NODE_MAP, "pages", error))
         return false;
     if (fields.cpu_ns < 0)
         return error_input(error, body.place, "the statement's time is missing; add `cpu: 200us`");
 
     *description = (Description){.cpu_ns = fields.cpu_ns};
-    for (int i = 0; fields.pages && i < fields.pages->entries.count; i++) {
-        const Entry *relation = &fields.pages->entries.items[i];
+    foreach_entry (relation, fields.pages) {
         const Node *value = relation->value;
         bool several = value->kind == NODE_LIST;
         for (int k = 0; k < (several ? value->entries.count : 1); k++)

@@ -167,11 +167,11 @@ static bool is_left_out(const Node *node, const Key *key)
 bool keys_read(Arena *arena, const Node *map, const Key *keys, const char *what, void *target,
                Error *error)
 {
-    if (map && !node_expect(map, NODE_MAP, what, error))
+    if (!node_expect(map, NODE_MAP, what, error))
         return false;
-    for (int i = 0; map && i < map->entries.count; i++)
-        if (!keys_find(keys, map->entries.items[i].key))
-            return refuse_key(arena, &map->entries.items[i], keys, what, error);
+    foreach_entry (entry, map)
+        if (!keys_find(keys, entry->key))
+            return refuse_key(arena, entry, keys, what, error);
 
     for (const Key *key = keys; key->name; key++) {
         const Node *node = node_get(map, key->name);

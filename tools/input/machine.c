@@ -116,10 +116,10 @@ static bool read_cost(const Reader *reader, const Entry *entry)
 
 static bool read_costs(const Reader *reader, const Node *costs)
 {
-    if (costs && !node_expect(costs, NODE_MAP, "costs", reader->error))
+    if (!node_expect(costs, NODE_MAP, "costs", reader->error))
         return false;
-    for (int i = 0; costs && i < costs->entries.count; i++)
-        if (!read_cost(reader, &costs->entries.items[i]))
+    foreach_entry (entry, costs)
+        if (!read_cost(reader, entry))
             return false;
     return true;
 }
@@ -208,20 +208,6 @@ static bool read_layer(const Reader *reader, const Node *map, const char *name, 
     return read_shape(reader, map, layer.shape) && read_costs(reader, layer.costs);
 }
 
-static bool refuse_name(const Reader *reader, const Node *name)
-{
-    Sentences names = machine_built_in_names(reader->arena);
-    Suggestion suggestion = {.word = name->text};
-
-    for (int i = 0; i < names.count; i++)
-        suggestion_offer(&suggestion, names.items[i]);
-    const char *list = arena_printf(reader->arena, "name a file, or use %s",
-                                    text_list(reader->arena, names.items, names.count, "or"));
-    return error_input(reader->error, name->place,
-                       "\"%.200s\" is neither a built-in machine nor a file; %s", name->text,
-                       suggestion_text(&suggestion, list));
-}
-
 static bool read_named(const Reader *reader, const Node *name, int depth)
 {
     const char *path =
@@ -234,8 +220,19 @@ static bool read_named(const Reader *reader, const Node *name, int depth)
                            MAX_BASE_DEPTH);
     if (!embedded_text(path + strlen(BUILT_IN))) {
         path = path_from(reader->arena, name->folder, name->text);
-        if (!strpbrk(name->text, "./") && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            return refuse_name(reader, name);
+        if (!strpbrk(name->text, "./") && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+            Sentences names = machine_built_in_names(reader->arena);
+            Suggestion suggestion = {.word = name->text};
+
+            for (int i = 0; i < names.count; i++)
+                suggestion_offer(&suggestion, names.items[i]);
+            const char *list =
+                arena_printf(reader->arena, "name a file, or use %s",
+                             text_list(reader->arena, names.items, names.count, "or"));
+            return error_input(reader->error, name->place,
+                               "\"%.200s\" is neither a built-in machine nor a file; %s",
+                               name->text, suggestion_text(&suggestion, list));
+        }
     }
 
     const Node *map = files_tree(reader->files, path, name->place, reader->error);

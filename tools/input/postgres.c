@@ -82,10 +82,9 @@ static bool read_switch(const Reader *reader, const char *name, const Entry *ent
 /* A map within the map, as for slru_pages, gives switches with dotted names. */
 static bool read_mechanisms(const Reader *reader, const Node *map, const char *prefix)
 {
-    if (map && !node_expect(map, NODE_MAP, "mechanisms", reader->error))
+    if (!node_expect(map, NODE_MAP, "mechanisms", reader->error))
         return false;
-    for (int i = 0; map && i < map->entries.count; i++) {
-        const Entry *entry = &map->entries.items[i];
+    foreach_entry (entry, map) {
         const char *name = arena_printf(reader->arena, "%s%s", prefix, entry->key);
 
         if (entry->value->kind == NODE_MAP && !mechanism_find(name)
@@ -119,19 +118,6 @@ static void store(Settings *settings, const ModelledSetting *which, SettingValue
         *(double *)field = value.number;
     else
         *(const char **)field = value.text;
-}
-
-static void store_defaults(Scenario *scenario)
-{
-    for (const ModelledSetting *which = modelled_settings; which->name; which++) {
-        const SettingDefinition *setting = catalog_find(which->name, scenario->release);
-        const char *text = setting ? setting->initial : which->when_absent;
-        double number =
-            which->type == FIELD_BOOL ? strcmp(text, "on") == 0 : g_ascii_strtod(text, NULL);
-
-        store(&scenario->settings, which, (SettingValue){number, text},
-              setting ? setting->unit : which->unit);
-    }
 }
 
 static bool refuse_name(const Reader *reader, const GivenSetting *given)
@@ -227,8 +213,7 @@ static bool apply_map(const Reader *reader, const Node *map)
 
     if (!node_expect(map, NODE_MAP, "settings", reader->error))
         return false;
-    for (int i = 0; i < map->entries.count; i++) {
-        const Entry *entry = &map->entries.items[i];
+    foreach (const Entry, entry, map->entries) {
         const Node *value = entry->value;
 
         if (!g_hash_table_add(seen, g_ascii_strdown(entry->key, -1)))
@@ -259,19 +244,6 @@ static bool check_isolation(const Reader *reader)
                        "repeatable read");
 }
 
-static void note_unmodelled(Arena *arena, const GivenSettings *given, Sentences *notes)
-{
-    Sentences names = {0};
-
-    for (int i = 0; i < given->count; i++)
-        if (!modelled_find(given->items[i].name))
-            VECTOR_ADD(arena, names) = given->items[i].name;
-    if (names.count > 0)
-        VECTOR_ADD(arena, *notes) = arena_printf(arena, "%s %s not modelled",
-                                                 text_list(arena, names.items, names.count, "and"),
-                                                 names.count == 1 ? "is" : "are");
-}
-
 bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Scenario *scenario,
                    GivenSettings *given, Sentences *notes, Error *error)
 {
@@ -281,13 +253,34 @@ bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Sce
     if (!read_release(&reader, source->version))
         return false;
     scenario->mechanisms = release_mechanisms(scenario->release);
-    store_defaults(scenario);
+
+    /* Each setting starts at the release's default. */
+    for (const ModelledSetting *which = modelled_settings; which->name; which++) {
+        const SettingDefinition *setting = catalog_find(which->name, scenario->release);
+        const char *text = setting ? setting->initial : which->when_absent;
+        double number =
+            which->type == FIELD_BOOL ? strcmp(text, "on") == 0 : g_ascii_strtod(text, NULL);
+
+        store(&scenario->settings, which, (SettingValue){number, text},
+              setting ? setting->unit : which->unit);
+    }
+
     if (!read_mechanisms(&reader, source->mechanisms, "") ||
         (source->conf && !apply_conf(&reader, files, source->conf, notes)) ||
         (source->settings && !apply_map(&reader, source->settings)) || !check_isolation(&reader))
         return false;
     settings_resolve(&scenario->settings, &scenario->mechanisms);
-    note_unmodelled(arena, given, notes);
+
+    /* A setting that no model reads is accepted, with a note. */
+    Sentences names = {0};
+    for (int i = 0; i < given->count; i++)
+        if (!modelled_find(given->items[i].name))
+            VECTOR_ADD(arena, names) = given->items[i].name;
+    if (names.count > 0)
+        VECTOR_ADD(arena, *notes) = arena_printf(arena, "%s %s not modelled",
+                                                 text_list(arena, names.items, names.count, "and"),
+                                                 names.count == 1 ? "is" : "are");
+
     return true;
 }
 

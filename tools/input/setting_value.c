@@ -109,27 +109,6 @@ static bool parse_choice(const Reading *reading, const char **choice)
     return true;
 }
 
-static bool refuse_unit(const Reading *reading, Dimension dimension, const char *written)
-{
-    const char *names[LENGTH_OF(server_units)];
-    int count = 0;
-
-    for (int i = 0; i < LENGTH_OF(server_units); i++) {
-        const ServerUnit *unit = &server_units[i];
-        if (unit->dimension != dimension || unit->since > reading->release->number)
-            continue;
-        if (g_ascii_strcasecmp(unit->name, written) == 0)
-            return refuse(
-                reading,
-                arena_printf(reading->arena, "units are case-sensitive, so write %s", unit->name));
-        names[count++] = unit->name;
-    }
-    if (count == 0)
-        return refuse(reading, "write a plain number, without a unit");
-    return refuse(reading, arena_printf(reading->arena, "write a number with the unit %s",
-                                        text_list(reading->arena, names, count, "or")));
-}
-
 /* Brings `number`, which is in the unit that was written, into the setting's own. */
 static bool convert_unit(const Reading *reading, const char *written, double *number)
 {
@@ -151,7 +130,25 @@ static bool convert_unit(const Reading *reading, const char *written, double *nu
         }
         return true;
     }
-    return refuse_unit(reading, base.dimension, written);
+
+    /* The server does not take this unit here, so say which ones it does. */
+    const char *names[LENGTH_OF(server_units)];
+    int count = 0;
+
+    for (int i = 0; i < LENGTH_OF(server_units); i++) {
+        const ServerUnit *unit = &server_units[i];
+        if (unit->dimension != base.dimension || unit->since > reading->release->number)
+            continue;
+        if (g_ascii_strcasecmp(unit->name, written) == 0)
+            return refuse(
+                reading,
+                arena_printf(reading->arena, "units are case-sensitive, so write %s", unit->name));
+        names[count++] = unit->name;
+    }
+    if (count == 0)
+        return refuse(reading, "write a plain number, without a unit");
+    return refuse(reading, arena_printf(reading->arena, "write a number with the unit %s",
+                                        text_list(reading->arena, names, count, "or")));
 }
 
 static bool parse_number(const Reading *reading, double *number)
@@ -178,22 +175,17 @@ static bool parse_number(const Reading *reading, double *number)
     return true;
 }
 
-static bool check_range(const Reading *reading, double number)
+/* The setting's range, and then what the server checks beyond it. */
+static bool check_number(const Reading *reading, double number)
 {
     const SettingDefinition *setting = reading->setting;
+    const char *name = setting->name;
 
-    if (number >= setting->low && number <= setting->high)
-        return true;
-    return refuse(reading, arena_printf(reading->arena,
-                                        "keep within the server's limits of %.10g to %.10g%s%s",
-                                        setting->low, setting->high,
-                                        *setting->unit ? ", in units of " : "", setting->unit));
-}
-
-/* What the server checks beyond the range. */
-static bool check_special_rules(const Reading *reading, double number)
-{
-    const char *name = reading->setting->name;
+    if (number < setting->low || number > setting->high)
+        return refuse(reading, arena_printf(reading->arena,
+                                            "keep within the server's limits of %.10g to %.10g%s%s",
+                                            setting->low, setting->high,
+                                            *setting->unit ? ", in units of " : "", setting->unit));
 
     if (choices_find("commit_timestamp_buffers|multixact_member_buffers|multixact_offset_buffers|"
                      "notify_buffers|serializable_buffers|subtransaction_buffers|"
@@ -225,7 +217,6 @@ bool setting_value_parse(Arena *arena, const SettingDefinition *setting, const R
     case SETTING_STRING:
         return true;
     default:
-        return parse_number(&reading, &value->number) && check_range(&reading, value->number) &&
-               check_special_rules(&reading, value->number);
+        return parse_number(&reading, &value->number) && check_number(&reading, value->number);
     }
 }

@@ -1,7 +1,7 @@
 /* Reading files, and small helpers for paths and lists of words. */
 #pragma once
 
-#include "sim/arena.h"
+#include "results/record/idioms.h"
 #include "sim/error.h"
 
 enum { MAX_FILE_BYTES = 16 << 20 };

@@ -23,7 +23,7 @@ void node_add(Arena *arena, Node *parent, const char *key, const Node *value)
     VECTOR_ADD(arena, parent->entries) = (Entry){key, value->place, value};
 }
 
-const Entry *node_entry(const Node *map, const char *key)
+static const Entry *node_entry(const Node *map, const char *key)
 {
     if (!map || map->kind != NODE_MAP)
         return NULL;
@@ -82,7 +82,7 @@ bool node_expect(const Node *node, NodeKind kind, const char *what, Error *error
         [NODE_LIST] = "start each item with \"- \", or write [a, b]",
         [NODE_MAP] = "write `key: value`, with a space after the colon"};
 
-    if (node->kind == kind || (node->kind == NODE_NULL && kind != NODE_TEXT))
+    if (!node || node->kind == kind || (node->kind == NODE_NULL && kind != NODE_TEXT))
         return true;
     if (node->kind == NODE_NULL)
         return error_input(error, node->place, "%s has no value; give one, or remove it", what);

@@ -53,7 +53,7 @@ Node *node_text(Arena *arena, const char *text, Place place);
 void node_add(Arena *arena, Node *parent, const char *key, const Node *value);
 
 /* NULL if `map` is NULL, is not a map, or lacks the key. */
-const Entry *node_entry(const Node *map, const char *key);
+
 const Node *node_get(const Node *map, const char *key);
 
 /* Where `key` stands in `map`, or else where the map does. */
@@ -67,11 +67,16 @@ Node *node_with_entry(Arena *arena, const Node *parent, int index, Entry entry);
 /* The same by key. `map` may be NULL or empty. */
 Node *node_with(Arena *arena, const Node *map, const char *key, const Node *value);
 
+/* Loops over the entries of a list or a map, which may be NULL. */
+#define foreach_entry(entry, node) \
+    foreach (const Entry, entry, ((node) ? (node) : &(const Node){0})->entries)
+
 /* `null` or `~`, as opposed to nothing at all after a colon. */
 static inline bool node_spells_null(const Node *node)
 {
     return node->kind == NODE_NULL && *node->text;
 }
 
-/* Fails unless the node is of that kind. An empty value will do for a list or a map. */
+/* Fails unless the node is of that kind. A NULL node passes, and an empty value will do for a list
+ * or a map. */
 bool node_expect(const Node *node, NodeKind kind, const char *what, Error *error);

@@ -170,9 +170,7 @@ static bool merge_into(Parser *parser, Node *map, GHashTable *keys, const Node *
 {
     if (source->kind != NODE_LIST && !node_expect(source, NODE_MAP, "<<", parser->error))
         return false;
-    for (int i = 0; i < source->entries.count; i++) {
-        const Entry *entry = &source->entries.items[i];
-
+    foreach (const Entry, entry, source->entries) {
         if (source->kind == NODE_LIST) {
             if (!merge_into(parser, map, keys, entry->value))
                 return false;
@@ -225,47 +223,38 @@ static bool parse_map(Parser *parser, Node *map, int depth)
     return false;
 }
 
-static const Node *parse_alias(Parser *parser, int depth)
-{
-    const char *name = (const char *)parser->event.data.alias.anchor;
-    const Anchor *anchor = g_hash_table_lookup(parser->anchors, name);
-
-    if (!anchor) {
-        error_input(parser->error, event_place(parser),
-                    "the alias *%s has no complete anchor before it; define &%s first, or put the "
-                    "text in quotes",
-                    name, name);
-        return NULL;
-    }
-    return count_toward_limits(parser, anchor->extent, depth + anchor->height) ? anchor->node
-                                                                               : NULL;
-}
-
-static void anchor_and_tag(const yaml_event_t *event, const char **anchor, const char **tag)
-{
-    if (event->type == YAML_SCALAR_EVENT) {
-        *anchor = (const char *)event->data.scalar.anchor;
-        *tag = (const char *)event->data.scalar.tag;
-    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
-        *anchor = (const char *)event->data.sequence_start.anchor;
-        *tag = (const char *)event->data.sequence_start.tag;
-    } else {
-        *anchor = (const char *)event->data.mapping_start.anchor;
-        *tag = (const char *)event->data.mapping_start.tag;
-    }
-}
+/* Each kind of event that starts a node has its own field for the anchor, and for the tag. */
+#define NODE_PROPERTY(event, name)                                                \
+    (const char *)((event)->type == YAML_SCALAR_EVENT ? (event)->data.scalar.name \
+                   : (event)->type == YAML_SEQUENCE_START_EVENT                   \
+                       ? (event)->data.sequence_start.name                        \
+                       : (event)->data.mapping_start.name)
 
 /* Reads the node that starts at the current event, and stops on its last event. */
 static const Node *parse_node(Parser *parser, int depth)
 {
     yaml_event_type_t type = parser->event.type;
-    if (type == YAML_ALIAS_EVENT)
-        return parse_alias(parser, depth);
+    if (type == YAML_ALIAS_EVENT) {
+        const char *name = (const char *)parser->event.data.alias.anchor;
+        const Anchor *anchor = g_hash_table_lookup(parser->anchors, name);
+
+        if (!anchor) {
+            error_input(
+                parser->error, event_place(parser),
+                "the alias *%s has no complete anchor before it; define &%s first, or put the "
+                "text in quotes",
+                name, name);
+            return NULL;
+        }
+        return count_toward_limits(parser, anchor->extent, depth + anchor->height) ? anchor->node
+                                                                                   : NULL;
+    }
 
     Node *node = node_create(parser->arena, NODE_NULL, event_place(parser));
-    const char *anchor_name, *tag;
+    const yaml_event_t *event = &parser->event;
+    const char *anchor_name = NODE_PROPERTY(event, anchor), *tag = NODE_PROPERTY(event, tag);
     node->folder = parser->folder;
-    anchor_and_tag(&parser->event, &anchor_name, &tag);
+
     if (tag && !g_str_has_prefix(tag, "tag:yaml.org,2002:")) {
         error_input(parser->error, node->place,
                     "the YAML tag %s means nothing to pgsim; remove it, or put the text in quotes",

@@ -17,14 +17,12 @@ static RunScript describe_script(Arena *arena, const Script *script, bool per_co
 
 static RunGroup describe_group(Arena *arena, const Group *group)
 {
-    static const char *const protocols[] = {[PROTOCOL_SIMPLE] = "simple",
-                                            [PROTOCOL_EXTENDED] = "extended",
-                                            [PROTOCOL_PREPARED] = "prepared"};
+
     RunGroup described = {
         .name = arena_copy_text(arena, group->name),
         .clients = group->clients,
         .threads = group->threads,
-        .protocol = protocols[group->protocol],
+        .protocol = choices_at(arena, "simple|extended|prepared", group->protocol),
         .transactions = group->transactions,
         .rate = group->rate,
         .latency_limit_ms = time_in_ms(group->latency_limit),
@@ -38,9 +36,14 @@ static RunGroup describe_group(Arena *arena, const Group *group)
     return described;
 }
 
-static void describe_scenario(Run *run, const Point *point)
+Run *record_create(const Sweep *sweep, int position, const Point *point)
 {
-    Arena *scratch = arena_create();
+    const Scenario *scenario = &point->scenario;
+    Run *run = run_create(sweep, position);
+    Arena *arena = run->arena;
+    RunSetting setting;
+
+    g_autoptr(Arena) scratch = arena_create();
     const Node *tree = point_resolved_tree(scratch, point);
     const char *text = tree_write(scratch, tree);
     const char *identity =
@@ -51,17 +54,7 @@ static void describe_scenario(Run *run, const Point *point)
 
     run->reuse_key = arena_copy_text(run->arena, key);
     run->scenario = arena_printf(run->arena, "%s%s", tree_write(scratch, title), text);
-    arena_destroy(scratch);
-}
 
-Run *record_create(const Sweep *sweep, int position, const Point *point)
-{
-    const Scenario *scenario = &point->scenario;
-    Run *run = run_create(sweep, position);
-    Arena *arena = run->arena;
-    RunSetting setting;
-
-    describe_scenario(run, point);
     run->release = scenario->release->name;
     run->machine = machine_summary(arena, &scenario->machine);
     run->seed = scenario->run.seed;

@@ -104,7 +104,7 @@ static void task_transaction(void *context, const TransactionRecord *record)
 {
     const RunnerOptions *options = ((Task *)context)->runner->options;
 
-    options->transaction(options->context, record);
+    options->transaction(options->transaction_context, record);
 }
 
 static void *task_run(void *context)
@@ -225,21 +225,6 @@ static bool advance(Runner *runner)
     return true;
 }
 
-/*
- * A run grows with the rows that it writes. Before the kernel ends the whole process for that, the
- * newest run gives way, to start again with fewer beside it. One that runs alone fails.
- */
-static void watch_memory(Runner *runner)
-{
-    int count = (int)runner->running->len;
-    Task *newest = count ? runner->running->pdata[count - 1] : NULL;
-
-    if (newest && !newest->evicted && host_memory_is_short(&runner->memory)) {
-        newest->was_alone = count == 1;
-        newest->evicted = true;
-    }
-}
-
 static void finish_task(Runner *runner, Task *task)
 {
     int index = task->index;
@@ -281,24 +266,6 @@ static void discard_job(Job *job)
     g_free(job->failure);
 }
 
-static void deliver_finished(Runner *runner)
-{
-    const RunnerOptions *options = runner->options;
-
-    for (; runner->delivered < MIN(runner->opened, runner->end); runner->delivered++) {
-        Job *job = &runner->jobs[runner->delivered];
-
-        if (job->failure && job->running == 0) {
-            options->fail(options->context, position_of(runner, runner->delivered), job->failure);
-            discard_job(job);
-        } else if (!job->failure && job->run->outcome) {
-            options->deliver(options->context, job->run);
-        } else {
-            break;
-        }
-    }
-}
-
 static void report_progress(Runner *runner)
 {
     RunnerProgress *progress = &runner->progress;
@@ -335,23 +302,39 @@ static void run_jobs(Runner *runner)
                          : g_async_queue_timeout_pop(runner->finished, TICK_MICROSECONDS);
         if (task)
             finish_task(runner, task);
-        deliver_finished(runner);
-        watch_memory(runner);
+
+        /* Hand over the finished points, in the sweep's order. */
+        const RunnerOptions *options = runner->options;
+
+        for (; runner->delivered < MIN(runner->opened, runner->end); runner->delivered++) {
+            Job *job = &runner->jobs[runner->delivered];
+
+            if (job->failure && job->running == 0) {
+                options->fail(options->context, position_of(runner, runner->delivered),
+                              job->failure);
+                discard_job(job);
+            } else if (!job->failure && job->run->outcome) {
+                options->deliver(options->context, job->run);
+            } else {
+                break;
+            }
+        }
+
+        /*
+         * A run grows with the rows that it writes. Before the kernel ends the whole process for
+         * that, the newest run gives way, to start again with fewer beside it. One that runs alone
+         * fails.
+         */
+        int count = (int)runner->running->len;
+        Task *newest = count ? runner->running->pdata[count - 1] : NULL;
+
+        if (newest && !newest->evicted && host_memory_is_short(&runner->memory)) {
+            newest->was_alone = count == 1;
+            newest->evicted = true;
+        }
+
         report_progress(runner);
     }
-}
-
-static void identify_sweep(Plan *plan, const RunnerOptions *options)
-{
-    Sweep *sweep = &plan->sweep;
-
-    sweep->version = PGSIM_VERSION;
-    sweep->build = host_build_id(plan->arena);
-    sweep->command = options->command ? options->command : "";
-    sweep->shards = options->shards;
-    sweep->key = options->is_search
-                     ? store_search_key(plan->arena, sweep)
-                     : arena_printf(plan->arena, "%.32s-%s", plan_checksum(plan), sweep->build);
 }
 
 bool runner_run(Plan *plan, const RunnerOptions *options, Error *error)
@@ -370,9 +353,19 @@ bool runner_run(Plan *plan, const RunnerOptions *options, Error *error)
     bool fits = largest && memory_check(largest, &runner.memory, error);
 
     point_destroy(largest);
-    identify_sweep(plan, options);
     if (!fits)
         return false;
+
+    Sweep *sweep = &plan->sweep;
+
+    sweep->version = PGSIM_VERSION;
+    sweep->build = host_build_id(plan->arena);
+    sweep->command = options->command ? options->command : "";
+    sweep->shards = options->shards;
+    sweep->key = options->is_search
+                     ? store_search_key(plan->arena, sweep)
+                     : arena_printf(plan->arena, "%.32s-%s", plan_checksum(plan), sweep->build);
+
     /* What is wrong with the database should show now, not after the first long simulation. */
     if (options->db && g_file_test(options->db, G_FILE_TEST_EXISTS) &&
         !(runner.store = store_open(options->db, STORE_WRITE, error)))

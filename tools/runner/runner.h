@@ -29,6 +29,7 @@ typedef struct RunnerOptions {
     bool (*progress)(void *context, const RunnerProgress *progress);
     /* Optional; called on workers. Stored points are not reused, as they would give no calls. */
     void (*transaction)(void *context, const TransactionRecord *record);
+    void *transaction_context;
     Tracer tracer; /* the same goes for this */
 } RunnerOptions;
 

@@ -66,16 +66,10 @@ typedef struct Calibrator {
     Error *error;
 } Calibrator;
 
-static void say(const Calibrator *self, const char *format, ...) PRINTF_LIKE(2, 3);
-
-static void say(const Calibrator *self, const char *format, ...)
+static void PRINTF_LIKE(2, 3) say(const Calibrator *self, const char *format, ...)
 {
-    va_list arguments;
     int seconds = (int)((probe_clock() - self->start) / SECOND);
-
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMATTED(text, format);
     fprintf(self->calibration->progress, "%d:%02d %s\n", seconds / 60, seconds % 60, text);
 }
 
@@ -111,24 +105,6 @@ static bool run_probes(const Calibrator *self)
     say(self, "timing the kernel, and the storage under %s", g_get_tmp_dir());
     return interrupt_check(self->error) && probe_kernel(&probes, self->error) &&
            probe_storage(&probes, self->error);
-}
-
-/* Two cores show all that the runs are for, so a large host takes no longer than a small one. */
-static void confine(Calibrator *self)
-{
-    cpu_set_t cpus;
-
-    CPU_ZERO(&cpus);
-    CPU_SET(self->topology.home, &cpus);
-    if (self->topology.same_socket >= 0)
-        CPU_SET(self->topology.same_socket, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
-    self->cores = CPU_COUNT(&cpus);
-}
-
-static void release(const Calibrator *self)
-{
-    sched_setaffinity(0, sizeof self->allowed, &self->allowed);
 }
 
 static bool read_runs(Calibrator *self)
@@ -182,25 +158,6 @@ static double pooled_noise(const double *rates, int runs, int repeats)
     return sqrt(sum / runs / repeats);
 }
 
-/* `rates` holds one round of all the runs after another. */
-static bool add_cells(const Calibrator *self, const double *rates, int runs, int repeats)
-{
-    double noise = pooled_noise(rates, runs, repeats);
-
-    if (repeats > 1)
-        say(self, "the repeats put each run's mean within about %.0f%%", 100 * noise);
-    for (int position = 0; position < runs; position++) {
-        double tps = gsl_stats_mean(&rates[position], runs, repeats);
-        FitCell cell = {name_of(self, position), simulated_twin(self, position, fmax(tps, 1)),
-                        "tps", .measured = {tps, hypot(noise, MODEL_TOLERANCE)}};
-
-        if (!cell.scenario)
-            return false;
-        VECTOR_ADD(self->arena, self->calibration->fit.cells) = cell;
-    }
-    return true;
-}
-
 /* No throughput tells pgbench's work from the server's, but its own CPU time does. */
 static void set_client_cost(Profile *profile, double client_ns)
 {
@@ -218,10 +175,19 @@ static bool measure_round(Calibrator *self, int round, double *rates, double *cl
     int runs = sweep_size(&self->plan->sweep), all = runs * calibration->repeats;
 
     for (int position = 0; position < runs; position++) {
-        confine(self);
+        /* Two cores show all that the runs are for, so a large host takes no longer. */
+        cpu_set_t cpus;
+
+        CPU_ZERO(&cpus);
+        CPU_SET(self->topology.home, &cpus);
+        if (self->topology.same_socket >= 0)
+            CPU_SET(self->topology.same_socket, &cpus);
+        sched_setaffinity(0, sizeof cpus, &cpus);
+        self->cores = CPU_COUNT(&cpus);
+
         Outcome *outcome = measure_once(self->cluster, calibration->installations, self->plan,
                                         position, round, self->error);
-        release(self);
+        sched_setaffinity(0, sizeof self->allowed, &self->allowed);
         if (!outcome)
             return false;
 
@@ -264,7 +230,22 @@ static bool measure_runs(Calibrator *self)
         say(self, "note: there is time for only %d of %d rounds; --repeats lifts the limit", round,
             repeats);
     set_client_cost(self->calibration->profile, probe_median(client_ns, round));
-    return add_cells(self, rates, runs, round);
+
+    /* `rates` holds one round of all the runs after another. */
+    double noise = pooled_noise(rates, runs, round);
+
+    if (round > 1)
+        say(self, "the repeats put each run's mean within about %.0f%%", 100 * noise);
+    for (int position = 0; position < runs; position++) {
+        double tps = gsl_stats_mean(&rates[position], runs, round);
+        FitCell cell = {name_of(self, position), simulated_twin(self, position, fmax(tps, 1)),
+                        "tps", .measured = {tps, hypot(noise, MODEL_TOLERANCE)}};
+
+        if (!cell.scenario)
+            return false;
+        VECTOR_ADD(self->arena, self->calibration->fit.cells) = cell;
+    }
+    return true;
 }
 
 static bool measure_host(Calibrator *self)
@@ -274,7 +255,7 @@ static bool measure_host(Calibrator *self)
     self->cluster = cluster_create(self->error);
 
     bool done = self->cluster && run_probes(self) && measure_runs(self);
-    release(self);
+    sched_setaffinity(0, sizeof self->allowed, &self->allowed);
     cluster_destroy(self->cluster);
     return done;
 }
@@ -346,22 +327,6 @@ static bool fit_costs(const Calibrator *self)
     return true;
 }
 
-/* What the default profile measured, it measured on another host. */
-static void mark_estimates(const Calibrator *self)
-{
-    Profile *profile = self->calibration->profile;
-    Profile *defaults = profile_create(self->arena, &profile->machine);
-
-    profile_keep_sources(defaults, self->defaults);
-    for (int i = 0; cost_definitions[i].name; i++) {
-        const char *inherited = defaults->sources[i];
-        bool estimated = inherited && g_str_has_prefix(inherited, "estimate");
-
-        if (!profile->sources[i])
-            profile->sources[i] = estimated ? inherited : "estimate: the default profile's value";
-    }
-}
-
 bool calibrate(Arena *arena, Calibration *calibration, Error *error)
 {
     Calibrator self = {
@@ -375,7 +340,20 @@ bool calibrate(Arena *arena, Calibration *calibration, Error *error)
     bool done = read_runs(&self) && start_profile(&self) && measure_host(&self) &&
                 fit_speed(&self) && fit_costs(&self);
     if (done) {
-        mark_estimates(&self);
+        /* What the default profile measured, it measured on another host. */
+        Profile *profile = calibration->profile;
+        Profile *defaults = profile_create(self.arena, &profile->machine);
+
+        profile_keep_sources(defaults, self.defaults);
+        for (int i = 0; cost_definitions[i].name; i++) {
+            const char *inherited = defaults->sources[i];
+            bool estimated = inherited && g_str_has_prefix(inherited, "estimate");
+
+            if (!profile->sources[i])
+                profile->sources[i] =
+                    estimated ? inherited : "estimate: the default profile's value";
+        }
+
         say(&self, "done");
     }
     plan_destroy(self.plan);

@@ -1,5 +1,6 @@
 #include "tools/server/cluster.h"
 
+#include "results/record/text.h"
 #include "tools/input/catalog.h"
 #include "tools/input/scenario/secrets.h"
 #include "tools/server/interrupt.h"
@@ -16,22 +17,17 @@
 /* The measuring session, and the one with which pgbench looks round before its clients connect. */
 enum { SPARE_CONNECTIONS = 2 };
 
-/* clang-format off */
-static const char *const withheld_settings[] = {
-    "data_directory", "*_file", "*_directory", "listen_addresses", "port", "unix_socket_*", "ssl*",
-    "bonjour*", "logging_collector", "log_destination", "archive_*", "*_command", "primary_*",
-    "recovery_target*", "synchronous_standby_names", "track_counts", "track_activities",
-    "*_tablespace*",
-};
-/* clang-format on */
+static const char withheld_settings[] =
+    "data_directory *_file *_directory listen_addresses port unix_socket_* ssl* bonjour* "
+    "logging_collector log_destination archive_* *_command primary_* recovery_target* "
+    "synchronous_standby_names track_counts track_activities *_tablespace*";
 
 bool cluster_withholds(const GivenSetting *setting, const Release *release)
 {
     const SettingDefinition *definition = catalog_find(setting->name, release);
 
-    for (int i = 0; i < LENGTH_OF(withheld_settings); i++)
-        if (g_pattern_match_simple(withheld_settings[i], setting->name))
-            return true;
+    if (matches_any(withheld_settings, setting->name))
+        return true;
     /* Only an extension can have a use for free text. Its name must fit a conf file. */
     if (!definition)
         return strcmp(setting->value, NOT_STORED) == 0 ||
@@ -110,8 +106,7 @@ static bool start_server(Cluster *cluster, const char *data, const Sentences *se
 
     VECTOR_ADD(arena, words) = cluster_program(cluster, "postgres");
     VECTOR_ADD(arena, words) = arena_printf(arena, "-D%s", data);
-    for (int i = 0; i < settings->count; i++)
-        VECTOR_ADD(arena, words) = settings->items[i];
+    VECTOR_ADD_ALL(arena, words, *settings);
     add_setting(arena, &words, "data_directory", workspace_path(workspace, data));
     add_setting(arena, &words, "listen_addresses", "");
     add_setting(arena, &words, "unix_socket_directories",
@@ -242,8 +237,7 @@ static const char *settings_file(Arena *arena, const Point *point)
     int64_t connections = SPARE_CONNECTIONS;
     g_autoptr(GString) text = g_string_new("");
 
-    for (int i = 0; i < point->settings.count; i++) {
-        const GivenSetting *setting = &point->settings.items[i];
+    foreach (const GivenSetting, setting, point->settings) {
         g_autoptr(GString) value = g_string_new(setting->value);
 
         g_string_replace(value, "\\", "\\\\", 0);
@@ -265,8 +259,7 @@ static bool hide_private_values(const Point *point, Error *error)
 {
     g_autoptr(GString) message = g_string_new(error->message);
 
-    for (int i = 0; i < point->settings.count; i++) {
-        const GivenSetting *setting = &point->settings.items[i];
+    foreach (const GivenSetting, setting, point->settings) {
         g_autofree char *quoted = g_strdup_printf("\"%s\"", setting->value);
         if (setting_is_private(setting->name, setting->value))
             g_string_replace(message, quoted, "its value", 0);

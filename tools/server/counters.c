@@ -164,7 +164,7 @@ bool counters_finish(Counters *counters, double share, Error *error)
         !read_row(counters, sizes_query, &outcome->metrics, error) ||
         !read_control(counters, &after, error))
         return false;
-    for (const Metric *metric = after.items; metric < after.items + after.count; metric++) {
+    foreach (const Metric, metric, after) {
         double advance = metric->value - metrics_value(&counters->before, "%s", metric->name);
         metrics_add(outcome->arena, &outcome->metrics, round(advance * share), "%s", metric->name);
     }

@@ -81,11 +81,8 @@ static bool check_point(const Installations *installations, const Point *point, 
 bool measure_check(const Installations *installations, Plan *plan, Error *error)
 {
     for (int position = 0; position < sweep_size(&plan->sweep); position++) {
-        Point *point = plan_point(plan, position, 0, error);
-        bool sound = point && check_point(installations, point, error);
-
-        point_destroy(point);
-        if (!sound) {
+        g_autoptr(Point) point = plan_point(plan, position, 0, error);
+        if (!point || !check_point(installations, point, error)) {
             plan_blame_point(plan, position, error);
             return false;
         }
@@ -123,12 +120,10 @@ static void note_departures(const Load *load, Outcome *outcome)
     const Scenario *scenario = &point->scenario;
     Sentences withheld = {0};
 
-    for (int i = 0; i < point->settings.count; i++) {
-        const GivenSetting *setting = &point->settings.items[i];
+    foreach (const GivenSetting, setting, point->settings)
         if (cluster_withholds(setting, scenario->release) &&
             strcmp(setting->name, "data_checksums") != 0)
             VECTOR_ADD(load->arena, withheld) = setting->name;
-    }
     NOTE("measured on this host, with PostgreSQL %s%s", load->cluster->installation->version,
          node_get(point->tree, "machine") ? "; the scenario's `machine` does not apply" : "");
     if (withheld.count > 0)
@@ -144,12 +139,10 @@ static void note_departures(const Load *load, Outcome *outcome)
              time_in_seconds(load->lead));
     else if (scenario->run.warm)
         NOTE("the pool was prewarmed, but the clients started cold, as not all last the whole run");
-    for (int i = 0; i < scenario->groups.count; i++) {
-        const Group *group = &scenario->groups.items[i];
+    foreach (const Group, group, scenario->groups)
         if (!group->idle && !group->transactions && !(load->lead && load_leads(group)) &&
             (scenario->run.duration - group->start_at) % SECOND != 0)
             NOTE("the group %s ran on to a whole number of seconds, as pgbench does", group->name);
-    }
     if (scenario->run.warm && !load->cluster->has_prewarm)
         NOTE("pg_prewarm is not installed, so the pool started empty");
     if (!load->cluster->has_buffercache)
@@ -203,10 +196,9 @@ static Outcome *measure_point(Cluster *cluster, const Installations *installatio
 Outcome *measure_once(Cluster *cluster, const Installations *installations, Plan *plan,
                       int position, int repeat, Error *error)
 {
-    Point *point = plan_point(plan, position, repeat, error);
+    g_autoptr(Point) point = plan_point(plan, position, repeat, error);
     Outcome *outcome = point ? measure_point(cluster, installations, point, error) : NULL;
 
-    point_destroy(point);
     if (!outcome) {
         child_stop(g_steal_pointer(&cluster->server));
         plan_blame_point(plan, position, error);

@@ -229,24 +229,6 @@ static double number_after(const char *report, const char *label)
     return found ? g_ascii_strtod(found + strlen(label), NULL) : 0;
 }
 
-/* Each script's table in the report has a line for each command that pgbench shows. */
-static void add_command_latencies(const Books *books, const Group *group, const char *prefix,
-                                  const char *report)
-{
-    const char *line = report;
-
-    for (int i = 0; i < group->program.scripts.count; i++) {
-        const Script *script = &group->program.scripts.items[i];
-
-        line = line ? strstr(line, "statement latencies in milliseconds") : NULL;
-        for (int j = 0; line && j < script->commands.count; j++)
-            if (script->commands.items[j].text && (line = strchr(line, '\n')))
-                metrics_add(books->outcome->arena, &books->outcome->metrics,
-                            g_ascii_strtod(++line, NULL), "%sscript.%d.command.%d.latency_ms",
-                            prefix, i, j);
-    }
-}
-
 static void add_group(const Books *books, const LoadGroup *group, const Account *account)
 {
     const char *prefix = arena_printf(books->load->arena, "group.%s.", group->group->name);
@@ -264,8 +246,21 @@ static void add_group(const Books *books, const LoadGroup *group, const Account 
                                (double)account->total.latency_ms.count;
     metrics_add(books->outcome->arena, &books->outcome->metrics, connecting_ms / 1000,
                 "%sconnection_seconds", prefix);
-    if (group->group->per_command)
-        add_command_latencies(books, group->group, prefix, report);
+    if (group->group->per_command) {
+        /* Each script's table in the report has a line for each command that pgbench shows. */
+        const char *line = report;
+
+        for (int i = 0; i < group->group->program.scripts.count; i++) {
+            const Script *script = &group->group->program.scripts.items[i];
+
+            line = line ? strstr(line, "statement latencies in milliseconds") : NULL;
+            for (int j = 0; line && j < script->commands.count; j++)
+                if (script->commands.items[j].text && (line = strchr(line, '\n')))
+                    metrics_add(books->outcome->arena, &books->outcome->metrics,
+                                g_ascii_strtod(++line, NULL), "%sscript.%d.command.%d.latency_ms",
+                                prefix, i, j);
+        }
+    }
 }
 
 static void add_activity(Arena *arena, Metrics *metrics, const ActivitySample *samples, int count)
@@ -274,9 +269,7 @@ static void add_activity(Arena *arena, Metrics *metrics, const ActivitySample *s
     double active = 0;
 
     for (const ActivitySample *sample = samples; sample < samples + count; sample++) {
-        for (int i = 0; i < sample->backends.count; i++) {
-            const Metric *seen = &sample->backends.items[i];
-
+        foreach (const Metric, seen, sample->backends) {
             metrics_accumulate(arena, &sums, seen->name, seen->value);
             active += seen->value;
         }
@@ -307,27 +300,23 @@ static void add_samples(const Books *books)
                 "context_switches");
 }
 
-/* The last stretch takes in what is left over, such as pgbench's last few transactions. */
-static void lay_out_timeline(Books *books)
-{
-    Time length = larger(books->load->end - books->load->zero, MILLISECOND);
-    Time progress = books->load->point->scenario.run.progress;
-
-    books->stretch = progress ? progress : length / DEFAULT_STRETCHES;
-    books->stretches = (int)larger((length + books->stretch / 2) / books->stretch, 1);
-    for (int i = 0; i < books->stretches; i++) {
-        Time end = i + 1 < books->stretches ? (i + 1) * books->stretch : length;
-        VECTOR_ADD(books->outcome->arena, books->outcome->timeline) =
-            (TimelineEntry){time_in_seconds(i * books->stretch), time_in_seconds(end), {0}};
-    }
-}
-
 bool tally_load(const Load *load, Outcome *outcome, double *share, Error *error)
 {
     int groups = load->point->groups.count;
     Books books = {load, outcome, .groups = ARENA_ARRAY(load->arena, Account *, groups)};
 
-    lay_out_timeline(&books);
+    /* The last stretch takes in what is left over, such as pgbench's last few transactions. */
+    Time length = larger(load->end - load->zero, MILLISECOND);
+    Time progress = load->point->scenario.run.progress;
+
+    books.stretch = progress ? progress : length / DEFAULT_STRETCHES;
+    books.stretches = (int)larger((length + books.stretch / 2) / books.stretch, 1);
+    for (int i = 0; i < books.stretches; i++) {
+        Time end = i + 1 < books.stretches ? (i + 1) * books.stretch : length;
+        VECTOR_ADD(outcome->arena, outcome->timeline) =
+            (TimelineEntry){time_in_seconds(i * books.stretch), time_in_seconds(end), {0}};
+    }
+
     books.all = account_create(&books, 0);
     for (int i = 0; i < groups; i++) {
         const Group *group = load->groups[i].group;

@@ -1,5 +1,6 @@
 #include "tools/server/topology.h"
 
+#include "results/record/idioms.h"
 #include "tools/runner/host.h"
 
 #include <glib.h>
@@ -12,11 +13,7 @@ enum { MEGABYTE = 1 << 20 };
 
 double kernel_number(const char *path_format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, path_format);
-    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
-    va_end(arguments);
+    FORMATTED(path, path_format);
 
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL) || !g_ascii_isdigit(*text))

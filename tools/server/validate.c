@@ -26,16 +26,6 @@ typedef struct Verdict {
     const char *measured_wait, *predicted_wait;
 } Verdict;
 
-static const char *check_name(Arena *arena, const Sweep *sweep, int position)
-{
-    const char *name = sweep->name;
-
-    for (int axis = 0; axis < sweep->axes.count; axis++)
-        name = arena_printf(arena, "%s/%s", name,
-                            datum_label(arena, sweep_value(sweep, position, axis)->datum));
-    return text_printable(arena, name);
-}
-
 static void take_prediction(void *context, Run *run)
 {
     const Collector *collector = context;
@@ -43,7 +33,10 @@ static void take_prediction(void *context, Run *run)
     Check *check = &validation->checks.items[collector->first_check + run->position];
 
     outcome_destroy(check->predicted);
-    check->name = check_name(validation->arena, run->sweep, run->position);
+    check->name = text_printable(
+        validation->arena,
+        arena_printf(run->arena, "%s%s%s", run->sweep->name, run->sweep->axes.count ? "/" : "",
+                     point_values(run->arena, run->sweep, run->position, "/")));
     check->plan = collector->plan;
     check->position = run->position;
     check->predicted = g_steal_pointer(&run->outcome);
@@ -113,7 +106,7 @@ static const char *top_wait(Arena *arena, const Metrics *metrics)
 {
     const Metric *top = NULL;
 
-    for (const Metric *metric = metrics->items; metric < metrics->items + metrics->count; metric++)
+    foreach (const Metric, metric, *metrics)
         if (g_str_has_prefix(metric->name, "wait.") &&
             !g_str_has_prefix(metric->name, "wait.Client:") &&
             metric->value >= (top ? top->value : NOTICEABLE_SHARE))
@@ -180,9 +173,7 @@ void validation_print(const Validation *validation, FILE *out)
 
 void validation_release(Validation *validation)
 {
-    for (int i = 0; i < validation->checks.count; i++) {
-        const Check *check = &validation->checks.items[i];
-
+    foreach (const Check, check, validation->checks) {
         outcome_destroy(check->predicted);
         for (int j = 0; j < check->measured.count; j++)
             outcome_destroy(check->measured.items[j]);

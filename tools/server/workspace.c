@@ -176,11 +176,6 @@ bool workspace_run(Workspace *workspace, const Sentences *words, Error *error)
     return child && child_wait(child, error);
 }
 
-static double timeval_seconds(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 bool child_is_running(Child *child)
 {
     int status = -1;
@@ -189,7 +184,8 @@ bool child_is_running(Child *child)
     if (child->pid && wait4(child->pid, &status, WNOHANG, &usage) != 0) {
         child->pid = 0;
         child->succeeded = status == 0;
-        child->cpu_seconds = timeval_seconds(usage.ru_utime) + timeval_seconds(usage.ru_stime);
+        child->cpu_seconds = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                             (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
     }
     return child->pid != 0;
 }

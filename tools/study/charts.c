@@ -14,13 +14,10 @@ static Chart chart_of(const Study *study, ChartShape shape, const char *subtitle
 
 static void add_cells(const Study *study, Panel *panel, Role role, Series series)
 {
-    for (int i = 0; i < study->cells.count; i++) {
-        const Cell *cell = &study->cells.items[i];
-
+    foreach (const Cell, cell, study->cells)
         if (cell->in_table && cell->role == role && cell->simulated > 0)
             VECTOR_ADD(study->arena, series.marks) =
                 (Mark){cell->published, cell->simulated, NAN, NAN};
-    }
     if (series.marks.count > 0)
         VECTOR_ADD(study->arena, panel->series) = series;
 }
@@ -64,8 +61,7 @@ Chart study_timelines_chart(const Study *study)
     Chart chart = chart_of(study, CHART_LINES, "pgbench's progress lines");
 
     chart.x_label = "seconds";
-    for (int i = 0; i < study->timelines.count; i++) {
-        const Timeline *timeline = &study->timelines.items[i];
+    foreach (const Timeline, timeline, study->timelines) {
         if (!timeline->simulated)
             continue;
 

@@ -8,8 +8,7 @@ static Spread spread_of(const Study *study, const Finding *finding, bool simulat
 {
     Spread spread = {NAN, NAN};
 
-    for (int i = 0; i < study->cells.count; i++) {
-        const Cell *cell = &study->cells.items[i];
+    foreach (const Cell, cell, study->cells) {
         if (!cell_is_chosen(cell, finding->choice))
             continue;
 

@@ -2,7 +2,7 @@
 
 #include "models/observe/diagnosis_timeline.h"
 #include "results/record/embedded.h"
-#include "results/record/text.h"
+
 #include "tools/input/metric.h"
 #include "tools/input/sheet.h"
 #include "tools/input/text.h"
@@ -66,8 +66,7 @@ static bool read_cells(Study *study, const char *path, Error *error)
     if (!text || !sheet_read(study->arena, text, path, "cell|metric|published|role", "published",
                              &rows, error))
         return false;
-    for (int i = 0; i < rows.count; i++) {
-        SheetRow *row = &rows.items[i];
+    foreach (SheetRow, row, rows) {
         Cell *cell = add_cell(study, row->texts[CELL], row->texts[METRIC], ROLE_PREDICT);
 
         cell->in_table = true;
@@ -116,8 +115,7 @@ static bool read_progress(Study *study, const char *path, Error *error)
     if (!text ||
         !sheet_read(study->arena, text, path, "point|" FIGURES "|role", FIGURES, &rows, error))
         return false;
-    for (int i = 0; i < rows.count; i++) {
-        const SheetRow *row = &rows.items[i];
+    foreach (const SheetRow, row, rows) {
         Role role;
 
         if (!read_role(row->texts[ROLE], row->place, &role, error))
@@ -165,9 +163,7 @@ bool published_read(Study *study, Error *error)
     if (!read_cells(study, study_path(study, "published.csv"), error) ||
         (exists(progress) && !read_progress(study, progress, error)))
         return false;
-    for (int i = 0; i < study->timelines.count; i++) {
-        const Timeline *timeline = &study->timelines.items[i];
-
+    foreach (const Timeline, timeline, study->timelines) {
         for (int figure = 0; figure < STALL_FIGURES; figure++) {
             const char *metric = choices_at(study->arena, stall_figures, figure);
             const char *name = arena_printf(study->arena, "%s/%s", timeline->point, metric);
@@ -180,16 +176,6 @@ bool published_read(Study *study, Error *error)
 }
 
 /* ---- Simulated figures ---- */
-
-const char *point_name(Arena *arena, const Sweep *sweep, int position)
-{
-    const char *name = "";
-
-    for (int axis = 0; axis < sweep->axes.count; axis++)
-        name = arena_printf(arena, "%s%s%s", name, axis ? "/" : "",
-                            datum_label(arena, sweep_value(sweep, position, axis)->datum));
-    return name;
-}
 
 bool cell_is_of_point(const Cell *cell, const char *point)
 {
@@ -220,8 +206,7 @@ double cell_value(const Cell *cell, const Outcome *outcome)
 
 bool study_check_simulated(const Study *study, Error *error)
 {
-    for (int i = 0; i < study->cells.count; i++) {
-        const Cell *cell = &study->cells.items[i];
+    foreach (const Cell, cell, study->cells) {
         if (!cell->in_table || !cell->run || !isnan(cell->simulated))
             continue;
         if (!metric_check_in(&cell->run->outcome->metrics, cell->metric, cell->place, error))
@@ -234,8 +219,7 @@ static bool fill_cells(Study *study, const char *point, const Run *run)
 {
     bool any = false;
 
-    for (int i = 0; i < study->cells.count; i++) {
-        Cell *cell = &study->cells.items[i];
+    foreach (Cell, cell, study->cells) {
         if (!cell_is_of_point(cell, point))
             continue;
 
@@ -300,8 +284,7 @@ ErrorSummary study_errors(const Study *study, Role role)
     ErrorSummary summary = {0};
     int close = 0;
 
-    for (int i = 0; i < study->cells.count; i++) {
-        const Cell *cell = &study->cells.items[i];
+    foreach (const Cell, cell, study->cells) {
         if (!cell->in_table || cell->role != role || !cell->run)
             continue;
 

@@ -1,12 +1,13 @@
 /* A study's cells: reading the published figures, and setting the simulated ones beside them. */
 #pragma once
 
+#include "results/record/text.h"
 #include "tools/study/study.h"
 
 /* Reads published.csv, and progress.csv if there is one. */
 bool published_read(Study *study, Error *error);
 
-const char *point_name(Arena *arena, const Sweep *sweep, int position);
+#define point_name(arena, sweep, position) point_values(arena, sweep, position, "/")
 bool cell_is_of_point(const Cell *cell, const char *point);
 /* For a cell that is of no point. Returns false. */
 bool cell_refuse(const Cell *cell, Error *error);

@@ -146,19 +146,17 @@ static bool add_cells(const Study *study, const Refit *refit, const FitStage *st
         node_with(arena, study->scenario, "machine", machine_tree(arena, &refit->profile->machine));
     Overrides overrides = {0};
 
-    for (int i = 0; i < refit->assumptions.count; i++)
-        VECTOR_ADD(arena, overrides) = refit->assumptions.items[i];
-    for (int i = 0; stage->set && i < stage->set->entries.count; i++) {
-        const Entry *entry = &stage->set->entries.items[i];
+    VECTOR_ADD_ALL(arena, overrides, refit->assumptions);
+    foreach_entry (entry, stage->set) {
         VECTOR_ADD(arena, overrides) = override_make(arena, entry->key, entry->value, entry->place);
     }
 
-    Plan *plan = plan_from_tree(tree, &overrides, error);
+    g_autoptr(Plan) plan = plan_from_tree(tree, &overrides, error);
     bool added = plan != NULL;
     for (int i = 0; added && i < study->cells.count; i++)
         if (may_inform(&study->cells.items[i], stage))
             added = add_cell(fit, plan, &study->cells.items[i], error);
-    plan_destroy(plan);
+
     return added;
 }
 
@@ -199,11 +197,9 @@ bool study_refit(Study *study, Refit *refit, Error *error)
     if (!check_protocol(study, error) || !start_profile(study, refit, error))
         return false;
     for (int s = 0; s < study->stages.count; s++) {
-        for (int j = 0; j < study->stages.items[s].parameters.count; j++) {
-            const StudyParameter *parameter = &study->stages.items[s].parameters.items[j];
+        foreach (const StudyParameter, parameter, study->stages.items[s].parameters)
             if (parameter->assumption)
                 assume(study, refit, parameter, parameter->start);
-        }
     }
     for (int s = 0; s < study->stages.count; s++) {
         fprintf(refit->report, "%sStage %d of %d\n", s ? "\n" : "", s + 1, study->stages.count);

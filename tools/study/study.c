@@ -82,10 +82,10 @@ typedef bool ItemReader(Study *study, const Node *item, Error *error);
 static bool read_list(Study *study, const Node *list, const char *what, ItemReader *read,
                       Error *error)
 {
-    if (list && !node_expect(list, NODE_LIST, what, error))
+    if (!node_expect(list, NODE_LIST, what, error))
         return false;
-    for (int i = 0; list && i < list->entries.count; i++)
-        if (!read(study, list->entries.items[i].value, error))
+    foreach_entry (entry, list)
+        if (!read(study, entry->value, error))
             return false;
     return true;
 }

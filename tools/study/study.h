@@ -8,8 +8,6 @@
 
 #include "tools/input/scenario/plan.h"
 
-#include <glib.h>
-
 typedef enum Role { ROLE_FIT, ROLE_PREDICT } Role;
 
 /* A published figure beside its simulation. Either is NAN while there is none. */

@@ -63,8 +63,7 @@ static Figures collect_figures(const Study *study, const StudyTable *layout)
 {
     Figures figures = {0};
 
-    for (int i = 0; i < study->cells.count; i++) {
-        const Cell *cell = &study->cells.items[i];
+    foreach (const Cell, cell, study->cells) {
         if (!cell->run || !cell_is_chosen(cell, layout->choice))
             continue;
 
@@ -175,9 +174,7 @@ static void print_timeline(Page *page, const Timeline *timeline)
     table.wraps_headings = true;
     for (int i = 0; i < LENGTH_OF(sides); i++) {
         table_column(&table, ALIGN_RIGHT, sides[i], "time, s");
-        table_column(&table, ALIGN_RIGHT, "", "tps");
-        table_column(&table, ALIGN_RIGHT, "", "lat, ms");
-        table_column(&table, ALIGN_RIGHT, "", "stddev");
+        table_columns(&table, ALIGN_RIGHT, "\ntps|\nlat, ms|\nstddev");
     }
     for (int i = 0;
          i < larger(timeline->published.timeline.count, timeline->simulated->timeline.count); i++) {
@@ -200,24 +197,6 @@ static const char *spread_text(Arena *arena, Spread spread)
         return figure_text(arena, spread.least);
     return arena_printf(arena, "%s to %s", figure_text(arena, spread.least),
                         figure_text(arena, spread.greatest));
-}
-
-static void print_findings(Page *page, const Study *study)
-{
-    if (study->findings.count > 0)
-        page_heading(page, 2, "Findings");
-    for (int i = 0; i < study->findings.count; i++) {
-        const Finding *finding = &study->findings.items[i];
-        Verdict verdict = finding_judge(study, finding);
-        const char *judgement = isnan(verdict.simulated.least) ? "Not simulated"
-                                : verdict.borne_out            ? "Borne out"
-                                                               : "NOT borne out";
-
-        page_item(page, "%s %s (%spublished %s, simulated %s).", finding->says, judgement,
-                  finding->choice.against ? "as ratios: " : "",
-                  spread_text(page->arena, verdict.published),
-                  spread_text(page->arena, verdict.simulated));
-    }
 }
 
 static const char *errors_text(const Study *study, Role role)
@@ -286,7 +265,20 @@ char *study_text(const Study *study)
         print_table(&page, study, &(StudyTable){.title = "Results"});
     for (int i = 0; i < study->timelines.count; i++)
         print_timeline(&page, &study->timelines.items[i]);
-    print_findings(&page, study);
+
+    if (study->findings.count > 0)
+        page_heading(&page, 2, "Findings");
+    foreach (const Finding, finding, study->findings) {
+        Verdict verdict = finding_judge(study, finding);
+        const char *judgement = isnan(verdict.simulated.least) ? "Not simulated"
+                                : verdict.borne_out            ? "Borne out"
+                                                               : "NOT borne out";
+
+        page_item(&page, "%s %s (%spublished %s, simulated %s).", finding->says, judgement,
+                  finding->choice.against ? "as ratios: " : "",
+                  spread_text(page.arena, verdict.published),
+                  spread_text(page.arena, verdict.simulated));
+    }
 
     page_heading(&page, 2, "Errors");
     page_item(&page, "%s", errors_text(study, ROLE_PREDICT));

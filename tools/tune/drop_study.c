@@ -122,8 +122,7 @@ bool drop_study_finish(DropStudy *study, Place place, Error *error)
     if (kept == 0)
         return error_failure(error, "no case has enough runs left; mend what is named above");
 
-    for (int i = 0; i < study->cases.count; i++) {
-        DropCase *each = &study->cases.items[i];
+    foreach (DropCase, each, study->cases) {
         if (each->fewest_pages <= 0 || each->fewest_pages >= each->most_pages)
             return error_input(error, place,
                                "the runs do not drop two different numbers of pages (%s); make "
@@ -209,12 +208,8 @@ static void page_cases(Page *page, const DropStudy *study)
     for (int axis = 0; axis < sweep->axes.count; axis++)
         if (is_case_axis(study, axis))
             table_column(&table, ALIGN_LEFT, axis_short_name(sweep, axis), "");
-    table_column(&table, ALIGN_RIGHT, "scan", "ms");
-    table_column(&table, ALIGN_RIGHT, "lookup", "ns/page");
-    table_column(&table, ALIGN_RIGHT, "crossover", "pages");
-    table_column(&table, ALIGN_RIGHT, "as N", "");
-    for (int i = 0; i < study->cases.count; i++) {
-        const DropCase *each = &study->cases.items[i];
+    table_columns(&table, ALIGN_RIGHT, "scan\nms|lookup\nns/page|crossover\npages|as N");
+    foreach (const DropCase, each, study->cases) {
         double pages = crossover_pages(each);
 
         for (int axis = 0; axis < sweep->axes.count; axis++)
@@ -241,9 +236,7 @@ static char *as_text(const DropStudy *study)
     Table table = table_create(&page);
 
     page_cases(&page, study);
-    table_column(&table, ALIGN_RIGHT, "N", "");
-    table_column(&table, ALIGN_RIGHT, "mean loss", "");
-    table_column(&table, ALIGN_RIGHT, "worst loss", "");
+    table_columns(&table, ALIGN_RIGHT, "N|mean loss|worst loss");
     table_column(&table, ALIGN_LEFT, "worst case", "");
     for (int divisor = 1; divisor < 1 << DIVISORS; divisor *= 2) {
         table_cell(&table, "%d", divisor);
@@ -265,13 +258,11 @@ static char *as_json(const DropStudy *study)
                               JSON_OBJECT({"n", json_number(n)},
                                           {"mean_loss", json_number(mean_loss(study, n))},
                                           {"worst_loss", json_number(worst_loss(study, n))}));
-    for (int i = 0; i < study->cases.count; i++) {
-        const DropCase *each = &study->cases.items[i];
+    foreach (const DropCase, each, study->cases)
         json_object_array_add(
             cases, JSON_OBJECT({"case", json_text(case_label(study, each))},
                                {"buffers", json_number(each->buffers)},
                                {"crossover_pages", json_number(round(crossover_pages(each)))}));
-    }
     return json_document(JSON_OBJECT({"recommended", json_number(recommended_divisor(study))},
                                      {"postgres", json_number(study->usual_divisor)},
                                      {"divisors", divisors}, {"cases", cases}));
@@ -283,8 +274,7 @@ static char *as_csv(const DropStudy *study)
 
     for (int i = 0; i < DIVISORS; i++)
         g_string_append_printf(out, ",loss_%d", 1 << i);
-    for (const DropCase *each = study->cases.items; each < study->cases.items + study->cases.count;
-         each++) {
+    foreach (const DropCase, each, study->cases) {
         double pages = crossover_pages(each);
 
         csv_append_text(g_string_append_c(out, '\n'), case_label(study, each));

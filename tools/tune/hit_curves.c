@@ -78,8 +78,7 @@ HitCurves hit_curves_of(Arena *arena, const Metrics *metrics)
     HitCurves all = {0}, used = {0};
     const char *current = NULL;
 
-    for (const Metric *metric = metrics->items; metric < metrics->items + metrics->count;
-         metric++) {
+    foreach (const Metric, metric, *metrics) {
         const char *at = g_strrstr(metric->name, READS_AT);
         int64_t pages = at ? g_ascii_strtoll(at + strlen(READS_AT), NULL, 10) : 0;
         if (pages <= 0)
@@ -125,8 +124,11 @@ static const char *point_text(Arena *arena, const HitCurve *curve, int at)
                         number_percent(hit_ratio(curve, point->reads)).text);
 }
 
-static void page_answer(Page *page, const HitCurve *curve)
+static void page_cache(Page *page, const HitCurve *curve, double seconds)
 {
+    bool has_intervals = isfinite(curve->points.items[0].half_width);
+    Table table = table_create(page);
+
     Arena *arena = page->arena;
     NumberText own = number_percent(hit_ratio(curve, curve->own_reads));
 
@@ -139,21 +141,12 @@ static void page_answer(Page *page, const HitCurve *curve)
                        curve->knee ? point_text(arena, curve, curve->knee) : "",
                        is_still_rising(curve) ? "still rises at" : "is flat from",
                        point_text(arena, curve, curve->plateau), own.text);
-}
 
-static void page_cache(Page *page, const HitCurve *curve, double seconds)
-{
-    bool has_intervals = isfinite(curve->points.items[0].half_width);
-    Table table = table_create(page);
-
-    page_answer(page, curve);
     if (curve->plateau == 0 && !g_str_equal(curve->cache, POOL))
         return;
-    table_column(&table, ALIGN_RIGHT, "size", "");
-    table_column(&table, ALIGN_RIGHT, "hit ratio", "");
+    table_columns(&table, ALIGN_RIGHT, "size|hit ratio");
     if (has_intervals)
-        table_column(&table, ALIGN_RIGHT, "+/-", "");
-    table_column(&table, ALIGN_RIGHT, "reads/s", "");
+        table_columns(&table, ALIGN_RIGHT, "+/-|reads/s");
     table_column(&table, ALIGN_LEFT, "reads", "");
     for (int i = 0; i < points_shown(curve); i++) {
         const CurvePoint *point = &curve->points.items[i];
@@ -174,10 +167,7 @@ static void page_relations(Page *page, const HitCurves *curves)
     Table table = table_create(page);
 
     table_column(&table, ALIGN_LEFT, "relation", "");
-    table_column(&table, ALIGN_RIGHT, "accesses", "");
-    table_column(&table, ALIGN_RIGHT, "hits now", "");
-    table_column(&table, ALIGN_RIGHT, "its knee", "");
-    table_column(&table, ALIGN_RIGHT, "flat from", "");
+    table_columns(&table, ALIGN_RIGHT, "accesses|hits now|its knee|flat from");
     for (const HitCurve *curve = pool; curve < curves->items + curves->count; curve++) {
         if (!curve->relation)
             continue;
@@ -202,8 +192,7 @@ void hit_curves_page(Page *page, const HitCurves *curves, const Run *run)
         page_heading(page, 2, point_label(page->arena, run->sweep, run->position));
     if (curves->count == 0)
         page_paragraph(page, "The workload uses no page, so there is nothing to size.");
-    for (int i = 0; i < curves->count; i++) {
-        const HitCurve *curve = &curves->items[i];
+    foreach (const HitCurve, curve, *curves) {
         if (!curve->relation)
             page_cache(page, curve, metrics_value(metrics, "simulated_seconds"));
         if (!curve->relation && g_str_equal(curve->cache, POOL))
@@ -258,7 +247,7 @@ void hit_curves_csv_header(GString *out, const Sweep *sweep)
 
 void hit_curves_csv(GString *out, const HitCurves *curves, const Run *run)
 {
-    for (const HitCurve *curve = curves->items; curve < curves->items + curves->count; curve++) {
+    foreach (const HitCurve, curve, *curves) {
         for (int i = 0; i < curve->points.count; i++) {
             const CurvePoint *point = &curve->points.items[i];
             for (int axis = 0; axis < run->sweep->axes.count; axis++) {

@@ -135,15 +135,6 @@ static bool is_clear(const Search *search, int at)
     return distance > noise || (noise == 0 && search->goal != GOAL_CROSSOVER);
 }
 
-/* The probe before the first change from `start` on; -1 if there is none. */
-static int first_change(const Search *search, int start)
-{
-    for (int i = start; i + 1 < search->probes.count; i++)
-        if (meets(search, i) != meets(search, i + 1))
-            return i;
-    return -1;
-}
-
 /* Counts the changes that noise cannot explain. `first` gets the clear probe before the first. */
 static int count_boundaries(const Search *search, int *first)
 {
@@ -159,13 +150,18 @@ static int count_boundaries(const Search *search, int *first)
     return count;
 }
 
+/* The probe before the first change that counts; -1 if there is none. */
 static int find_bracket(const Search *search)
 {
     int start = 0;
 
     if (count_boundaries(search, &start) == 0 && search->goal == GOAL_CROSSOVER)
         return -1;
-    return first_change(search, start);
+
+    for (int i = start; i + 1 < search->probes.count; i++)
+        if (meets(search, i) != meets(search, i + 1))
+            return i;
+    return -1;
 }
 
 static bool bisect(Search *search, bool careful, Error *error)
@@ -227,26 +223,22 @@ static const Probe *nearest_to_target(const Search *search, int first, int last)
     return nearest;
 }
 
-/* If the whole range meets the goal, the boundary lies past the end that only just does. */
-static Answer answer_without_boundary(const Search *search)
-{
-    int last = search->probes.count - 1;
-    const Probe *low = &search->probes.items[0], *high = &search->probes.items[last];
-
-    if (search->goal == GOAL_CROSSOVER || !meets(search, 0))
-        return (Answer){.probe = nearest_to_target(search, 0, last)};
-
-    bool rising =
-        search_margin(search, high) + search_noise(search, high) >= search_margin(search, low);
-    const Probe *end = rising ? low : high;
-    return (Answer){true, end, true, rising, 0, end->value, end->value};
-}
-
 static Answer answer_boundary(const Search *search)
 {
     int at = find_bracket(search), first;
-    if (at < 0)
-        return answer_without_boundary(search);
+    if (at < 0) {
+        /* If the whole range meets the goal, the boundary lies past the end that only just does. */
+        int last = search->probes.count - 1;
+        const Probe *low = &search->probes.items[0], *high = &search->probes.items[last];
+
+        if (search->goal == GOAL_CROSSOVER || !meets(search, 0))
+            return (Answer){.probe = nearest_to_target(search, 0, last)};
+
+        bool rising =
+            search_margin(search, high) + search_noise(search, high) >= search_margin(search, low);
+        const Probe *end = rising ? low : high;
+        return (Answer){true, end, true, rising, 0, end->value, end->value};
+    }
 
     bool rising = meets(search, at + 1);
     return (Answer){.found = true,

@@ -31,8 +31,7 @@ static Overrides overrides_with(const Trials *trials, const char *key, const Nod
 {
     Overrides overrides = {0};
 
-    for (int i = 0; i < trials->overrides.count; i++)
-        VECTOR_ADD(trials->arena, overrides) = trials->overrides.items[i];
+    VECTOR_ADD_ALL(trials->arena, overrides, trials->overrides);
     VECTOR_ADD(trials->arena, overrides) =
         override_make(trials->arena, key, value, trials->knob->place);
     return overrides;
@@ -52,11 +51,8 @@ static bool allows(void *context, double value)
 
     Overrides overrides = overrides_with(trials, trials->knob->key, value_node(trials, value));
     Error error;
-    Plan *plan = plan_from_tree(trials->base->tree, &overrides, &error);
-    bool allowed = plan != NULL;
-
-    plan_destroy(plan);
-    return allowed;
+    g_autoptr(Plan) plan = plan_from_tree(trials->base->tree, &overrides, &error);
+    return plan != NULL;
 }
 
 static int repeats_for(const Trials *trials, const Probe *probe)
@@ -123,15 +119,12 @@ static bool run_round(Trials *trials, int first, Error *error)
         overrides_add_text(arena, &overrides, "run.repeats",
                            arena_printf(arena, "%d", trials->careful_repeats), (Place){0});
 
-    Plan *plan = plan_from_tree(trials->base->tree, &overrides, error);
+    g_autoptr(Plan) plan = plan_from_tree(trials->base->tree, &overrides, error);
     Round round = {trials, plan, first};
     RunnerOptions options = {.is_search = true, .context = &round, .deliver = keep_run};
     if (plan)
         plan->sweep.name = trials->base->sweep.name;
-    bool done = plan && trials->runner.run(trials->runner.context, plan, &options, error);
-
-    plan_destroy(plan);
-    return done;
+    return plan && trials->runner.run(trials->runner.context, plan, &options, error);
 }
 
 static bool measure(void *context, Probe *probes, int count, Error *error)
@@ -186,10 +179,9 @@ static bool check_axes(Trials *trials, Error *error)
 
 static bool check_overrides(const Trials *trials, Error *error)
 {
-    for (int i = 0; i < trials->overrides.count; i++)
-        if (strcmp(trials->overrides.items[i].path, trials->knob->path) == 0)
-            return error_input(error, trials->overrides.items[i].place,
-                               "--vary sets this too; keep one of them");
+    foreach (const Override, override, trials->overrides)
+        if (strcmp(override->path, trials->knob->path) == 0)
+            return error_input(error, override->place, "--vary sets this too; keep one of them");
     return strcmp(trials->knob->path, "run.repeats") != 0 ||
            error_input(error, trials->knob->place,
                        "the search sets run.repeats itself; vary another key");
@@ -206,7 +198,7 @@ bool trials_open(Trials *trials, const char *path, Search *search, Error *error)
         return false;
 
     trials->base = plan_from_file(path, &overrides, error);
-    Point *point =
+    g_autoptr(Point) point =
         trials->base && check_axes(trials, error) ? plan_point(trials->base, 0, 0, error) : NULL;
     if (!point)
         return false;
@@ -216,7 +208,7 @@ bool trials_open(Trials *trials, const char *path, Search *search, Error *error)
     trials->axis_name = axis < 0 ? knob->key : trials->base->sweep.axes.items[axis].name;
     trials->quick_repeats = point->repeats;
     trials->careful_repeats = (int)larger(point->repeats, CAREFUL_REPEATS);
-    point_destroy(point);
+
     if (axis >= 0 && !trials->base->axes.items[axis].path)
         return error_input(
             error, knob->place,
@@ -233,8 +225,8 @@ void trials_close(Trials *trials)
 {
     for (int i = 0; i < trials->list.count; i++)
         for (int variant = 0; variant < MOST_VARIANTS; variant++)
-            if (trials->list.items[i].runs[variant])
-                run_destroy(trials->list.items[i].runs[variant]);
+
+            run_destroy(trials->list.items[i].runs[variant]);
     plan_destroy(trials->base);
 }
 

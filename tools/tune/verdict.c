@@ -137,18 +137,6 @@ static const char *summary(const Verdict *verdict)
                                    level_remark(verdict), doubt_remark(verdict)));
 }
 
-static void add_columns(Table *table, const Verdict *verdict)
-{
-    const Trials *trials = verdict->trials;
-
-    table_column(table, ALIGN_RIGHT, axis_short_name(&trials->sweep, 0), "");
-    for (int variant = 0; trials->crossover && variant < MOST_VARIANTS; variant++)
-        table_column(table, ALIGN_RIGHT, trials_variant_name(trials, variant), "");
-    table_column(table, ALIGN_RIGHT, trials->crossover ? "difference" : trials->metric, "");
-    table_column(table, ALIGN_RIGHT, "runs", "");
-    table_column(table, ALIGN_LEFT, "", "");
-}
-
 char *verdict_text(const Verdict *verdict)
 {
     const Trials *trials = verdict->trials;
@@ -161,8 +149,15 @@ char *verdict_text(const Verdict *verdict)
         least = fmin(least, probes->items[i].level);
         most = fmax(most, probes->items[i].level);
     }
-    add_columns(&table, verdict);
-    for (const Probe *probe = probes->items; probe < probes->items + probes->count; probe++) {
+
+    table_column(&table, ALIGN_RIGHT, axis_short_name(&trials->sweep, 0), "");
+    for (int variant = 0; trials->crossover && variant < MOST_VARIANTS; variant++)
+        table_column(&table, ALIGN_RIGHT, trials_variant_name(trials, variant), "");
+    table_column(&table, ALIGN_RIGHT, trials->crossover ? "difference" : trials->metric, "");
+    table_column(&table, ALIGN_RIGHT, "runs", "");
+    table_column(&table, ALIGN_LEFT, "", "");
+
+    foreach (const Probe, probe, *probes) {
         table_cell(&table, "%s", knob_label(verdict, probe->value));
         for (int variant = 0; trials->crossover && variant < MOST_VARIANTS; variant++)
             table_cell(&table, "%s",
@@ -223,19 +218,6 @@ static Series variant_series(const Verdict *verdict, int variant)
     return series;
 }
 
-static void add_ticks(Chart *chart, const Verdict *verdict)
-{
-    const Knob *knob = verdict->search->knob;
-    int steps = (knob->has_choices ? knob->words.count : CHART_TICKS) - 1;
-
-    for (int step = 0; step <= steps; step++) {
-        double from = knob_interpolate(knob, knob->low, knob->high, fmax(step - 0.35, 0) / steps);
-        double to = knob_interpolate(knob, knob->low, knob->high, fmin(step + 0.35, steps) / steps);
-        double x = knob_roundest(knob, from, to);
-        VECTOR_ADD(verdict->search->arena, chart->ticks) = (Tick){x, knob_label(verdict, x)};
-    }
-}
-
 Chart verdict_chart(const Verdict *verdict)
 {
     const Search *search = verdict->search;
@@ -265,6 +247,16 @@ Chart verdict_chart(const Verdict *verdict)
             (Callout){probe->value, chart_scale(verdict) * trials_metric(trials, probe, 0).value,
                       knob_label(verdict, probe->value)};
     VECTOR_ADD(arena, chart.panels) = panel;
-    add_ticks(&chart, verdict);
+
+    const Knob *knob = verdict->search->knob;
+    int steps = (knob->has_choices ? knob->words.count : CHART_TICKS) - 1;
+
+    for (int step = 0; step <= steps; step++) {
+        double from = knob_interpolate(knob, knob->low, knob->high, fmax(step - 0.35, 0) / steps);
+        double to = knob_interpolate(knob, knob->low, knob->high, fmin(step + 0.35, steps) / steps);
+        double x = knob_roundest(knob, from, to);
+        VECTOR_ADD(verdict->search->arena, chart.ticks) = (Tick){x, knob_label(verdict, x)};
+    }
+
     return chart;
 }

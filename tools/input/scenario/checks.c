@@ -8,22 +8,6 @@ static const Node *group_node(const Point *point, int index)
     return node_get(point->tree, "workload")->entries.items[index].value;
 }
 
-static bool check_idle_group(const PointReader *reader, const Group *group, const Node *map)
-{
-    const Node *scripts = node_get(map, "scripts");
-    const char *key = group->transactions                 ? "transactions"
-                      : scripts && scripts->entries.count ? "scripts"
-                      : group->rate                       ? "rate"
-                      : group->latency_limit              ? "latency_limit"
-                      : group->connect                    ? "connect"
-                      : group->replay                     ? "replay"
-                      : group->per_command                ? "per_command"
-                                                          : NULL;
-
-    return !key || error_input(reader->error, node_place_of(map, key),
-                               "an idle group runs nothing; remove `%s` or `idle`", key);
-}
-
 /* Without a rate, only the simulation can tell how long the transactions take. */
 static bool check_paced_length(const PointReader *reader, const Group *group, const Node *map)
 {
@@ -46,8 +30,20 @@ static bool check_group(const PointReader *reader, const Group *group, const Nod
         return error_input(reader->error, node_place_of(map, "pin"),
                            "a remote client cannot share its backend's core; remove `pin` or "
                            "`remote`");
-    if (group->idle)
-        return check_idle_group(reader, group, map);
+    if (group->idle) {
+        const Node *scripts = node_get(map, "scripts");
+        const char *key = group->transactions                 ? "transactions"
+                          : scripts && scripts->entries.count ? "scripts"
+                          : group->rate                       ? "rate"
+                          : group->latency_limit              ? "latency_limit"
+                          : group->connect                    ? "connect"
+                          : group->replay                     ? "replay"
+                          : group->per_command                ? "per_command"
+                                                              : NULL;
+
+        return !key || error_input(reader->error, node_place_of(map, key),
+                                   "an idle group runs nothing; remove `%s` or `idle`", key);
+    }
     if (!group->transactions && !duration)
         return error_input(reader->error, group->place,
                            "nothing ends the group %s; give it `transactions`, or give `run` a "
@@ -70,8 +66,7 @@ static Connections connections_at(const Scenario *scenario, Time time)
 {
     Connections connections = {0, 0};
 
-    for (int i = 0; i < scenario->groups.count; i++) {
-        const Group *group = &scenario->groups.items[i];
+    foreach (const Group, group, scenario->groups) {
         bool timed = !group->idle && !group->transactions;
 
         if (group->replay || group->start_at > time || (timed && time >= scenario->run.duration))

@@ -197,24 +197,19 @@ static bool change_in_list(const Change *change, Spot *spot, const char *rest, c
     return true;
 }
 
-static bool merge(const Change *change, Spot *spot, const Node *map)
-{
-    for (int i = 0; i < map->entries.count; i++) {
-        const Entry *entry = &map->entries.items[i];
-        Change inner = {change->arena, entry->place, change->error};
-
-        if (!change_at(&inner, spot, entry->key, entry->value))
-            return false;
-    }
-    return true;
-}
-
 /* `rest` is NULL at the path's end. */
 static bool change_at(const Change *change, Spot *spot, const char *rest, const Node *value)
 {
     if (!rest) {
-        if (value->kind == NODE_MAP && spot->node && !g_str_has_prefix(spot->trail, "sweep."))
-            return merge(change, spot, value);
+        if (value->kind == NODE_MAP && spot->node && !g_str_has_prefix(spot->trail, "sweep.")) {
+            foreach (const Entry, entry, value->entries) {
+                Change inner = {change->arena, entry->place, change->error};
+
+                if (!change_at(&inner, spot, entry->key, entry->value))
+                    return false;
+            }
+            return true;
+        }
         spot->node = node_spells_null(value) ? NULL : value;
         return true;
     }

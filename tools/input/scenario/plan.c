@@ -58,18 +58,16 @@ static int64_t source_bytes(const Point *point)
 {
     size_t bytes = point->database.setup.text ? strlen(point->database.setup.text) : 0;
 
-    for (int i = 0; i < point->groups.count; i++) {
-        const GroupSource *group = &point->groups.items[i];
+    foreach (const GroupSource, group, point->groups)
         for (int j = 0; j < group->scripts.count; j++)
             if (!group->scripts.items[j].builtin)
                 bytes += strlen(group->scripts.items[j].source.text);
-    }
     return (int64_t)bytes;
 }
 
 static bool check_point(Plan *plan, int position, int64_t *budget, Error *error)
 {
-    Point *point = read_point(plan, position, error);
+    g_autoptr(Point) point = read_point(plan, position, error);
     bool sound = point != NULL;
 
     if (point && *budget > 0) {
@@ -88,7 +86,6 @@ static bool check_point(Plan *plan, int position, int64_t *budget, Error *error)
         if (point->description)
             plan->sweep.description = g_strstrip(arena_copy_text(plan->arena, point->description));
     }
-    point_destroy(point);
     if (!sound)
         plan_blame_point(plan, position, error);
     return sound;
@@ -122,13 +119,10 @@ static bool check_points(Plan *plan, Error *error)
 static bool sweep_reaches_into(const Axes *axes, const char *path)
 {
     for (int i = 0; i < axes->count; i++) {
-        for (int j = 0; j < axes->items[i].values.count; j++) {
-            const Overrides *overrides = &axes->items[i].values.items[j];
-            for (int k = 0; k < overrides->count; k++)
-                if (path_is_within(overrides->items[k].path, path) &&
-                    strcmp(overrides->items[k].path, path) != 0)
+        foreach (const Overrides, overrides, axes->items[i].values)
+            foreach (const Override, override, *overrides)
+                if (path_is_within(override->path, path) && strcmp(override->path, path) != 0)
                     return true;
-        }
     }
     return false;
 }
@@ -214,8 +208,7 @@ const char *plan_checksum(const Plan *plan)
 
     /* The stored command has no secrets, and must lead to the same sweep. */
     g_string_append(text, tree_write(arena, secrets_hide_in_value(arena, "", plan->tree)));
-    for (int i = 0; i < plan->overrides.count; i++) {
-        const Override *override = &plan->overrides.items[i];
+    foreach (const Override, override, plan->overrides) {
         const Node *value = secrets_hide_in_value(arena, override->path, override->value);
         g_string_append_printf(text, "%s=%s\n", override->path, tree_write_line(arena, value));
     }

@@ -27,6 +27,7 @@ Plan *plan_from_file(const char *path, const Overrides *overrides, Error *error)
 Plan *plan_from_tree(const Node *tree, const Overrides *overrides, Error *error);
 /* NULL is allowed. */
 void plan_destroy(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 
 /* One repeat (from 0) of one point, ready to simulate. Destroy it before the plan. */
 Point *plan_point(Plan *plan, int position, int repeat, Error *error);

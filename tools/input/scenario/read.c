@@ -136,10 +136,9 @@ bool source_from_file(const PointReader *reader, const Node *node, Source *sourc
 
 static bool read_data_files(const PointReader *reader, const Node *map)
 {
-    if (map && !node_expect(map, NODE_MAP, "files", reader->error))
+    if (!node_expect(map, NODE_MAP, "files", reader->error))
         return false;
-    for (int i = 0; map && i < map->entries.count; i++) {
-        const Entry *entry = &map->entries.items[i];
+    foreach_entry (entry, map) {
         DataFile file = {.path = entry->key, .rows = -1, .place = entry->place};
 
         if (!keys_read(reader->arena, entry->value, data_file_keys, "a data file", &file,

@@ -11,3 +11,4 @@ bool point_compile(Point *point, int repeat, Error *error);
 
 /* NULL is allowed. */
 void point_destroy(Point *point);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_destroy)

@@ -15,10 +15,8 @@ static const Node *resolved_postgres(Arena *arena, const Point *point)
     const Node *postgres = with_text(arena, NULL, "version", point->scenario.release->name);
     Node *settings = node_create(arena, NODE_MAP, (Place){0});
 
-    for (int i = 0; i < point->settings.count; i++) {
-        const GivenSetting *setting = &point->settings.items[i];
+    foreach (const GivenSetting, setting, point->settings)
         node_add(arena, settings, setting->name, node_text(arena, setting->value, setting->place));
-    }
     postgres = node_with(arena, postgres, "settings", settings);
     return node_with(arena, postgres, "mechanisms",
                      node_get(node_get(point->tree, "postgres"), "mechanisms"));
@@ -28,8 +26,7 @@ static const Node *resolved_scripts(Arena *arena, const GroupSource *group)
 {
     Node *list = node_create(arena, NODE_LIST, (Place){0});
 
-    for (int i = 0; i < group->scripts.count; i++) {
-        const ScriptSource *script = &group->scripts.items[i];
+    foreach (const ScriptSource, script, group->scripts) {
         const Node *map =
             with_text(arena, NULL, script->builtin ? "builtin" : "name", script->name);
 

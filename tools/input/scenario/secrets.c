@@ -1,5 +1,6 @@
 #include "tools/input/scenario/secrets.h"
 
+#include "results/record/text.h"
 #include "tools/input/catalog.h"
 #include "tools/input/description.h"
 #include "tools/input/postgres.h"
@@ -13,30 +14,16 @@
 enum { LONGEST_OPEN_NUMBER = 5 };
 
 /* Settings of text that choose code or formats, and so bear on what `pgsim measure` finds. */
-/* clang-format off */
-static const char *const open_settings[] = {
-    "*_libraries", "*_path", "jit_provider", "debug_io_direct", "wal_consistency_checking",
-    "default_table_access_method", "default_text_search_config", "transaction_isolation",
-    "log_connections", "client_encoding", "lc_*", "datestyle", "*timezone*",
-};
-static const char *const open_extensions[] = {
-    "auto_explain.*", "pg_stat_statements.*", "pg_prewarm.*", "plpgsql.*",
-};
-/* clang-format on */
-
-static bool matches_any(const char *name, const char *const *patterns, int count)
-{
-    g_autofree char *lowered = g_ascii_strdown(name, -1);
-
-    for (int i = 0; i < count; i++)
-        if (g_pattern_match_simple(patterns[i], lowered))
-            return true;
-    return false;
-}
+static const char open_settings[] =
+    "*_libraries *_path jit_provider debug_io_direct wal_consistency_checking "
+    "default_table_access_method default_text_search_config transaction_isolation "
+    "log_connections client_encoding lc_* datestyle *timezone*";
+static const char open_extensions[] = "auto_explain.* pg_stat_statements.* pg_prewarm.* plpgsql.*";
 
 bool setting_is_private(const char *name, const char *value)
 {
     const SettingDefinition *setting = catalog_newest(name);
+    g_autofree char *lowered = g_ascii_strdown(name, -1);
 
     if (!*value)
         return false;
@@ -44,9 +31,9 @@ bool setting_is_private(const char *name, const char *value)
         return true;
     if (setting)
         return setting->type == SETTING_STRING && !modelled_find(setting->name) &&
-               !matches_any(name, open_settings, LENGTH_OF(open_settings));
+               !matches_any(open_settings, lowered);
     /* The type of an extension's setting is not known, so the value has to tell. */
-    return strchr(name, '.') && !matches_any(name, open_extensions, LENGTH_OF(open_extensions)) &&
+    return strchr(name, '.') && !matches_any(open_extensions, lowered) &&
            !boolean_parse(value, &(bool){0}) &&
            !(strlen(value) <= LONGEST_OPEN_NUMBER && quantity_parse(value, &(Quantity){0}));
 }
@@ -93,29 +80,24 @@ static const char *hide_in_sql(Arena *arena, const char *sql)
     return arena_copy_text(arena, out->str);
 }
 
-static const Node *hide_in_text(Arena *arena, const char *path, const Node *value)
-{
-    const char *text = value->text;
-
-    if (g_str_has_prefix(path, SETTINGS_PATH ".")) {
-        if (setting_is_private(path + strlen(SETTINGS_PATH "."), text))
-            text = NOT_STORED;
-    } else if (strcmp(path, "database.setup") == 0 ||
-               g_pattern_match_simple("workload*.scripts*.sql", path)) {
-        text = hide_in_sql(arena, text);
-    }
-    return strcmp(text, value->text) == 0 ? value : node_text(arena, text, value->place);
-}
-
 const Node *secrets_hide_in_value(Arena *arena, const char *path, const Node *value)
 {
-    if (value->kind == NODE_TEXT)
-        return hide_in_text(arena, path, value);
+    if (value->kind == NODE_TEXT) {
+        const char *text = value->text;
+
+        if (g_str_has_prefix(path, SETTINGS_PATH ".")) {
+            if (setting_is_private(path + strlen(SETTINGS_PATH "."), text))
+                text = NOT_STORED;
+        } else if (strcmp(path, "database.setup") == 0 ||
+                   g_pattern_match_simple("workload*.scripts*.sql", path)) {
+            text = hide_in_sql(arena, text);
+        }
+        return strcmp(text, value->text) == 0 ? value : node_text(arena, text, value->place);
+    }
 
     bool is_axis = g_str_has_prefix(path, "sweep."), changed = false;
     Node *copy = node_create(arena, value->kind, value->place);
-    for (int i = 0; i < value->entries.count; i++) {
-        const Entry *entry = &value->entries.items[i];
+    foreach (const Entry, entry, value->entries) {
         const char *below = path;
 
         /* A plain axis is named for a path, and each label of a named one holds overrides. */

@@ -32,7 +32,7 @@ bool setup_substitute(const PointReader *reader, const Node *variables)
     Source *setup = &reader->point->database.setup;
     Error *error = reader->error;
 
-    if (variables && !node_expect(variables, NODE_MAP, "variables", error))
+    if (!node_expect(variables, NODE_MAP, "variables", error))
         return false;
     for (int i = 0; variables && i < variables->entries.count; i++) {
         const Entry *entry = &variables->entries.items[i];

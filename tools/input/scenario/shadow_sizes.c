@@ -35,10 +35,10 @@ bool shadows_read(const PointReader *reader, const Node *run, const Node *sizes)
         return error_input(reader->error, node_place_of(run, "shadows"),
                            "shadow pools follow only the clock sweep, without a bgreclaimer; for "
                            "other policies sweep shared_buffers, or use pgsim tune");
-    if (sizes && !node_expect(sizes, NODE_LIST, "shadow_sizes", reader->error))
+    if (!node_expect(sizes, NODE_LIST, "shadow_sizes", reader->error))
         return false;
-    for (int i = 0; sizes && i < sizes->entries.count; i++)
-        if (!read_size(reader, sizes->entries.items[i].value))
+    foreach_entry (entry, sizes)
+        if (!read_size(reader, entry->value))
             return false;
     return true;
 }

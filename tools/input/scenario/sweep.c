@@ -23,25 +23,6 @@ static void add_value(AxisReader *reader, const char *label, Overrides overrides
     VECTOR_ADD(reader->arena, reader->axis.values) = overrides;
 }
 
-static void read_plain_axis(AxisReader *reader)
-{
-    const Node *list = reader->entry->value;
-
-    for (int i = 0; i < (reader->only ? 1 : list->entries.count); i++) {
-        const Node *value = reader->only ? reader->only : list->entries.items[i].value;
-        Override *override = ARENA_NEW(reader->arena, Override);
-
-        *override = (Override){reader->axis.path, value, value->place};
-
-        const Node *shown = secrets_hide_in_value(reader->arena, override->path, value);
-        const char *label =
-            shown->kind == NODE_TEXT ? shown->text : tree_write_line(reader->arena, shown);
-        if (strstr(label, NOT_STORED))
-            label = arena_printf(reader->arena, "value%d", i + 1);
-        add_value(reader, label, (Overrides){override, 1, 1});
-    }
-}
-
 /* Adds each setting and switch at or under `path` once. */
 static void list_paths(AxisReader *reader, Sentences *paths, const char *path, const Node *value)
 {
@@ -66,11 +47,9 @@ static const char *paths_of_named_axis(AxisReader *reader)
 {
     Sentences paths = {0};
 
-    for (int i = 0; i < reader->axis.values.count; i++) {
-        const Overrides *overrides = &reader->axis.values.items[i];
+    foreach (const Overrides, overrides, reader->axis.values)
         for (int j = 0; j < overrides->count; j++)
             list_paths(reader, &paths, overrides->items[j].path, overrides->items[j].value);
-    }
     VECTOR_ADD(reader->arena, paths) = NULL;
     g_autofree char *lines = g_strjoinv("\n", (char **)paths.items);
     return arena_copy_text(reader->arena, lines);
@@ -81,17 +60,14 @@ static bool read_named_axis(AxisReader *reader)
     const Node *map = reader->entry->value;
     Sentences labels = {0};
 
-    for (int i = 0; i < map->entries.count; i++) {
-        const Entry *label = &map->entries.items[i];
+    foreach (const Entry, label, map->entries) {
         Overrides overrides = {0};
 
         if (!node_expect(label->value, NODE_MAP, label->key, reader->error))
             return false;
-        for (int j = 0; j < label->value->entries.count; j++) {
-            const Entry *entry = &label->value->entries.items[j];
+        foreach (const Entry, entry, label->value->entries)
             VECTOR_ADD(reader->arena, overrides) =
                 override_make(reader->arena, entry->key, entry->value, entry->place);
-        }
         VECTOR_ADD(reader->arena, labels) = label->key;
         if (!reader->only || strcmp(reader->only->text, label->key) == 0)
             add_value(reader, label->key, overrides);
@@ -102,22 +78,6 @@ static bool read_named_axis(AxisReader *reader)
                            text_list(reader->arena, labels.items, labels.count, "or"));
     reader->shown.paths = paths_of_named_axis(reader);
     return true;
-}
-
-/* Numbers and booleans keep their type in JSON. A named axis's labels are always text. */
-static void type_values(SweepAxis *axis)
-{
-    for (int i = 0; i < axis->values.count; i++) {
-        Datum *datum = &axis->values.items[i].datum;
-        int truth = choices_find("false|true", datum->text);
-        Quantity quantity;
-
-        if (truth >= 0)
-            *datum = datum_boolean(truth);
-        else if (quantity_parse(datum->text, &quantity) && quantity.dimension == DIMENSION_NONE &&
-                 fabs(quantity.value) < 0x1p53)
-            *datum = datum_number(quantity.value);
-    }
 }
 
 /* Values get positions on a plot only if all of them measure the same thing. */
@@ -154,8 +114,20 @@ void sweep_axis_interpret(SweepAxis *axis, const char *path)
     /* Releases are names that happen to look like numbers. */
     if (strcmp(path ? path : axis->name, "postgres.version") != 0)
         place_values(axis);
-    if (path)
-        type_values(axis);
+    if (path) {
+        /* Numbers and booleans keep their type in JSON. A named axis's labels are always text. */
+        for (int i = 0; i < axis->values.count; i++) {
+            Datum *datum = &axis->values.items[i].datum;
+            int truth = choices_find("false|true", datum->text);
+            Quantity quantity;
+
+            if (truth >= 0)
+                *datum = datum_boolean(truth);
+            else if (quantity_parse(datum->text, &quantity) &&
+                     quantity.dimension == DIMENSION_NONE && fabs(quantity.value) < 0x1p53)
+                *datum = datum_number(quantity.value);
+        }
+    }
 }
 
 /* Removes the overrides of `path`, and returns the last one's value. */
@@ -191,7 +163,22 @@ static bool read_axis(AxisReader *reader, Overrides *overrides, const Axes *earl
     reader->only = take_override(overrides, path);
     if (entry->value->kind == NODE_LIST) {
         reader->axis.path = path;
-        read_plain_axis(reader);
+
+        const Node *list = reader->entry->value;
+
+        for (int i = 0; i < (reader->only ? 1 : list->entries.count); i++) {
+            const Node *value = reader->only ? reader->only : list->entries.items[i].value;
+            Override *override = ARENA_NEW(reader->arena, Override);
+
+            *override = (Override){reader->axis.path, value, value->place};
+
+            const Node *shown = secrets_hide_in_value(reader->arena, override->path, value);
+            const char *label =
+                shown->kind == NODE_TEXT ? shown->text : tree_write_line(reader->arena, shown);
+            if (strstr(label, NOT_STORED))
+                label = arena_printf(reader->arena, "value%d", i + 1);
+            add_value(reader, label, (Overrides){override, 1, 1});
+        }
     } else if (!read_named_axis(reader)) {
         return false;
     }
@@ -205,7 +192,7 @@ bool sweep_read(Arena *arena, const Node *map, Overrides *overrides, Sweep *swee
     enum { MAX_AXES = 100 };
     int64_t points = 1;
 
-    if (map && !node_expect(map, NODE_MAP, "sweep", error))
+    if (!node_expect(map, NODE_MAP, "sweep", error))
         return false;
     for (int i = 0; map && i < map->entries.count; i++) {
         const Entry *entry = &map->entries.items[i];

@@ -95,10 +95,9 @@ static DeclaredColumn *need_column(const Declarations *all, DeclaredTable *table
 static bool read_columns(const Declarations *all, DeclaredTable *table)
 {
     const Node *map = table->column_map;
-    if (map && !node_expect(map, NODE_MAP, "columns", all->error))
+    if (!node_expect(map, NODE_MAP, "columns", all->error))
         return false;
-    for (int i = 0; map && i < map->entries.count; i++) {
-        const Entry *entry = &map->entries.items[i];
+    foreach_entry (entry, map) {
         DeclaredColumn *column = need_column(all, table, entry->key, entry->place);
         if (!column ||
             !keys_read(all->arena, entry->value, column_keys, "a column", column, all->error))
@@ -148,10 +147,10 @@ static bool read_table(const Declarations *all, DeclaredTable *table, const Entr
         table->primary_key = NULL;
 
     const Node *list = table->index_list;
-    if (!read_columns(all, table) || (list && !node_expect(list, NODE_LIST, "indexes", all->error)))
+    if (!read_columns(all, table) || !node_expect(list, NODE_LIST, "indexes", all->error))
         return false;
-    for (int i = 0; list && i < list->entries.count; i++)
-        if (!read_index(all, table, list->entries.items[i].value))
+    foreach_entry (index, list)
+        if (!read_index(all, table, index->value))
             return false;
     return true;
 }
@@ -193,10 +192,10 @@ static bool read_foreign_key(const Declarations *all, DeclaredTable *table, cons
 static bool read_foreign_keys(const Declarations *all, DeclaredTable *table)
 {
     const Node *map = table->foreign_key_map;
-    if (map && !node_expect(map, NODE_MAP, "foreign_keys", all->error))
+    if (!node_expect(map, NODE_MAP, "foreign_keys", all->error))
         return false;
-    for (int i = 0; map && i < map->entries.count; i++)
-        if (!read_foreign_key(all, table, &map->entries.items[i]))
+    foreach_entry (entry, map)
+        if (!read_foreign_key(all, table, entry))
             return false;
     return true;
 }

@@ -170,13 +170,11 @@ void tables_write_sql(Point *point, const DeclaredTable *tables, int count)
         add_source(point, table, sql);
     }
     for (const DeclaredTable *table = tables; table < tables + count; table++) {
-        for (int i = 0; i < table->columns.count; i++) {
-            const DeclaredColumn *column = &table->columns.items[i];
+        foreach (const DeclaredColumn, column, table->columns)
             if (column->parent)
                 g_string_append_printf(
                     sql, "ALTER TABLE \"%s\" ADD FOREIGN KEY (\"%s\") REFERENCES \"%s\";\n",
                     table->name, column->name, column->parent);
-        }
         if (sql->len)
             add_source(point, table, sql);
     }

@@ -133,10 +133,9 @@ static bool read_scripts(const PointReader *reader, const Node *list, GroupSourc
 
 static bool read_variables(const PointReader *reader, const Node *map, GroupSource *source)
 {
-    if (map && !node_expect(map, NODE_MAP, "variables", reader->error))
+    if (!node_expect(map, NODE_MAP, "variables", reader->error))
         return false;
-    for (int i = 0; map && i < map->entries.count; i++) {
-        const Entry *entry = &map->entries.items[i];
+    foreach_entry (entry, map) {
         bool spells_null = node_spells_null(entry->value);
 
         if (!spells_null && !node_expect(entry->value, NODE_TEXT, entry->key, reader->error))
@@ -202,7 +201,7 @@ static bool read_group(const PointReader *reader, const Node *map, const char *n
 
 bool workload_read(const PointReader *reader, const Node *workload)
 {
-    if (workload && !node_expect(workload, NODE_LIST, "workload", reader->error))
+    if (!node_expect(workload, NODE_LIST, "workload", reader->error))
         return false;
     if (!workload || workload->entries.count == 0)
         return error_input(reader->error, node_place_of(reader->point->tree, "workload"),

@@ -1,5 +1,6 @@
 #include "tools/input/script/assemble.h"
 
+#include "results/record/idioms.h"
 #include "tools/input/script/expression.h"
 #include "tools/input/script/pipelines.h"
 
@@ -22,12 +23,10 @@ typedef struct OpenIfs {
 
 bool script_declare_variables(Assembly *assembly)
 {
-    for (int i = 0; i < assembly->items.count; i++) {
-        const ScriptItem *item = &assembly->items.items[i];
+    foreach (const ScriptItem, item, assembly->items)
         if (item->kind == ITEM_SET &&
             variables_assign(assembly->variables, item->words[0], item->place, assembly->error) < 0)
             return false;
-    }
     return true;
 }
 
@@ -43,8 +42,7 @@ static SqlCommand sql_command_of(const Assembly *assembly, const ScriptItem *ite
 
 bool script_declare_sql(Assembly *assembly)
 {
-    for (int i = 0; i < assembly->items.count; i++) {
-        const ScriptItem *item = &assembly->items.items[i];
+    foreach (const ScriptItem, item, assembly->items) {
         SqlCommand command = sql_command_of(assembly, item);
         if (item->kind == ITEM_SQL && !item->empty && !sql_declare(assembly->catalog, &command))
             return false;
@@ -202,8 +200,7 @@ bool script_assemble(Assembly *assembly)
     OpenIfs open = {0};
     g_autoptr(GHashTable) capturing = g_hash_table_new(NULL, NULL);
 
-    for (int i = 0; i < assembly->items.count; i++) {
-        const ScriptItem *item = &assembly->items.items[i];
+    foreach (const ScriptItem, item, assembly->items) {
         if (item->capture)
             g_hash_table_add(capturing, GINT_TO_POINTER(assembly->script->commands.count));
         if (!add_item(assembly, &open, item))

@@ -1,5 +1,6 @@
 #include "tools/input/script/expression.h"
 
+#include "results/record/idioms.h"
 #include "tools/input/script/tokens.h"
 #include "tools/input/suggest.h"
 
@@ -107,10 +108,7 @@ static const Expr *constant(Parser *parser, Value value)
 PRINTF_LIKE(3, 4) static const Expr *fail(Parser *parser, Place place, const char *format, ...)
 {
     if (!parser->failed) {
-        va_list arguments;
-        va_start(arguments, format);
-        g_autofree char *text = g_strdup_vprintf(format, arguments);
-        va_end(arguments);
+        FORMATTED(text, format);
         error_input(parser->error, place, "%s", text);
     }
     parser->failed = true;
@@ -210,19 +208,6 @@ static const Expr *parse_case(Parser *parser, Place place)
     return call(parser, place, EXPR_CASE, parts.count, parts.items);
 }
 
-static const Expr *fail_unknown_function(Parser *parser, Token name)
-{
-    if (!token_is(parser->token, "("))
-        return fail_at(parser, name, "syntax error at", "put a colon before a variable's name");
-
-    g_autofree char *word = g_strndup(name.start, name.length);
-    Suggestion suggestion = {.word = word};
-    for (int i = 0; i < LENGTH_OF(functions); i++)
-        suggestion_offer(&suggestion, functions[i].name);
-    return fail_at(parser, name, "pgbench has no function",
-                   suggestion_text(&suggestion, "docs/scripts.md lists those that it has"));
-}
-
 static void note_silent_debug(Parser *parser)
 {
     static const char note[] = "debug() gives its argument's value but prints nothing";
@@ -239,8 +224,17 @@ static const Expr *parse_function(Parser *parser)
     for (int i = 0; i < LENGTH_OF(functions); i++)
         if (token_is(name, functions[i].name))
             function = &functions[i];
-    if (!function)
-        return fail_unknown_function(parser, name);
+    if (!function) {
+        if (!token_is(parser->token, "("))
+            return fail_at(parser, name, "syntax error at", "put a colon before a variable's name");
+
+        g_autofree char *word = g_strndup(name.start, name.length);
+        Suggestion suggestion = {.word = word};
+        for (int i = 0; i < LENGTH_OF(functions); i++)
+            suggestion_offer(&suggestion, functions[i].name);
+        return fail_at(parser, name, "pgbench has no function",
+                       suggestion_text(&suggestion, "docs/scripts.md lists those that it has"));
+    }
 
     ExprList arguments = {0};
     expect(parser, "(");

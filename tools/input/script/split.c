@@ -192,26 +192,22 @@ static Source rest_of_command(Splitter *splitter)
     return rest;
 }
 
-/* The remedy spells out the user's own command in today's form. */
-static bool refuse_setrandom(Splitter *splitter, Place place)
-{
-    const char *words[] = {"NAME", "LOW", "HIGH", "uniform", "PARAMETER"};
-    for (int i = 0; i < LENGTH_OF(words); i++) {
-        const char *word = next_word(splitter);
-        words[i] = word ? word : words[i];
-    }
-    bool skewed = g_ascii_strcasecmp(words[3], "uniform") != 0;
-    return error_input(splitter->error, place,
-                       "\\setrandom was removed in PostgreSQL 9.6; write \\set %.60s "
-                       "random%s%.20s(%.60s, %.60s%s%.60s)",
-                       words[0], skewed ? "_" : "", skewed ? words[3] : "", words[1], words[2],
-                       skewed ? ", " : "", skewed ? words[4] : "");
-}
-
 static bool refuse_meta_command(Splitter *splitter, const char *name, Place place)
 {
-    if (g_ascii_strcasecmp(name, "\\setrandom") == 0)
-        return refuse_setrandom(splitter, place);
+    if (g_ascii_strcasecmp(name, "\\setrandom") == 0) {
+        /* The remedy spells out the user's own command in today's form. */
+        const char *words[] = {"NAME", "LOW", "HIGH", "uniform", "PARAMETER"};
+        for (int i = 0; i < LENGTH_OF(words); i++) {
+            const char *word = next_word(splitter);
+            words[i] = word ? word : words[i];
+        }
+        bool skewed = g_ascii_strcasecmp(words[3], "uniform") != 0;
+        return error_input(splitter->error, place,
+                           "\\setrandom was removed in PostgreSQL 9.6; write \\set %.60s "
+                           "random%s%.20s(%.60s, %.60s%s%.60s)",
+                           words[0], skewed ? "_" : "", skewed ? words[3] : "", words[1], words[2],
+                           skewed ? ", " : "", skewed ? words[4] : "");
+    }
     if (g_ascii_strcasecmp(name, "\\shell") == 0 || g_ascii_strcasecmp(name, "\\setshell") == 0)
         return error_input(splitter->error, place,
                            "%s is refused, as pgsim never runs a shell command; give values with "
@@ -224,19 +220,6 @@ static bool refuse_meta_command(Splitter *splitter, const char *name, Place plac
     return error_input(splitter->error, place, "pgbench has no meta-command %.60s; %s", name,
                        suggestion_text(&suggestion, "remove it (only meta-commands are continued "
                                                     "with a backslash, and psql's do not work)"));
-}
-
-static bool attach_capture(Splitter *splitter, const MetaCommand *meta, const ScriptItem *item)
-{
-    ScriptItems *items = splitter->items;
-    ScriptItem *last = items->count ? &items->items[items->count - 1] : NULL;
-    if (!last || last->kind != ITEM_SQL || last->empty || last->capture)
-        return error_input(splitter->error, item->place,
-                           "%s does not follow an SQL command; put it at the end of a query",
-                           meta->name);
-    last->capture = meta->capture;
-    last->prefix = item->words[0];
-    return true;
 }
 
 static bool split_meta_command(Splitter *splitter)
@@ -263,8 +246,17 @@ static bool split_meta_command(Splitter *splitter)
     if (words < meta->fewest_words || has_more != meta->has_expression)
         return error_input(splitter->error, item.place, "%s lacks an argument; write %s %s",
                            meta->name, meta->name, meta->usage);
-    if (meta->capture)
-        return attach_capture(splitter, meta, &item);
+    if (meta->capture) {
+        ScriptItems *items = splitter->items;
+        ScriptItem *last = items->count ? &items->items[items->count - 1] : NULL;
+        if (!last || last->kind != ITEM_SQL || last->empty || last->capture)
+            return error_input(splitter->error, item.place,
+                               "%s does not follow an SQL command; put it at the end of a query",
+                               meta->name);
+        last->capture = meta->capture;
+        last->prefix = item.words[0];
+        return true;
+    }
 
     item.kind = meta->kind;
     item.text = g_strchomp(copy_span(splitter->arena, start, splitter->cursor.text));

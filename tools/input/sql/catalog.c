@@ -1,5 +1,6 @@
 #include "tools/input/sql/catalog.h"
 
+#include "results/record/idioms.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -180,9 +181,8 @@ Table *catalog_next_referrer(const SqlCatalog *catalog, const Table *table, int 
         Table *child = catalog->tables.items[(*from)++];
         if (child->dropped || g_str_equal(child->definition->name, table->definition->name))
             continue;
-        for (int i = 0; i < child->definition->foreign_keys.count; i++)
-            if (g_str_equal(child->definition->foreign_keys.items[i].parent.written,
-                            table->definition->name))
+        foreach (const ForeignKey, key, child->definition->foreign_keys)
+            if (g_str_equal(key->parent.written, table->definition->name))
                 return child;
     }
     return NULL;

@@ -33,21 +33,6 @@ void sql_catalog_close(SqlCatalog *catalog)
     g_hash_table_unref(catalog->sequences_by_hash);
 }
 
-static void declare_captures(const SqlText *text, const Node *node)
-{
-    if (NODE_IS(node, SELECT_STMT))
-        targets_declare(text, node->select_stmt->target_list, node->select_stmt->n_target_list);
-    else if (NODE_IS(node, INSERT_STMT))
-        targets_declare(text, node->insert_stmt->returning_list,
-                        node->insert_stmt->n_returning_list);
-    else if (NODE_IS(node, UPDATE_STMT))
-        targets_declare(text, node->update_stmt->returning_list,
-                        node->update_stmt->n_returning_list);
-    else if (NODE_IS(node, DELETE_STMT))
-        targets_declare(text, node->delete_stmt->returning_list,
-                        node->delete_stmt->n_returning_list);
-}
-
 bool sql_declare(SqlCatalog *catalog, const SqlCommand *command)
 {
     SqlText text;
@@ -58,7 +43,20 @@ bool sql_declare(SqlCatalog *catalog, const SqlCommand *command)
             text_refuse(&text, NULL,
                         "the extended and prepared protocols take one statement a command; use the "
                         "simple protocol, or \\startpipeline");
-        declare_captures(&text, node);
+
+        if (NODE_IS(node, SELECT_STMT))
+            targets_declare(&text, node->select_stmt->target_list,
+                            node->select_stmt->n_target_list);
+        else if (NODE_IS(node, INSERT_STMT))
+            targets_declare(&text, node->insert_stmt->returning_list,
+                            node->insert_stmt->n_returning_list);
+        else if (NODE_IS(node, UPDATE_STMT))
+            targets_declare(&text, node->update_stmt->returning_list,
+                            node->update_stmt->n_returning_list);
+        else if (NODE_IS(node, DELETE_STMT))
+            targets_declare(&text, node->delete_stmt->returning_list,
+                            node->delete_stmt->n_returning_list);
+
         if (NODE_IS(node, CREATE_STMT)) {
             if (catalog->creators.count == MAX_SCRIPT_TABLES)
                 text_refuse(&text, NULL,
@@ -83,26 +81,6 @@ static bool try_create(SqlCatalog *catalog, const Creator *creator)
         create_table(catalog, &text, text_statement(&text, creator->statement)->create_stmt);
     text_free(&text);
     return created;
-}
-
-/* One table may be LIKE or refer to a later one, so those that fail are tried again. */
-static void create_script_tables(SqlCatalog *catalog)
-{
-    Reporter *reporter = &catalog->reporter;
-    for (int before = 0; catalog->creators.count != before;) {
-        before = catalog->creators.count;
-        catalog->creators.count = 0;
-        for (int i = 0; i < before; i++) {
-            Error ignored = {0}, *error = reporter->error;
-            reporter->error = &ignored;
-            if (!try_create(catalog, &catalog->creators.items[i]))
-                catalog->creators.items[catalog->creators.count++] = catalog->creators.items[i];
-            reporter->error = error;
-            reporter->failed = false;
-        }
-    }
-    if (catalog->creators.count)
-        try_create(catalog, &catalog->creators.items[0]);
 }
 
 static void compile_statement(Scope *scope, const Node *node)
@@ -132,7 +110,23 @@ bool sql_compile(SqlCatalog *catalog, const SqlCommand *command, Command *compil
                  int *statement_count)
 {
     Reporter *reporter = &catalog->reporter;
-    create_script_tables(catalog);
+
+    /* One table may be LIKE or refer to a later one, so those that fail are tried again. */
+    for (int before = 0; catalog->creators.count != before;) {
+        before = catalog->creators.count;
+        catalog->creators.count = 0;
+        for (int i = 0; i < before; i++) {
+            Error ignored = {0}, *error = reporter->error;
+            reporter->error = &ignored;
+            if (!try_create(catalog, &catalog->creators.items[i]))
+                catalog->creators.items[catalog->creators.count++] = catalog->creators.items[i];
+            reporter->error = error;
+            reporter->failed = false;
+        }
+    }
+    if (catalog->creators.count)
+        try_create(catalog, &catalog->creators.items[0]);
+
     if (reporter->failed)
         return false;
 

@@ -1,5 +1,6 @@
 #include "tools/input/sql/text.h"
 
+#include "results/record/idioms.h"
 #include "tools/input/sql/tree.h"
 
 #include <pg_query.h>
@@ -46,10 +47,7 @@ static bool refuse(Reporter *reporter, Place place, const char *message)
 
 bool reporter_refuse(Reporter *reporter, Place place, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMATTED(message, format);
     return refuse(reporter, place, message);
 }
 
@@ -57,19 +55,13 @@ bool text_refuse(const SqlText *text, const void *part, const char *format, ...)
 {
     if (text->reporter->failed)
         return false;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMATTED(message, format);
     return refuse(text->reporter, text_place(text, part), template_written(text, message));
 }
 
 void text_note(const SqlText *text, const void *part, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *template = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    FORMATTED(template, format);
 
     Sentences *notes = text->reporter->notes;
     const char *note = notes->count < MAX_NOTES ? template_written(text, template)
@@ -299,24 +291,6 @@ static void replace_sql(SqlText *text, GString *sql)
     text->sql = sql;
 }
 
-/* The simple protocol pastes values into the text, so one that never changes can be anything. */
-static void paste_fixed_variables(SqlText *text)
-{
-    GString *pasted = g_string_sized_new(text->sql->len);
-    for (const char *at = text->sql->str; *at; at++) {
-        g_autofree char *name = variable_at(text->sql->str, at);
-        const char *value = name ? variables_fixed_text(text->command->variables, name) : NULL;
-        if (!value) {
-            g_string_append_c(pasted, *at);
-            continue;
-        }
-        for (; *value; value++)
-            g_string_append_c(pasted, *value == '\n' ? ' ' : *value);
-        at += strlen(name);
-    }
-    replace_sql(text, pasted);
-}
-
 static bool is_word_byte(char byte)
 {
     return g_ascii_isalnum(byte) || byte == '_' || (byte & 0x80);
@@ -409,7 +383,21 @@ bool text_parse_command(SqlText *text, Reporter *reporter, const SqlCommand *com
 {
     text_init(text, reporter, (Source){command->text, command->place});
     text->command = command;
-    if (command->protocol == PROTOCOL_SIMPLE)
-        paste_fixed_variables(text);
+    if (command->protocol == PROTOCOL_SIMPLE) {
+        /* This protocol pastes values into the text, so a fixed one can be anything. */
+        GString *pasted = g_string_sized_new(text->sql->len);
+        for (const char *at = text->sql->str; *at; at++) {
+            g_autofree char *name = variable_at(text->sql->str, at);
+            const char *value = name ? variables_fixed_text(text->command->variables, name) : NULL;
+            if (!value) {
+                g_string_append_c(pasted, *at);
+                continue;
+            }
+            for (; *value; value++)
+                g_string_append_c(pasted, *value == '\n' ? ' ' : *value);
+            at += strlen(name);
+        }
+        replace_sql(text, pasted);
+    }
     return check_no_holes(text) && scan(text) && replace_variables(text) && parse(text);
 }

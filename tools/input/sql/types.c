@@ -236,21 +236,6 @@ static bool read_literal(const SqlText *text, const char *word, SqlType type, Ty
     }
 }
 
-static Typed convert_literal(const SqlText *text, Typed value, SqlType type)
-{
-    g_autofree char *word = g_strstrip(g_strdup(value.literal));
-    value.literal = NULL;
-    if (word == template_find_hole(word) && !word[HOLE_BYTES]) {
-        Typed variable = {template_hole(text, value.part, word), TYPE_VARIABLE, .part = value.part};
-        return typed_convert(text, variable, type);
-    }
-    if (!read_literal(text, word, type, &value))
-        text_refuse(text, value.part, "'%s' cannot be read as %s; correct it", word,
-                    type_names[type]);
-    value.type = type;
-    return value;
-}
-
 static bool is_number(SqlType type)
 {
     return type == TYPE_VARIABLE || type == TYPE_INT || type == TYPE_DOUBLE;
@@ -266,8 +251,20 @@ Typed typed_convert(const SqlText *text, Typed value, SqlType type)
     SqlType from = value.type;
     if (from == type)
         return value;
-    if (from == TYPE_LITERAL && value.literal && !type_is_text(type))
-        return convert_literal(text, value, type);
+    if (from == TYPE_LITERAL && value.literal && !type_is_text(type)) {
+        g_autofree char *word = g_strstrip(g_strdup(value.literal));
+        value.literal = NULL;
+        if (word == template_find_hole(word) && !word[HOLE_BYTES]) {
+            Typed variable = {template_hole(text, value.part, word), TYPE_VARIABLE,
+                              .part = value.part};
+            return typed_convert(text, variable, type);
+        }
+        if (!read_literal(text, word, type, &value))
+            text_refuse(text, value.part, "'%s' cannot be read as %s; correct it", word,
+                        type_names[type]);
+        value.type = type;
+        return value;
+    }
 
     if (type == TYPE_UUID)
         return typed_unary(text, SQL_TO_UUID, type, value);

@@ -149,9 +149,14 @@ static Wakeup time_wakeups(Exchange *exchange, Time idle, int count)
     return (Wakeup){probe_median(posts, count), probe_median(delays, count)};
 }
 
-/* A virtual machine's states have no residency, and keep the estimate. */
-static void read_deepest_idle_state(const Probes *probes, int cpu)
+static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
 {
+    const Costs *costs = &probes->profile->machine.costs;
+    Exchange *exchange = exchange_start(cpu, error);
+    if (!exchange)
+        return false;
+
+    /* A virtual machine's idle states have no residency, and keep the estimate. */
     double longest = 0;
 
     for (int state = 0; state < MAX_IDLE_STATES; state++)
@@ -161,16 +166,7 @@ static void read_deepest_idle_state(const Probes *probes, int cpu)
     if (longest > THINKING_TIME)
         profile_set(probes->profile, "deep_idle_after", longest,
                     "read from the kernel: the residency of the deepest idle state");
-}
 
-static bool probe_wakeup(const Probes *probes, int cpu, Error *error)
-{
-    const Costs *costs = &probes->profile->machine.costs;
-    Exchange *exchange = exchange_start(cpu, error);
-    if (!exchange)
-        return false;
-
-    read_deepest_idle_state(probes, cpu);
     Wakeup shallow = time_wakeups(exchange, THINKING_TIME, WAKEUPS);
     Wakeup deep = time_wakeups(exchange, smaller((Time)(4 * costs->deep_idle_after), LONGEST_IDLE),
                                DEEP_WAKEUPS);

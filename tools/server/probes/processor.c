@@ -144,8 +144,22 @@ static void probe_all_cores(const Probes *probes)
     g_aligned_free(partners);
 }
 
-static void probe_time_slice(const Probes *probes)
+void probe_processor(const Probes *probes)
 {
+    const Topology *topology = probes->topology;
+    atomic_int word = 1;
+
+    topology_pin(0, topology->home);
+    profile_set(probes->profile, "atomic_local", probe_time(add_atomically, &word, STEPS),
+                "measured: atomic additions by one CPU");
+    profile_set(probes->profile, "spin_poll", probe_time(poll_with_pause, &word, STEPS),
+                "measured: a load and a pause instruction");
+    probe_transfer(probes, "line_transfer", topology->same_socket);
+    probe_transfer(probes, "line_transfer_remote", topology->other_socket);
+    probe_sibling(probes, topology->same_core);
+    probe_all_cores(probes);
+
+    /* Two busy threads on one CPU show how long the kernel lets each run. */
     double gaps[MAX_SLICES];
     int count = 0;
     Partner partner;
@@ -161,21 +175,4 @@ static void probe_time_slice(const Probes *probes)
     if (count > 0)
         profile_set(probes->profile, "time_slice", probe_median(gaps, count),
                     "measured: the turns of two busy threads on one CPU");
-}
-
-void probe_processor(const Probes *probes)
-{
-    const Topology *topology = probes->topology;
-    atomic_int word = 1;
-
-    topology_pin(0, topology->home);
-    profile_set(probes->profile, "atomic_local", probe_time(add_atomically, &word, STEPS),
-                "measured: atomic additions by one CPU");
-    profile_set(probes->profile, "spin_poll", probe_time(poll_with_pause, &word, STEPS),
-                "measured: a load and a pause instruction");
-    probe_transfer(probes, "line_transfer", topology->same_socket);
-    probe_transfer(probes, "line_transfer_remote", topology->other_socket);
-    probe_sibling(probes, topology->same_core);
-    probe_all_cores(probes);
-    probe_time_slice(probes);
 }

@@ -117,18 +117,6 @@ static void probe_cached_file(const Probes *probes, Traffic *traffic)
                     "measured: dropping a clean file from the cache");
 }
 
-/* It is dear in a virtual machine, where the host must be told of each request. */
-static void probe_request(const Probes *probes, Traffic *traffic)
-{
-    const Costs *costs = &probes->profile->machine.costs;
-    Time before = probe_cpu_clock();
-
-    time_traffic(traffic, WRITE, PAGE_BYTES, DEVICE_REQUESTS);
-    double each = (double)(probe_cpu_clock() - before) / (PROBE_BATCHES * DEVICE_REQUESTS);
-    profile_set(probes->profile, "device_request", each - costs->sleep_call - costs->context_switch,
-                "measured: the CPU time of a direct write");
-}
-
 static void probe_device(const Probes *probes, Traffic *traffic)
 {
     Profile *profile = probes->profile;
@@ -205,7 +193,16 @@ bool probe_storage(const Probes *probes, Error *error)
     read_kernel_settings(probes, traffic.file);
     probe_cached_file(probes, &traffic);
     if (!in_memory && fcntl(traffic.file, F_SETFL, O_DIRECT) == 0) {
-        probe_request(probes, &traffic);
+        /* A request is dear in a virtual machine, where the host must be told of each. */
+        const Costs *costs = &probes->profile->machine.costs;
+        Time before = probe_cpu_clock();
+
+        time_traffic(&traffic, WRITE, PAGE_BYTES, DEVICE_REQUESTS);
+        double each = (double)(probe_cpu_clock() - before) / (PROBE_BATCHES * DEVICE_REQUESTS);
+        profile_set(probes->profile, "device_request",
+                    each - costs->sleep_call - costs->context_switch,
+                    "measured: the CPU time of a direct write");
+
         probe_device(probes, &traffic);
     }
 

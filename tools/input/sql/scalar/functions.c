@@ -4,8 +4,6 @@
 #include "tools/input/description.h"
 #include "tools/input/sql/tree.h"
 
-#include <string.h>
-
 /* The result has the first argument's type. */
 #define SAME TYPE_LITERAL
 /* Any number, left as it is. */

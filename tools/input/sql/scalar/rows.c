@@ -21,22 +21,6 @@ static Typed rows_equal(const Scope *scope, const Typed *left, const Typed *righ
     return scalar_call(scope, left->part, SQL_AND, TYPE_BOOL, tests, count);
 }
 
-static Typed rows_ordered(const Scope *scope, ExprOp op, const Typed *left, const Typed *right,
-                          int count)
-{
-    const SqlText *text = scope->text;
-    bool less = op == SQL_LESS || op == SQL_LESS_EQUAL;
-    Typed test = scalar_compare(scope, op, left[count - 1], right[count - 1]);
-    for (int i = count - 2; i >= 0; i--) {
-        Typed beyond = scalar_compare(scope, less ? SQL_LESS : SQL_GREATER, left[i], right[i]);
-        test = typed_binary(
-            text, SQL_AND, TYPE_BOOL,
-            scalar_compare(scope, less ? SQL_LESS_EQUAL : SQL_GREATER_EQUAL, left[i], right[i]),
-            typed_binary(text, SQL_OR, TYPE_BOOL, beyond, test));
-    }
-    return test;
-}
-
 static void note_leading_column(const Scope *scope, const void *part)
 {
     text_note(scope->text, part,
@@ -57,7 +41,18 @@ Typed scalar_compare_rows(Scope *scope, ExprOp op, const PgQuery__AExpr *written
 
     if (op != SQL_EQUAL && op != SQL_NOT_EQUAL) {
         note_leading_column(scope, written);
-        return rows_ordered(scope, op, left, right, count);
+
+        const SqlText *text = scope->text;
+        bool less = op == SQL_LESS || op == SQL_LESS_EQUAL;
+        Typed test = scalar_compare(scope, op, left[count - 1], right[count - 1]);
+        for (int i = count - 2; i >= 0; i--) {
+            Typed beyond = scalar_compare(scope, less ? SQL_LESS : SQL_GREATER, left[i], right[i]);
+            test = typed_binary(
+                text, SQL_AND, TYPE_BOOL,
+                scalar_compare(scope, less ? SQL_LESS_EQUAL : SQL_GREATER_EQUAL, left[i], right[i]),
+                typed_binary(text, SQL_OR, TYPE_BOOL, beyond, test));
+        }
+        return test;
     }
     Typed equal = rows_equal(scope, left, right, count);
     return op == SQL_EQUAL ? equal : typed_unary(scope->text, SQL_NOT, TYPE_BOOL, equal);

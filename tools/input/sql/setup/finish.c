@@ -1,4 +1,5 @@
 /* What can be decided only when every statement is known: which columns are kept, and sizes. */
+#include "results/record/idioms.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/load.h"
 #include "tools/input/sql/sql.h"
@@ -26,8 +27,7 @@ static void keep_sources(SqlCatalog *catalog)
 {
     for (bool grew = true; grew;) {
         grew = false;
-        for (int i = 0; i < catalog->flows.count; i++) {
-            const ColumnFlow *flow = &catalog->flows.items[i];
+        foreach (const ColumnFlow, flow, catalog->flows) {
             ColumnSet *kept = &table_family(flow->table)->kept;
             if (column_set_has(kept, flow->target))
                 grew |= column_set_merge(kept, &flow->sources);
@@ -115,8 +115,7 @@ static void number_kept_columns(Reporter *reporter, Table *table)
 
 static void size_indexes(Reporter *reporter, Table *table)
 {
-    for (int i = 0; i < table->definition->indexes.count; i++) {
-        IndexDefinition *index = &table->definition->indexes.items[i];
+    foreach (IndexDefinition, index, table->definition->indexes) {
         int bytes = 0;
         for (int k = 0; k < index->column_count; k++)
             bytes = column_end(&table->definition->columns.items[index->columns[k]],

@@ -138,25 +138,6 @@ static void add_unique_key(const SqlText *text, Table *table, const PgQuery__Con
                     constraint->contype == PG_QUERY__CONSTR_TYPE__CONSTR_PRIMARY);
 }
 
-/* Puts the key's columns in the order of the parent's index. `referenced` goes with `columns`. */
-static void order_foreign_key(const SqlText *text, const void *part, const Table *child,
-                              const Table *parent, const int *referenced, ForeignKey *key)
-{
-    const IndexDefinition *index = &parent->definition->indexes.items[key->parent_index];
-    ForeignKey written = *key;
-    for (int i = 0; i < key->column_count; i++) {
-        for (int k = 0; k < key->column_count; k++)
-            if (referenced[k] == index->columns[i])
-                key->columns[i] = written.columns[k];
-        const Column *own = &child->definition->columns.items[key->columns[i]];
-        if (own->kind != parent->definition->columns.items[index->columns[i]].kind)
-            text_refuse(text, part,
-                        "column %s and the one it refers to differ in type; make "
-                        "them match",
-                        own->name);
-    }
-}
-
 static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *table,
                             const PgQuery__Constraint *constraint, int column)
 {
@@ -191,7 +172,22 @@ static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *tab
                     parent.name.written);
     if (text->reporter->failed)
         return;
-    order_foreign_key(text, constraint, table, parent.table, referenced.columns, &key);
+
+    /* The key's columns go in the order of the parent's index. */
+    const IndexDefinition *index = &parent.table->definition->indexes.items[key.parent_index];
+    ForeignKey written = key;
+    for (int i = 0; i < key.column_count; i++) {
+        for (int k = 0; k < key.column_count; k++)
+            if (referenced.columns[k] == index->columns[i])
+                key.columns[i] = written.columns[k];
+        const Column *own = &table->definition->columns.items[key.columns[i]];
+        if (own->kind != parent.table->definition->columns.items[index->columns[i]].kind)
+            text_refuse(text, constraint,
+                        "column %s and the one it refers to differ in type; make "
+                        "them match",
+                        own->name);
+    }
+
     VECTOR_ADD(text->arena, table->definition->foreign_keys) = key;
 }
 

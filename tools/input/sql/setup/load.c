@@ -42,24 +42,6 @@ typedef struct Settling {
     const LoadedRows *rows; /* NULL where a sequence cannot be drawn on */
 } Settling;
 
-/* first + (series - series_first) / series_step * increment */
-static const Expr *draw_values(const Settling *settling, Sequence *sequence)
-{
-    const SqlText *text = settling->text;
-    SequenceDefinition *state = &sequence->definition;
-    Typed value = {expr_series(text->arena), .type = TYPE_INT};
-    value = typed_with(text, SQL_SUBTRACT, TYPE_INT, value, settling->rows->series_first);
-    value = typed_with(text, SQL_DIVIDE, TYPE_INT, value, settling->rows->series_step);
-    value = typed_with(text, SQL_MULTIPLY, TYPE_INT, value, state->increment);
-    value = typed_with(text, SQL_ADD, TYPE_INT, value, state->next);
-
-    int64_t span;
-    if (__builtin_mul_overflow(settling->rows->count, state->increment, &span) ||
-        __builtin_add_overflow(state->next, span, &state->next))
-        text_refuse(text, NULL, "sequence %s runs out; lower its start or increment", state->name);
-    return value.expr;
-}
-
 static const Expr *settle(const Expr *node, void *data)
 {
     const Settling *settling = data;
@@ -73,8 +55,22 @@ static const Expr *settle(const Expr *node, void *data)
     Sequence *sequence = name && name->op == EXPR_CONSTANT && settling->rows
                              ? catalog_find_sequence(settling->catalog, name->constant.integer)
                              : NULL;
-    if (sequence)
-        return draw_values(settling, sequence);
+    if (sequence) {
+        /* first + (series - series_first) / series_step * increment */
+        SequenceDefinition *state = &sequence->definition;
+        Typed value = {expr_series(text->arena), .type = TYPE_INT};
+        value = typed_with(text, SQL_SUBTRACT, TYPE_INT, value, settling->rows->series_first);
+        value = typed_with(text, SQL_DIVIDE, TYPE_INT, value, settling->rows->series_step);
+        value = typed_with(text, SQL_MULTIPLY, TYPE_INT, value, state->increment);
+        value = typed_with(text, SQL_ADD, TYPE_INT, value, state->next);
+
+        int64_t span;
+        if (__builtin_mul_overflow(settling->rows->count, state->increment, &span) ||
+            __builtin_add_overflow(state->next, span, &state->next))
+            text_refuse(text, NULL, "sequence %s runs out; lower its start or increment",
+                        state->name);
+        return value.expr;
+    }
     text_refuse(text, NULL,
                 "of the server's functions, the set-up has only the clock and nextval of a "
                 "sequence that exists; write a constant");

@@ -1,5 +1,6 @@
 /* Makes the scenario's order of text (see text_order.h) from samples of what is stored and
  * compared. */
+#include "results/record/idioms.h"
 #include "tools/input/sql/scalar/scalar.h"
 #include "tools/input/sql/setup/load.h"
 
@@ -92,12 +93,10 @@ void ranks_build_order(SqlCatalog *catalog)
     Sampler sampler = {catalog, arena_create(), .random = random_stream(0, 0, 0)};
     VECTOR(TextSource) sources = {0};
 
-    for (int i = 0; i < catalog->ranks.count; i++)
-        if (is_needed(&catalog->ranks.items[i]))
-            VECTOR_ADD(sampler.scratch, sources) =
-                (TextSource){.expr = catalog->ranks.items[i].node->arguments[0]};
-    for (int i = 0; i < catalog->tables.count; i++) {
-        const Table *table = catalog->tables.items[i];
+    foreach (const RankUse, use, catalog->ranks)
+        if (is_needed(use))
+            VECTOR_ADD(sampler.scratch, sources) = (TextSource){.expr = use->node->arguments[0]};
+    foreach_ptr (const Table, table, catalog->tables) {
         for (int k = 0; k < table->details.count; k++) {
             const Column *column = &table->definition->columns.items[k];
             if (column->kind != COLUMN_TEXT || column->kept_at < 0)

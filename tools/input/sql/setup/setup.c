@@ -1,6 +1,7 @@
 /* The statements of the set-up. */
 #include "tools/input/sql/setup/setup.h"
 
+#include "results/record/idioms.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/load.h"
 #include "tools/input/sql/statements/statements.h"
@@ -157,8 +158,7 @@ static void detach_referrers(SqlCatalog *catalog, const SqlText *text, const Tab
 
 static bool drop_index(SqlCatalog *catalog, const SqlText *text, const char *name, bool cascade)
 {
-    for (int i = 0; i < catalog->tables.count; i++) {
-        Table *table = catalog->tables.items[i];
+    foreach_ptr (Table, table, catalog->tables) {
         int index = table->dropped ? -1 : table_find_index(table, name);
         if (index < 0)
             continue;
@@ -240,8 +240,7 @@ static void run_truncate(SqlCatalog *catalog, const SqlText *text,
         Table *table = tables->pdata[i], *child;
         table->loads.count = 0;
         rebuild_indexes(table);
-        for (int k = 0; k < table->details.count; k++) {
-            ColumnDetail *detail = &table->details.items[k];
+        foreach (ColumnDetail, detail, table->details) {
             detail->typical = (Value){0};
             if (detail->sequence && truncate->restart_seqs)
                 detail->sequence->definition.next = detail->sequence->start;

@@ -1,4 +1,5 @@
 /* COPY FROM a file, which is never opened: it becomes a series of made-up rows. */
+#include "results/record/idioms.h"
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/sql/tree.h"
@@ -10,8 +11,7 @@ static const DataFile *find_file(const Scope *scope, const char *path)
 {
     const DatabaseSource *database = scope->catalog->database;
     const DataFile *found = NULL;
-    for (int i = 0; i < database->files.count; i++) {
-        const DataFile *file = &database->files.items[i];
+    foreach (const DataFile, file, database->files) {
         if (!templates_overlap(path, file->path))
             continue;
         if (found && (found->rows != file->rows || found->text_width != file->text_width))
@@ -25,31 +25,12 @@ static const DataFile *find_file(const Scope *scope, const char *path)
     return found;
 }
 
-static void check_form(const SqlText *text, const PgQuery__CopyStmt *copy)
-{
-    tree_check(text, copy, "relation attlist is_from filename options");
-    if (!copy->is_from)
-        text_refuse(text, NULL, "COPY TO is not modelled; write a SELECT of the same rows");
-    if (!*copy->filename)
-        text_refuse(text, NULL,
-                    "pgbench cannot feed COPY FROM STDIN; name a file, and give its rows in "
-                    "database.files");
-    for (size_t i = 0; i < copy->n_options; i++) {
-        const PgQuery__DefElem *option = copy->options[i]->def_elem;
-        if (!word_in(option->defname, "format delimiter null header quote escape encoding"))
-            text_refuse(text, option, "COPY's option %s is not modelled; leave it out",
-                        option->defname);
-    }
-}
-
 static bool in_index(const TableDefinition *table, int column, bool must_be_unique)
 {
-    for (int i = 0; i < table->indexes.count; i++) {
-        const IndexDefinition *index = &table->indexes.items[i];
+    foreach (const IndexDefinition, index, table->indexes)
         for (int k = 0; k < index->column_count; k++)
             if (index->columns[k] == column && (index->unique || !must_be_unique))
                 return true;
-    }
     return false;
 }
 
@@ -87,7 +68,21 @@ void copy_compile(Scope *scope, const PgQuery__CopyStmt *copy)
     const SqlText *text = scope->text;
     Statement *statement = scope->statement;
     statement->kind = STATEMENT_COPY;
-    check_form(text, copy);
+
+    tree_check(text, copy, "relation attlist is_from filename options");
+    if (!copy->is_from)
+        text_refuse(text, NULL, "COPY TO is not modelled; write a SELECT of the same rows");
+    if (!*copy->filename)
+        text_refuse(text, NULL,
+                    "pgbench cannot feed COPY FROM STDIN; name a file, and give its rows in "
+                    "database.files");
+    for (size_t i = 0; i < copy->n_options; i++) {
+        const PgQuery__DefElem *option = copy->options[i]->def_elem;
+        if (!word_in(option->defname, "format delimiter null header quote escape encoding"))
+            text_refuse(text, option, "COPY's option %s is not modelled; leave it out",
+                        option->defname);
+    }
+
     if (text->reporter->failed || !scope_open_table(scope, copy->relation))
         return;
     int columns[MAX_COLUMNS];

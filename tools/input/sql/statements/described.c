@@ -1,4 +1,5 @@
 /* A statement that a comment describes by its pages: only its syntax and variables are checked. */
+#include "results/record/idioms.h"
 #include "tools/input/description.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/statements/statements.h"
@@ -39,8 +40,7 @@ bool described_check_rest(const SqlText *text)
 static Table *find_index(const SqlCatalog *catalog, const char *name, int *index,
                          Suggestion *suggestion)
 {
-    for (int i = 0; i < catalog->tables.count; i++) {
-        Table *table = catalog->tables.items[i];
+    foreach_ptr (Table, table, catalog->tables) {
         if (table->dropped || template_find_hole(table->template))
             continue;
         *index = table_find_index(table, name);

@@ -1,4 +1,5 @@
 /* SELECT from one table, from a series, or from nothing. */
+#include "results/record/idioms.h"
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/description.h"
@@ -194,9 +195,8 @@ static void finish_aggregated(Scope *scope, const Targets *targets)
     statement->limit = NULL;
     statement->aggregated = true;
 
-    for (int i = 0; i < statement->outputs.count; i++)
-        statement->outputs.items[i].expr =
-            expr_rewrite(text->arena, statement->outputs.items[i].expr, renumber_aggregate, scope);
+    foreach (Output, output, statement->outputs)
+        output->expr = expr_rewrite(text->arena, output->expr, renumber_aggregate, scope);
     if (statement->aggregates.count && scope->inexact_aggregate)
         text_refuse(text, scope->inexact_aggregate,
                     "the value of an aggregate with DISTINCT is not computed; do not store it");
