@@ -22,12 +22,9 @@ static void bgreclaimer_main(void *argument)
         strategy->bgreclaimer = &reclaimer->proc;
         task_wait(&reclaimer->proc.task, &strategy->bgreclaimer_latch, TIME_NEVER);
 
-        for (int64_t wanted = reclaimer->high_mark - free_list_length(pool); wanted > 0; wanted--) {
-            BufferDescriptor *victim = strategy_sweep(&reclaimer->user);
-            if (!victim)
-                break;
-            strategy_append_reclaimed(&reclaimer->user, victim);
-        }
+        int64_t wanted = reclaimer->high_mark - free_list_length(pool);
+        while (wanted > 0 && strategy_reclaim(&reclaimer->user))
+            wanted--;
     }
 }
 

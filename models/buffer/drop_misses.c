@@ -25,23 +25,18 @@ static double read_ns(RandomReads *reads, double unseen_ns)
     return ns;
 }
 
-/* Before its first drop, a server is taken to have filled its pool. */
-static double bytes_since_last_drop(BufferPool *pool)
-{
-    int64_t allocations = pool->strategy.allocations;
-    int64_t pages = pool->has_dropped ? allocations - pool->allocations_at_drop : pool->size;
-
-    pool->has_dropped = true;
-    pool->allocations_at_drop = allocations;
-    return (double)pool->size * TABLE_BYTES_PER_BUFFER + (double)pages * PAGE_BYTES;
-}
-
 DropMisses drop_misses_begin(BufferPool *pool)
 {
     const Machine *machine = pool->instance->machine;
-    double passed = bytes_since_last_drop(pool);
-    double buckets = 1;
 
+    /* This much has passed through the cache since the last drop, or a poolful before the first. */
+    int64_t allocations = pool->strategy.allocations;
+    int64_t pages = pool->has_dropped ? allocations - pool->allocations_at_drop : pool->size;
+    double passed = (double)pool->size * TABLE_BYTES_PER_BUFFER + (double)pages * PAGE_BYTES;
+    pool->has_dropped = true;
+    pool->allocations_at_drop = allocations;
+
+    double buckets = 1;
     while (buckets < (double)(pool->size + pool->table.partition_count))
         buckets *= 2;
     return (DropMisses){

@@ -86,17 +86,6 @@ void free_list_return(BufferPool *pool, BufferDescriptor *descriptor)
         descriptor - pool->descriptors;
 }
 
-void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor)
-{
-    BufferPool *pool = user->pool;
-    pass_lock(user, list_spinlock(pool));
-    if (descriptor->flags & BUFFER_ON_FREE_LIST)
-        return;
-    descriptor->flags |= BUFFER_ON_FREE_LIST;
-    VECTOR_ADD(pool->instance->arena, pool->strategy.free.reclaimed) =
-        descriptor - pool->descriptors;
-}
-
 /* The hand moves on even under a policy that has no use for it, or the bgwriter would stop. */
 static BufferDescriptor *ask_policy(BufferUser *user)
 {
@@ -108,16 +97,25 @@ static BufferDescriptor *ask_policy(BufferUser *user)
     return victim;
 }
 
-BufferDescriptor *strategy_sweep(BufferUser *user)
+bool strategy_reclaim(BufferUser *user)
 {
     BufferPool *pool = user->pool;
-    if (!has_freelist_lwlock(pool))
-        return ask_policy(user);
+    bool locked = has_freelist_lwlock(pool);
 
-    lwlock_acquire(user->proc, &pool->strategy.freelist_lock, LW_EXCLUSIVE);
+    if (locked)
+        lwlock_acquire(user->proc, &pool->strategy.freelist_lock, LW_EXCLUSIVE);
     BufferDescriptor *victim = ask_policy(user);
-    lwlock_release(user->proc, &pool->strategy.freelist_lock);
-    return victim;
+    if (locked)
+        lwlock_release(user->proc, &pool->strategy.freelist_lock);
+    if (!victim)
+        return false;
+
+    pass_lock(user, list_spinlock(pool));
+    if (!(victim->flags & BUFFER_ON_FREE_LIST))
+        VECTOR_ADD(pool->instance->arena, pool->strategy.free.reclaimed) =
+            victim - pool->descriptors;
+    victim->flags |= BUFFER_ON_FREE_LIST;
+    return true;
 }
 
 static void wake_once(BufferUser *user, Proc **sleeper, Signal *latch)

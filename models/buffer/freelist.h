@@ -9,11 +9,11 @@ Buffer *strategy_get_victim(BufferUser *user, Ring *ring);
 /* StrategyFreeBuffer: puts a buffer that holds no page at the head of the free list. */
 void strategy_free_buffer(BufferUser *user, BufferDescriptor *descriptor);
 
-/* Puts a buffer that still holds its page at the tail of the list, for the bgreclaimer. */
-void strategy_append_reclaimed(BufferUser *user, BufferDescriptor *descriptor);
-
-/* The policy's next victim, not pinned, for a process that does not want it itself; or NULL. */
-BufferDescriptor *strategy_sweep(BufferUser *user);
+/*
+ * For the bgreclaimer: puts the policy's next victim, which still holds its page, at the tail of
+ * the free list. Returns false if every buffer is pinned.
+ */
+bool strategy_reclaim(BufferUser *user);
 
 /* Takes and releases the lock under which the hand and the count of allocations are read. */
 void strategy_pass_lock(BufferUser *user);

@@ -20,16 +20,6 @@
 
 /* ---- The dirty segments, oldest first ---- */
 
-static void list_as_newest(PageCache *cache, Segment *segment, Time now)
-{
-    segment->listed = true;
-    segment->dirtied_at = now;
-    segment->older = cache->newest_dirty;
-    segment->newer = NULL;
-    *(segment->older ? &segment->older->newer : &cache->oldest_dirty) = segment;
-    cache->newest_dirty = segment;
-}
-
 static void unlist(PageCache *cache, Segment *segment)
 {
     if (!segment->listed)
@@ -53,8 +43,16 @@ int writeback_mark_dirty(PageCache *cache, Extent extent, Time now)
 
     cache->dirty_pages += dirtied;
     segment->needs_sync = true;
-    if (!segment->listed)
-        list_as_newest(cache, segment, now);
+
+    /* A file's age is that of its first dirty page, as in __mark_inode_dirty. */
+    if (!segment->listed) {
+        segment->listed = true;
+        segment->dirtied_at = now;
+        segment->older = cache->newest_dirty;
+        segment->newer = NULL;
+        *(segment->older ? &segment->older->newer : &cache->oldest_dirty) = segment;
+        cache->newest_dirty = segment;
+    }
     return dirtied;
 }
 

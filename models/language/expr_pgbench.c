@@ -42,12 +42,6 @@ static inline bool to_int(const Expr *expr, ExprContext *context, Value value, i
     return value.kind == VALUE_INT;
 }
 
-static bool to_double(const Expr *expr, ExprContext *context, Value value, double *real)
-{
-    *real = value_as_double(value);
-    return check_number(expr, context, value);
-}
-
 /* Gives a boolean or null. */
 static Value logical_argument(const Expr *expr, int index, ExprContext *context)
 {
@@ -150,9 +144,11 @@ static Value apply_int(const Expr *expr, ExprContext *context, const Value *valu
 
 static Value apply_real_function(const Expr *expr, ExprContext *context, const Value *values)
 {
-    double real, exponent;
-    if (!to_double(expr, context, values[0], &real))
-        return value_null();
+    for (int i = 0; i < expr->argument_count; i++)
+        if (!check_number(expr, context, values[i]))
+            return value_null();
+
+    double real = value_as_double(values[0]);
     switch (expr->op) {
     case BENCH_EXP:
         return value_double(exp(real));
@@ -161,9 +157,7 @@ static Value apply_real_function(const Expr *expr, ExprContext *context, const V
     case BENCH_SQRT:
         return value_double(sqrt(real));
     case BENCH_POWER:
-        if (!to_double(expr, context, values[1], &exponent))
-            return value_null();
-        return value_double(pow(real, exponent));
+        return value_double(pow(real, value_as_double(values[1])));
     default:
         return value_double(real);
     }
@@ -224,27 +218,7 @@ static bool suits_zipfian(double parameter)
     return parameter >= MIN_ZIPFIAN_PARAMETER && parameter <= MAX_ZIPFIAN_PARAMETER;
 }
 
-/* Returns 0 to count - 1, or -1 after a fault. */
-static int64_t draw_skewed(const Expr *expr, ExprContext *context, int64_t count, double parameter)
-{
-    const char *wanted;
-    if (expr->op == BENCH_RANDOM_EXPONENTIAL) {
-        if (parameter > 0)
-            return sample_bounded_exponential(context->random, count, parameter);
-        wanted = "random_exponential needs one greater than zero";
-    } else if (expr->op == BENCH_RANDOM_GAUSSIAN) {
-        if (parameter >= MIN_GAUSSIAN_PARAMETER)
-            return sample_bounded_gaussian(context->random, count, parameter);
-        wanted = "random_gaussian needs one of at least 2";
-    } else {
-        if (suits_zipfian(parameter))
-            return sample_zipfian(context->random, count, parameter);
-        wanted = "random_zipfian needs one from 1.001 to 1000";
-    }
-    expr_fault(expr, context, "the parameter %g is out of range; %s", parameter, wanted);
-    return -1;
-}
-
+/* The random functions of evalStandardFunc. All but the uniform one take a parameter. */
 static Value apply_random(const Expr *expr, ExprContext *context, const Value *values)
 {
     int64_t low, high;
@@ -260,11 +234,24 @@ static Value apply_random(const Expr *expr, ExprContext *context, const Value *v
     if (expr->op == BENCH_RANDOM)
         return value_int(low + (int64_t)random_below(context->random, count));
 
-    double parameter;
-    if (!to_double(expr, context, values[2], &parameter))
+    if (!check_number(expr, context, values[2]))
         return value_null();
-    int64_t offset = draw_skewed(expr, context, count, parameter);
-    return offset < 0 ? value_null() : value_int(low + offset);
+    double parameter = value_as_double(values[2]);
+    const char *wanted;
+    if (expr->op == BENCH_RANDOM_EXPONENTIAL) {
+        if (parameter > 0)
+            return value_int(low + sample_bounded_exponential(context->random, count, parameter));
+        wanted = "random_exponential needs one greater than zero";
+    } else if (expr->op == BENCH_RANDOM_GAUSSIAN) {
+        if (parameter >= MIN_GAUSSIAN_PARAMETER)
+            return value_int(low + sample_bounded_gaussian(context->random, count, parameter));
+        wanted = "random_gaussian needs one of at least 2";
+    } else {
+        if (suits_zipfian(parameter))
+            return value_int(low + sample_zipfian(context->random, count, parameter));
+        wanted = "random_zipfian needs one from 1.001 to 1000";
+    }
+    return expr_fault(expr, context, "the parameter %g is out of range; %s", parameter, wanted);
 }
 
 static Value evaluate_sleep_count(const Expr *expr, ExprContext *context)

@@ -192,24 +192,6 @@ bool expr_accepts(ExprOp op, int argument_count)
     return argument_count >= row->fewest && argument_count <= row->most;
 }
 
-static void fold_if_constant(Arena *arena, Expr *expr)
-{
-    for (int i = 0; i < expr->argument_count; i++)
-        if (expr->arguments[i]->op != EXPR_CONSTANT)
-            return;
-
-    Error error = {0};
-    ExprContext context = {.error = &error};
-    Value value = expr->evaluate(expr, &context);
-    if (error.kind || value.width > MAX_SPELT_BYTES)
-        return;
-    Spelling text;
-    bool spelt = value.kind == VALUE_TEXT && expr_spell(expr, &context, &text);
-    *expr = (Expr){.evaluate = evaluate_constant, .op = EXPR_CONSTANT, .constant = value};
-    if (spelt)
-        expr->spelling = expr_text(arena, text.chars, spelling_stored(&text))->spelling;
-}
-
 const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
                       const Expr *const *arguments)
 {
@@ -222,8 +204,24 @@ const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
 
     if (row->specialise)
         row->specialise(arena, expr);
-    if (!row->draws)
-        fold_if_constant(arena, expr);
+
+    /* As in eval_const_expressions, a call on constants becomes a constant, unless it faults. */
+    if (row->draws)
+        return expr;
+    for (int i = 0; i < expr->argument_count; i++)
+        if (expr->arguments[i]->op != EXPR_CONSTANT)
+            return expr;
+    Error error = {0};
+    ExprContext context = {.error = &error};
+    Value value = expr->evaluate(expr, &context);
+    if (error.kind || value.width > MAX_SPELT_BYTES)
+        return expr;
+
+    Spelling text;
+    bool spelt = value.kind == VALUE_TEXT && expr_spell(expr, &context, &text);
+    *expr = (Expr){.evaluate = evaluate_constant, .op = EXPR_CONSTANT, .constant = value};
+    if (spelt)
+        expr->spelling = expr_text(arena, text.chars, spelling_stored(&text))->spelling;
     return expr;
 }
 

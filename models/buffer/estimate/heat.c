@@ -96,26 +96,13 @@ static PageTag tag_of(const MapEntry *entry)
     return (PageTag){(uint32_t)(entry->key >> 32), (Block)entry->key};
 }
 
-static void add_ranges(HeatClasses *classes, Arena *arena, uint32_t number, const ForkHeat *fork,
-                       Block blocks, double seconds)
-{
-    for (int part = 0; part < fork->parts; part++) {
-        HeatClass range = {number, range_first_block(part, fork->parts, blocks),
-                           range_first_block(part + 1, fork->parts, blocks),
-                           range_counts_mean(&fork->visits, part, fork->parts, blocks) / seconds,
-                           range_counts_mean(&fork->changes, part, fork->parts, blocks) / seconds};
-        if (range.visits <= 0)
-            range.visits = VISITS_OF_AN_UNSEEN_RANGE / (range.end - range.first) / seconds;
-        VECTOR_ADD(arena, *classes) = range;
-    }
-}
-
 HeatClasses heat_classify(const Heat *heat, Arena *arena, double seconds)
 {
     ForkHeat **forks = ARENA_ARRAY(heat->arena, ForkHeat *, heat->blocks.count);
     const MapEntry *end = heat->pages.entries + heat->pages.room;
     HeatClasses classes = {0};
 
+    /* The more visits a fork has had, the more finely it is divided into ranges. */
     for (const MapEntry *entry = heat->pages.entries; entry != end; entry++) {
         const PageHeat *page = entry->value.pointer;
         PageTag tag = tag_of(entry);
@@ -128,6 +115,7 @@ HeatClasses heat_classify(const Heat *heat, Arena *arena, double seconds)
         fork->parts = range_counts_resolution(&fork->all_visits, heat->blocks.items[tag.fork]);
     }
 
+    /* A page that is much hotter than its range, such as an index's root, is a class of its own. */
     for (const MapEntry *entry = heat->pages.entries; entry != end; entry++) {
         const PageHeat *page = entry->value.pointer;
         PageTag tag = tag_of(entry);
@@ -148,8 +136,20 @@ HeatClasses heat_classify(const Heat *heat, Arena *arena, double seconds)
         }
     }
 
-    for (int number = 0; number < heat->blocks.count; number++)
-        if (forks[number])
-            add_ranges(&classes, arena, number, forks[number], heat->blocks.items[number], seconds);
+    /* The other pages are classed by their range of the fork. */
+    for (int number = 0; number < heat->blocks.count; number++) {
+        const ForkHeat *fork = forks[number];
+        Block blocks = heat->blocks.items[number];
+        for (int part = 0; fork && part < fork->parts; part++) {
+            HeatClass range = {
+                number, range_first_block(part, fork->parts, blocks),
+                range_first_block(part + 1, fork->parts, blocks),
+                range_counts_mean(&fork->visits, part, fork->parts, blocks) / seconds,
+                range_counts_mean(&fork->changes, part, fork->parts, blocks) / seconds};
+            if (range.visits <= 0)
+                range.visits = VISITS_OF_AN_UNSEEN_RANGE / (range.end - range.first) / seconds;
+            VECTOR_ADD(arena, classes) = range;
+        }
+    }
     return classes;
 }

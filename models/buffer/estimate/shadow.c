@@ -45,6 +45,7 @@ static BufferDescriptor *sweep(const BufferPool *real, BufferPool *pool)
     return NULL;
 }
 
+/* StrategyGetBuffer, with no locks and no time. Returns NULL if every buffer is pinned. */
 static BufferDescriptor *take_victim(const BufferPool *real, BufferPool *pool, Ring *ring)
 {
     BufferDescriptor *victim = ring ? ring_advance(ring) : NULL;
@@ -62,51 +63,39 @@ static BufferDescriptor *take_victim(const BufferPool *real, BufferPool *pool, R
     return victim;
 }
 
-/* Returns whether the page had to be brought in. */
-static bool use_page(const BufferPool *real, int which, PageTag tag, const Buffer *buffer,
-                     Ring *real_ring)
+/* ReadBuffer in every shadow. A miss is counted if `counts` is set. */
+static void use_page(const BufferPool *real, PageTag tag, const Buffer *buffer, Ring *real_ring,
+                     bool counts)
 {
-    Shadow *shadow = real->shadows.items[which];
-    if (shadow->exhausted)
-        return false;
+    for (int i = 0; i < real->shadows.count; i++) {
+        Shadow *shadow = real->shadows.items[i];
+        if (shadow->exhausted)
+            continue;
 
-    Ring *ring = ring_of_shadow(real_ring, which);
-    BufferDescriptor *descriptor = find(shadow, tag);
-    bool missed = !descriptor;
-    if (missed) {
-        descriptor = take_victim(real, &shadow->pool, ring);
-        shadow->exhausted = !descriptor;
-        if (!descriptor)
-            return false;
-        if (descriptor->tag.fork)
-            buffer_table_delete(&shadow->pool.table, descriptor);
-        buffer_table_insert(&shadow->pool.table, descriptor, tag);
+        Ring *ring = ring_of_shadow(real_ring, i);
+        BufferDescriptor *descriptor = find(shadow, tag);
+        if (!descriptor) {
+            descriptor = take_victim(real, &shadow->pool, ring);
+            shadow->exhausted = !descriptor;
+            if (!descriptor)
+                continue;
+            if (descriptor->tag.fork)
+                buffer_table_delete(&shadow->pool.table, descriptor);
+            buffer_table_insert(&shadow->pool.table, descriptor, tag);
+            VECTOR_RESERVE(real->instance->arena, shadow->reads, (int)tag.fork + 1);
+            shadow->reads.items[tag.fork] += counts;
+        }
+        descriptor->borrowed = (uint32_t)(buffer - real->buffers);
+        descriptor->usage +=
+            descriptor->usage < (ring ? 1 : real->instance->mechanisms.max_usage_count);
     }
-    descriptor->borrowed = (uint32_t)(buffer - real->buffers);
-    descriptor->usage +=
-        descriptor->usage < (ring ? 1 : real->instance->mechanisms.max_usage_count);
-    return missed;
-}
-
-static void count_read(BufferPool *real, int which, PageTag tag)
-{
-    Shadow *shadow = real->shadows.items[which];
-
-    VECTOR_RESERVE(real->instance->arena, shadow->reads, (int)tag.fork + 1);
-    shadow->reads.items[tag.fork]++;
 }
 
 void shadows_note_read(BufferUser *user, const Buffer *buffer, Ring *ring)
 {
-    BufferPool *pool = user->pool;
-    PageTag tag = buffer->descriptor->tag;
-
     /* Only a process's first pin is a use. */
-    if (buffer_own_pins(user, buffer) > 1)
-        return;
-    for (int i = 0; i < pool->shadows.count; i++)
-        if (use_page(pool, i, tag, buffer, ring))
-            count_read(pool, i, tag);
+    if (buffer_own_pins(user, buffer) == 1)
+        use_page(user->pool, buffer->descriptor->tag, buffer, ring, true);
 }
 
 void shadows_note_extension(BufferPool *pool, const Buffer *first, int count, Ring *ring,
@@ -115,9 +104,7 @@ void shadows_note_extension(BufferPool *pool, const Buffer *first, int count, Ri
     PageTag tag = first->descriptor->tag;
 
     for (int page = 0; page < count; page++, tag.block++)
-        for (int i = 0; i < pool->shadows.count; i++)
-            if (use_page(pool, i, tag, first, ring) && as_reads)
-                count_read(pool, i, tag);
+        use_page(pool, tag, first, ring, as_reads);
 }
 
 void shadows_note_change(BufferPool *pool, PageTag tag, Lsn lsn)

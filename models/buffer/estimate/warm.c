@@ -8,8 +8,7 @@
 enum {
     WARM_FAMILY = -2,
     BISECTIONS = 50,
-    /* Each class is spread over the pool in this many strands, so that the hand meets them mixed.
-     */
+    /* Each class is spread over the pool in this many strands, so that the classes are mixed. */
     STRANDS = 64,
     /* A strand strides over the buckets, so the host is told this many blocks ahead. */
     FETCH_AHEAD = 16 * STRANDS,
@@ -30,20 +29,6 @@ static double pages_resident(const BufferPool *pool, HeatClasses classes, double
                  clock_chain_solve(class->visits * turn_seconds, top_count(pool)).resident;
     }
     return pages;
-}
-
-/* Infinite if all the pages fit. */
-static double solve_turn_seconds(const BufferPool *pool, HeatClasses classes)
-{
-    if (pages_resident(pool, classes, INFINITY) <= (double)pool->size)
-        return INFINITY;
-    double low = 1e-9;
-    double high = 1e15;
-    for (int i = 0; i < BISECTIONS; i++) {
-        double middle = sqrt(low * high);
-        *(pages_resident(pool, classes, middle) > (double)pool->size ? &high : &low) = middle;
-    }
-    return high;
 }
 
 /* `turn_done` is the share of a turn since the hand passed this buffer. */
@@ -137,15 +122,6 @@ static void fill_strand(Filling *filling, const HeatClass *class, int strand)
     }
 }
 
-static HeatClasses every_page(const BufferPool *pool)
-{
-    HeatClasses classes = {0};
-    for (int i = 1; i < pool->forks.count; i++)
-        VECTOR_ADD(pool->instance->arena, classes) =
-            (HeatClass){i, 0, pool->forks.items[i]->blocks, 1, 0};
-    return classes;
-}
-
 int64_t buffer_pool_data_pages(const BufferPool *pool)
 {
     int64_t pages = 0;
@@ -162,8 +138,19 @@ bool buffer_pool_holds_everything(const BufferPool *pool)
 static void fill(BufferPool *pool, HeatClasses classes, Time since_clean, bool in_order,
                  WarmPulse pulse)
 {
+    /* A bisection finds the time for one turn of the hand at which the pages just fill the pool. */
+    double turn_seconds = INFINITY;
+    if (pages_resident(pool, classes, INFINITY) > (double)pool->size) {
+        double low = 1e-9, high = 1e15;
+        for (int i = 0; i < BISECTIONS; i++) {
+            double middle = sqrt(low * high);
+            *(pages_resident(pool, classes, middle) > (double)pool->size ? &high : &low) = middle;
+        }
+        turn_seconds = high;
+    }
+
     Filling filling = {pool, random_stream(pool->instance->machine->seed, WARM_FAMILY, 0),
-                       solve_turn_seconds(pool, classes), time_in_seconds(since_clean), in_order};
+                       turn_seconds, time_in_seconds(since_clean), in_order};
 
     for (int strand = 0; strand < STRANDS; strand++) {
         if (pulse.beat)
@@ -178,7 +165,12 @@ void buffer_pool_warm(BufferPool *pool, HeatClasses classes, Time since_clean, W
 {
     fill(pool, classes, since_clean, false, pulse);
     /* Pages that the workload has not moved lie as they were loaded. */
-    if (classes.count == 0 || buffer_pool_holds_everything(pool))
-        fill(pool, every_page(pool), 0, true, pulse);
+    if (classes.count == 0 || buffer_pool_holds_everything(pool)) {
+        HeatClasses every_page = {0};
+        for (int i = 1; i < pool->forks.count; i++)
+            VECTOR_ADD(pool->instance->arena, every_page) =
+                (HeatClass){i, 0, pool->forks.items[i]->blocks, 1, 0};
+        fill(pool, every_page, 0, true, pulse);
+    }
     buffer_pool_price_memory(pool);
 }

@@ -323,7 +323,7 @@ static void stream_a_list(PoolClient *self)
 {
     static const Block blocks[] = {7, 2, 7, NO_BLOCK};
     const Block *next = blocks;
-    ReadStream *stream = read_stream_begin(&self->user, self->rig->fork, NULL, next_listed, &next);
+    ReadStream *stream = read_stream_begin(&self->user, self->rig->table, NULL, next_listed, &next);
 
     for (int i = 0; i < 3; i++) {
         Buffer *buffer = read_stream_next(stream);
