@@ -23,8 +23,8 @@ void buffer_pool_check(const BufferPool *pool, const Process *self);
 
 void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes);
 
-/* ReadBufferExtended: returns the page pinned. `ring` may be NULL. */
-Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *ring);
+/* ReadBufferExtended: returns the page pinned. `strategy` is a ring, or NULL. */
+Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy);
 
 /*
  * These have the host fetch what buffer_read will need of its own memory: first the bucket, and a
