@@ -1,5 +1,5 @@
 /* A default run's interval must cover what varies from seed to seed. */
-#include "results/compare.h"
+#include "results/print/compare.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
 

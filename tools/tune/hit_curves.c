@@ -146,7 +146,8 @@ static void page_cache(Page *page, const HitCurve *curve, double seconds)
         return;
     table_columns(&table, ALIGN_RIGHT, "size|hit ratio");
     if (has_intervals)
-        table_columns(&table, ALIGN_RIGHT, "+/-|reads/s");
+        table_column(&table, ALIGN_RIGHT, "+/-", "");
+    table_column(&table, ALIGN_RIGHT, "reads/s", "");
     table_column(&table, ALIGN_LEFT, "reads", "");
     for (int i = 0; i < points_shown(curve); i++) {
         const CurvePoint *point = &curve->points.items[i];

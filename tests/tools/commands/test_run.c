@@ -245,6 +245,21 @@ TEST(slurm_names_its_package_if_it_is_missing)
     assert_int_equal(sandbox_pgsim(box, "run s.yaml --shard 4/3").status, 2);
 }
 
+TEST(the_table_of_sizes_has_a_column_for_intervals_only_with_repeats)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "s.yaml",
+                  "database: {scale: 1}\n"
+                  "workload: [{transactions: 200, scripts: [builtin: select-only]}]\n");
+    assert_true(g_regex_match_simple(
+        "size +hit ratio +reads/s +reads\n[- ]+\n +1MB +[\\d.]+% +\\d+ +\\|#+\n",
+        sandbox_output(box, "size s.yaml --sizes 1MB,8MB"), 0, 0));
+    assert_true(g_regex_match_simple(
+        "size +hit ratio +\\+/- +reads/s +reads\n",
+        sandbox_output(box, "size s.yaml --sizes 1MB,8MB --set run.repeats=2"), 0, 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -259,6 +274,7 @@ int main(void)
         cmocka_unit_test(a_foreign_or_newer_database_is_refused_untouched),
         cmocka_unit_test(merged_shards_equal_one_machine_and_a_lost_one_is_named),
         cmocka_unit_test(slurm_names_its_package_if_it_is_missing),
+        cmocka_unit_test(the_table_of_sizes_has_a_column_for_intervals_only_with_repeats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
