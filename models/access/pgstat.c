@@ -28,6 +28,7 @@ void pgstat_settle(TableStats *stats, const Transam *transam)
         RowChanges changes = stats->pending.items[i];
         if (xid_peek_committed(transam, changes.xid)) {
             stats->dead_rows += changes.updated + changes.deleted;
+            stats->changes_since_analyze += changes.inserted + changes.updated + changes.deleted;
         } else if (xid_peek_running(transam, changes.xid)) {
             stats->pending.items[running++] = changes;
             continue;

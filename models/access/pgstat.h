@@ -17,7 +17,7 @@ typedef struct RowChanges {
 
 typedef struct TableStats {
     int64_t live_rows; /* pending changes are in it, as if they will commit */
-    int64_t dead_rows, inserts_since_vacuum;
+    int64_t dead_rows, inserts_since_vacuum, changes_since_analyze;
     VECTOR(RowChanges) pending;
     int settle_at; /* the number of pending entries at which to look for ended transactions */
 } TableStats;

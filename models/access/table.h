@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "models/access/analyze/statistics.h"
 #include "models/access/free_space.h"
 #include "models/access/page_map.h"
 #include "models/access/pgstat.h"
@@ -26,6 +27,7 @@ typedef struct Table {
     bool awaits_sync; /* see pending_sync.h */
 
     TableStats stats;
+    TableStatistics statistics;
     /* pg_class.reltuples and relpages */
     int64_t rows_at_vacuum;
     Block blocks_at_vacuum;

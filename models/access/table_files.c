@@ -45,6 +45,7 @@ void table_destroy(Table *table)
             page_destroy(&table->store, page_map_get(pages, block));
     page_map_release(&table->pages, arena);
     VECTOR_RELEASE(arena, table->stats.pending);
+    statistics_release(&table->statistics, arena, table->definition->kept_count);
     tuple_store_release(&table->store);
     for (int i = 0; i < table->definition->indexes.count; i++)
         btree_destroy(table->indexes[i]);

@@ -1,5 +1,6 @@
 #include "models/access/vacuum.h"
 
+#include "models/access/analyze/analyze.h"
 #include "models/access/nbtree/btree.h"
 #include "models/access/prune.h"
 #include "models/access/visibility.h"
@@ -324,18 +325,20 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
         table->stats.dead_rows = vacuum.dead_left;
         table->stats.inserts_since_vacuum = 0;
 
-        /* vac_update_relstats rewrites the table's row of pg_class in place, if it has changed. */
-        if (table->rows_at_vacuum != table->stats.live_rows ||
-            table->blocks_at_vacuum != table->heap->blocks) {
-            accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_HEAP_INPLACE});
-            accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_INVALIDATIONS});
-        }
-        table->rows_at_vacuum = table->stats.live_rows;
-        table->blocks_at_vacuum = table->heap->blocks;
-        table->vacuumed = true;
+        analyze_record_size(self, table);
         self->proc.instance->stats.vacuums++;
     }
     VECTOR_RELEASE(self->arena, vacuum.dead_pages);
     if (vacuum.ring)
         ring_destroy(pool, vacuum.ring);
+}
+
+void vacuum_analyze(Accessor *self, Table *table, int statistics_target, VacuumOptions options)
+{
+    Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self), .cancel_at = TIME_NEVER};
+
+    vacuum.ring = ring_create(self->storage->pool, RING_VACUUM);
+    analyze_table(self, table, statistics_target, vacuum.ring, delay_point, &vacuum);
+    if (vacuum.ring)
+        ring_destroy(self->storage->pool, vacuum.ring);
 }

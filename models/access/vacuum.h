@@ -16,3 +16,6 @@ typedef struct VacuumOptions {
 
 /* The caller is in a transaction marked by xact_mark_vacuum, and has the table locked. */
 void vacuum_table(Accessor *self, Table *table, VacuumOptions options);
+
+/* ANALYZE, with VACUUM's ring and throttle. The caller has a snapshot, and the table locked. */
+void vacuum_analyze(Accessor *self, Table *table, int statistics_target, VacuumOptions options);

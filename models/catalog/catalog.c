@@ -38,6 +38,7 @@ void catalog_note_references(Catalog *catalog, int64_t name, const TableDefiniti
 void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema)
 {
     *catalog = (Catalog){.arena = storage->instance->arena};
+    VECTOR_ADD(catalog->arena, catalog->query_settings) = &storage->instance->settings;
     for (int i = 0; i < schema->tables.count; i++) {
         const TableDefinition *definition = schema->tables.items[i];
         CatalogEntry *entry = catalog_entry_named(catalog, definition->name);

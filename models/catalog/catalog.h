@@ -30,7 +30,8 @@ typedef struct Catalog {
     Arena *arena;
     Map by_name;
     VECTOR(CatalogEntry *) entries;
-    Map plans; /* the planner's, which all sessions share */
+    VECTOR(const Settings *) query_settings; /* the server's, then each that SET has made of them */
+    Map plans;                               /* the planner's, which all sessions share */
 } Catalog;
 
 /* Makes the schema's tables and sequences. Takes no simulated time. */

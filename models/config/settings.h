@@ -15,8 +15,42 @@ enum { PAGE_BYTES = 8192 };
 typedef const char *SettingText;
 
 /* clang-format off */
+/* Those of planning and running a query, which a script's SET can change too. */
+#define QUERY_SETTINGS(X) \
+    X(double,      cpu_index_tuple_cost,                   "",    "0.005") \
+    X(double,      cpu_operator_cost,                      "",    "0.0025") \
+    X(double,      cpu_tuple_cost,                         "",    "0.01") \
+    X(int64_t,     default_statistics_target,              "",    "100") \
+    X(int64_t,     effective_cache_size,                   "8kB", "524288") \
+    X(bool,        enable_bitmapscan,                      "",    "on") \
+    X(bool,        enable_hashagg,                         "",    "on") \
+    X(bool,        enable_hashjoin,                        "",    "on") \
+    X(bool,        enable_incremental_sort,                "",    "off") \
+    X(bool,        enable_indexonlyscan,                   "",    "on") \
+    X(bool,        enable_indexscan,                       "",    "on") \
+    X(bool,        enable_material,                        "",    "on") \
+    X(bool,        enable_memoize,                         "",    "off") \
+    X(bool,        enable_mergejoin,                       "",    "on") \
+    X(bool,        enable_nestloop,                        "",    "on") \
+    X(bool,        enable_seqscan,                         "",    "on") \
+    X(bool,        enable_sort,                            "",    "on") \
+    X(double,      hash_mem_multiplier,                    "",    "1") \
+    X(int64_t,     join_collapse_limit,                    "",    "8") \
+    X(int64_t,     max_parallel_workers,                   "",    "8") \
+    X(int64_t,     max_parallel_workers_per_gather,        "",    "0") \
+    X(int64_t,     min_parallel_table_scan_size,           "8kB", "1024") \
+    X(double,      parallel_setup_cost,                    "",    "1000") \
+    X(double,      parallel_tuple_cost,                    "",    "0.1") \
+    X(SettingText, plan_cache_mode,                        "",    "auto") \
+    X(double,      random_page_cost,                       "",    "4") \
+    X(double,      seq_page_cost,                          "",    "1") \
+    X(int64_t,     work_mem,                               "kB",  "4096")
+
 #define MODELLED_SETTINGS(X) \
+    QUERY_SETTINGS(X) \
     X(bool,        autovacuum,                             "",    "on") \
+    X(double,      autovacuum_analyze_scale_factor,        "",    "0.1") \
+    X(int64_t,     autovacuum_analyze_threshold,           "",    "50") \
     X(int64_t,     autovacuum_max_workers,                 "",    "3") \
     X(int64_t,     autovacuum_naptime,                     "s",   "60") \
     X(double,      autovacuum_vacuum_cost_delay,           "ms",  "20") \
@@ -41,9 +75,6 @@ typedef const char *SettingText;
     X(int64_t,     deadlock_timeout,                       "ms",  "1000") \
     X(SettingText, default_transaction_isolation,          "",    "read committed") \
     X(int64_t,     effective_io_concurrency,               "",    "1") \
-    X(bool,        enable_indexonlyscan,                   "",    "on") \
-    X(bool,        enable_indexscan,                       "",    "on") \
-    X(bool,        enable_seqscan,                         "",    "on") \
     X(bool,        fsync,                                  "",    "on") \
     X(bool,        full_page_writes,                       "",    "on") \
     X(int64_t,     io_combine_limit,                       "8kB", "1") \
@@ -54,7 +85,6 @@ typedef const char *SettingText;
     X(int64_t,     min_wal_size,                           "MB",  "80") \
     X(int64_t,     multixact_member_buffers,               "8kB", "16") \
     X(int64_t,     multixact_offset_buffers,               "8kB", "8") \
-    X(SettingText, plan_cache_mode,                        "",    "auto") \
     X(int64_t,     shared_buffers,                         "8kB", "16384") \
     X(int64_t,     subtransaction_buffers,                 "8kB", "32") \
     X(bool,        synchronize_seqscans,                   "",    "on") \
@@ -91,6 +121,12 @@ typedef struct Settings {
     bool wal_is_minimal, wal_is_logical;
     Compression compression;
 } Settings;
+
+/* What SET does: one field takes the value that it has in `source`, or for NULL the server's. */
+typedef struct SettingChange {
+    size_t offset, bytes;
+    const Settings *source;
+} SettingChange;
 
 /*
  * Replaces the values that mean "automatic" (wal_buffers, the SLRU sizes) with what the server

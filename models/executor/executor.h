@@ -55,6 +55,12 @@ static inline int64_t exec_name(ExecState *exec, const Name *name)
     return name->expr ? exec_evaluate(exec, name->expr).integer : name->hash;
 }
 
+/* The server's settings, with those of QUERY_SETTINGS as the session has set them. */
+static inline const Settings *exec_settings(const ExecState *exec)
+{
+    return exec->relations.catalog->query_settings.items[exec->settings[SESSION_QUERY_SETTINGS]];
+}
+
 static inline const Costs *exec_costs(const ExecState *exec)
 {
     return accessor_costs(exec->self);

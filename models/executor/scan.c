@@ -159,7 +159,7 @@ static void index_scan_begin(PlanState *node)
     const IndexPath *path = node->plan->path;
     ExecState *exec = node->query->exec;
 
-    state->index_only = path && path->covering && exec->settings[SESSION_ENABLE_INDEXONLYSCAN];
+    state->index_only = path && path->covering && exec_settings(exec)->enable_indexonlyscan;
     state->btree.backward = path && path->backward;
     state->listed_taken = 0;
     state->pinned = (HeapBuffer){.self = exec->self, .table = node->query->open->table};

@@ -93,6 +93,8 @@ typedef struct LoadedRows {
 /* The storage parameters that override a setting, with the server's limits. -1 is no limit. */
 /* clang-format off */
 #define TABLE_SETTINGS(X) \
+    X(autovacuum_analyze_threshold,          0,  INT32_MAX) \
+    X(autovacuum_analyze_scale_factor,       0,  100) \
     X(autovacuum_vacuum_threshold,           0,  INT32_MAX) \
     X(autovacuum_vacuum_max_threshold,       -1, INT32_MAX) \
     X(autovacuum_vacuum_scale_factor,        0,  100) \

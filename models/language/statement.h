@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "models/config/settings.h"
 #include "models/language/schema.h"
 
 typedef enum StatementKind {
@@ -122,9 +123,7 @@ typedef enum SessionSetting {
     SESSION_NOT_MODELLED, /* the reader has noted it; only the statement's own time is charged */
     SESSION_ISOLATION,    /* the value is an Isolation */
     SESSION_SYNCHRONOUS_COMMIT,
-    SESSION_ENABLE_SEQSCAN,
-    SESSION_ENABLE_INDEXSCAN,
-    SESSION_ENABLE_INDEXONLYSCAN,
+    SESSION_QUERY_SETTINGS, /* all of them: the value is a position in Catalog.query_settings */
     SESSION_SETTING_COUNT,
 } SessionSetting;
 
@@ -185,7 +184,8 @@ typedef struct Statement {
 
     /* DROP TABLE, TRUNCATE, VACUUM (none means all), LOCK TABLE */
     VECTOR(Name) tables;
-    bool may_be_skipped; /* IF EXISTS, IF NOT EXISTS */
+    bool may_be_skipped;          /* IF EXISTS, IF NOT EXISTS */
+    bool analyzes, only_analyzes; /* VACUUM ANALYZE, and ANALYZE */
     LockMode lock_mode;
 
     Name name;           /* a savepoint's, or a prepared transaction's */
@@ -195,6 +195,7 @@ typedef struct Statement {
     SessionSetting setting;
     int setting_value; /* -1 for RESET and DEFAULT */
     bool setting_is_local;
+    SettingChange setting_change; /* of SESSION_QUERY_SETTINGS */
 
     /* A described statement */
     Time cpu_ns;

@@ -30,13 +30,14 @@ static bool table_is_tiny(const Table *table, const Mechanisms *mechanisms)
 static bool index_pays(PlannerState *planner, const Table *table, int index, bool tiny,
                        const Statement *statement)
 {
-    const int *settings = planner->settings;
+    const Settings *settings =
+        planner->catalog->query_settings.items[planner->settings[SESSION_QUERY_SETTINGS]];
     const IndexDefinition *definition = &table->definition->indexes.items[index];
     double most_rows =
         WIDEST_INDEXED_SHARE * (double)larger(table->stats.live_rows, table->loaded.rows);
 
-    if (!settings[SESSION_ENABLE_SEQSCAN] || !settings[SESSION_ENABLE_INDEXSCAN])
-        return settings[SESSION_ENABLE_INDEXSCAN];
+    if (!settings->enable_seqscan || !settings->enable_indexscan)
+        return settings->enable_indexscan;
     if (statement && statement->path.ordered && statement->limit)
         return true;
     if (tiny || (statement && statement->path.any_of.count > 0))

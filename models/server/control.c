@@ -14,12 +14,6 @@ int session_default_setting(const Session *session, SessionSetting setting)
                    : ISOLATION_REPEATABLE_READ;
     case SESSION_SYNCHRONOUS_COMMIT:
         return strcmp(settings->synchronous_commit, "off") != 0;
-    case SESSION_ENABLE_SEQSCAN:
-        return settings->enable_seqscan;
-    case SESSION_ENABLE_INDEXSCAN:
-        return settings->enable_indexscan;
-    case SESSION_ENABLE_INDEXONLYSCAN:
-        return settings->enable_indexonlyscan;
     default:
         return 0;
     }
@@ -34,6 +28,38 @@ static void set(Session *session, SessionSetting setting, int value, bool local)
         session->exec.settings[setting] = value;
     if (!local)
         session->committed_settings[setting] = value;
+    session->settings_changed = true;
+}
+
+/* Equal settings get one position, so that sessions which have them share their plans. */
+static int change_query_settings(Catalog *catalog, int position, SettingChange change)
+{
+    const Settings *source = change.source ? change.source : catalog->query_settings.items[0];
+    Settings changed = *catalog->query_settings.items[position];
+
+    memcpy((char *)&changed + change.offset, (const char *)source + change.offset, change.bytes);
+    for (int i = 0; i < catalog->query_settings.count; i++) {
+        const Settings *known = catalog->query_settings.items[i];
+#define X(Type, name, unit, when_absent) known->name == changed.name &&
+        if (QUERY_SETTINGS(X) true)
+            return i;
+#undef X
+    }
+    Settings *kept = ARENA_NEW(catalog->arena, Settings);
+    *kept = changed;
+    VECTOR_ADD(catalog->arena, catalog->query_settings) = kept;
+    return catalog->query_settings.count - 1;
+}
+
+static void set_query_setting(Session *session, const Statement *statement)
+{
+    Catalog *catalog = &session->server->catalog;
+    int *in_force = &session->exec.settings[SESSION_QUERY_SETTINGS];
+    int *committed = &session->committed_settings[SESSION_QUERY_SETTINGS];
+
+    *in_force = change_query_settings(catalog, *in_force, statement->setting_change);
+    if (!statement->setting_is_local)
+        *committed = change_query_settings(catalog, *committed, statement->setting_change);
     session->settings_changed = true;
 }
 
@@ -126,7 +152,10 @@ void execute_control(Session *session, const Statement *statement)
         finish_prepared(session, statement);
         break;
     case STATEMENT_SET:
-        set(session, statement->setting, statement->setting_value, statement->setting_is_local);
+        if (statement->setting == SESSION_QUERY_SETTINGS)
+            set_query_setting(session, statement);
+        else
+            set(session, statement->setting, statement->setting_value, statement->setting_is_local);
         break;
     default:
         use_savepoint(session, statement);

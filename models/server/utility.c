@@ -149,18 +149,41 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     session_end_transaction(session, true);
 }
 
+/* analyze_rel. The lock lasts until the transaction ends, if that is a block's. */
+static void analyze_one(Session *session, const CatalogEntry *entry, const char *written)
+{
+    const Settings *settings = exec_settings(&session->exec);
+
+    if (!session->in_transaction)
+        session_begin_transaction(session);
+    exec_take_snapshot(&session->exec);
+    OpenTable *open = relcache_open(&session->accessor, &session->exec.relations, entry->name,
+                                    SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+    if (open && !session->accessor.redo)
+        vacuum_analyze(&session->accessor, open->table, (int)settings->default_statistics_target,
+                       (VacuumOptions){settings->vacuum_cost_delay,
+                                       .cost_limit = settings->vacuum_cost_limit});
+    if (!session->in_block)
+        session_end_transaction(session, true);
+}
+
 static void vacuum(Session *session, const Statement *statement)
 {
     const Catalog *catalog = &session->server->catalog;
+    int named = statement->tables.count;
 
-    if (session->in_block)
+    if (session->in_block && !statement->only_analyzes)
         session_fail(session, "VACUUM cannot run inside a transaction block; end the block first");
-    for (int i = 0; i < statement->tables.count; i++)
-        vacuum_one(session, entry_for(session, &statement->tables.items[i]),
-                   statement->tables.items[i].written);
-    for (int i = 0; statement->tables.count == 0 && i < catalog->entries.count; i++)
-        if (catalog->entries.items[i]->table)
-            vacuum_one(session, catalog->entries.items[i], NULL);
+    for (int i = 0; i < (named ? named : catalog->entries.count); i++) {
+        const Name *name = named ? &statement->tables.items[i] : NULL;
+        const CatalogEntry *entry = name ? entry_for(session, name) : catalog->entries.items[i];
+        if (!name && !entry->table)
+            continue;
+        if (!statement->only_analyzes)
+            vacuum_one(session, entry, name ? name->written : NULL);
+        if (statement->analyzes)
+            analyze_one(session, entry, name ? name->written : NULL);
+    }
 }
 
 void execute_utility(Session *session, const Statement *statement)

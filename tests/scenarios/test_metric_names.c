@@ -95,9 +95,9 @@ TEST(comparison_says_that_the_changed_setting_is_not_modelled)
 {
     g_autoptr(Sandbox) box = sandbox_create();
     sandbox_output(box, COMMITS);
-    sandbox_output(box, COMMITS "--set random_page_cost=2");
+    sandbox_output(box, COMMITS "--set jit_above_cost=2");
     assert_contains(json_text_at(box, sandbox_output(box, "compare --format json"), "notes"),
-                    "in B, random_page_cost is not modelled");
+                    "in B, jit_above_cost is not modelled");
 }
 
 int main(void)

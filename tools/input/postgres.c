@@ -1,24 +1,11 @@
 #include "tools/input/postgres.h"
 
 #include "tools/input/quantity.h"
-#include "tools/input/setting_value.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
 
 #include <glib.h>
-#include <math.h>
 #include <string.h>
-
-#define FIELD_TYPE(Type)             \
-    _Generic((Type)0, bool           \
-             : FIELD_BOOL, int64_t   \
-             : FIELD_INTEGER, double \
-             : FIELD_REAL, default   \
-             : FIELD_TEXT)
-#define X(Type, name, unit, when_absent) \
-    {#name, FIELD_TYPE(Type), unit, when_absent, offsetof(Settings, name)},
-const ModelledSetting modelled_settings[] = {MODELLED_SETTINGS(X){0}};
-#undef X
 
 typedef struct Reader {
     Arena *arena;
@@ -95,31 +82,6 @@ static bool read_mechanisms(const Reader *reader, const Node *map, const char *p
     return true;
 }
 
-const ModelledSetting *modelled_find(const char *name)
-{
-    for (const ModelledSetting *which = modelled_settings; which->name; which++)
-        if (strcmp(which->name, name) == 0)
-            return which;
-    return NULL;
-}
-
-static void store(Settings *settings, const ModelledSetting *which, SettingValue value,
-                  const char *unit)
-{
-    void *field = (char *)settings + which->offset;
-
-    if (strcmp(unit, which->unit) != 0)
-        value.number *= setting_unit_size(unit) / setting_unit_size(which->unit);
-    if (which->type == FIELD_BOOL)
-        *(bool *)field = value.number != 0;
-    else if (which->type == FIELD_INTEGER)
-        *(int64_t *)field = llround(value.number);
-    else if (which->type == FIELD_REAL)
-        *(double *)field = value.number;
-    else
-        *(const char **)field = value.text;
-}
-
 static bool refuse_name(const Reader *reader, const GivenSetting *given)
 {
     Arena *arena = reader->arena;
@@ -186,7 +148,7 @@ static bool apply_setting(const Reader *reader, GivenSetting given, bool from_co
     if (setting->type == SETTING_BOOL) /* which a later release may have made an enumeration */
         value.text = value.number != 0 ? "on" : "off";
     if (modelled)
-        store(&reader->scenario->settings, modelled, value, setting->unit);
+        modelled_store(&reader->scenario->settings, modelled, value, setting->unit);
     given.name = setting->name;
     remember(reader, given);
     return true;
@@ -261,8 +223,8 @@ bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Sce
         double number =
             which->type == FIELD_BOOL ? strcmp(text, "on") == 0 : g_ascii_strtod(text, NULL);
 
-        store(&scenario->settings, which, (SettingValue){number, text},
-              setting ? setting->unit : which->unit);
+        modelled_store(&scenario->settings, which, (SettingValue){number, text},
+                       setting ? setting->unit : which->unit);
     }
 
     if (!read_mechanisms(&reader, source->mechanisms, "") ||

@@ -94,10 +94,10 @@ TEST(samples_that_the_server_refuses_are_refused_at_the_same_line)
 
 TEST(all_that_is_not_modelled_goes_into_one_note)
 {
-    Reading reading = read_text("17", "work_mem = 1MB\nfsync = off\nport 5433\nmy.own = 'x'\n");
+    Reading reading = read_text("17", "jit = off\nfsync = off\nport 5433\nmy.own = 'x'\n");
 
     assert_int_equal(reading.notes.count, 1);
-    assert_string_equal(reading.notes.items[0], "work_mem, port and my.own are not modelled");
+    assert_string_equal(reading.notes.items[0], "jit, port and my.own are not modelled");
 }
 
 TEST(later_lines_and_then_the_scenario_win)

@@ -87,7 +87,7 @@ TEST(conditions_choose_the_index_that_serves_them)
 TEST(what_has_no_effect_is_noted)
 {
     static const char *const cases[][2] = {
-        {"SET work_mem = '1GB'", "s:2: SET work_mem has no effect"},
+        {"SET jit = off", "s:2: SET jit has no effect"},
         {"SELECT * FROM stock WHERE shop = 1.5", "s:2: index stock_pkey does not serve"},
         {"UPDATE stock SET note = to_char(now(), 'Month')", "to_char() is not computed"},
         {"INSERT INTO stock VALUES (1, 1, 1, repeat('x', 3000))", "TOAST is not modelled"},

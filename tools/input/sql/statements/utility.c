@@ -1,6 +1,7 @@
 /* A script's statements that read no rows: transaction control, SET, locks and DDL. */
 #include "tools/input/sql/statements/statements.h"
 
+#include "tools/input/modelled.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/tree.h"
 
@@ -75,15 +76,28 @@ static int read_setting_value(const SqlText *text, const PgQuery__VariableSetStm
     return truth;
 }
 
+static void read_query_setting(const SqlText *text, const PgQuery__VariableSetStmt *set,
+                               const char *name, SettingChange *change)
+{
+    bool resets = set->kind != SET_KIND(SET_VALUE);
+    const char *word = !resets && set->n_args == 1 ? tree_word(text, set->args[0]) : NULL;
+
+    if (!resets && !word)
+        text_refuse(text, NULL, "this is not a value for %s; write one constant", name);
+    else if (!text->reporter->failed)
+        text->reporter->failed = !modelled_read_change(
+            text->arena, name, word, text_place(text, NULL), change, text->reporter->error);
+}
+
 static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
 {
     static const char *const names[SESSION_SETTING_COUNT] = {
         [SESSION_NOT_MODELLED] = "",
         [SESSION_ISOLATION] = "default_transaction_isolation transaction_isolation",
         [SESSION_SYNCHRONOUS_COMMIT] = "synchronous_commit",
-        [SESSION_ENABLE_SEQSCAN] = "enable_seqscan",
-        [SESSION_ENABLE_INDEXSCAN] = "enable_indexscan",
-        [SESSION_ENABLE_INDEXONLYSCAN] = "enable_indexonlyscan",
+#define X(Type, name, unit, when_absent) " " #name
+        [SESSION_QUERY_SETTINGS] = &QUERY_SETTINGS(X)[1],
+#undef X
     };
     const SqlText *text = scope->text;
     Statement *statement = scope->statement;
@@ -110,6 +124,8 @@ static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
             statement->setting = SESSION_NOT_MODELLED;
         if (statement->setting == SESSION_NOT_MODELLED)
             text_note(text, NULL, "SET %s has no effect on the simulation", name);
+        else if (statement->setting == SESSION_QUERY_SETTINGS)
+            read_query_setting(text, set, name, &statement->setting_change);
         else
             statement->setting_value = read_setting_value(text, set, statement->setting);
     }
@@ -182,11 +198,12 @@ static void compile_vacuum(Scope *scope, const PgQuery__VacuumStmt *vacuum)
 {
     const SqlText *text = scope->text;
     scope->statement->kind = STATEMENT_VACUUM;
-    if (!vacuum->is_vacuumcmd)
-        text_refuse(text, NULL, "ANALYZE is not modelled, as there is no planner; leave it out");
+    scope->statement->analyzes = scope->statement->only_analyzes = !vacuum->is_vacuumcmd;
     for (size_t i = 0; i < vacuum->n_options; i++) {
         const PgQuery__DefElem *option = vacuum->options[i]->def_elem;
-        if (word_in(option->defname, "analyze verbose"))
+        if (g_str_equal(option->defname, "analyze") && !option->arg)
+            scope->statement->analyzes = true;
+        else if (g_str_equal(option->defname, "verbose"))
             text_note(text, option, "VACUUM's option %s is not modelled", option->defname);
         else
             text_refuse(text, option, "VACUUM's option %s is not modelled; write a plain VACUUM",

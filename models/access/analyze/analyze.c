@@ -1,0 +1,185 @@
+#include "models/access/analyze/analyze.h"
+
+#include "models/access/visibility.h"
+#include "models/buffer/read_stream.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    PAGES_ASKED_IF_VISIBLE = 1024, /* in place of a count of the visibility map's bits */
+    STATISTIC_WAL_BYTES = 400,     /* about what a column's new row of pg_statistic logs */
+};
+
+typedef struct Analysis {
+    bool (*delay_point)(void *context);
+    void *context;
+    bool cancelled;
+    Random random;
+    Block blocks, next_block;
+    int64_t blocks_wanted, blocks_read;
+    int64_t live, dead;
+    int room, stride;
+    VECTOR(int64_t) rows; /* of the sample: each has its Tid, then its kept columns */
+} Analysis;
+
+static ColumnStatistics *column_at(Table *table, int kept_at)
+{
+    if (!table->statistics.columns)
+        table->statistics.columns =
+            ARENA_ARRAY(table->store.arena, ColumnStatistics, table->store.kept);
+    return &table->statistics.columns[kept_at];
+}
+
+/* How many to pass over before the next choice, if `wanted` are still to be chosen of `left`. */
+static int64_t draw_gap(Random *random, int64_t wanted, int64_t left)
+{
+    if (wanted >= left)
+        return 0;
+    double gap = log1p(-random_unit(random)) / log1p(-(double)wanted / (double)left);
+    return (int64_t)fmin(gap, (double)(left - wanted));
+}
+
+const ColumnStatistics *analyze_column(Table *table, int kept_at, int target)
+{
+    ColumnStatistics *column = column_at(table, kept_at);
+    int64_t rows = table->loaded.rows;
+
+    if (!column->computed && rows > 0) {
+        int count = (int)smaller(rows, (int64_t)SAMPLED_ROWS_PER_TARGET * target);
+        int64_t *datums = ARENA_ARRAY(table->store.arena, int64_t, count);
+        Random random = random_stream(0, (uint64_t)rows, 0);
+        for (int64_t i = 0, row = 0; i < count; i++) {
+            row += draw_gap(&random, count - i, rows - row);
+            datums[i] = loaded_heap_datum(&table->loaded, row++, kept_at);
+        }
+        statistics_compute(column, table->store.arena, datums, count, 1, (double)rows, target);
+        arena_release(table->store.arena, datums, count * sizeof *datums);
+    }
+    return column->computed ? column : NULL;
+}
+
+void analyze_record_size(Accessor *self, Table *table)
+{
+    Block blocks = table->heap->blocks;
+    int64_t asked = smaller(blocks, PAGES_ASKED_IF_VISIBLE), not_visible = 0;
+
+    for (int64_t i = 0; i < asked; i++)
+        not_visible += !table_page_is_all_visible(table, (Block)(i * blocks / asked));
+    double share = (double)not_visible / (double)larger(asked, 1);
+
+    /* The table's row of pg_class is rewritten in place, if it has changed. */
+    if (table->rows_at_vacuum != table->stats.live_rows || table->blocks_at_vacuum != blocks ||
+        table->statistics.not_visible_share != share || !table->vacuumed) {
+        accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_HEAP_INPLACE});
+        accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_INVALIDATIONS});
+        table->statistics.version++;
+    }
+    table->rows_at_vacuum = table->stats.live_rows;
+    table->blocks_at_vacuum = blocks;
+    table->statistics.not_visible_share = share;
+    table->vacuumed = true;
+}
+
+/* BlockSampler_Next: as many pages as rows are wanted, chosen at random and read in order. */
+static Block next_block_to_sample(void *context)
+{
+    Analysis *analysis = context;
+    int64_t wanted = analysis->blocks_wanted - analysis->blocks_read;
+
+    analysis->cancelled = wanted > 0 && !analysis->delay_point(analysis->context);
+    if (wanted == 0 || analysis->cancelled)
+        return NO_BLOCK;
+    analysis->next_block +=
+        (Block)draw_gap(&analysis->random, wanted, analysis->blocks - analysis->next_block);
+    analysis->blocks_read++;
+    return analysis->next_block++;
+}
+
+/* heapam_scan_analyze_next_tuple, and acquire_sample_rows's reservoir. It prunes nothing. */
+static void sample_page(Analysis *analysis, HeapBuffer *pinned)
+{
+    Accessor *self = pinned->self;
+    const HeapPage *page = pinned->page;
+    int items = page ? page->count : loaded_heap_rows_on(&pinned->table->loaded, pinned->block);
+
+    accessor_spend(self, items * accessor_costs(self)->tuple_visit);
+    for (int offset = 1; offset <= items; offset++) {
+        Tuple *tuple = page ? page_header(page, offset) : NULL;
+        if (page && !tuple) {
+            uintptr_t code = page_item(page, offset).code;
+            analysis->dead += code == ITEM_DEAD || code == ITEM_LISTED;
+            continue;
+        }
+        TupleFate fate = tuple && !page->all_visible ? tuple_fate(pinned, tuple) : FATE_LIVE;
+        analysis->dead += fate == FATE_DEAD || fate == FATE_RECENTLY_DEAD;
+        if (fate != FATE_LIVE && fate != FATE_BEING_DELETED &&
+            !(fate == FATE_BEING_INSERTED && xact_owns(self->xact, tuple->xmin)))
+            continue;
+
+        int64_t slot = analysis->live++;
+        if (slot >= analysis->room)
+            slot = (int64_t)random_below(&analysis->random, analysis->live);
+        if (slot >= analysis->room)
+            continue;
+        int at = (int)slot * analysis->stride;
+        VECTOR_RESERVE(self->arena, analysis->rows, at + analysis->stride);
+        analysis->rows.count = (int)larger(analysis->rows.count, at + analysis->stride);
+        int64_t *row = analysis->rows.items + at;
+        row[0] = tid_make(pinned->block, offset);
+        table_read_values(pinned->table, row[0], row + 1);
+    }
+}
+
+static int by_tid(const void *left, const void *right)
+{
+    Tid a = *(const Tid *)left, b = *(const Tid *)right;
+    return (a > b) - (a < b);
+}
+
+void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
+                   bool (*delay_point)(void *context), void *context)
+{
+    Analysis analysis = {delay_point, context, .blocks = table->heap->blocks,
+                         .room = SAMPLED_ROWS_PER_TARGET * target, .stride = 1 + table->store.kept};
+    const Costs *costs = accessor_costs(self);
+
+    analysis.random = random_stream(0, table->relation, table->statistics.version);
+    analysis.blocks_wanted = smaller(analysis.blocks, analysis.room);
+    accessor_spend(self, costs->utility);
+    xact_refresh_horizon(self->xact);
+    ReadStream *stream =
+        read_stream_begin(&self->buffers, table->heap, ring, next_block_to_sample, &analysis);
+    for (Buffer *buffer; (buffer = read_stream_next(stream));) {
+        HeapBuffer pinned = heap_buffer_of(self, table, buffer);
+        heap_buffer_share(&pinned);
+        sample_page(&analysis, &pinned);
+        heap_buffer_unlock_release(&pinned);
+    }
+    read_stream_end(stream);
+
+    /* A sample without rows leaves the old statistics in place. */
+    int sampled = analysis.rows.count / analysis.stride;
+    double scale = analysis.blocks / (double)larger(analysis.blocks_read, 1);
+    if (!analysis.cancelled && sampled > 0) {
+        int columns = table->definition->columns.count;
+        accessor_spend(self, (double)sampled * columns * costs->row_sort);
+        qsort(analysis.rows.items, sampled, analysis.stride * sizeof(int64_t), by_tid);
+        for (int i = 0; i < table->store.kept; i++)
+            statistics_compute(column_at(table, i), self->arena, analysis.rows.items + 1 + i,
+                               sampled, analysis.stride, (double)analysis.live * scale, target);
+        table->statistics.version++;
+        wal_insert(&self->proc, self->storage->wal,
+                   &(WalRecord){WAL_OPAQUE, xact_current_xid(self->xact),
+                                .bytes = columns * STATISTIC_WAL_BYTES});
+    }
+    if (!analysis.cancelled) {
+        /* pgstat_report_analyze */
+        pgstat_settle(&table->stats, self->storage->transam);
+        table->stats.dead_rows = llround((double)analysis.dead * scale);
+        table->stats.changes_since_analyze = 0;
+        analyze_record_size(self, table);
+        self->proc.instance->stats.analyzes++;
+    }
+    VECTOR_RELEASE(self->arena, analysis.rows);
+}
