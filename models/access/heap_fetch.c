@@ -1,7 +1,10 @@
 #include "models/access/heap_fetch.h"
 
+#include "models/access/page_summary.h"
 #include "models/access/prune.h"
 #include "models/buffer/ring.h"
+
+#include <string.h>
 
 enum {
     LINES_TO_REACH_A_TUPLE = 3, /* the page's header, the line pointer and the tuple */
@@ -16,8 +19,7 @@ static double chain_step_ns(const Accessor *self)
 /* Whether its hints alone tell every snapshot, now or later, to go on to the next version. */
 static bool is_bygone(const Tuple *tuple, Xid horizon)
 {
-    const int bygone = XMIN_COMMITTED | XMAX_COMMITTED | HOT_UPDATED;
-    return tuple && (tuple->flags & (bygone | XMAX_BITS)) == bygone && tuple->xmin < horizon &&
+    return tuple && tuple_has_ended(tuple) && tuple->flags & HOT_UPDATED && tuple->xmin < horizon &&
            tuple->xmax < horizon;
 }
 
@@ -151,12 +153,124 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     scan->synchronized = large && storage->instance->settings.synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;
-    scan->count = scan->taken = 0;
+    scan->bound.column = -1;
+    scan->count = scan->taken = scan->left_out[0] = 0;
     if (scan->synchronized) {
         lwlock_acquire(&self->proc, &storage->sync_scan_lock, LW_EXCLUSIVE);
         scan->next_block = table->sync_scan_block < scan->blocks ? table->sync_scan_block : 0;
         lwlock_release(&self->proc, &storage->sync_scan_lock);
     }
+}
+
+/* page_collect_tuples. Returns how many tuples the page has. */
+static int collect_visible(HeapScan *scan)
+{
+    HeapBuffer *pinned = &scan->pinned;
+    const HeapPage *page = pinned->page;
+    int items = page ? page->count : loaded_heap_rows_on(&pinned->table->loaded, pinned->block);
+    const Tuple *previous = NULL;
+    bool visible = true;
+    int tuples = 0;
+
+    for (int offset = 1; offset <= items; offset++) {
+        Tuple *tuple = page ? page_header(page, offset) : pinned->table->loaded_header;
+        if (!tuple)
+            continue;
+        /* The members of a run share a header, and so an answer. */
+        if (tuple != previous && page && !page->all_visible)
+            visible = tuple_is_visible(pinned, tuple);
+        previous = tuple;
+        scan->offsets[scan->count] = (uint16_t)offset;
+        scan->count += visible;
+        tuples++;
+    }
+    memset(scan->left_out, 0, (scan->count + 1) * sizeof *scan->left_out);
+    return tuples;
+}
+
+/* The page's summary, brought up to date; NULL if it is of no use to this snapshot. */
+static const PageSummary *summarize(HeapScan *scan, const SnapshotView *view)
+{
+    HeapBuffer *pinned = &scan->pinned;
+    const ScanBound *bound = &scan->bound;
+    PageSummary *summary = page_summary(&pinned->table->store, pinned->page);
+
+    if (summary->tagged_column < 0 && bound->column >= 0 && bound->lower == bound->upper) {
+        summary_forget(summary);
+        summary->tagged_column = bound->column;
+    }
+    if (!summary_fit(summary, view))
+        return NULL;
+    for (int offset = 0; (offset = offset_set_next(&summary->doubtful, offset));) {
+        if (summary_settle(summary, pinned->page, offset, pinned->self->xact, view) &&
+            summary->tagged_column >= 0) {
+            int64_t values[MAX_KEPT_COLUMNS];
+            table_read_values(pinned->table, tid_make(pinned->block, offset), values);
+            summary->tags[offset] = summary_tag(values[summary->tagged_column]);
+        }
+    }
+    return summary;
+}
+
+/* The visible tuples that may meet the bound, as far as their tags tell. */
+static OffsetSet settled_candidates(const PageSummary *summary, const ScanBound *bound)
+{
+    if (bound->column < 0 || bound->column != summary->tagged_column || bound->lower < bound->upper)
+        return summary->visible;
+
+    OffsetSet candidates = {0};
+    const uint8_t *end = summary->tags + sizeof summary->tags;
+    uint8_t tag = summary_tag(bound->lower);
+    for (const uint8_t *at = summary->tags; (at = memchr(at, tag, end - at)); at++)
+        offset_set_put(&candidates, (int)(at - summary->tags), true);
+    return candidates;
+}
+
+/* The same as collect_visible in the same simulated time, testing only the tuples in doubt. */
+static int collect_by_summary(HeapScan *scan)
+{
+    HeapBuffer *pinned = &scan->pinned;
+    const HeapPage *page = pinned->page;
+    const ScanBound *bound = &scan->bound;
+    SnapshotView view = snapshot_peek(pinned->self->xact);
+    const PageSummary *summary = summarize(scan, &view);
+    if (!summary)
+        return collect_visible(scan);
+
+    /* These are copies, since another reader may change the summary once time passes. */
+    OffsetSet candidates = settled_candidates(summary, bound);
+    OffsetSet visible = summary->visible;
+    OffsetSet doubtful = summary->doubtful;
+    if (summary->searches > 0 && !page->all_visible)
+        accessor_spend(pinned->self, summary->searches * view.search_ns);
+
+    const Tuple *previous = NULL;
+    bool passes = true;
+    for (int offset = 0; (offset = offset_set_next(&doubtful, offset));) {
+        Tuple *tuple = page_header(page, offset);
+        if (tuple != previous && !page->all_visible)
+            passes = tuple_is_visible(pinned, tuple);
+        previous = tuple;
+        if (passes) {
+            offset_set_put(&visible, offset, true);
+            offset_set_put(&candidates, offset, true);
+        }
+    }
+
+    int counted = 0;
+    for (int offset = 0; (offset = offset_set_next(&candidates, offset));) {
+        Item item = page_item(page, offset);
+        if (bound->column >= 0 && item_is_tuple(item) &&
+            (item.tuple->values[bound->column] < bound->lower ||
+             item.tuple->values[bound->column] > bound->upper))
+            continue;
+        int rank = bound->column < 0 ? counted : offset_set_rank(&visible, offset);
+        scan->left_out[scan->count] = (uint16_t)(rank - counted);
+        scan->offsets[scan->count++] = (uint16_t)offset;
+        counted = rank + 1;
+    }
+    scan->left_out[scan->count] = (uint16_t)(offset_set_rank(&visible, page->count + 1) - counted);
+    return summary->tuples;
 }
 
 /*
@@ -170,7 +284,7 @@ bool heap_scan_next_page(HeapScan *scan)
     const Costs *costs = accessor_costs(self);
 
     heap_buffer_release(pinned);
-    scan->count = scan->taken = 0;
+    scan->count = scan->taken = scan->left_out[0] = 0;
     Buffer *buffer = read_stream_next(scan->stream);
     if (!buffer)
         return false;
@@ -179,22 +293,8 @@ bool heap_scan_next_page(HeapScan *scan)
     heap_buffer_share(pinned);
 
     const HeapPage *page = pinned->page;
-    int items = page ? page->count : loaded_heap_rows_on(&pinned->table->loaded, pinned->block);
-    const Tuple *previous = NULL;
-    bool visible = true;
-    int tuples = 0;
-    for (int offset = 1; offset <= items; offset++) {
-        Tuple *tuple = page ? page_header(page, offset) : pinned->table->loaded_header;
-        if (!tuple)
-            continue;
-        /* The members of a run share a header, and so an answer. */
-        if (tuple != previous && page && !page->all_visible)
-            visible = tuple_is_visible(pinned, tuple);
-        previous = tuple;
-        scan->offsets[scan->count] = (uint16_t)offset;
-        scan->count += visible;
-        tuples++;
-    }
+    int tuples = page && page->items && !self->proc.task.machine->exact ? collect_by_summary(scan)
+                                                                        : collect_visible(scan);
     accessor_spend(self,
                    (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
                        buffer_lines_ns(&self->buffers, buffer, tuples) / costs->line_scan_overlap);

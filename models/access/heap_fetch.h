@@ -28,6 +28,16 @@ Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test);
 /* heap_fetch, for an executor that has kept only the address of a row that it has seen. */
 void heap_fetch_again(Accessor *self, Table *table, Tid tid);
 
+/*
+ * A condition of the scan's caller: a kept column lies between two datums, both included. The scan
+ * may leave out rows that fail it, and then charges `row_ns` for each in its turn.
+ */
+typedef struct ScanBound {
+    int column; /* -1 if there is none */
+    int64_t lower, upper;
+    double row_ns;
+} ScanBound;
+
 /* A sequential scan, a page at a time. It must not move between its beginning and its end. */
 typedef struct HeapScan {
     HeapBuffer pinned;
@@ -35,8 +45,10 @@ typedef struct HeapScan {
     ReadStream *stream;
     bool synchronized;
     Block blocks, next_block, blocks_left;
+    ScanBound bound; /* the caller may set it after heap_scan_begin */
     int count, taken;
-    uint16_t offsets[MAX_HEAP_TUPLES]; /* of the page's visible tuples */
+    uint16_t offsets[MAX_HEAP_TUPLES];      /* of the page's visible tuples */
+    uint16_t left_out[MAX_HEAP_TUPLES + 1]; /* before each of those, and after the last */
 } HeapScan;
 
 void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table);
@@ -47,10 +59,13 @@ bool heap_scan_next_page(HeapScan *scan);
 /* The next visible tuple, whose page is pinned; 0 at the end. */
 static inline Tid heap_scan_next(HeapScan *scan)
 {
-    while (scan->taken == scan->count)
-        if (!heap_scan_next_page(scan))
-            return 0;
-    return tid_make(scan->pinned.block, scan->offsets[scan->taken++]);
+    do {
+        if (scan->left_out[scan->taken])
+            accessor_spend(scan->pinned.self, scan->left_out[scan->taken] * scan->bound.row_ns);
+        if (scan->taken < scan->count)
+            return tid_make(scan->pinned.block, scan->offsets[scan->taken++]);
+    } while (heap_scan_next_page(scan));
+    return 0;
 }
 
 /* Safe to call again, and on a scan that is all zeros. */

@@ -1,5 +1,16 @@
 #include "models/access/heap_page.h"
 
+#include "models/access/page_summary.h"
+
+void page_mark_superseded(HeapPage *page, Tuple *tuple, Xid xid, uint32_t command)
+{
+    tuple->command = command;
+    tuple->flags |= COMMAND_IS_CMAX;
+    page_set_prunable(page, xid);
+    if (page->summary)
+        summary_note_superseded(page, tuple);
+}
+
 static size_t tuple_host_bytes(int values)
 {
     return sizeof(Tuple) + values * sizeof(int64_t);
@@ -31,6 +42,8 @@ void page_set_item(TupleStore *store, HeapPage *page, int offset, Item item)
                                    (needed + more) * sizeof(Item));
         page->room = (uint16_t)(needed + more);
     }
+    if (page->summary)
+        summary_note_item(page->summary, offset, item_is_tuple(item));
     page->items[offset - 1] = item;
     if (item.code == ITEM_UNUSED)
         page->surely_used = (uint16_t)smaller(page->surely_used, offset - 1);
@@ -121,5 +134,6 @@ void page_destroy(TupleStore *store, HeapPage *page)
     if (!page->loaded_run)
         arena_release(store->arena, page->run, tuple_host_bytes(2 * store->kept));
     arena_release(store->arena, page->items, page->room * sizeof(Item));
+    arena_release(store->arena, page->summary, sizeof *page->summary);
     arena_release(store->arena, page, sizeof *page);
 }

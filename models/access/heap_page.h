@@ -77,6 +77,12 @@ static inline bool tuple_is_hot_updated(const Tuple *tuple)
     return (tuple->flags & (HOT_UPDATED | XMAX_INVALID | XMIN_INVALID)) == HOT_UPDATED;
 }
 
+/* Whether its hints alone say that it was inserted, and then updated or deleted. */
+static inline bool tuple_has_ended(const Tuple *tuple)
+{
+    return (tuple->flags & (XMIN_COMMITTED | XMAX_BITS)) == (XMIN_COMMITTED | XMAX_COMMITTED);
+}
+
 static inline Tid tuple_next(const Tuple *tuple)
 {
     return tid_make(tuple->next_block, tuple->next_offset);
@@ -112,9 +118,12 @@ static inline bool item_is_redirect(Item item)
     return item.code > ITEM_REDIRECT && item.code < ITEM_CODES;
 }
 
+typedef struct PageSummary PageSummary;
+
 typedef struct HeapPage {
     Item *items; /* by offset less one; NULL while all are in the run */
     Tuple *run;
+    PageSummary *summary; /* NULL until a page that has `items` is scanned */
     Lsn lsn;
     Xid prune_xid;
     uint16_t count, room, run_count, unused;
@@ -155,12 +164,7 @@ static inline void page_set_prunable(HeapPage *page, Xid xid)
 }
 
 /* For an update or delete: sets cmax, and says that pruning will pay once `xid` is old. */
-static inline void page_mark_superseded(HeapPage *page, Tuple *tuple, Xid xid, uint32_t command)
-{
-    tuple->command = command;
-    tuple->flags |= COMMAND_IS_CMAX;
-    page_set_prunable(page, xid);
-}
+void page_mark_superseded(HeapPage *page, Tuple *tuple, Xid xid, uint32_t command);
 
 /* What the functions below need to know of the table. */
 typedef struct TupleStore {

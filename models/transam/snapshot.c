@@ -13,8 +13,6 @@
 #include "models/transam/transam_state.h"
 #include "models/transam/xact_status.h"
 
-enum { XIDS_PER_VECTOR = 4 };
-
 /* Whether another backend's transaction from before `limit` has more subxids than it can show. */
 static bool others_overflowed(const Xact *xact, Xid limit)
 {
@@ -127,10 +125,7 @@ bool snapshot_sees_running(Xact *xact, Xid xid)
     const XidRecord *record = xid_record(xact->transam, xid);
     bool listed = record && (record->completion ? record->completion > snapshot->completions
                                                 : !xact_owns(xact, xid));
-    double comparisons = listed ? length / 2.0 : length;
-    if (xact->proc->instance->mechanisms.snapshot_search == SNAPSHOT_SEARCH_VECTOR)
-        comparisons /= XIDS_PER_VECTOR;
-    proc_spend(xact->proc, comparisons * proc_costs(xact->proc)->xid_compare);
+    proc_spend(xact->proc, snapshot_search_ns(xact, listed ? length / 2.0 : length));
     return listed;
 }
 

@@ -149,6 +149,15 @@ static inline void procarray_scan(Proc *self, const ProcArray *array, ScannedArr
     scanned_array_scan(self, entries, busy + array->idle_backends, busy);
 }
 
+/* The cost of passing that many XIDs of a snapshot's lists. */
+static inline double snapshot_search_ns(const Xact *xact, double xids)
+{
+    const int xids_per_vector = 4;
+    if (xact->proc->instance->mechanisms.snapshot_search == SNAPSHOT_SEARCH_VECTOR)
+        xids /= xids_per_vector;
+    return xids * proc_costs(xact->proc)->xid_compare;
+}
+
 /* The xmin of a snapshot taken now. */
 static inline Xid procarray_xmin(const ProcArray *array)
 {

@@ -1,0 +1,18 @@
+/* What the host needs to tell a snapshot's answers for many XIDs at once. No time passes. */
+#pragma once
+
+#include "models/transam/types.h"
+
+/* An XID below `xmin` costs nothing, and one from there to `xmax` a search. */
+typedef struct SnapshotView {
+    Xid xmin, xmax;
+    Xid horizon;          /* the true one */
+    uint32_t completions; /* it sees an XID as finished whose completion is no later */
+    bool overflowed;      /* each search reads pg_subtrans too */
+    double search_ns;     /* for an XID that it does not list */
+} SnapshotView;
+
+SnapshotView snapshot_peek(const Xact *xact);
+
+/* When an XID that has committed did so: 0 if that was before every snapshot. */
+uint32_t xid_peek_completion(const Xact *xact, Xid xid);
