@@ -5,20 +5,23 @@
 
 #include <glib.h>
 
-#define CELLS(round_trip)                                                   \
-    "postgres: {settings: {shared_buffers: 32MB}}\n"                        \
-    "database: {scale: 1}\n"                                                \
-    "run: {duration: 40ms}\n"                                               \
-    "workload: [{clients: 1, scripts: [{builtin: select-only}]}]\n"         \
-    "sweep:\n"                                                              \
-    "  case:\n"                                                             \
-    "    prepared: {workload.main.protocol: prepared}\n"                    \
-    "    simple: {}\n"                                                      \
-    "    crowded: {workload.main: {clients: 8, threads: 2}}\n"              \
-    "    misses: {shared_buffers: 1MB, workload.main.protocol: prepared}\n" \
-    "    remote: {workload.main.remote: {round_trip: " round_trip "}}\n"
+#define CELLS(round_trip)                                                                  \
+    "postgres: {settings: {shared_buffers: 32MB}}\n"                                       \
+    "database: {scale: 1}\n"                                                               \
+    "run: {duration: 40ms}\n"                                                              \
+    "workload:\n"                                                                          \
+    "  - {name: main, scripts: [{builtin: select-only}]}\n"                                \
+    "  - {name: far, idle: true, remote: {round_trip: " round_trip "}}\n"                  \
+    "sweep:\n"                                                                             \
+    "  case:\n"                                                                            \
+    "    prepared: {workload.main.protocol: prepared}\n"                                   \
+    "    simple: {}\n"                                                                     \
+    "    crowded: {workload.main: {clients: 8, threads: 2}}\n"                             \
+    "    misses: {shared_buffers: 1MB, workload.main.protocol: prepared}\n"                \
+    "    remote: {workload.main.rate: 1, workload.far: {idle: false, scripts: [{builtin: " \
+    "select-only}]}}\n"
 
-#define ROUND_TRIP "workload.main.remote.round_trip"
+#define ROUND_TRIP "workload.far.remote.round_trip"
 
 static Fit fit_to_hidden_costs(Arena *arena, MachineProfile *machine, int workers)
 {
@@ -39,8 +42,7 @@ static Fit fit_to_hidden_costs(Arena *arena, MachineProfile *machine, int worker
     fit_add_cost(&fit, machine, "message");
     fit_add_cost(&fit, machine, "plan");
     fit_add_cost(&fit, machine, "page_read_cached");
-    fit_add_key(&fit, ROUND_TRIP, DIMENSION_TIME, (Unknown){50e3, 10e3, .high = 1e6})->cells =
-        "remote";
+    fit_add_key(&fit, ROUND_TRIP, DIMENSION_TIME, (Unknown){50e3, 10e3, .high = 1e6});
     fit_add_cost_factor(&fit, machine, "copying", (const char *[]){"row_copy", "utility", NULL});
     if (!fit_run(&fit, &error))
         fail_msg("%s", error.message);
