@@ -14,7 +14,7 @@ typedef enum ErrorKind { ERROR_NONE = 0, ERROR_FAILURE = 1, ERROR_INPUT = 2 } Er
 
 typedef struct Error {
     ErrorKind kind;
-    char message[1024]; /* "FILE:LINE: what is wrong; what to do" */
+    char message[4096]; /* "FILE:LINE: what is wrong; what to do", on a line for each fault */
 } Error;
 
 /* The user's input is at fault. The text reads "what is wrong; what to do". Returns false. */

@@ -41,9 +41,14 @@ static void check_key(const BTree *tree, const int64_t *values, const Transam *t
     EntryList entries = {0};
     int live = 0;
 
-    for (int i = 0; i < tree->columns; i++)
-        if ((lower.words[i] = upper.words[i] = values[tree->loaded.kept_at[i]]) == DATUM_NULL)
+    if (!index_takes(tree->table->definition, tree->definition, values))
+        return;
+    for (int i = 0; i < tree->columns; i++) {
+        int64_t datum = values[tree->loaded.kept_at[i]];
+        if (datum == DATUM_NULL)
             return;
+        lower.words[i] = upper.words[i] = index_word(tree->definition, i, datum);
+    }
     for (Block block = btree_locate(tree, &lower, 0); block;) {
         const BTreePage *page = btree_page(tree, block);
         btree_leaf_read(tree, block, &lower, &upper, &entries);

@@ -6,12 +6,14 @@
 void pending_sync_begin(Accessor *self, Table *table)
 {
     const Instance *instance = self->proc.instance;
-    Fork *forks[MAX_TABLE_FORKS];
+    ForkList forks = {0};
 
     table->awaits_sync = instance->settings.wal_is_minimal && table->heap->logged;
     if (table->awaits_sync && instance->mechanisms.wal_skip == WAL_SKIP_ALL)
-        for (int i = table_list_forks(table, forks) - 1; i >= 0; i--)
-            forks[i]->skips_wal = true;
+        table_list_forks(table, &forks);
+    for (int i = 0; i < forks.count; i++)
+        forks.items[i]->skips_wal = true;
+    VECTOR_RELEASE(self->arena, forks);
 }
 
 /* FlushRelationsAllBuffers, which passes over the whole pool once, then smgrimmedsync. */
@@ -75,22 +77,25 @@ void pending_sync_end_copy(Accessor *self, Table *table)
 void pending_sync_commit(Accessor *self, Table *table)
 {
     int64_t threshold_bytes = self->proc.instance->settings.wal_skip_threshold * 1024;
-    Fork *forks[MAX_TABLE_FORKS];
-    Fork *large[MAX_TABLE_FORKS];
-    int count = table->heap->skips_wal ? table_list_forks(table, forks) : 0;
-    int large_count = 0;
+    ForkList forks = {0}, large = {0};
 
-    for (int i = 0; i < count; i++) {
+    if (table->heap->skips_wal)
+        table_list_forks(table, &forks);
+    for (int i = 0; i < forks.count; i++) {
+        Fork *fork = forks.items[i];
         int64_t relation_blocks = 0;
-        for (int k = 0; k < count; k++)
-            relation_blocks += forks[k]->relation == forks[i]->relation ? forks[k]->blocks : 0;
+        for (int k = 0; k < forks.count; k++)
+            if (forks.items[k]->relation == fork->relation)
+                relation_blocks += forks.items[k]->blocks;
         if (relation_blocks * PAGE_BYTES >= threshold_bytes)
-            large[large_count++] = forks[i];
+            VECTOR_ADD(self->arena, large) = fork;
         else
-            log_fork(self, forks[i]);
-        forks[i]->skips_wal = false;
+            log_fork(self, fork);
+        fork->skips_wal = false;
     }
-    if (large_count > 0)
-        sync_forks(self, large, large_count);
+    if (large.count > 0)
+        sync_forks(self, large.items, large.count);
+    VECTOR_RELEASE(self->arena, forks);
+    VECTOR_RELEASE(self->arena, large);
     table->awaits_sync = false;
 }

@@ -17,7 +17,6 @@ typedef struct Table {
     uint32_t relation; /* its number in lock tags; its indexes have the next ones */
     Fork *heap, *visibility;
     FreeSpaceMap free_space;
-    BTree *indexes[MAX_INDEXES];
 
     LoadedHeap loaded;
     Tuple *loaded_header;
@@ -40,10 +39,11 @@ typedef struct Table {
     /* Told of each update, and of each chance to prune a page that is not the updater's own. */
     void (*observer)(void *context, const struct Table *table, Block block, bool updates);
     void *observer_context;
+
+    BTree *indexes[];
 } Table;
 
-enum { RELATION_NUMBERS_PER_TABLE = 1 + MAX_INDEXES, HEAP_BLOCKS_PER_VISIBILITY_PAGE = 32672 };
-enum { MAX_TABLE_FORKS = 3 + 2 * MAX_INDEXES };
+enum { HEAP_BLOCKS_PER_VISIBILITY_PAGE = 32672 };
 
 /* The stored form of a page, made now if it has none. */
 HeapPage *table_store_page(Table *table, Block block);

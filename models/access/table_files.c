@@ -3,13 +3,18 @@
 #include "models/access/nbtree/btree_page.h"
 #include "models/access/page_image.h"
 
+static size_t table_bytes(const TableDefinition *definition)
+{
+    return sizeof(Table) + definition->indexes.count * sizeof(BTree *);
+}
+
 Table *table_from_definition(Storage *storage, const TableDefinition *definition, uint32_t relation,
                              bool with_rows)
 {
     Arena *arena = storage->instance->arena;
     BufferPool *pool = storage->pool;
     bool logged = !definition->unlogged;
-    Table *table = ARENA_NEW(arena, Table);
+    Table *table = arena_alloc(arena, table_bytes(definition));
 
     table->definition = definition;
     table->store = (TupleStore){arena, .kept = definition->kept_count};
@@ -51,18 +56,17 @@ void table_destroy(Table *table)
         btree_destroy(table->indexes[i]);
     free_space_destroy(&table->free_space, arena);
     arena_release(arena, table->loaded_header, sizeof(Tuple));
-    arena_release(arena, table, sizeof *table);
+    arena_release(arena, table, table_bytes(table->definition));
 }
 
-int table_list_forks(const Table *table, Fork **forks)
+void table_list_forks(const Table *table, ForkList *forks)
 {
-    int count = 0;
-    forks[count++] = table->heap;
-    forks[count++] = table->free_space.fork;
-    forks[count++] = table->visibility;
+    Arena *arena = table->store.arena;
+    VECTOR_ADD(arena, *forks) = table->heap;
+    VECTOR_ADD(arena, *forks) = table->free_space.fork;
+    VECTOR_ADD(arena, *forks) = table->visibility;
     for (int i = 0; i < table->definition->indexes.count; i++) {
-        forks[count++] = table->indexes[i]->fork;
-        forks[count++] = table->indexes[i]->free_space.fork;
+        VECTOR_ADD(arena, *forks) = table->indexes[i]->fork;
+        VECTOR_ADD(arena, *forks) = table->indexes[i]->free_space.fork;
     }
-    return count;
 }

@@ -10,5 +10,7 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
 /* Frees the host's memory. Its forks must have been dropped. */
 void table_destroy(Table *table);
 
-/* Returns how many there are. */
-int table_list_forks(const Table *table, Fork **forks);
+typedef VECTOR(Fork *) ForkList;
+
+/* Appends them. */
+void table_list_forks(const Table *table, ForkList *forks);

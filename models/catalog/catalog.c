@@ -4,16 +4,24 @@
 
 #include <string.h>
 
-CatalogEntry *catalog_entry(Catalog *catalog, int64_t name)
+/* A new name takes the next number, and one more for each index that its table may have. */
+static CatalogEntry *enter(Catalog *catalog, int64_t name, int indexes)
 {
     MapValue *place = map_place(&catalog->by_name, catalog->arena, (uint64_t)name);
     if (!place->pointer) {
         CatalogEntry *entry = place->pointer = ARENA_NEW(catalog->arena, CatalogEntry);
         entry->name = name;
-        entry->relation = 1 + catalog->entries.count * RELATION_NUMBERS_PER_TABLE;
+        entry->relation = 1 + catalog->by_relation.count;
         VECTOR_ADD(catalog->arena, catalog->entries) = entry;
+        for (int i = 0; i <= indexes; i++)
+            VECTOR_ADD(catalog->arena, catalog->by_relation) = entry;
     }
     return place->pointer;
+}
+
+CatalogEntry *catalog_entry(Catalog *catalog, int64_t name)
+{
+    return enter(catalog, name, catalog->most_script_indexes);
 }
 
 CatalogEntry *catalog_entry_named(Catalog *catalog, const char *spelling)
@@ -37,14 +45,18 @@ void catalog_note_references(Catalog *catalog, int64_t name, const TableDefiniti
 
 void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema)
 {
-    *catalog = (Catalog){.arena = storage->instance->arena};
+    *catalog = (Catalog){.arena = storage->instance->arena,
+                         .most_script_indexes = schema->most_script_indexes};
     VECTOR_ADD(catalog->arena, catalog->query_settings) = &storage->instance->settings;
     for (int i = 0; i < schema->tables.count; i++) {
         const TableDefinition *definition = schema->tables.items[i];
-        CatalogEntry *entry = catalog_entry_named(catalog, definition->name);
+        CatalogEntry *entry =
+            enter(catalog, value_text(definition->name, strlen(definition->name)).integer,
+                  definition->indexes.count);
         entry->table = table_from_definition(storage, definition, entry->relation, true);
-        catalog_note_references(catalog, entry->name, definition);
     }
+    for (int i = 0; i < schema->tables.count; i++)
+        catalog_note_references(catalog, catalog->entries.items[i]->name, schema->tables.items[i]);
     for (int i = 0; i < schema->sequences.count; i++) {
         const SequenceDefinition *definition = &schema->sequences.items[i];
         CatalogEntry *entry = catalog_entry_named(catalog, definition->name);

@@ -30,6 +30,10 @@ typedef struct Catalog {
     Arena *arena;
     Map by_name;
     VECTOR(CatalogEntry *) entries;
+    VECTOR(CatalogEntry *) by_relation; /* an index's number leads to its table */
+    int most_script_indexes;
+    int64_t last_uuid; /* the time in uuidv7()'s latest value, in ns */
+
     VECTOR(const Settings *) query_settings; /* the server's, then each that SET has made of them */
     Map plans;                               /* the planner's, which all sessions share */
 } Catalog;
@@ -44,15 +48,15 @@ CatalogEntry *catalog_entry_named(Catalog *catalog, const char *spelling);
 /* Tells the tables that a new table's foreign keys refer to. */
 void catalog_note_references(Catalog *catalog, int64_t name, const TableDefinition *definition);
 
-static inline CatalogEntry *catalog_entry_of(const Catalog *catalog, const Table *table)
-{
-    return catalog->entries.items[table->relation / RELATION_NUMBERS_PER_TABLE];
-}
-
 /* Of a table or a sequence, or of an index's table. */
 static inline CatalogEntry *catalog_entry_numbered(const Catalog *catalog, uint32_t relation)
 {
-    return catalog->entries.items[(relation - 1) / RELATION_NUMBERS_PER_TABLE];
+    return catalog->by_relation.items[relation - 1];
+}
+
+static inline CatalogEntry *catalog_entry_of(const Catalog *catalog, const Table *table)
+{
+    return catalog_entry_numbered(catalog, table->relation);
 }
 
 /* NULL if it has been dropped. */

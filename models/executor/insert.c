@@ -28,13 +28,15 @@ static Fetched find_rival(Insert *insert, int position)
     HeapBuffer pinned = {.self = query->exec->self, .table = query->open->table};
     Fetched rival = {0};
 
+    if (!index_takes(table, index, insert->values))
+        return rival;
     scan->lower = key_extreme(INT64_MIN);
     scan->upper = key_extreme(INT64_MAX);
     for (int i = 0; i < index->column_count; i++) {
         int64_t datum = insert->values[table->columns.items[index->columns[i]].kept_at];
-        if (datum == DATUM_NULL)
+        if (datum == DATUM_NULL && !index->nulls_equal)
             return rival;
-        scan->lower.words[i] = scan->upper.words[i] = datum;
+        scan->lower.words[i] = scan->upper.words[i] = index_word(index, i, datum);
     }
     btree_scan_begin(scan, pinned.self, query->open, position);
     for (Tid root; !rival.tid && (root = btree_scan_next(scan));) {

@@ -10,7 +10,7 @@ typedef struct ModifyTable {
     Modification modification;
 } ModifyTable;
 
-/* ExecGetUpdateNewTuple, and HeapDetermineColumnsInfo: only a value that differs is a change. */
+/* ExecGetUpdateNewTuple */
 static HeapUpdate form_update(Query *query, const Statement *statement, int64_t *after)
 {
     ExecState *exec = query->exec;
@@ -31,17 +31,10 @@ static HeapUpdate form_update(Query *query, const Statement *statement, int64_t 
             after[column->width_at] = column_width_word(value);
         if (assignment->guessed || column->kept_at < 0)
             column_set_add(&unknown, assignment->column);
-        if (column->kept_at < 0 || datum == before[column->kept_at])
-            continue;
-        after[column->kept_at] = datum;
-        for (int k = 0; k < table->indexes.count; k++) {
-            const IndexDefinition *index = &table->indexes.items[k];
-            for (int c = 0; c < index->column_count; c++) {
-                update.changes_index |= index->columns[c] == assignment->column;
-                update.changes_key |= index->columns[c] == assignment->column && index->unique;
-            }
-        }
+        if (column->kept_at >= 0)
+            after[column->kept_at] = datum;
     }
+    complete_update(exec, table, before, after, &update);
 
     /* A loaded row takes up the table's average length until its own changes. */
     update.change = row_change(table, before, after, &unknown);

@@ -22,6 +22,35 @@ int checked_row_bytes(ExecState *exec, int bytes)
     return bytes;
 }
 
+static void keep_value(ExecState *exec, const TableDefinition *table, const Column *column,
+                       Value value, int64_t *kept)
+{
+    int64_t datum = checked_datum(exec, table, column, value);
+    if (column->kept_at >= 0)
+        kept[column->kept_at] = datum;
+    if (column->width_at >= 0)
+        kept[column->width_at] = column_width_word(value);
+}
+
+/* ExecComputeStoredGenerated, and the expressions of FormIndexDatum. */
+void derive_columns(ExecState *exec, const TableDefinition *table, int64_t *kept, Value *values)
+{
+    const int64_t *rows[] = {kept};
+    ExprContext context = {.rows = rows, .error = exec->context.error};
+
+    for (int i = 0; table->generates && i < table->columns.count + table->derived_count; i++) {
+        const Column *column = &table->columns.items[i];
+        if (!column->generated)
+            continue;
+        Value value = expr_evaluate(column->generated, &context);
+        if (context.error->kind != ERROR_NONE)
+            engine_stop(&exec->self->proc.task.process);
+        keep_value(exec, table, column, value, kept);
+        if (values)
+            values[i] = value;
+    }
+}
+
 NewTuple form_row(ExecState *exec, const TableDefinition *table, const Expr *const *columns,
                   int64_t *kept)
 {
@@ -29,14 +58,24 @@ NewTuple form_row(ExecState *exec, const TableDefinition *table, const Expr *con
 
     for (int i = 0; i < table->columns.count; i++) {
         const Column *column = &table->columns.items[i];
-        values[i] = exec_evaluate(exec, columns[i]);
-        int64_t datum = checked_datum(exec, table, column, values[i]);
-        if (column->kept_at >= 0)
-            kept[column->kept_at] = datum;
-        if (column->width_at >= 0)
-            kept[column->width_at] = column_width_word(values[i]);
+        if (!column->generated)
+            keep_value(exec, table, column, values[i] = exec_evaluate(exec, columns[i]), kept);
     }
+    derive_columns(exec, table, kept, values);
     return (NewTuple){checked_row_bytes(exec, table_row_bytes(table, values)), kept};
+}
+
+/* HeapDetermineColumnsInfo: only a value that differs is a change. */
+void complete_update(ExecState *exec, const TableDefinition *table, const int64_t *before,
+                     int64_t *after, HeapUpdate *update)
+{
+    derive_columns(exec, table, after, NULL);
+    for (int at = 0; at < table->kept_count; at++) {
+        if (before[at] != after[at]) {
+            update->changes_index |= column_set_has(&table->indexed_words, at);
+            update->changes_key |= column_set_has(&table->key_words, at);
+        }
+    }
 }
 
 int index_new_row(Query *query, const int64_t *values, Tid tid, const int64_t *old_values)
@@ -44,8 +83,11 @@ int index_new_row(Query *query, const int64_t *values, Tid tid, const int64_t *o
     const TableDefinition *table = query->open->table->definition;
 
     for (int i = 0; i < table->indexes.count; i++) {
-        /* index_unchanged_by_update, the hint for bottom-up deletion. */
         const IndexDefinition *index = &table->indexes.items[i];
+        if (!index_takes(table, index, values))
+            continue;
+
+        /* index_unchanged_by_update, the hint for bottom-up deletion. */
         bool unchanged = old_values != NULL;
         for (int k = 0; unchanged && k < index->column_count; k++) {
             int at = table->columns.items[index->columns[k]].kept_at;

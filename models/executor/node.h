@@ -96,6 +96,13 @@ int checked_row_bytes(ExecState *exec, int bytes);
 NewTuple form_row(ExecState *exec, const TableDefinition *table, const Expr *const *columns,
                   int64_t *kept);
 
+/* Computes the generated and derived columns, into `values` too unless that is NULL. */
+void derive_columns(ExecState *exec, const TableDefinition *table, int64_t *kept, Value *values);
+
+/* The same for an updated row. It also tells `update` which kinds of column have changed. */
+void complete_update(ExecState *exec, const TableDefinition *table, const int64_t *before,
+                     int64_t *after, HeapUpdate *update);
+
 /* Returns the position of a unique index that has the key already, or -1 once all have an entry. */
 int index_new_row(Query *query, const int64_t *values, Tid tid, const int64_t *old_values);
 

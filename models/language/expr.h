@@ -16,6 +16,9 @@ typedef struct ExprContext ExprContext;
 /* The wall clock at simulated time 0, and during the set-up: the start of 2025, in UTC. */
 #define CLOCK_ORIGIN_UNIX_US (INT64_C(1735689600) * 1000000)
 
+/* The rank of uuidv7() then. It leaves room for 18 years before. */
+#define UUID_V7_ORIGIN (INT64_C(1) << 59)
+
 /* Functions whose answer, or effect, is the server's. */
 typedef enum ServerFunction {
     SERVER_CLOCK,             /* clock_timestamp(): microseconds since the Unix epoch */
@@ -25,6 +28,7 @@ typedef enum ServerFunction {
     SERVER_BACKEND_PID,       /* pg_backend_pid() */
     SERVER_SLEEP,             /* pg_sleep(); the argument is seconds, as a double */
     SERVER_NEXTVAL,           /* the argument is the sequence's name, as text */
+    SERVER_UUID_CLOCK,        /* for uuidv7(): nanoseconds since that start, never the same twice */
 } ServerFunction;
 
 /* The rows whose columns an expression can read: its table's, and ON CONFLICT's EXCLUDED. */
@@ -157,6 +161,8 @@ typedef enum ExprOp {
     SQL_UPPER,
     SQL_LOWER,
     SQL_RANDOM_UUID, /* text, 36 bytes wide */
+    SQL_UUID_V7,     /* the same, of a time in nanoseconds; it is ranked already, by that time */
+    SQL_DRAWN,       /* its first argument, with the draws of a loaded column (2nd) and row (3rd) */
     SQL_RANK,        /* these two have constructors of their own */
     SQL_UNRANK,
 

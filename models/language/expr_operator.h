@@ -81,5 +81,8 @@ typedef struct TextPart {
 /* What left(), right() or substr() takes from text of that width. It does not read values[0]. */
 TextPart expr_text_cut(const Expr *expr, ExprContext *context, int64_t width, const Value *values);
 
+/* The stream that an SQL_DRAWN gives its argument. */
+Random expr_fixed_draws(const Expr *drawn, ExprContext *context);
+
 /* In expr_spell.c: SQL_RANK, SQL_UNRANK, and a value with a pattern. */
 ExprEvaluator expr_evaluate_rank, expr_evaluate_unrank, expr_evaluate_format;

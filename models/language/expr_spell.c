@@ -264,6 +264,13 @@ static bool spell(Speller *speller, const Expr *expr)
     case SQL_RANK:
     case SQL_UNRANK:
         return last == 0 ? spell(speller, expr->arguments[0]) : format(speller, expr);
+    case SQL_DRAWN: {
+        Random fixed = expr_fixed_draws(expr, speller->context), *own = speller->context->random;
+        speller->context->random = &fixed;
+        bool has_value = spell(speller, expr->arguments[0]);
+        speller->context->random = own;
+        return has_value;
+    }
     case SQL_RANDOM_UUID:
         spelling_append_digits(text, random_bits(speller->context->random), UUID_DIGITS);
         normalise_uuid(text, start);

@@ -124,6 +124,30 @@ static Value evaluate_random_uuid(const Expr *expr, ExprContext *context)
     return value_opaque_text(random_bits(context->random), UUID_WIDTH);
 }
 
+/* Only its order is modelled, not its characters. */
+static Value apply_uuid_v7(const Expr *expr, ExprContext *context, const Value *values)
+{
+    (void)expr;
+    (void)context;
+    return (Value){VALUE_TEXT, UUID_WIDTH,
+                   .integer = (int64_t)((uint64_t)values[0].integer + UUID_V7_ORIGIN)};
+}
+
+Random expr_fixed_draws(const Expr *drawn, ExprContext *context)
+{
+    return random_stream(0, (uint64_t)expr_argument(drawn, 1, context).integer,
+                         (uint64_t)expr_argument(drawn, 2, context).integer);
+}
+
+static Value evaluate_drawn(const Expr *expr, ExprContext *context)
+{
+    Random fixed = expr_fixed_draws(expr, context), *own = context->random;
+    context->random = &fixed;
+    Value value = expr_argument(expr, 0, context);
+    context->random = own;
+    return value;
+}
+
 const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_TO_TEXT] = {1, 2, .evaluate = evaluate_to_text},
     [SQL_TO_UUID] = {1, 1, .apply = apply_to_whole_text},
@@ -141,4 +165,6 @@ const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_UPPER] = {1, 1, .apply = apply_to_whole_text},
     [SQL_LOWER] = {1, 1, .apply = apply_to_whole_text},
     [SQL_RANDOM_UUID] = {0, 0, .evaluate = evaluate_random_uuid, .draws = true},
+    [SQL_UUID_V7] = {1, 1, .apply = apply_uuid_v7, .draws = true}, /* which stops folding */
+    [SQL_DRAWN] = {3, 3, .evaluate = evaluate_drawn},
 };

@@ -124,7 +124,7 @@ static Expr *node_in_order(Arena *arena, ExprOp op, ExprEvaluator *evaluate, con
 Expr *expr_rank(Arena *arena, const TextOrder *order, const Expr *text)
 {
     if (text->op == EXPR_COLUMN || text->op == EXPR_EXCLUDED || text->op == SQL_RANK ||
-        text->constant.kind == VALUE_NULL)
+        text->op == SQL_UUID_V7 || text->constant.kind == VALUE_NULL)
         return NULL;
     Expr *expr = node_in_order(arena, SQL_RANK, expr_evaluate_rank, order, text);
     expr->depth += DEPTH_OF_A_RANK;

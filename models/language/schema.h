@@ -4,13 +4,16 @@
  * A column is *kept* if an index, a foreign key or any statement of the scenario needs its value.
  * A row is then an array of 64-bit words: a datum for each kept column, and the width of each text
  * that decides what an UPDATE does to the row's bytes. The other columns have only a usual width.
+ *
+ * An expression in an index or a partition key, and an index's predicate, is a *derived* column.
+ * It is kept like any other, but takes no room in the tuple.
  */
 #pragma once
 
 #include "models/language/expr.h"
 #include "models/language/text_order.h"
 
-enum { MAX_COLUMNS = 256, MAX_KEPT_COLUMNS = 128, MAX_INDEX_COLUMNS = 4, MAX_INDEXES = 32 };
+enum { MAX_COLUMNS = 256, MAX_KEPT_COLUMNS = 128, MAX_INDEX_COLUMNS = 8 };
 
 /* The second is for a row without nulls, as far as where its data begins. */
 enum { HEAP_TUPLE_HEADER_BYTES = 23, ALIGNED_HEADER_BYTES = 24 };
@@ -38,7 +41,10 @@ typedef struct Column {
     int novel_bytes; /* in which a value differs from those of the rows before it */
     int width_at;    /* that of the word with its text's width, or DATUM_NULL for a null; or -1 */
     bool not_null;
-    Value usual; /* as wide as its values are, as a rule */
+    char storage; /* attstorage: 'p', 'm', 'e' or 'x' */
+    bool lz4;
+    Value usual;           /* as wide as its values are, as a rule */
+    const Expr *generated; /* of the row's other columns, if it is generated or derived */
 } Column;
 
 typedef struct ColumnSet {
@@ -59,18 +65,34 @@ typedef struct IndexDefinition {
     const char *name;
     int column_count;
     int columns[MAX_INDEX_COLUMNS]; /* positions in TableDefinition.columns */
+    bool descending[MAX_INDEX_COLUMNS], nulls_first[MAX_INDEX_COLUMNS];
+    ColumnSet held;        /* its key and its INCLUDE columns */
+    const Expr *predicate; /* NULL unless it is partial */
+    int predicate_column;  /* the derived column that has the predicate's value */
     bool unique;
+    bool nulls_equal; /* NULLS NOT DISTINCT */
+    bool deduplicates;
     int fillfactor;
     int entry_bytes; /* an index tuple with its header, aligned, on average: 16 for one integer */
     int64_t built_rows; /* loaded before it was made, or last rebuilt; the rest were inserted */
 } IndexDefinition;
 
+/* A datum of the index's k-th column as a word of its keys, which always ascend. */
+static inline int64_t index_word(const IndexDefinition *index, int k, int64_t datum)
+{
+    if (unlikely(datum == DATUM_NULL))
+        return index->nulls_first[k] ? INT64_MIN : INT64_MAX;
+    return index->descending[k] ? ~datum : datum;
+}
+
 typedef struct ForeignKey {
+    const char *name;
     int column_count;
     int columns[MAX_INDEX_COLUMNS];
     Name parent;
-    int parent_index; /* the unique index, of the parent's, on the referenced columns in this order
-                       */
+    int parent_index;          /* the parent's unique index on those columns, in this order */
+    char on_delete, on_update; /* confdeltype and confupdtype: 'a', 'r', 'c', 'n' or 'd' */
+    bool deferrable, deferred;
 } ForeignKey;
 
 /* A kept column of loaded rows: first + (i / repeat) * step for the i-th, unless `expr` is set. */
@@ -88,7 +110,19 @@ typedef struct LoadedRows {
     int64_t series_first, series_step;
     int row_bytes;           /* on average, header included, before alignment */
     ColumnFormula *formulas; /* by kept position */
+
+    /* A partition may have only these of every `period` rows that the formulas give. */
+    VECTOR(int32_t) picks;
+    int64_t period;
 } LoadedRows;
+
+/* Which of the formulas' rows the i-th is. */
+static inline int64_t loaded_rows_pick(const LoadedRows *rows, int64_t i)
+{
+    if (likely(rows->picks.count == 0))
+        return i;
+    return i / rows->picks.count * rows->period + rows->picks.items[i % rows->picks.count];
+}
 
 /* The storage parameters that override a setting, with the server's limits. -1 is no limit. */
 /* clang-format off */
@@ -121,22 +155,44 @@ typedef struct TableOptions {
 #define TABLE_SETTING(definition, settings, name) \
     ((definition)->options.name.given ? (definition)->options.name.value : (double)(settings)->name)
 
+typedef enum OnCommit { ON_COMMIT_PRESERVE, ON_COMMIT_DELETE, ON_COMMIT_DROP } OnCommit;
+
+typedef struct Partitioning Partitioning;
+
 typedef struct TableDefinition {
     const char *name;
+    int64_t hash; /* of the name */
     VECTOR(Column) columns;
-    int kept_count; /* words */
+    int derived_count;       /* they follow the last of `columns`, which does not count them */
+    bool generates;          /* it has generated or derived columns */
+    int kept_count;          /* words */
+    ColumnSet indexed_words; /* by kept position: a change to one rules out HOT */
+    ColumnSet key_words;     /* those that a foreign key could refer to */
     const TextOrder *text_order;
     int identity_index;   /* whose key logical decoding is given for an old row, or -1 */
     bool identity_is_row; /* REPLICA IDENTITY FULL */
     int fillfactor;
-    int typical_row_bytes; /* 0 if nothing fills the table */
-    bool unlogged;
+    int typical_row_bytes;  /* 0 if nothing fills the table */
+    int toast_tuple_target; /* 0 for the default */
+    bool unlogged, temporary;
+    OnCommit on_commit;
     bool autovacuum_enabled;
     TableOptions options;
     VECTOR(IndexDefinition) indexes;
     VECTOR(ForeignKey) foreign_keys;
     VECTOR(LoadedRows) loaded;
+
+    /* A partition has its parent's columns, kept alike, and indexes of its own. */
+    const Partitioning *partitioning;     /* NULL unless it is partitioned, and so has no rows */
+    const struct TableDefinition *parent; /* NULL unless it is a partition */
 } TableDefinition;
+
+/* Whether the row with those kept words belongs in the index. */
+static inline bool index_takes(const TableDefinition *table, const IndexDefinition *index,
+                               const int64_t *row)
+{
+    return !index->predicate || row[table->columns.items[index->predicate_column].kept_at] == 1;
+}
 
 typedef struct SequenceDefinition {
     const char *name;
@@ -149,6 +205,7 @@ typedef struct SequenceDefinition {
 typedef struct Schema {
     VECTOR(TableDefinition *) tables;
     VECTOR(SequenceDefinition) sequences; /* those of tables that scripts create are here too */
+    int most_script_indexes;              /* on any table that a script creates */
 } Schema;
 
 /* Converts as an assignment cast does. */

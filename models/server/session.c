@@ -31,6 +31,11 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
         return clock_value(session, session->statement_start);
     case SERVER_TRANSACTION_START:
         return clock_value(session, session->transaction_start);
+    case SERVER_UUID_CLOCK: {
+        int64_t us = clock_value(session, proc_now(self)).integer - CLOCK_ORIGIN_UNIX_US;
+        int64_t *last = &session->server->catalog.last_uuid;
+        return value_int(*last = larger(*last + 1, 1000 * us));
+    }
     case SERVER_BACKEND_PID:
         return value_int(session->exec.relations.pid);
     case SERVER_XID:

@@ -49,7 +49,7 @@ static Table *loser_of(const CatalogChange *change, bool committed)
 void utility_settle_changes(Session *session, int first, bool committed)
 {
     Accessor *self = &session->accessor;
-    VECTOR(Fork *) forks = {0};
+    ForkList forks = {0};
 
     for (int i = session->changes.count - 1; i >= first; i--) {
         const CatalogChange *change = &session->changes.items[i];
@@ -59,8 +59,7 @@ void utility_settle_changes(Session *session, int first, bool committed)
         }
         Table *loser = loser_of(change, committed);
         if (loser) {
-            VECTOR_RESERVE(self->arena, forks, forks.count + MAX_TABLE_FORKS);
-            forks.count += table_list_forks(loser, forks.items + forks.count);
+            table_list_forks(loser, &forks);
             table_destroy(loser);
         }
     }

@@ -23,6 +23,23 @@ static inline Key key_extreme(int64_t word)
     return key;
 }
 
+/*
+ * Makes a scan's two keys of bounds on the datums of the index's first `count` columns. The words
+ * after those are left as they are: the extremes.
+ */
+static inline void btree_order_bounds(const IndexDefinition *index, int count, Key *lower,
+                                      Key *upper)
+{
+    for (int k = 0; k < count; k++) {
+        int64_t one = index_word(index, k, lower->words[k]);
+        int64_t other = index_word(index, k, upper->words[k]);
+        /* An open end stops short of the nulls. */
+        bool open = one != other;
+        lower->words[k] = larger(smaller(one, other), INT64_MIN + (open && index->nulls_first[k]));
+        upper->words[k] = smaller(larger(one, other), INT64_MAX - (open && !index->nulls_first[k]));
+    }
+}
+
 /* Entries end to end, each a Key's used words. */
 typedef VECTOR(int64_t) EntryList;
 

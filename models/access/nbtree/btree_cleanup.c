@@ -229,7 +229,7 @@ void btree_make_room(Accessor *self, BTree *tree, IndexBuffer leaf, bool version
             larger(BOTTOM_UP_ENOUGH_BYTES, plain_entry_bytes(tree)))
             return;
     }
-    if (mechanisms->btree_deduplicate) {
+    if (mechanisms->btree_deduplicate && tree->definition->deduplicates) {
         int intervals = btree_leaf_merge(tree, page);
         accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
         if (intervals > 0)

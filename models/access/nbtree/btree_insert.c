@@ -108,8 +108,9 @@ bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *
 
     /* A key with a null equals no other. */
     for (int i = 0; i < tree->columns; i++) {
-        insertion.entry.words[i] = values[tree->loaded.kept_at[i]];
-        insertion.checks_uniqueness &= insertion.entry.words[i] != DATUM_NULL;
+        int64_t datum = values[tree->loaded.kept_at[i]];
+        insertion.entry.words[i] = index_word(tree->definition, i, datum);
+        insertion.checks_uniqueness &= datum != DATUM_NULL || tree->definition->nulls_equal;
     }
     insertion.first_equal = insertion.entry;
     insertion.first_equal.words[tree->columns] = INT64_MIN;

@@ -131,7 +131,7 @@ TEST(mistakes_are_refused_at_their_lines)
         {"SELECT *\nFROM stok", "table stok does not exist"},
         {"SELECT 1,\nprice FROM stock", "use one of: shop, item, amount, note"},
         {"SELECT 1 FROM stock\nWHERE AND", "syntax error"},
-        {"INSERT INTO t_0 VALUES (1)\nON CONFLICT (k, k) DO NOTHING", "no such unique key"},
+        {"INSERT INTO t_0 VALUES (1)\nON CONFLICT ((k + 1)) DO NOTHING", "no such unique key"},
         {"\nUPDATE stock SET amount = 1 \\gset", "add RETURNING"},
         {"\nBEGIN ISOLATION LEVEL SERIALIZABLE", "serializable is not modelled"},
         {"\nCOPY stock FROM 'other.csv'", "database.files"},
@@ -274,7 +274,7 @@ TEST(declared_tables_have_their_rows_widths_and_keys)
         {"t: {rows: 5, width: 9, foreign_keys: {a: u}}", "u is not declared"},
         {"t: {rows: 5, width: 9, columns: {a: {distinct: 6}}, foreign_keys: {a: t}}", "6 rows"},
         {"t: {rows: 5, width: 9, indexes: [{unique: yes}]}", "no key"},
-        {"t: {rows: 5, width: 9, indexes: [[a, b, c, d, e]]}", "limit is 4"},
+        {"t: {rows: 5, width: 9, indexes: [[a, b, c, d, e, f, g, h, i]]}", "more than 8"},
         {"'t\"; --': {rows: 5, width: 9}", "not a name"},
     };
     for (int i = 0; i < LENGTH_OF(mistakes); i++) {

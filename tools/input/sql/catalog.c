@@ -53,20 +53,43 @@ int table_need_column(const Table *table, const SqlText *text, const void *part,
     return -1;
 }
 
-int table_find_unique_index(const Table *table, const int *columns, int count)
+int table_find_derived(const Table *table, const Expr *expr)
 {
-    ColumnSet wanted = {0};
+    for (int i = table->details.count; i < table_column_total(table); i++)
+        if (*table->definition->columns.items[i].name &&
+            expr_same(table->details.items[i].generated, expr))
+            return i;
+    return -1;
+}
+
+bool index_has_key(const IndexDefinition *index, const int *columns, int count)
+{
+    ColumnSet wanted = {0}, own = {0};
     for (int i = 0; i < count; i++)
         column_set_add(&wanted, columns[i]);
+    for (int k = 0; k < index->column_count; k++)
+        column_set_add(&own, index->columns[k]);
+    return index->unique && memcmp(&own, &wanted, sizeof own) == 0;
+}
+
+int table_find_unique_index(const Table *table, const int *columns, int count)
+{
     for (int i = 0; i < table->definition->indexes.count; i++) {
         const IndexDefinition *index = &table->definition->indexes.items[i];
-        ColumnSet held = {0};
-        for (int k = 0; k < index->column_count; k++)
-            column_set_add(&held, index->columns[k]);
-        if (index->unique && index->column_count == count && !memcmp(&held, &wanted, sizeof held))
+        if (!index->predicate && index_has_key(index, columns, count))
             return i;
     }
     return -1;
+}
+
+bool indexes_alike(const IndexDefinition *one, const IndexDefinition *other)
+{
+    return one->unique == other->unique && one->column_count == other->column_count &&
+           one->predicate_column == other->predicate_column &&
+           memcmp(one->columns, other->columns, sizeof one->columns) == 0 &&
+           memcmp(one->descending, other->descending, sizeof one->descending) == 0 &&
+           memcmp(one->nulls_first, other->nulls_first, sizeof one->nulls_first) == 0 &&
+           memcmp(&one->held, &other->held, sizeof one->held) == 0;
 }
 
 void table_keep(Table *table, const Expr *expr)
@@ -81,24 +104,22 @@ static bool same_column(const Table *one, const Table *other, int i)
     return g_str_equal(a->name, b->name) && a->not_null == b->not_null &&
            x->type.base == y->type.base && x->type.length == y->type.length &&
            x->type.scale == y->type.scale && !x->sequence == !y->sequence &&
-           expr_same(x->default_value, y->default_value);
+           expr_same(x->default_value, y->default_value) && expr_same(x->generated, y->generated);
 }
 
 /* Whether one compiled statement serves both. */
 static bool same_shape(const Table *one, const Table *other)
 {
     const TableDefinition *a = one->definition, *b = other->definition;
-    if (a->columns.count != b->columns.count || a->indexes.count != b->indexes.count)
+    if (a->columns.count != b->columns.count || a->derived_count != b->derived_count ||
+        a->indexes.count != b->indexes.count)
         return false;
-    for (int i = 0; i < a->columns.count; i++)
+    for (int i = 0; i < table_column_total(one); i++)
         if (!same_column(one, other, i))
             return false;
-    for (int i = 0; i < a->indexes.count; i++) {
-        const IndexDefinition *x = &a->indexes.items[i], *y = &b->indexes.items[i];
-        if (x->unique != y->unique || x->column_count != y->column_count ||
-            memcmp(x->columns, y->columns, x->column_count * sizeof *x->columns) != 0)
+    for (int i = 0; i < a->indexes.count; i++)
+        if (!indexes_alike(&a->indexes.items[i], &b->indexes.items[i]))
             return false;
-    }
     return true;
 }
 

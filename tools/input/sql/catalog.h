@@ -18,6 +18,7 @@ typedef struct Sequence {
 typedef struct ColumnDetail {
     DeclaredType type;
     const Expr *default_value; /* or NULL */
+    const Expr *generated;     /* or NULL; it reads columns by their positions in the table */
     Sequence *sequence;        /* its own, if it is a serial or an identity column */
     bool identity, always;     /* GENERATED [ALWAYS] AS IDENTITY */
     Value typical;             /* unset until rows are loaded or a script inserts some */
@@ -38,7 +39,7 @@ struct Table {
     TableDefinition *definition;
     const char *template; /* its name, which has holes if a script puts variables in it */
     Place place;
-    VECTOR(ColumnDetail) details; /* by column */
+    VECTOR(ColumnDetail) details; /* by column, with those of derived ones after its end */
     int primary_key;              /* position in the indexes, or -1 */
     const char *identity; /* REPLICA IDENTITY's index; "" for none, and NULL for the primary key */
     VECTOR(Load) loads;
@@ -94,6 +95,7 @@ struct SqlCatalog {
     VECTOR(Table *) script_tables;
     VECTOR(Sequence *) sequences;
     GHashTable *sequences_by_hash;
+    Sequence uuid_clock; /* what uuidv7() counts by in the set-up */
     VECTOR(Creator) creators;
     VECTOR(ColumnUse) uses;
     VECTOR(ColumnFlow) flows;
@@ -137,8 +139,23 @@ int table_find_column(const Table *table, const char *name);
 /* The same, but -1 comes with an error. */
 int table_need_column(const Table *table, const SqlText *text, const void *part, const char *name);
 
-/* The unique index on just these columns, in any order, or -1. */
+/* How many columns it has, derived ones included. */
+static inline int table_column_total(const Table *table)
+{
+    return table->details.count + table->definition->derived_count;
+}
+
+/* The derived column that an index or a partition key has for this expression, or -1. */
+int table_find_derived(const Table *table, const Expr *expr);
+
+/* The unique index, not a partial one, on just these columns, in any order, or -1. */
 int table_find_unique_index(const Table *table, const int *columns, int count);
+
+/* Whether it is unique, and on just these columns. */
+bool index_has_key(const IndexDefinition *index, const int *columns, int count);
+
+/* Of indexes on tables that have the same columns: whether they have the same entries. */
+bool indexes_alike(const IndexDefinition *one, const IndexDefinition *other);
 
 /* Records that the column is given a value of that width, or with VALUE_UNSET of any. */
 void table_note_shape(Table *table, int column, Value shape);

@@ -72,7 +72,8 @@ bool expr_is_stable(const Expr *expr)
 {
     return !expr_contains(expr, EXPR_COLUMN) && !expr_contains(expr, SQL_RANDOM) &&
            !expr_contains(expr, SQL_RANDOM_UUID) && !calls(expr, SERVER_CLOCK) &&
-           !calls(expr, SERVER_SLEEP) && !calls(expr, SERVER_NEXTVAL);
+           !calls(expr, SERVER_UUID_CLOCK) && !calls(expr, SERVER_SLEEP) &&
+           !calls(expr, SERVER_NEXTVAL);
 }
 
 const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprReplacer *replace, void *data)

@@ -17,6 +17,7 @@ SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sente
         .database = database,
         .setup_tables = g_hash_table_new(g_str_hash, g_str_equal),
         .sequences_by_hash = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .uuid_clock.definition = {"uuidv7", -(INT64_C(1) << 42), .increment = 1},
     };
     setup_run(catalog);
     if (!catalog->reporter.failed)

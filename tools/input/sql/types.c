@@ -68,6 +68,16 @@ bool type_read(const SqlText *text, const PgQuery__TypeName *name, DeclaredType 
                        tree_last_name(name->names, name->n_names));
 }
 
+DeclaredType type_declare(SqlType type)
+{
+    type = type == TYPE_LITERAL ? TYPE_TEXT : type == TYPE_VARIABLE ? TYPE_INT : type;
+    const BaseType *base = base_types;
+    while (base->type != type || (type == TYPE_INT && base->bytes != 8) ||
+           (type == TYPE_DOUBLE && base->bytes != 8))
+        base++;
+    return (DeclaredType){base, .type = type};
+}
+
 bool type_is_text(SqlType type)
 {
     return type == TYPE_TEXT || type == TYPE_UUID;
@@ -84,6 +94,9 @@ Column type_column(const DeclaredType *declared, const char *name)
         .bytes = declared->base->bytes,
         .alignment = declared->base->alignment,
         .pad_to = declared->padded ? declared->length : 0,
+        .storage = declared->base->bytes          ? 'p'
+                   : type_is_text(declared->type) ? 'x'
+                                                  : 'm',
         .kept_at = -1,
         .width_at = -1,
     };

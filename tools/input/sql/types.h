@@ -44,6 +44,9 @@ typedef struct Typed {
 
 bool type_read(const SqlText *text, const PgQuery__TypeName *name, DeclaredType *declared);
 
+/* The type of a column that is made to hold an expression's values. */
+DeclaredType type_declare(SqlType type);
+
 /* A column of that type, not yet kept. */
 Column type_column(const DeclaredType *declared, const char *name);
 

@@ -207,6 +207,19 @@ static Typed compile_nextval(Scope *scope, const PgQuery__FuncCall *call)
     return scalar_server(scope, call, SERVER_NEXTVAL, TYPE_INT, spelling);
 }
 
+/* It may be given an interval to shift its time by. */
+static Typed compile_uuid_v7(Scope *scope, const PgQuery__FuncCall *call)
+{
+    const SqlText *text = scope->text;
+    Typed ns = scalar_server(scope, call, SERVER_UUID_CLOCK, TYPE_INT, NULL);
+    if (call->n_args > 0) {
+        Typed shift = typed_convert(text, scalar_compile(scope, call->args[0]), TYPE_INTERVAL);
+        ns = typed_binary(text, SQL_ADD, TYPE_INT, ns,
+                          typed_with(text, SQL_MULTIPLY, TYPE_INT, shift, 1000));
+    }
+    return typed_unary(text, SQL_UUID_V7, TYPE_UUID, ns);
+}
+
 static Typed in_units(const SqlText *text, Typed time, int64_t unit_us)
 {
     return typed_with(text, SQL_DIVIDE, TYPE_DOUBLE,
@@ -302,6 +315,8 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
             return call->n_args ? refuse_arguments(scope, call)
                                 : scalar_server(scope, call, server_functions[i].function,
                                                 server_functions[i].result, NULL);
+    if (word_in(name, "uuidv7 uuid_generate_v7") && call->n_args <= 1)
+        return compile_uuid_v7(scope, call);
     if (is_plain_to_char(scope, call, name))
         return scalar_call(scope, call, SQL_TO_CHAR, TYPE_TEXT,
                            scalar_compile_list(scope, call->args, 2), 2);

@@ -300,3 +300,17 @@ const Expr *scalar_compile_as(Scope *scope, const Node *node, SqlType type)
 {
     return typed_convert(scope->text, scalar_compile(scope, node), type).expr;
 }
+
+Typed scalar_compile_on(SqlCatalog *catalog, const SqlText *text, Table *table, const Node *node,
+                        ValueUse use)
+{
+    Scope scope = {catalog,
+                   text,
+                   &(Statement){0},
+                   {table, .alias = table ? table->template : NULL},
+                   .use = use};
+    int uses = catalog->uses.count;
+    Typed value = scalar_compile(&scope, node);
+    catalog->uses.count = uses;
+    return value;
+}

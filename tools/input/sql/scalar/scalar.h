@@ -33,6 +33,11 @@ typedef struct Scope {
 Typed scalar_compile(Scope *scope, const Node *node);
 const Expr *scalar_compile_as(Scope *scope, const Node *node, SqlType type);
 
+/* Part of a table's definition. Its columns keep their positions in the table, which may be NULL.
+ */
+Typed scalar_compile_on(SqlCatalog *catalog, const SqlText *text, Table *table, const Node *node,
+                        ValueUse use);
+
 /* A column of the scope's table. `op` is EXPR_COLUMN or EXPR_EXCLUDED. */
 Typed scalar_column(Scope *scope, const void *part, ExprOp op, int column);
 

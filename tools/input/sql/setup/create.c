@@ -8,9 +8,15 @@
 #define CONSTRAINT(name) PG_QUERY__CONSTR_TYPE__CONSTR_##name
 
 /* The bits of LIKE's INCLUDING clauses that matter, as the parser numbers them. */
-enum { LIKE_DEFAULTS = 1 << 3, LIKE_IDENTITY = 1 << 5, LIKE_INDEXES = 1 << 6 };
+enum {
+    LIKE_DEFAULTS = 1 << 3,
+    LIKE_GENERATED = 1 << 4,
+    LIKE_IDENTITY = 1 << 5,
+    LIKE_INDEXES = 1 << 6,
+    LIKE_STORAGE = 1 << 8
+};
 
-static bool option_truth(const SqlText *text, const PgQuery__DefElem *option)
+bool option_truth(const SqlText *text, const PgQuery__DefElem *option)
 {
     bool truth = true;
     if (option->arg && !word_to_bool(tree_word(text, option->arg), &truth))
@@ -46,6 +52,8 @@ static bool set_option(const SqlText *text, TableDefinition *table, const PgQuer
 #undef X
     if (g_str_equal(name, "fillfactor"))
         table->fillfactor = option_fillfactor(text, option);
+    else if (g_str_equal(name, "toast_tuple_target"))
+        table->toast_tuple_target = (int)option_number(text, option, 128, 8160).value;
     else if (g_str_equal(name, "autovacuum_enabled"))
         table->autovacuum_enabled = option_truth(text, option);
     else if (g_str_equal(name, "vacuum_truncate"))
@@ -74,10 +82,12 @@ void table_set_default(SqlCatalog *catalog, const SqlText *text, Table *table, i
                        const Node *value)
 {
     ColumnDetail *detail = &table->details.items[column];
-    Scope scope = {catalog, text, .statement = &(Statement){0}};
     detail->sequence = NULL;
     detail->default_value =
-        value ? typed_store(text, scalar_compile(&scope, value), &detail->type).expr : NULL;
+        value ? typed_store(text, scalar_compile_on(catalog, text, NULL, value, VALUE_STORED),
+                            &detail->type)
+                    .expr
+              : NULL;
 
     /* Another group may insert the row, and its variables are not these. */
     if (value && expr_contains(detail->default_value, EXPR_VARIABLE))
@@ -134,15 +144,12 @@ static int add_column(const SqlText *text, const void *part, Table *table, const
 {
     if (table_find_column(table, name) >= 0 || template_find_hole(name))
         text_refuse(text, part, "column %s needs a fixed name of its own; rename it", name);
-    if (table->details.count == MAX_COLUMNS)
+    if (table_column_total(table) == MAX_COLUMNS)
         text_refuse(text, part, "the limit is %d columns; merge some into a text column",
                     MAX_COLUMNS);
     if (text->reporter->failed)
         return -1;
-    VECTOR_ADD(text->arena, table->definition->columns) =
-        type_column(type, arena_copy_text(text->arena, name));
-    VECTOR_ADD(text->arena, table->details) = (ColumnDetail){.type = *type};
-    return table->details.count - 1;
+    return table_insert_column(text->arena, table, arena_copy_text(text->arena, name), type);
 }
 
 static void read_column(SqlCatalog *catalog, const SqlText *text, Table *table,
@@ -183,8 +190,16 @@ static void copy_column(SqlCatalog *catalog, const SqlText *text, Table *table, 
         return;
     table->definition->columns.items[column].not_null = original->not_null;
 
+    if (options & LIKE_STORAGE)
+        table->definition->columns.items[column].storage = original->storage;
+
     ColumnDetail *detail = &table->details.items[column];
-    if (source->identity && (options & LIKE_IDENTITY)) {
+    if (source->generated) {
+        if (options & LIKE_GENERATED) {
+            detail->generated = expr_shift_columns(text->arena, source->generated, column - from);
+            detail->default_value = source->default_value;
+        }
+    } else if (source->identity && (options & LIKE_IDENTITY)) {
         SequenceDefinition sequence = source->sequence->definition;
         sequence.next = source->sequence->start;
         own_sequence(catalog, text, table, column, sequence);
@@ -212,13 +227,8 @@ static void read_like(SqlCatalog *catalog, const SqlText *text, Table *table,
     if (!(like->options & LIKE_INDEXES) || text->reporter->failed)
         return;
 
-    for (int i = 0; i < model.table->definition->indexes.count; i++) {
-        IndexDefinition index = model.table->definition->indexes.items[i];
-        index.name = NULL;
-        for (int k = 0; k < index.column_count; k++)
-            index.columns[k] += first;
-        table_add_index(text, like, table, index, i == model.table->primary_key);
-    }
+    for (int i = 0; i < model.table->definition->indexes.count; i++)
+        table_copy_index(text, table, model.table, i, first);
 }
 
 static void read_constraints_of_kind(SqlCatalog *catalog, const SqlText *text, Table *table,
@@ -265,6 +275,7 @@ Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
     };
     *table->definition = (TableDefinition){
         .name = template_written(text, template),
+        .hash = value_text(template, strlen(template)).integer,
         .fillfactor = 100,
         .unlogged = *create->relation->relpersistence == 'u',
         .autovacuum_enabled = true,

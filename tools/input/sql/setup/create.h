@@ -1,7 +1,7 @@
 /* Definitions of tables, keys, indexes and sequences. Errors are left in the reporter. */
 #pragma once
 
-#include "tools/input/sql/catalog.h"
+#include "tools/input/sql/setup/derived.h"
 
 /* create.c: adds the table to the catalogue. Returns NULL after an error. */
 Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__CreateStmt *create);
@@ -20,14 +20,32 @@ SequenceDefinition sequence_define(const SqlText *text, const char *name, Node *
 void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table,
                           const PgQuery__Constraint *constraint, int column);
 
-void table_create_index(const SqlText *text, Table *table, const PgQuery__IndexStmt *create);
+/* indexes.c */
+void table_create_index(SqlCatalog *catalog, const SqlText *text, Table *table,
+                        const PgQuery__IndexStmt *create);
 
-/* Gives the index a name as the server would, if it has none. */
+/* Reads the INCLUDE list and the parameters of an index whose key has been read. */
+void index_complete(const SqlText *text, const Table *table, IndexDefinition *index,
+                    Node *const *included, size_t included_count, Node *const *options,
+                    size_t option_count);
+
+/* If it has no name, it gets one that ends in `suffix`, which is "pkey" for a primary key. */
 void table_add_index(const SqlText *text, const void *part, Table *table, IndexDefinition index,
-                     bool primary);
+                     const char *suffix);
+
+/* The same for an index of `model`, whose first column is the table's column `first`. */
+void table_copy_index(const SqlText *text, Table *table, const Table *model, int position,
+                      int first);
+
+/* The unique index that ON CONFLICT names, or -1 after an error. */
+int table_infer_arbiter(SqlCatalog *catalog, const SqlText *text, Table *table,
+                        const PgQuery__InferClause *infer);
 
 /* Its position, or -1. */
 int table_find_index(const Table *table, const char *name);
 
 /* The value of a fillfactor parameter, after checking it. */
 int option_fillfactor(const SqlText *text, const PgQuery__DefElem *option);
+
+/* The value of a parameter that is on or off. */
+bool option_truth(const SqlText *text, const PgQuery__DefElem *option);

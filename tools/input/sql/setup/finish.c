@@ -18,6 +18,12 @@ static void keep_keys(Table *table)
     for (int i = 0; i < definition->indexes.count; i++)
         for (int k = 0; k < definition->indexes.items[i].column_count; k++)
             column_set_add(kept, definition->indexes.items[i].columns[k]);
+    for (int i = 0; i < table_column_total(table); i++) {
+        const Expr *generated = table->details.items[i].generated;
+        if (generated)
+            column_set_add(kept, i);
+        expr_add_columns(generated, kept);
+    }
     for (int i = 0; i < definition->foreign_keys.count; i++)
         for (int k = 0; k < definition->foreign_keys.items[i].column_count; k++)
             column_set_add(kept, definition->foreign_keys.items[i].columns[k]);
@@ -59,11 +65,19 @@ static void keep_for_updates(Table *head)
 {
     const Column *columns = head->definition->columns.items;
     bool reshapes = head->has_wide_update;
+    for (int i = 0; i < head->details.count; i++) {
+        ColumnDetail *detail = &head->details.items[i];
+        ColumnSet sources = {0};
+        expr_add_columns(detail->generated, &sources);
+        for (int k = 0; detail->generated && k < head->details.count; k++)
+            if (column_set_has(&sources, k) && head->details.items[k].updated)
+                detail->updated = detail->varies = true;
+    }
     for (int i = 0; i < head->details.count; i++)
         reshapes |= head->details.items[i].updated && head->details.items[i].varies;
 
     ColumnSet kept = head->kept, measured = {0};
-    int words = 0;
+    int words = head->definition->derived_count;
     for (int i = 0; i < head->details.count; i++) {
         const ColumnDetail *detail = &head->details.items[i];
         bool is_varlena_text = columns[i].kind == COLUMN_TEXT && !columns[i].bytes;
@@ -91,11 +105,28 @@ static Value typical_value(Table *table, int column)
     return column_value(&table->definition->columns.items[column], 0);
 }
 
+/* Gives the derived columns their loaded values, and their typical ones. */
+static void derive_loads(Reporter *reporter, Table *table)
+{
+    const Expr *typical[MAX_COLUMNS];
+    for (int i = 0; i < table->details.count; i++)
+        typical[i] = expr_constant(reporter->arena, typical_value(table, i));
+    const Expr **derived = table_generate(reporter, table, typical);
+    for (int i = table->details.count; i < table_column_total(table); i++) {
+        Error fault = {0}; /* which a typical value may cause where real ones would not */
+        Value value = expr_evaluate(derived[i], &(ExprContext){.error = &fault});
+        table_family(table)->details.items[i].typical =
+            value.kind > VALUE_NULL ? value : (Value){0};
+    }
+    foreach (Load, load, table->loads)
+        load->values = table_generate(reporter, table, load->values);
+}
+
 static void number_kept_columns(Reporter *reporter, Table *table)
 {
     TableDefinition *definition = table->definition;
     const Table *head = table_family(table);
-    for (int i = 0; i < definition->columns.count; i++) {
+    for (int i = 0; i < table_column_total(table); i++) {
         Column *column = &definition->columns.items[i];
         const ColumnDetail *detail = &head->details.items[i];
         if (column_set_has(&head->kept, i))
@@ -116,10 +147,15 @@ static void number_kept_columns(Reporter *reporter, Table *table)
 static void size_indexes(Reporter *reporter, Table *table)
 {
     foreach (IndexDefinition, index, table->definition->indexes) {
+        int stored[MAX_COLUMNS + MAX_INDEX_COLUMNS], count = index_list_columns(index, stored);
         int bytes = 0;
-        for (int k = 0; k < index->column_count; k++)
-            bytes = column_end(&table->definition->columns.items[index->columns[k]],
-                               typical_value(table, index->columns[k]), bytes);
+        for (int k = 0; k < count; k++)
+            bytes = column_end(&table->definition->columns.items[stored[k]],
+                               typical_value(table, stored[k]), bytes);
+        for (int k = 0; k < index->column_count && table->loads.count > 0; k++)
+            if (index->predicate || index->descending[k] || index->nulls_first[k])
+                reporter_refuse(reporter, table->place, "index %s cannot be built over loaded rows",
+                                index->name);
         int loaded = load_mean_key_bytes(table, index);
         index->entry_bytes = INDEX_HEADER_BYTES + (loaded ? loaded : 8 * (int)divide_up(bytes, 8));
         if (index->entry_bytes > WIDEST_INDEX_ENTRY)
@@ -128,6 +164,31 @@ static void size_indexes(Reporter *reporter, Table *table)
                             "narrower column",
                             index->name, index->entry_bytes, WIDEST_INDEX_ENTRY);
     }
+}
+
+/* RelationGetIndexAttrBitmap */
+static void mark_indexed_words(Table *table)
+{
+    TableDefinition *definition = table->definition;
+    const Column *columns = definition->columns.items;
+    ColumnSet indexed = {0};
+
+    foreach (const IndexDefinition, index, definition->indexes) {
+        bool is_key = index->unique && !index->predicate;
+        column_set_merge(&indexed, &index->held);
+        expr_add_columns(index->predicate, &indexed);
+        for (int k = 0; k < index->column_count; k++) {
+            if (index->columns[k] >= definition->columns.count) {
+                expr_add_columns(table->details.items[index->columns[k]].generated, &indexed);
+                is_key = false;
+            }
+        }
+        for (int k = 0; is_key && k < index->column_count; k++)
+            column_set_add(&definition->key_words, columns[index->columns[k]].kept_at);
+    }
+    for (int i = 0; i < definition->columns.count; i++)
+        if (column_set_has(&indexed, i) && columns[i].kept_at >= 0)
+            column_set_add(&definition->indexed_words, columns[i].kept_at);
 }
 
 /*
@@ -150,6 +211,33 @@ static void patch_use(Arena *arena, const ColumnUse *use)
     }
 }
 
+static const Expr *in_kept_words(const Expr *node, void *data)
+{
+    const SqlCatalog *catalog = ((void **)data)[0];
+    if (node->op != EXPR_COLUMN)
+        return NULL;
+    ColumnUse use = {.table = ((void **)data)[1], .node = ARENA_NEW(catalog->arena, Expr)};
+    *use.node = *node;
+    patch_use(catalog->arena, &use);
+    return use.node;
+}
+
+/* Gives the model the expressions that it computes a row's other columns with. */
+static void finish_generated(SqlCatalog *catalog, Table *table)
+{
+    Column *columns = table->definition->columns.items;
+    for (int i = 0; i < table_column_total(table); i++) {
+        const Expr *expr = table->details.items[i].generated;
+        if (!expr)
+            continue;
+        expr = expr_rewrite(catalog->arena, expr, in_kept_words, (void *[]){catalog, table});
+        columns[i].generated = column_ranked(&catalog->reporter, &columns[i], expr);
+    }
+    foreach (IndexDefinition, index, table->definition->indexes)
+        if (index->predicate)
+            index->predicate = columns[index->predicate_column].generated;
+}
+
 bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
 {
     Reporter *reporter = &catalog->reporter;
@@ -166,8 +254,13 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
         Table *table = catalog->tables.items[i];
         if (table->dropped)
             continue;
+        if (table->definition->derived_count > 0)
+            derive_loads(reporter, table);
         number_kept_columns(reporter, table);
-        size_indexes(reporter, table);
+        mark_indexed_words(table);
+        if (table->from_script)
+            schema->most_script_indexes =
+                (int)larger(schema->most_script_indexes, table->definition->indexes.count);
         table->definition->text_order = &reporter->order;
         table->definition->identity_index =
             table->identity ? table_find_index(table, table->identity) : table->primary_key;
@@ -175,6 +268,8 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
     ranks_build_order(catalog);
     for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
         Table *table = catalog->tables.items[i];
+        if (!table->dropped)
+            size_indexes(reporter, table);
         if (table->dropped || table->from_script)
             continue;
         load_write_formulas(reporter, table);
@@ -186,6 +281,9 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
     for (int i = 0; i < catalog->uses.count; i++)
         patch_use(catalog->arena, &catalog->uses.items[i]);
     ranks_simplify(catalog);
+    foreach_ptr (Table, table, catalog->tables)
+        if (!table->dropped)
+            finish_generated(catalog, table);
     copy_assign_keys(catalog);
     for (int i = 0; i < catalog->sequences.count; i++)
         if (!catalog->sequences.items[i]->dropped)

@@ -1,4 +1,5 @@
 /* Finds the columns of loaded rows that rise in even steps, so that no row need be computed. */
+#include "tools/input/sql/setup/derived.h"
 #include "tools/input/sql/setup/load.h"
 
 static bool add_formulas(ColumnFormula a, ColumnFormula b, ColumnFormula *sum)
@@ -51,6 +52,8 @@ static bool recognise(const Expr *expr, const LoadedRows *rows, ColumnFormula *f
     switch (expr->op) {
     case SQL_TO_INT:
         return scale_formula(a, 1, formula);
+    case SQL_UUID_V7:
+        return add_formulas(a, (ColumnFormula){UUID_V7_ORIGIN, .repeat = 1}, formula);
     case SQL_NEGATE:
         return scale_formula(a, -1, formula);
     case SQL_ADD:
@@ -97,15 +100,14 @@ static ColumnFormula write_formula(Reporter *reporter, const Column *column, con
                                    const LoadedRows *rows)
 {
     bool constant = expr->op == EXPR_CONSTANT || (rows->count == 1 && !expr_is_volatile(expr));
-    const Expr *ranked =
-        column->kind == COLUMN_TEXT ? expr_rank(reporter->arena, &reporter->order, expr) : NULL;
-    expr = ranked ? ranked : expr;
+    expr = column_ranked(reporter, column, expr);
     if (constant) {
         Value value = load_evaluate(reporter, expr, rows->series_first);
         return (ColumnFormula){column_datum(column, value), .repeat = 1};
     }
     ColumnFormula formula;
-    if (column->kind != COLUMN_INT || !recognise(expr, rows, &formula)) {
+    if ((column->kind != COLUMN_INT && expr->op != SQL_UUID_V7) ||
+        !recognise(expr, rows, &formula)) {
         formula = (ColumnFormula){.repeat = 1, .expr = expr};
         if (column->kind == COLUMN_INT)
             find_cycle(rows, &formula);
@@ -203,7 +205,7 @@ void load_write_formulas(Reporter *reporter, Table *table)
         loaded[i] = load->rows;
         loaded[i].formulas =
             ARENA_ARRAY(reporter->arena, ColumnFormula, definition->kept_count + 1);
-        for (int k = 0; k < definition->columns.count; k++) {
+        for (int k = 0; k < table_column_total(table); k++) {
             const Column *column = &definition->columns.items[k];
             if (column->kept_at >= 0)
                 loaded[i].formulas[column->kept_at] =
@@ -214,7 +216,7 @@ void load_write_formulas(Reporter *reporter, Table *table)
         }
     }
     for (int i = 0; i < definition->indexes.count; i++)
-        if (definition->indexes.items[i].unique)
+        if (definition->indexes.items[i].unique && !definition->indexes.items[i].predicate)
             check_unique(reporter, table, &definition->indexes.items[i], loaded);
 
     for (int i = 0; i < table->loads.count; i++)

@@ -1,7 +1,10 @@
 #include "tools/input/sql/setup/load.h"
 
+#include "tools/input/sql/setup/derived.h"
 #include "tools/input/sql/setup/novelty.h"
+
 #include <math.h>
+#include <string.h>
 
 enum {
     SAMPLED_ROWS = 512,
@@ -42,6 +45,16 @@ typedef struct Settling {
     const LoadedRows *rows; /* NULL where a sequence cannot be drawn on */
 } Settling;
 
+/* first + step * i, in the i-th of the rows. */
+static const Expr *counter(const SqlText *text, const LoadedRows *rows, int64_t first, int64_t step)
+{
+    Typed value = {expr_series(text->arena), .type = TYPE_INT};
+    value = typed_with(text, SQL_SUBTRACT, TYPE_INT, value, rows->series_first);
+    value = typed_with(text, SQL_DIVIDE, TYPE_INT, value, rows->series_step);
+    value = typed_with(text, SQL_MULTIPLY, TYPE_INT, value, step);
+    return typed_with(text, SQL_ADD, TYPE_INT, value, first).expr;
+}
+
 static const Expr *settle(const Expr *node, void *data)
 {
     const Settling *settling = data;
@@ -55,21 +68,17 @@ static const Expr *settle(const Expr *node, void *data)
     Sequence *sequence = name && name->op == EXPR_CONSTANT && settling->rows
                              ? catalog_find_sequence(settling->catalog, name->constant.integer)
                              : NULL;
+    if (node->server_function == SERVER_UUID_CLOCK && settling->rows)
+        sequence = &settling->catalog->uuid_clock;
     if (sequence) {
-        /* first + (series - series_first) / series_step * increment */
         SequenceDefinition *state = &sequence->definition;
-        Typed value = {expr_series(text->arena), .type = TYPE_INT};
-        value = typed_with(text, SQL_SUBTRACT, TYPE_INT, value, settling->rows->series_first);
-        value = typed_with(text, SQL_DIVIDE, TYPE_INT, value, settling->rows->series_step);
-        value = typed_with(text, SQL_MULTIPLY, TYPE_INT, value, state->increment);
-        value = typed_with(text, SQL_ADD, TYPE_INT, value, state->next);
-
+        const Expr *value = counter(text, settling->rows, state->next, state->increment);
         int64_t span;
         if (__builtin_mul_overflow(settling->rows->count, state->increment, &span) ||
             __builtin_add_overflow(state->next, span, &state->next))
             text_refuse(text, NULL, "sequence %s runs out; lower its start or increment",
                         state->name);
-        return value.expr;
+        return value;
     }
     text_refuse(text, NULL,
                 "of the server's functions, the set-up has only the clock and nextval of a "
@@ -192,27 +201,34 @@ static void measure(const SqlText *text, Table *table, Load *load)
 
 int load_mean_key_bytes(const Table *table, const IndexDefinition *index)
 {
+    const Column *columns = table->definition->columns.items;
     int64_t rows = table_loaded_rows(table);
-    int samples = (int)smaller(rows, SAMPLED_ROWS);
+    int samples = (int)smaller(rows, SAMPLED_ROWS), taken = 0;
     Random random = random_stream(0, 0, 0);
     const Load *load = table->loads.items;
     int64_t before = 0, total = 0;
+    int stored[MAX_COLUMNS + MAX_INDEX_COLUMNS], count = index_list_columns(index, stored);
+    Error fault = {0};
 
     for (int sample = 0; sample < samples; sample++) {
         int64_t row = sampled_row(rows, samples, sample);
         for (; row >= before + load->rows.count; load++)
             before += load->rows.count;
         int64_t series = load->rows.series_first + (row - before) * load->rows.series_step;
+        fault.kind = ERROR_NONE;
+        if (index->predicate && !value_is_true(evaluate(load->values[index->predicate_column],
+                                                        series, &random, &fault)))
+            continue;
         int bytes = 0, bitmap_bytes = 0;
-        for (int k = 0; k < index->column_count; k++) {
-            Error fault = {0};
-            Value value = evaluate(load->values[index->columns[k]], series, &random, &fault);
-            bytes = column_end(&table->definition->columns.items[index->columns[k]], value, bytes);
+        for (int k = 0; k < count; k++) {
+            Value value = evaluate(load->values[stored[k]], series, &random, &fault);
+            bytes = column_end(&columns[stored[k]], value, bytes);
             bitmap_bytes = value.kind == VALUE_NULL ? INDEX_NULLS_BYTES : bitmap_bytes;
         }
         total += bitmap_bytes + 8 * divide_up(bytes, 8);
+        taken++;
     }
-    return samples ? (int)lround((double)total / samples) : 0;
+    return taken ? (int)lround((double)total / taken) : 0;
 }
 
 void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
@@ -221,11 +237,21 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
     LoadedRows rows;
     if (!load_read_series(text, statement, &rows) || rows.count == 0)
         return;
-    for (int r = 0; r < statement->rows.count && !text->reporter->failed; r++) {
+    int64_t before = table_loaded_rows(table);
+    for (int r = 0; r < statement->rows.count && !text->reporter->failed;
+         r++, before += rows.count) {
         Load load = {rows, statement->rows.items[r], statement->place};
-        for (int i = 0; i < table->details.count; i++)
-            load.values[i] = expr_rewrite(text->arena, load.values[i], settle,
-                                          &(Settling){catalog, text, &rows});
+        for (int i = 0; i < table->details.count; i++) {
+            const Expr *value = expr_rewrite(text->arena, load.values[i], settle,
+                                             &(Settling){catalog, text, &rows});
+            /* A value is then the same wherever it is copied to. */
+            if (expr_contains(value, SQL_RANDOM) || expr_contains(value, SQL_RANDOM_UUID))
+                value = expr_call(text->arena, load.place, SQL_DRAWN, 3,
+                                  (const Expr *[]){value, typed_integer(text, NULL, i).expr,
+                                                   counter(text, &rows, before, 1)});
+            load.values[i] = value;
+        }
+        load.values = table_generate(text->reporter, table, load.values);
         measure(text, table, &load);
         VECTOR_ADD(text->arena, table->loads) = load;
     }
@@ -241,6 +267,8 @@ void load_preview_row(const SqlText *text, const void *part, Table *table, const
 {
     Value values[MAX_COLUMNS];
     Random random = random_stream(0, 0, 0);
+    if (table->definition->generates)
+        row = table_generate(text->reporter, table, row);
     for (int i = 0; i < table->details.count; i++) {
         Error fault = {0}; /* which a guess may cause where real values would not */
         values[i] =

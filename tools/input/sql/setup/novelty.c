@@ -6,6 +6,7 @@ enum {
     MANTISSA_BYTES = 7,
     MD5_CHARACTERS = 32,
     UUID_BYTES = 16,
+    UUID_V7_BYTES = 10, /* all but its milliseconds */
     /* Divided by this, a counter is the same in all the rows of a page. */
     ROWS_OF_A_PAGE = 256,
 };
@@ -27,6 +28,10 @@ static int novel_bytes(const Expr *expr)
         return DRAWN_NUMBER_BYTES;
     case SQL_RANDOM:
         return MANTISSA_BYTES;
+    case SQL_DRAWN:
+        return novel_bytes(expr->arguments[0]);
+    case SQL_UUID_V7:
+        return UUID_V7_BYTES;
     case SQL_RANDOM_UUID:
         return UUID_BYTES;
     case SQL_MD5:

@@ -97,7 +97,7 @@ void ranks_build_order(SqlCatalog *catalog)
         if (is_needed(use))
             VECTOR_ADD(sampler.scratch, sources) = (TextSource){.expr = use->node->arguments[0]};
     foreach_ptr (const Table, table, catalog->tables) {
-        for (int k = 0; k < table->details.count; k++) {
+        for (int k = 0; k < table_column_total(table); k++) {
             const Column *column = &table->definition->columns.items[k];
             if (column->kind != COLUMN_TEXT || column->kept_at < 0)
                 continue;

@@ -302,7 +302,7 @@ void setup_statement(SqlCatalog *catalog, const SqlText *text, const Node *node)
     case PG_QUERY__NODE__NODE_INDEX_STMT:
         table = find_table(catalog, text, node->index_stmt->relation);
         if (table)
-            table_create_index(text, table, node->index_stmt);
+            table_create_index(catalog, text, table, node->index_stmt);
         break;
     case PG_QUERY__NODE__NODE_CREATE_SEQ_STMT:
         run_create_sequence(catalog, text, node->create_seq_stmt);

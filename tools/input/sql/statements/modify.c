@@ -2,6 +2,7 @@
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/description.h"
+#include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/load.h"
 #include "tools/input/sql/tree.h"
 
@@ -210,37 +211,13 @@ static void compile_assignments(Scope *scope, Node *const *items, size_t count)
     }
 }
 
-static int find_arbiter(const Scope *scope, const PgQuery__InferClause *infer)
-{
-    const SqlText *text = scope->text;
-    const Table *table = scope->relation.table;
-    tree_check(text, infer, "index_elems conname");
-
-    int index = -1, columns[MAX_INDEX_COLUMNS];
-    for (int i = 0; i < table->definition->indexes.count; i++)
-        if (table->definition->indexes.items[i].unique &&
-            g_str_equal(table->definition->indexes.items[i].name, infer->conname))
-            index = i;
-    for (size_t i = 0; i < infer->n_index_elems && i < MAX_INDEX_COLUMNS; i++) {
-        const PgQuery__IndexElem *element = infer->index_elems[i]->index_elem;
-        tree_check(text, element, "name");
-        columns[i] = table_need_column(table, text, infer, element->name);
-    }
-    if (infer->n_index_elems && infer->n_index_elems <= MAX_INDEX_COLUMNS &&
-        !text->reporter->failed)
-        index = table_find_unique_index(table, columns, (int)infer->n_index_elems);
-    if (index < 0)
-        text_refuse(text, infer, "table %s has no such unique key; name the columns of one",
-                    table->definition->name);
-    return index;
-}
-
 static void compile_conflict(Scope *scope, const PgQuery__OnConflictClause *clause)
 {
     Statement *statement = scope->statement;
     statement->on_conflict = CONFLICT_DO_NOTHING;
     if (clause->infer)
-        statement->conflict_index = find_arbiter(scope, clause->infer);
+        statement->conflict_index =
+            table_infer_arbiter(scope->catalog, scope->text, scope->relation.table, clause->infer);
     if (clause->action == PG_QUERY__ON_CONFLICT_ACTION__ONCONFLICT_NOTHING)
         return;
 

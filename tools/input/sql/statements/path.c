@@ -194,6 +194,19 @@ void path_choose(Scope *scope, const SortKeys *order)
 
     Candidate best = {.path = {.index = -1, .residual = statement->where}};
     for (int i = 0; statement->definition && i < statement->definition->indexes.count; i++) {
+        const IndexDefinition *index = &statement->definition->indexes.items[i];
+        bool plain = !index->predicate;
+        for (int k = 0; k < index->column_count; k++)
+            plain &= !index->descending[k] && !index->nulls_first[k] &&
+                     index->columns[k] < statement->definition->columns.count;
+        ColumnSet compared = {0};
+        expr_add_columns(statement->where, &compared);
+        if (!plain && (index->predicate || column_set_has(&compared, index->columns[0])))
+            text_note(scope->text, NULL,
+                      "scans do not use partial, expression or descending indexes, such as %s",
+                      index->name);
+        if (!plain)
+            continue;
         Candidate candidate = consider(scope, i, &conjuncts, order);
         if (candidate.score > best.score)
             best = candidate;
