@@ -13,6 +13,7 @@ Storage *storage_create(Instance *instance)
     storage->pool = buffer_pool_create(instance, page_cache, storage->wal, sync_queue);
     storage->locks = lock_manager_create(instance);
     storage->transam = transam_create(instance, page_cache, storage->wal, sync_queue);
+    storage->oldest_in_catalogs = wraparound_next_ids(storage->transam);
     lwlock_init(&storage->sync_scan_lock, WAIT_SYNC_SCAN);
     return storage;
 }

@@ -5,6 +5,7 @@
 #include "models/transam/transam.h"
 
 #include <setjmp.h>
+#include <sys/queue.h>
 
 typedef struct Storage {
     Instance *instance;
@@ -13,7 +14,9 @@ typedef struct Storage {
     LockManager *locks;
     Transam *transam;
     LWLock sync_scan_lock;
-    bool standby; /* in recovery: readers do not prune, and nobody writes WAL */
+    LIST_HEAD(, Table) tables; /* those too that a running transaction has dropped or truncated */
+    IdPair oldest_in_catalogs; /* and in the other databases */
+    bool standby;              /* in recovery: readers do not prune, and nobody writes WAL */
 } Storage;
 
 /* Starts the walwriter, but no other process. */

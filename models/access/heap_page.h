@@ -126,12 +126,13 @@ typedef struct HeapPage {
     PageSummary *summary; /* NULL until a page that has `items` is scanned */
     Lsn lsn;
     Xid prune_xid;
+    Xid frozen_below; /* every xmin before it is frozen */
     uint16_t count, room, run_count, unused;
     uint16_t surely_used; /* no line pointer up to this offset is unused */
     int16_t free_bytes;
     uint16_t past_garbage_bytes; /* dead versions from before the run (see past.h) */
     bool loaded_run;             /* the run's values are the table's formulas */
-    bool all_visible, full;
+    bool all_visible, all_frozen, full;
 } HeapPage;
 
 static inline Item page_item(const HeapPage *page, int offset)

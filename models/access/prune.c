@@ -132,7 +132,7 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
         if (self->proc.instance->mechanisms.prune_trims)
             page_trim(page);
         accessor_spend(self, costs->page_zero); /* moving the tuples together is as much work */
-        heap_buffer_log(pinned, XLOG_HEAP2_PRUNE, WAL_OFFSET_BYTES * pruning.offsets_logged);
+        pruning.result.record_bytes = WAL_OFFSET_BYTES * pruning.offsets_logged;
     } else if (was_full || page->prune_xid != was_prunable) {
         accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
     }
@@ -166,7 +166,11 @@ void prune_if_useful(HeapBuffer *pinned)
         !xid_is_before_horizon(self->xact, pinned->page->prune_xid) || !is_short_of_space(pinned) ||
         !buffer_try_cleanup_lock(&self->buffers, pinned->buffer))
         return;
-    if (is_short_of_space(pinned))
-        table->stats.dead_rows -= larger(prune_page(pinned, false).reclaimed, 0);
+    if (is_short_of_space(pinned)) {
+        PruneResult pruned = prune_page(pinned, false);
+        if (pruned.record_bytes)
+            heap_buffer_log(pinned, XLOG_HEAP2_PRUNE, pruned.record_bytes);
+        table->stats.dead_rows -= larger(pruned.reclaimed, 0);
+    }
     heap_buffer_unlock(pinned);
 }

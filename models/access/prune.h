@@ -12,7 +12,8 @@ void prune_if_useful(HeapBuffer *pinned);
 typedef struct PruneResult {
     int reclaimed;     /* versions removed, less the line pointers newly marked dead */
     int recently_dead; /* versions that a snapshot may still need; only with `counts_left` */
+    int record_bytes;  /* 0 if nothing was removed */
 } PruneResult;
 
-/* heap_page_prune, under the cleanup lock. */
+/* heap_page_prune, under the cleanup lock. The caller logs it, as VACUUM may also freeze. */
 PruneResult prune_page(HeapBuffer *pinned, bool counts_left);

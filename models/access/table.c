@@ -11,6 +11,8 @@ static HeapPage *make_page(Table *table, Block block)
         page->count = page->run_count = (uint16_t)loaded_heap_rows_on(&table->loaded, block);
         page->free_bytes = (int16_t)loaded_heap_free_bytes(&table->loaded, block);
         page->loaded_run = page->all_visible = true;
+        page->all_frozen = table->freezing.loaded_frozen;
+        page->frozen_below = FROZEN_XID + table->freezing.loaded_frozen;
     }
     page_map_put(&table->pages, table->store.arena, block, page);
     return page;

@@ -11,6 +11,13 @@
 typedef struct BTree BTree;
 typedef struct TablePast TablePast;
 
+/* See freeze.h. */
+typedef struct TableFreezing {
+    IdPair oldest;      /* pg_class.relfrozenxid and relminmxid */
+    Block frozen_pages; /* relallfrozen */
+    bool loaded_frozen; /* so are the pages that are as they were loaded */
+} TableFreezing;
+
 typedef struct Table {
     const TableDefinition *definition;
     TupleStore store;
@@ -31,6 +38,9 @@ typedef struct Table {
     int64_t rows_at_vacuum;
     Block blocks_at_vacuum;
     bool vacuumed; /* as all are that the run begins with */
+
+    TableFreezing freezing;
+    LIST_ENTRY(Table) link; /* in Storage.tables */
 
     Block sync_scan_block;
 
@@ -65,6 +75,13 @@ static inline bool table_page_is_all_visible(Table *table, Block block)
 {
     const HeapPage *page = table_page(table, block);
     return page ? page->all_visible : block < table->loaded.pages;
+}
+
+static inline bool table_page_is_all_frozen(Table *table, Block block)
+{
+    const HeapPage *page = table_page(table, block);
+    return page ? page->all_visible && page->all_frozen
+                : block < table->loaded.pages && table->freezing.loaded_frozen;
 }
 
 /* heap_page_prune_opt's test: an update found no room, or little is left. */

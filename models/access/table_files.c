@@ -29,6 +29,13 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
     table->pages.loaded_blocks = table->blocks_at_vacuum = pages;
     table->vacuumed = with_rows;
     table->stats.live_rows = table->rows_at_vacuum = table->loaded.rows;
+
+    IdPair oldest = with_rows ? (IdPair){FROZEN_XID, 1} : transam_oldest_running(storage->transam);
+    bool frozen = definition->loaded_frozen || (definition->loaded_by_pgbench_copy &&
+                                                storage->instance->mechanisms.pgbench_freezes);
+    table->freezing = (TableFreezing){oldest, frozen ? pages : 0, frozen};
+    LIST_INSERT_HEAD(&storage->tables, table, link);
+
     table->heap = buffer_pool_add_fork(pool, relation, FORK_HEAP, logged, pages);
     table->heap->image_share = page_image_share(&storage->instance->settings, definition, NULL);
     table->visibility = buffer_pool_add_fork(pool, relation, FORK_VISIBILITY, logged,
@@ -48,6 +55,7 @@ void table_destroy(Table *table)
     for (Block block = pages->loaded ? 0 : pages->loaded_blocks; block < end; block++)
         if (page_map_get(pages, block))
             page_destroy(&table->store, page_map_get(pages, block));
+    LIST_REMOVE(table, link);
     page_map_release(&table->pages, arena);
     VECTOR_RELEASE(arena, table->stats.pending);
     statistics_release(&table->statistics, arena, table->definition->kept_count);

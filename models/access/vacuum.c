@@ -16,23 +16,39 @@ enum {
     TRUNCATE_LOCK_TRIES = 100,
     BYPASS_PERCENT_OF_PAGES = 2,
     LONGEST_DELAY_FACTOR = 4,
+    EAGER_REGION_PAGES = 4096,
+    EAGER_SUCCESS_PERCENT = 20, /* of the pages that are all-visible and not frozen */
+    FREEZE_PLANS_HEADER_BYTES = 4,
 };
 
 static const Time TRUNCATE_LOCK_PAUSE = 50 * MILLISECOND;
 /* A look takes a lock, which the real worker, being signalled, does not. */
 static const Time BETWEEN_LOOKS_FOR_WAITERS = 20 * MILLISECOND;
 
+/* A VACUUM that is not aggressive may read all-visible pages, to spare the next one that is. */
+typedef struct EagerScan {
+    int64_t successes_left; /* 0 if it does not */
+    int failures_per_region, failures_left;
+    int64_t next_region;
+} EagerScan;
+
 typedef struct Vacuum {
     Accessor *self;
     Table *table;
     VacuumOptions options;
     Ring *ring;
+    Buffer *map; /* the page of the visibility map that it last used stays pinned */
     int64_t cost_paid;
     Time next_look;
     Time cancel_at; /* TIME_NEVER while nobody waits for the table */
     bool cancelled;
     int64_t dead_left;        /* versions that could not be removed yet */
     VECTOR(Block) dead_pages; /* dead_items: the pages whose line pointers are ITEM_LISTED */
+
+    Freezer freezer;
+    EagerScan eager;
+    bool skipped_unfrozen; /* so the table's oldest XID is not known */
+    bool failsafe;
 
     Block blocks, next_block; /* of the first pass */
     Block read_until;         /* the end of a run of all-visible pages that is too short to skip */
@@ -99,14 +115,30 @@ static bool is_visible_to_all(HeapBuffer *pinned)
     return true;
 }
 
-/* Sets the page all-visible if it is, unlocks it, and tells the free space map. */
-static void finish_page(HeapBuffer *pinned)
+static void release_map(Vacuum *vacuum)
+{
+    if (vacuum->map)
+        buffer_release(&vacuum->self->buffers, vacuum->map);
+    vacuum->map = NULL;
+}
+
+/* Sets the page all-visible and all-frozen if it is, unlocks it, and tells the free space map. */
+static void finish_page(Vacuum *vacuum, HeapBuffer *pinned)
 {
     Accessor *self = pinned->self;
-    int free_space = page_free_space(pinned->page);
+    HeapPage *page = pinned->page;
+    int free_space = page_free_space(page);
+    bool visible = page->all_visible || is_visible_to_all(pinned);
+    bool frozen = visible && self->proc.instance->mechanisms.all_frozen_bit &&
+                  freeze_page(&vacuum->freezer, pinned, false).complete;
 
-    if (!pinned->page->all_visible && is_visible_to_all(pinned)) {
-        Buffer *map = visibility_map_read(self, pinned->table, pinned->block);
+    if (visible && (!page->all_visible || frozen > page->all_frozen)) {
+        if (vacuum->map &&
+            buffer_block(vacuum->map) != pinned->block / HEAP_BLOCKS_PER_VISIBILITY_PAGE)
+            release_map(vacuum);
+        if (!vacuum->map)
+            vacuum->map = visibility_map_read(self, pinned->table, pinned->block);
+        Buffer *map = vacuum->map;
         buffer_lock(&self->buffers, map, LW_EXCLUSIVE);
         buffer_mark_dirty(&self->buffers, map, 0);
         accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
@@ -114,8 +146,9 @@ static void finish_page(HeapBuffer *pinned)
                              wal_block(pinned->table->heap, pinned->buffer, false)};
         accessor_insert_wal(self, pinned->table->heap,
                             (WalRecord){XLOG_HEAP2_VISIBLE, .block_count = 2, .blocks = blocks});
-        buffer_unlock_release(&self->buffers, map);
-        pinned->page->all_visible = true;
+        buffer_unlock(&self->buffers, map);
+        page->all_visible = true;
+        page->all_frozen = frozen;
     }
     heap_buffer_unlock_release(pinned);
     free_space_record(self, &pinned->table->free_space, pinned->block, free_space);
@@ -135,28 +168,132 @@ static void free_listed_items(HeapBuffer *pinned)
     heap_buffer_log(pinned, XLOG_HEAP2_VACUUM, WAL_OFFSET_BYTES * freed);
 }
 
-static bool cleans_indexes(const Table *table)
+static bool cleans_indexes(const Vacuum *vacuum)
 {
-    TableSetting cleanup = table->definition->options.vacuum_index_cleanup;
-    return !cleanup.given || cleanup.value != 0;
+    TableSetting cleanup = vacuum->table->definition->options.vacuum_index_cleanup;
+    return !vacuum->failsafe && (!cleanup.given || cleanup.value != 0);
 }
 
-/* heap_vac_scan_next_block: the visibility map lets it skip long runs of all-visible pages. */
+/* lazy_check_wraparound_failsafe: close to wraparound, it does nothing but freeze, unthrottled. */
+static void check_failsafe(Vacuum *vacuum)
+{
+    if (freeze_needs_failsafe(vacuum->self->storage, vacuum->table)) {
+        vacuum->failsafe = true;
+        vacuum->options.cost_delay_ms = 0;
+    }
+}
+
+/* ---- The first pass ---- */
+
+/* heap_vacuum_eager_scan_setup. It is worth a try only once some tuple is old enough to freeze. */
+static EagerScan plan_eager_scan(const Vacuum *vacuum)
+{
+    Table *table = vacuum->table;
+    double rate = TABLE_SETTING(table->definition, &vacuum->self->proc.instance->settings,
+                                vacuum_max_eager_freeze_failure_rate);
+    int64_t unfrozen = 0;
+
+    if (rate == 0 || vacuum->freezer.aggressive || vacuum->blocks < 2 * EAGER_REGION_PAGES ||
+        !id_pair_precedes(table->freezing.oldest, vacuum->freezer.limit))
+        return (EagerScan){0};
+    for (Block block = 0; block < vacuum->blocks; block++)
+        unfrozen +=
+            table_page_is_all_visible(table, block) - table_page_is_all_frozen(table, block);
+
+    /* The regions begin at a random block, so that each VACUUM tries other pages. */
+    int start = (int)(scramble(vacuum->freezer.removable.xid) % EAGER_REGION_PAGES);
+    int failures = (int)(rate * EAGER_REGION_PAGES);
+    return (EagerScan){unfrozen * EAGER_SUCCESS_PERCENT / 100, failures,
+                       failures * (EAGER_REGION_PAGES - start) / EAGER_REGION_PAGES, start};
+}
+
+static bool scans_eagerly(const EagerScan *eager)
+{
+    return eager->successes_left > 0 && eager->failures_left > 0;
+}
+
+/*
+ * heap_vac_scan_next_block: the visibility map lets it skip long runs of pages that are all-frozen,
+ * or all-visible unless it is aggressive or eager.
+ */
 static Block next_block_to_prune(void *context)
 {
     Vacuum *vacuum = context;
+    EagerScan *eager = &vacuum->eager;
+    bool has_frozen_bit = vacuum->self->proc.instance->mechanisms.all_frozen_bit;
 
     if (vacuum->next_block >= vacuum->blocks || !delay_point(vacuum))
         return NO_BLOCK;
     if (vacuum->next_block >= vacuum->read_until) {
         Block end = vacuum->next_block;
-        while (end < vacuum->blocks && table_page_is_all_visible(vacuum->table, end))
-            end++;
-        if (end - vacuum->next_block >= LEAST_PAGES_SKIPPED)
+        bool has_unfrozen = false;
+        for (; end < vacuum->blocks && table_page_is_all_visible(vacuum->table, end); end++) {
+            if (end >= eager->next_region) {
+                eager->failures_left = eager->failures_per_region;
+                eager->next_region += EAGER_REGION_PAGES;
+            }
+            if (has_frozen_bit && table_page_is_all_frozen(vacuum->table, end))
+                continue;
+            if (vacuum->freezer.aggressive || scans_eagerly(eager))
+                break;
+            has_unfrozen = true;
+        }
+        if (end - vacuum->next_block >= LEAST_PAGES_SKIPPED) {
             vacuum->next_block = end;
+            vacuum->skipped_unfrozen |= has_unfrozen;
+        }
         vacuum->read_until = end;
     }
     return vacuum->next_block < vacuum->blocks ? vacuum->next_block++ : NO_BLOCK;
+}
+
+/*
+ * Pruning moves tuples, so a page that somebody else has pinned is passed over (lazy_scan_noprune),
+ * unless an aggressive VACUUM must freeze it. Returns whether it has the cleanup lock.
+ */
+static bool lock_for_pruning(Vacuum *vacuum, HeapBuffer *pinned)
+{
+    BufferUser *buffers = &vacuum->self->buffers;
+
+    if (buffer_try_cleanup_lock(buffers, pinned->buffer))
+        return true;
+    heap_buffer_share(pinned);
+    pinned->page = table_store_page(pinned->table, pinned->block);
+    bool waits = vacuum->freezer.aggressive && freeze_is_required(&vacuum->freezer, pinned);
+    if (!waits)
+        freeze_page(&vacuum->freezer, pinned, false);
+    heap_buffer_unlock(pinned);
+    if (waits)
+        buffer_cleanup_lock(buffers, pinned->buffer);
+    return waits;
+}
+
+/*
+ * lazy_scan_prune. Up to 15 each tuple is frozen once it is old enough. From 16 a page is frozen if
+ * it holds something too old, or if pruning has just cost an image of it and all of it can be.
+ */
+static void prune_and_freeze(Vacuum *vacuum, HeapBuffer *pinned)
+{
+    Accessor *self = vacuum->self;
+    int policy = self->proc.instance->mechanisms.freeze;
+    Lsn lsn = pinned->page->lsn;
+    bool needed_image =
+        fork_needs_wal(pinned->table->heap) && wal_needs_image(self->storage->wal, lsn);
+
+    PruneResult pruned = prune_page(pinned, true);
+    vacuum->dead_left += pruned.recently_dead;
+    bool imaged = needed_image && (pruned.record_bytes || pinned->page->lsn != lsn);
+    bool freezes = policy == FREEZE_TUPLES || freeze_is_required(&vacuum->freezer, pinned) ||
+                   (imaged && freeze_is_total(&vacuum->freezer, pinned));
+    PageFreeze frozen = freeze_page(&vacuum->freezer, pinned, freezes);
+
+    self->proc.instance->stats.frozen_tuples += frozen.tuples;
+    if (frozen.tuples && policy == FREEZE_WHILE_PRUNING)
+        pruned.record_bytes += FREEZE_PLANS_HEADER_BYTES + frozen.record_bytes;
+    if (pruned.record_bytes)
+        heap_buffer_log(pinned, XLOG_HEAP2_PRUNE, pruned.record_bytes);
+    if (frozen.tuples && policy != FREEZE_WHILE_PRUNING)
+        heap_buffer_log(pinned, XLOG_HEAP2_FREEZE_PAGE, frozen.record_bytes);
 }
 
 /*
@@ -171,16 +308,21 @@ static void scan_heap(Vacuum *vacuum)
         read_stream_begin(&self->buffers, table->heap, vacuum->ring, next_block_to_prune, vacuum);
 
     for (Buffer *buffer; (buffer = read_stream_next(stream));) {
-        /* Pruning moves tuples, so a page that somebody else has pinned is passed over. */
         HeapBuffer pinned = heap_buffer_of(self, table, buffer);
-        if (!buffer_try_cleanup_lock(&self->buffers, buffer)) {
+        if (!lock_for_pruning(vacuum, &pinned)) {
             heap_buffer_release(&pinned);
             continue;
         }
-
-        /* lazy_scan_prune. An earlier VACUUM may have listed line pointers and left them. */
         pinned.page = table_store_page(table, pinned.block);
-        vacuum->dead_left += prune_page(&pinned, true).recently_dead;
+        bool is_eager =
+            scans_eagerly(&vacuum->eager) && pinned.page->all_visible && !pinned.page->all_frozen;
+        prune_and_freeze(vacuum, &pinned);
+        if (is_eager && freeze_page(&vacuum->freezer, &pinned, false).complete)
+            vacuum->eager.successes_left--;
+        else if (is_eager)
+            vacuum->eager.failures_left--;
+
+        /* An earlier VACUUM may have listed line pointers and left them. */
         bool has_dead_items = false;
         for (int offset = 1; offset <= pinned.page->count; offset++) {
             uintptr_t code = page_item(pinned.page, offset).code;
@@ -195,16 +337,19 @@ static void scan_heap(Vacuum *vacuum)
             VECTOR_ADD(self->arena, vacuum->dead_pages) = pinned.block;
             int free_space = page_free_space(pinned.page);
             heap_buffer_unlock_release(&pinned);
-            if (!cleans_indexes(table))
+            if (!cleans_indexes(vacuum))
                 free_space_record(self, &table->free_space, pinned.block, free_space);
             continue;
         }
         if (has_dead_items)
             free_listed_items(&pinned);
-        finish_page(&pinned);
+        finish_page(vacuum, &pinned);
     }
     read_stream_end(stream);
+    release_map(vacuum);
 }
+
+/* ---- The indexes, and the second pass ---- */
 
 /* vacuum_reap_lp_read_stream_next */
 static Block next_block_to_reap(void *context)
@@ -241,9 +386,10 @@ static void vacuum_indexes_and_heap(Vacuum *vacuum)
         HeapBuffer pinned = heap_buffer_of(self, table, buffer);
         heap_buffer_lock(&pinned);
         free_listed_items(&pinned);
-        finish_page(&pinned);
+        finish_page(vacuum, &pinned);
     }
     read_stream_end(stream);
+    release_map(vacuum);
 }
 
 /* ---- Truncation ---- */
@@ -301,6 +447,24 @@ static void truncate_tail(Vacuum *vacuum)
     lock_release(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK);
 }
 
+/* Freezing's part of the table's row in pg_class. Returns whether its oldest IDs have moved on. */
+static bool record_freezing(const Vacuum *vacuum)
+{
+    TableFreezing *freezing = &vacuum->table->freezing;
+    IdPair oldest = vacuum->freezer.oldest_left;
+
+    freezing->frozen_pages = 0;
+    for (Block block = 0; block < vacuum->table->heap->blocks; block++)
+        freezing->frozen_pages += table_page_is_all_frozen(vacuum->table, block);
+
+    if (vacuum->self->proc.instance->mechanisms.frozen_xid == FROZEN_XID_CUTOFF)
+        oldest = id_pair_earlier(oldest, vacuum->freezer.limit);
+    if (vacuum->skipped_unfrozen || !id_pair_precedes(freezing->oldest, oldest))
+        return false;
+    freezing->oldest = id_pair_later(freezing->oldest, oldest);
+    return true;
+}
+
 /* heap_vacuum_rel */
 void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
 {
@@ -310,14 +474,18 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
     /* Redo reads its pages like any others. */
     vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);
     accessor_spend(self, accessor_costs(self)->utility);
-    xact_refresh_horizon(self->xact);
+    vacuum.freezer = freeze_begin(self, table, options.freeze);
     vacuum.blocks = table->heap->blocks;
+    vacuum.eager = plan_eager_scan(&vacuum);
+    check_failsafe(&vacuum);
     scan_heap(&vacuum);
-    if (cleans_indexes(table))
+    check_failsafe(&vacuum);
+    if (cleans_indexes(&vacuum))
         vacuum_indexes_and_heap(&vacuum);
     if (!vacuum.cancelled) {
         free_space_publish(self, &table->free_space, 0, table->heap->blocks);
-        if (TABLE_SETTING(table->definition, &self->proc.instance->settings, vacuum_truncate) != 0)
+        if (!vacuum.failsafe &&
+            TABLE_SETTING(table->definition, &self->proc.instance->settings, vacuum_truncate) != 0)
             truncate_tail(&vacuum);
 
         /* pgstat_report_vacuum. What an old snapshot has kept brings autovacuum back. */
@@ -325,8 +493,9 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
         table->stats.dead_rows = vacuum.dead_left;
         table->stats.inserts_since_vacuum = 0;
 
-        analyze_record_size(self, table);
+        analyze_record_size(self, table, record_freezing(&vacuum));
         self->proc.instance->stats.vacuums++;
+        self->proc.instance->stats.aggressive_vacuums += vacuum.freezer.aggressive;
     }
     VECTOR_RELEASE(self->arena, vacuum.dead_pages);
     if (vacuum.ring)

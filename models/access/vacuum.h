@@ -1,17 +1,18 @@
 /*
- * Lazy VACUUM of one table (vacuumlazy.c): prune the pages that are not all-visible, remove their
- * dead line pointers from the indexes and then from the heap, and give back an empty tail.
- * Left out: freezing, and the limit on dead items per pass.
+ * Lazy VACUUM of one table (vacuumlazy.c): prune and freeze the pages that it cannot skip, remove
+ * their dead line pointers from the indexes and then from the heap, and give back an empty tail.
+ * Left out: the limit on dead items per pass.
  */
 #pragma once
 
-#include "models/access/table.h"
+#include "models/access/freeze.h"
 
 typedef struct VacuumOptions {
     double cost_delay_ms; /* 0 for no throttling */
     int64_t cost_limit;
     const int *sharers; /* the workers among whom the limit is divided; NULL if it is not */
     bool gives_way;     /* stops for one who has waited deadlock_timeout, as autovacuum does */
+    FreezeParameters freeze;
 } VacuumOptions;
 
 /* The caller is in a transaction marked by xact_mark_vacuum, and has the table locked. */

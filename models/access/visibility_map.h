@@ -1,6 +1,6 @@
 /*
- * The visibility map (visibilitymap.c). Its bits always equal the heap pages' own all-visible
- * flags, so only its buffer traffic is modelled. Left out: the all-frozen bit.
+ * The visibility map (visibilitymap.c). Its two bits are kept with each heap page, so only its
+ * buffer traffic is modelled.
  */
 #pragma once
 
@@ -20,8 +20,8 @@ static inline Buffer *visibility_map_prepare(const HeapBuffer *pinned)
 }
 
 /*
- * Under the heap page's exclusive lock: clears its bit, or for a row lock only looks at it. `map`
- * is what visibility_map_prepare gave, and is released.
+ * Under the heap page's exclusive lock: clears its bits, or for a row lock only the all-frozen one.
+ * `map` is what visibility_map_prepare gave, and is released.
  */
 static inline void visibility_map_finish(HeapBuffer *pinned, Buffer *map, bool clears)
 {
@@ -30,11 +30,12 @@ static inline void visibility_map_finish(HeapBuffer *pinned, Buffer *map, bool c
     if (unlikely(map)) {
         if (pinned->page->all_visible) {
             buffer_lock(buffers, map, LW_EXCLUSIVE);
-            if (clears)
+            if (clears || pinned->page->all_frozen)
                 buffer_mark_dirty(buffers, map, 0);
             buffer_unlock(buffers, map);
         }
         buffer_release(buffers, map);
     }
     pinned->page->all_visible &= !clears;
+    pinned->page->all_frozen = false;
 }

@@ -36,6 +36,8 @@ enum { PRUNE_ORDER_CHAIN, PRUNE_ORDER_OFFSET };
 enum { UNKNOWN_SIZE_NO_PAGES, UNKNOWN_SIZE_NEVER_VACUUMED };
 enum { WAL_SKIP_COPY, WAL_SKIP_ALL };
 enum { INDEX_CLEANUP_ALWAYS, INDEX_CLEANUP_IF_NEEDED };
+enum { FREEZE_TUPLES, FREEZE_PAGES, FREEZE_WHILE_PRUNING };
+enum { FROZEN_XID_CUTOFF, FROZEN_XID_OLDEST };
 enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 
 /*
@@ -150,6 +152,16 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "a VACUUM that has no entries to remove still scans each index, or only one with many deleted pages to offer") \
     X(index_bypass, "index_bypass", OFF_ON, 0, 0, \
       "VACUUM leaves the indexes alone if under 2% of the table's pages have dead items") \
+    X(all_frozen_bit, "all_frozen_bit", OFF_ON, 0, 0, \
+      "the visibility map marks frozen pages, which even an aggressive VACUUM skips") \
+    X(freeze, "freeze", "tuples|pages|while_pruning", 0, 0, \
+      "VACUUM freezes old tuples; or whole pages, also when pruning logs an image; or does that in pruning's own record") \
+    X(frozen_xid, "frozen_xid", "cutoff|oldest", 0, 0, \
+      "relfrozenxid and relminmxid advance to VACUUM's cutoffs, or to the oldest that it left in the table") \
+    X(pgbench_freezes, "pgbench_freezes", OFF_ON, 0, 0, \
+      "pgbench -i loads pgbench_accounts with COPY FREEZE") \
+    X(insert_threshold_unfrozen, "insert_threshold_unfrozen", OFF_ON, 0, 0, \
+      "autovacuum's insert scale factor applies only to the share of a table that is not frozen") \
     X(wait_names, "wait_names", "10|13|17", 0, 0, \
       "the release whose names the wait events have")
 /* clang-format on */

@@ -51,7 +51,9 @@ typedef const char *SettingText;
     X(bool,        autovacuum,                             "",    "on") \
     X(double,      autovacuum_analyze_scale_factor,        "",    "0.1") \
     X(int64_t,     autovacuum_analyze_threshold,           "",    "50") \
+    X(int64_t,     autovacuum_freeze_max_age,              "",    "200000000") \
     X(int64_t,     autovacuum_max_workers,                 "",    "3") \
+    X(int64_t,     autovacuum_multixact_freeze_max_age,    "",    "400000000") \
     X(int64_t,     autovacuum_naptime,                     "s",   "60") \
     X(double,      autovacuum_vacuum_cost_delay,           "ms",  "20") \
     X(int64_t,     autovacuum_vacuum_cost_limit,           "",    "-1") \
@@ -96,6 +98,13 @@ typedef const char *SettingText;
     X(int64_t,     vacuum_cost_page_dirty,                 "",    "20") \
     X(int64_t,     vacuum_cost_page_hit,                   "",    "1") \
     X(int64_t,     vacuum_cost_page_miss,                  "",    "10") \
+    X(int64_t,     vacuum_failsafe_age,                    "",    "2147483647") \
+    X(int64_t,     vacuum_freeze_min_age,                  "",    "50000000") \
+    X(int64_t,     vacuum_freeze_table_age,                "",    "150000000") \
+    X(double,      vacuum_max_eager_freeze_failure_rate,   "",    "0") \
+    X(int64_t,     vacuum_multixact_failsafe_age,          "",    "2147483647") \
+    X(int64_t,     vacuum_multixact_freeze_min_age,        "",    "5000000") \
+    X(int64_t,     vacuum_multixact_freeze_table_age,      "",    "150000000") \
     X(bool,        vacuum_truncate,                        "",    "on") \
     X(int64_t,     wal_buffers,                            "8kB", "-1") \
     X(SettingText, wal_compression,                        "",    "off") \

@@ -134,6 +134,13 @@ static inline int64_t loaded_rows_pick(const LoadedRows *rows, int64_t i)
     X(autovacuum_vacuum_scale_factor,        0,  100) \
     X(autovacuum_vacuum_insert_threshold,    -1, INT32_MAX) \
     X(autovacuum_vacuum_insert_scale_factor, 0,  100) \
+    X(autovacuum_freeze_min_age,             0,  1e9) \
+    X(autovacuum_freeze_table_age,           0,  2e9) \
+    X(autovacuum_freeze_max_age,             1e5, 2e9) \
+    X(autovacuum_multixact_freeze_min_age,   0,  1e9) \
+    X(autovacuum_multixact_freeze_table_age, 0,  2e9) \
+    X(autovacuum_multixact_freeze_max_age,   1e4, 2e9) \
+    X(vacuum_max_eager_freeze_failure_rate,  0,  1) \
     X(autovacuum_vacuum_cost_delay,          0,  100) \
     X(autovacuum_vacuum_cost_limit,          1,  10000)
 /* clang-format on */
@@ -177,6 +184,8 @@ typedef struct TableDefinition {
     bool unlogged, temporary;
     OnCommit on_commit;
     bool autovacuum_enabled;
+    /* The loaded rows are frozen if VACUUM FREEZE followed them, or else if pgbench froze them. */
+    bool loaded_frozen, loaded_by_pgbench_copy;
     TableOptions options;
     VECTOR(IndexDefinition) indexes;
     VECTOR(ForeignKey) foreign_keys;

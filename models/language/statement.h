@@ -186,6 +186,7 @@ typedef struct Statement {
     VECTOR(Name) tables;
     bool may_be_skipped;          /* IF EXISTS, IF NOT EXISTS */
     bool analyzes, only_analyzes; /* VACUUM ANALYZE, and ANALYZE */
+    bool freezes;
     LockMode lock_mode;
 
     Name name;           /* a savepoint's, or a prepared transaction's */

@@ -1,5 +1,6 @@
 #include "models/run/pilot.h"
 
+#include "models/access/freeze.h"
 #include "models/buffer/estimate/stagger.h"
 #include "models/buffer/estimate/warm.h"
 #include "models/run/settle.h"
@@ -167,6 +168,7 @@ static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time sinc
     double all_xids = pilot->xids_per_second * time_in_seconds(age);
     int64_t xids = all_xids < MOST_PAST_XIDS ? (int64_t)all_xids + 1 : MOST_PAST_XIDS;
     Xid first_xid = transam_skip_xids(cluster->primary->storage->transam, xids);
+    freeze_assume_past(cluster->primary->storage);
 
     for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
         Table *table = schema_table(cluster, i);

@@ -1,7 +1,8 @@
 /*
  * Autovacuum (autovacuum.c), for one database: every autovacuum_naptime a worker starts, if one is
- * free, and vacuums the tables that have enough dead or newly inserted rows. The workers share one
- * cost limit. Left out: ANALYZE, and vacuums against wraparound.
+ * free. It vacuums the tables that have enough dead or newly inserted rows, or too old an XID or
+ * multixact, and analyses those that have changed enough. The workers share one cost limit.
+ * While autovacuum is off, a worker comes only when wraparound.h calls for one.
  */
 #pragma once
 

@@ -87,6 +87,7 @@ static void write_and_finish(Checkpointer *checkpointer, double already_done)
     buffer_pool_checkpoint(&checkpointer->user, already_done, pace, checkpointer);
     sync_queue_sync_all(self, checkpointer->sync_queue);
     wal_finish_checkpoint(self, checkpointer->wal);
+    transam_finish_checkpoint(self, checkpointer->transam);
 }
 
 /* CheckpointerMain, with the start of CreateCheckPoint. */

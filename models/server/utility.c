@@ -130,10 +130,15 @@ static void lock_table(Session *session, const Statement *statement, const Name 
 }
 
 /* Each table has a transaction of its own. */
-static void vacuum_one(Session *session, const CatalogEntry *entry, const char *written)
+static void vacuum_one(Session *session, const CatalogEntry *entry, const char *written,
+                       bool freezes)
 {
     const Settings *settings = &session->server->instance->settings;
     Accessor *self = &session->accessor;
+    static const FreezeParameters freeze_all;
+    FreezeParameters freeze = {
+        {settings->vacuum_freeze_min_age, settings->vacuum_multixact_freeze_min_age},
+        {settings->vacuum_freeze_table_age, settings->vacuum_multixact_freeze_table_age}};
 
     session_end_transaction(session, true);
     session_begin_transaction(session);
@@ -144,7 +149,8 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     if (open)
         vacuum_table(self, open->table,
                      (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,
-                                     .cost_limit = settings->vacuum_cost_limit});
+                                     .cost_limit = settings->vacuum_cost_limit,
+                                     .freeze = freezes ? freeze_all : freeze});
     session_end_transaction(session, true);
 }
 
@@ -179,10 +185,12 @@ static void vacuum(Session *session, const Statement *statement)
         if (!name && !entry->table)
             continue;
         if (!statement->only_analyzes)
-            vacuum_one(session, entry, name ? name->written : NULL);
+            vacuum_one(session, entry, name ? name->written : NULL, statement->freezes);
         if (statement->analyzes)
             analyze_one(session, entry, name ? name->written : NULL);
     }
+    if (!statement->only_analyzes)
+        freeze_update_database(&session->accessor, false);
 }
 
 void execute_utility(Session *session, const Statement *statement)

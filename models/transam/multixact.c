@@ -3,24 +3,10 @@
 #include "models/transam/procarray.h"
 #include "models/transam/snapshot.h"
 #include "models/transam/transam_state.h"
+#include "models/transam/wraparound.h"
 #include "models/transam/xact_status.h"
 
-enum {
-    OFFSETS_PER_PAGE = PAGE_BYTES / 4,
-    MEMBERS_PER_PAGE = PAGE_BYTES / 20 * 4, /* in groups of four XIDs and their four modes */
-
-    CREATE_RECORD_MEMBER_BYTES = 8,
-};
-
-static int offset_page(MultiXactId multi)
-{
-    return (int)(multi / OFFSETS_PER_PAGE);
-}
-
-static int member_page(int64_t offset)
-{
-    return (int)(offset / MEMBERS_PER_PAGE);
-}
+enum { CREATE_RECORD_MEMBER_BYTES = 8 };
 
 static MultiXactId next_multi(const MultiXacts *multixacts)
 {
@@ -34,8 +20,8 @@ static MultiXactMembers members_of(const MemberList *list)
 
 static void visit_members(Proc *self, MultiXacts *multixacts, MemberRange range, bool change)
 {
-    slru_visit_range(self, &multixacts->members, member_page(range.offset),
-                     member_page((int64_t)range.offset + range.count - 1), change);
+    slru_visit_range(self, &multixacts->members, multixact_member_page(range.offset),
+                     multixact_member_page(range.offset + range.count - 1), change);
 }
 
 void multixacts_init(Transam *transam)
@@ -49,7 +35,7 @@ void multixacts_init(Transam *transam)
               instance->settings.multixact_offset_buffers, storage);
     slru_init(&multixacts->members, SLRU_MULTIXACT_MEMBER,
               instance->settings.multixact_member_buffers, storage);
-    multixact_log_init(&multixacts->log);
+    multixact_log_init(&multixacts->log, instance->arena);
     scanned_array_init(&multixacts->member_array, instance, sizeof(MultiXactId),
                        instance->machine->costs.dense_entry);
 }
@@ -96,15 +82,34 @@ void multixact_forget_reads(Xact *xact)
     xact->multixact_cache.count = 0;
 }
 
+static MultiXactId oldest_in_use(const MultiXacts *multixacts)
+{
+    return oldest_below(&multixacts->oldest_visibles,
+                        oldest_below(&multixacts->oldest_members, next_multi(multixacts)));
+}
+
+MultiXactId multixact_oldest(Xact *xact)
+{
+    MultiXacts *multixacts = &xact->transam->multixacts;
+
+    lwlock_acquire(xact->proc, &multixacts->generation_lock, LW_SHARED);
+    MultiXactId oldest = oldest_in_use(multixacts);
+    lwlock_release(xact->proc, &multixacts->generation_lock);
+    return oldest;
+}
+
+void multixact_forget_before(Transam *transam, MultiXactId needed)
+{
+    multixact_log_forget(&transam->multixacts.log, needed);
+}
+
 void multixact_end_membership(Xact *xact, Transaction *transaction)
 {
     MultiXacts *multixacts = &xact->transam->multixacts;
 
     if (!oldest_withdraw(&multixacts->oldest_members, &transaction->oldest_member))
         return;
-    MultiXactId oldest = oldest_below(&multixacts->oldest_members, next_multi(multixacts));
-    multixact_log_retire(&multixacts->log, xact->proc->instance->arena,
-                         oldest_below(&multixacts->oldest_visibles, oldest));
+    multixact_log_retire(&multixacts->log, xact->proc->instance->arena, oldest_in_use(multixacts));
     scanned_array_write(xact->proc, &multixacts->member_array);
 }
 
@@ -132,7 +137,8 @@ MultiXactMembers multixact_members(Xact *xact, MultiXactId multi, bool lock_only
     MultiXactId last = multi + 1 == next_multi(multixacts) ? multi : multi + 1;
     lwlock_release(self, &multixacts->generation_lock);
     for (;;) {
-        slru_visit_range(self, &multixacts->offsets, offset_page(multi), offset_page(last), false);
+        slru_visit_range(self, &multixacts->offsets, multixact_offset_page(multi),
+                         multixact_offset_page(last), false);
         if (multixact_log_is_stored(&multixacts->log, last))
             break;
         if (self->instance->mechanisms.multixact_gap_wait == MULTIXACT_GAP_SLEEP) {
@@ -164,6 +170,41 @@ bool multixact_is_running(Xact *xact, MultiXactId multi, bool lock_only)
 
 /* ---- Creating ---- */
 
+/* GetNewMultiXactId, under its lock: adds the pages that it needs while everybody else waits. */
+static MultiXactId add_multi(Proc *self, Transam *transam, MultiXactMembers members)
+{
+    MultiXacts *multixacts = &transam->multixacts;
+    MultiXactId multi = next_multi(multixacts);
+    int last_page = multixact_member_page(multixacts->log.next_offset + members.count - 1);
+
+    wraparound_check_multixact(self, transam, members.count);
+    if (multi % OFFSETS_PER_PAGE == 0)
+        slru_add_page(self, &multixacts->offsets, multixact_offset_page(multi));
+    while (multixacts->members.latest_page < last_page)
+        slru_add_page(self, &multixacts->members, multixacts->members.latest_page + 1);
+    multixact_log_add(&multixacts->log, self->instance->arena, members);
+    self->instance->stats.multixacts++;
+    self->instance->stats.multixact_members += members.count;
+    return multi;
+}
+
+void multixact_pass(Xact *xact, int64_t count, int64_t members)
+{
+    MultiXacts *multixacts = &xact->transam->multixacts;
+    Proc *self = xact->proc;
+
+    while (count > 0) {
+        lwlock_acquire(self, &multixacts->generation_lock, LW_EXCLUSIVE);
+        for (int i = 0; i < OFFSETS_PER_PAGE && count > 0; i++, count--) {
+            MultiXactMembers unnamed = {.count = (int)(members / count)};
+            multixact_log_mark_stored(&multixacts->log, add_multi(self, xact->transam, unnamed));
+            members -= unnamed.count;
+        }
+        multixact_log_retire(&multixacts->log, self->instance->arena, oldest_in_use(multixacts));
+        lwlock_release(self, &multixacts->generation_lock);
+    }
+}
+
 /* MultiXactIdCreateFromMembers, of xact->members_to_create. */
 static MultiXactId create_from_members(Xact *xact)
 {
@@ -177,20 +218,9 @@ static MultiXactId create_from_members(Xact *xact)
     if (multi)
         return multi;
 
-    /* GetNewMultiXactId adds the pages that the new one needs while everybody else waits. */
     lwlock_acquire(self, &multixacts->generation_lock, LW_EXCLUSIVE);
-    multi = next_multi(multixacts);
-    int64_t offset = multixacts->log.members.end;
-    if (unlikely(multi >= XID_LIMIT || offset + members.count > UINT32_MAX))
-        instance_fail(self, "the run has used up its multixact IDs or members, and wraparound is "
-                            "not modelled; shorten the run");
-    if (multi % OFFSETS_PER_PAGE == 0)
-        slru_add_page(self, &multixacts->offsets, offset_page(multi));
-    while (multixacts->members.latest_page < member_page(offset + members.count - 1))
-        slru_add_page(self, &multixacts->members, multixacts->members.latest_page + 1);
-    multixact_log_add(&multixacts->log, self->instance->arena, members);
-    self->instance->stats.multixacts++;
-    self->instance->stats.multixact_members += members.count;
+    int64_t offset = multixacts->log.next_offset;
+    multi = add_multi(self, xact->transam, members);
     lwlock_release(self, &multixacts->generation_lock);
 
     /* The record, then RecordNewMultiXact. Until the offset is stored, some readers wait. */
@@ -198,10 +228,11 @@ static MultiXactId create_from_members(Xact *xact)
                &(WalRecord){XLOG_MULTIXACT_CREATE_ID, xact_current_xid_if_any(xact),
                             .bytes = CREATE_RECORD_MEMBER_BYTES * members.count});
 
-    slru_visit_range(self, &multixacts->offsets, offset_page(multi), offset_page(multi), true);
+    slru_visit_range(self, &multixacts->offsets, multixact_offset_page(multi),
+                     multixact_offset_page(multi), true);
     multixact_log_mark_stored(&multixacts->log, multi);
     condition_broadcast(self, &multixacts->offset_stored);
-    visit_members(self, multixacts, (MemberRange){(uint32_t)offset, members.count}, true);
+    visit_members(self, multixacts, (MemberRange){offset, members.count}, true);
     multixact_cache_add(self, &xact->multixact_cache, multi, members);
     return multi;
 }

@@ -18,6 +18,15 @@ MultiXactMembers multixact_members(Xact *xact, MultiXactId multi, bool lock_only
 /* MultiXactIdIsRunning */
 bool multixact_is_running(Xact *xact, MultiXactId multi, bool lock_only);
 
+/* For `run.age`: that many are made, with that many members in all, which no tuple will hold. */
+void multixact_pass(Xact *xact, int64_t count, int64_t members);
+
+/* GetOldestMultiXactId: no older one has a running member, or is being read. */
+MultiXactId multixact_oldest(Xact *xact);
+
+/* No tuple holds one before `needed`, so the host may free their members. */
+void multixact_forget_before(Transam *transam, MultiXactId needed);
+
 /* The two halves of AtEOXact_MultiXact. PREPARE does only the first. */
 void multixact_forget_reads(Xact *xact);
 void multixact_end_membership(Xact *xact, Transaction *transaction);

@@ -1,6 +1,6 @@
 #include "models/transam/slru.h"
 
-enum { STALE_PAGE = -1 /* from before the run */ };
+enum { STALE_PAGE = -1 /* from before the run */, NO_PAGE = -2 /* truncation emptied it */ };
 
 #define X(name) extern const SlruLookup name##_lookup;
 X(linear)
@@ -42,10 +42,23 @@ static void append_newest(SlruBank *bank, SlruSlot *slot)
     bank->newest = slot;
 }
 
-static void make_newest(SlruBank *bank, SlruSlot *slot)
+static void prepend_oldest(SlruBank *bank, SlruSlot *slot)
+{
+    slot->older = NULL;
+    slot->newer = bank->oldest;
+    *(bank->oldest ? &bank->oldest->older : &bank->newest) = slot;
+    bank->oldest = slot;
+}
+
+static void unlink_slot(SlruBank *bank, const SlruSlot *slot)
 {
     *(slot->older ? &slot->older->newer : &bank->oldest) = slot->newer;
     *(slot->newer ? &slot->newer->older : &bank->newest) = slot->older;
+}
+
+static void make_newest(SlruBank *bank, SlruSlot *slot)
+{
+    unlink_slot(bank, slot);
     append_newest(bank, slot);
 }
 
@@ -54,6 +67,8 @@ static void make_newest(SlruBank *bank, SlruSlot *slot)
  */
 static SlruSlot *best_victim(const Slru *slru, const SlruBank *bank)
 {
+    if (bank->oldest && bank->oldest->page == NO_PAGE)
+        return bank->oldest;
     if (bank->used < bank->size)
         return &bank->slots[bank->used];
 
@@ -76,7 +91,7 @@ static void give_page(Slru *slru, SlruBank *bank, SlruSlot *slot, int page)
         lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
         append_newest(bank, slot);
     } else {
-        if (slot->page != STALE_PAGE)
+        if (slot->page >= 0)
             slru->slot_of_page.items[slot->page] = NULL;
         make_newest(bank, slot);
     }
@@ -84,6 +99,21 @@ static void give_page(Slru *slru, SlruBank *bank, SlruSlot *slot, int page)
     slru->slot_of_page.items[page] = slot;
     slot->page = page;
     slot->async_commit_lsn = 0;
+}
+
+/* Empties the clean slots of the pages before `page`, and makes them the next victims in turn. */
+static void empty_slots(Slru *slru, SlruBank *bank, int page)
+{
+    for (int i = bank->used - 1; i >= 0; i--) {
+        SlruSlot *slot = &bank->slots[i];
+        if (slot->page >= page || slot->dirty || slot->state != SLOT_VALID)
+            continue;
+        if (slot->page >= 0)
+            slru->slot_of_page.items[slot->page] = NULL;
+        slot->page = NO_PAGE;
+        unlink_slot(bank, slot);
+        prepend_oldest(bank, slot);
+    }
 }
 
 /* ---- Making one ---- */
@@ -143,6 +173,8 @@ void slru_skip_to(Slru *slru, int latest)
     /* Nobody reads the old pages of pg_subtrans. */
     if (latest > 0 && kinds[slru->kind].durable)
         file_warm(slru->file);
+    else
+        slru->first_segment = latest / SLRU_SEGMENT_PAGES;
     hold_latest_pages(slru, latest);
     for (int i = 0; i < slru->shadows.count; i++)
         hold_latest_pages(slru->shadows.items[i], latest);
@@ -179,9 +211,7 @@ void slru_warm(Slru *slru)
             SlruSlot *slot = &bank->slots[bank->used + i * step % empty];
             slot->page = STALE_PAGE;
             lwlock_init(&slot->io_lock, kinds[slru->kind].io_lock);
-            slot->newer = bank->oldest;
-            *(bank->oldest ? &bank->oldest->older : &bank->newest) = slot;
-            bank->oldest = slot;
+            prepend_oldest(bank, slot);
         }
         bank->used = bank->size;
     }
@@ -298,8 +328,10 @@ static inline void note_hit(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *sl
 /* One turn of SlruSelectLRUPage. NULL means that the lock was given up: search again. */
 static SlruSlot *select_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
 {
-    proc_spend(self,
-               (double)smaller(bank->used + 1, bank->size) * proc_costs(self)->slru_victim_slot);
+    /* The scan ends at the first empty slot. */
+    const SlruSlot *oldest = bank->oldest;
+    int64_t last = oldest && oldest->page == NO_PAGE ? oldest - bank->slots : bank->used;
+    proc_spend(self, (double)smaller(last + 1, bank->size) * proc_costs(self)->slru_victim_slot);
 
     SlruSlot *victim = best_victim(slru, bank);
     if (victim->state != SLOT_VALID) {
@@ -405,7 +437,8 @@ void slru_add_page(Proc *self, Slru *slru, int page)
     lwlock_release(self, bank->lock);
 }
 
-void slru_write_all(Proc *self, Slru *slru)
+/* Writes the dirty pages before `page`, and returns whether there were any. */
+static bool write_before(Proc *self, Slru *slru, int page, bool empties)
 {
     LWLock *held = NULL;
     bool wrote = false;
@@ -414,15 +447,41 @@ void slru_write_all(Proc *self, Slru *slru)
         held = change_lock(self, held, bank->lock);
         proc_spend(self, bank->size * proc_costs(self)->slru_victim_slot);
         for (SlruSlot *slot = bank->slots; slot < bank->slots + bank->used; slot++) {
-            while (slot->state == SLOT_BEING_WRITTEN)
+            while (slot->page < page && slot->state == SLOT_BEING_WRITTEN)
                 wait_for_io(self, bank, slot);
-            if (slot->dirty) {
+            if (slot->page < page && slot->dirty) {
                 write_out(self, slru, bank, slot, false);
                 wrote = true;
             }
         }
+        if (empties)
+            empty_slots(slru, bank, page);
     }
     lwlock_release(self, held);
-    if (wrote)
+    return wrote;
+}
+
+void slru_write_all(Proc *self, Slru *slru)
+{
+    if (write_before(self, slru, INT32_MAX, false))
         make_durable(self, slru);
+}
+
+void slru_remove_segments(Proc *self, Slru *slru, int page)
+{
+    int segments = (int)larger(page / SLRU_SEGMENT_PAGES - slru->first_segment, 0);
+
+    slru->first_segment += segments;
+    proc_spend(self, segments * proc_costs(self)->file_change);
+}
+
+void slru_truncate(Proc *self, Slru *slru, int page)
+{
+    write_before(self, slru, page, true);
+    for (int i = 0; i < slru->shadows.count; i++) {
+        Slru *shadow = slru->shadows.items[i];
+        for (int bank = 0; bank < shadow->bank_count; bank++)
+            empty_slots(shadow, &shadow->banks[bank], page);
+    }
+    slru_remove_segments(self, slru, page);
 }

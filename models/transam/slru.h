@@ -9,12 +9,14 @@
  * and the pages' contents, and is given up during I/O. There are no pins. The host finds a page or
  * a victim in one step, and charges for the slots that PostgreSQL would visit.
  *
- * Left out: truncation, and the division of the file into segments of 32 pages.
+ * Left out: the pages of a removed segment stay in the kernel's cache until they are evicted.
  */
 #pragma once
 
 #include "models/wal/sync_queue.h"
 #include "models/wal/wal.h"
+
+enum { SLRU_SEGMENT_PAGES = 32 };
 
 typedef enum SlruSlotState { SLOT_VALID, SLOT_BEING_READ, SLOT_BEING_WRITTEN } SlruSlotState;
 
@@ -32,7 +34,7 @@ struct SlruSlot {
 typedef struct SlruBank {
     LWLock *lock;
     SlruSlot *slots;
-    int size, used; /* the slots from `used` on are empty */
+    int size, used; /* the slots from `used` on have never held a page */
     SlruSlot *oldest, *newest;
     CacheLine recency; /* the counter and the stamps, which even readers write */
     SlruCounts *counts;
@@ -66,7 +68,8 @@ struct Slru {
     SlruSlot *slots;
     SlruBank *banks;
     SlruCounts *bank_counts;
-    int latest_page; /* never evicted */
+    int latest_page;   /* never evicted */
+    int first_segment; /* that has not been removed */
     VECTOR(SlruSlot *) slot_of_page;
 
     VECTOR(Slru *) shadows; /* none in an ordinary run */
@@ -85,7 +88,7 @@ void slru_add_shadow(Slru *slru, int64_t size);
 /* As in pg_stat_slru. */
 const char *slru_kind_name(SlruKind kind);
 
-/* As if pages up to `latest` had been made in turn and written. Only before any other use. */
+/* As if pages up to `latest` had been made in turn and written. Only while it is idle. */
 void slru_skip_to(Slru *slru, int latest);
 
 /*
@@ -121,3 +124,9 @@ void slru_add_page(Proc *self, Slru *slru, int page);
 
 /* SimpleLruWriteAll */
 void slru_write_all(Proc *self, Slru *slru);
+
+/* Removes the files that hold only pages before `page`. */
+void slru_remove_segments(Proc *self, Slru *slru, int page);
+
+/* SimpleLruTruncate: the same, after it has emptied the slots of all pages before `page`. */
+void slru_truncate(Proc *self, Slru *slru, int page);

@@ -21,7 +21,7 @@ Xid subtrans_topmost(Xact *xact, Xid xid)
         const XidRecord *record = xid_record(xact->transam, xid);
         if (!record || !record->parent)
             break;
-        xid = record->parent;
+        xid -= record->parent;
     }
     return xid;
 }

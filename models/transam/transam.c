@@ -15,7 +15,7 @@ static int count_siblings(void *transam)
 
 static void start_xids_at(Transam *transam, Xid first)
 {
-    window_init(&transam->xids, sizeof(XidRecord), first);
+    transam->xids.first = transam->xids.end = first;
     transam->procarray.completed_end = transam->procarray.oldest_running = first;
     xact_status_start_at(transam, first);
 }
@@ -33,7 +33,9 @@ Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, Syn
               storage);
     procarray_init(transam);
     multixacts_init(transam);
+    window_init(&transam->xids, sizeof(XidRecord), FIRST_NORMAL_XID);
     start_xids_at(transam, FIRST_NORMAL_XID);
+    transam->limits.oldest = (IdPair){FROZEN_XID, 1};
     wal_set_sibling_counter(wal, count_siblings, transam);
     return transam;
 }
@@ -48,13 +50,18 @@ Xid transam_skip_xids(Transam *transam, int64_t count)
 {
     assert(transam->storage.instance->stats.xids == 0);
     Xid first = transam_next_xid(transam);
-    /* If that is more than there are, the run ends at its first assignment. */
-    Xid last = (Xid)smaller(first + count, XID_LIMIT) - 1;
+    Xid last = (Xid)smaller(first + count, UINT32_MAX - 1) - 1;
 
     start_xids_at(transam, last + 1);
     slru_skip_to(&transam->status.slru, xact_status_page(last));
     slru_skip_to(&transam->subtrans, subtrans_page(last));
     return first;
+}
+
+IdPair transam_oldest_running(const Transam *transam)
+{
+    return (IdPair){procarray_xmin(&transam->procarray),
+                    (MultiXactId)transam->multixacts.log.entries.first};
 }
 
 Slru *transam_slru(Transam *transam, SlruKind kind)
@@ -93,4 +100,11 @@ void transam_checkpoint(Proc *self, Transam *transam)
     slru_write_all(self, &transam->multixacts.offsets);
     slru_write_all(self, &transam->multixacts.members);
     two_phase_checkpoint(self, transam);
+}
+
+/* TruncateSUBTRANS. Nobody asks for the parent of an XID that is older than every snapshot. */
+void transam_finish_checkpoint(Proc *self, Transam *transam)
+{
+    slru_truncate(self, &transam->subtrans,
+                  subtrans_page(procarray_horizon(&transam->procarray) - 1));
 }

@@ -4,6 +4,7 @@
 #include "models/transam/multixact.h"
 #include "models/transam/twophase.h"
 #include "models/transam/varsup.h"
+#include "models/transam/wraparound.h"
 #include "models/transam/xact.h"
 #include "models/wal/sync_queue.h"
 
@@ -18,6 +19,9 @@ void transam_warm(Transam *transam);
  */
 Xid transam_skip_xids(Transam *transam, int64_t count);
 
+/* RecentXmin and the oldest multixact with a running member, for a new table. */
+IdPair transam_oldest_running(const Transam *transam);
+
 struct Slru *transam_slru(Transam *transam, SlruKind kind);
 
 /* pg_stat_slru's counters for each bank; an SLRU without banks is one. */
@@ -25,3 +29,6 @@ const SlruCounts *transam_bank_counts(Transam *transam, SlruKind kind, int *bank
 
 /* A checkpoint's share: waits for commits in progress, and writes the dirty SLRU pages. */
 void transam_checkpoint(Proc *self, Transam *transam);
+
+/* Once its record is written: drops the old pages of pg_subtrans. */
+void transam_finish_checkpoint(Proc *self, Transam *transam);

@@ -8,13 +8,12 @@
 #include "models/transam/scanned_array.h"
 #include "models/transam/slru.h"
 
-/* At XID_LIMIT a real server would need an anti-wraparound VACUUM. Multixact IDs stop there too. */
-enum { FIRST_NORMAL_XID = 3, XID_LIMIT = INT32_MAX };
+enum { FIRST_NORMAL_XID = 3 };
 
 /* Kept for each XID from the horizon on. Every older one has finished for every snapshot. */
 typedef struct XidRecord {
     uint32_t completion;   /* ProcArray.completions once it had finished; 0 while it runs */
-    uint32_t parent : 31;  /* its entry in pg_subtrans */
+    uint32_t parent : 31;  /* its entry in pg_subtrans, as a distance back; 0 for none */
     uint32_t in_cache : 1; /* a scan of the ProcArray finds it */
 } XidRecord;
 
@@ -46,9 +45,9 @@ typedef struct ProcArray {
 typedef struct XactStatus {
     Slru slru;
     UpdateGroup group;
-    Xid first_xid;              /* all before it committed */
-    VECTOR(uint64_t) committed; /* a bit for each XID from there on */
-    Window async_lsns;          /* of each group of XIDs, until it is flushed */
+    /* For each page, a bit for each XID that has not committed; NULL if they were all skipped. */
+    VECTOR(uint64_t *) uncommitted;
+    Window async_lsns; /* of each group of XIDs, until it is flushed */
 } XactStatus;
 
 typedef struct MultiXacts {
@@ -69,6 +68,12 @@ typedef struct TwoPhaseState {
     VECTOR(int64_t) names; /* of those in use */
 } TwoPhaseState;
 
+typedef struct Limits {
+    IdPair oldest; /* the least datfrozenxid and datminmxid */
+    void (*signal)(Proc *self, void *context);
+    void *signal_context;
+} Limits;
+
 struct Transam {
     SlruStorage storage;
     LWLock xid_generation_lock;
@@ -79,6 +84,7 @@ struct Transam {
     Slru subtrans;
     MultiXacts multixacts;
     TwoPhaseState two_phase;
+    Limits limits;
 
     /*
      * Those that a checkpoint must wait for, by whether an odd number of checkpoints came before.

@@ -4,7 +4,7 @@
 #include "models/locks/lock_manager.h"
 #include "models/wal/wal.h"
 
-enum { INVALID_XID = 0, FROZEN_XID = 2 /* the xmin of loaded rows */ };
+enum { INVALID_XID = 0, FROZEN_XID = 2 /* the xmin of loaded rows, frozen or not */ };
 
 /* What the whole server shares: the XID counter, the ProcArray and the SLRUs. */
 typedef struct Transam Transam;
@@ -22,6 +22,28 @@ typedef struct XidTree {
 } XidTree;
 
 typedef uint32_t MultiXactId;
+
+/* One of each, such as a table's relfrozenxid and relminmxid. */
+typedef struct IdPair {
+    Xid xid;
+    MultiXactId multi;
+} IdPair;
+
+/* In either of the two. */
+static inline bool id_pair_precedes(IdPair a, IdPair b)
+{
+    return a.xid < b.xid || a.multi < b.multi;
+}
+
+static inline IdPair id_pair_earlier(IdPair a, IdPair b)
+{
+    return (IdPair){(Xid)smaller(a.xid, b.xid), (MultiXactId)smaller(a.multi, b.multi)};
+}
+
+static inline IdPair id_pair_later(IdPair a, IdPair b)
+{
+    return (IdPair){(Xid)larger(a.xid, b.xid), (MultiXactId)larger(a.multi, b.multi)};
+}
 
 typedef struct MultiXactMember {
     Xid xid;

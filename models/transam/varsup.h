@@ -9,5 +9,8 @@
  */
 Xid varsup_assign_xid(Xact *xact, Xid parent);
 
+/* For xact_pass_xids: XIDs that no tuple will hold, and that end with the backend's own. */
+void varsup_assign_unused(Xact *xact, int count);
+
 /* ReadNextTransactionId, at no simulated cost. */
 Xid transam_next_xid(const Transam *transam);

@@ -195,6 +195,16 @@ void xact_commit(Xact *xact, bool synchronous)
     end_transaction(xact, true);
 }
 
+void xact_pass_xids(Xact *xact, int64_t count)
+{
+    for (; count > 0; count -= SUBTRANS_XIDS_PER_PAGE) {
+        varsup_assign_xid(xact, INVALID_XID);
+        varsup_assign_unused(xact, (int)smaller(count, SUBTRANS_XIDS_PER_PAGE) - 1);
+        xact_status_set(xact, transaction_tree(xact->transaction), true, 0);
+        procarray_end_transaction(xact);
+    }
+}
+
 /* AbortSubTransaction of the innermost one. */
 static void abort_subtransaction(Xact *xact)
 {

@@ -23,6 +23,9 @@ void xact_abort(Xact *xact);
  */
 void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), void *context);
 
+/* For `run.age`, outside a transaction: that many XIDs are assigned and commit, without WAL. */
+void xact_pass_xids(Xact *xact, int64_t count);
+
 /* The innermost subtransaction's XID, assigned now (its parents' first) if it has none. */
 Xid xact_current_xid(Xact *xact);
 

@@ -13,10 +13,19 @@ typedef struct StatusUpdate {
     Lsn async_lsn;
 } StatusUpdate;
 
+static uint64_t *word_of(const XactStatus *status, Xid xid)
+{
+    int page = xact_status_page(xid);
+    uint64_t *words = page < status->uncommitted.room ? status->uncommitted.items[page] : NULL;
+    return words ? &words[xid % STATUS_XIDS_PER_PAGE / 64] : NULL;
+}
+
 void xact_status_start_at(Transam *transam, Xid first)
 {
-    transam->status.first_xid = first;
-    window_init(&transam->status.async_lsns, sizeof(Lsn), first / XIDS_PER_LSN_GROUP);
+    Window *lsns = &transam->status.async_lsns;
+
+    lsns->record_bytes = sizeof(Lsn);
+    lsns->first = lsns->end = first / XIDS_PER_LSN_GROUP;
 }
 
 void xact_status_extend(Proc *self, Transam *transam, Xid xid)
@@ -24,8 +33,13 @@ void xact_status_extend(Proc *self, Transam *transam, Xid xid)
     XactStatus *status = &transam->status;
     Window *lsns = &status->async_lsns;
 
-    if ((xid - status->first_xid) % 64 == 0)
-        VECTOR_ADD(self->instance->arena, status->committed) = 0;
+    if (!word_of(status, xid)) {
+        Arena *arena = self->instance->arena;
+        VECTOR_RESERVE(arena, status->uncommitted, xact_status_page(xid) + 1);
+        status->uncommitted.items[xact_status_page(xid)] =
+            ARENA_ARRAY(arena, uint64_t, STATUS_XIDS_PER_PAGE / 64);
+    }
+    *word_of(status, xid) |= (uint64_t)1 << xid % 64;
     if (xid / XIDS_PER_LSN_GROUP == lsns->end) {
         /* A group's LSN can be forgotten once its XIDs have ended and it is flushed. */
         while (lsns->first < transam->procarray.oldest_running / XIDS_PER_LSN_GROUP &&
@@ -41,10 +55,9 @@ void xact_status_extend(Proc *self, Transam *transam, Xid xid)
 
 static void mark_committed(XactStatus *status, Xid xid, Lsn async_lsn)
 {
-    Xid index = xid - status->first_xid;
     Lsn *group_lsn = window_at(&status->async_lsns, xid / XIDS_PER_LSN_GROUP);
 
-    status->committed.items[index / 64] |= (uint64_t)1 << index % 64;
+    *word_of(status, xid) &= ~((uint64_t)1 << xid % 64);
     *group_lsn = larger(*group_lsn, async_lsn);
 }
 
@@ -131,12 +144,8 @@ void xact_status_set(Xact *xact, XidTree tree, bool committed, Lsn async_lsn)
 
 bool xid_peek_committed(const Transam *transam, Xid xid)
 {
-    const XactStatus *status = &transam->status;
-
-    if (xid < status->first_xid)
-        return xid != INVALID_XID;
-    Xid index = xid - status->first_xid;
-    return xid < transam->xids.end && status->committed.items[index / 64] >> index % 64 & 1;
+    const uint64_t *word = word_of(&transam->status, xid);
+    return xid != INVALID_XID && xid < transam->xids.end && !(word && *word >> xid % 64 & 1);
 }
 
 bool xid_peek_running(const Transam *transam, Xid xid)
@@ -158,7 +167,7 @@ static Lsn fetch_status(Xact *xact, Xid xid)
 
 bool xid_did_commit(Xact *xact, Xid xid)
 {
-    if (xid == xact->fetched_xid || xid < FIRST_NORMAL_XID)
+    if (xid == xact->fetched_xid || xid == INVALID_XID)
         return xid_peek_committed(xact->transam, xid);
 
     Lsn lsn = fetch_status(xact, xid);

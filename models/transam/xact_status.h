@@ -15,7 +15,7 @@ static inline int xact_status_page(Xid xid)
     return (int)(xid / STATUS_XIDS_PER_PAGE);
 }
 
-/* Every XID before `first` has committed. */
+/* The next XID will be `first`, and those that are skipped have committed. */
 void xact_status_start_at(Transam *transam, Xid first);
 
 /* ExtendCLOG, for every XID, under XidGenLock. */

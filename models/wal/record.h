@@ -6,7 +6,7 @@
 
 #include "sim/base.h"
 
-/* XIDs only grow: a run is too short for wraparound. */
+/* XIDs only grow: see models/transam/wraparound.h. */
 typedef uint32_t Xid;
 
 /*
@@ -28,6 +28,8 @@ typedef uint32_t Xid;
     X(XLOG_XACT_ABORT_PREPARED,      42) \
     X(XLOG_XACT_ASSIGNMENT,          37) \
     X(CLOG_ZEROPAGE,                 30) \
+    X(CLOG_TRUNCATE,                 38) \
+    X(XLOG_MULTIXACT_TRUNCATE_ID,    46) \
     X(XLOG_MULTIXACT_ZERO_OFF_PAGE,  30) \
     X(XLOG_MULTIXACT_ZERO_MEM_PAGE,  30) \
     X(XLOG_MULTIXACT_CREATE_ID,      38) \
@@ -44,6 +46,7 @@ typedef uint32_t Xid;
     X(XLOG_HEAP2_MULTI_INSERT,       50) \
     X(XLOG_HEAP2_LOCK_UPDATED,       54) \
     X(XLOG_HEAP2_PRUNE,              54) \
+    X(XLOG_HEAP2_FREEZE_PAGE,        52) \
     X(XLOG_HEAP2_VACUUM,             48) \
     X(XLOG_HEAP2_VISIBLE,            59) \
     X(XLOG_BTREE_INSERT,             48) /* _LEAF and _UPPER */ \

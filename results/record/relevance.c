@@ -30,7 +30,7 @@ static const Rule RULES[] = {
      "never had to write a page to free its buffer"},
     {"eviction clock_sweep max_usage_count bgreclaimer buffer_miss", "buffers_alloc",
      "never needed a buffer for a new page"},
-    {"autovacuum* vacuum_* btree_*", "n_tup_* vacuums",
+    {"autovacuum* vacuum_* btree_*", "n_tup_* vacuums xids",
      "changed no rows"},
     {"drop_buffers* truncate_scan", "drop_buffers_seconds",
      "dropped and truncated nothing"},

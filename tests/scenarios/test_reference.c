@@ -75,11 +75,17 @@ TEST(slru_counters_match_a_real_servers)
     check_cases("tests/reference/slru-*.yaml");
 }
 
+TEST(freezing_counters_match_a_real_servers)
+{
+    check_cases("tests/reference/freeze-*.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(buffer_pool_counters_match_a_real_servers),
         cmocka_unit_test(write_counters_match_a_real_servers),
+        cmocka_unit_test(freezing_counters_match_a_real_servers),
         cmocka_unit_test(slru_counters_match_a_real_servers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,7 +59,7 @@ const ColumnStatistics *analyze_column(Table *table, int kept_at, int target)
     return column->computed ? column : NULL;
 }
 
-void analyze_record_size(Accessor *self, Table *table)
+void analyze_record_size(Accessor *self, Table *table, bool frozen_ids_moved)
 {
     Block blocks = table->heap->blocks;
     int64_t asked = smaller(blocks, PAGES_ASKED_IF_VISIBLE), not_visible = 0;
@@ -70,7 +70,7 @@ void analyze_record_size(Accessor *self, Table *table)
 
     /* The table's row of pg_class is rewritten in place, if it has changed. */
     if (table->rows_at_vacuum != table->stats.live_rows || table->blocks_at_vacuum != blocks ||
-        table->statistics.not_visible_share != share || !table->vacuumed) {
+        table->statistics.not_visible_share != share || !table->vacuumed || frozen_ids_moved) {
         accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_HEAP_INPLACE});
         accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_INVALIDATIONS});
         table->statistics.version++;
@@ -178,7 +178,7 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
         pgstat_settle(&table->stats, self->storage->transam);
         table->stats.dead_rows = llround((double)analysis.dead * scale);
         table->stats.changes_since_analyze = 0;
-        analyze_record_size(self, table);
+        analyze_record_size(self, table, false);
         self->proc.instance->stats.analyzes++;
     }
     VECTOR_RELEASE(self->arena, analysis.rows);

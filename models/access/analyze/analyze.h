@@ -8,7 +8,7 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
                    bool (*delay_point)(void *context), void *context);
 
 /* vac_update_relstats, for VACUUM too. A change invalidates the table's cached plans. */
-void analyze_record_size(Accessor *self, Table *table);
+void analyze_record_size(Accessor *self, Table *table, bool frozen_ids_moved);
 
 /*
  * A kept column's statistics, or NULL if ANALYZE has never found a row. Those that the set-up left

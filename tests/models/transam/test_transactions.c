@@ -246,7 +246,7 @@ TEST(running_out_of_xids_ends_the_run)
     BareServer server;
     bare_init(&server, "14");
     bare_start(&server);
-    transam_skip_xids(server.transam, INT32_MAX - 4);
+    transam_skip_xids(server.transam, WRAPAROUND_STOP_AGE - 2);
     rig_spawn(&server.rig, 0, assign_two_xids, &server);
     engine_run(server.rig.instance->machine->engine);
     assert_int_equal(server.stats->xids, 1);

@@ -6,6 +6,9 @@
 /* create.c: adds the table to the catalogue. Returns NULL after an error. */
 Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__CreateStmt *create);
 
+/* A Boolean option; one without a value is true. */
+bool option_truth(const SqlText *text, const PgQuery__DefElem *option);
+
 /* The storage parameters of WITH (...) and of ALTER TABLE ... SET (...). */
 void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count);
 

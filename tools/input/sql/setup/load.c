@@ -254,6 +254,7 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
         load.values = table_generate(text->reporter, table, load.values);
         measure(text, table, &load);
         VECTOR_ADD(text->arena, table->loads) = load;
+        table->definition->loaded_frozen = table->definition->loaded_by_pgbench_copy = false;
     }
 }
 

@@ -207,6 +207,10 @@ static void create_pgbench_tables(SqlCatalog *catalog)
         aid, database->fillfactor, (long long)database->scale,
         database->foreign_keys ? foreign_keys : "");
     run_text(catalog, (Source){sql, {"database.scale", 0}}, true, false);
+
+    Table *accounts = g_hash_table_lookup(catalog->setup_tables, "pgbench_accounts");
+    if (accounts)
+        accounts->definition->loaded_by_pgbench_copy = true;
 }
 
 void setup_run(SqlCatalog *catalog)

@@ -211,22 +211,31 @@ static void run_drop(SqlCatalog *catalog, const SqlText *text, const PgQuery__Dr
         detach_referrers(catalog, text, dropped->pdata[i], -1, cascade);
 }
 
-/* Every run starts vacuumed, analysed and checkpointed, so only FULL makes a difference. */
+static void vacuum_loaded(Table *table, bool full, bool freeze)
+{
+    if (full)
+        rebuild_indexes(table);
+    table->definition->loaded_frozen |= full || freeze;
+}
+
+/* Every run starts vacuumed, analysed and checkpointed, so only FULL and FREEZE matter. */
 static void run_vacuum(SqlCatalog *catalog, const SqlText *text, const PgQuery__VacuumStmt *vacuum)
 {
-    bool full = false;
+    bool full = false, freeze = false;
     for (size_t i = 0; i < vacuum->n_options; i++) {
         const PgQuery__DefElem *option = vacuum->options[i]->def_elem;
         if (g_str_equal(option->defname, "full"))
-            word_to_bool(option->arg ? tree_word(text, option->arg) : "on", &full);
+            full = option_truth(text, option);
+        else if (g_str_equal(option->defname, "freeze"))
+            freeze = option_truth(text, option);
     }
     for (size_t i = 0; i < vacuum->n_rels; i++) {
         Table *table = find_table(catalog, text, vacuum->rels[i]->vacuum_relation->relation);
-        if (table && full)
-            rebuild_indexes(table);
+        if (table)
+            vacuum_loaded(table, full, freeze);
     }
-    for (int i = 0; i < catalog->tables.count && full && vacuum->n_rels == 0; i++)
-        rebuild_indexes(catalog->tables.items[i]);
+    for (int i = 0; i < catalog->tables.count && vacuum->n_rels == 0; i++)
+        vacuum_loaded(catalog->tables.items[i], full, freeze);
 }
 
 static void run_truncate(SqlCatalog *catalog, const SqlText *text,

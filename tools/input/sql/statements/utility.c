@@ -203,6 +203,8 @@ static void compile_vacuum(Scope *scope, const PgQuery__VacuumStmt *vacuum)
         const PgQuery__DefElem *option = vacuum->options[i]->def_elem;
         if (g_str_equal(option->defname, "analyze") && !option->arg)
             scope->statement->analyzes = true;
+        else if (g_str_equal(option->defname, "freeze"))
+            scope->statement->freezes = option_truth(text, option);
         else if (g_str_equal(option->defname, "verbose"))
             text_note(text, option, "VACUUM's option %s is not modelled", option->defname);
         else
