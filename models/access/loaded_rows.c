@@ -55,7 +55,7 @@ int64_t loaded_heap_datum(const LoadedHeap *heap, int64_t row, int kept_at)
     }
     const LoadedRows *batch = &heap->definition->loaded.items[number];
     const ColumnFormula *formula = &batch->formulas[kept_at];
-    int64_t within = row - heap->firsts[number];
+    int64_t within = loaded_rows_pick(batch, row - heap->firsts[number]);
 
     if (unlikely(formula->expr))
         return evaluate(heap->definition, formula->expr,

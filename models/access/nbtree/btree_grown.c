@@ -64,7 +64,7 @@ void btree_grow_loaded(BTree *tree, bool deduplicate)
     LoadedIndex *loaded = &tree->loaded;
     int64_t count = loaded->played_rows;
     size_t entry_bytes = tree->stride * sizeof(int64_t);
-    bool whole = count == loaded->heap->rows;
+    bool whole = count == loaded->rows;
 
     int64_t *entries = loaded->sorted;
     if (!entries) {
@@ -74,7 +74,7 @@ void btree_grow_loaded(BTree *tree, bool deduplicate)
     }
     if (!loaded->sorted || loaded->built_rows > 0)
         qsort_r(entries, count, entry_bytes, by_arrival, loaded);
-    Leaves leaves = play(tree, entries, count, whole ? loaded->built_rows : 0,
+    Leaves leaves = play(tree, entries, count, whole ? loaded->built_entries : 0,
                          deduplicate && !tree->definition->unique);
 
     int64_t *firsts = ARENA_ARRAY(tree->arena, int64_t, leaves.count + 1);
@@ -93,7 +93,7 @@ void btree_grow_loaded(BTree *tree, bool deduplicate)
         loaded_index_lay_out(loaded, leaves.count);
     } else {
         loaded->per_leaf = (int)(firsts[leaves.count - 1] / (leaves.count - 1));
-        loaded_index_lay_out(loaded, divide_up(loaded->heap->rows, loaded->per_leaf));
+        loaded_index_lay_out(loaded, divide_up(loaded->rows, loaded->per_leaf));
         arena_release(tree->arena, entries, count * entry_bytes);
         arena_release(tree->arena, firsts, (leaves.count + 1) * sizeof *firsts);
     }

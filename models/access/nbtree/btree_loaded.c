@@ -1,6 +1,7 @@
 #include "models/access/nbtree/btree_loaded.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* CREATE INDEX keeps a posting list within a tenth of a page. */
 enum { LARGEST_BUILT_LIST_BYTES = 808, DUPLICATE_SAMPLES = 64 };
@@ -22,7 +23,8 @@ Key entry_separator(const int64_t *left, const int64_t *right, int columns)
 static void row_entry(const LoadedIndex *index, int64_t row, int64_t *entry)
 {
     for (int i = 0; i < index->columns; i++)
-        entry[i] = loaded_heap_datum(index->heap, row, index->kept_at[i]);
+        entry[i] = index_word(index->definition, i,
+                              loaded_heap_datum(index->heap, row, index->kept_at[i]));
     entry[index->columns] = pointer_word(loaded_heap_tid(index->heap, row));
 }
 
@@ -42,8 +44,7 @@ static int64_t row_in_cycles(const ColumnFormula *formula, int64_t rows, int64_t
 void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry)
 {
     if (likely(!index->sorted)) {
-        row_entry(index,
-                  index->cycle ? row_in_cycles(index->cycle, index->heap->rows, ordinal) : ordinal,
+        row_entry(index, index->cycle ? row_in_cycles(index->cycle, index->rows, ordinal) : ordinal,
                   entry);
         return;
     }
@@ -56,9 +57,10 @@ static bool batch_ascends(const LoadedIndex *index, const LoadedRows *batch, int
 {
     for (int i = first_column; i < index->columns && batch->count > 1; i++) {
         const ColumnFormula *formula = &batch->formulas[index->kept_at[i]];
-        if (formula->expr || formula->step < 0)
+        int64_t step = index->definition->descending[i] ? -formula->step : formula->step;
+        if (formula->expr || step < 0)
             return false;
-        if (formula->step > 0 && formula->repeat == 1)
+        if (step > 0 && formula->repeat == 1)
             return true;
     }
     return true;
@@ -78,24 +80,31 @@ static bool rows_are_in_key_order(const LoadedIndex *index)
                 return false;
         }
     }
-    return true;
+    return !index->definition->predicate;
+}
+
+/* Whether the leading column's formula, alone, gives the entries their order. */
+static bool follows_one_formula(const LoadedIndex *index)
+{
+    return index->heap->batches == 1 && index->heap->definition->loaded.items[0].picks.count == 0 &&
+           !index->definition->predicate && !index->definition->descending[0];
 }
 
 static void name_columns(LoadedIndex *index, const LoadedHeap *heap,
                          const IndexDefinition *definition)
 {
-    *index = (LoadedIndex){.heap = heap, .columns = definition->column_count};
+    *index = (LoadedIndex){heap, definition, heap->rows, .columns = definition->column_count};
     for (int i = 0; i < index->columns; i++)
         index->kept_at[i] = heap->definition->columns.items[definition->columns[i]].kept_at;
 
-    const LoadedRows *batch = heap->batches == 1 ? heap->definition->loaded.items : NULL;
+    const LoadedRows *batch = follows_one_formula(index) ? heap->definition->loaded.items : NULL;
     if (batch && batch->formulas[index->kept_at[0]].cycle && batch_ascends(index, batch, 1))
         index->cycle = &batch->formulas[index->kept_at[0]];
 }
 
 static size_t sorted_bytes(const LoadedIndex *index)
 {
-    return index->heap->rows * (index->columns + 1) * sizeof(int64_t);
+    return index->rows * (index->columns + 1) * sizeof(int64_t);
 }
 
 size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index)
@@ -121,7 +130,7 @@ static double merged_entry_bytes(LoadedIndex *index, int entry_bytes)
 
     for (int i = 0; i < DUPLICATE_SAMPLES; i++) {
         Key key;
-        loaded_index_entry(index, index->heap->rows * i / DUPLICATE_SAMPLES, key.words);
+        loaded_index_entry(index, index->rows * i / DUPLICATE_SAMPLES, key.words);
         key.words[index->columns] = INT64_MIN;
         int64_t first = loaded_index_position(index, &key);
         key.words[index->columns] = INT64_MAX;
@@ -141,10 +150,37 @@ static bool keys_differ(const LoadedIndex *index, const IndexDefinition *definit
         differ = batch->count == 1;
         for (int k = 0; k < index->columns; k++) {
             const ColumnFormula *formula = &batch->formulas[index->kept_at[k]];
-            differ |= formula->step > 0 && formula->repeat == 1;
+            differ |= formula->step != 0 && formula->repeat == 1;
         }
     }
     return differ || definition->unique;
+}
+
+/* Lists the entries in the order of their rows. Of a partial index, that tells how many there are.
+ */
+static void list_entries(LoadedIndex *index, Arena *arena)
+{
+    const IndexDefinition *definition = index->definition;
+    const LoadedHeap *heap = index->heap;
+    int test = heap->definition->columns.items[definition->predicate_column].kept_at;
+    size_t most_bytes = sorted_bytes(index);
+    int64_t *entries = arena_alloc(arena, most_bytes);
+
+    index->rows = index->built_entries = 0;
+    for (int64_t row = 0; row < heap->rows; row++) {
+        if (definition->predicate && loaded_heap_datum(heap, row, test) != 1)
+            continue;
+        row_entry(index, row, entries + index->rows++ * (index->columns + 1));
+        index->built_entries += row < index->built_rows;
+    }
+    if (index->rows == heap->rows) {
+        index->sorted = entries;
+        return;
+    }
+    if (index->rows > 0)
+        index->sorted =
+            memcpy(arena_alloc(arena, sorted_bytes(index)), entries, sorted_bytes(index));
+    arena_release(arena, entries, most_bytes);
 }
 
 void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap,
@@ -159,23 +195,26 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
     const ColumnFormula *leading = &heap->definition->loaded.items[0].formulas[index->kept_at[0]];
     bool in_order = rows_are_in_key_order(index);
     bool sorts = !index->cycle && !in_order;
-    index->built_rows = definition->built_rows;
+    index->built_rows = index->built_entries = definition->built_rows;
+    if (sorts)
+        list_entries(index, arena);
+    if (index->rows == 0)
+        return;
+
     /* Keys that only rise split the last leaf by the fillfactor, and so come out as if built. */
-    if (index->built_rows < heap->rows && sorts)
-        index->played_rows = heap->rows;
+    if (sorts)
+        index->played_rows = index->built_entries < index->rows ? index->rows : 0;
     else if (2 * index->built_rows < heap->rows && !(in_order && keys_differ(index, definition)))
         index->played_rows = smaller(heap->rows, MOST_PLAYED_ROWS);
 
     if (sorts) {
         int stride = index->columns + 1;
-        index->sorted = arena_alloc(arena, sorted_bytes(index));
-        for (int64_t row = 0; row < heap->rows; row++)
-            row_entry(index, row, index->sorted + row * stride);
         /* Entries that are to be played stay in the order of their rows, for playing sorts them. */
         if (index->played_rows == 0)
-            qsort_r(index->sorted, heap->rows, stride * sizeof(int64_t), compare_for_sort,
+            qsort_r(index->sorted, index->rows, stride * sizeof(int64_t), compare_for_sort,
                     &index->columns);
-    } else if (index->columns == 1 && heap->batches == 1 && !leading->expr && leading->step > 0) {
+    } else if (index->columns == 1 && follows_one_formula(index) && !leading->expr &&
+               leading->step > 0) {
         index->formula = leading;
     }
     if (index->formula && leading->step == 1 && leading->repeat == 1) {
@@ -184,7 +223,7 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
     }
 
     double plain_bytes = posting_bytes(definition->entry_bytes, 1);
-    double leaf_bytes = deduplicate && !definition->unique && index->played_rows < heap->rows
+    double leaf_bytes = deduplicate && !definition->unique && index->played_rows < index->rows
                             ? merged_entry_bytes(index, definition->entry_bytes)
                             : plain_bytes;
     index->has_lists = index->pointers_per_list > 1;
@@ -194,7 +233,7 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         index->per_leaf--; /* the high key needs room too */
     index->per_inner = (int)larger(
         (int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) / plain_bytes), 2);
-    loaded_index_lay_out(index, divide_up(heap->rows, index->per_leaf));
+    loaded_index_lay_out(index, divide_up(index->rows, index->per_leaf));
 }
 
 void loaded_index_lay_out(LoadedIndex *index, int64_t leaves)
@@ -221,7 +260,7 @@ int64_t loaded_index_search(const LoadedIndex *index, const Key *key)
 {
     const ColumnFormula *formula = index->formula;
     int64_t low = 0;
-    int64_t high = index->heap->rows;
+    int64_t high = index->rows;
 
     if (likely(formula)) {
         if (key->words[0] < formula->first)
@@ -262,8 +301,7 @@ Key loaded_index_low_key(const LoadedIndex *index, int64_t leaf)
 
 int64_t loaded_index_leaf(const LoadedIndex *index, const Key *key, int64_t position)
 {
-    int64_t leaf =
-        index->leaf_firsts ? 0 : smaller(position, index->heap->rows - 1) / index->per_leaf;
+    int64_t leaf = index->leaf_firsts ? 0 : smaller(position, index->rows - 1) / index->per_leaf;
     for (int64_t high = index->leaf_firsts ? index->first_block[1] - 2 : 0; leaf < high;) {
         int64_t middle = (leaf + high + 1) / 2;
         if (index->leaf_firsts[middle] <= position)

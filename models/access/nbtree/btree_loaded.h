@@ -68,6 +68,8 @@ static inline int posting_bytes(int entry_bytes, int pointers)
 
 typedef struct LoadedIndex {
     const LoadedHeap *heap;
+    const IndexDefinition *definition;
+    int64_t rows; /* fewer than the heap's, in a partial index */
     int columns;
     int kept_at[MAX_INDEX_COLUMNS];
     int64_t *sorted;                   /* NULL if the rows are in key order */
@@ -76,8 +78,9 @@ typedef struct LoadedIndex {
     int64_t serial_first, serial_rows; /* if the keys simply count up; else 0 */
     int pointers_per_list;             /* 1 unless the build merged duplicates */
     bool has_lists;
-    int64_t built_rows;   /* that CREATE INDEX found */
-    int64_t played_rows;  /* how many entries, from the lowest, btree_grow_loaded must insert */
+    int64_t built_rows;    /* that CREATE INDEX found */
+    int64_t built_entries; /* that it made of them */
+    int64_t played_rows;   /* how many entries, from the lowest, btree_grow_loaded must insert */
     int64_t *leaf_firsts; /* each leaf's first ordinal, and then the rows; NULL if per_leaf tells */
     int per_leaf, per_inner;
     int levels;                              /* 0 if there are no rows */
@@ -96,7 +99,7 @@ void loaded_index_lay_out(LoadedIndex *index, int64_t leaves);
 static inline int64_t loaded_index_first(const LoadedIndex *index, int64_t leaf)
 {
     return index->leaf_firsts ? index->leaf_firsts[leaf]
-                              : smaller(leaf * index->per_leaf, index->heap->rows);
+                              : smaller(leaf * index->per_leaf, index->rows);
 }
 
 void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry);

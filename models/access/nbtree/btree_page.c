@@ -16,10 +16,10 @@ BTree *btree_create(Storage *storage, Table *table, int position)
     tree->arena = instance->arena;
     tree->columns = tree->definition->column_count;
     tree->stride = tree->columns + 1;
-    loaded_index_build(&tree->loaded, tree->arena, &table->loaded, tree->definition,
-                       instance->mechanisms.btree_deduplicate);
+    bool merges = instance->mechanisms.btree_deduplicate && tree->definition->deduplicates;
+    loaded_index_build(&tree->loaded, tree->arena, &table->loaded, tree->definition, merges);
     if (loaded->played_rows > 0)
-        btree_grow_loaded(tree, instance->mechanisms.btree_deduplicate);
+        btree_grow_loaded(tree, merges);
 
     Block blocks = loaded->first_block[loaded->levels];
     tree->root = blocks - 1;

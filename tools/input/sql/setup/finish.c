@@ -152,10 +152,6 @@ static void size_indexes(Reporter *reporter, Table *table)
         for (int k = 0; k < count; k++)
             bytes = column_end(&table->definition->columns.items[stored[k]],
                                typical_value(table, stored[k]), bytes);
-        for (int k = 0; k < index->column_count && table->loads.count > 0; k++)
-            if (index->predicate || index->descending[k] || index->nulls_first[k])
-                reporter_refuse(reporter, table->place, "index %s cannot be built over loaded rows",
-                                index->name);
         int loaded = load_mean_key_bytes(table, index);
         index->entry_bytes = INDEX_HEADER_BYTES + (loaded ? loaded : 8 * (int)divide_up(bytes, 8));
         if (index->entry_bytes > WIDEST_INDEX_ENTRY)
