@@ -46,6 +46,12 @@ static Sentences all_notes(const Run *run)
     return notes;
 }
 
+static int by_name(const void *one, const void *other, void *unused)
+{
+    (void)unused;
+    return strcmp(((const Metric *)one)->name, ((const Metric *)other)->name);
+}
+
 Json *json_run(const Run *run)
 {
     const Outcome *outcome = run->outcome;
@@ -64,11 +70,17 @@ Json *json_run(const Run *run)
     }
     if (run->progress_seconds > 0) {
         Json *timeline = json_object_new_array();
-        foreach (const TimelineEntry, entry, outcome->timeline)
-            json_object_array_add(timeline,
-                                  JSON_OBJECT({"start_seconds", json_number(entry->start_seconds)},
-                                              {"end_seconds", json_number(entry->end_seconds)},
-                                              {"metrics", json_metrics(&entry->metrics)}));
+        foreach (const TimelineEntry, entry, outcome->timeline) {
+            /* The store does not keep their order. */
+            g_autofree Metric *sorted =
+                g_memdup2(entry->metrics.items, entry->metrics.count * sizeof *sorted);
+            g_qsort_with_data(sorted, entry->metrics.count, sizeof *sorted, by_name, NULL);
+            json_object_array_add(
+                timeline, JSON_OBJECT({"start_seconds", json_number(entry->start_seconds)},
+                                      {"end_seconds", json_number(entry->end_seconds)},
+                                      {"metrics",
+                                       json_metrics(&(Metrics){sorted, entry->metrics.count, 0})}));
+        }
         json_set(object, "timeline", timeline);
     }
 

@@ -1,7 +1,7 @@
 /* Prints the runs of one sweep as text, CSV or JSON. The bytes depend on the runs alone. */
 #pragma once
 
-#include "results/print/json.h"
+#include "results/record/json.h"
 #include "sim/error.h"
 
 #include <glib.h>

@@ -1,6 +1,7 @@
 #include "results/store/database.h"
 
 #include "results/record/embedded.h"
+#include "results/record/text.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -9,12 +10,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /*
  * The first file makes a database of the oldest version, and each later one takes it to the next.
  * To change the schema, add a file here and a dump of the version before it to the tests.
  */
-static const char *const migrations[] = {"results/store/schema.sql"};
+static const char *const migrations[] = {"results/store/schema.sql", "results/store/schema-3.sql"};
 
 enum {
     APPLICATION_ID = 0x5047536d, /* "PGSm" */
@@ -260,6 +262,28 @@ static int stored_version(Store *store)
     return (int)version;
 }
 
+static void exact_text(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    double number = sqlite3_value_double(values[0]);
+    bool known = sqlite3_value_type(values[0]) != SQLITE_NULL && isfinite(number);
+
+    (void)count;
+    sqlite3_result_text(call, known ? number_exact(number).text : "null", -1, SQLITE_TRANSIENT);
+}
+
+/* A file that may only be read is upgraded in a temporary copy. */
+static void work_on_a_copy(Store *store)
+{
+    sqlite3 *original = store->connection;
+
+    g_hash_table_remove_all(store->queries);
+    check(store, sqlite3_open("", &store->connection));
+    sqlite3_backup *copy = sqlite3_backup_init(store->connection, "main", original, "main");
+    check(store, copy ? sqlite3_backup_step(copy, -1) : SQLITE_ERROR);
+    sqlite3_backup_finish(copy);
+    sqlite3_close(original);
+}
+
 static bool upgrade(Store *store, StoreMode mode, Error *error)
 {
     database_begin(store, ACCESS_READ);
@@ -272,6 +296,11 @@ static bool upgrade(Store *store, StoreMode mode, Error *error)
         return error_input(error, (Place){store->path, 0},
                            "this database is empty; run a scenario first");
 
+    g_autofree char *folder = g_path_get_dirname(store->path);
+    if (mode == STORE_READ && (access(store->path, W_OK) != 0 || access(folder, W_OK) != 0))
+        work_on_a_copy(store);
+    sqlite3_create_function(store->connection, "exact_text", 1, SQLITE_UTF8, NULL, exact_text, NULL,
+                            NULL);
     database_begin(store, ACCESS_WRITE);
     /* Another process may have done it in the meantime. */
     version = stored_version(store);

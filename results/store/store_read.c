@@ -1,5 +1,7 @@
 #include "results/store/database.h"
 
+#include <json-c/json_tokener.h>
+#include <math.h>
 #include <string.h>
 
 static void read_notes(Store *store, int64_t run_id, const char *kind, Arena *arena,
@@ -12,28 +14,34 @@ static void read_notes(Store *store, int64_t run_id, const char *kind, Arena *ar
         VECTOR_ADD(arena, *notes) = query_text(rows, 0, arena);
 }
 
-static Metrics read_metrics(Store *store, Query *rows, Arena *arena)
-{
-    Metrics metrics = {0};
-    while (query_next(store, rows))
-        VECTOR_ADD(arena, metrics) =
-            (Metric){query_text(rows, 0, arena), query_real(rows, 1), query_real(rows, 2)};
-    return metrics;
-}
-
 static void read_timeline(Store *store, int64_t run_id, Outcome *outcome)
 {
-    Query *rows = database_query(store,
-                                 "SELECT ordinal, start_seconds, end_seconds FROM stretches "
-                                 "WHERE run_id = ? ORDER BY ordinal",
-                                 "l", run_id);
+    Query *rows = database_query(
+        store, "SELECT start_seconds, end_seconds FROM stretches WHERE run_id = ? ORDER BY ordinal",
+        "l", run_id);
+    while (query_next(store, rows))
+        VECTOR_ADD(outcome->arena, outcome->timeline) =
+            (TimelineEntry){query_real(rows, 0), query_real(rows, 1), {0}};
+
+    /* Not through the view, as SQLite may read a number's last digit wrongly. */
+    rows = database_query(store,
+                          "SELECT name, scale, last, numbers FROM series "
+                          "JOIN metric_names ON id = name_id WHERE run_id = ? ORDER BY name",
+                          "l", run_id);
     while (query_next(store, rows)) {
-        Query *metrics = database_query(store,
-                                        "SELECT name, value, NULL FROM stretch_metrics "
-                                        "WHERE run_id = ? AND stretch = ? ORDER BY ordinal",
-                                        "li", run_id, sqlite3_column_int(rows, 0));
-        VECTOR_ADD(outcome->arena, outcome->timeline) = (TimelineEntry){
-            query_real(rows, 1), query_real(rows, 2), read_metrics(store, metrics, outcome->arena)};
+        const char *name = query_text(rows, 0, outcome->arena);
+        int last = sqlite3_column_int(rows, 2);
+        json_object *list = json_tokener_parse(query_text(rows, 3, outcome->arena));
+        bool sound = json_object_is_type(list, json_type_array);
+        if (!sound)
+            database_mark_damaged(store);
+        for (int i = 0; sound && i < outcome->timeline.count; i++) {
+            json_object *number = json_object_array_get_idx(list, smaller(i, last));
+            if (number)
+                VECTOR_ADD(outcome->arena, outcome->timeline.items[i].metrics) =
+                    (Metric){name, json_object_get_double(number) / query_real(rows, 1), NAN};
+        }
+        json_object_put(list);
     }
 }
 
@@ -45,7 +53,9 @@ static Outcome *read_outcome(Store *store, int64_t run_id)
     Query *metrics = database_query(
         store, "SELECT name, value, half_width FROM metrics WHERE run_id = ? ORDER BY ordinal", "l",
         run_id);
-    outcome->metrics = read_metrics(store, metrics, outcome->arena);
+    while (query_next(store, metrics))
+        VECTOR_ADD(outcome->arena, outcome->metrics) = (Metric){
+            query_text(metrics, 0, outcome->arena), query_real(metrics, 1), query_real(metrics, 2)};
     read_timeline(store, run_id, outcome);
     read_notes(store, run_id, "run", outcome->arena, &outcome->notes);
     read_notes(store, run_id, "diagnosis", outcome->arena, &outcome->diagnosis);

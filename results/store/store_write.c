@@ -1,8 +1,10 @@
+#include "results/record/json.h"
 #include "results/record/meaning.h"
 #include "results/record/text.h"
 #include "results/store/database.h"
 
 #include <math.h>
+#include <string.h>
 
 #define SEARCH_PREFIX "search-"
 
@@ -69,35 +71,93 @@ static void add_notes(Store *store, int64_t run_id, const char *kind, const Sent
                         notes->items[i]);
 }
 
-static void add_outcome(Store *store, int64_t run_id, const Outcome *outcome)
+static int64_t name_id(Store *store, const char *name)
 {
+    Query *known = database_query(store, "SELECT id FROM metric_names WHERE name = ?", "t", name);
+    int64_t id = query_single_integer(store, known);
+    return id ? id : database_change(store, "INSERT INTO metric_names VALUES (NULL, ?)", "t", name);
+}
+
+/*
+ * Progress lines must print again as they first did. A timeline that was not asked for is only
+ * drawn, so its fractions keep five digits of the largest, and shares of active time three.
+ */
+static void add_series(Store *store, int64_t run_id, const char *name, double *values, int count,
+                       bool exact)
+{
+    double largest = 0, scale = 1;
+    bool whole = true;
+    for (int i = 0; i < count; i++) {
+        largest = fmax(largest, fabs(values[i]));
+        whole &= !isfinite(values[i]) || values[i] == trunc(values[i]);
+    }
+    if (!exact && !whole)
+        scale = activity_name(name) ? 1e3 : pow(10, CLAMP(4 - floor(log10(largest)), 0, 18));
+    for (int i = 0; !exact && i < count; i++)
+        values[i] = isnan(values[i]) && activity_is_wait(name) ? 0 : round(values[i] * scale);
+
+    int last = count - 1;
+    while (last > 0 && values[last] == values[last - 1])
+        last--;
+    Json *list = json_object_new_array();
+    for (int i = 0; i <= last; i++)
+        json_object_array_add(list, json_number(values[i]));
+    g_autoptr(GString) numbers = g_string_new("");
+    json_append(numbers, list);
+    database_change(store, "INSERT INTO series VALUES (?, ?, ?, ?, ?)", "llrit", run_id,
+                    name_id(store, name), scale, last, numbers->str);
+}
+
+static void add_outcome(Store *store, int64_t run_id, const Run *run)
+{
+    const Outcome *outcome = run->outcome;
     for (int i = 0; i < outcome->metrics.count; i++) {
         const Metric *metric = &outcome->metrics.items[i];
-        database_change(store, "INSERT INTO metrics VALUES (?, ?, ?, ?, ?)", "litrr", run_id, i,
-                        metric->name, metric->value, metric->half_width);
+        database_change(store, "INSERT INTO metric_values VALUES (?, ?, ?, ?, ?)", "lilrr", run_id,
+                        i, name_id(store, metric->name), metric->value, metric->half_width);
     }
-    for (int i = 0; i < outcome->timeline.count; i++) {
+
+    int count = outcome->timeline.count;
+    g_autoptr(GHashTable) series = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (int i = 0; i < count; i++) {
         const TimelineEntry *entry = &outcome->timeline.items[i];
         database_change(store, "INSERT INTO stretches VALUES (?, ?, ?, ?)", "lirr", run_id, i,
                         entry->start_seconds, entry->end_seconds);
-        for (int j = 0; j < entry->metrics.count; j++)
-            database_change(store, "INSERT INTO stretch_metrics VALUES (?, ?, ?, ?, ?)", "liitr",
-                            run_id, i, j, entry->metrics.items[j].name,
-                            entry->metrics.items[j].value);
+        for (int j = 0; j < entry->metrics.count; j++) {
+            const Metric *metric = &entry->metrics.items[j];
+            double *values = g_hash_table_lookup(series, metric->name);
+            if (!values) {
+                g_hash_table_insert(series, (char *)metric->name, values = g_new(double, count));
+                for (int k = 0; k < count; k++)
+                    values[k] = NAN;
+            }
+            values[i] = metric->value;
+        }
     }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, series);
+    for (void *name, *values; g_hash_table_iter_next(&each, &name, &values);)
+        add_series(store, run_id, name, values, count, run->progress_seconds > 0);
     add_notes(store, run_id, "run", &outcome->notes);
     add_notes(store, run_id, "diagnosis", &outcome->diagnosis);
 }
 
 static void add_run(Store *store, int64_t sweep_id, const Run *run)
 {
+    const char *end = strstr(run->scenario, "\nmachine:");
+    size_t start_bytes = end ? (size_t)(end - run->scenario) : strlen(run->scenario);
+    g_autofree char *start = g_strndup(run->scenario, start_bytes);
+    if (end)
+        database_change(store, "INSERT OR IGNORE INTO scenario_ends VALUES (NULL, ?)", "t", end);
+
     int64_t id = database_change(
         store,
-        "INSERT INTO runs SELECT NULL, ?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? "
+        "INSERT INTO run_rows SELECT NULL, ?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "(SELECT id FROM scenario_ends WHERE text = ?) "
         "WHERE NOT EXISTS (SELECT 1 FROM runs WHERE sweep_id = ?1 AND point = ?2)",
-        "litttlilrrlt", sweep_id, run->position + 1, run->reuse_key, run->release, run->machine,
+        "litttlilrrltt", sweep_id, run->position + 1, run->reuse_key, run->release, run->machine,
         (int64_t)run->seed, run->repeats, run->scale, run->duration_seconds, run->progress_seconds,
-        (int64_t)run->outcome->fingerprint, run->scenario);
+        (int64_t)run->outcome->fingerprint, start, end);
     if (!id)
         return;
 
@@ -109,7 +169,7 @@ static void add_run(Store *store, int64_t sweep_id, const Run *run)
     for (int i = 0; i < run->groups.count; i++)
         add_group(store, id, i, &run->groups.items[i]);
     add_notes(store, id, "input", &run->notes);
-    add_outcome(store, id, run->outcome);
+    add_outcome(store, id, run);
 }
 
 const char *store_search_key(Arena *arena, const Sweep *sweep)

@@ -37,7 +37,8 @@ static int tear_down(__attribute__((unused)) void **state)
 static int add_row(void *rows, int count, char **values, __attribute__((unused)) char **names)
 {
     for (int i = 0; i < count; i++)
-        g_string_append_printf(rows, "%s%c", values[i], i + 1 < count ? '|' : '\n');
+        g_string_append_printf(rows, "%s%c", values[i] ? values[i] : "",
+                               i + 1 < count ? '|' : '\n');
     return 0;
 }
 
@@ -198,6 +199,58 @@ TEST(every_query_in_the_manual_runs)
     assert_true(queries >= 3);
 }
 
+TEST(a_version_2_database_opens_whole)
+{
+    const char *everything =
+        "SELECT * FROM sweeps; SELECT * FROM axes; SELECT * FROM runs; SELECT * FROM points;"
+        "SELECT * FROM settings ORDER BY ordinal; SELECT * FROM metrics ORDER BY ordinal;"
+        "SELECT * FROM waits ORDER BY event; SELECT * FROM locks; SELECT * FROM notes;"
+        "SELECT * FROM commands; SELECT * FROM timeline ORDER BY start_seconds, name";
+    g_autofree char *dump = NULL;
+    assert_true(g_file_get_contents("tests/results/version-2.sql", &dump, NULL, NULL));
+    query(dump);
+    const char *before = query(everything);
+    const char *latency = query("SELECT printf('%!.20g', value) FROM stretch_metrics "
+                                "WHERE stretch = 1 AND name = 'latency_stddev_ms'");
+
+    Error error;
+    Selection selection;
+    g_autoptr(Store) store = store_open(path, STORE_READ, &error);
+    assert_true(store && selection_find(arena, store, "bench", &selection, &error));
+    assert_string_equal(query("PRAGMA user_version"), "3\n");
+    assert_string_equal(query(everything), before);
+    g_autoptr(Run) run = selection_read(&selection, 0, &error);
+    assert_true(metrics_value(&run->outcome->timeline.items[1].metrics, "latency_stddev_ms") ==
+                g_ascii_strtod(latency, NULL));
+
+    record_store(path, sweep, 0, 1);
+    assert_string_equal(selected("2"), "pool 1-6");
+    query("PRAGMA foreign_keys = on; DELETE FROM sweeps");
+    assert_string_equal(query("SELECT * FROM runs; SELECT * FROM metrics; SELECT * FROM settings;"
+                              "SELECT * FROM series"),
+                        "");
+}
+
+TEST(a_timeline_that_was_not_asked_for_keeps_its_counts_and_five_digits)
+{
+    static const double counts[] = {123456789, 0, 0}, latencies[] = {NAN, 2.0 / 3, 1.0 / 3};
+    g_autoptr(Run) run = record_run(sweep, 0);
+    Outcome *outcome = run->outcome;
+    outcome->timeline.count = 0;
+    for (int i = 0; i < LENGTH_OF(counts); i++) {
+        TimelineEntry entry = {i, i + 1, {0}};
+        metrics_add(outcome->arena, &entry.metrics, counts[i], "wal_bytes");
+        metrics_add(outcome->arena, &entry.metrics, latencies[i], "latency_avg_ms");
+        VECTOR_ADD(outcome->arena, outcome->timeline) = entry;
+    }
+
+    Error error;
+    g_autoptr(Store) store = store_open(path, STORE_WRITE, &error);
+    assert_true(store_add(store, run, &error));
+    assert_string_equal(query("SELECT end_seconds, value FROM timeline ORDER BY name, 1"),
+                        "2.0|0.66667\n3.0|0.33333\n1.0|123456789.0\n2.0|0.0\n3.0|0.0\n");
+}
+
 TEST(a_newer_database_is_refused_untouched)
 {
     record_store(path, sweep, 0, 6);
@@ -270,7 +323,7 @@ TEST(a_reader_rolls_back_what_a_killed_writer_left)
     if (child == 0) {
         sqlite3 *connection;
         sqlite3_open(path, &connection);
-        sqlite3_exec(connection, "BEGIN; DELETE FROM runs", NULL, NULL, NULL);
+        sqlite3_exec(connection, "BEGIN; DELETE FROM run_rows", NULL, NULL, NULL);
         sqlite3_db_cacheflush(connection);
         raise(SIGKILL);
     }
@@ -309,6 +362,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_views_give_points_waits_locks_and_timelines, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(every_query_in_the_manual_runs, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_version_2_database_opens_whole, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            a_timeline_that_was_not_asked_for_keeps_its_counts_and_five_digits, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_newer_database_is_refused_untouched, set_up, tear_down),
         cmocka_unit_test_setup_teardown(another_programs_database_is_refused_untouched, set_up,
                                         tear_down),

@@ -2,7 +2,7 @@
 
 #include "models/config/release.h"
 #include "models/config/settings.h"
-#include "results/print/json.h"
+#include "results/record/json.h"
 #include "results/record/text.h"
 #include "tools/capture/skew.h"
 #include "tools/input/quantity.h"

@@ -1,6 +1,6 @@
 #include "tools/fit/profile.h"
 
-#include "results/print/json.h"
+#include "results/record/json.h"
 #include "results/record/text.h"
 
 #include <math.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "results/plot/chart.h"
-#include "results/print/json.h"
 #include "results/print/page.h"
+#include "results/record/json.h"
 
 typedef struct CurvePoint {
     int64_t pages;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/plot/chart.h"
-#include "results/print/json.h"
+#include "results/record/json.h"
 #include "tools/tune/trials.h"
 
 typedef struct Verdict {

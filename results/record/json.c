@@ -1,4 +1,4 @@
-#include "results/print/json.h"
+#include "results/record/json.h"
 
 #include "results/record/text.h"
 
