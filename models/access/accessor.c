@@ -53,8 +53,7 @@ void accessor_wait_for(Accessor *self, Xid xid)
 static void date_page(Accessor *self, const Fork *fork, const PageChange *change)
 {
     stagger_date_page(self->storage->pool->stagger, &self->proc, change->buffer->descriptor->tag,
-                      change->lsn,
-                      page_image_bytes(&self->proc.instance->settings, fork, change->free_bytes));
+                      change->lsn, page_image_bytes(self->proc.settings, fork, change->free_bytes));
 }
 
 Lsn accessor_insert_wal(Accessor *self, const Fork *fork, WalRecord record)

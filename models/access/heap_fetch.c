@@ -150,7 +150,7 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     scan->ring = ring_create_for_scan(storage->pool, table->heap->blocks);
     scan->stream =
         read_stream_begin(&self->buffers, table->heap, scan->ring, next_block_to_scan, scan);
-    scan->synchronized = large && storage->instance->settings.synchronize_seqscans;
+    scan->synchronized = large && self->proc.settings->synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;
     scan->bound.column = -1;

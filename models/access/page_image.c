@@ -24,10 +24,9 @@ static const double REPEATED_SHARE = 0.015;
 /* The time goes mostly into searching for matches that are not there. */
 static const double MATCHED_BYTE_WORK = 0.2;
 
-double page_image_share(const Settings *settings, const TableDefinition *table,
-                        const IndexDefinition *index)
+static double share_left(const Method *method, const TableDefinition *table,
+                         const IndexDefinition *index)
 {
-    const Method *method = &METHODS[settings->compression];
     int columns = index ? index->column_count : table->columns.count;
     double whole =
         LINE_POINTER_BYTES +
@@ -45,23 +44,31 @@ double page_image_share(const Settings *settings, const TableDefinition *table,
     return left / whole > method->worst_share ? 1 : left / whole;
 }
 
+void page_image_describe(Fork *fork, const TableDefinition *table, const IndexDefinition *index)
+{
+    for (int method = COMPRESSION_PGLZ; method < COMPRESSION_METHODS; method++)
+        fork->image_shares[method] = (float)share_left(&METHODS[method], table, index);
+}
+
 int page_image_bytes(const Settings *settings, const Fork *fork, int hole_bytes)
 {
+    Compression compression = settings_compression(settings);
     int used = PAGE_BYTES - hole_bytes;
-    int compressed = HOLE_LENGTH_BYTES + (int)(used * fmax(fork->image_share, REPEATED_SHARE));
-    return IMAGE_HEADER_BYTES + (settings->compression && compressed < used ? compressed : used);
+    int compressed =
+        HOLE_LENGTH_BYTES + (int)(used * fmax(fork->image_shares[compression], REPEATED_SHARE));
+    return IMAGE_HEADER_BYTES + (compression && compressed < used ? compressed : used);
 }
 
 int page_image_make(Accessor *self, const Fork *fork, int hole_bytes)
 {
-    const Settings *settings = &self->proc.instance->settings;
+    Compression compression = settings_compression(self->proc.settings);
     const Costs *costs = accessor_costs(self);
-    int bytes = page_image_bytes(settings, fork, hole_bytes);
+    int bytes = page_image_bytes(self->proc.settings, fork, hole_bytes);
 
-    if (settings->compression) {
-        double byte_ns = settings->compression == COMPRESSION_PGLZ  ? costs->wal_pglz_byte
-                         : settings->compression == COMPRESSION_LZ4 ? costs->wal_lz4_byte
-                                                                    : costs->wal_zstd_byte;
+    if (compression) {
+        double byte_ns = compression == COMPRESSION_PGLZ  ? costs->wal_pglz_byte
+                         : compression == COMPRESSION_LZ4 ? costs->wal_lz4_byte
+                                                          : costs->wal_zstd_byte;
         accessor_spend(self, ((PAGE_BYTES - hole_bytes) * MATCHED_BYTE_WORK + bytes) * byte_ns);
     }
     return bytes;

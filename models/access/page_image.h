@@ -10,9 +10,8 @@
 #include "models/access/accessor.h"
 #include "models/language/schema.h"
 
-/* The share of a page's used bytes that compression leaves. `index` is NULL for the heap. */
-double page_image_share(const Settings *settings, const TableDefinition *table,
-                        const IndexDefinition *index);
+/* Works out what each method leaves of the fork's pages. `index` is NULL for the heap. */
+void page_image_describe(Fork *fork, const TableDefinition *table, const IndexDefinition *index);
 
 /* The image's length in a record. */
 int page_image_bytes(const Settings *settings, const Fork *fork, int hole_bytes);

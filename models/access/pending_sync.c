@@ -76,7 +76,7 @@ void pending_sync_end_copy(Accessor *self, Table *table)
 
 void pending_sync_commit(Accessor *self, Table *table)
 {
-    int64_t threshold_bytes = self->proc.instance->settings.wal_skip_threshold * 1024;
+    int64_t threshold_bytes = self->proc.settings->wal_skip_threshold * 1024;
     ForkList forks = {0}, large = {0};
 
     if (table->heap->skips_wal)

@@ -37,7 +37,7 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
     LIST_INSERT_HEAD(&storage->tables, table, link);
 
     table->heap = buffer_pool_add_fork(pool, relation, FORK_HEAP, logged, pages);
-    table->heap->image_share = page_image_share(&storage->instance->settings, definition, NULL);
+    page_image_describe(table->heap, definition, NULL);
     table->visibility = buffer_pool_add_fork(pool, relation, FORK_VISIBILITY, logged,
                                              divide_up(pages, HEAP_BLOCKS_PER_VISIBILITY_PAGE));
     free_space_init(&table->free_space, pool, table->heap, &table->loaded);

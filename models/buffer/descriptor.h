@@ -31,7 +31,7 @@ typedef struct Fork {
     bool skips_wal; /* for now, under wal_level = minimal */
     bool dropped;
     Block blocks;
-    double image_share; /* what wal_compression leaves of a page; 0 for next to nothing */
+    float image_shares[COMPRESSION_METHODS]; /* what each leaves of a page; 0 for next to nothing */
     File *file;
     int64_t hits, reads; /* as pg_statio counts them */
 } Fork;

@@ -32,10 +32,6 @@ void settings_resolve(Settings *settings, const Mechanisms *mechanisms)
     settings->wal_buffers = larger(settings->wal_buffers, 4);
     settings->wal_is_minimal = strcmp(settings->wal_level, "minimal") == 0;
     settings->wal_is_logical = strcmp(settings->wal_level, "logical") == 0;
-    settings->compression = strcmp(settings->wal_compression, "off") == 0    ? COMPRESSION_OFF
-                            : strcmp(settings->wal_compression, "lz4") == 0  ? COMPRESSION_LZ4
-                            : strcmp(settings->wal_compression, "zstd") == 0 ? COMPRESSION_ZSTD
-                                                                             : COMPRESSION_PGLZ;
 
     int64_t automatic = automatic_slru_pages(settings, mechanisms);
     resolve_slru(&settings->transaction_buffers, mechanisms->transaction_pages, automatic);
@@ -44,4 +40,12 @@ void settings_resolve(Settings *settings, const Mechanisms *mechanisms)
                  automatic);
     resolve_slru(&settings->multixact_member_buffers, mechanisms->multixact_member_pages,
                  automatic);
+}
+
+Compression settings_compression(const Settings *settings)
+{
+    return strcmp(settings->wal_compression, "off") == 0    ? COMPRESSION_OFF
+           : strcmp(settings->wal_compression, "lz4") == 0  ? COMPRESSION_LZ4
+           : strcmp(settings->wal_compression, "zstd") == 0 ? COMPRESSION_ZSTD
+                                                            : COMPRESSION_PGLZ;
 }

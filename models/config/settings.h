@@ -17,9 +17,12 @@ typedef const char *SettingText;
 /* clang-format off */
 /* Those of planning and running a query, which a script's SET can change too. */
 #define QUERY_SETTINGS(X) \
+    X(int64_t,     commit_delay,                           "",    "0") \
+    X(int64_t,     commit_siblings,                        "",    "5") \
     X(double,      cpu_index_tuple_cost,                   "",    "0.005") \
     X(double,      cpu_operator_cost,                      "",    "0.0025") \
     X(double,      cpu_tuple_cost,                         "",    "0.01") \
+    X(int64_t,     deadlock_timeout,                       "ms",  "1000") \
     X(int64_t,     default_statistics_target,              "",    "100") \
     X(int64_t,     effective_cache_size,                   "8kB", "524288") \
     X(bool,        enable_bitmapscan,                      "",    "on") \
@@ -44,6 +47,11 @@ typedef const char *SettingText;
     X(SettingText, plan_cache_mode,                        "",    "auto") \
     X(double,      random_page_cost,                       "",    "4") \
     X(double,      seq_page_cost,                          "",    "1") \
+    X(bool,        synchronize_seqscans,                   "",    "on") \
+    X(double,      vacuum_cost_delay,                      "ms",  "0") \
+    X(int64_t,     vacuum_cost_limit,                      "",    "200") \
+    X(SettingText, wal_compression,                        "",    "off") \
+    X(int64_t,     wal_skip_threshold,                     "kB",  "0") \
     X(int64_t,     work_mem,                               "kB",  "4096")
 
 #define MODELLED_SETTINGS(X) \
@@ -71,10 +79,7 @@ typedef const char *SettingText;
     X(int64_t,     checkpoint_flush_after,                 "8kB", "0") \
     X(int64_t,     checkpoint_segments,                    "",    "3") \
     X(int64_t,     checkpoint_timeout,                     "s",   "300") \
-    X(int64_t,     commit_delay,                           "",    "0") \
-    X(int64_t,     commit_siblings,                        "",    "5") \
     X(bool,        data_checksums,                         "",    "off") \
-    X(int64_t,     deadlock_timeout,                       "ms",  "1000") \
     X(SettingText, default_transaction_isolation,          "",    "read committed") \
     X(int64_t,     effective_io_concurrency,               "",    "1") \
     X(bool,        fsync,                                  "",    "on") \
@@ -89,12 +94,9 @@ typedef const char *SettingText;
     X(int64_t,     multixact_offset_buffers,               "8kB", "8") \
     X(int64_t,     shared_buffers,                         "8kB", "16384") \
     X(int64_t,     subtransaction_buffers,                 "8kB", "32") \
-    X(bool,        synchronize_seqscans,                   "",    "on") \
     X(SettingText, synchronous_commit,                     "",    "on") \
     X(int64_t,     transaction_buffers,                    "8kB", "0") \
     X(int64_t,     vacuum_buffer_usage_limit,              "kB",  "256") \
-    X(double,      vacuum_cost_delay,                      "ms",  "0") \
-    X(int64_t,     vacuum_cost_limit,                      "",    "200") \
     X(int64_t,     vacuum_cost_page_dirty,                 "",    "20") \
     X(int64_t,     vacuum_cost_page_hit,                   "",    "1") \
     X(int64_t,     vacuum_cost_page_miss,                  "",    "10") \
@@ -107,10 +109,8 @@ typedef const char *SettingText;
     X(int64_t,     vacuum_multixact_freeze_table_age,      "",    "150000000") \
     X(bool,        vacuum_truncate,                        "",    "on") \
     X(int64_t,     wal_buffers,                            "8kB", "-1") \
-    X(SettingText, wal_compression,                        "",    "off") \
     X(SettingText, wal_level,                              "",    "replica") \
     X(bool,        wal_log_hints,                          "",    "off") \
-    X(int64_t,     wal_skip_threshold,                     "kB",  "0") \
     X(int64_t,     wal_writer_delay,                       "ms",  "200") \
     X(int64_t,     wal_writer_flush_after,                 "8kB", "0")
 /* clang-format on */
@@ -119,16 +119,16 @@ typedef enum Compression {
     COMPRESSION_OFF,
     COMPRESSION_PGLZ,
     COMPRESSION_LZ4,
-    COMPRESSION_ZSTD
+    COMPRESSION_ZSTD,
+    COMPRESSION_METHODS
 } Compression;
 
 typedef struct Settings {
 #define X(Type, name, unit, when_absent) Type name;
     MODELLED_SETTINGS(X)
 #undef X
-    /* What wal_level and wal_compression say, for the paths that cannot afford to read text. */
+    /* What wal_level says, for the paths that cannot afford to read text. */
     bool wal_is_minimal, wal_is_logical;
-    Compression compression;
 } Settings;
 
 /* What SET does: one field takes the value that it has in `source`, or for NULL the server's. */
@@ -142,3 +142,5 @@ typedef struct SettingChange {
  * would choose, and applies the slru_pages switches. The models see only resolved settings.
  */
 void settings_resolve(Settings *settings, const Mechanisms *mechanisms);
+
+Compression settings_compression(const Settings *settings);

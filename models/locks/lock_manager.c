@@ -209,7 +209,7 @@ static bool sleep_until_granted(Locker *self, const Claim *claim)
 {
     Proc *proc = self->proc;
     WaitEvent event = WAIT_EVENTS[claim->tag.kind];
-    Time check_at = proc_now(proc) + proc->instance->settings.deadlock_timeout * MILLISECOND;
+    Time check_at = proc_now(proc) + proc->settings->deadlock_timeout * MILLISECOND;
 
     proc->locker = self;
     /* It sets the timer. */

@@ -21,6 +21,7 @@ void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMai
                 void *argument)
 {
     *proc = (Proc){.instance = instance,
+                   .settings = &instance->settings,
                    .spins_per_delay = DEFAULT_SPINS_PER_DELAY,
                    .waiting_for = NOT_WAITING};
     VECTOR_ADD(instance->arena, instance->procs) = proc;

@@ -38,8 +38,9 @@ enum { SHARED_HOLDS_SHOWN = 4 };
 struct Proc {
     Task task;
     Instance *instance;
-    Place place; /* of the statement that it is running, if any */
-    bool active; /* a client's backend in state active: its waits count */
+    const Settings *settings; /* the instance's, but for what its session has SET */
+    Place place;              /* of the statement that it is running, if any */
+    bool active;              /* a client's backend in state active: its waits count */
     int lwlocks_held;
     int shared_count; /* the first few LWLocks that it holds shared, for whoever looks on */
     const struct LWLock *held_shared[SHARED_HOLDS_SHOWN];

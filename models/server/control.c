@@ -60,6 +60,7 @@ static void set_query_setting(Session *session, const Statement *statement)
     *in_force = change_query_settings(catalog, *in_force, statement->setting_change);
     if (!statement->setting_is_local)
         *committed = change_query_settings(catalog, *committed, statement->setting_change);
+    session->accessor.proc.settings = catalog->query_settings.items[*in_force];
     session->settings_changed = true;
 }
 

@@ -91,6 +91,7 @@ void session_connect(Session *session)
     for (int i = 0; i < SESSION_SETTING_COUNT; i++)
         session->exec.settings[i] = session->committed_settings[i] = session->aborted_settings[i] =
             session_default_setting(session, i);
+    session->accessor.proc.settings = exec_settings(&session->exec);
 
     xact_connect(session->accessor.xact);
     session_begin_transaction(session);
@@ -153,6 +154,7 @@ void session_end_transaction(Session *session, bool commit)
             session->exec.settings[i] = session->committed_settings[i] =
                 session->aborted_settings[i] =
                     commit ? session->committed_settings[i] : session->aborted_settings[i];
+        self->proc.settings = exec_settings(&session->exec);
         session->settings_changed = false;
     }
 }

@@ -133,7 +133,7 @@ static void lock_table(Session *session, const Statement *statement, const Name 
 static void vacuum_one(Session *session, const CatalogEntry *entry, const char *written,
                        bool freezes)
 {
-    const Settings *settings = &session->server->instance->settings;
+    const Settings *settings = session->accessor.proc.settings;
     Accessor *self = &session->accessor;
     static const FreezeParameters freeze_all;
     FreezeParameters freeze = {

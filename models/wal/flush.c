@@ -104,10 +104,10 @@ void wal_flush(Proc *self, Wal *wal, Lsn lsn)
             continue;
         if (wal_needs_flush(wal, lsn)) {
             /* commit_delay lets more commits join, if enough transactions are open. */
-            if (settings->commit_delay != 0 && settings->fsync &&
+            if (self->settings->commit_delay != 0 && settings->fsync &&
                 (wal->count_siblings ? wal->count_siblings(wal->siblings_context) : 0) >=
-                    settings->commit_siblings) {
-                proc_delay(self, WAIT_COMMIT_DELAY, settings->commit_delay * MICROSECOND);
+                    self->settings->commit_siblings) {
+                proc_delay(self, WAIT_COMMIT_DELAY, self->settings->commit_delay * MICROSECOND);
                 complete = wal_wait_for_insertions(self, wal, complete);
             }
             wal_write(self, wal, (WriteRequest){.write = complete, .flush = complete});

@@ -64,12 +64,27 @@ TEST(an_old_release_logs_inserts_into_a_new_table_under_minimal)
     assert_between(take(SIMULATE(yaml, "postgres.version=13"), "wal_records"), 100, 1000);
 }
 
+/* The same images, whether the server or the session asks for compression. */
+TEST(a_session_can_set_wal_compression)
+{
+    const char *yaml = "database: {scale: 1}\n" HUNDRED_OF(
+        "UPDATE pgbench_accounts SET abalance = 1 WHERE aid <= 1000");
+    const char *by_set = "workload.main.scripts=[sql: 'SET wal_compression = lz4; "
+                         "UPDATE pgbench_accounts SET abalance = 1 WHERE aid <= 1000;']";
+    const char *once = "workload.main.transactions=1";
+    double compressed = take(SIMULATE(yaml, once, "wal_compression=lz4"), "wal_bytes");
+
+    assert_int_equal(take(SIMULATE(yaml, once, by_set), "wal_bytes"), compressed);
+    assert_true(take(SIMULATE(yaml, once), "wal_bytes") > 1.2 * compressed);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_extended_protocol_takes_a_third_snapshot),
         cmocka_unit_test(txid_current_reads_the_epoch_under_a_lock_until_release_13),
         cmocka_unit_test(the_bgwriter_cleans_ahead_of_a_policy_that_is_not_the_clock),
+        cmocka_unit_test(a_session_can_set_wal_compression),
         cmocka_unit_test(an_old_release_logs_inserts_into_a_new_table_under_minimal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,7 +110,7 @@ static bool read_number(const SheetRow *row, int column, const char *heading, ch
                            "separator of thousands, and with the file's one decimal mark",
                            heading, text);
     row->numbers[column] = g_ascii_strtod(plain, &end);
-    return (end > plain && !*end && isfinite(row->numbers[column])) ||
+    return (end > plain && !*end && !strpbrk(plain, "xX") && isfinite(row->numbers[column])) ||
            error_input(error, row->place,
                        "%s is \"%.40s\"; write a number, with no unit or separator of thousands",
                        heading, text);

@@ -2,6 +2,7 @@
 
 #include "results/record/meaning.h"
 #include "results/record/text.h"
+#include "tools/input/scenario/secrets.h"
 #include "tools/input/setting_value.h"
 
 #include <math.h>
@@ -31,6 +32,14 @@ bool knob_parse(Arena *arena, const char *text, Place place, Knob *knob, Error *
                            text, MAX_CHOICES);
     knob->key = g_strstrip(arena_printf(arena, "%.*s", (int)(equals - text), text));
     knob->path = override_make(arena, knob->key, NULL, place).path;
+    for (int i = 0; i < knob->words.count; i++) {
+        const char *assignment = arena_printf(arena, "%s=%s", knob->key, knob->words.items[i]);
+        if (!g_str_equal(secrets_hide_in_assignment(arena, assignment), assignment))
+            return error_input(error, place,
+                               "%.80s is free text that pgsim neither uses nor stores; vary "
+                               "another key",
+                               knob->key);
+    }
     return true;
 }
 

@@ -27,8 +27,7 @@ BTree *btree_create(Storage *storage, Table *table, int position)
     tree->pages.loaded_blocks = blocks;
     tree->fork = buffer_pool_add_fork(storage->pool, table->relation + 1 + position, FORK_INDEX,
                                       table->heap->logged, blocks);
-    tree->fork->image_share =
-        page_image_share(&instance->settings, table->definition, tree->definition);
+    page_image_describe(tree->fork, table->definition, tree->definition);
     free_space_init(&tree->free_space, storage->pool, tree->fork, NULL);
     return tree;
 }
