@@ -17,6 +17,7 @@ typedef struct Storage {
     LIST_HEAD(, Table) tables; /* those too that a running transaction has dropped or truncated */
     IdPair oldest_in_catalogs; /* and in the other databases */
     bool standby;              /* in recovery: readers do not prune, and nobody writes WAL */
+    int64_t image_bytes;       /* of all the full-page images so far */
 } Storage;
 
 /* Starts the walwriter, but no other process. */
@@ -33,6 +34,7 @@ typedef struct Accessor {
     uint32_t command;        /* the command counter, which here runs on across transactions */
     bool repeatable;         /* the transaction keeps its first snapshot */
     bool redo;               /* it is a standby's startup process */
+    bool stands_in;          /* for the clients, while the run is being aged */
     PageTag observed_update; /* in a pilot run: the page of its last one, until it commits */
     jmp_buf on_failure;      /* where accessor_abort lands, like PostgresMain's sigsetjmp */
 } Accessor;

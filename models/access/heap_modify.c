@@ -85,7 +85,9 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     log_new_tuples(&pinned, XLOG_HEAP_INSERT, 0, &change, 1);
     heap_buffer_unlock_release(&pinned);
     count_changes(self, table, (RowChanges){.inserted = 1});
-    return tid_make(pinned.block, offset);
+    Tid tid = tid_make(pinned.block, offset);
+    table_tell_observer(self, table, (RowEvent){ROW_INSERTED, 0, tid, .bytes = row.bytes});
+    return tid;
 }
 
 void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
@@ -125,6 +127,8 @@ void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const 
         heap_buffer_unlock_release(&pinned);
     }
     count_changes(self, table, (RowChanges){.inserted = count});
+    for (int i = 0; table->observer && i < count; i++)
+        table->observer(self, table, (RowEvent){ROW_INSERTED, 0, tids[i], .bytes = rows[i].bytes});
 }
 
 void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
@@ -136,6 +140,7 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
         tuple->flags |= XMIN_INVALID;
         page_set_prunable(pinned.page, tuple->xmin);
         count_changes(self, table, (RowChanges){.deleted = 1});
+        table_tell_observer(self, table, (RowEvent){ROW_DELETED, .old_tid = tid});
     }
     heap_buffer_log(&pinned, keep ? XLOG_HEAP_CONFIRM : XLOG_HEAP_DELETE, 0);
     heap_buffer_unlock_release(&pinned);
@@ -185,6 +190,7 @@ TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
     heap_buffer_unlock_release(&pinned);
     row_release_tuple_lock(&pinned, request);
     count_changes(self, table, (RowChanges){.deleted = 1});
+    table_tell_observer(self, table, (RowEvent){ROW_DELETED, .old_tid = request->tid});
     return result;
 }
 
@@ -288,10 +294,10 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
     /* pgstat_count_heap_update, and what a pilot run wants to know. */
     count_changes(self, table, (RowChanges){.updated = 1});
     self->proc.instance->stats.n_tup_hot_upd += update->hot;
-    table->updates++;
-    table->indexed_updates += update->changes_index;
     if (unlikely(table->observer)) {
-        table->observer(table->observer_context, table, old_page.block, true);
+        table->observer(self, table,
+                        (RowEvent){ROW_UPDATED, request->tid, update->tid, update->row.bytes,
+                                   request->mode, update->changes_index});
         self->observed_update = (PageTag){table->heap->number, old_page.block};
     }
     return TM_OK;

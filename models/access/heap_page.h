@@ -131,6 +131,7 @@ typedef struct HeapPage {
     uint16_t surely_used; /* no line pointer up to this offset is unused */
     int16_t free_bytes;
     uint16_t past_garbage_bytes; /* dead versions from before the run (see past.h) */
+    uint8_t past_redirects;      /* the first so many rows have paid for a line pointer there */
     bool loaded_run;             /* the run's values are the table's formulas */
     bool all_visible, all_frozen, full;
 } HeapPage;

@@ -71,5 +71,6 @@ int page_image_make(Accessor *self, const Fork *fork, int hole_bytes)
                                                           : costs->wal_zstd_byte;
         accessor_spend(self, ((PAGE_BYTES - hole_bytes) * MATCHED_BYTE_WORK + bytes) * byte_ns);
     }
+    self->storage->image_bytes += bytes;
     return bytes;
 }

@@ -65,13 +65,12 @@ PagePast past_of_page(const Table *table, Block block)
         ago_ns = MOST_UPDATES_PLAYED * gap_ns;
 
     /* A row's first HOT update leaves a redirect for good; later ones reuse a line pointer. */
-    int redirected = 0;
     while ((ago_ns -= gap_ns * sample_exponential(&random)) > 0) {
-        bool first_of_its_row = (int)random_below(&random, rows) >= redirected;
+        bool first_of_its_row = (int)random_below(&random, rows) >= past.redirects;
         play_reads(table, &past, rates.reads, ago_ns, &random);
         play_update(table, &past, (Time)ago_ns, first_of_its_row,
                     random_unit(&random) < history->indexed_share);
-        redirected += first_of_its_row && !past.full;
+        past.redirects += first_of_its_row && !past.full;
     }
     play_reads(table, &past, rates.reads, 0, &random);
     return past;
@@ -90,6 +89,7 @@ void past_apply(const TablePast *table_past, const PagePast *past, HeapPage *pag
             ? INVALID_XID
             : table_past->first_xid + (Xid)clamp(xids_before, 0, table_past->xids - 1);
     page->lsn = past_lsn(table_past, past->changed_ago);
+    page->past_redirects = (uint8_t)smaller(past->redirects, UINT8_MAX);
     page->full = past->full;
     page->all_visible = false;
 }

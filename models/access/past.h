@@ -31,6 +31,7 @@ struct TablePast {
 
 typedef struct PagePast {
     int updates;
+    int redirects; /* rows whose first HOT update has taken a line pointer for good */
     /* How long ago it last changed, and its last update that was not HOT; TIME_NEVER for never. */
     Time changed_ago, moved_ago;
     int free_bytes, garbage_bytes;

@@ -160,7 +160,8 @@ void prune_if_useful(HeapBuffer *pinned)
 
     if (unlikely(table->observer) &&
         !page_tag_equal(self->observed_update, (PageTag){table->heap->number, pinned->block}))
-        table->observer(table->observer_context, table, pinned->block, false);
+        table->observer(self, table,
+                        (RowEvent){ROW_VISITED, .old_tid = tid_make(pinned->block, 0)});
     pinned->page = table_page(table, pinned->block);
     if (!pinned->page || !pinned->page->prune_xid || accessor_is_read_only(self) ||
         !xid_is_before_horizon(self->xact, pinned->page->prune_xid) || !is_short_of_space(pinned) ||

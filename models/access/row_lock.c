@@ -349,6 +349,8 @@ TmResult row_lock(Accessor *self, Table *table, RowRequest *request, bool follow
             row_set_xmax(pinned, request->tuple, request->mode, false);
             visibility_map_finish(pinned, map, false);
             heap_buffer_log(pinned, XLOG_HEAP_LOCK, 0);
+            table_tell_observer(self, table,
+                                (RowEvent){ROW_LOCKED, request->tid, .lock_mode = request->mode});
         } else if (map) {
             buffer_release(&self->buffers, map);
         }

@@ -73,6 +73,9 @@ Tuple *table_own_tuple(Table *table, HeapPage *page, Tid tid)
         table_read_values(table, tid, values);
         item.tuple = tuple_create(&table->store, page->run, values);
         page_set_item(&table->store, page, tid_offset(tid), item);
+        /* Its next version will take the line pointer that the past has already counted. */
+        if (tid_offset(tid) <= page->past_redirects)
+            page->free_bytes += LINE_POINTER_BYTES;
     }
     return item_is_tuple(item) ? item.tuple : NULL;
 }

@@ -18,6 +18,24 @@ typedef struct TableFreezing {
     bool loaded_frozen; /* so are the pages that are as they were loaded */
 } TableFreezing;
 
+/* A visit is a chance to prune a page that the transaction has not just updated. */
+typedef enum RowAction {
+    ROW_VISITED,
+    ROW_INSERTED,
+    ROW_UPDATED,
+    ROW_LOCKED,
+    ROW_DELETED
+} RowAction;
+
+/* What a process has just done, for whoever is learning the workload. */
+typedef struct RowEvent {
+    RowAction action;
+    Tid old_tid, new_tid; /* 0 if there is no such version */
+    int bytes;            /* of the new version; 0 for an update that keeps the length */
+    uint8_t lock_mode;    /* a RowLockMode */
+    bool changes_index;
+} RowEvent;
+
 typedef struct Table {
     const TableDefinition *definition;
     TupleStore store;
@@ -44,16 +62,19 @@ typedef struct Table {
 
     Block sync_scan_block;
 
-    /* For a pilot run to hand on: updates, and those of them that changed an indexed column. */
-    int64_t updates, indexed_updates;
-    /* Told of each update, and of each chance to prune a page that is not the updater's own. */
-    void (*observer)(void *context, const struct Table *table, Block block, bool updates);
+    void (*observer)(Accessor *self, const struct Table *table, RowEvent event); /* or NULL */
     void *observer_context;
 
     BTree *indexes[];
 } Table;
 
 enum { HEAP_BLOCKS_PER_VISIBILITY_PAGE = 32672 };
+
+static inline void table_tell_observer(Accessor *self, const Table *table, RowEvent event)
+{
+    if (unlikely(table->observer))
+        table->observer(self, table, event);
+}
 
 /* The stored form of a page, made now if it has none. */
 HeapPage *table_store_page(Table *table, Block block);

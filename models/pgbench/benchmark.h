@@ -52,6 +52,12 @@ typedef struct GroupRun {
     int64_t total_weight;
     int64_t settling_quota; /* the transactions that each client may run before time 0 */
 
+    /* While the run is being aged: */
+    int clients_to_rest;  /* those that are to park when their scripts end, and have yet to */
+    Time rested_at_sum;   /* over those that have */
+    int64_t transactions; /* in all phases */
+    Time awake_from;      /* a \sleep that would end before this starts only then */
+
     int threads_connecting, clients_running;
     Time started_at, connected_at, ended_at; /* TIME_NEVER until then */
     Time connection_ns;

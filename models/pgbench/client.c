@@ -43,6 +43,7 @@ static void count_transaction(ClientThread *thread, Client *client, int result)
     Time now = thread_now(thread);
 
     client->count++;
+    run->transactions++;
     if (unlikely(++bench->transactions % TRANSACTIONS_BETWEEN_REPORTS == 0))
         benchmark_report_progress(bench, &thread->task.process);
     if (!thread_is_measured(thread))
@@ -72,6 +73,14 @@ static bool stop_if_done(ClientThread *thread, Client *client)
     Benchmark *bench = run->bench;
     Process *self = &thread->task.process;
     int64_t wanted = run->group->transactions;
+
+    if (unlikely(run->clients_to_rest > 0)) {
+        process_order(self);
+        client->state = CSTATE_PARKED;
+        run->rested_at_sum += self->now;
+        run->clients_to_rest--;
+        return true;
+    }
 
     /* Before time 0 only clients with a count stop, so that they can all start it together. */
     if (bench->phase != PHASE_MEASURING) {
@@ -203,7 +212,9 @@ static ClientState start_command(ClientThread *thread, Client *client, const Com
     case COMMAND_SLEEP: {
         int64_t units = evaluate(thread, client, command->expr).integer;
         Time length = smaller(units, EVENT_HORIZON / command->sleep_unit) * command->sleep_unit;
-        mailbox_add_later(&thread->mailbox, &client->connection, thread_now(thread) + length);
+        Time from = thread_now(thread) + length < thread->run->awake_from ? thread->run->awake_from
+                                                                          : thread_now(thread);
+        mailbox_add_later(&thread->mailbox, &client->connection, from + length);
         return CSTATE_SLEEP;
     }
     case COMMAND_JUMP_UNLESS: /* \if and its kin were compiled into jumps */

@@ -17,7 +17,7 @@ typedef enum ClientState {
     CSTATE_ERROR,
     CSTATE_WAIT_ROLLBACK_RESULT,
     CSTATE_FINISHED,
-    CSTATE_PARKED, /* not in pgbench: it has done its settling, and waits for time 0 */
+    CSTATE_PARKED, /* not in pgbench: it waits for time 0, or while a stand-in does its work */
 } ClientState;
 
 /* pgbench's CState. */

@@ -132,21 +132,33 @@ void group_start(GroupRun *run, Time start)
     }
 }
 
-void group_begin_measuring(GroupRun *run)
+void group_resume(GroupRun *run, int clients)
 {
+    const Process *director = run->bench->director;
+
     for (int i = 0; i < run->group->threads; i++) {
         ClientThread *thread = &run->threads[i];
-        seed_thread(thread);
-        /* No backlog is carried over, and the slots of clients that stopped are not kept. */
-        if (run->group->transactions > 0 || thread->next_slot < run->bench->zero)
-            thread->next_slot = run->bench->zero;
-        for (int k = 0; k < thread->client_count; k++) {
+        /* No backlog is carried over. */
+        thread->next_slot = larger(thread->next_slot, director->now);
+        for (int k = 0; k < thread->client_count && clients > 0; k++) {
             if (thread->clients[k].state == CSTATE_PARKED) {
                 thread->clients[k].state = CSTATE_CHOOSE_SCRIPT;
                 mailbox_add(&thread->mailbox, &thread->clients[k].connection);
+                clients--;
             }
         }
         if (thread->mailbox.first_ready)
-            task_interrupt(run->bench->director, &thread->task, &thread->mailbox.signal);
+            task_interrupt(director, &thread->task, &thread->mailbox.signal);
     }
+}
+
+void group_begin_measuring(GroupRun *run)
+{
+    for (int i = 0; i < run->group->threads; i++) {
+        seed_thread(&run->threads[i]);
+        /* The slots of clients that stopped are not kept. */
+        if (run->group->transactions > 0)
+            run->threads[i].next_slot = 0;
+    }
+    group_resume(run, run->group->clients);
 }

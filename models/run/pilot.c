@@ -20,15 +20,21 @@ typedef struct Flight {
 /* Each update is one of the visits too. */
 typedef struct TableUse {
     RangeCounts updates, visits;
+    int64_t indexed_updates;
 } TableUse;
 
-static void count_use(void *context, const Table *table, Block block, bool updates)
+static void count_use(Accessor *self, const Table *table, RowEvent event)
 {
-    TableUse *use = context;
+    TableUse *use = table->observer_context;
+    Block block = tid_block(event.old_tid);
 
-    if (block < table->pages.loaded_blocks)
-        range_counts_add(updates ? &use->updates : &use->visits, block, table->pages.loaded_blocks,
-                         1);
+    (void)self;
+    if ((event.action != ROW_VISITED && event.action != ROW_UPDATED) ||
+        block >= table->pages.loaded_blocks)
+        return;
+    range_counts_add(event.action == ROW_UPDATED ? &use->updates : &use->visits, block,
+                     table->pages.loaded_blocks, 1);
+    use->indexed_updates += event.changes_index;
 }
 
 static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
@@ -38,7 +44,7 @@ static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
         return (TablePast){0};
 
     Block blocks = table->pages.loaded_blocks;
-    TablePast past = {.indexed_share = (double)table->indexed_updates / (double)table->updates,
+    TablePast past = {.indexed_share = (double)use->indexed_updates / (double)use->updates.total,
                       .ranges = range_counts_resolution(&use->updates, blocks)};
     past.page_rates = ARENA_ARRAY(arena, PageRates, past.ranges);
     for (int i = 0; i < past.ranges; i++) {

@@ -88,6 +88,16 @@ void btree_scan_end(BTreeScan *scan);
 bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *values, Tid tid,
                   bool unchanged);
 
+/* The entry of the row with those kept columns. Its unused words are 0. */
+Key btree_entry_for(const BTree *tree, const int64_t *values, Tid tid);
+
+/*
+ * For `run.age`: sorts the entries and adds them with one descent for each leaf. The caller answers
+ * for their uniqueness.
+ */
+void btree_insert_batch(Accessor *self, OpenTable *open, int position, Key *entries, int count,
+                        bool unchanged);
+
 /*
  * btbulkdelete, which `removes` the entries of the line pointers that VACUUM has listed, or else
  * btvacuumcleanup. `delay_point` is called before each page, and returns whether to go on.

@@ -2,6 +2,8 @@
 #include "models/access/heap_fetch.h"
 #include "models/access/nbtree/btree_page.h"
 
+#include <stdlib.h>
+
 /* In a smaller index a descent is cheap anyway. */
 enum { FASTPATH_LEAST_ROOT_LEVEL = 2 };
 
@@ -98,23 +100,29 @@ static Fetched check_unique(Insertion *insertion, IndexBuffer first)
     }
 }
 
+Key btree_entry_for(const BTree *tree, const int64_t *values, Tid tid)
+{
+    Key entry = {0};
+    for (int i = 0; i < tree->columns; i++)
+        entry.words[i] = index_word(tree->definition, i, values[tree->loaded.kept_at[i]]);
+    entry.words[tree->columns] = pointer_word(tid);
+    return entry;
+}
+
 /* _bt_doinsert */
 bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *values, Tid tid,
                   bool unchanged)
 {
     BTree *tree = open->table->indexes[position];
-    Insertion insertion = {self, tree, &open->indexes[position],
+    Insertion insertion = {self, tree, &open->indexes[position], btree_entry_for(tree, values, tid),
                            .checks_uniqueness = tree->definition->unique};
 
     /* A key with a null equals no other. */
-    for (int i = 0; i < tree->columns; i++) {
-        int64_t datum = values[tree->loaded.kept_at[i]];
-        insertion.entry.words[i] = index_word(tree->definition, i, datum);
-        insertion.checks_uniqueness &= datum != DATUM_NULL || tree->definition->nulls_equal;
-    }
+    for (int i = 0; i < tree->columns; i++)
+        insertion.checks_uniqueness &=
+            values[tree->loaded.kept_at[i]] != DATUM_NULL || tree->definition->nulls_equal;
     insertion.first_equal = insertion.entry;
     insertion.first_equal.words[tree->columns] = INT64_MIN;
-    insertion.entry.words[tree->columns] = pointer_word(tid);
 
     /* A rival whose transaction has yet to end is waited for, with no leaf locked. */
     IndexBuffer leaf = find_leaf(&insertion);
@@ -146,4 +154,40 @@ bool btree_insert(Accessor *self, OpenTable *open, int position, const int64_t *
         insertion.memory->rightmost_leaf = leaf.block;
     btree_add_entry(self, tree, leaf, insertion.entry.words);
     return true;
+}
+
+static int key_order(const void *left, const void *right)
+{
+    const int64_t *a = ((const Key *)left)->words, *b = ((const Key *)right)->words;
+    int i = 0;
+    while (i < MAX_INDEX_COLUMNS && a[i] == b[i])
+        i++;
+    return (a[i] > b[i]) - (a[i] < b[i]);
+}
+
+void btree_insert_batch(Accessor *self, OpenTable *open, int position, Key *entries, int count,
+                        bool unchanged)
+{
+    BTree *tree = open->table->indexes[position];
+    int in_order = 1;
+
+    while (in_order < count && key_order(&entries[in_order - 1], &entries[in_order]) < 0)
+        in_order++;
+    if (in_order < count)
+        qsort(entries, count, sizeof *entries, key_order);
+
+    for (int done = 0; done < count; done++) {
+        Insertion insertion = {self, tree, &open->indexes[position], entries[done],
+                               .first_equal = entries[done]};
+        IndexBuffer leaf = find_leaf(&insertion);
+        BTreePage *page = btree_store_page(tree, leaf.block);
+
+        /* The leaf's last entry goes in as any other does, and its record stands for them all. */
+        while (done + 1 < count && !key_is_right_of(tree, &entries[done + 1], page) &&
+               btree_page_has_room(tree, page))
+            btree_page_place(tree, page, entries[done++].words);
+        if (!btree_page_has_room(tree, page))
+            btree_make_room(self, tree, leaf, unchanged);
+        btree_add_entry(self, tree, leaf, entries[done].words);
+    }
 }
