@@ -9,6 +9,8 @@
 enum {
     LINES_TO_REACH_A_TUPLE = 3, /* the page's header, the line pointer and the tuple */
     SYNC_REPORT_BLOCKS = 16,
+    LEAST_BLOCKS_TO_LEAP = 8,
+    LEAPS_PER_SYNCHRONIZED_SCAN = 8, /* since others start where it has got to */
 };
 
 static double chain_step_ns(const Accessor *self)
@@ -116,6 +118,70 @@ void heap_fetch_again(Accessor *self, Table *table, Tid tid)
     heap_buffer_unlock_release(&pinned);
 }
 
+/* ---- Chains on a trail ---- */
+
+static const Tuple *chain_start(Table *table, Tid root)
+{
+    const HeapPage *page = page_map_get(&table->pages, tid_block(root));
+    if (!page)
+        return NULL;
+    Item item = page_item(page, tid_offset(root));
+    if (item_is_redirect(item))
+        return page_header(page, (int)(item.code - ITEM_REDIRECT));
+    return item_is_tuple(item) && !(item.tuple->flags & HEAP_ONLY) ? item.tuple : NULL;
+}
+
+bool heap_may_scout_chain(Table *table, Tid root)
+{
+    const Tuple *first = chain_start(table, root);
+    return first && tuple_has_ended(first);
+}
+
+static bool scout_heap_page(Scout *scout, const Table *table, const HeapPage *page, Block block)
+{
+    return (!prune_awaits_horizon(table, page) || scout_depend(scout, page->prune_xid)) &&
+           (block == scout->here.block || scout_read(scout, table->heap, block));
+}
+
+bool heap_scout_chain(Scout *scout, Table *table, Tid root)
+{
+    const HeapPage *page = page_map_get(&table->pages, tid_block(root));
+    const Tuple *first = chain_start(table, root);
+    const Tuple *last = first;
+
+    while (last && tuple_has_ended(last) && last->flags & HOT_UPDATED) {
+        const Tuple *next = page_header(page, last->next_offset);
+        last = next && next->xmin == last->xmax ? next : NULL;
+    }
+    if (!last || !tuple_has_ended(last) || !scout_heap_page(scout, table, page, tid_block(root)))
+        return false;
+
+    scout->here.steps.fetches++;
+    for (const Tuple *tuple = first;; tuple = page_header(page, tuple->next_offset)) {
+        if (!scout_depend(scout, tuple->xmax))
+            return false;
+        scout_pass(scout, tuple->xmin, tuple->xmax);
+        if (tuple == last)
+            return true;
+    }
+}
+
+void heap_charge_fetches(const Leap *leap, int reads)
+{
+    Accessor *self = leap->self;
+    const Costs *costs = accessor_costs(self);
+    int fetches = leap->steps.fetches;
+
+    reread_charge(&self->buffers, leap->heap, &leap->costs, reads, fetches);
+    accessor_spend(
+        self, fetches * costs->tuple_visit +
+                  LINES_TO_REACH_A_TUPLE *
+                      (reads * leap->costs.line_ns + (fetches - reads) * costs->memory_scan_line) +
+                  (leap->steps.versions - fetches) * chain_step_ns(self));
+}
+
+/* ---- Sequential scans ---- */
+
 /*
  * heap_scan_stream_read_next_serial. A synchronized scan starts where another has got to and wraps
  * around, so it reports its own position now and then (ss_report_location), but never waits to.
@@ -153,6 +219,7 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     scan->synchronized = large && self->proc.settings->synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;
+    scan->patience = (Patience){0};
     scan->bound.column = -1;
     scan->count = scan->taken = scan->left_out[0] = 0;
     if (scan->synchronized) {
@@ -273,6 +340,84 @@ static int collect_by_summary(HeapScan *scan)
     return summary->tuples;
 }
 
+/* Whether hints alone say that no new snapshot can see any tuple of the page. */
+static bool has_only_dead(Table *table, Block block)
+{
+    HeapPage *page = page_map_get(&table->pages, block);
+    if (!page || !page->items)
+        return false;
+
+    const PageSummary *summary = page_summary(&table->store, page);
+    if (offset_set_next(&summary->visible, 0))
+        return false;
+    for (int offset = 0; (offset = offset_set_next(&summary->doubtful, offset));) {
+        const Tuple *tuple = page_header(page, offset);
+        if (!(tuple->flags & XMIN_INVALID) && (tuple == page->run || !tuple_has_ended(tuple)))
+            return false;
+    }
+    return true;
+}
+
+static void explore_pages(Scout *scout, void *context)
+{
+    Table *table = context;
+
+    for (Block block = (Block)scout->here.position.words[0];; block++) {
+        HeapPage *page = page_map_get(&table->pages, block);
+        if (!scout_arrive(scout, &(Position){{block}}) || !has_only_dead(table, block) ||
+            !scout_heap_page(scout, table, page, block))
+            return;
+        page->summary->trails = scout->trails;
+        page->summary->block = block;
+        for (int offset = 1; offset <= page->count; offset++) {
+            const Tuple *tuple = page_header(page, offset);
+            if (tuple)
+                scout_pass(scout, tuple->xmin, tuple->flags & XMIN_INVALID ? 0 : tuple->xmax);
+        }
+    }
+}
+
+/* Counts the pages ahead that have only dead tuples, in place of reading them (trail.h). */
+static bool leap_over_pages(HeapScan *scan)
+{
+    Accessor *self = scan->pinned.self;
+    Table *table = scan->pinned.table;
+    const Costs *costs = accessor_costs(self);
+    Block first = scan->next_block;
+    int64_t most = scan->synchronized ? scan->blocks / LEAPS_PER_SYNCHRONIZED_SCAN : scan->blocks;
+    if (!reread_is_possible(&self->buffers) || table->observer)
+        return false;
+
+    Leap leap = {self,
+                 &table->store.trails,
+                 table->heap,
+                 {{first}},
+                 {{smaller(first + smaller(scan->blocks_left, most), scan->blocks)}},
+                 .by_snapshot = true,
+                 .by_ring = scan->ring != NULL,
+                 .may_begin = has_only_dead(table, first),
+                 explore_pages,
+                 table};
+    if (!leap_begin(&leap, &scan->patience))
+        return false;
+
+    Block end = first + leap.steps.pages;
+    reread_charge(&self->buffers, table->heap, &leap.costs, leap.steps.pages, leap.steps.pages);
+    accessor_spend(self, leap.steps.versions *
+                             (costs->tuple_visit + leap.costs.line_ns / costs->line_scan_overlap));
+    leap_land(&leap);
+
+    int reports = (int)(divide_up(end, SYNC_REPORT_BLOCKS) -
+                        divide_up(first + (scan->blocks_left == scan->blocks), SYNC_REPORT_BLOCKS));
+    if (scan->synchronized && reports > 0) {
+        lwlock_pass_private(&self->proc, WAIT_SYNC_SCAN, reports);
+        table->sync_scan_block = (end - 1) / SYNC_REPORT_BLOCKS * SYNC_REPORT_BLOCKS;
+    }
+    scan->next_block = end % scan->blocks;
+    scan->blocks_left -= leap.steps.pages;
+    return true;
+}
+
 /*
  * heap_fetch_next_buffer and heap_prepare_pagescan. Visibility is decided for the whole page under
  * one lock, after which the pin is enough to read the tuples.
@@ -285,6 +430,9 @@ bool heap_scan_next_page(HeapScan *scan)
 
     heap_buffer_release(pinned);
     scan->count = scan->taken = scan->left_out[0] = 0;
+    while (scan->blocks_left >= LEAST_BLOCKS_TO_LEAP && patience_runs_out(&scan->patience) &&
+           leap_over_pages(scan))
+        continue;
     Buffer *buffer = read_stream_next(scan->stream);
     if (!buffer)
         return false;

@@ -25,6 +25,16 @@ Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test);
  */
 Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test);
 
+/* For a trail (trail.h): passes the chain from `root`, unless heap_fetch would do more than that.
+ */
+bool heap_scout_chain(Scout *scout, Table *table, Tid root);
+
+/* A quick look at the chain's first version. */
+bool heap_may_scout_chain(Table *table, Tid root);
+
+/* Charges for a leap's fetches, which pin a page `reads` times. */
+void heap_charge_fetches(const Leap *leap, int reads);
+
 /* heap_fetch, for an executor that has kept only the address of a row that it has seen. */
 void heap_fetch_again(Accessor *self, Table *table, Tid tid);
 
@@ -45,6 +55,7 @@ typedef struct HeapScan {
     ReadStream *stream;
     bool synchronized;
     Block blocks, next_block, blocks_left;
+    Patience patience;
     ScanBound bound; /* the caller may set it after heap_scan_begin */
     int count, taken;
     uint16_t offsets[MAX_HEAP_TUPLES];      /* of the page's visible tuples */

@@ -124,6 +124,7 @@ void tuple_store_release(TupleStore *store)
     for (int i = 0; i < store->spare.count; i++)
         arena_release(store->arena, store->spare.items[i], tuple_host_bytes(store->kept));
     VECTOR_RELEASE(store->arena, store->spare);
+    trails_release(&store->trails);
 }
 
 void page_destroy(TupleStore *store, HeapPage *page)
@@ -134,6 +135,8 @@ void page_destroy(TupleStore *store, HeapPage *page)
     if (!page->loaded_run)
         arena_release(store->arena, page->run, tuple_host_bytes(2 * store->kept));
     arena_release(store->arena, page->items, page->room * sizeof(Item));
+    if (page->summary)
+        summary_leave_trail(page->summary);
     arena_release(store->arena, page->summary, sizeof *page->summary);
     arena_release(store->arena, page, sizeof *page);
 }

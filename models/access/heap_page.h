@@ -10,9 +10,7 @@
  */
 #pragma once
 
-#include "models/buffer/descriptor.h"
-#include "models/language/schema.h"
-#include "models/transam/types.h"
+#include "models/access/trail.h"
 
 enum {
     HEAP_PAGE_USABLE_BYTES = 8168,
@@ -174,6 +172,7 @@ typedef struct TupleStore {
     int kept; /* columns */
     /* Pruned tuples, for this table alone to reuse: a hot one then stays in the host's caches. */
     VECTOR(Tuple *) spare;
+    Trails trails; /* of sequential scans */
 } TupleStore;
 
 Tuple *tuple_create(TupleStore *store, const Tuple *header, const int64_t *values);

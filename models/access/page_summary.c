@@ -72,11 +72,21 @@ bool summary_settle(PageSummary *summary, const HeapPage *page, int offset, cons
     return visible;
 }
 
+void summary_leave_trail(PageSummary *summary)
+{
+    if (summary->trails) {
+        Position position = {{summary->block}};
+        trails_cut(summary->trails, &position, &position);
+    }
+    summary->trails = NULL;
+}
+
 void summary_note_item(PageSummary *summary, int offset, bool has_tuple)
 {
     bool settled =
         offset_set_has(&summary->visible, offset) || offset_set_has(&summary->dead, offset);
 
+    summary_leave_trail(summary);
     summary->tuples += has_tuple - (settled || offset_set_has(&summary->doubtful, offset));
     if (settled && summary->searches > 0)
         summary_forget(summary);

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "models/access/heap_page.h"
-#include "models/transam/snapshot_peek.h"
 
 enum { OFFSET_SET_WORDS = MAX_HEAP_TUPLES / 64 + 1 };
 
@@ -56,6 +55,9 @@ struct PageSummary {
     Xid floor;
     int searches; /* how many are from `floor` on, which a snapshot with that xmin searches for */
 
+    Trails *trails; /* if one of them may lead through the page */
+    Block block;
+
     /* A byte of each visible tuple's value in one kept column, by offset; 0 for all others. */
     int tagged_column;
     uint8_t tags[MAX_HEAP_TUPLES + 1];
@@ -78,6 +80,9 @@ bool summary_fit(PageSummary *summary, const SnapshotView *view);
 /* Settles a tuple of a summary that fits, if it can. Returns whether that made it visible. */
 bool summary_settle(PageSummary *summary, const HeapPage *page, int offset, const Xact *xact,
                     const SnapshotView *view);
+
+/* Cuts the trail that leads through the page, if any does. */
+void summary_leave_trail(PageSummary *summary);
 
 /* The line pointer is about to change. */
 void summary_note_item(PageSummary *summary, int offset, bool has_tuple);

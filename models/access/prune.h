@@ -6,6 +6,12 @@
 
 #include "models/access/table.h"
 
+/* Whether a reader would prune the page, once its prune XID is old. */
+static inline bool prune_awaits_horizon(const Table *table, const HeapPage *page)
+{
+    return page->prune_xid && prune_is_worthwhile(table, page->full, page_free_space(page));
+}
+
 /* heap_page_prune_opt: on a page that is pinned and not locked. It never waits. */
 void prune_if_useful(HeapBuffer *pinned);
 

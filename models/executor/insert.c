@@ -38,6 +38,8 @@ static Fetched find_rival(Insert *insert, int position)
             return rival;
         scan->lower.words[i] = scan->upper.words[i] = index_word(index, i, datum);
     }
+    scan->heap = &pinned;
+    scan->by_hints = true;
     btree_scan_begin(scan, pinned.self, query->open, position);
     for (Tid root; !rival.tid && (root = btree_scan_next(scan));) {
         rival = heap_fetch(&pinned, root, FETCH_PRESENT);
@@ -45,6 +47,7 @@ static Fetched find_rival(Insert *insert, int position)
             btree_scan_kill(scan);
     }
     btree_scan_end(scan);
+    scan->heap = NULL;
     heap_buffer_release(&pinned);
     return rival;
 }

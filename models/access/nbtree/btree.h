@@ -59,6 +59,14 @@ typedef struct BTreeScan {
     IndexMemory *memory;
     Key lower, upper; /* both included */
     bool backward;
+    /*
+     * Set by a caller that gives every entry to heap_fetch with this. The scan may then leave out
+     * entries that lead to nothing, and charge for their fetches itself.
+     */
+    HeapBuffer *heap;
+    bool by_hints; /* the fetches are FETCH_PRESENT, and not FETCH_VISIBLE */
+    Key from;      /* the bound that it starts at, or where it has leapt to */
+    Patience patience;
 
     /* The matching entries of the current leaf, which is neither locked nor pinned. */
     EntryList entries;

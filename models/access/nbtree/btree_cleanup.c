@@ -46,6 +46,8 @@ bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer leaf, WalKind ki
     }
     if (kept == count)
         return false;
+    Key high = page->right ? page->high : key_extreme(INT64_MAX);
+    btree_cut_trails(tree, page->low.words, high.words);
     page->entries.count = kept * tree->stride;
     btree_page_measure(tree, page);
     accessor_spend(self, count * accessor_costs(self)->btree_entry);

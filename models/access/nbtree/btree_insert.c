@@ -57,18 +57,20 @@ static Fetched check_unique(Insertion *insertion, IndexBuffer first)
 {
     Accessor *self = insertion->self;
     BTree *tree = insertion->tree;
-    Key last_equal = insertion->entry;
-    last_equal.words[tree->columns] = INT64_MAX;
+    BTreeScan equal = {self, tree, .upper = insertion->entry, .by_hints = true,
+                       .from = insertion->first_equal};
+    equal.upper.words[tree->columns] = INT64_MAX;
 
     for (IndexBuffer leaf = first;;) {
-        EntryList equal = {0};
         Fetched fetched = {0};
         bool killed = false;
 
-        btree_leaf_read(tree, leaf.block, &insertion->first_equal, &last_equal, &equal);
+        btree_scan_copy_leaf(&equal, leaf.block);
         insertion->found_equal |= equal.count > 0;
-        for (int at = 0; at < equal.count && !fetched.tid; at += tree->stride) {
-            const int64_t *entry = equal.items + at;
+        while (equal.taken < equal.count && !fetched.tid) {
+            if (btree_scan_try_leap(&equal))
+                continue;
+            const int64_t *entry = btree_scan_entry(&equal, equal.taken++);
             if (entry[tree->columns] & ENTRY_DEAD)
                 continue;
             HeapBuffer pinned = {.self = self, .table = tree->table};
@@ -87,16 +89,15 @@ static Fetched check_unique(Insertion *insertion, IndexBuffer first)
             btree_leaf_settle_kills(tree, btree_page(tree, leaf.block));
             btree_hint(self, tree, leaf);
         }
-        VECTOR_RELEASE(tree->arena, equal);
 
         /* Equal entries may go on in the next leaf. */
-        const BTreePage *page = btree_store_page(tree, leaf.block);
-        Block next = !fetched.tid && key_is_right_of(tree, &last_equal, page) ? page->right : 0;
         if (leaf.block != first.block)
             btree_release_buffer(self, leaf);
-        if (!next)
+        if (fetched.tid || !equal.next_block) {
+            VECTOR_RELEASE(tree->arena, equal.entries);
             return fetched;
-        leaf = btree_get_buffer(self, tree, next, LW_SHARED);
+        }
+        leaf = btree_get_buffer(self, tree, equal.next_block, LW_SHARED);
     }
 }
 

@@ -46,6 +46,8 @@ void btree_destroy(BTree *tree)
     page_map_release(&tree->pages, tree->arena);
     free_space_destroy(&tree->free_space, tree->arena);
     VECTOR_RELEASE(tree->arena, tree->newly_deleted);
+    trails_release(&tree->trails[0]);
+    trails_release(&tree->trails[1]);
     loaded_index_release(&tree->loaded, tree->arena);
     arena_release(tree->arena, tree, sizeof *tree);
 }
@@ -151,6 +153,14 @@ void btree_leaf_read(const BTree *tree, Block block, const Key *lower, const Key
     if (ordinal < end) {
         ordinal = larger(ordinal, loaded_index_position(loaded, lower));
         end = smaller(end, loaded_index_position(loaded, upper));
+    }
+    if (ordinal >= end && listed < listed_end) {
+        int words = (listed_end - listed) * tree->stride;
+        VECTOR_RESERVE(tree->arena, *found, found->count + words);
+        memcpy(found->items + found->count, page_entry(tree, page, listed),
+               words * sizeof(int64_t));
+        found->count += words;
+        return;
     }
     while (ordinal < end || listed < listed_end) {
         VECTOR_RESERVE(tree->arena, *found, found->count + tree->stride);

@@ -37,6 +37,7 @@ struct BTree {
     Lsn meta_lsn;
     PageMap pages;
     LoadedIndex loaded;
+    Trails trails[2]; /* of forward scans, and of backward ones */
 
     FreeSpaceMap free_space;
     uint32_t vacuum_cycle;       /* counts VACUUM's passes */
@@ -163,6 +164,35 @@ IndexBuffer btree_descend(Accessor *self, BTree *tree, IndexMemory *memory, cons
 
 /* The greatest key below that one. */
 Key key_before(Key key, int columns);
+
+/* Copies the scan's entries of a leaf, and notes the next leaf. Takes no simulated time. */
+void btree_scan_copy_leaf(BTreeScan *scan, Block block);
+
+/* The one that comes after so many others, in the scan's direction. */
+static inline int64_t *btree_scan_entry(const BTreeScan *scan, int taken)
+{
+    int position = scan->backward ? scan->count - 1 - taken : taken;
+    return scan->entries.items + position * scan->tree->stride;
+}
+
+/* ---- btree_trail.c ---- */
+
+/* Leaves have changed between those two entries or keys, both included. */
+void btree_cut_trails(BTree *tree, const int64_t *low, const int64_t *high);
+
+/*
+ * Counts the dead entries ahead, if it can, in place of fetching them. A scan without a `heap` is a
+ * check of uniqueness, which pins each entry's page anew.
+ */
+bool btree_scan_leap(BTreeScan *scan);
+
+/* Before a scan takes its next entry. Returns whether it has moved on. */
+static inline bool btree_scan_try_leap(BTreeScan *scan)
+{
+    const int few = 3;
+    return (scan->count - scan->taken > few || scan->next_block) &&
+           patience_runs_out(&scan->patience) && btree_scan_leap(scan);
+}
 
 /* ---- btree_grown.c ---- */
 

@@ -144,17 +144,18 @@ Key key_before(Key key, int columns)
 
 /* ---- Scans ---- */
 
-/* _bt_readpage. Lets go of the leaf. */
-static void read_leaf(BTreeScan *scan, IndexBuffer locked)
+void btree_scan_copy_leaf(BTreeScan *scan, Block block)
 {
     BTree *tree = scan->tree;
     const LoadedIndex *loaded = &tree->loaded;
-    const BTreePage *page = btree_page(tree, locked.block);
+    const BTreePage *page = btree_page(tree, block);
+    const Key *lower = scan->backward ? &scan->lower : &scan->from;
+    const Key *upper = scan->backward ? &scan->from : &scan->upper;
 
-    scan->block = locked.block;
+    scan->block = block;
     scan->changes = page ? page->changes : 0;
     scan->entries.count = scan->taken = 0;
-    btree_leaf_read(tree, locked.block, &scan->lower, &scan->upper, &scan->entries);
+    btree_leaf_read(tree, block, lower, upper, &scan->entries);
     scan->count = scan->entries.count / tree->stride;
 
     /* The next leaf is noted now, and only if it can have matches. */
@@ -174,6 +175,12 @@ static void read_leaf(BTreeScan *scan, IndexBuffer locked)
             loaded_index_leaf(loaded, &scan->upper, position) >= scan->block)
             scan->next_block = scan->block + 1;
     }
+}
+
+/* _bt_readpage. Lets go of the leaf. */
+static void read_leaf(BTreeScan *scan, IndexBuffer locked)
+{
+    btree_scan_copy_leaf(scan, locked.block);
     accessor_spend(scan->self, (scan->count + 1) * accessor_costs(scan->self)->btree_entry);
     btree_release_buffer(scan->self, locked);
 }
@@ -186,17 +193,12 @@ void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int posi
     scan->count = scan->taken = 0;
     scan->block = scan->next_block = 0;
     scan->killed_any = false;
+    scan->from = scan->backward ? scan->upper : scan->lower;
+    scan->patience = (Patience){0};
 
-    IndexBuffer locked = btree_descend(self, scan->tree, scan->memory,
-                                       scan->backward ? &scan->upper : &scan->lower, LW_SHARED);
+    IndexBuffer locked = btree_descend(self, scan->tree, scan->memory, &scan->from, LW_SHARED);
     if (locked.block)
         read_leaf(scan, locked);
-}
-
-static int64_t *entry_taken(const BTreeScan *scan, int taken)
-{
-    int position = scan->backward ? scan->count - 1 - taken : taken;
-    return scan->entries.items + position * scan->tree->stride;
 }
 
 Tid btree_scan_next(BTreeScan *scan)
@@ -205,7 +207,9 @@ Tid btree_scan_next(BTreeScan *scan)
 
     for (;;) {
         while (scan->taken < scan->count) {
-            const int64_t *entry = entry_taken(scan, scan->taken++);
+            if (scan->heap && btree_scan_try_leap(scan))
+                continue;
+            const int64_t *entry = btree_scan_entry(scan, scan->taken++);
             if (!(entry[tree->columns] & ENTRY_DEAD))
                 return entry_tid(entry, tree->columns);
         }
@@ -223,7 +227,7 @@ void btree_scan_kill(BTreeScan *scan)
 {
     if (accessor_is_read_only(scan->self))
         return;
-    entry_taken(scan, scan->taken - 1)[scan->tree->columns] |= ENTRY_DEAD;
+    btree_scan_entry(scan, scan->taken - 1)[scan->tree->columns] |= ENTRY_DEAD;
     scan->killed_any = true;
 }
 
@@ -238,8 +242,8 @@ void btree_scan_end(BTreeScan *scan)
     BTreePage *page = btree_store_page(tree, scan->block);
     if (page->changes == scan->changes) {
         for (int i = 0; i < scan->taken; i++)
-            if (entry_taken(scan, i)[tree->columns] & ENTRY_DEAD)
-                btree_leaf_kill(tree, page, entry_taken(scan, i));
+            if (btree_scan_entry(scan, i)[tree->columns] & ENTRY_DEAD)
+                btree_leaf_kill(tree, page, btree_scan_entry(scan, i));
         btree_leaf_settle_kills(tree, page);
         btree_hint(scan->self, tree, leaf);
     }

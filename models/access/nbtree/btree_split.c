@@ -8,6 +8,8 @@ int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry)
 {
     int position = btree_page_search(tree, page, entry);
     btree_page_list(tree, page, position, entry);
+    if (page->level == 0)
+        btree_cut_trails(tree, entry, entry);
     page->used_bytes += plain_entry_bytes(tree);
     if (!page->has_lists)
         return position;
@@ -35,6 +37,8 @@ void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, 
         right->low = entry_separator(page_entry(tree, left, split - 1), first, tree->columns);
     else
         memcpy(right->low.words, first, tree->stride * sizeof *first);
+    if (left->level == 0)
+        btree_cut_trails(tree, right->low.words, right->low.words);
     right->high = left->high;
     right->right = left->right;
     left->high = right->low;

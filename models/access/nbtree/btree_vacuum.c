@@ -96,6 +96,7 @@ static Block unlink_page(BTree *tree, BTreePage *page, Xid safe_xid)
     right->low = page->high = page->low;
     if (page->level > 0)
         memcpy(page_entry(tree, right, 0), page->low.words, tree->stride * sizeof(int64_t));
+    btree_cut_trails(tree, page->low.words, page->low.words);
     page->deleted = true;
     page->safe_xid = safe_xid;
     return left;
