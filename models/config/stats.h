@@ -19,6 +19,7 @@
     X(wal_write) X(wal_sync) X(wal_buffers_full) X(wal_segments_created) \
     X(checkpoints_timed) X(checkpoints_req) X(maxwritten_clean) X(buffers_backend_fsync) \
     M(device_read_bytes) M(device_write_bytes) M(device_flushes) M(context_switches) \
+    X(temp_files) X(temp_bytes) \
     X(deadlocks) X(vacuums) X(aggressive_vacuums) X(wraparound_vacuums) X(frozen_tuples) X(analyzes)
 
 #define SLRU_KINDS(X) \

@@ -50,6 +50,8 @@
     X(DATA_FILE_FLUSH,         "IO:DataFileFlush", NULL, NULL) \
     X(DATA_FILE_SYNC,          "IO:DataFileSync", NULL, NULL) \
     X(DATA_FILE_TRUNCATE,      "IO:DataFileTruncate", NULL, NULL) \
+    X(BUF_FILE_READ,           "IO:BufFileRead", NULL, "IO:BuffileRead") \
+    X(BUF_FILE_WRITE,          "IO:BufFileWrite", NULL, "IO:BuffileWrite") \
     X(SLRU_READ,               "IO:SLRURead", NULL, "IO:SlruRead") \
     X(SLRU_WRITE,              "IO:SLRUWrite", NULL, "IO:SlruWrite") \
     X(SLRU_SYNC,               "IO:SLRUSync", NULL, "IO:SlruSync") \

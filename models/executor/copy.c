@@ -18,26 +18,26 @@ typedef struct Copy {
 /* CopyMultiInsertBufferFlush */
 static void write_batch(Copy *copy, int count)
 {
-    Query *query = copy->node.query;
-    const TableDefinition *table = query->open->table->definition;
+    Slot *slot = copy->node.slot;
+    const TableDefinition *table = slot->open->table->definition;
 
-    exec_spend(query->exec, count * exec_costs(query->exec)->row_copy);
-    heap_multi_insert(query->exec->self, query->open, &copy->bulk, copy->rows, count, copy->tids);
+    exec_spend(slot->exec, count * exec_costs(slot->exec)->row_copy);
+    heap_multi_insert(slot->exec->self, slot->open, &copy->bulk, copy->rows, count, copy->tids);
     for (int i = 0; i < count && table->indexes.count + table->foreign_keys.count > 0; i++) {
-        int violated = index_new_row(query, copy->rows[i].values, copy->tids[i], NULL);
+        int violated = index_new_row(slot, copy->rows[i].values, copy->tids[i], NULL);
         if (violated >= 0)
-            fail_on_duplicate(query, violated);
-        triggers_queue(query, 0, copy->tids[i], NULL, copy->rows[i].values);
+            fail_on_duplicate(slot, violated);
+        triggers_queue(slot, 0, copy->tids[i], NULL, copy->rows[i].values);
     }
 }
 
 static void begin(PlanState *node)
 {
     Copy *copy = (Copy *)node;
-    Accessor *self = node->query->exec->self;
-    Table *table = node->query->open->table;
+    Accessor *self = node->exec->self;
+    Table *table = node->slot->open->table;
 
-    exec_spend(node->query->exec, accessor_costs(self)->modify_start);
+    exec_spend(node->exec, accessor_costs(self)->modify_start);
     VECTOR_RESERVE(self->arena, copy->values, BATCH_ROWS * table->definition->kept_count + 1);
     copy->pool = self->storage->pool;
     copy->bulk = (BulkInsert){.ring = self->redo ? NULL : ring_create(copy->pool, RING_BULK_WRITE)};
@@ -49,9 +49,9 @@ static void begin(PlanState *node)
 static bool next(PlanState *node)
 {
     Copy *copy = (Copy *)node;
-    ExecState *exec = node->query->exec;
-    const TableDefinition *table = node->query->open->table->definition;
-    const Expr *const *columns = node->plan->statement->rows.items[0];
+    ExecState *exec = node->exec;
+    const TableDefinition *table = node->slot->open->table->definition;
+    const Expr *const *columns = node->plan->query->rows.items[0];
     NewTuple row = {0};
     int count = 0;
     int bytes = 0;
@@ -62,8 +62,8 @@ static bool next(PlanState *node)
         alike &= columns[i]->op == EXPR_CONSTANT ||
                  (columns[i]->op == EXPR_SERIES && table->columns.items[i].bytes);
 
-    for (Series series = series_begin(exec, node->plan->statement);
-         series_advance(exec, &series);) {
+    for (Series series = series_begin(exec, &node->plan->query->series); series_advance(&series);) {
+        exec->context.series = series.value;
         if (!alike || !row.bytes)
             row = form_row(exec, table, columns, copy->values.items + count * table->kept_count);
         copy->rows[count++] = row;
@@ -76,7 +76,7 @@ static bool next(PlanState *node)
     write_batch(copy, count);
     if (copy->bulk.current)
         buffer_release(&exec->self->buffers, copy->bulk.current);
-    pending_sync_end_copy(exec->self, node->query->open->table);
+    pending_sync_end_copy(exec->self, node->slot->open->table);
     return false;
 }
 
@@ -87,6 +87,7 @@ static void end(PlanState *node, bool failed)
     (void)failed;
     if (copy->bulk.ring)
         ring_destroy(copy->pool, copy->bulk.ring);
+    copy->bulk.ring = NULL;
 }
 
-const NodeType copy_node = {sizeof(Copy), begin, next, end};
+const NodeType copy_node = {sizeof(Copy), begin, NULL, next, end};

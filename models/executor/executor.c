@@ -6,77 +6,201 @@ static const NodeType *const node_types[PLAN_KINDS] = {
     [PLAN_SEQ_SCAN] = &seq_scan_node,
     [PLAN_INDEX_SCAN] = &index_scan_node,
     [PLAN_FUNCTION_SCAN] = &function_scan_node,
+    [PLAN_VALUES_SCAN] = &values_scan_node,
+    [PLAN_SUBQUERY_SCAN] = &subquery_scan_node,
+    [PLAN_CTE_SCAN] = &cte_scan_node,
+    [PLAN_RESULT] = &result_node,
+    [PLAN_APPEND] = &append_node,
+    [PLAN_NESTED_LOOP] = &nested_loop_node,
+    [PLAN_HASH_JOIN] = &hash_join_node,
+    [PLAN_MERGE_JOIN] = &merge_join_node,
+    [PLAN_MATERIALIZE] = &materialize_node,
+    [PLAN_MEMOIZE] = &memoize_node,
     [PLAN_SORT] = &sort_node,
+    [PLAN_AGGREGATE] = &aggregate_node,
+    [PLAN_HASH_AGGREGATE] = &hash_aggregate_node,
+    [PLAN_UNIQUE] = &unique_node,
     [PLAN_LOCK_ROWS] = &lock_rows_node,
     [PLAN_LIMIT] = &limit_node,
-    [PLAN_AGGREGATE] = &aggregate_node,
     [PLAN_INSERT] = &insert_node,
     [PLAN_COPY] = &copy_node,
     [PLAN_MODIFY_TABLE] = &modify_table_node,
 };
 
-/* ExecInitNode. The node is put in its place first, so that a failure while it begins finds it. */
-static PlanState *begin_node(PlanState **place, Query *query, const Plan *plan)
+/* ---- Nodes ---- */
+
+static bool start_and_next(PlanState *node)
 {
-    ExecState *exec = query->exec;
+    if (node->type->start)
+        node->type->start(node);
+    node->changed = 0;
+    node->next = node->type->next;
+    return node->next(node);
+}
+
+static void add_buffers(NodeCounts *counts, const ExecState *exec, int sign)
+{
+    counts->hits += sign * exec->self->buffers.hits;
+    counts->reads += sign * exec->self->buffers.misses;
+    counts->dirtied += sign * exec->self->buffers.dirtied;
+    counts->temp_read += sign * exec->temp_read;
+    counts->temp_written += sign * exec->temp_written;
+}
+
+/* ExecProcNodeInstr */
+static bool next_counted(PlanState *node)
+{
+    NodeCounts *counts = &node->execution->counts[node->plan->number];
+    bool starts = node->next != next_counted;
+
+    add_buffers(counts, node->exec, -1);
+    bool found = starts ? start_and_next(node) : node->type->next(node);
+    add_buffers(counts, node->exec, 1);
+    node->next = next_counted;
+    counts->loops += starts;
+    counts->rows += found;
+    return found;
+}
+
+static bool first_next(PlanState *node)
+{
+    return unlikely(node->execution->counts) ? next_counted(node) : start_and_next(node);
+}
+
+/* The node is put in its place first, so that a failure while it begins finds it. */
+void node_begin(PlanState **place, Execution *execution, const Plan *plan)
+{
+    ExecState *exec = execution->exec;
     const NodeType *type = node_types[plan->kind];
     PlanState *node = exec->spare[plan->kind];
 
     if (likely(node))
-        exec->spare[plan->kind] = node->child;
+        exec->spare[plan->kind] = node->sibling;
     else
         node = arena_alloc(exec->self->arena, type->state_bytes);
-    *node = (PlanState){type, plan, query, NULL, plan->kind};
+    *node = (PlanState){first_next,
+                        type,
+                        plan,
+                        exec,
+                        execution,
+                        &execution->slots[plan->input],
+                        .changed = ~(InputSet)0,
+                        .kind = plan->kind};
     *place = node;
-    type->begin(node);
-    return node;
+
+    if (plan->child)
+        node_begin(&node->child, execution, plan->child);
+    if (plan->inner)
+        node_begin(&node->inner, execution, plan->inner);
+    place = &node->child;
+    for (int i = 0; i < plan->members.count; i++, place = &(*place)->sibling)
+        node_begin(place, execution, plan->members.items[i]);
+    if (type->begin)
+        type->begin(node);
 }
 
-/* ExecEndNode. After a failure the plan and the query may be gone with their stack. */
-static void end_node(ExecState *exec, PlanState *node, bool failed)
+/* After a failure the plan may be gone with its stack. */
+void node_end(PlanState *node, bool failed)
 {
-    while (node) {
+    for (PlanState *sibling; node; node = sibling) {
         if (node->type->end)
             node->type->end(node, failed);
-        PlanState *child = node->child;
-        node->child = exec->spare[node->kind];
-        exec->spare[node->kind] = node;
-        node = child;
+        if (node->child)
+            node_end(node->child, failed);
+        if (node->inner)
+            node_end(node->inner, failed);
+        sibling = node->sibling;
+        node->sibling = node->exec->spare[node->kind];
+        node->exec->spare[node->kind] = node;
     }
 }
 
-void node_begin_child(PlanState *node)
+void node_rescan(PlanState *node, InputSet changed)
 {
-    begin_node(&node->child, node->query, node->plan->child);
+    node->changed |= changed;
+    node->next = first_next;
 }
 
-void node_end_child(PlanState *node)
+void node_rescan_children(PlanState *node)
 {
-    end_node(node->query->exec, node->child, false);
-    node->child = NULL;
+    for (PlanState *child = node->child; child; child = child->sibling)
+        node_rescan(child, node->changed);
+    if (node->inner)
+        node_rescan(node->inner, node->changed);
 }
 
-PlanState *query_begin(Query *query, ExecState *exec, const Plan *plan, OpenTable *open)
+/* ---- Executions ---- */
+
+static Value call_executor(const Expr *expr, ExprContext *context)
 {
-    *query = (Query){exec, open, .outer_rows = exec->context.rows};
-    exec->context.rows = query->rows;
-    return begin_node(&VECTOR_ADD(exec->self->arena, exec->running), query, plan);
+    return subplan_evaluate(CONTAINER_OF(context, ExecState, context), expr);
 }
 
-void query_end(Query *query)
+Execution *execution_begin(ExecState *exec, const Plan *plan, OpenTable *const *tables)
 {
-    ExecState *exec = query->exec;
+    const Statement *statement = plan->statement;
+    Arena *arena = exec->self->arena;
+    Execution *execution = exec->spare_executions;
 
-    end_node(exec, exec->running.items[--exec->running.count], false);
-    exec->context.rows = query->outer_rows;
+    if (likely(execution))
+        exec->spare_executions = execution->outer;
+    else
+        execution = ARENA_NEW(arena, Execution);
+    execution->exec = exec;
+    execution->plan = plan;
+    execution->top = NULL;
+    execution->outer = exec->running;
+    execution->outer_rows = exec->context.rows;
+    execution->counts = exec->running ? NULL : exec->counts;
+    exec->running = execution;
+    exec->context.rows = execution->rows;
+    exec->context.call_executor = call_executor;
+
+    for (int i = 0; i < statement->inputs.count; i++) {
+        const RangeEntry *entry = statement->inputs.items[i];
+        Slot *slot = &execution->slots[i];
+        int words = entry->definition ? entry->definition->kept_count
+                                      : entry->field_count * (int)(sizeof(Value) / sizeof(int64_t));
+        if (unlikely(words >= slot->room))
+            slot->values = arena_grow(arena, slot->values, &slot->room, words + 1, sizeof(int64_t));
+        slot->exec = exec;
+        slot->entry = entry;
+        slot->row = &execution->rows[i];
+        slot->open = entry->kind == RANGE_TABLE ? tables[i] : NULL;
+        *slot->row = NULL;
+    }
+    if (statement->subqueries.count > 0)
+        subplans_begin(execution);
+    node_begin(&execution->top, execution, plan);
+    return execution;
 }
 
-void exec_abandon(ExecState *exec)
+static void end_innermost(ExecState *exec, bool failed)
 {
-    while (exec->running.count > 0)
-        end_node(exec, exec->running.items[--exec->running.count], true);
-    exec->context.rows = NULL;
-    exec->checks.count = 0;
+    Execution *execution = exec->running;
+
+    node_end(execution->top, failed);
+    if (execution->subplan_count > 0)
+        subplans_end(execution, failed);
+    exec->running = execution->outer;
+    exec->context.rows = execution->outer_rows;
+    execution->outer = exec->spare_executions;
+    exec->spare_executions = execution;
+}
+
+void execution_end(Execution *execution)
+{
+    if (execution->subplan_count > 0)
+        subplans_finish(execution);
+    end_innermost(execution->exec, false);
+}
+
+void exec_abandon(ExecState *exec, const Execution *kept)
+{
+    while (exec->running != kept)
+        end_innermost(exec, true);
+    if (!kept)
+        exec->checks.count = 0;
 }
 
 void exec_take_snapshot(ExecState *exec)
@@ -91,25 +215,29 @@ void exec_take_snapshot(ExecState *exec)
     exec->has_snapshot = true;
 }
 
-void exec_run(ExecState *exec, const Plan *plan, OpenTable *open)
+int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Receiver *receiver)
 {
     const Statement *statement = plan->statement;
+    const Query *query = statement->query;
     int64_t rows = 0;
-    Query query;
 
     /* ExecutePlan. Of the select list or RETURNING, only what has an effect is computed. */
     exec_spend(exec, exec_costs(exec)->executor_start);
-    for (PlanState *top = query_begin(&query, exec, plan, open); node_next(top); rows++) {
-        for (int i = 0; i < statement->outputs.count; i++) {
-            const Output *output = &statement->outputs.items[i];
+    Execution *execution = execution_begin(exec, plan, tables);
+    while (node_next(execution->top)) {
+        rows++;
+        for (int i = 0; i < query->outputs.count; i++) {
+            const Output *output = &query->outputs.items[i];
             Value value = exec_evaluate(exec, output->expr);
             if (output->variable >= 0)
                 exec->variables[output->variable] = value;
         }
-        if (statement->returns_rows)
+        if (receiver && !receiver->receive(receiver))
+            break;
+        if (!receiver && query->returns_rows)
             accessor_spend(exec->self, exec_costs(exec)->row_send);
     }
-    query_end(&query);
+    execution_end(execution);
 
     if (unlikely(statement->needs_one_row && rows != 1))
         exec_fail(exec,
@@ -117,5 +245,6 @@ void exec_run(ExecState *exec, const Plan *plan, OpenTable *open)
                   "; narrow or widen the query, or use \\aset",
                   rows);
     if (exec->checks.count > 0)
-        triggers_fire(exec, open->table);
+        triggers_fire(exec);
+    return rows;
 }

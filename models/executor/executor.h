@@ -5,12 +5,19 @@
 #include "models/planner/planner.h"
 
 typedef struct PlanState PlanState;
+typedef struct Execution Execution;
+
+/* What EXPLAIN ANALYZE shows of a node. The buffers include those of the nodes below it. */
+typedef struct NodeCounts {
+    int64_t loops, rows, hits, reads, dirtied, temp_read, temp_written;
+} NodeCounts;
 
 /* A row whose foreign key is to be checked when its statement ends. */
 typedef struct PendingCheck {
     const ForeignKey *key;
     const Referrer *referrer; /* set if the row is a parent that has gone */
-    Tid old_tid, tid;         /* the first is 0 for an insert; they are equal for a delete */
+    Table *table;
+    Tid old_tid, tid; /* the first is 0 for an insert; they are equal for a delete */
     int64_t datums[MAX_INDEX_COLUMNS];
 } PendingCheck;
 
@@ -23,8 +30,11 @@ typedef struct ExecState {
     int settings[SESSION_SETTING_COUNT]; /* those in force */
     bool has_snapshot;                   /* the transaction has taken its first */
 
-    VECTOR(PlanState *) running;  /* the top node of each running query, the innermost last */
-    PlanState *spare[PLAN_KINDS]; /* nodes that have ended, with their memory, for reuse */
+    Execution *running; /* the innermost */
+    Execution *spare_executions;
+    NodeCounts *counts;              /* by Plan.number, for the next outermost execution; or NULL */
+    int64_t temp_read, temp_written; /* pages */
+    PlanState *spare[PLAN_KINDS];    /* nodes that have ended, with their memory, for reuse */
     VECTOR(PendingCheck) checks;
     PlannerState planner;
 } ExecState;
@@ -32,11 +42,22 @@ typedef struct ExecState {
 /* GetTransactionSnapshot, for a new command. */
 void exec_take_snapshot(ExecState *exec);
 
-/* Runs a plan to its end, and then its triggers. The caller has a snapshot and the table's lock. */
-void exec_run(ExecState *exec, const Plan *plan, OpenTable *open);
+/* Is told of each row once its outputs are stored, in place of a client. False stops the query. */
+typedef struct Receiver {
+    bool (*receive)(struct Receiver *self);
+} Receiver;
 
-/* After accessor_abort: gives up every running query. The caller releases pins and locks. */
-void exec_abandon(ExecState *exec);
+/*
+ * Runs a plan, and then its triggers, and returns how many rows it gave or changed. The caller has
+ * a snapshot, and has locked the tables, which are by input. `receiver` may be NULL.
+ */
+int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Receiver *receiver);
+
+/*
+ * After accessor_abort: gives up the executions inside `kept`, or all if that is NULL. The caller
+ * releases pins and locks.
+ */
+void exec_abandon(ExecState *exec, const Execution *kept);
 
 /* A statement that is known only by its pages. It has its snapshot, and takes its own locks. */
 void exec_described(ExecState *exec, const Statement *statement);

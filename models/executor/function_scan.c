@@ -1,4 +1,4 @@
-/* Function Scan of generate_series, which also stands for the Result of a SELECT without FROM. */
+/* Function Scan of generate_series, Values Scan, and Result. */
 #include "models/executor/node.h"
 
 typedef struct FunctionScan {
@@ -6,48 +6,104 @@ typedef struct FunctionScan {
     Series series;
 } FunctionScan;
 
-Series series_begin(ExecState *exec, const Statement *statement)
+Series series_begin(ExecState *exec, const SeriesBounds *bounds)
 {
-    if (!statement->series_first)
+    if (!bounds->first)
         return (Series){.step = 1};
 
-    Value first = exec_evaluate(exec, statement->series_first);
-    Value last = exec_evaluate(exec, statement->series_last);
-    Value step = exec_evaluate(exec, statement->series_step);
+    Value first = exec_evaluate(exec, bounds->first);
+    Value last = exec_evaluate(exec, bounds->last);
+    Value step = exec_evaluate(exec, bounds->step);
     if (first.kind == VALUE_NULL || last.kind == VALUE_NULL || step.kind == VALUE_NULL)
         return (Series){.ended = true};
     if (first.kind != VALUE_INT || last.kind != VALUE_INT || step.kind != VALUE_INT ||
         !step.integer)
         exec_fail(exec,
                   "generate_series needs whole numbers, and a step that is not 0; correct them");
-    return (Series){first.integer, last.integer, step.integer, false};
+    return (Series){0, first.integer, last.integer, step.integer, false};
 }
 
-bool series_advance(ExecState *exec, Series *series)
+bool series_advance(Series *series)
 {
     if (series->ended ||
         (series->step > 0 ? series->next > series->last : series->next < series->last))
         return false;
-    exec->context.series = series->next;
+    series->value = series->next;
     series->ended = __builtin_add_overflow(series->next, series->step, &series->next);
     return true;
 }
 
-static void begin(PlanState *node)
+static void function_scan_start(PlanState *node)
 {
-    ((FunctionScan *)node)->series = series_begin(node->query->exec, node->plan->statement);
+    ((FunctionScan *)node)->series = series_begin(node->exec, &node->slot->entry->series);
 }
 
-static bool next(PlanState *node)
+static bool function_scan_next(PlanState *node)
 {
-    ExecState *exec = node->query->exec;
+    Series *series = &((FunctionScan *)node)->series;
 
-    while (series_advance(exec, &((FunctionScan *)node)->series)) {
-        accessor_spend(exec->self, exec_costs(exec)->row_scan);
-        if (query_row_passes(node->query, node->plan->filter, NULL))
+    while (series_advance(series)) {
+        *slot_fields(node->slot) = value_int(series->value);
+        if (node_accept_fields(node))
             return true;
     }
     return false;
 }
 
-const NodeType function_scan_node = {sizeof(FunctionScan), begin, next, NULL};
+const NodeType function_scan_node = {sizeof(FunctionScan), NULL, function_scan_start,
+                                     function_scan_next, NULL};
+
+/* ---- Values Scan ---- */
+
+typedef struct ValuesScan {
+    PlanState node;
+    int taken;
+} ValuesScan;
+
+static void values_scan_start(PlanState *node)
+{
+    ((ValuesScan *)node)->taken = 0;
+}
+
+static bool values_scan_next(PlanState *node)
+{
+    const RangeEntry *entry = node->slot->entry;
+
+    for (int *taken = &((ValuesScan *)node)->taken; *taken < entry->rows.count;) {
+        const Expr *const *row = entry->rows.items[(*taken)++];
+        for (int i = 0; i < entry->field_count; i++)
+            slot_fields(node->slot)[i] = exec_evaluate(node->exec, row[i]);
+        if (node_accept_fields(node))
+            return true;
+    }
+    return false;
+}
+
+const NodeType values_scan_node = {sizeof(ValuesScan), NULL, values_scan_start, values_scan_next,
+                                   NULL};
+
+/* ---- Result ---- */
+
+typedef struct Result {
+    PlanState node;
+    bool ended;
+} Result;
+
+static void result_start(PlanState *node)
+{
+    ((Result *)node)->ended = !exec_passes(node->exec, node->plan->filter);
+    node_rescan_children(node);
+}
+
+static bool result_next(PlanState *node)
+{
+    Result *result = (Result *)node;
+
+    if (result->ended)
+        return false;
+    result->ended = !node->child;
+    accessor_spend(node->exec->self, exec_costs(node->exec)->row_scan);
+    return !node->child || node_next(node->child);
+}
+
+const NodeType result_node = {sizeof(Result), NULL, result_start, result_next, NULL};

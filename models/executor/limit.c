@@ -17,13 +17,15 @@ static int64_t count_or(ExecState *exec, const Expr *expr, int64_t when_absent)
     return count;
 }
 
-static void begin(PlanState *node)
+static void start(PlanState *node)
 {
     Limit *limit = (Limit *)node;
 
-    limit->to_skip = count_or(node->query->exec, node->plan->statement->offset, 0);
-    limit->to_take = count_or(node->query->exec, node->plan->statement->limit, INT64_MAX);
-    node_begin_child(node);
+    limit->to_skip = count_or(node->exec, node->plan->offset, 0);
+    limit->to_take = count_or(node->exec, node->plan->limit, INT64_MAX);
+    if (__builtin_add_overflow(limit->to_skip, limit->to_take, &node->child->bound))
+        node->child->bound = 0;
+    node_rescan_children(node);
 }
 
 static bool next(PlanState *node)
@@ -38,4 +40,4 @@ static bool next(PlanState *node)
     return false;
 }
 
-const NodeType limit_node = {sizeof(Limit), begin, next, NULL};
+const NodeType limit_node = {sizeof(Limit), NULL, start, next, NULL};

@@ -1,26 +1,26 @@
 /* LockRows (nodeLockRows.c), for SELECT ... FOR UPDATE and its kin, and EvalPlanQual. */
 #include "models/executor/node.h"
 
-bool lock_newest_version(Query *query, RowRequest request, const Expr *recheck, HeapBuffer *pin)
+bool lock_newest_version(Slot *slot, RowRequest request, const Expr *recheck, HeapBuffer *pin)
 {
-    ExecState *exec = query->exec;
+    ExecState *exec = slot->exec;
     Accessor *self = exec->self;
-    Table *table = query->open->table;
+    Table *table = slot->open->table;
 
-    request.tid = query->tid;
+    request.tid = slot->tid;
     TmResult result = row_lock(self, table, &request, !self->repeatable, pin);
     if (self->repeatable && (result == TM_UPDATED || result == TM_DELETED))
         accessor_abort(self);
     if (result != TM_OK && result != TM_ALREADY_LOCKED)
         return false;
-    if (request.tid == query->tid)
+    if (request.tid == slot->tid)
         return true;
 
     /* EvalPlanQual starts a second copy of the plan, to test the newer version. */
-    query->tid = request.tid;
-    table_read_values(table, query->tid, query->values);
+    slot->tid = request.tid;
+    table_read_values(table, slot->tid, slot->values);
     exec_spend(exec, exec_costs(exec)->executor_start + exec_costs(exec)->scan_start);
-    if (query_row_passes(query, recheck, query->values))
+    if (slot_row_passes(slot, recheck, slot->values))
         return true;
     heap_buffer_release(pin);
     return false;
@@ -28,24 +28,32 @@ bool lock_newest_version(Query *query, RowRequest request, const Expr *recheck, 
 
 static void begin(PlanState *node)
 {
-    exec_spend(node->query->exec, exec_costs(node->query->exec)->modify_start);
-    node_begin_child(node);
+    exec_spend(node->exec, exec_costs(node->exec)->modify_start);
+}
+
+static bool lock_rows(PlanState *node)
+{
+    const Query *query = node->plan->query;
+
+    for (InputSet locked = query->locked; locked;) {
+        Slot *slot = &node->execution->slots[input_set_take(&locked)];
+        RowRequest request = {.mode = slot->entry->row_lock,
+                              .locks_later_versions = true,
+                              .wait_policy = slot->entry->wait_policy};
+        HeapBuffer pin;
+        if (!lock_newest_version(slot, request, query->recheck, &pin))
+            return false;
+        heap_buffer_release(&pin);
+    }
+    return true;
 }
 
 static bool next(PlanState *node)
 {
-    const Statement *statement = node->plan->statement;
-    RowRequest request = {.mode = statement->row_lock,
-                          .locks_later_versions = true,
-                          .wait_policy = statement->wait_policy};
-
-    for (HeapBuffer pin; node_next(node->child);) {
-        if (lock_newest_version(node->query, request, statement->where, &pin)) {
-            heap_buffer_release(&pin);
+    while (node_next(node->child))
+        if (lock_rows(node))
             return true;
-        }
-    }
     return false;
 }
 
-const NodeType lock_rows_node = {sizeof(PlanState), begin, next, NULL};
+const NodeType lock_rows_node = {sizeof(PlanState), begin, node_rescan_children, next, NULL};

@@ -11,17 +11,17 @@ typedef struct ModifyTable {
 } ModifyTable;
 
 /* ExecGetUpdateNewTuple */
-static HeapUpdate form_update(Query *query, const Statement *statement, int64_t *after)
+static HeapUpdate form_update(Slot *slot, const Query *query, int64_t *after)
 {
-    ExecState *exec = query->exec;
-    const TableDefinition *table = query->open->table->definition;
-    const int64_t *before = query->rows[INPUT_TABLE] = query->values;
+    ExecState *exec = slot->exec;
+    const TableDefinition *table = slot->open->table->definition;
+    const int64_t *before = *slot->row = slot->values;
     HeapUpdate update = {.row.values = after};
     ColumnSet unknown = {0};
 
     memcpy(after, before, table->kept_count * sizeof *after);
-    for (int i = 0; i < statement->assignments.count; i++) {
-        const Assignment *assignment = &statement->assignments.items[i];
+    for (int i = 0; i < query->assignments.count; i++) {
+        const Assignment *assignment = &query->assignments.items[i];
         const Column *column = &table->columns.items[assignment->column];
         Value value = exec_evaluate(exec, assignment->value);
         int64_t datum = checked_datum(exec, table, column, value);
@@ -45,68 +45,66 @@ static HeapUpdate form_update(Query *query, const Statement *statement, int64_t 
 }
 
 /* ExecUpdateAct, and ExecUpdateEpilogue if that succeeds. */
-static TmResult update_version(Query *query, const Statement *statement, RowRequest *request,
-                               int64_t *after)
+static TmResult update_version(Slot *slot, const Query *query, RowRequest *request, int64_t *after)
 {
-    Accessor *self = query->exec->self;
+    Accessor *self = slot->exec->self;
 
     /* From 14 the plan passes on only the changed columns. */
-    if (statement->kind == STATEMENT_UPDATE && self->proc.instance->mechanisms.update_refetch)
-        heap_fetch_again(self, query->open->table, request->tid);
-    HeapUpdate update = form_update(query, statement, after);
-    TmResult result = heap_update(self, query->open, request, &update);
+    if (query->kind == QUERY_UPDATE && self->proc.instance->mechanisms.update_refetch)
+        heap_fetch_again(self, slot->open->table, request->tid);
+    HeapUpdate update = form_update(slot, query, after);
+    TmResult result = heap_update(self, slot->open, request, &update);
     if (result != TM_OK)
         return result;
 
-    int violated = update.hot ? -1 : index_new_row(query, after, update.tid, query->values);
+    int violated = update.hot ? -1 : index_new_row(slot, after, update.tid, slot->values);
     if (violated >= 0)
-        fail_on_duplicate(query, violated);
-    triggers_queue(query, request->tid, update.tid, query->values, after);
-    query->rows[INPUT_TABLE] = after;
+        fail_on_duplicate(slot, violated);
+    triggers_queue(slot, request->tid, update.tid, slot->values, after);
+    *slot->row = after;
     return result;
 }
 
 /* ExecDeleteAct. RETURNING fetches the row again. */
-static TmResult delete_version(Query *query, const Statement *statement, RowRequest *request)
+static TmResult delete_version(Slot *slot, const Query *query, RowRequest *request)
 {
-    TmResult result = heap_delete(query->exec->self, query->open->table, request);
+    TmResult result = heap_delete(slot->exec->self, slot->open->table, request);
     if (result != TM_OK)
         return result;
 
-    triggers_queue(query, request->tid, request->tid, query->values, NULL);
-    if (statement->returns_rows)
-        heap_fetch_again(query->exec->self, query->open->table, request->tid);
+    triggers_queue(slot, request->tid, request->tid, slot->values, NULL);
+    if (query->returns_rows)
+        heap_fetch_again(slot->exec->self, slot->open->table, request->tid);
     return result;
 }
 
 /* ExecUpdate and ExecDelete: if another has changed the row, lock its newest version and retry. */
-bool modify_row(Query *query, const Statement *statement, Modification *modification)
+bool modify_row(Slot *slot, const Query *query, Modification *modification)
 {
-    Accessor *self = query->exec->self;
+    Accessor *self = slot->exec->self;
 
     for (;;) {
-        RowRequest request = {.tid = query->tid};
-        TmResult result = statement->kind == STATEMENT_DELETE
-                              ? delete_version(query, statement, &request)
-                              : update_version(query, statement, &request, modification->values);
+        RowRequest request = {.tid = slot->tid};
+        TmResult result = query->kind == QUERY_DELETE
+                              ? delete_version(slot, query, &request)
+                              : update_version(slot, query, &request, modification->values);
         if (result == TM_OK)
             return true;
         heap_buffer_release(&modification->newest);
         if (self->repeatable && (result == TM_UPDATED || result == TM_DELETED))
             accessor_abort(self);
-        if (result != TM_UPDATED || !lock_newest_version(query, (RowRequest){.mode = request.mode},
-                                                         statement->where, &modification->newest))
+        if (result != TM_UPDATED || !lock_newest_version(slot, (RowRequest){.mode = request.mode},
+                                                         query->recheck, &modification->newest))
             return false;
     }
 }
 
 static void begin(PlanState *node)
 {
-    const Costs *costs = exec_costs(node->query->exec);
+    const Costs *costs = exec_costs(node->exec);
 
     ((ModifyTable *)node)->modification.newest.buffer = NULL;
-    exec_spend(node->query->exec, costs->modify_start + costs->update_start);
-    node_begin_child(node);
+    exec_spend(node->exec, costs->modify_start + costs->update_start);
 }
 
 static bool next(PlanState *node)
@@ -114,10 +112,12 @@ static bool next(PlanState *node)
     Modification *modification = &((ModifyTable *)node)->modification;
 
     heap_buffer_release(&modification->newest);
+    if (*node->slot->row) /* a join below may go on with the old version */
+        *node->slot->row = node->slot->values;
     while (node_next(node->child))
-        if (modify_row(node->query, node->plan->statement, modification))
+        if (modify_row(node->slot, node->plan->query, modification))
             return true;
     return false;
 }
 
-const NodeType modify_table_node = {sizeof(ModifyTable), begin, next, NULL};
+const NodeType modify_table_node = {sizeof(ModifyTable), begin, NULL, next, NULL};

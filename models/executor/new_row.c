@@ -78,9 +78,9 @@ void complete_update(ExecState *exec, const TableDefinition *table, const int64_
     }
 }
 
-int index_new_row(Query *query, const int64_t *values, Tid tid, const int64_t *old_values)
+int index_new_row(Slot *slot, const int64_t *values, Tid tid, const int64_t *old_values)
 {
-    const TableDefinition *table = query->open->table->definition;
+    const TableDefinition *table = slot->open->table->definition;
 
     for (int i = 0; i < table->indexes.count; i++) {
         const IndexDefinition *index = &table->indexes.items[i];
@@ -93,16 +93,16 @@ int index_new_row(Query *query, const int64_t *values, Tid tid, const int64_t *o
             int at = table->columns.items[index->columns[k]].kept_at;
             unchanged = values[at] == old_values[at];
         }
-        if (!btree_insert(query->exec->self, query->open, i, values, tid, unchanged))
+        if (!btree_insert(slot->exec->self, slot->open, i, values, tid, unchanged))
             return i;
     }
     return -1;
 }
 
-void fail_on_duplicate(const Query *query, int index)
+void fail_on_duplicate(const Slot *slot, int index)
 {
-    exec_fail(query->exec,
+    exec_fail(slot->exec,
               "duplicate key value violates unique constraint \"%s\", which aborts a pgbench "
               "client; draw keys from a sequence, or add ON CONFLICT",
-              query->open->table->definition->indexes.items[index].name);
+              slot->open->table->definition->indexes.items[index].name);
 }

@@ -1,5 +1,5 @@
 /*
- * A running plan node (execProcnode.c). A parent pulls rows from its child, one call for each. A
+ * A running plan node (execProcnode.c). A parent pulls rows from its children, one call for each. A
  * kind of node is one file, which defines a NodeType and a struct that begins with a PlanState.
  */
 #pragma once
@@ -7,76 +7,153 @@
 #include "models/access/heap_modify.h"
 #include "models/executor/executor.h"
 
-/* One run of a plan. A trigger runs another inside it. */
-typedef struct Query {
+/* An input's current row (TupleTableSlot). */
+typedef struct Slot {
     ExecState *exec;
-    OpenTable *open;
-    Tid tid;                         /* of the table's current row; its page is pinned */
-    int64_t *values;                 /* that row's kept columns, in its scan's memory */
-    const int64_t *rows[MAX_INPUTS]; /* what expressions read */
+    const RangeEntry *entry;
+    const int64_t **row; /* its place among those that expressions read */
+    OpenTable *open;     /* the table that the row is in */
+    Tid tid;
+    int64_t *values; /* room for the row: a table's kept words, or the Values of its fields */
+    int room;        /* in words */
+} Slot;
+
+typedef struct SubPlanState SubPlanState;
+
+/* One run of a statement's plan (EState). A trigger or a function runs another inside it. */
+struct Execution {
+    ExecState *exec;
+    const Plan *plan;
+    PlanState *top;
+    Execution *outer; /* the one that it runs inside; also links the spare ones */
     const int64_t *const *outer_rows;
-} Query;
+    NodeCounts *counts;
+    VECTOR(SubPlanState *) subplans;
+    int subplan_count;
+    const int64_t *rows[MAX_INPUTS];
+    Slot slots[MAX_INPUTS];
+};
 
 typedef struct NodeType {
     size_t state_bytes;
-    /* The struct holds what the node's last use left there. It begins its child itself. */
+    /* Optional: ExecInitNode, after its children's. The struct is as its last use left it. */
     void (*begin)(PlanState *node);
-    /* Makes the next row the current one, or returns false. */
+    /* Optional: comes before the first row, and before the first after each node_rescan. */
+    void (*start)(PlanState *node);
+    /* Makes the next row the current one, or returns false, after which it must be rescanned. */
     bool (*next)(PlanState *node);
-    /* Optional. With `failed` it only frees memory: no time may pass, and its pins go elsewhere. */
+    /*
+     * Optional. With `failed` it only frees memory: no time may pass, its pins go elsewhere, and it
+     * may not have begun.
+     */
     void (*end)(PlanState *node, bool failed);
 } NodeType;
 
 struct PlanState {
+    bool (*next)(PlanState *node);
     const NodeType *type;
     const Plan *plan;
-    Query *query;
-    PlanState *child; /* NULL before it begins and once it has ended; links the spare nodes */
+    ExecState *exec;
+    Execution *execution;
+    Slot *slot; /* of plan->input */
+    PlanState *child, *inner;
+    PlanState *sibling; /* the next of an Append's members, from its child on; or the next spare */
+    InputSet changed;   /* chgParam, for `start`: every input at first */
+    int64_t bound;      /* ExecSetTupleBound: no more rows than this will be taken, if not 0 */
     PlanKind kind;
 };
 
-extern const NodeType seq_scan_node, index_scan_node, function_scan_node, sort_node, lock_rows_node,
-    limit_node, aggregate_node, insert_node, copy_node, modify_table_node;
+extern const NodeType seq_scan_node, index_scan_node, function_scan_node, values_scan_node,
+    subquery_scan_node, cte_scan_node, result_node, append_node, nested_loop_node, hash_join_node,
+    merge_join_node, materialize_node, memoize_node, sort_node, aggregate_node, hash_aggregate_node,
+    unique_node, lock_rows_node, limit_node, insert_node, copy_node, modify_table_node;
 
-/* ExecutorStart and ExecutorEnd. The first returns the top node. */
-PlanState *query_begin(Query *query, ExecState *exec, const Plan *plan, OpenTable *open);
-void query_end(Query *query);
+/*
+ * ExecutorStart. `tables` is by input. Take rows with node_next(execution->top), and compute the
+ * query's outputs for each.
+ */
+Execution *execution_begin(ExecState *exec, const Plan *plan, OpenTable *const *tables);
 
-void node_begin_child(PlanState *node);
+/* ExecutorFinish, without the triggers, and ExecutorEnd. It must be the innermost. */
+void execution_end(Execution *execution);
 
-/* A node that needs no more rows lets its child give up its pins at once. */
-void node_end_child(PlanState *node);
+/* ExecInitNode and ExecEndNode, for a plan that is not a child or member of another. */
+void node_begin(PlanState **place, Execution *execution, const Plan *plan);
+void node_end(PlanState *node, bool failed);
+
+/* ExecReScan, put off until the next row is asked for. Those inputs have moved to other rows. */
+void node_rescan(PlanState *node, InputSet changed);
+
+/* A `start`, or part of one, that passes the rescan on. */
+void node_rescan_children(PlanState *node);
+
+/* In `start`: whether the rows that it has kept from its last scan are of no more use. */
+static inline bool node_is_stale(const PlanState *node, const Plan *source)
+{
+    return node->changed == ~(InputSet)0 || (node->changed & source->parameters);
+}
 
 static inline bool node_next(PlanState *node)
 {
-    return node && node->type->next(node);
+    return node->next(node);
 }
 
-/* Makes those values the table's current row, and tests a condition, which may be NULL. */
-static inline bool query_row_passes(Query *query, const Expr *condition, const int64_t *values)
+/* ExecQual. The condition may be NULL. */
+static inline bool exec_passes(ExecState *exec, const Expr *condition)
 {
-    query->rows[INPUT_TABLE] = values;
-    return !condition || value_is_true(exec_evaluate(query->exec, condition));
+    return !condition || value_is_true(exec_evaluate(exec, condition));
+}
+
+/* Makes those values the input's current row, and tests a condition. */
+static inline bool slot_row_passes(Slot *slot, const Expr *condition, const int64_t *values)
+{
+    *slot->row = values;
+    return exec_passes(slot->exec, condition);
+}
+
+static inline Value *slot_fields(const Slot *slot)
+{
+    return (Value *)slot->values;
+}
+
+/* ExecScan's step, for a node that has put a row in its slot's fields. */
+static inline bool node_accept_fields(PlanState *node)
+{
+    accessor_spend(node->exec->self, exec_costs(node->exec)->row_scan);
+    return slot_row_passes(node->slot, node->plan->filter, node->slot->values);
+}
+
+/* ExecProject, into an array with a place for each target. */
+static inline void exec_project(ExecState *exec, const Query *query, Value *fields)
+{
+    for (int i = 0; i < query->outputs.count; i++)
+        fields[query->outputs.items[i].position] =
+            exec_evaluate(exec, query->outputs.items[i].expr);
 }
 
 /* ---- What several kinds of node share ---- */
 
-/* function_scan.c. A statement without generate_series has a series of one. */
+/* subplan.c: ExecSubPlan, for an EXPR_SUBLINK of the innermost execution. */
+Value subplan_evaluate(ExecState *exec, const Expr *expr);
+void subplans_begin(Execution *execution);
+void subplans_invalidate(Execution *execution, InputSet changed);
+void subplans_finish(Execution *execution); /* runs the CTEs that write to their ends */
+void subplans_end(Execution *execution, bool failed);
+
+/* function_scan.c. Bounds without expressions give a series of one. */
 typedef struct Series {
-    int64_t next, last, step;
+    int64_t value, next, last, step;
     bool ended;
 } Series;
 
-Series series_begin(ExecState *exec, const Statement *statement);
-
-/* Makes the next value the current one. */
-bool series_advance(ExecState *exec, Series *series);
+Series series_begin(ExecState *exec, const SeriesBounds *bounds);
+bool series_advance(Series *series);
 
 /*
  * lock_rows.c: locks the current row, or at READ COMMITTED its newest version, which then becomes
  * the current row and must still pass `recheck`. If it has the row, it leaves `pin` pinned.
  */
-bool lock_newest_version(Query *query, RowRequest request, const Expr *recheck, HeapBuffer *pin);
+bool lock_newest_version(Slot *slot, RowRequest request, const Expr *recheck, HeapBuffer *pin);
 
 /* modify_table.c: what an UPDATE or DELETE holds while its RETURNING list is computed. */
 typedef struct Modification {
@@ -85,7 +162,7 @@ typedef struct Modification {
 } Modification;
 
 /* Updates or deletes the current row. Returns whether there was still a row to change. */
-bool modify_row(Query *query, const Statement *statement, Modification *modification);
+bool modify_row(Slot *slot, const Query *query, Modification *modification);
 
 /* new_row.c. Converts a value that is about to be stored, and checks it against its column. */
 int64_t checked_datum(ExecState *exec, const TableDefinition *table, const Column *column,
@@ -104,11 +181,10 @@ void complete_update(ExecState *exec, const TableDefinition *table, const int64_
                      int64_t *after, HeapUpdate *update);
 
 /* Returns the position of a unique index that has the key already, or -1 once all have an entry. */
-int index_new_row(Query *query, const int64_t *values, Tid tid, const int64_t *old_values);
+int index_new_row(Slot *slot, const int64_t *values, Tid tid, const int64_t *old_values);
 
-_Noreturn void fail_on_duplicate(const Query *query, int index);
+_Noreturn void fail_on_duplicate(const Slot *slot, int index);
 
 /* trigger.c: queues the checks for a row that was inserted (no `before`), updated or deleted. */
-void triggers_queue(Query *query, Tid old_tid, Tid tid, const int64_t *before,
-                    const int64_t *after);
-void triggers_fire(ExecState *exec, Table *table);
+void triggers_queue(Slot *slot, Tid old_tid, Tid tid, const int64_t *before, const int64_t *after);
+void triggers_fire(ExecState *exec);

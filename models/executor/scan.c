@@ -4,6 +4,8 @@
 #include "models/executor/node.h"
 #include "models/language/expr_tree.h"
 
+#include <string.h>
+
 typedef struct Scan {
     PlanState node;
     const ScanKeys *keys;
@@ -11,7 +13,7 @@ typedef struct Scan {
     bool exhausted;
     bool tests;       /* rows, by the filter or the keys */
     ColumnSet tested; /* the words that that reads */
-    int64_t values[MAX_KEPT_COLUMNS];
+    int64_t *values;  /* its slot's */
 } Scan;
 
 typedef struct SeqScan {
@@ -28,39 +30,45 @@ typedef struct IndexScan {
     Buffer *visibility;
 } IndexScan;
 
-static void add_words_read(const Expr *expr, ColumnSet *words)
+static void add_words_read(const Expr *expr, int input, ColumnSet *words)
 {
-    if (expr->op == EXPR_COLUMN) {
+    if (expr->op == EXPR_COLUMN && expr->input == input) {
         column_set_add(words, expr->position);
         if (expr->width_position >= 0)
             column_set_add(words, expr->width_position);
     }
+    if (expr->op == EXPR_SUBLINK) /* it may read any */
+        memset(words, 0xff, sizeof *words);
     for (int i = 0; i < expr->argument_count; i++)
-        add_words_read(expr->arguments[i], words);
+        add_words_read(expr->arguments[i], input, words);
+}
+
+static void scan_begin(PlanState *node)
+{
+    exec_spend(node->exec, exec_costs(node->exec)->scan_start);
 }
 
 /* Returns whether any row can meet the keys. */
-static bool begin_scan(Scan *scan, bool tests_keys)
+static bool start_scan(Scan *scan, bool tests_keys)
 {
     const Plan *plan = scan->node.plan;
-    Query *query = scan->node.query;
-    ExecState *exec = query->exec;
+    Slot *slot = scan->node.slot;
+    ExecState *exec = slot->exec;
 
-    scan->keys = plan->keys ? plan->keys : &scan->own_keys;
-    if (!plan->keys)
-        scan_keys_compute(&scan->own_keys, exec->self->arena, query->open->table->definition,
+    scan->keys = plan->scan_keys ? plan->scan_keys : &scan->own_keys;
+    if (!plan->scan_keys)
+        scan_keys_compute(&scan->own_keys, exec->self->arena, slot->open->table->definition,
                           plan->path, &exec->context);
     if (unlikely(exec->context.error->kind != ERROR_NONE))
         engine_stop(&exec->self->proc.task.process);
-    exec_spend(exec, exec_costs(exec)->scan_start);
 
     scan->tests = plan->filter || (tests_keys && scan->keys->count > 0);
     scan->tested = (ColumnSet){0};
     if (plan->filter)
-        add_words_read(plan->filter, &scan->tested);
+        add_words_read(plan->filter, plan->input, &scan->tested);
     for (int i = 0; tests_keys && i < scan->keys->count; i++)
         column_set_add(&scan->tested, scan->keys->kept_at[i]);
-    query->values = scan->values;
+    scan->values = slot->values;
     scan->exhausted = scan->keys->contradict;
     return !scan->exhausted;
 }
@@ -80,8 +88,8 @@ static void compute_words(Scan *scan, const Table *table, Tid tid, bool tested)
 static inline bool accept_row(Scan *scan, Tid tid, double row_ns, bool tests_keys)
 {
     const Plan *plan = scan->node.plan;
-    Query *query = scan->node.query;
-    const Table *table = query->open->table;
+    Slot *slot = scan->node.slot;
+    const Table *table = slot->open->table;
     const HeapPage *page = scan->tests ? page_map_get(&table->pages, tid_block(tid)) : NULL;
     bool in_parts =
         scan->tests &&
@@ -89,31 +97,32 @@ static inline bool accept_row(Scan *scan, Tid tid, double row_ns, bool tests_key
 
     if (in_parts)
         compute_words(scan, table, tid, true);
-    else if (scan->tests || plan->needs_values)
+    else if (scan->tests || slot->entry->needs_values)
         table_read_values(table, tid, scan->values);
-    accessor_spend(query->exec->self, row_ns);
+    accessor_spend(slot->exec->self, row_ns);
     if ((tests_keys && !scan_keys_admit(scan->keys, scan->values)) ||
-        !query_row_passes(query, plan->filter, scan->values))
+        !slot_row_passes(slot, plan->filter, scan->values))
         return false;
-    if (in_parts && plan->needs_values)
+    if (in_parts && slot->entry->needs_values)
         compute_words(scan, table, tid, false);
-    query->tid = tid;
+    slot->tid = tid;
     return true;
 }
 
 /* ---- Seq Scan ---- */
 
-static void seq_scan_begin(PlanState *node)
+static void seq_scan_start(PlanState *node)
 {
     SeqScan *state = (SeqScan *)node;
-    if (begin_scan(&state->scan, true))
-        heap_scan_begin(&state->heap, node->query->exec->self, node->query->open->table);
+    heap_scan_end(&state->heap);
+    if (start_scan(&state->scan, true))
+        heap_scan_begin(&state->heap, node->exec->self, node->slot->open->table);
 }
 
 static bool seq_scan_next(PlanState *node)
 {
     SeqScan *state = (SeqScan *)node;
-    double row_ns = exec_costs(node->query->exec)->row_scan;
+    double row_ns = exec_costs(node->exec)->row_scan;
 
     for (Tid tid; !state->scan.exhausted && (tid = heap_scan_next(&state->heap));)
         if (accept_row(&state->scan, tid, row_ns, true))
@@ -130,7 +139,8 @@ static void seq_scan_end(PlanState *node, bool failed)
     heap_scan_end(&state->heap);
 }
 
-const NodeType seq_scan_node = {sizeof(SeqScan), seq_scan_begin, seq_scan_next, seq_scan_end};
+const NodeType seq_scan_node = {sizeof(SeqScan), scan_begin, seq_scan_start, seq_scan_next,
+                                seq_scan_end};
 
 /* ---- Index Scan ---- */
 
@@ -138,7 +148,7 @@ const NodeType seq_scan_node = {sizeof(SeqScan), seq_scan_begin, seq_scan_next, 
 static bool descend(IndexScan *state)
 {
     const ScanKeys *keys = state->scan.keys;
-    const Query *query = state->scan.node.query;
+    const Slot *slot = state->scan.node.slot;
     BTreeScan *btree = &state->btree;
     int taken = state->listed_taken++;
 
@@ -149,21 +159,23 @@ static bool descend(IndexScan *state)
     if (keys->listed.count > 0)
         btree->lower.words[keys->count - 1] = btree->upper.words[keys->count - 1] =
             keys->listed.items[btree->backward ? keys->listed.count - 1 - taken : taken];
-    btree_scan_begin(btree, query->exec->self, query->open, state->scan.node.plan->index);
+    btree_scan_begin(btree, slot->exec->self, slot->open, state->scan.node.plan->index);
     return true;
 }
 
-static void index_scan_begin(PlanState *node)
+static void index_scan_start(PlanState *node)
 {
     IndexScan *state = (IndexScan *)node;
     const IndexPath *path = node->plan->path;
-    ExecState *exec = node->query->exec;
+    ExecState *exec = node->exec;
 
+    heap_buffer_release(&state->pinned);
+    btree_scan_end(&state->btree);
     state->index_only = path && path->covering && exec_settings(exec)->enable_indexonlyscan;
     state->btree.backward = path && path->backward;
     state->listed_taken = 0;
-    state->pinned = (HeapBuffer){.self = exec->self, .table = node->query->open->table};
-    if (begin_scan(&state->scan, false))
+    state->pinned = (HeapBuffer){.self = exec->self, .table = node->slot->open->table};
+    if (start_scan(&state->scan, false))
         descend(state);
 }
 
@@ -202,7 +214,7 @@ static bool fetch_from_index(IndexScan *state, Tid root, Fetched *fetched)
 static bool index_scan_next(PlanState *node)
 {
     IndexScan *state = (IndexScan *)node;
-    const Costs *costs = exec_costs(node->query->exec);
+    const Costs *costs = exec_costs(node->exec);
     double row_ns = costs->row_scan + (state->index_only ? 0 : costs->index_fetch);
 
     while (!state->scan.exhausted) {
@@ -235,9 +247,9 @@ static void index_scan_end(PlanState *node, bool failed)
             buffer_release(&state->pinned.self->buffers, state->visibility);
         btree_scan_end(&state->btree);
     }
-    state->visibility = NULL;
+    state->visibility = state->pinned.buffer = NULL;
     state->btree.killed_any = false;
 }
 
-const NodeType index_scan_node = {sizeof(IndexScan), index_scan_begin, index_scan_next,
+const NodeType index_scan_node = {sizeof(IndexScan), scan_begin, index_scan_start, index_scan_next,
                                   index_scan_end};

@@ -20,15 +20,16 @@ static bool read_key(const TableDefinition *table, const int *columns, int count
     return differs;
 }
 
-void triggers_queue(Query *query, Tid old_tid, Tid tid, const int64_t *before, const int64_t *after)
+void triggers_queue(Slot *slot, Tid old_tid, Tid tid, const int64_t *before, const int64_t *after)
 {
-    ExecState *exec = query->exec;
-    Table *table = query->open->table;
+    ExecState *exec = slot->exec;
+    Table *table = slot->open->table;
     const TableDefinition *definition = table->definition;
     Arena *arena = exec->self->arena;
 
     for (int i = 0; after && i < definition->foreign_keys.count; i++) {
-        PendingCheck check = {&definition->foreign_keys.items[i], .old_tid = old_tid, .tid = tid};
+        PendingCheck check = {&definition->foreign_keys.items[i], .table = table,
+                              .old_tid = old_tid, .tid = tid};
         if (read_key(definition, check.key->columns, check.key->column_count, after, before,
                      check.datums))
             VECTOR_ADD(arena, exec->checks) = check;
@@ -40,7 +41,8 @@ void triggers_queue(Query *query, Tid old_tid, Tid tid, const int64_t *before, c
         heap_fetch_again(exec->self, table, old_tid);
     for (int i = 0; before && i < entry->referrers.count; i++) {
         const Referrer *referrer = &entry->referrers.items[i];
-        PendingCheck check = {referrer->key, referrer, .old_tid = old_tid, .tid = tid};
+        PendingCheck check = {referrer->key, referrer, .table = table, .old_tid = old_tid,
+                              .tid = tid};
         if (read_key(definition, definition->indexes.items[check.key->parent_index].columns,
                      check.key->column_count, before, after, check.datums))
             VECTOR_ADD(arena, exec->checks) = check;
@@ -53,33 +55,36 @@ static bool lock_a_match(ExecState *exec, OpenTable *open, const int *columns,
                          const PendingCheck *check)
 {
     bool found = false;
-    Query query;
 
     exec_take_snapshot(exec);
     Plan plan = planner_plan_lookup(&exec->planner, open->table, columns, check->datums,
                                     check->key->column_count);
-    PlanState *scan = query_begin(&query, exec, &plan, open);
+    RangeEntry entry = {RANGE_TABLE, .definition = open->table->definition}, *inputs = &entry;
+    plan.statement = &(Statement){.inputs = {&inputs, 1, 1}};
+    Execution *execution = execution_begin(exec, &plan, &open);
+    Slot *slot = execution->slots;
     if (plan.kind == PLAN_INDEX_SCAN)
         accessor_lock_relation(exec->self, open->table->relation + 1 + plan.index, ROW_SHARE_LOCK);
-    while (!found && node_next(scan)) {
-        Tid seen = query.tid;
+    while (!found && node_next(execution->top)) {
+        Tid seen = slot->tid;
         RowRequest request = {.mode = ROW_LOCK_KEY_SHARE, .locks_later_versions = true};
         HeapBuffer pin;
-        if (!lock_newest_version(&query, request, NULL, &pin))
+        if (!lock_newest_version(slot, request, NULL, &pin))
             continue;
-        found = query.tid == seen || scan_keys_admit(plan.keys, query.values);
+        found = slot->tid == seen || scan_keys_admit(plan.scan_keys, slot->values);
         heap_buffer_release(&pin);
     }
-    query_end(&query);
+    execution_end(execution);
     return found;
 }
 
 /* AfterTriggerEndQuery */
-void triggers_fire(ExecState *exec, Table *table)
+void triggers_fire(ExecState *exec)
 {
     for (int i = 0; i < exec->checks.count; i++) {
         const PendingCheck *check = &exec->checks.items[i];
         const Name *parent = &check->key->parent;
+        Table *table = check->table;
 
         /* A queued trigger has only the addresses of the row's versions. */
         if (check->old_tid && check->old_tid != check->tid)

@@ -31,20 +31,37 @@ typedef enum ServerFunction {
     SERVER_UUID_CLOCK,        /* for uuidv7(): nanoseconds since that start, never the same twice */
 } ServerFunction;
 
-/* The rows whose columns an expression can read: its table's, and ON CONFLICT's EXCLUDED. */
-typedef enum Input { INPUT_TABLE, INPUT_EXCLUDED, MAX_INPUTS } Input;
+/* The sources of rows that an expression can read (see query.h). A lone table is the first. */
+enum { INPUT_TABLE, MAX_INPUTS = 64 };
+
+typedef uint64_t InputSet;
+
+static inline InputSet input_bit(int input)
+{
+    return (InputSet)1 << input;
+}
+
+/* Removes the lowest member, and returns it. */
+static inline int input_set_take(InputSet *set)
+{
+    int input = __builtin_ctzll(*set);
+    *set &= *set - 1;
+    return input;
+}
+
+typedef VECTOR(const Expr *) ExprList;
 
 struct ExprContext {
     const Value *variables; /* the client's, by slot */
     Random *random;
-    int64_t series; /* generate_series' current value */
+    int64_t series; /* the current value of a series that loads rows, in COPY or the set-up */
 
-    /* By Input: the current rows, each as its kept columns (see schema.h). */
+    /* By input: its current row (see RangeKind), or NULL where an outer join found none. */
     const int64_t *const *rows;
-    const Value *aggregates; /* the results of Statement.aggregates */
 
-    /* Simulated time may pass in this call. It reports a fault as expr_evaluate does. */
+    /* Simulated time may pass in these calls. They report a fault as expr_evaluate does. */
     Value (*call_server)(ExprContext *context, ServerFunction function, Value argument);
+    Value (*call_executor)(const Expr *expr, ExprContext *context);
 
     /* The first fault (overflow, division by zero, an unset variable) sets error->kind. */
     Error *error;
@@ -55,10 +72,12 @@ typedef enum ExprOp {
     EXPR_CONSTANT,
     EXPR_VARIABLE,
     EXPR_COLUMN,
-    EXPR_EXCLUDED,
+    EXPR_FIELD,
+    EXPR_HAS_ROW, /* true, or null where an outer join found no row of its input */
     EXPR_SERIES,
-    EXPR_AGGREGATE,
     EXPR_SERVER,
+    EXPR_SUBLINK, /* the executor evaluates these two */
+    EXPR_ROUTINE, /* a call of a user's function */
 
     /* Both languages: pairs of a condition and its result, then the result of ELSE. */
     EXPR_CASE,
@@ -163,7 +182,13 @@ typedef enum ExprOp {
     SQL_RANDOM_UUID, /* text, 36 bytes wide */
     SQL_UUID_V7,     /* the same, of a time in nanoseconds; it is ranked already, by that time */
     SQL_DRAWN,       /* its first argument, with the draws of a loaded column (2nd) and row (3rd) */
-    SQL_RANK,        /* these two have constructors of their own */
+    SQL_STAND_IN,    /* its first argument, in place of what a server computes from the others */
+    /*
+     * A condition that is not computed, and holds for a share of the rows: that share, a stand-in
+     * for the condition, and the values by which it is drawn, so that they always fare the same.
+     */
+    SQL_CHANCE,
+    SQL_RANK, /* these two have constructors of their own */
     SQL_UNRANK,
 
     EXPR_OP_COUNT,
@@ -177,7 +202,11 @@ enum { MAX_EXPR_DEPTH = 100 };
 struct Expr {
     ExprEvaluator *evaluate;
     ExprOp op;
-    int position;         /* a variable's slot, a column's kept position, or an aggregate's index */
+    int position;         /* a variable's slot, a column's kept position, or a field's position */
+    int input;            /* of a column or field */
+    int column;           /* a column's position among all those of its table */
+    InputSet inputs;      /* that it reads, with its arguments and subqueries */
+    bool executes;        /* it has a sublink, or calls a routine */
     Value constant;       /* of EXPR_CONSTANT */
     const char *spelling; /* of constant text that is not ranked */
     int argument_count;
@@ -190,7 +219,7 @@ struct Expr {
     int text_width;     /* typical of a text column, whose datums have none */
     int width_position; /* of the word that has its true width, or -1 */
     ServerFunction server_function;
-    const char *name; /* a variable's, for messages */
+    const char *name; /* of a variable, or of what a stand-in is for, in messages */
     Place place;      /* where its faults are reported */
 };
 

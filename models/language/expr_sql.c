@@ -1,5 +1,6 @@
 /* SQL's operators and functions on numbers and booleans, with its three-valued logic. */
 #include "models/language/expr_operator.h"
+#include "models/language/expr_tree.h"
 
 #include <math.h>
 
@@ -67,37 +68,21 @@ static Value apply_sign(const Expr *expr, ExprContext *context, const Value *val
     return expr_integer_operation(expr, context, INTEGER_SUBTRACT, 0, values[0].integer);
 }
 
-/* Negative, zero or positive. Neither is null. */
-static inline int compare(Value left, Value right)
-{
-    if (unlikely(left.kind == VALUE_DOUBLE || right.kind == VALUE_DOUBLE)) {
-        double a = value_as_double(left), b = value_as_double(right);
-        return (a > b) - (a < b);
-    }
-    return (left.integer > right.integer) - (left.integer < right.integer);
-}
-
 /* A sequential scan does this for every row, so it spares itself the call of an `apply`. */
 static Value evaluate_comparison(const Expr *expr, ExprContext *context)
 {
-    /* Whether each operator holds when the left side is less, equal and greater. */
-    static const bool holds[][3] = {
-        [SQL_EQUAL] = {false, true, false},   [SQL_NOT_EQUAL] = {true, false, true},
-        [SQL_LESS] = {true, false, false},    [SQL_LESS_EQUAL] = {true, true, false},
-        [SQL_GREATER] = {false, false, true}, [SQL_GREATER_EQUAL] = {false, true, true},
-    };
     Value left = expr_argument(expr, 0, context);
     Value right = expr_argument(expr, 1, context);
     if (left.kind == VALUE_NULL || right.kind == VALUE_NULL)
         return value_null();
-    return value_bool(holds[expr->op][compare(left, right) + 1]);
+    return value_bool(expr_comparison_holds(expr->op, value_compare(left, right)));
 }
 
 static bool are_distinct(Value left, Value right)
 {
     if (left.kind == VALUE_NULL || right.kind == VALUE_NULL)
         return left.kind != right.kind;
-    return compare(left, right) != 0;
+    return value_compare(left, right) != 0;
 }
 
 static Value evaluate_is_distinct(const Expr *expr, ExprContext *context)
@@ -139,7 +124,7 @@ static Value evaluate_in(const Expr *expr, ExprContext *context)
         Value item = expr_argument(expr, i, context);
         if (wanted.kind == VALUE_NULL || item.kind == VALUE_NULL)
             result = value_null();
-        else if (compare(wanted, item) == 0)
+        else if (value_compare(wanted, item) == 0)
             return value_bool(true);
     }
     return result;
@@ -159,7 +144,8 @@ static Value evaluate_extreme(const Expr *expr, ExprContext *context)
     Value best = value_null();
     for (int i = 0; i < expr->argument_count; i++) {
         Value next = expr_argument(expr, i, context);
-        if (next.kind != VALUE_NULL && (best.kind == VALUE_NULL || compare(next, best) == better))
+        if (next.kind != VALUE_NULL &&
+            (best.kind == VALUE_NULL || value_compare(next, best) == better))
             best = next;
     }
     return best;
@@ -215,7 +201,7 @@ static Value apply_random(const Expr *expr, ExprContext *context, const Value *v
         return value_double(random_unit(context->random));
     if (!check_numbers(expr, context, values))
         return value_null();
-    if (compare(values[0], values[1]) > 0)
+    if (value_compare(values[0], values[1]) > 0)
         return expr_fault(expr, context, "random's range is empty; give the lower bound first");
 
     if (values[0].kind == VALUE_INT && values[1].kind == VALUE_INT) {
@@ -226,6 +212,25 @@ static Value apply_random(const Expr *expr, ExprContext *context, const Value *v
     }
     double low = value_as_double(values[0]);
     return value_double(low + (value_as_double(values[1]) - low) * random_unit(context->random));
+}
+
+/* What is not computed still runs its subqueries. */
+static Value evaluate_stand_in(const Expr *expr, ExprContext *context)
+{
+    for (int i = 1; i < expr->argument_count; i++)
+        if (expr->arguments[i]->executes)
+            expr_argument(expr, i, context);
+    return expr_argument(expr, 0, context);
+}
+
+static Value evaluate_chance(const Expr *expr, ExprContext *context)
+{
+    uint64_t hash = 0;
+
+    expr_argument(expr, 1, context);
+    for (int i = 2; i < expr->argument_count; i++)
+        hash = value_hash(hash, expr_argument(expr, i, context));
+    return value_bool((double)hash < 0x1p64 * expr->arguments[0]->constant.real);
 }
 
 const ExprOperator expr_sql_operators[EXPR_OP_COUNT] = {
@@ -268,5 +273,7 @@ const ExprOperator expr_sql_operators[EXPR_OP_COUNT] = {
     [SQL_SQRT] = {1, 1, .apply = apply_real_function},
     [SQL_LN] = {1, 1, .apply = apply_real_function},
     [SQL_EXP] = {1, 1, .apply = apply_real_function},
+    [SQL_STAND_IN] = {1, ANY_NUMBER, .evaluate = evaluate_stand_in},
+    [SQL_CHANCE] = {2, ANY_NUMBER, .evaluate = evaluate_chance},
     [SQL_RANDOM] = {0, 2, .apply = apply_random, .draws = true},
 };

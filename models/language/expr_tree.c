@@ -28,10 +28,12 @@ static Value evaluate_variable(const Expr *expr, ExprContext *context)
 
 static Value evaluate_column(const Expr *expr, ExprContext *context)
 {
-    const int64_t *row = context->rows[expr->op == EXPR_COLUMN ? INPUT_TABLE : INPUT_EXCLUDED];
-    int64_t datum = row[expr->position];
+    const int64_t *row = context->rows[expr->input];
+    int64_t datum = likely(row) ? row[expr->position] : DATUM_NULL;
     if (likely(expr->column_kind == COLUMN_INT && datum != DATUM_NULL))
         return value_int(datum);
+    if (datum == DATUM_NULL)
+        return value_null();
     int width = expr->width_position >= 0 ? (int)row[expr->width_position] : expr->text_width;
     return column_value(&(Column){.kind = expr->column_kind, .pad_to = width}, datum);
 }
@@ -42,9 +44,20 @@ static Value evaluate_series(const Expr *expr, ExprContext *context)
     return value_int(context->series);
 }
 
-static Value evaluate_aggregate(const Expr *expr, ExprContext *context)
+static Value evaluate_field(const Expr *expr, ExprContext *context)
 {
-    return context->aggregates[expr->position];
+    const Value *fields = (const Value *)context->rows[expr->input];
+    return fields ? fields[expr->position] : value_null();
+}
+
+static Value evaluate_has_row(const Expr *expr, ExprContext *context)
+{
+    return context->rows[expr->input] ? value_bool(true) : value_null();
+}
+
+static Value evaluate_executed(const Expr *expr, ExprContext *context)
+{
+    return context->error->kind ? value_null() : context->call_executor(expr, context);
 }
 
 static Value evaluate_server(const Expr *expr, ExprContext *context)
@@ -91,6 +104,8 @@ static void node_adopt(Arena *arena, Expr *expr, int count, const Expr *const *a
     expr->arguments = ARENA_ARRAY(arena, const Expr *, count);
     for (int i = 0; i < count; i++) {
         expr->arguments[i] = arguments[i];
+        expr->inputs |= arguments[i]->inputs;
+        expr->executes |= arguments[i]->executes;
         expr->depth = (int)larger(expr->depth, arguments[i]->depth + 1);
         expr->descendants =
             (int)smaller((int64_t)expr->descendants + arguments[i]->descendants + 1, INT32_MAX);
@@ -123,8 +138,9 @@ static Expr *node_in_order(Arena *arena, ExprOp op, ExprEvaluator *evaluate, con
 
 Expr *expr_rank(Arena *arena, const TextOrder *order, const Expr *text)
 {
-    if (text->op == EXPR_COLUMN || text->op == EXPR_EXCLUDED || text->op == SQL_RANK ||
-        text->op == SQL_UUID_V7 || text->constant.kind == VALUE_NULL)
+    if (text->op == EXPR_COLUMN || text->op == EXPR_FIELD || text->op == SQL_RANK ||
+        text->op == EXPR_SUBLINK || text->op == SQL_STAND_IN || text->op == SQL_UUID_V7 ||
+        text->constant.kind == VALUE_NULL)
         return NULL;
     Expr *expr = node_in_order(arena, SQL_RANK, expr_evaluate_rank, order, text);
     expr->depth += DEPTH_OF_A_RANK;
@@ -144,12 +160,31 @@ const Expr *expr_variable(Arena *arena, Place place, int slot, const char *name)
     return expr;
 }
 
-Expr *expr_column(Arena *arena, ExprOp op, ColumnKind kind, int position)
+static Expr *node_of_input(Arena *arena, ExprOp op, ExprEvaluator *evaluate, int input,
+                           ColumnKind kind, int position)
 {
-    Expr *expr = node_create(arena, op, evaluate_column, position);
+    Expr *expr = node_create(arena, op, evaluate, position);
+    expr->input = input;
+    expr->inputs = input_bit(input);
+    expr->column = position;
     expr->column_kind = kind;
     expr->width_position = -1;
     return expr;
+}
+
+Expr *expr_column(Arena *arena, int input, ColumnKind kind, int column)
+{
+    return node_of_input(arena, EXPR_COLUMN, evaluate_column, input, kind, column);
+}
+
+const Expr *expr_field(Arena *arena, int input, ColumnKind kind, int position)
+{
+    return node_of_input(arena, EXPR_FIELD, evaluate_field, input, kind, position);
+}
+
+const Expr *expr_has_row(Arena *arena, int input)
+{
+    return node_of_input(arena, EXPR_HAS_ROW, evaluate_has_row, input, COLUMN_BOOL, 0);
 }
 
 const Expr *expr_series(Arena *arena)
@@ -157,9 +192,15 @@ const Expr *expr_series(Arena *arena)
     return node_create(arena, EXPR_SERIES, evaluate_series, 0);
 }
 
-const Expr *expr_aggregate(Arena *arena, int index)
+Expr *expr_executed(Arena *arena, Place place, ExprOp op, const void *prepared, int argument_count,
+                    const Expr *const *arguments)
 {
-    return node_create(arena, EXPR_AGGREGATE, evaluate_aggregate, index);
+    Expr *expr = node_create(arena, op, evaluate_executed, 0);
+    expr->prepared = prepared;
+    expr->place = place;
+    expr->executes = true;
+    node_adopt(arena, expr, argument_count, arguments);
+    return expr;
 }
 
 const Expr *expr_server(Arena *arena, Place place, ServerFunction function, const Expr *argument)
@@ -206,7 +247,7 @@ const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
         row->specialise(arena, expr);
 
     /* As in eval_const_expressions, a call on constants becomes a constant, unless it faults. */
-    if (row->draws)
+    if (row->draws || op == SQL_STAND_IN)
         return expr;
     for (int i = 0; i < expr->argument_count; i++)
         if (expr->arguments[i]->op != EXPR_CONSTANT)
@@ -225,6 +266,14 @@ const Expr *expr_call(Arena *arena, Place place, ExprOp op, int argument_count,
     return expr;
 }
 
+const Expr *expr_all_of(Arena *arena, const ExprList *conditions)
+{
+    if (conditions->count <= 1)
+        return conditions->count ? conditions->items[0] : NULL;
+    return expr_call(arena, conditions->items[0]->place, SQL_AND, conditions->count,
+                     conditions->items);
+}
+
 bool expr_contains(const Expr *expr, ExprOp op)
 {
     for (int i = 0; i < expr->argument_count; i++)
@@ -238,5 +287,5 @@ bool expr_is_volatile(const Expr *expr)
     for (int i = 0; i < expr->argument_count; i++)
         if (expr_is_volatile(expr->arguments[i]))
             return true;
-    return expr->op == EXPR_SERVER || operator_of(expr->op)->draws;
+    return expr->op == EXPR_SERVER || expr->executes || operator_of(expr->op)->draws;
 }

@@ -30,14 +30,17 @@ bool expr_spell(const Expr *expr, ExprContext *context, Spelling *text);
 /* Faults while the variable is unset. `name` must outlive the node. */
 const Expr *expr_variable(Arena *arena, Place place, int slot, const char *name);
 
-/*
- * `op` is EXPR_COLUMN or EXPR_EXCLUDED. The node's `position` may be changed until the simulation
- * starts, for no other node copies it.
- */
-Expr *expr_column(Arena *arena, ExprOp op, ColumnKind kind, int position);
+/* The node's `position` may be changed until the simulation starts, for no other node copies it. */
+Expr *expr_column(Arena *arena, int input, ColumnKind kind, int column);
 
+/* Text in a field is ranked already. */
+const Expr *expr_field(Arena *arena, int input, ColumnKind kind, int position);
+const Expr *expr_has_row(Arena *arena, int input);
 const Expr *expr_series(Arena *arena);
-const Expr *expr_aggregate(Arena *arena, int index);
+
+/* EXPR_SUBLINK or EXPR_ROUTINE. The executor evaluates the arguments itself. */
+Expr *expr_executed(Arena *arena, Place place, ExprOp op, const void *prepared, int argument_count,
+                    const Expr *const *arguments);
 
 /* `argument` may be NULL. If it is given and its value is null, so is the result. */
 const Expr *expr_server(Arena *arena, Place place, ServerFunction function, const Expr *argument);
@@ -59,6 +62,20 @@ static inline const Expr *expr_binary(Arena *arena, Place place, ExprOp op, cons
 {
     return expr_call(arena, place, op, 2, (const Expr *[]){left, right});
 }
+
+/* Whether a comparison, from SQL_EQUAL to SQL_GREATER_EQUAL, holds for that value_compare. */
+static inline bool expr_comparison_holds(ExprOp op, int order)
+{
+    static const bool holds[][3] = {
+        [SQL_EQUAL] = {false, true, false},   [SQL_NOT_EQUAL] = {true, false, true},
+        [SQL_LESS] = {true, false, false},    [SQL_LESS_EQUAL] = {true, true, false},
+        [SQL_GREATER] = {false, false, true}, [SQL_GREATER_EQUAL] = {false, true, true},
+    };
+    return holds[op][order + 1];
+}
+
+/* The conjunction of the conditions, or NULL if there are none. */
+const Expr *expr_all_of(Arena *arena, const ExprList *conditions);
 
 /* Whether any node of the tree has this operator. */
 bool expr_contains(const Expr *expr, ExprOp op);

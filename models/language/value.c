@@ -97,3 +97,12 @@ Value value_concat(Value left, Value right)
             shifted *= power;
     return text_of(shifted + (uint64_t)right.integer, (int64_t)left.width + right.width);
 }
+
+uint64_t value_hash(uint64_t hash, Value value)
+{
+    int64_t word = value.kind <= VALUE_NULL ? INT64_MAX : value.integer;
+    if (value.kind == VALUE_DOUBLE && value.real > -0x1p63 && value.real < 0x1p63 &&
+        value.real == (double)(int64_t)value.real)
+        word = (int64_t)value.real;
+    return scramble(scramble(hash + 1) + (uint64_t)word);
+}

@@ -71,6 +71,19 @@ static inline double value_as_double(Value value)
     return value.kind == VALUE_DOUBLE ? value.real : (double)value.integer;
 }
 
+/* -1, 0 or 1. Neither is null. */
+static inline int value_compare(Value left, Value right)
+{
+    if (unlikely(left.kind == VALUE_DOUBLE || right.kind == VALUE_DOUBLE)) {
+        double a = value_as_double(left), b = value_as_double(right);
+        return (a > b) - (a < b);
+    }
+    return (left.integer > right.integer) - (left.integer < right.integer);
+}
+
+/* Adds a value, or a null, to a hash. Values that compare as equal have the same effect. */
+uint64_t value_hash(uint64_t hash, Value value);
+
 /* As \if and WHERE see it: null, false and zero are false. */
 static inline bool value_is_true(Value value)
 {

@@ -2,8 +2,8 @@
  * A plan: a tree of nodes, named as EXPLAIN names them (plannodes.h). It is made once, is shared by
  * all sessions, and never changes. What a running node must remember is the executor's business.
  *
- * Rows are not copied from node to node. Each table that a statement reads is an *input*, a scan
- * leaves its current row there, and an expression names a column by its input and position.
+ * Rows are not copied from node to node, and no node projects. A scan leaves its current row in its
+ * input (see query.h), and whoever takes a query's rows computes its outputs.
  */
 #pragma once
 
@@ -12,26 +12,65 @@
 typedef enum PlanKind {
     PLAN_SEQ_SCAN,
     PLAN_INDEX_SCAN,    /* and Index Only Scan */
-    PLAN_FUNCTION_SCAN, /* of generate_series; without one, the single row of a Result */
-    PLAN_SORT,
+    PLAN_FUNCTION_SCAN, /* of generate_series */
+    PLAN_VALUES_SCAN,
+    PLAN_SUBQUERY_SCAN, /* puts the outputs of `query`, which `child` runs, in `input` */
+    PLAN_CTE_SCAN,
+    PLAN_RESULT, /* if `filter` holds as it starts, its child's rows, or without one a single row */
+    PLAN_APPEND,
+    PLAN_NESTED_LOOP,
+    PLAN_HASH_JOIN, /* with the Hash node over its inner side */
+    PLAN_MERGE_JOIN,
+    PLAN_MATERIALIZE,
+    PLAN_MEMOIZE,
+    PLAN_SORT,           /* and Incremental Sort */
+    PLAN_AGGREGATE,      /* of all the rows, or with `keys` of sorted groups */
+    PLAN_HASH_AGGREGATE, /* without a `query`, it only removes duplicates */
+    PLAN_UNIQUE,
     PLAN_LOCK_ROWS,
     PLAN_LIMIT,
-    PLAN_AGGREGATE,
-    PLAN_INSERT,
+    PLAN_INSERT, /* of the query's rows, once or for each row of its child */
     PLAN_COPY,
     PLAN_MODIFY_TABLE, /* UPDATE and DELETE */
     PLAN_KINDS,
 } PlanKind;
 
-typedef struct Plan {
-    PlanKind kind;
-    const struct Plan *child;
-    const Statement *statement; /* has the expressions that a node computes */
+typedef struct Plan Plan;
 
-    /* Scans */
-    const IndexPath *path; /* conditions to turn into keys when the scan begins, or NULL */
-    const ScanKeys *keys;  /* or the keys themselves */
-    const Expr *filter;    /* what the keys leave to be tested, or NULL */
+struct Plan {
+    PlanKind kind;
+    int number;                   /* within its statement's plan, from 0 */
+    const Plan *child, *inner;    /* a join's outer side is its child */
+    VECTOR(const Plan *) members; /* Append */
+    const Query *query;           /* has its aggregates, locks, assignments or outputs */
+
+    int input;           /* that a scan fills, or that is written to */
+    InputSet inputs;     /* that have a current row when it returns one; a node above keeps those */
+    InputSet parameters; /* the other inputs that it, or any node below it, reads */
+    const Expr *filter;  /* on the rows that it would return (HAVING too), or NULL */
+
+    /* Estimates. A node that keeps rows counts `width` bytes for each against work_mem. */
+    double rows, startup_cost, total_cost;
+    int width;
+
+    /* Scans of tables */
+    const IndexPath *path;     /* conditions to turn into keys when the scan starts, or NULL */
+    const ScanKeys *scan_keys; /* or the keys themselves */
     int index;
-    bool needs_values; /* a node above reads the row's columns */
-} Plan;
+
+    /* Joins. A nested loop is inner, left, semi or anti; a merge join may be right or full too. */
+    JoinKind join;
+    const Expr *join_filter; /* decides, with the keys, which rows match; or NULL */
+    bool inner_unique;       /* an outer row's first match is its last; for Memoize, the only row */
+    ExprList keys,
+        inner_keys; /* to be equal. `keys` also has those of groups, Unique and Memoize */
+
+    SortKeys order; /* Sort; the directions of a merge join's keys, if not all ascending */
+    int presorted;  /* the leading keys that an Incremental Sort's rows are in order of */
+
+    const Expr *limit, *offset; /* Limit; either may be NULL */
+
+    /* The top node */
+    const Statement *statement;
+    const Plan **subplans; /* for Statement.subqueries */
+};

@@ -1,5 +1,7 @@
 #include "models/planner/planner.h"
 
+#include "models/language/expr_tree.h"
+
 /*
  * With the planner's default costs, a sequential scan costs 1 for each page and this for each row,
  * and a lookup costs two random pages and a little more. An index scan of rows in key order stops
@@ -38,65 +40,96 @@ static bool index_pays(PlannerState *planner, const Table *table, int index, boo
 
     if (!settings->enable_seqscan || !settings->enable_indexscan)
         return settings->enable_indexscan;
-    if (statement && statement->path.ordered && statement->limit)
+    if (statement && statement->query->path.ordered &&
+        (statement->query->limit || statement->query->grouped))
         return true;
-    if (tiny || (statement && statement->path.any_of.count > 0))
+    if (tiny || (statement && statement->query->path.any_of.count > 0))
         return !tiny;
     if (statement && definition->unique &&
-        statement->path.equal_count == definition->column_count && most_rows >= 1)
+        statement->query->path.equal_count == definition->column_count && most_rows >= 1)
         return true;
 
     ScanKeys *keys = &planner->keys;
     if (statement)
-        scan_keys_compute(keys, planner->catalog->arena, table->definition, &statement->path,
+        scan_keys_compute(keys, planner->catalog->arena, table->definition, &statement->query->path,
                           planner->context);
     return (double)btree_estimate_rows(table->indexes[index], &keys->lower, &keys->upper) <=
            most_rows;
 }
 
-static const Plan *add_node(Arena *arena, PlanKind kind, const Statement *statement,
-                            const Plan *child)
+static Plan *add_node(Arena *arena, PlanKind kind, const Query *query, const Plan *child)
 {
     Plan *plan = ARENA_NEW(arena, Plan);
-    *plan = (Plan){kind, child, .statement = statement};
+    *plan = (Plan){kind, .child = child, .query = query, .inputs = child ? child->inputs : 0};
     return plan;
 }
 
-/* grouping_planner: a scan, and above it what the statement asks for, in the server's order. */
-static const Plan *make_plan(Arena *arena, const Statement *statement, bool by_index)
+static Plan *add_groups(Arena *arena, PlanKind kind, const Query *query, ExprList keys, Plan *child)
 {
-    const IndexPath *path = &statement->path;
+    if (keys.count > 0)
+        child = add_node(arena, PLAN_SORT, query, child);
+    for (int i = 0; i < keys.count; i++)
+        VECTOR_ADD(arena, child->order) = (SortKey){.expr = keys.items[i]};
+    Plan *plan = add_node(arena, kind, query, child);
+    plan->keys = keys;
+    return plan;
+}
 
-    if (statement->kind == STATEMENT_INSERT || statement->kind == STATEMENT_COPY)
-        return add_node(arena, statement->kind == STATEMENT_COPY ? PLAN_COPY : PLAN_INSERT,
-                        statement, NULL);
+/* grouping_planner: a scan, and above it what the query asks for, in the server's order. */
+static Plan *plan_query(Arena *arena, const Statement *statement, bool by_index)
+{
+    const Query *query = statement->query;
+    const IndexPath *path = &query->path;
+    int input = query->from ? __builtin_ctzll(query->from) : 0;
+    PlanKind kind = !query->from                                          ? PLAN_RESULT
+                    : statement->inputs.items[input]->kind != RANGE_TABLE ? PLAN_FUNCTION_SCAN
+                    : by_index                                            ? PLAN_INDEX_SCAN
+                                                                          : PLAN_SEQ_SCAN;
 
     /* A sequential scan tests the keys' bounds, which say too little of an IN list. */
-    Plan *scan = ARENA_NEW(arena, Plan);
-    *scan = (Plan){
-        .kind = by_index                ? PLAN_INDEX_SCAN
-                : statement->definition ? PLAN_SEQ_SCAN
-                                        : PLAN_FUNCTION_SCAN,
-        .statement = statement,
-        .path = statement->definition && path->index >= 0 ? path : NULL,
-        .filter = !statement->definition || (!by_index && path->any_of.count > 0) ? statement->where
-                                                                                  : path->residual,
-        .index = path->index,
-        .needs_values = statement->kind != STATEMENT_SELECT || statement->outputs.count > 0 ||
-                        statement->sort_key,
-    };
-    if (statement->kind != STATEMENT_SELECT)
-        return add_node(arena, PLAN_MODIFY_TABLE, statement, scan);
+    Plan *plan = add_node(arena, kind, query, NULL);
+    plan->input = input;
+    plan->inputs = query->from;
+    plan->path = path->index >= 0 ? path : NULL;
+    plan->filter =
+        !by_index && path->any_of.count > 0 ? expr_all_of(arena, &query->where) : path->residual;
+    plan->index = path->index;
+    if (query->kind == QUERY_INSERT || query->kind == QUERY_COPY)
+        return add_node(arena, query->kind == QUERY_COPY ? PLAN_COPY : PLAN_INSERT, query,
+                        query->from || plan->filter ? plan : NULL);
+    if (query->kind != QUERY_SELECT)
+        return add_node(arena, PLAN_MODIFY_TABLE, query, plan);
 
-    const Plan *plan = scan;
-    if (statement->sorts && !(by_index && path->ordered))
-        plan = add_node(arena, PLAN_SORT, statement, plan);
-    if (statement->row_lock && statement->definition)
-        plan = add_node(arena, PLAN_LOCK_ROWS, statement, plan);
-    /* Under an aggregate, a limit is that of min() or max() by an index. */
-    if (statement->limit || statement->offset)
-        plan = add_node(arena, PLAN_LIMIT, statement, plan);
-    return statement->aggregated ? add_node(arena, PLAN_AGGREGATE, statement, plan) : plan;
+    if (query->grouped && by_index && path->ordered) {
+        plan = add_node(arena, PLAN_LIMIT, query, plan);
+        plan->limit = expr_constant(arena, value_int(1));
+    }
+    if (query->grouped) {
+        plan = add_groups(arena, PLAN_AGGREGATE, query, query->group_by, plan);
+        plan->inputs |= query->aggregates.count ? input_bit(query->aggregates_input) : 0;
+        plan->filter = query->having;
+    }
+    if (query->distinct.count > 0)
+        plan = add_groups(arena, PLAN_UNIQUE, query, query->distinct, plan);
+    if (query->order.count > 0 && !(by_index && path->ordered)) {
+        plan = add_node(arena, PLAN_SORT, query, plan);
+        plan->order = query->order;
+    }
+    if (query->locked)
+        plan = add_node(arena, PLAN_LOCK_ROWS, query, plan);
+    if (query->limit || query->offset) {
+        plan = add_node(arena, PLAN_LIMIT, query, plan);
+        plan->limit = query->limit;
+        plan->offset = query->offset;
+    }
+    return plan;
+}
+
+static const Plan *make_plan(Arena *arena, const Statement *statement, bool by_index)
+{
+    Plan *plan = plan_query(arena, statement, by_index);
+    plan->statement = statement;
+    return plan;
 }
 
 const Plan *planner_plan(PlannerState *planner, CachedPlan *cached, const Statement *statement,
@@ -110,10 +143,9 @@ const Plan *planner_plan(PlannerState *planner, CachedPlan *cached, const Statem
         cached->blocks_at_vacuum = table->blocks_at_vacuum;
         cached->table_is_tiny = table_is_tiny(table, planner->mechanisms);
     }
-    bool scans = statement->kind != STATEMENT_INSERT && statement->kind != STATEMENT_COPY;
     bool by_index =
-        table && scans && statement->path.index >= 0 &&
-        index_pays(planner, table, statement->path.index, cached->table_is_tiny, statement);
+        table && statement->query->path.index >= 0 &&
+        index_pays(planner, table, statement->query->path.index, cached->table_is_tiny, statement);
 
     const Plan **plan = by_index ? &cached->by_index : &cached->by_scan;
     if (unlikely(!*plan)) {
@@ -130,7 +162,7 @@ Plan planner_plan_lookup(PlannerState *planner, const Table *table, const int *c
                          const int64_t *datums, int count)
 {
     const TableDefinition *definition = table->definition;
-    Plan plan = {PLAN_SEQ_SCAN, .keys = &planner->keys};
+    Plan plan = {PLAN_SEQ_SCAN, .scan_keys = &planner->keys};
 
     scan_keys_reset(&planner->keys);
     for (int i = 0; i < count; i++)

@@ -26,8 +26,11 @@ static const Time LONGEST_TIMED_SETTLING = 3600 * SECOND;
 
 static bool statement_may_write(const Statement *statement)
 {
-    for (int i = 0; i < statement->outputs.count; i++)
-        if (expr_contains(statement->outputs.items[i].expr, EXPR_SERVER))
+    for (int i = 0; statement->query && i < statement->query->outputs.count; i++)
+        if (expr_contains(statement->query->outputs.items[i].expr, EXPR_SERVER))
+            return true;
+    for (int i = 0; i < statement->inputs.count; i++)
+        if (statement->inputs.items[i]->is_result)
             return true;
     if (statement->kind == STATEMENT_DESCRIBED)
         return described_changes_pages(statement);
@@ -37,6 +40,9 @@ static bool statement_may_write(const Statement *statement)
 
 static bool statement_updates(const Statement *statement)
 {
+    for (int i = 0; i < statement->subqueries.count; i++)
+        if (statement->subqueries.items[i]->kind == QUERY_UPDATE)
+            return true;
     return statement->kind == STATEMENT_UPDATE;
 }
 

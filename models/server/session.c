@@ -169,7 +169,7 @@ void session_recover(Session *session)
 {
     bool in_block = session->in_block;
 
-    exec_abandon(&session->exec);
+    exec_abandon(&session->exec, NULL);
     buffer_release_all(&session->accessor.buffers);
     session_end_transaction(session, false);
     session->in_block = in_block;

@@ -149,18 +149,18 @@ TEST(leaves_read_the_context)
     ExprContext context = {.variables = (Value[]){value_int(1), value_int(2)},
                            .series = 3,
                            .rows =
-                               (const int64_t *[]){(int64_t[]){DATUM_NULL, 4}, (int64_t[]){0, 5}},
-                           .aggregates = (Value[]){value_int(6)},
+                               (const int64_t *[]){(int64_t[]){DATUM_NULL, 4}, (int64_t[]){0, 5},
+                                                   (const int64_t *)(Value[]){value_int(6)}},
                            .call_server = answer_with_function,
                            .error = &error};
-    Expr *column = expr_column(arena, EXPR_COLUMN, COLUMN_INT, 0);
+    Expr *column = expr_column(arena, 0, COLUMN_INT, 0);
     const Expr *all =
         CALL(SQL_CONCAT, expr_variable(arena, here, 1, "v"), expr_series(arena), column,
-             expr_column(arena, EXPR_EXCLUDED, COLUMN_INT, 1), expr_aggregate(arena, 0));
+             expr_column(arena, 1, COLUMN_INT, 1), expr_field(arena, 2, COLUMN_INT, 0));
     assert_int_equal(expr_evaluate(all, &context).kind, VALUE_NULL);
     column->position = 1;
     assert_true(same(expr_evaluate(all, &context), text("23456")->constant));
-    assert_true(expr_contains(all, EXPR_EXCLUDED) && !expr_is_volatile(all));
+    assert_true(expr_contains(all, EXPR_FIELD) && !expr_is_volatile(all));
 
     const Expr *call = expr_server(arena, here, SERVER_SLEEP, integer(9));
     assert_int_equal(expr_evaluate(call, &context).integer, 100 * SERVER_SLEEP + 9);

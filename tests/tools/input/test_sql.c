@@ -43,14 +43,15 @@ static void assert_error(const char *input, const char *place, const char *words
 
 static const char *describe_path(const Statement *statement)
 {
-    const IndexPath *path = &statement->path;
+    const IndexPath *path = &statement->query->path;
     if (path->index < 0)
         return "scan";
-    return arena_printf(
-        arena, "%s %.*s%.*s%s%s%s%s%s%s", statement->definition->indexes.items[path->index].name,
-        path->equal_count, "====", path->any_of.count, "||||", path->lower ? ">" : "",
-        path->upper ? "<" : "", path->residual ? " filter" : "", path->covering ? " only" : "",
-        path->ordered ? " ordered" : "", path->backward ? " backward" : "");
+    return arena_printf(arena, "%s %.*s%.*s%s%s%s%s%s%s",
+                        statement->inputs.items[0]->definition->indexes.items[path->index].name,
+                        path->equal_count, "====", path->any_of.count, "||||",
+                        path->lower ? ">" : "", path->upper ? "<" : "",
+                        path->residual ? " filter" : "", path->covering ? " only" : "",
+                        path->ordered ? " ordered" : "", path->backward ? " backward" : "");
 }
 
 TEST(conditions_choose_the_index_that_serves_them)
@@ -101,20 +102,16 @@ TEST(what_has_no_effect_is_noted)
     assert_int_equal(notes.count, 0);
 }
 
-TEST(what_needs_a_planner_is_refused_with_the_way_to_describe_it)
+TEST(what_is_not_modelled_is_refused_with_the_way_to_describe_it)
 {
     static const char *const cases[] = {
-        "SELECT * FROM stock\nJOIN t_0 ON k = item",
-        "SELECT * FROM stock,\nt_0",
-        "\nWITH a AS (SELECT 1) SELECT * FROM a",
+        "SELECT 1,\nrank() OVER (ORDER BY item) FROM stock",
+        "WITH RECURSIVE\na AS (SELECT 1 UNION ALL SELECT * FROM a) SELECT * FROM a",
         "\nDO $$ BEGIN END $$",
         "\nCALL restock(:k)",
         "SELECT 1,\nrestock(:k)",
         "SELECT * FROM\nrestock(:k)",
-        "DELETE FROM stock WHERE\nitem IN (SELECT k FROM t_0)",
-        "UPDATE stock SET amount = 1 FROM\nt_0",
-        "INSERT INTO t_0 SELECT item FROM\nstock WHERE shop = 1",
-        "SELECT 1 FROM stock WHERE\nnote LIKE 'a%'",
+        "SELECT 1 FROM stock WHERE\nnote = trim(:k::text)",
         "SELECT\nreplace(note, 'a', 'b') AS x FROM stock \\gset",
     };
     for (int i = 0; i < LENGTH_OF(cases); i++) {
@@ -227,7 +224,8 @@ TEST(rows_are_as_wide_as_on_a_server)
                                  cases[i].columns, cases[i].values),
                     "SELECT * FROM t");
         assert_non_null(statement);
-        assert_int_equal(statement->definition->loaded.items[0].row_bytes, cases[i].bytes);
+        assert_int_equal(statement->inputs.items[0]->definition->loaded.items[0].row_bytes,
+                         cases[i].bytes);
     }
 }
 
@@ -288,7 +286,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(conditions_choose_the_index_that_serves_them),
         cmocka_unit_test(what_has_no_effect_is_noted),
-        cmocka_unit_test(what_needs_a_planner_is_refused_with_the_way_to_describe_it),
+        cmocka_unit_test(what_is_not_modelled_is_refused_with_the_way_to_describe_it),
         cmocka_unit_test(mistakes_are_refused_at_their_lines),
         cmocka_unit_test(expressions_that_would_exhaust_the_stack_or_the_time_are_refused),
         cmocka_unit_test(a_comment_describes_a_statement_by_its_pages),

@@ -16,7 +16,7 @@ void expr_add_columns(const Expr *expr, ColumnSet *columns)
 {
     if (!expr)
         return;
-    if (expr->op == EXPR_COLUMN || expr->op == EXPR_EXCLUDED)
+    if (expr->op == EXPR_COLUMN)
         column_set_add(columns, expr->position);
     for (int i = 0; i < expr->argument_count; i++)
         expr_add_columns(expr->arguments[i], columns);
@@ -26,7 +26,8 @@ bool expr_same(const Expr *one, const Expr *other)
 {
     if (!one || !other)
         return one == other;
-    if (one->op != other->op || one->position != other->position ||
+    if (one->op != other->op || one->position != other->position || one->input != other->input ||
+        (one->op < EXPR_CASE && one->prepared != other->prepared) ||
         one->server_function != other->server_function ||
         one->argument_count != other->argument_count ||
         one->constant.kind != other->constant.kind ||
@@ -68,12 +69,52 @@ bool expr_has_effect(const Expr *expr)
            (calls(expr, SERVER_SLEEP) || calls(expr, SERVER_NEXTVAL) || calls(expr, SERVER_XID));
 }
 
+bool expr_varies(const Expr *expr)
+{
+    return expr_contains(expr, SQL_RANDOM) || expr_contains(expr, SQL_RANDOM_UUID) ||
+           expr_contains(expr, EXPR_ROUTINE) || calls(expr, SERVER_CLOCK) ||
+           calls(expr, SERVER_UUID_CLOCK) || calls(expr, SERVER_SLEEP) ||
+           calls(expr, SERVER_NEXTVAL);
+}
+
 bool expr_is_stable(const Expr *expr)
 {
-    return !expr_contains(expr, EXPR_COLUMN) && !expr_contains(expr, SQL_RANDOM) &&
-           !expr_contains(expr, SQL_RANDOM_UUID) && !calls(expr, SERVER_CLOCK) &&
-           !calls(expr, SERVER_UUID_CLOCK) && !calls(expr, SERVER_SLEEP) &&
-           !calls(expr, SERVER_NEXTVAL);
+    return !expr->inputs && !expr_varies(expr);
+}
+
+InputSet expr_list_inputs(const ExprList *list)
+{
+    InputSet inputs = 0;
+    for (int i = 0; i < list->count; i++)
+        inputs |= list->items[i] ? list->items[i]->inputs : 0;
+    return inputs;
+}
+
+/* As find_nonnullable_rels. At the top of a condition, false is as good as null. */
+InputSet expr_strict_inputs(const Expr *expr, bool at_top)
+{
+    const Expr *const *arguments = expr->arguments;
+    InputSet any = 0, all = ~(InputSet)0;
+
+    if (expr->op == EXPR_COLUMN || expr->op == EXPR_FIELD)
+        return expr->inputs;
+    if (expr->op == SQL_NOT && arguments[0]->op == SQL_IS_NULL)
+        return at_top ? expr_strict_inputs(arguments[0]->arguments[0], false) : 0;
+    if (expr->op == SQL_IN)
+        return expr_strict_inputs(arguments[0], false);
+    if (expr->op == SQL_CHANCE)
+        return arguments[1]->inputs;
+    bool logical = expr->op == SQL_AND || expr->op == SQL_OR;
+    for (int i = 0; i < expr->argument_count; i++) {
+        InputSet strict = expr_strict_inputs(arguments[i], at_top && logical);
+        any |= strict;
+        all &= strict;
+    }
+    if (logical)
+        return expr->op == SQL_AND && at_top ? any : all;
+    bool is_strict = expr->apply || (expr->op >= SQL_EQUAL && expr->op <= SQL_GREATER_EQUAL) ||
+                     expr->op == SQL_RANK;
+    return is_strict ? any : 0;
 }
 
 const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprReplacer *replace, void *data)
@@ -97,5 +138,7 @@ const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprReplacer *replace, 
             expr->op == SQL_RANK ? expr_rank(arena, expr->prepared, arguments[0]) : NULL;
         return ranked ? ranked : arguments[0];
     }
-    return expr_call(arena, expr->place, expr->op, expr->argument_count, arguments);
+    Expr *call = (Expr *)expr_call(arena, expr->place, expr->op, expr->argument_count, arguments);
+    call->name = expr->name;
+    return call;
 }

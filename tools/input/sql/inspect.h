@@ -6,7 +6,7 @@
 /* Returns whether `set` grew. */
 bool column_set_merge(ColumnSet *set, const ColumnSet *more);
 
-/* Adds the positions of the columns that it reads, in the row or in EXCLUDED. */
+/* Adds the positions of the columns that it reads, of whichever input. */
 void expr_add_columns(const Expr *expr, ColumnSet *columns);
 
 bool expr_same(const Expr *one, const Expr *other);
@@ -17,6 +17,14 @@ bool expr_mentions_null(const Expr *expr);
 
 /* Whether it sleeps, or takes an XID or a sequence's value. */
 bool expr_has_effect(const Expr *expr);
+
+/* contain_volatile_functions */
+bool expr_varies(const Expr *expr);
+
+InputSet expr_list_inputs(const ExprList *list);
+
+/* The inputs without whose rows it is null, or `at_top` of a condition, null or false. */
+InputSet expr_strict_inputs(const Expr *expr, bool at_top);
 
 /* Whether it has one value for the whole of a statement, so that an index can be searched for it.
  */

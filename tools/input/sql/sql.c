@@ -45,9 +45,11 @@ bool sql_declare(SqlCatalog *catalog, const SqlCommand *command)
                         "the extended and prepared protocols take one statement a command; use the "
                         "simple protocol, or \\startpipeline");
 
-        if (NODE_IS(node, SELECT_STMT))
-            targets_declare(&text, node->select_stmt->target_list,
-                            node->select_stmt->n_target_list);
+        const PgQuery__SelectStmt *select = NODE_IS(node, SELECT_STMT) ? node->select_stmt : NULL;
+        while (select && select->larg)
+            select = select->larg;
+        if (select)
+            targets_declare(&text, select->target_list, select->n_target_list);
         else if (NODE_IS(node, INSERT_STMT))
             targets_declare(&text, node->insert_stmt->returning_list,
                             node->insert_stmt->n_returning_list);
@@ -84,27 +86,26 @@ static bool try_create(SqlCatalog *catalog, const Creator *creator)
     return created;
 }
 
-static void compile_statement(Scope *scope, const Node *node)
+Statement *statement_compile(SqlCatalog *catalog, const SqlText *text, const Node *node,
+                             Targets *wanted)
 {
-    if (described_compile(scope, node))
-        return;
-    if (NODE_IS(node, SELECT_STMT))
-        select_compile(scope, node->select_stmt);
-    else if (NODE_IS(node, INSERT_STMT))
-        insert_compile(scope, node->insert_stmt);
-    else if (NODE_IS(node, UPDATE_STMT))
-        update_compile(scope, node->update_stmt);
-    else if (NODE_IS(node, DELETE_STMT))
-        delete_compile(scope, node->delete_stmt);
-    else if (NODE_IS(node, COPY_STMT))
-        copy_compile(scope, node->copy_stmt);
-    else
-        utility_compile(scope, node);
+    Statement *statement = ARENA_NEW(catalog->arena, Statement);
+    Scope scope = {catalog, text, statement, .runs = true};
 
-    const SqlText *text = scope->text;
-    if (text->command->capture == SQL_CAPTURE_GSET && text->at_last_statement &&
-        !scope->statement->returns_rows)
+    statement->place = text_place(text, NULL);
+    if (text->command && described_compile(&scope, node))
+        return statement;
+    if (NODE_IS(node, SELECT_STMT) || NODE_IS(node, INSERT_STMT) || NODE_IS(node, UPDATE_STMT) ||
+        NODE_IS(node, DELETE_STMT) || NODE_IS(node, COPY_STMT)) {
+        query_compile(&scope, node);
+        statement_finish(&scope, wanted);
+    } else {
+        utility_compile(&scope, node);
+    }
+    if (text_captures(text) && text->command->capture == SQL_CAPTURE_GSET &&
+        !statement->needs_one_row)
         text_refuse(text, NULL, "\\gset needs a row, and this returns none; add RETURNING");
+    return statement;
 }
 
 bool sql_compile(SqlCatalog *catalog, const SqlCommand *command, Command *compiled,
@@ -135,14 +136,8 @@ bool sql_compile(SqlCatalog *catalog, const SqlCommand *command, Command *compil
     size_t count = text_parse_command(&text, reporter, command) ? text.tree->n_stmts : 0;
     for (size_t i = 0; i < count && !reporter->failed; i++) {
         const Node *node = text_statement(&text, i);
-        Statement *statement = ARENA_NEW(catalog->arena, Statement);
-        *statement = (Statement){
-            .place = text_place(&text, NULL),
-            .number = (*statement_count)++,
-            .path.index = -1,
-            .conflict_index = -1,
-        };
-        compile_statement(&(Scope){catalog, &text, .statement = statement}, node);
+        Statement *statement = statement_compile(catalog, &text, node, NULL);
+        statement->number = (*statement_count)++;
         VECTOR_ADD(catalog->arena, compiled->statements) = statement;
     }
     if (!reporter->failed)

@@ -10,14 +10,10 @@
 static const struct Refusal {
     const char *field, *what, *remedy;
 } refusals[] = {
-    {"with_clause", "WITH", DESCRIBE_BY_PAGES},
-    {"join_expr", "a join", DESCRIBE_BY_PAGES},
+    {"with_clause", "WITH in this place", DESCRIBE_BY_PAGES},
     {"from_clause", "FROM in this statement", DESCRIBE_BY_PAGES},
-    {"using_clause", "a join", DESCRIBE_BY_PAGES},
-    {"sub_link", "a subquery", DESCRIBE_BY_PAGES},
-    {"range_subselect", "a subquery", DESCRIBE_BY_PAGES},
+    {"sub_link", "a subquery in this place", DESCRIBE_BY_PAGES},
     {"query", "COPY of a query", "write the SELECT alone"},
-    {"op", "UNION, INTERSECT or EXCEPT", DESCRIBE_BY_PAGES},
     {"do_stmt", "a DO block",
      "write out its statements, with a SAVEPOINT for each EXCEPTION block, or " DESCRIBE_BY_PAGES},
     {"call_stmt", "CALL", DESCRIBE_BY_PAGES},
@@ -26,7 +22,6 @@ static const struct Refusal {
     {"window_clause", "WINDOW", DESCRIBE_BY_PAGES},
     {"into_clause", "SELECT INTO", "write CREATE TABLE and then INSERT"},
     {"create_table_as_stmt", "CREATE TABLE AS", "write CREATE TABLE and then INSERT"},
-    {"values_lists", "VALUES as a query", "write SELECT"},
     {"prepare_stmt", "PREPARE", "write the statement itself, and use the prepared protocol"},
     {"execute_stmt", "EXECUTE", "write the statement itself, and use the prepared protocol"},
     {"explain_stmt", "EXPLAIN", "write the statement itself"},
@@ -98,6 +93,31 @@ int tree_location(const void *part)
     for (unsigned i = 0; i < type->n_fields && location < 0; i++)
         location = tree_location(first_part(message, &type->fields[i]));
     return location;
+}
+
+void tree_walk(const void *part, TreeVisitor *visit, void *data)
+{
+    const ProtobufCMessage *message = part;
+    if (!message)
+        return;
+    if (message->descriptor == &pg_query__node__descriptor) {
+        const Node *node = part;
+        if (node->node_case != PG_QUERY__NODE__NODE__NOT_SET) {
+            visit(node, data);
+            tree_walk(first_part(part, node_field(node)), visit, data);
+        }
+        return;
+    }
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_MESSAGE || (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF))
+            continue;
+        void *const *parts = field_at(message, field->offset);
+        bool repeated = field->label == PROTOBUF_C_LABEL_REPEATED;
+        size_t count = repeated ? *(const size_t *)field_at(message, field->quantifier_offset) : 1;
+        for (size_t k = 0; k < count; k++)
+            tree_walk(repeated ? ((void *const *)*parts)[k] : *parts, visit, data);
+    }
 }
 
 static bool field_is_set(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)

@@ -6,6 +6,10 @@
 /* The offset in the text of any message of the tree, or of its first part that has one; else -1. */
 int tree_location(const void *part);
 
+/* Visits every Node within `part`, which may be NULL. */
+typedef void TreeVisitor(const Node *node, void *data);
+void tree_walk(const void *part, TreeVisitor *visit, void *data);
+
 /*
  * Refuses the first field of `part` that is set and is not among `handled`, a list of field names
  * between spaces. Every reader of a node calls it, so that no clause is dropped in silence.

@@ -95,7 +95,9 @@ Typed scalar_series(Scope *scope, const PgQuery__FuncCall *call)
     if (!tree_check(text, call, "funcname args") || call->n_args < 2 || call->n_args > 3)
         return refuse_arguments(scope, call);
 
-    Scope outside = {scope->catalog, text, scope->statement, .use = VALUE_DECIDES};
+    Scope outside = *scope;
+    outside.use = VALUE_DECIDES;
+    outside.allows_series = outside.allows_aggregates = false;
     Typed *ends = scalar_compile_list(&outside, call->args, call->n_args);
     bool of_times = call->n_args == 3 && (ends[0].type >= TYPE_DATE || ends[1].type >= TYPE_DATE);
     SqlType type = of_times ? TYPE_TIMESTAMP : TYPE_INT;
@@ -107,15 +109,41 @@ Typed scalar_series(Scope *scope, const PgQuery__FuncCall *call)
     if (step->op == EXPR_CONSTANT && step->constant.integer == 0)
         return refuse_call(scope, call, "has a step of zero; give another");
 
-    Statement *statement = scope->statement;
-    if (statement->series_first &&
-        !(expr_same(first, statement->series_first) && expr_same(last, statement->series_last) &&
-          expr_same(step, statement->series_step)))
+    /* Calls in one select list advance together. */
+    SeriesBounds *series = &scope->query->series;
+    if (series->first && !(expr_same(first, series->first) && expr_same(last, series->last) &&
+                           expr_same(step, series->step)))
         return refuse_call(scope, call, "is a second series; compute both columns from one");
-    statement->series_first = first;
-    statement->series_last = last;
-    statement->series_step = step;
-    return (Typed){expr_series(text->arena), type, .part = call};
+    if (scope->runs && !series->first) {
+        RangeEntry *entry = scope_add_input(scope, RANGE_SERIES, "generate_series", NULL);
+        entry->field_count = 1;
+        entry->series = (SeriesBounds){first, last, step};
+        entry->lateral = first->inputs | last->inputs | step->inputs;
+        scope->query->from |= input_bit(entry->input);
+    }
+    *series = (SeriesBounds){first, last, step};
+    Typed value = {expr_series(text->arena), type, .part = call};
+    return scope->runs ? scalar_field(scope, value, 63 - __builtin_clzll(scope->query->from), 0)
+                       : value;
+}
+
+/* The result of an aggregate is a field of an input of its own. */
+static Typed add_aggregate(const Scope *scope, Aggregate aggregate, Typed result)
+{
+    Query *query = scope->query;
+    int position = 0;
+
+    if (query->aggregates.count == 0)
+        query->aggregates_input = scope_add_input(scope, RANGE_UNSCANNED, NULL, NULL)->input;
+    for (const Aggregate *old = query->aggregates.items; position < query->aggregates.count;
+         position++)
+        if (old[position].kind == aggregate.kind && old[position].distinct == aggregate.distinct &&
+            expr_same(old[position].argument, aggregate.argument))
+            break;
+    if (position == query->aggregates.count)
+        VECTOR_ADD(scope->text->arena, query->aggregates) = aggregate;
+    scope->statement->inputs.items[query->aggregates_input]->field_count = query->aggregates.count;
+    return scalar_field(scope, result, query->aggregates_input, position);
 }
 
 static Typed compile_aggregate(Scope *scope, const PgQuery__FuncCall *call, AggregateKind kind)
@@ -132,40 +160,50 @@ static Typed compile_aggregate(Scope *scope, const PgQuery__FuncCall *call, Aggr
         call->agg_star ? typed_integer(text, call, 1) : scalar_compile(scope, call->args[0]);
     if (kind == AGGREGATE_SUM || kind == AGGREGATE_AVG)
         typed_convert(text, argument, argument.type == TYPE_INTERVAL ? argument.type : NUMBER);
-    if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX)
+    if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX || call->agg_distinct)
         argument = scalar_ranked(scope, argument);
     if (call->agg_filter) {
-        Typed arms[] = {typed_convert(text, scalar_compile(scope, call->agg_filter), TYPE_BOOL),
-                        argument, typed_null(text, call)};
+        Typed arms[] = {{scalar_condition(scope, call->agg_filter), .type = TYPE_BOOL},
+                        argument,
+                        typed_null(text, call)};
         argument = scalar_call(scope, call, EXPR_CASE, argument.type, arms, 3);
     }
     scope->allows_aggregates = true;
 
-    scope->statement->sorts |= call->agg_distinct;
-    if (call->agg_distinct)
-        scope->inexact_aggregate = call;
-    VECTOR_ADD(text->arena, scope->aggregates) =
-        (Aggregate){kind, call->agg_star && !call->agg_filter ? NULL : argument.expr};
+    Aggregate aggregate = {kind, call->agg_star && !call->agg_filter ? NULL : argument.expr,
+                           .distinct = call->agg_distinct, .sorts = call->agg_distinct};
     SqlType type = kind == AGGREGATE_COUNT ? TYPE_INT
                    : kind == AGGREGATE_AVG ? TYPE_DOUBLE
                                            : argument.type;
-    return (Typed){expr_aggregate(text->arena, scope->aggregates.count - 1), type, .part = call};
+    Typed result = add_aggregate(scope, aggregate, (Typed){.type = type, .part = call});
+    return argument.expr->op == SQL_STAND_IN && kind != AGGREGATE_COUNT
+               ? scalar_stand_in(scope, call, argument.expr->name, type, &result, 1)
+               : result;
 }
 
 static Typed compile_other_aggregate(Scope *scope, const PgQuery__FuncCall *call, SqlType type)
 {
     if (!scope->allows_aggregates)
         return refuse_call(scope, call, "is not allowed here; use it in a select list");
-    tree_check(scope->text, call, "funcname args agg_distinct agg_order");
-    scope->allows_aggregates = false;
-    scalar_compile_list(scope, call->args, call->n_args);
-    for (size_t i = 0; i < call->n_agg_order; i++)
-        scalar_compile(scope, call->agg_order[i]->sort_by->node);
-    scope->allows_aggregates = true;
+    tree_check(scope->text, call, "funcname args agg_distinct agg_order agg_filter");
 
-    scope->statement->sorts |= call->agg_distinct || call->n_agg_order;
-    VECTOR_ADD(scope->text->arena, scope->aggregates) = (Aggregate){AGGREGATE_COUNT, NULL};
-    return scalar_stand_in(scope, call, "this aggregate", type);
+    Scope inside = *scope;
+    inside.allows_aggregates = false;
+    inside.use = VALUE_DISCARDED;
+    Typed *read = ARENA_ARRAY(scope->text->arena, Typed, call->n_args + call->n_agg_order + 1);
+    int count = 0;
+    for (size_t i = 0; i < call->n_args; i++)
+        read[count++] = scalar_compile(&inside, call->args[i]);
+    for (size_t i = 0; i < call->n_agg_order; i++)
+        read[count++] = scalar_compile(&inside, call->agg_order[i]->sort_by->node);
+    if (call->agg_filter)
+        read[count++] = scalar_compile(&inside, call->agg_filter);
+
+    Aggregate aggregate = {AGGREGATE_OTHER,
+                           scalar_stand_in(&inside, call, "this aggregate", type, read, count).expr,
+                           .sorts = call->agg_distinct || call->n_agg_order};
+    Typed result = add_aggregate(scope, aggregate, (Typed){.type = type, .part = call});
+    return scalar_stand_in(scope, call, "this aggregate", type, &result, 1);
 }
 
 static Typed compile_listed(Scope *scope, const PgQuery__FuncCall *call,
@@ -240,7 +278,7 @@ static Typed compile_time_field(Scope *scope, const PgQuery__FuncCall *call, boo
     int64_t unit = field ? time_unit_us(field) : 0, minute = time_unit_us("minute");
     if (unit == 0 || unit > DAY_US || (unit == DAY_US && !truncates))
         return scalar_stand_in(scope, call, "a field of the calendar",
-                               truncates ? time.type : TYPE_DOUBLE);
+                               truncates ? time.type : TYPE_DOUBLE, &time, 1);
     if (truncates)
         return typed_binary(text, SQL_SUBTRACT, time.type, time,
                             typed_with(text, SQL_MODULO, time.type, time, unit));
@@ -306,7 +344,7 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
     if (g_str_equal(name, "generate_series"))
         return scope->allows_series
                    ? scalar_series(scope, call)
-                   : refuse_call(scope, call, "is not modelled here; make it the only FROM item");
+                   : refuse_call(scope, call, "is not modelled here; put it in FROM");
     for (int i = 0; i < LENGTH_OF(functions); i++)
         if (word_in(name, functions[i].names))
             return compile_listed(scope, call, &functions[i]);

@@ -96,9 +96,8 @@ static Typed compile_prefix(Scope *scope, const PgQuery__AExpr *written, const c
 static Typed compile_opaque(Scope *scope, const PgQuery__AExpr *written, const char *what,
                             SqlType type)
 {
-    Typed result = scalar_stand_in(scope, written, what, type);
-    scalar_compile_list(scope, (Node *[]){written->lexpr, written->rexpr}, 2);
-    return result;
+    Typed *operands = scalar_compile_list(scope, (Node *[]){written->lexpr, written->rexpr}, 2);
+    return scalar_stand_in(scope, written, what, type, operands, 2);
 }
 
 static Typed compile_infix(Scope *scope, const PgQuery__AExpr *written, const char *symbol)
@@ -108,8 +107,12 @@ static Typed compile_infix(Scope *scope, const PgQuery__AExpr *written, const ch
         found++;
     if (word_in(symbol, "-> ->> #> #>>"))
         return compile_opaque(scope, written, "a part of a JSON value", TYPE_TEXT);
-    if (word_in(symbol, "~ ~* !~ !~* @> <@"))
-        return compile_opaque(scope, written, "a match of text", TYPE_BOOL);
+    if (word_in(symbol, "~ ~* ~~ ~~* ^@ @@"))
+        return compile_opaque(scope, written, MATCH_OF_TEXT, TYPE_BOOL);
+    if (word_in(symbol, "!~ !~* !~~ !~~*"))
+        return negated_if(scope, true, compile_opaque(scope, written, MATCH_OF_TEXT, TYPE_BOOL));
+    if (word_in(symbol, "@> <@ && ? ?| ?& @?"))
+        return compile_opaque(scope, written, CONTAINMENT, TYPE_BOOL);
     if (found == LENGTH_OF(operators))
         return refuse_operator(scope->text, written, symbol);
 
@@ -127,20 +130,18 @@ static Typed compile_infix(Scope *scope, const PgQuery__AExpr *written, const ch
     return arithmetic(scope->text, op, left, right);
 }
 
-typedef VECTOR(Typed) TypedList;
-
-/* Adds the elements of a list, of ARRAY[...] or of '{1,2}', which may be cast to an array type. */
-static bool add_elements(Scope *scope, const Node *list, TypedList *values)
+bool scalar_add_elements(Scope *scope, const Node *list, TypedList *values)
 {
     const SqlText *text = scope->text;
     if (NODE_IS(list, TYPE_CAST) && list->type_cast->type_name->n_array_bounds == 1) {
         PgQuery__TypeName element = *list->type_cast->type_name;
         element.n_array_bounds = 0;
         DeclaredType declared;
+        int first = values->count;
         if (!type_read(text, &element, &declared) ||
-            !add_elements(scope, list->type_cast->arg, values))
+            !scalar_add_elements(scope, list->type_cast->arg, values))
             return false;
-        for (int i = 1; i < values->count; i++)
+        for (int i = first; i < values->count; i++)
             values->items[i] = typed_convert(text, values->items[i], declared.type);
         return true;
     }
@@ -171,10 +172,21 @@ static Typed compile_membership(Scope *scope, const PgQuery__AExpr *written, boo
     const SqlText *text = scope->text;
     if (NODE_IS(written->lexpr, ROW_EXPR) && NODE_IS(written->rexpr, LIST))
         return negated_if(scope, negated, scalar_row_in_list(scope, written));
+
+    /* = ANY (ARRAY(SELECT ...)) looks up the same rows as IN does. */
+    if (NODE_IS(written->rexpr, SUB_LINK) &&
+        written->rexpr->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK) {
+        PgQuery__SubLink in = *written->rexpr->sub_link;
+        in.sub_link_type = PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK;
+        in.testexpr = written->lexpr;
+        Typed found = scalar_sublink(scope, &in);
+        found.part = written;
+        return negated_if(scope, negated, found);
+    }
     TypedList values = {0};
     Typed sought = scalar_compile(scope, written->lexpr);
     VECTOR_ADD(text->arena, values) = sought;
-    if (!add_elements(scope, written->rexpr, &values))
+    if (!scalar_add_elements(scope, written->rexpr, &values))
         return typed_null(text, written);
     if (values.count == 1)
         return (Typed){expr_constant(text->arena, value_bool(negated)), TYPE_BOOL, .part = written};
@@ -236,6 +248,7 @@ Typed scalar_operator(Scope *scope, const PgQuery__AExpr *written)
                           scalar_call(scope, written, SQL_IS_DISTINCT, TYPE_BOOL, sides, 2));
     }
     default:
-        return compile_opaque(scope, written, "a match of text", TYPE_BOOL);
+        return negated_if(scope, *symbol == '!',
+                          compile_opaque(scope, written, MATCH_OF_TEXT, TYPE_BOOL));
     }
 }

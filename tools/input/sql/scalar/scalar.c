@@ -74,56 +74,6 @@ static Typed compile_parameter(const Scope *scope, const Node *node)
     return (Typed){value, TYPE_VARIABLE, .part = node};
 }
 
-Typed scalar_column(Scope *scope, const void *part, ExprOp op, int column)
-{
-    Table *table = scope->relation.table;
-    Expr *node =
-        expr_column(scope->text->arena, op, table->definition->columns.items[column].kind, column);
-    VECTOR_ADD(scope->text->arena, scope->catalog->uses) = (ColumnUse){table, node};
-    column_set_add(&scope->columns_read, column);
-    return (Typed){node, table->details.items[column].type.type, .part = part};
-}
-
-bool scalar_check_qualifier(const Scope *scope, const void *part, const char *qualifier)
-{
-    const char *own = scope->relation.table ? scope->relation.alias : scope->series_alias;
-    return (own && g_str_equal(own, qualifier)) ||
-           text_refuse(scope->text, part,
-                       "%s is not the name or alias of this statement's table; correct it",
-                       qualifier);
-}
-
-static Typed compile_column(Scope *scope, const PgQuery__ColumnRef *reference)
-{
-    const SqlText *text = scope->text;
-    const char *name = tree_last_name(reference->fields, reference->n_fields);
-    ExprOp op = EXPR_COLUMN;
-    if (reference->n_fields > 1) {
-        const char *qualifier = tree_last_name(reference->fields, reference->n_fields - 1);
-        if (scope->has_excluded && g_str_equal(qualifier, "excluded"))
-            op = EXPR_EXCLUDED;
-        else if (!scalar_check_qualifier(scope, reference, qualifier))
-            return typed_null(text, reference);
-    }
-
-    if (scope->series_column && g_str_equal(name, scope->series_column))
-        return (Typed){expr_series(text->arena), scope->series_type, .part = reference};
-    if (!scope->relation.table) {
-        text_refuse(text, reference,
-                    "there is no column %s here; write 'text' in single quotes, and a variable "
-                    "with a colon",
-                    name);
-        return typed_null(text, reference);
-    }
-    if (word_in(name, "ctid xmin xmax cmin cmax tableoid")) {
-        scope->reads_header = true;
-        return scalar_stand_in(scope, reference, "a system column",
-                               g_str_equal(name, "ctid") ? TYPE_TEXT : TYPE_INT);
-    }
-    int column = table_need_column(scope->relation.table, text, reference, name);
-    return column < 0 ? typed_null(text, reference) : scalar_column(scope, reference, op, column);
-}
-
 /* The unit in the idiom (n || ' seconds')::interval; 0 for any other expression. */
 static int64_t appended_unit_us(const SqlText *text, const Node *node)
 {
@@ -149,6 +99,9 @@ static Typed compile_cast(Scope *scope, const PgQuery__TypeCast *cast)
                            typed_with(text, SQL_MULTIPLY, TYPE_DOUBLE, amount, unit_us));
     }
     Typed value = scalar_compile(scope, cast->arg);
+
+    if (value.expr->op == SQL_STAND_IN && type_is_text(value.type) && !type_is_text(declared.type))
+        return scalar_stand_in(scope, cast, value.expr->name, declared.type, &value, 1);
 
     /* Text is never read as a number, so look through a cast such as xid::text::bigint. */
     if (value.expr->op == SQL_TO_TEXT && !type_is_text(declared.type))
@@ -242,7 +195,8 @@ static Typed compile_current(const Scope *scope, const Node *node)
                                node->sqlvalue_function->op <
                                        PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_ROLE
                                    ? TYPE_INTERVAL
-                                   : TYPE_TEXT);
+                                   : TYPE_TEXT,
+                               NULL, 0);
     }
 }
 
@@ -254,7 +208,9 @@ static Typed compile_node(Scope *scope, const Node *node)
     case PG_QUERY__NODE__NODE_PARAM_REF:
         return compile_parameter(scope, node);
     case PG_QUERY__NODE__NODE_COLUMN_REF:
-        return compile_column(scope, node->column_ref);
+        return scalar_column_reference(scope, node->column_ref);
+    case PG_QUERY__NODE__NODE_SUB_LINK:
+        return scalar_sublink(scope, node->sub_link);
     case PG_QUERY__NODE__NODE_TYPE_CAST:
         return compile_cast(scope, node->type_cast);
     case PG_QUERY__NODE__NODE_A_EXPR:

@@ -1,7 +1,7 @@
 /*
  * Built-in functions that touch no page and whose values are not computed.
  * A value of the right type and about the right width stands in for each, except
- * where it would decide which rows are visited.
+ * where it would decide which rows are visited. A condition on it passes a share of the rows.
  */
 #include "tools/input/sql/scalar/scalar.h"
 
@@ -18,7 +18,8 @@ static const struct StandIn {
     int width; /* of constant text */
 } stand_ins[] = {
     {"btrim ltrim rtrim replace reverse initcap translate overlay regexp_replace split_part encode "
-     "decode quote_ident quote_literal convert_to convert_from to_hex to_json to_jsonb jsonb_set",
+     "decode quote_ident quote_literal convert_to convert_from to_hex to_json to_jsonb jsonb_set "
+     "row_to_json array_to_json",
      TYPE_TEXT, .made_from = FIRST_ARGUMENT},
     {"to_char", TYPE_TEXT, .made_from = SECOND_ARGUMENT},
     {"format concat_ws json_build_object jsonb_build_object json_build_array jsonb_build_array",
@@ -49,19 +50,43 @@ static Typed constant_of(const SqlText *text, const void *part, SqlType type, in
     return (Typed){expr_constant(text->arena, value), type, .part = part};
 }
 
-Typed scalar_stand_in(const Scope *scope, const void *part, const char *what, SqlType type)
+void scalar_refuse_stand_in(Reporter *reporter, Place place, const char *what)
 {
-    const SqlText *text = scope->text;
-    scope->catalog->stand_ins++;
-    if (scope->use == VALUE_DECIDES)
-        text_refuse(text, part,
+    reporter_refuse(reporter, place,
                     "the value of %s is not computed, and here it is needed; use an integer column "
                     "or a variable that selects as many rows, or " DESCRIBE_BY_PAGES,
                     what);
+}
+
+static Typed stand_in(const Scope *scope, const char *what, Typed value, const Typed *operands,
+                      int count)
+{
+    const SqlText *text = scope->text;
+    g_autofree Typed *arguments = g_new(Typed, count + 1);
+    bool executes = false;
+
+    arguments[0] = value;
+    for (int i = 0; i < count; i++) {
+        arguments[i + 1] = operands[i];
+        executes |= operands[i].expr->executes;
+    }
+    scope->catalog->stand_ins++;
+    if (scope->use == VALUE_DECIDES)
+        scalar_refuse_stand_in(text->reporter, text_place(text, value.part), what);
     else if (scope->use == VALUE_STORED)
-        text_note(text, part, "the value of %s is not computed; one of the same type stands in",
-                  what);
-    return constant_of(text, part, type, 8);
+        text_note(text, value.part,
+                  "the value of %s is not computed; one of the same type stands in", what);
+    if (scope->use == VALUE_STORED && !executes)
+        return value;
+    Typed marked = scalar_call(scope, value.part, SQL_STAND_IN, value.type, arguments, count + 1);
+    ((Expr *)marked.expr)->name = what;
+    return marked;
+}
+
+Typed scalar_stand_in(const Scope *scope, const void *part, const char *what, SqlType type,
+                      const Typed *operands, int count)
+{
+    return stand_in(scope, what, constant_of(scope->text, part, type, 8), operands, count);
 }
 
 bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const char *name,
@@ -85,7 +110,6 @@ bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const cha
                         "select the argument alone",
                         name);
     }
-    scalar_stand_in(scope, call, arena_printf(text->arena, "%s()", name), found->type);
 
     if (found->made_from == JOINED && count > 0)
         *result = scalar_call(scope, call, SQL_CONCAT_NOT_NULL, TYPE_TEXT, arguments, count);
@@ -93,5 +117,94 @@ bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const cha
         *result = typed_convert(text, arguments[found->made_from - 1], TYPE_TEXT);
     else
         *result = constant_of(text, call, found->type, found->width);
+    result->part = call;
+    *result = stand_in(scope, arena_printf(text->arena, "%s()", name), *result, arguments, count);
     return true;
+}
+
+/* ---- Conditions ---- */
+
+/* The planner's, for a test of a value that has no statistics (selfuncs.h). */
+static double default_selectivity(const Expr *test)
+{
+    static const double EQUAL = 0.005, UNEQUAL = 1.0 / 3, CONTAINS = 0.01;
+
+    switch (test->op) {
+    case SQL_EQUAL:
+    case SQL_IS_NULL:
+        return EQUAL;
+    case SQL_NOT_EQUAL:
+    case SQL_IS_DISTINCT:
+        return 1 - EQUAL;
+    case SQL_IN:
+        return MIN(1, EQUAL * (test->argument_count - 1));
+    case SQL_STAND_IN:
+        return g_str_equal(test->name, MATCH_OF_TEXT) ? EQUAL
+               : g_str_equal(test->name, CONTAINMENT) ? CONTAINS
+                                                      : UNEQUAL;
+    default:
+        return UNEQUAL;
+    }
+}
+
+/* The test's constants and variables, and for a column the key of its row, which updates keep. */
+static void add_seeds(const Scope *scope, const Expr *expr, ExprList *seeds)
+{
+    Arena *arena = scope->text->arena;
+    Table *table = expr->op == EXPR_COLUMN ? input_table(scope->statement, expr->input) : NULL;
+
+    if (table && table->definition->indexes.count > 0) {
+        const IndexDefinition *key =
+            &table->definition->indexes.items[larger(table->primary_key, 0)];
+        for (int k = 0; k < key->column_count; k++)
+            VECTOR_ADD(arena, *seeds) =
+                scalar_column(scope, NULL, table, expr->input, key->columns[k]).expr;
+    } else if (expr->op <= EXPR_FIELD) {
+        VECTOR_ADD(arena, *seeds) = expr;
+    }
+    for (int i = 0; i < expr->argument_count; i++)
+        add_seeds(scope, expr->arguments[i], seeds);
+}
+
+static const Expr *first_stand_in(const Expr *expr)
+{
+    const Expr *found = expr->op == SQL_STAND_IN ? expr : NULL;
+    for (int i = 0; !found && expr->op != SQL_CHANCE && i < expr->argument_count; i++)
+        found = first_stand_in(expr->arguments[i]);
+    return found;
+}
+
+static const Expr *by_chance(const Expr *test, void *data)
+{
+    const Scope *scope = data;
+    Arena *arena = scope->text->arena;
+    const Expr *unknown = first_stand_in(test);
+
+    if (unknown && (test->op == SQL_AND || test->op == SQL_OR || test->op == SQL_NOT))
+        return NULL;
+    /* If it is compared with a column of another row, a server may look that value up. */
+    if (!unknown || !unknown->inputs || (test->inputs & ~unknown->inputs))
+        return test;
+
+    double share = default_selectivity(test);
+    text_note(scope->text, NULL,
+              "%s is not computed, so its condition passes %.3g%% of the rows, which is the "
+              "planner's default",
+              unknown->name, 100 * share);
+    ExprList arguments = {0};
+    const Expr *passed = expr_constant(arena, value_double(share));
+    VECTOR_ADD(arena, arguments) = passed;
+    VECTOR_ADD(arena, arguments) = expr_binary(arena, test->place, SQL_STAND_IN, passed, test);
+    add_seeds(scope, test, &arguments);
+    return expr_call(arena, test->place, SQL_CHANCE, arguments.count, arguments.items);
+}
+
+const Expr *scalar_condition(Scope *scope, const Node *node)
+{
+    ValueUse use = scope->use;
+
+    scope->use = VALUE_DISCARDED;
+    const Expr *condition = scalar_compile_as(scope, node, TYPE_BOOL);
+    scope->use = use;
+    return expr_rewrite(scope->text->arena, condition, by_chance, scope);
 }

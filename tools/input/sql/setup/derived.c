@@ -154,7 +154,7 @@ static const Expr *shifted(const Expr *node, void *data)
         return NULL;
     Expr *copy = ARENA_NEW(shift->arena, Expr);
     *copy = *node;
-    copy->position += shift->by;
+    copy->column = copy->position += shift->by;
     return copy;
 }
 

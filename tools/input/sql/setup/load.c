@@ -89,11 +89,11 @@ static const Expr *settle(const Expr *node, void *data)
 bool load_read_series(const SqlText *text, const Statement *statement, LoadedRows *rows)
 {
     *rows = (LoadedRows){.count = 1, .series_step = 1};
-    if (!statement->series_first)
+    const SeriesBounds *series = &statement->query->series;
+    if (!series->first)
         return true;
 
-    const Expr *written[] = {statement->series_first, statement->series_last,
-                             statement->series_step};
+    const Expr *written[] = {series->first, series->last, series->step};
     int64_t ends[LENGTH_OF(written)];
     for (int i = 0; i < LENGTH_OF(written); i++) {
         const Expr *end = expr_rewrite(text->arena, written[i], settle, &(Settling){.text = text});
@@ -238,9 +238,9 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
     if (!load_read_series(text, statement, &rows) || rows.count == 0)
         return;
     int64_t before = table_loaded_rows(table);
-    for (int r = 0; r < statement->rows.count && !text->reporter->failed;
+    for (int r = 0; r < statement->query->rows.count && !text->reporter->failed;
          r++, before += rows.count) {
-        Load load = {rows, statement->rows.items[r], statement->place};
+        Load load = {rows, statement->query->rows.items[r], statement->place};
         for (int i = 0; i < table->details.count; i++) {
             const Expr *value = expr_rewrite(text->arena, load.values[i], settle,
                                              &(Settling){catalog, text, &rows});
@@ -260,7 +260,9 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
 
 static const Expr *guess(const Expr *node, void *arena)
 {
-    bool unknown = node->op == EXPR_VARIABLE || node->op == EXPR_SERVER;
+    bool unknown = node->op > EXPR_CONSTANT && node->op < EXPR_CASE;
+    if (unknown && node->column_kind == COLUMN_TEXT)
+        return expr_constant(arena, value_opaque_text(0, node->text_width));
     return unknown ? expr_constant(arena, value_int(1)) : NULL;
 }
 

@@ -112,9 +112,10 @@ static void run_generated(SqlCatalog *catalog, const SqlText *text, const Node *
     Statement statement = {0};
     Generator generator = {.scope = {catalog, text, &statement, .use = VALUE_DECIDES}};
     const PgQuery__SelectStmt *select = NODE_IS(node, SELECT_STMT) ? node->select_stmt : NULL;
+    scope_begin_query(&generator.scope, QUERY_SELECT);
     if (select && tree_check(text, select, "target_list from_clause"))
-        scope_open_from(&generator.scope, select);
-    if (!select || statement.definition)
+        from_compile(&generator.scope, select->from_clause, select->n_from_clause);
+    if (!select)
         text_refuse(text, NULL, "\\gexec needs SELECT ... FROM generate_series; write that");
     LoadedRows rows;
     if (text->reporter->failed || !load_read_series(text, &statement, &rows))

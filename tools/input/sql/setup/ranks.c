@@ -45,7 +45,7 @@ static const Expr *guess(const Expr *node, void *data)
     Sampler *sampler = data;
     if (node->op == EXPR_CONSTANT || node->op == EXPR_SERIES || node->op >= EXPR_CASE)
         return NULL;
-    if ((node->op == EXPR_COLUMN || node->op == EXPR_EXCLUDED) && node->column_kind == COLUMN_TEXT)
+    if ((node->op == EXPR_COLUMN || node->op == EXPR_FIELD) && node->column_kind == COLUMN_TEXT)
         return expr_text(sampler->scratch, "", 0);
 
     int64_t number = (int64_t)exp2(LARGEST_GUESS_BITS * random_unit(&sampler->random));

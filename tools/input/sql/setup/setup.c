@@ -45,7 +45,7 @@ static void run_load(SqlCatalog *catalog, const SqlText *text, const Node *node)
         copy_compile(&scope, node->copy_stmt);
     else
         insert_compile(&scope, node->insert_stmt);
-    if (statement.on_conflict != CONFLICT_FAIL || statement.returns_rows)
+    if (statement.query->on_conflict != CONFLICT_FAIL || statement.query->returns_rows)
         text_refuse(text, NULL, "the set-up has no ON CONFLICT or RETURNING; leave it out");
     if (!text->reporter->failed)
         load_statement(catalog, text, scope.relation.table, &statement);

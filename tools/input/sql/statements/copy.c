@@ -36,7 +36,7 @@ static bool in_index(const TableDefinition *table, int column, bool must_be_uniq
 
 static void check_not_foreign(const Scope *scope, int column)
 {
-    const TableDefinition *table = scope->statement->definition;
+    const TableDefinition *table = scope->relation.table->definition;
     for (int i = 0; i < table->foreign_keys.count; i++)
         for (int k = 0; k < table->foreign_keys.items[i].column_count; k++)
             if (table->foreign_keys.items[i].columns[k] == column)
@@ -57,7 +57,7 @@ static const Expr *made_up_value(const Scope *scope, const DataFile *file, int c
         return number.expr;
 
     int width = type->length ? (int)smaller(type->length, file->text_width) : file->text_width;
-    if (!in_index(scope->statement->definition, column, false))
+    if (!in_index(scope->relation.table->definition, column, false))
         return expr_constant(text->arena, value_opaque_text(0, width));
     Typed digest = typed_unary(text, SQL_MD5, TYPE_TEXT, typed_convert(text, number, TYPE_TEXT));
     return typed_with(text, SQL_RPAD, TYPE_TEXT, digest, larger(width, 1)).expr;
@@ -67,7 +67,7 @@ void copy_compile(Scope *scope, const PgQuery__CopyStmt *copy)
 {
     const SqlText *text = scope->text;
     Statement *statement = scope->statement;
-    statement->kind = STATEMENT_COPY;
+    Query *query = scope_begin_query(scope, QUERY_COPY);
 
     tree_check(text, copy, "relation attlist is_from filename options");
     if (!copy->is_from)
@@ -83,7 +83,7 @@ void copy_compile(Scope *scope, const PgQuery__CopyStmt *copy)
                         option->defname);
     }
 
-    if (text->reporter->failed || !scope_open_table(scope, copy->relation))
+    if (text->reporter->failed || !scope_open_result(scope, copy->relation))
         return;
     int columns[MAX_COLUMNS];
     int count = columns_read_list(scope, copy->attlist, copy->n_attlist, columns);
@@ -103,9 +103,9 @@ void copy_compile(Scope *scope, const PgQuery__CopyStmt *copy)
 
     /* Keys go on ascending through the set-up. */
     int64_t rows_before = text->command ? 0 : table_loaded_rows(table);
-    statement->series_first = expr_constant(text->arena, value_int(rows_before + 1));
-    statement->series_last = expr_constant(text->arena, value_int(rows_before + file->rows));
-    statement->series_step = expr_constant(text->arena, value_int(1));
+    query->series.first = expr_constant(text->arena, value_int(rows_before + 1));
+    query->series.last = expr_constant(text->arena, value_int(rows_before + file->rows));
+    query->series.step = expr_constant(text->arena, value_int(1));
     if (needs_fresh_keys && text->command)
         VECTOR_ADD(text->arena, scope->catalog->copies) = (KeyedCopy){table, statement, file->rows};
 }
@@ -133,8 +133,8 @@ void copy_assign_keys(SqlCatalog *catalog)
             with_constant(arena, place, SQL_MULTIPLY, expr_server(arena, place, SERVER_XID, NULL),
                           table_family(copy->table)->copied_rows);
         int64_t first = FIRST_COPIED_KEY + offsets[i];
-        copy->statement->series_first = with_constant(arena, place, SQL_ADD, stretch, first);
-        copy->statement->series_last =
+        copy->statement->query->series.first = with_constant(arena, place, SQL_ADD, stretch, first);
+        copy->statement->query->series.last =
             with_constant(arena, place, SQL_ADD, stretch, first + copy->rows - 1);
     }
 }

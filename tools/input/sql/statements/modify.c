@@ -41,16 +41,16 @@ static const Expr *assign(Scope *scope, const void *part, int column, const Expr
         shape = column_value(target, 0);
     table_note_shape(table, column, shape);
 
-    if (expr_has_effect(value))
-        table_keep(table, value);
-    if (expr_contains(value, EXPR_COLUMN) || expr_contains(value, EXPR_EXCLUDED)) {
+    /* What comes from any other row is always computed (needs.c). */
+    InputSet own = scope->query ? (InputSet)3 << scope->query->result : 0;
+    if (value->inputs && !(value->inputs & ~own)) {
         ColumnFlow *flow = &VECTOR_ADD(text->arena, scope->catalog->flows);
         *flow = (ColumnFlow){table, .target = column};
         expr_add_columns(value, &flow->sources);
     }
 
     /* The set-up's values are ranked when their formulas are written. */
-    Expr *ranked = target->kind == COLUMN_TEXT && text->command
+    Expr *ranked = target->kind == COLUMN_TEXT && scope->runs
                        ? expr_rank(text->arena, &text->reporter->order, value)
                        : NULL;
     if (!ranked)
@@ -80,8 +80,8 @@ void insert_add_row(Scope *scope, const void *part, const Expr **row)
     Table *table = scope->relation.table;
     for (int i = 0; i < table->definition->columns.count; i++)
         row[i] = assign(scope, part, i, row[i] ? row[i] : column_default(scope, part, i));
-    VECTOR_ADD(scope->text->arena, scope->statement->rows) = row;
-    if (scope->text->command && !scope->text->reporter->failed)
+    VECTOR_ADD(scope->text->arena, scope->query->rows) = row;
+    if (scope->runs && !scope->text->reporter->failed)
         load_preview_row(scope->text, part, table, row);
 }
 
@@ -128,7 +128,7 @@ static void add_values(Scope *scope, const Destination *to, const Targets *value
         return;
     }
     const Expr **row = ARENA_ARRAY(scope->text->arena, const Expr *,
-                                   scope->statement->definition->columns.count + 1);
+                                   scope->relation.table->definition->columns.count + 1);
     for (int i = 0; i < values->count; i++)
         if (values->items[i].value.expr)
             row[to->columns[i]] =
@@ -136,28 +136,39 @@ static void add_values(Scope *scope, const Destination *to, const Targets *value
     insert_add_row(scope, part, row);
 }
 
-static void compile_source(Scope *scope, const Destination *to, const PgQuery__SelectStmt *source)
+/* INSERT ... SELECT. A simple query is pulled up, so its targets are the row's own expressions. */
+static void compile_selected(Scope *scope, const Destination *to, const Node *source)
+{
+    Query *query = scope->query;
+
+    if (!scope->runs && !tree_check(scope->text, source->select_stmt, "target_list from_clause"))
+        return;
+    QueryDraft *draft = subquery_compile(scope, source, false);
+    Targets values = draft->targets;
+    if (query_is_simple(&draft->query)) {
+        from_pull_up(scope, &draft->query, &query->where);
+        query->series = draft->query.series;
+    } else {
+        for (int i = 0; i < smaller(values.count, to->count); i++)
+            values.items[i].value =
+                typed_store(scope->text, values.items[i].value,
+                            &scope->relation.table->details.items[to->columns[i]].type);
+        values = from_add_queries(scope, "*SELECT*", &draft, 1);
+    }
+    add_values(scope, to, &values);
+}
+
+static void compile_source(Scope *scope, const Destination *to, const Node *node)
 {
     const SqlText *text = scope->text;
-    Scope inner = {scope->catalog, text, .statement = scope->statement};
+    const PgQuery__SelectStmt *source = node->select_stmt;
     if (source->n_values_lists == 0) {
-        if (!scope_open_from(&inner, source))
-            return;
-        if (inner.relation.table) {
-            text_refuse(text, source->from_clause[0],
-                        "INSERT ... SELECT from a table is not modelled; insert as many rows from "
-                        "generate_series%s",
-                        text->command ? ", or " DESCRIBE_BY_PAGES : "");
-            return;
-        }
-        if (!tree_check(text, source, "target_list from_clause"))
-            return;
-        inner.allows_series = source->n_from_clause == 0;
-        Targets values = targets_compile(&inner, source->target_list, source->n_target_list);
-        add_values(scope, to, &values);
+        compile_selected(scope, to, node);
         return;
     }
 
+    Scope inner = *scope;
+    inner.names.count = 0;
     tree_check(text, source, "values_lists");
     inner.allows_series = source->n_values_lists == 1;
     Targets values = {0};
@@ -204,7 +215,7 @@ static void compile_assignments(Scope *scope, Node *const *items, size_t count)
         bool merges = detail->type.is_document && value->op == SQL_CONCAT &&
                       expr_contains(value, EXPR_COLUMN);
         detail->updated = true;
-        VECTOR_ADD(scope->text->arena, scope->statement->assignments) = (Assignment){
+        VECTOR_ADD(scope->text->arena, scope->query->assignments) = (Assignment){
             columns[i], assign(scope, node, columns[i], value),
             merges || (scope->catalog->stand_ins > stand_ins &&
                        (value->op == EXPR_CONSTANT || expr_contains(value, EXPR_COLUMN)))};
@@ -213,35 +224,36 @@ static void compile_assignments(Scope *scope, Node *const *items, size_t count)
 
 static void compile_conflict(Scope *scope, const PgQuery__OnConflictClause *clause)
 {
-    Statement *statement = scope->statement;
-    statement->on_conflict = CONFLICT_DO_NOTHING;
+    Query *query = scope->query;
+    query->on_conflict = CONFLICT_DO_NOTHING;
     if (clause->infer)
-        statement->conflict_index =
+        query->conflict_index =
             table_infer_arbiter(scope->catalog, scope->text, scope->relation.table, clause->infer);
     if (clause->action == PG_QUERY__ON_CONFLICT_ACTION__ONCONFLICT_NOTHING)
         return;
 
     if (!clause->infer)
         text_refuse(scope->text, clause, "DO UPDATE needs a key; write ON CONFLICT (columns)");
-    statement->on_conflict = CONFLICT_DO_UPDATE;
-    scope->has_excluded = true;
+    query->on_conflict = CONFLICT_DO_UPDATE;
+    FromName excluded = {"excluded", scope->relation.table, .input = query->result + 1};
+    memset(&excluded.merged, 0xff, sizeof excluded.merged);
+    VECTOR_ADD(scope->text->arena, scope->names) = excluded;
     compile_assignments(scope, clause->target_list, clause->n_target_list);
-    scope_set_where(scope, clause->where_clause);
-    scope->has_excluded = false;
+    if (clause->where_clause)
+        query->conflict_where = scalar_condition(scope, clause->where_clause);
+    scope->names.count--;
 }
 
 static void compile_returning(Scope *scope, Node *const *items, size_t count)
 {
-    if (count == 0)
-        return;
-    scope->use = text_captures(scope->text) ? VALUE_DECIDES : VALUE_DISCARDED;
-    Targets targets = targets_compile(scope, items, count);
-    targets_output(scope, &targets);
+    scope->use = VALUE_DISCARDED;
+    scope->query->returns_rows = count > 0;
+    query_draft(scope->query)->targets = targets_compile(scope, items, count);
 }
 
 void insert_compile(Scope *scope, const PgQuery__InsertStmt *insert)
 {
-    scope->statement->kind = STATEMENT_INSERT;
+    scope_begin_query(scope, QUERY_INSERT);
     Destination to = {
         .listed = insert->n_cols > 0,
         .overriding = insert->override == PG_QUERY__OVERRIDING_KIND__OVERRIDING_SYSTEM_VALUE,
@@ -249,15 +261,17 @@ void insert_compile(Scope *scope, const PgQuery__InsertStmt *insert)
     if (insert->override == PG_QUERY__OVERRIDING_KIND__OVERRIDING_USER_VALUE)
         text_refuse(scope->text, NULL, "OVERRIDING USER VALUE is not modelled; write DEFAULT");
     if (!tree_check(scope->text, insert,
-                    "relation cols select_stmt on_conflict_clause returning_list override") ||
-        !scope_open_table(scope, insert->relation))
+                    "relation cols select_stmt on_conflict_clause returning_list override "
+                    "with_clause") ||
+        !scope_open_result(scope, insert->relation))
         return;
+    with_compile(scope, insert->with_clause, insert);
     to.count = columns_read_list(scope, insert->cols, insert->n_cols, to.columns);
     if (to.count < 0)
         return;
 
     if (insert->select_stmt)
-        compile_source(scope, &to, insert->select_stmt->select_stmt);
+        compile_source(scope, &to, insert->select_stmt);
     else
         add_values(scope, &to, &(Targets){0});
     if (insert->on_conflict_clause)
@@ -267,23 +281,27 @@ void insert_compile(Scope *scope, const PgQuery__InsertStmt *insert)
 
 void update_compile(Scope *scope, const PgQuery__UpdateStmt *update)
 {
-    scope->statement->kind = STATEMENT_UPDATE;
-    if (!tree_check(scope->text, update, "relation target_list where_clause returning_list") ||
-        !scope_open_table(scope, update->relation))
+    Query *query = scope_begin_query(scope, QUERY_UPDATE);
+    if (!tree_check(scope->text, update,
+                    "relation target_list from_clause where_clause returning_list with_clause") ||
+        !scope_open_result(scope, update->relation))
         return;
+    with_compile(scope, update->with_clause, update);
+    from_compile(scope, update->from_clause, update->n_from_clause);
     compile_assignments(scope, update->target_list, update->n_target_list);
-    scope_set_where(scope, update->where_clause);
+    conditions_compile(scope, update->where_clause, &query->where, query->from);
     compile_returning(scope, update->returning_list, update->n_returning_list);
-    path_choose(scope, &(SortKeys){0});
 }
 
 void delete_compile(Scope *scope, const PgQuery__DeleteStmt *deletion)
 {
-    scope->statement->kind = STATEMENT_DELETE;
-    if (!tree_check(scope->text, deletion, "relation where_clause returning_list") ||
-        !scope_open_table(scope, deletion->relation))
+    Query *query = scope_begin_query(scope, QUERY_DELETE);
+    if (!tree_check(scope->text, deletion,
+                    "relation using_clause where_clause returning_list with_clause") ||
+        !scope_open_result(scope, deletion->relation))
         return;
-    scope_set_where(scope, deletion->where_clause);
+    with_compile(scope, deletion->with_clause, deletion);
+    from_compile(scope, deletion->using_clause, deletion->n_using_clause);
+    conditions_compile(scope, deletion->where_clause, &query->where, query->from);
     compile_returning(scope, deletion->returning_list, deletion->n_returning_list);
-    path_choose(scope, &(SortKeys){0});
 }

@@ -1,4 +1,4 @@
-/* Select lists and RETURNING, of which only what \gset stores or what has an effect is computed. */
+/* Select lists and RETURNING, and the variables that \gset stores them in. */
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/sql/tree.h"
@@ -15,6 +15,16 @@ static const char *implied_name(const Node *node)
         const PgQuery__TypeName *type = node->type_cast->type_name;
         const char *inner = implied_name(node->type_cast->arg);
         return inner ? inner : tree_last_name(type->names, type->n_names);
+    }
+    case PG_QUERY__NODE__NODE_SUB_LINK: {
+        const PgQuery__SelectStmt *select = node->sub_link->subselect->select_stmt;
+        if (node->sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK)
+            return "exists";
+        if (node->sub_link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__EXPR_SUBLINK ||
+            select->n_target_list == 0)
+            return NULL;
+        const PgQuery__ResTarget *first = select->target_list[0]->res_target;
+        return *first->name ? first->name : implied_name(first->val);
     }
     case PG_QUERY__NODE__NODE_COALESCE_EXPR:
         return "coalesce";
@@ -37,23 +47,20 @@ static bool is_star(const PgQuery__ResTarget *item)
 
 static void add_star(Scope *scope, const PgQuery__ColumnRef *star, Targets *targets)
 {
-    Arena *arena = scope->text->arena;
-    if (star->n_fields > 1 &&
-        !scalar_check_qualifier(scope, star, tree_last_name(star->fields, star->n_fields - 1)))
-        return;
-    if (scope->series_column) {
-        VECTOR_ADD(arena, *targets) =
-            (Target){{expr_series(arena), scope->series_type, .part = star}, scope->series_column};
-        return;
-    }
-    if (!scope->relation.table) {
+    const FromName *names = scope->names.items;
+    int count = scope->names.count;
+
+    if (star->n_fields > 1) {
+        names = scope_find_name(scope, star, tree_last_name(star->fields, star->n_fields - 1));
+        count = names != NULL;
+    } else if (count == 0) {
         text_refuse(scope->text, star, "* has no table; add FROM");
-        return;
     }
-    const TableDefinition *table = scope->relation.table->definition;
-    for (int i = 0; i < table->columns.count; i++)
-        VECTOR_ADD(arena, *targets) =
-            (Target){scalar_column(scope, star, EXPR_COLUMN, i), table->columns.items[i].name};
+    for (const FromName *name = names; count-- > 0; name++)
+        for (int i = 0; i < from_name_width(name); i++)
+            if (star->n_fields > 1 || !column_set_has(&name->merged, i))
+                VECTOR_ADD(scope->text->arena, *targets) =
+                    (Target){from_name_value(scope, star, name, i), from_name_column(name, i)};
 }
 
 Targets targets_compile(Scope *scope, Node *const *items, size_t count)
@@ -99,26 +106,7 @@ void targets_declare(const SqlText *text, Node *const *items, size_t count)
             capture_slot(text, items[i], item_name(items[i]->res_target));
 }
 
-void targets_output(Scope *scope, const Targets *targets)
+int target_variable(const SqlText *text, const Target *target)
 {
-    const SqlText *text = scope->text;
-    Statement *statement = scope->statement;
-    bool captures = text_captures(text);
-    statement->returns_rows = true;
-    statement->needs_one_row = captures && text->command->capture == SQL_CAPTURE_GSET;
-
-    for (int i = 0; i < targets->count; i++) {
-        Typed value = targets->items[i].value;
-        if (!captures && !expr_has_effect(value.expr))
-            continue;
-        /* pgbench is sent text anyway, and reads a number from it. */
-        if (value.expr->op == SQL_TO_TEXT)
-            value.expr = value.expr->arguments[0];
-        else if (captures)
-            value = scalar_ranked(scope, value);
-        int slot = captures ? capture_slot(text, value.part, targets->items[i].name) : -1;
-        VECTOR_ADD(text->arena, statement->outputs) = (Output){value.expr, slot};
-        if (scope->relation.table)
-            table_keep(scope->relation.table, value.expr);
-    }
+    return capture_slot(text, target->value.part, target->name);
 }

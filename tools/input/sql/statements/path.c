@@ -5,6 +5,8 @@
  */
 #include "tools/input/sql/statements/statements.h"
 
+#include "tools/input/description.h"
+
 /* What each feature of a path is worth, when several indexes could serve. */
 enum {
     SCORE_ONE_ROW = 1000,
@@ -21,16 +23,6 @@ typedef struct Candidate {
     bool *served; /* by conjunct */
     int score;
 } Candidate;
-
-static void add_conjuncts(Arena *arena, const Expr *condition, ExprList *conjuncts)
-{
-    if (condition->op != SQL_AND) {
-        VECTOR_ADD(arena, *conjuncts) = condition;
-        return;
-    }
-    for (int i = 0; i < condition->argument_count; i++)
-        add_conjuncts(arena, condition->arguments[i], conjuncts);
-}
 
 static bool is_column(const Expr *expr, int column)
 {
@@ -116,11 +108,12 @@ static void match_order(const IndexDefinition *index, const SortKeys *order, Ind
         const SortKey *key = &order->items[i];
         bool fixed = index->unique && next == index->column_count; /* no ties are left */
         for (int k = 0; k < path->equal_count; k++)
-            fixed |= is_column(key->value.expr, index->columns[k]);
+            fixed |= is_column(key->expr, index->columns[k]);
         if (fixed)
             continue;
-        if (next == index->column_count || !is_column(key->value.expr, index->columns[next]) ||
-            key->nulls_moved || (next > path->equal_count && key->descending != backward))
+        if (next == index->column_count || !is_column(key->expr, index->columns[next]) ||
+            key->nulls_first != key->descending ||
+            (next > path->equal_count && key->descending != backward))
             return;
         backward = key->descending;
         next++;
@@ -131,19 +124,20 @@ static void match_order(const IndexDefinition *index, const SortKeys *order, Ind
 
 static bool covers(const Scope *scope, const IndexDefinition *index)
 {
-    const Statement *statement = scope->statement;
+    const RangeEntry *entry = scope->statement->inputs.items[0];
     ColumnSet held = {0};
     for (int i = 0; i < index->column_count; i++)
         column_set_add(&held, index->columns[i]);
-    return statement->kind == STATEMENT_SELECT && statement->row_lock == ROW_LOCK_NONE &&
-           !scope->reads_header && !column_set_merge(&held, &scope->columns_read);
+    return !entry->is_result && !entry->row_lock && !entry->reads_header &&
+           !column_set_merge(&held, &entry->columns_read);
 }
 
 static Candidate consider(const Scope *scope, int position, const ExprList *conjuncts,
                           const SortKeys *order)
 {
     Arena *arena = scope->text->arena;
-    const IndexDefinition *index = &scope->statement->definition->indexes.items[position];
+    const IndexDefinition *index =
+        &scope->statement->inputs.items[0]->definition->indexes.items[position];
     Candidate candidate = {{.index = position}, ARENA_ARRAY(arena, bool, conjuncts->count + 1), 0};
     IndexPath *path = &candidate.path;
 
@@ -162,7 +156,8 @@ static Candidate consider(const Scope *scope, int position, const ExprList *conj
 
     match_order(index, order, path);
     if (path->ordered)
-        candidate.score += scope->statement->limit ? SCORE_STOPS_EARLY : SCORE_ORDERED;
+        candidate.score +=
+            scope->query->limit || scope->query->grouped ? SCORE_STOPS_EARLY : SCORE_ORDERED;
     path->covering = covers(scope, index);
     if (candidate.score > 0 && path->covering)
         candidate.score += SCORE_COVERING;
@@ -172,9 +167,9 @@ static Candidate consider(const Scope *scope, int position, const ExprList *conj
 /* A scan where the user expected a lookup would otherwise pass for a slow server. */
 static void note_unused_index(const Scope *scope)
 {
-    const TableDefinition *table = scope->statement->definition;
+    const TableDefinition *table = scope->statement->inputs.items[0]->definition;
     ColumnSet compared = {0};
-    expr_add_columns(scope->statement->where, &compared);
+    expr_add_columns(expr_all_of(scope->text->arena, &scope->query->where), &compared);
     for (int i = 0; i < table->indexes.count; i++)
         if (column_set_has(&compared, table->indexes.items[i].columns[0]))
             text_note(scope->text, NULL,
@@ -184,47 +179,64 @@ static void note_unused_index(const Scope *scope)
                       table->indexes.items[i].name);
 }
 
-void path_choose(Scope *scope, const SortKeys *order)
+void path_choose(Scope *scope)
 {
-    Statement *statement = scope->statement;
+    const Statement *statement = scope->statement;
+    Query *query = scope->query;
     Arena *arena = scope->text->arena;
-    ExprList conjuncts = {0};
-    if (statement->where)
-        add_conjuncts(arena, statement->where, &conjuncts);
+    const RangeEntry *entry =
+        query->from ? statement->inputs.items[__builtin_ctzll(query->from)] : NULL;
+    bool is_table = entry && entry->kind == RANGE_TABLE;
 
-    Candidate best = {.path = {.index = -1, .residual = statement->where}};
-    for (int i = 0; statement->definition && i < statement->definition->indexes.count; i++) {
-        const IndexDefinition *index = &statement->definition->indexes.items[i];
+    if (statement->subqueries.count || (query->from & (query->from - 1)) ||
+        (entry && (is_table ? entry->input > 0 : entry->kind != RANGE_SERIES)))
+        text_refuse(scope->text, NULL, "a join or subquery is not modelled; " DESCRIBE_BY_PAGES);
+    query->path = (IndexPath){.index = -1, .residual = expr_all_of(arena, &query->where)};
+    if (!is_table || scope->text->reporter->failed)
+        return;
+
+    /* A lone min or max of a column reads one end of an index, if there is one to read. */
+    SortKeys order = query->grouped || query->distinct.count ? (SortKeys){0} : query->order;
+    const Aggregate *only = query->aggregates.items;
+    if (query->aggregates.count == 1 && !query->group_by.count &&
+        (only->kind == AGGREGATE_MIN || only->kind == AGGREGATE_MAX) &&
+        only->argument->op == EXPR_COLUMN) {
+        bool descending = only->kind == AGGREGATE_MAX;
+        VECTOR_ADD(arena, order) = (SortKey){only->argument, descending, descending};
+        if (!entry->definition->columns.items[only->argument->column].not_null)
+            VECTOR_ADD(arena, query->where) =
+                expr_unary(arena, statement->place, SQL_NOT,
+                           expr_unary(arena, statement->place, SQL_IS_NULL, only->argument));
+    }
+
+    Candidate best = {.path = query->path};
+    for (int i = 0; i < entry->definition->indexes.count; i++) {
+        const IndexDefinition *index = &entry->definition->indexes.items[i];
         bool plain = !index->predicate;
         for (int k = 0; k < index->column_count; k++)
             plain &= !index->descending[k] && !index->nulls_first[k] &&
-                     index->columns[k] < statement->definition->columns.count;
+                     index->columns[k] < entry->definition->columns.count;
         ColumnSet compared = {0};
-        expr_add_columns(statement->where, &compared);
+        expr_add_columns(query->path.residual, &compared);
         if (!plain && (index->predicate || column_set_has(&compared, index->columns[0])))
             text_note(scope->text, NULL,
                       "scans do not use partial, expression or descending indexes, such as %s",
                       index->name);
         if (!plain)
             continue;
-        Candidate candidate = consider(scope, i, &conjuncts, order);
+        Candidate candidate = consider(scope, i, &query->where, &order);
         if (candidate.score > best.score)
             best = candidate;
     }
-    statement->path = best.path;
     if (!best.served) {
-        if (statement->definition)
-            note_unused_index(scope);
+        note_unused_index(scope);
         return;
     }
 
-    int left = 0;
-    for (int i = 0; i < conjuncts.count; i++)
+    ExprList left = {0};
+    for (int i = 0; i < query->where.count; i++)
         if (!best.served[i])
-            conjuncts.items[left++] = conjuncts.items[i];
-    if (left == 1)
-        statement->path.residual = conjuncts.items[0];
-    else if (left > 1)
-        statement->path.residual =
-            expr_call(arena, statement->place, SQL_AND, left, conjuncts.items);
+            VECTOR_ADD(arena, left) = query->where.items[i];
+    query->path = best.path;
+    query->path.residual = expr_all_of(arena, &left);
 }

@@ -6,42 +6,86 @@
 
 #include "tools/input/sql/scalar/scalar.h"
 
-/* A key of ORDER BY. */
-typedef struct SortKey {
-    Typed value;
-    bool descending;
-    bool nulls_moved; /* NULLS FIRST or LAST puts them where an index does not have them */
-} SortKey;
+/* sql.c. With `wanted`, every target is computed, as an Output without a variable, and returned. */
+Statement *statement_compile(SqlCatalog *catalog, const SqlText *text, const Node *node,
+                             Targets *wanted);
 
-typedef VECTOR(SortKey) SortKeys;
+/* path.c: picks the index for a query on one table, and refuses any other. */
+void path_choose(Scope *scope);
 
-/* path.c: picks the index for statement->where. Call it when the whole statement is compiled. */
-void path_choose(Scope *scope, const SortKeys *order);
+/* What is known of a value's use. */
+typedef enum Need {
+    NEED_NOTHING,
+    NEED_READ,     /* a server reads its columns */
+    NEED_COMPUTED, /* a stand-in will do */
+    NEED_EXACT,
+} Need;
 
-/* select.c */
-void select_compile(Scope *scope, const PgQuery__SelectStmt *select);
+/* A query, with what only the reader needs. Every Query is one of these. */
+typedef struct QueryDraft {
+    Query query;
+    int first_input; /* those before it are outside */
+    Targets targets;
+    Need *needs; /* by target */
+    bool joined; /* a sublink's query has become part of the one around it */
+    bool finished;
+} QueryDraft;
 
-/* Makes this the statement's table. */
-bool scope_open_table(Scope *scope, const PgQuery__RangeVar *written);
+static inline QueryDraft *query_draft(Query *query)
+{
+    return CONTAINER_OF(query, QueryDraft, query);
+}
 
-/* Opens the table or series of a FROM clause, if there is one. */
-bool scope_open_from(Scope *scope, const PgQuery__SelectStmt *select);
+/* select.c: gives the scope a query. The statement's own is the first. */
+Query *scope_begin_query(Scope *scope, QueryKind kind);
 
-/* `condition` may be NULL. */
-void scope_set_where(Scope *scope, const Node *condition);
+/* SELECT, INSERT, UPDATE, DELETE or COPY. */
+void query_compile(Scope *scope, const Node *node);
 
-/* outputs.c: a column of a select list or of RETURNING. */
-typedef struct Target {
-    Typed value;
-    const char *name;
-} Target;
+/* A query within the scope's. Unless it is `lateral`, it does not see the scope's FROM items. */
+QueryDraft *subquery_compile(Scope *scope, const Node *node, bool lateral);
 
-typedef VECTOR(Target) Targets;
+/* from.c */
+void with_compile(Scope *scope, const PgQuery__WithClause *with, const void *statement);
+void from_compile(Scope *scope, Node *const *items, size_t count);
 
+/* Makes this the table that the query writes to. */
+bool scope_open_result(Scope *scope, const PgQuery__RangeVar *written);
+
+/* Adds an input for the rows of a UNION ALL of the queries to FROM, and returns its columns. */
+Targets from_add_queries(Scope *scope, const char *alias, QueryDraft *const *arms, int count);
+Targets from_add_values(Scope *scope, const char *alias, const Targets *rows, int count);
+
+/* is_simple_subquery, but for what its targets call. */
+bool query_is_simple(const Query *query);
+
+/* Moves a simple query's FROM into the scope's, and its WHERE into `conditions`. */
+void from_pull_up(Scope *scope, const Query *query, ExprList *conditions);
+
+/* The same if it can be done, and else from_add_queries. `conditions` may be NULL. */
+Targets from_add_subquery(Scope *scope, const char *alias, QueryDraft *draft, ExprList *conditions);
+
+/*
+ * sublinks.c: adds the conjuncts of a condition, which may be NULL. A sublink that reads the inputs
+ * in `joinable`, and no others of the query, becomes a join to them if it can.
+ */
+void conditions_compile(Scope *scope, const Node *condition, ExprList *conditions,
+                        InputSet joinable);
+
+/* rewrite.c: what a server does to a query's joins and conditions before it plans. */
+void query_rewrite(const Scope *scope, Query *query);
+
+/* The inputs that the query's clauses read, and those of its targets that are not NULL. */
+InputSet query_inputs_read(const Statement *statement, const Query *query, const SpecialJoin *but);
+
+/* needs.c: rewrites the statement's queries, and finds which of their values are needed. */
+void statement_finish(Scope *scope, Targets *wanted);
+
+/* outputs.c */
 Targets targets_compile(Scope *scope, Node *const *items, size_t count);
 
-/* Makes Outputs of the targets that \gset stores, or that have an effect. */
-void targets_output(Scope *scope, const Targets *targets);
+/* The slot that \gset or \aset stores a target in. */
+int target_variable(const SqlText *text, const Target *target);
 
 /* Tells the group's variables of the names that \gset or \aset will store these items under. */
 void targets_declare(const SqlText *text, Node *const *items, size_t count);
@@ -57,7 +101,7 @@ void delete_compile(Scope *scope, const PgQuery__DeleteStmt *deletion);
 /* A column list, as positions; all the columns if it is empty. Returns how many, or -1. */
 int columns_read_list(const Scope *scope, Node *const *names, size_t count, int *columns);
 
-/* Adds a row to the statement. Where `row` has NULL, the column's default is filled in. */
+/* Adds a row to the query. Where `row` has NULL, the column's default is filled in. */
 void insert_add_row(Scope *scope, const void *part, const Expr **row);
 
 /* copy.c */

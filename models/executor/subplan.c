@@ -1,0 +1,209 @@
+/* Queries within queries: sublinks (nodeSubplan.c), Subquery Scan and CTE Scan. */
+#include "models/executor/row_store.h"
+#include "models/executor/temp_file.h"
+#include "models/language/expr_tree.h"
+
+struct SubPlanState {
+    PlanState *top;
+    const Query *query;
+    bool done;     /* it has been run to its end, or as far as its result needs */
+    Value result;  /* then; of ANY, whether any of its rows has a null */
+    RowTable rows; /* of a CTE, or of ANY */
+    Keys keys, sought;
+    TempFile spilled;
+};
+
+void subplans_begin(Execution *execution)
+{
+    const Statement *statement = execution->plan->statement;
+    Arena *arena = execution->exec->self->arena;
+
+    for (int i = 0; i < statement->subqueries.count; i++) {
+        if (i == execution->subplans.count)
+            VECTOR_ADD(arena, execution->subplans) = ARENA_NEW(arena, SubPlanState);
+        SubPlanState *state = execution->subplans.items[execution->subplan_count++];
+        state->query = statement->subqueries.items[i];
+        state->done = false;
+        row_store_reset(&state->rows.store, execution, 0, state->query->targets.count);
+        node_begin(&state->top, execution, execution->plan->subplans[i]);
+    }
+}
+
+void subplans_invalidate(Execution *execution, InputSet changed)
+{
+    for (int i = 0; i < execution->subplan_count; i++)
+        execution->subplans.items[i]->done &=
+            !(execution->subplans.items[i]->query->outer & changed);
+}
+
+void subplans_end(Execution *execution, bool failed)
+{
+    while (execution->subplan_count > 0) {
+        SubPlanState *state = execution->subplans.items[--execution->subplan_count];
+        node_end(state->top, failed);
+        row_table_end(&state->rows);
+        temp_file_close(execution->exec, &state->spilled, failed);
+    }
+}
+
+/* ---- Sublinks ---- */
+
+static void restart(SubPlanState *state)
+{
+    node_rescan(state->top, state->query->outer);
+    subplans_invalidate(state->top->execution, state->query->outer);
+}
+
+/* True, false or null. Several columns are only ever compared for equality. */
+static Value compare_row(ExprOp op, const Keys *sought, const Value *row)
+{
+    Value result = value_bool(true);
+
+    for (int i = 0; i < sought->count; i++) {
+        if (sought->items[i].kind <= VALUE_NULL || row[i].kind <= VALUE_NULL)
+            result = value_null();
+        else if (!expr_comparison_holds(op, value_compare(sought->items[i], row[i])))
+            return value_bool(false);
+    }
+    return result;
+}
+
+/* ExecHashSubPlan, and ExecScanSubPlan for ANY. */
+static Value evaluate_any(ExecState *exec, const Expr *expr, SubPlanState *state)
+{
+    const SubLink *link = expr->prepared;
+    const Query *query = link->query;
+    RowTable *rows = &state->rows;
+    bool known =
+        keys_compute(exec, &(ExprList){expr->arguments, expr->argument_count, 0}, &state->sought);
+    Value result = value_bool(false);
+
+    if (query->correlated || !state->done) {
+        restart(state);
+        row_table_reset(rows, state->top->execution, 0, query->targets.count, 0);
+        state->result = value_bool(false);
+        while (node_next(state->top)) {
+            state->result.integer |= !keys_compute(exec, &query->targets, &state->keys);
+            if (query->correlated &&
+                value_is_true(compare_row(link->comparison, &state->sought, state->keys.items)))
+                return value_bool(true);
+            accessor_spend(exec->self, exec_costs(exec)->row_scan);
+            if (row_table_find(rows, state->keys.items, -1) < 0)
+                row_table_add(rows, state->keys.items);
+        }
+        state->done = true;
+    }
+
+    accessor_spend(exec->self, exec_costs(exec)->row_scan);
+    if (link->comparison == SQL_EQUAL && known) {
+        bool found = row_table_find(rows, state->sought.items, -1) >= 0;
+        if (found || !value_is_true(state->result))
+            return value_bool(found);
+    }
+    for (int i = 0; i < rows->store.count && !value_is_true(result); i++) {
+        Value test =
+            compare_row(link->comparison, &state->sought, row_store_values(&rows->store, i));
+        result = test.kind == VALUE_NULL || test.integer ? test : result;
+    }
+    return result;
+}
+
+Value subplan_evaluate(ExecState *exec, const Expr *expr)
+{
+    const SubLink *link = expr->prepared;
+    SubPlanState *state = exec->running->subplans.items[link->query->number];
+
+    if (link->kind == SUBLINK_ANY)
+        return evaluate_any(exec, expr, state);
+    if (state->done && !link->query->correlated)
+        return state->result;
+
+    restart(state);
+    state->result = link->kind == SUBLINK_EXISTS ? value_bool(node_next(state->top)) : value_null();
+    for (int64_t rows = 0; link->kind != SUBLINK_EXISTS && node_next(state->top); rows++) {
+        if (rows > 0 && link->kind == SUBLINK_SCALAR)
+            exec_fail(exec, "more than one row returned by a subquery used as an expression; "
+                            "narrow it, or add LIMIT 1");
+        exec_project(exec, link->query, &state->result);
+    }
+    state->done = true;
+    return state->result;
+}
+
+/* ---- Subquery Scan ---- */
+
+static void subquery_scan_start(PlanState *node)
+{
+    node->child->bound = node->plan->filter ? 0 : node->bound;
+    node_rescan_children(node);
+}
+
+static bool subquery_scan_next(PlanState *node)
+{
+    while (node_next(node->child)) {
+        exec_project(node->exec, node->plan->query, slot_fields(node->slot));
+        if (node_accept_fields(node))
+            return true;
+    }
+    return false;
+}
+
+const NodeType subquery_scan_node = {sizeof(PlanState), NULL, subquery_scan_start,
+                                     subquery_scan_next, NULL};
+
+/* ---- CTE Scan ---- */
+
+typedef struct CteScan {
+    PlanState node;
+    int taken;
+} CteScan;
+
+/* A CTE is run only as far as some scan of it has come. Its scans share the rows. */
+static bool pull_common_row(SubPlanState *state)
+{
+    ExecState *exec = state->top->exec;
+
+    if (state->done || (state->done = !node_next(state->top)))
+        return false;
+    exec_project(exec, state->query, row_store_add(&state->rows.store));
+    tuplestore_pass_row(exec, &state->spilled, state->top->plan, state->rows.store.count, false);
+    return true;
+}
+
+/* ExecPostprocessPlan */
+void subplans_finish(Execution *execution)
+{
+    for (int i = execution->subplan_count - 1; i >= 0; i--) {
+        SubPlanState *state = execution->subplans.items[i];
+        while (state->query->kind != QUERY_SELECT && pull_common_row(state))
+            state->rows.store.count--;
+    }
+}
+
+static void cte_scan_start(PlanState *node)
+{
+    ((CteScan *)node)->taken = 0;
+}
+
+static bool cte_scan_next(PlanState *node)
+{
+    const RangeEntry *entry = node->slot->entry;
+    SubPlanState *state = node->execution->subplans.items[entry->queries.items[0]->number];
+    const RowStore *rows = &state->rows.store;
+
+    for (int *taken = &((CteScan *)node)->taken;;) {
+        if (*taken < rows->count) {
+            state->spilled.read_to = *taken * plan_taped_bytes(state->top->plan);
+            tuplestore_pass_row(node->exec, &state->spilled, state->top->plan, rows->count, true);
+        } else if (!pull_common_row(state)) {
+            return false;
+        }
+        const Value *row = row_store_values(rows, (*taken)++);
+        for (int i = 0; i < entry->field_count; i++)
+            slot_fields(node->slot)[i] = row[i];
+        if (node_accept_fields(node))
+            return true;
+    }
+}
+
+const NodeType cte_scan_node = {sizeof(CteScan), NULL, cte_scan_start, cte_scan_next, NULL};
