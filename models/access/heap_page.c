@@ -127,14 +127,21 @@ void tuple_store_release(TupleStore *store)
     trails_release(&store->trails);
 }
 
-void page_destroy(TupleStore *store, HeapPage *page)
+void page_release_items(TupleStore *store, HeapPage *page)
 {
     for (int i = 0; page->items && i < page->count; i++)
         if (item_is_tuple(page->items[i]))
             arena_release(store->arena, page->items[i].tuple, tuple_host_bytes(store->kept));
+    arena_release(store->arena, page->items, page->room * sizeof(Item));
+    arena_release(store->arena, page->packed, page->room);
+    page->items = NULL;
+}
+
+void page_destroy(TupleStore *store, HeapPage *page)
+{
+    page_release_items(store, page);
     if (!page->loaded_run)
         arena_release(store->arena, page->run, tuple_host_bytes(2 * store->kept));
-    arena_release(store->arena, page->items, page->room * sizeof(Item));
     if (page->summary)
         summary_leave_trail(page->summary);
     arena_release(store->arena, page->summary, sizeof *page->summary);

@@ -119,7 +119,8 @@ static inline bool item_is_redirect(Item item)
 typedef struct PageSummary PageSummary;
 
 typedef struct HeapPage {
-    Item *items; /* by offset less one; NULL while all are in the run */
+    Item *items;     /* by offset less one; NULL while all are in the run */
+    uint8_t *packed; /* in place of `items`, in `room` bytes: see packed_page.h */
     Tuple *run;
     PageSummary *summary; /* NULL until a page that has `items` is scanned */
     Lsn lsn;
@@ -192,5 +193,8 @@ void page_clear_item(TupleStore *store, HeapPage *page, int offset, uintptr_t co
 void page_trim(HeapPage *page);
 
 void tuple_store_release(TupleStore *store);
+
+/* Frees the line pointers, packed or not, and their tuples. */
+void page_release_items(TupleStore *store, HeapPage *page);
 
 void page_destroy(TupleStore *store, HeapPage *page);

@@ -14,9 +14,14 @@ static bool is_surely_live(const Tuple *tuple, const Transam *transam)
            !xid_peek_running(transam, tuple->xmax);
 }
 
-static int live_versions_in_chain(const Table *table, Tid root, const Transam *transam)
+static const HeapPage *stored_page(Table *table, Block block)
 {
-    const HeapPage *page = page_map_get(&table->pages, tid_block(root));
+    return page_map_get(&table->pages, block) ? table_page(table, block) : NULL;
+}
+
+static int live_versions_in_chain(Table *table, Tid root, const Transam *transam)
+{
+    const HeapPage *page = stored_page(table, tid_block(root));
     if (!page)
         return tid_block(root) < table->loaded.pages;
 
@@ -68,7 +73,7 @@ void table_check(Table *table, const Transam *transam, const Process *self)
 
     for (Block block = pages->loaded ? 0 : pages->loaded_blocks; block < table->heap->blocks;
          block++) {
-        const HeapPage *page = page_map_get(pages, block);
+        const HeapPage *page = stored_page(table, block);
         if (!page)
             continue;
 

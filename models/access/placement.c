@@ -143,6 +143,8 @@ HeapBuffer placement_find_page(Accessor *self, OpenTable *open, Placement placem
         if (found >= needed) {
             visibility_map_finish(&pinned, map, true);
             open->target = pinned.block;
+            if (pinned.page->count == 0)
+                table_pack_behind(self->storage->pool, table, pinned.block);
             return pinned;
         }
 

@@ -2,6 +2,9 @@
 
 #include "models/access/past.h"
 
+/* An inserter may still come back to one of the last pages. */
+enum { PAGES_LEFT_UNPACKED = 64 };
+
 static HeapPage *make_page(Table *table, Block block)
 {
     HeapPage *page = ARENA_NEW(table->store.arena, HeapPage);
@@ -45,9 +48,30 @@ void table_forget_page(Table *table, Block block)
     }
 }
 
+void table_pack_page(const BufferPool *pool, Table *table, Block block)
+{
+    HeapPage *page = page_map_get(&table->pages, block);
+    if (!page || block < table->loaded.pages || block >= table->packed_until)
+        return;
+
+    const BufferDescriptor *descriptor =
+        buffer_table_lookup(&pool->table, (PageTag){table->heap->number, block});
+    if (!descriptor || !descriptor_is_pinned(pool, descriptor))
+        page_pack(&table->store, page);
+}
+
+void table_pack_behind(const BufferPool *pool, Table *table, Block block)
+{
+    table->packed_until = (Block)larger(table->packed_until, table->loaded.pages);
+    while (table->packed_until + PAGES_LEFT_UNPACKED < block)
+        table_pack_page(pool, table, table->packed_until++);
+}
+
 void table_read_values(const Table *table, Tid tid, int64_t *values)
 {
-    const HeapPage *page = page_map_get(&table->pages, tid_block(tid));
+    HeapPage *page = page_map_get(&table->pages, tid_block(tid));
+    if (unlikely(page && page->packed))
+        page_unpack(&(TupleStore){table->store.arena, .kept = table->store.kept}, page);
     Item item = page ? page_item(page, tid_offset(tid)) : (Item){.code = ITEM_IN_RUN};
     int kept = table->store.kept;
 

@@ -5,6 +5,7 @@
 
 #include "models/access/analyze/statistics.h"
 #include "models/access/free_space.h"
+#include "models/access/packed_page.h"
 #include "models/access/page_map.h"
 #include "models/access/pgstat.h"
 
@@ -46,6 +47,7 @@ typedef struct Table {
     LoadedHeap loaded;
     Tuple *loaded_header;
     PageMap pages;
+    Block packed_until;    /* the inserts have left the pages before it behind */
     const TablePast *past; /* NULL unless the run has an age */
 
     bool awaits_sync; /* see pending_sync.h */
@@ -85,22 +87,37 @@ void table_forget_page(Table *table, Block block);
 /* table_page's rare path: makes what the run's age has done to a loaded page, if anything. */
 HeapPage *table_recall_page(Table *table, Block block);
 
-/* NULL for a page that is as it was loaded, or is new and empty. */
-static inline HeapPage *table_page(Table *table, Block block)
+/* table_page, for a caller that reads no line pointer: the page may be packed. */
+static inline HeapPage *table_peek_page(Table *table, Block block)
 {
     HeapPage *page = page_map_get(&table->pages, block);
     return likely(page || !table->past) ? page : table_recall_page(table, block);
 }
 
+/* NULL for a page that is as it was loaded, or is new and empty. */
+static inline HeapPage *table_page(Table *table, Block block)
+{
+    HeapPage *page = table_peek_page(table, block);
+    if (unlikely(page && page->packed))
+        page_unpack(&table->store, page);
+    return page;
+}
+
+/* Packs a page that the inserts have left behind, unless it is pinned. Takes no simulated time. */
+void table_pack_page(const BufferPool *pool, Table *table, Block block);
+
+/* The same for each page that a new one at `block` leaves behind. */
+void table_pack_behind(const BufferPool *pool, Table *table, Block block);
+
 static inline bool table_page_is_all_visible(Table *table, Block block)
 {
-    const HeapPage *page = table_page(table, block);
+    const HeapPage *page = table_peek_page(table, block);
     return page ? page->all_visible : block < table->loaded.pages;
 }
 
 static inline bool table_page_is_all_frozen(Table *table, Block block)
 {
-    const HeapPage *page = table_page(table, block);
+    const HeapPage *page = table_peek_page(table, block);
     return page ? page->all_visible && page->all_frozen
                 : block < table->loaded.pages && table->freezing.loaded_frozen;
 }

@@ -151,6 +151,7 @@ static void finish_page(Vacuum *vacuum, HeapBuffer *pinned)
         page->all_frozen = frozen;
     }
     heap_buffer_unlock_release(pinned);
+    table_pack_page(self->storage->pool, pinned->table, pinned->block);
     free_space_record(self, &pinned->table->free_space, pinned->block, free_space);
 }
 
@@ -433,6 +434,7 @@ static void truncate_tail(Vacuum *vacuum)
         table_forget_page(table, block - 1);
     }
     table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
+    table->packed_until = (Block)smaller(table->packed_until, kept);
     if (!self->redo && !self->proc.instance->settings.wal_is_minimal)
         xact_current_xid(self->xact); /* standbys are told of the lock under an XID */
     accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_SMGR_TRUNCATE});

@@ -155,6 +155,7 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
         heap_buffer_share(&pinned);
         sample_page(&analysis, &pinned);
         heap_buffer_unlock_release(&pinned);
+        table_pack_page(self->storage->pool, table, pinned.block);
     }
     read_stream_end(stream);
 
