@@ -15,7 +15,7 @@ typedef struct FreezeAges {
     int64_t xids, multis;
 } FreezeAges;
 
-/* vacuum_freeze_min_age and vacuum_freeze_table_age, each with its kin. Zeros are VACUUM FREEZE. */
+/* vacuum_freeze_min_age and vacuum_freeze_table_age, each with its kin. */
 typedef struct FreezeParameters {
     FreezeAges min_age, table_age;
 } FreezeParameters;

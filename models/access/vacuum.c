@@ -9,6 +9,8 @@
 #include "models/buffer/read_stream.h"
 #include "models/buffer/ring.h"
 
+#include <string.h>
+
 enum {
     LEAST_PAGES_SKIPPED = 32, /* a shorter run is read anyway, for the kernel's read-ahead */
     LEAST_PAGES_TRUNCATED = 1000,
@@ -171,7 +173,7 @@ static void free_listed_items(HeapBuffer *pinned)
 
 static bool cleans_indexes(const Vacuum *vacuum)
 {
-    TableSetting cleanup = vacuum->table->definition->options.vacuum_index_cleanup;
+    TableSetting cleanup = vacuum->options.choices.index_cleanup;
     return !vacuum->failsafe && (!cleanup.given || cleanup.value != 0);
 }
 
@@ -225,7 +227,7 @@ static Block next_block_to_prune(void *context)
 
     if (vacuum->next_block >= vacuum->blocks || !delay_point(vacuum))
         return NO_BLOCK;
-    if (vacuum->next_block >= vacuum->read_until) {
+    if (vacuum->next_block >= vacuum->read_until && !vacuum->options.choices.skips_no_page) {
         Block end = vacuum->next_block;
         bool has_unfrozen = false;
         for (; end < vacuum->blocks && table_page_is_all_visible(vacuum->table, end); end++) {
@@ -370,7 +372,7 @@ static void vacuum_indexes_and_heap(Vacuum *vacuum)
     Table *table = vacuum->table;
     bool bypasses =
         self->proc.instance->mechanisms.index_bypass &&
-        !table->definition->options.vacuum_index_cleanup.given &&
+        !vacuum->options.choices.index_cleanup.given &&
         vacuum->dead_pages.count < (int64_t)vacuum->blocks * BYPASS_PERCENT_OF_PAGES / 100;
     bool removes = vacuum->dead_pages.count > 0 && !bypasses;
 
@@ -476,7 +478,16 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
     /* Redo reads its pages like any others. */
     vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);
     accessor_spend(self, accessor_costs(self)->utility);
+    VacuumChoices *choices = &vacuum.options.choices;
+    if (!choices->gives_index_cleanup)
+        choices->index_cleanup = table->definition->options.vacuum_index_cleanup;
+    if (!choices->truncate.given)
+        choices->truncate.value =
+            TABLE_SETTING(table->definition, self->proc.settings, vacuum_truncate);
+    if (choices->freezes)
+        memset(&options.freeze, 0, sizeof options.freeze);
     vacuum.freezer = freeze_begin(self, table, options.freeze);
+    vacuum.freezer.aggressive |= choices->skips_no_page;
     vacuum.blocks = table->heap->blocks;
     vacuum.eager = plan_eager_scan(&vacuum);
     check_failsafe(&vacuum);
@@ -486,8 +497,7 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
         vacuum_indexes_and_heap(&vacuum);
     if (!vacuum.cancelled) {
         free_space_publish(self, &table->free_space, 0, table->heap->blocks);
-        if (!vacuum.failsafe &&
-            TABLE_SETTING(table->definition, &self->proc.instance->settings, vacuum_truncate) != 0)
+        if (!vacuum.failsafe && choices->truncate.value != 0)
             truncate_tail(&vacuum);
 
         /* pgstat_report_vacuum. What an old snapshot has kept brings autovacuum back. */

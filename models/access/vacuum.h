@@ -13,6 +13,7 @@ typedef struct VacuumOptions {
     const int *sharers; /* the workers among whom the limit is divided; NULL if it is not */
     bool gives_way;     /* stops for one who has waited deadlock_timeout, as autovacuum does */
     FreezeParameters freeze;
+    VacuumChoices choices;
 } VacuumOptions;
 
 /* The caller is in a transaction marked by xact_mark_vacuum, and has the table locked. */

@@ -158,6 +158,13 @@ typedef struct TableOptions {
     TableSetting vacuum_index_cleanup; /* not given for `auto` */
 } TableOptions;
 
+/* The options of a VACUUM command. Those that are given override the table's. */
+typedef struct VacuumChoices {
+    bool freezes, skips_no_page, skips_locked;
+    bool gives_index_cleanup;
+    TableSetting index_cleanup, truncate;
+} VacuumChoices;
+
 /* The table's own value, or else the server's. */
 #define TABLE_SETTING(definition, settings, name) \
     ((definition)->options.name.given ? (definition)->options.name.value : (double)(settings)->name)

@@ -92,7 +92,7 @@ typedef struct Statement {
     VECTOR(Name) tables;
     bool may_be_skipped;          /* IF EXISTS, IF NOT EXISTS */
     bool analyzes, only_analyzes; /* VACUUM ANALYZE, and ANALYZE */
-    bool freezes;
+    VacuumChoices vacuum;
     LockMode lock_mode;
     LockWaitPolicy wait_policy;
 

@@ -129,13 +129,25 @@ static void lock_table(Session *session, const Statement *statement, const Name 
         xact_current_xid(session->accessor.xact);
 }
 
+/* vacuum_open_relation */
+static OpenTable *open_to_vacuum(Session *session, const CatalogEntry *entry, const char *written,
+                                 bool skips_locked)
+{
+    LockTag tag = {.kind = LOCK_TAG_RELATION, .object = entry->relation};
+
+    if (skips_locked && lock_acquire(session->accessor.locker, tag, SHARE_UPDATE_EXCLUSIVE_LOCK,
+                                     false) != LOCK_GRANTED)
+        return NULL;
+    return relcache_open(&session->accessor, &session->exec.relations, entry->name,
+                         SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+}
+
 /* Each table has a transaction of its own. */
 static void vacuum_one(Session *session, const CatalogEntry *entry, const char *written,
-                       bool freezes)
+                       VacuumChoices choices)
 {
     const Settings *settings = session->accessor.proc.settings;
     Accessor *self = &session->accessor;
-    static const FreezeParameters freeze_all;
     FreezeParameters freeze = {
         {settings->vacuum_freeze_min_age, settings->vacuum_multixact_freeze_min_age},
         {settings->vacuum_freeze_table_age, settings->vacuum_multixact_freeze_table_age}};
@@ -144,26 +156,25 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     session_begin_transaction(session);
     xact_mark_vacuum(self->xact);
     snapshot_take(self->xact);
-    OpenTable *open = relcache_open(&session->accessor, &session->exec.relations, entry->name,
-                                    SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+    OpenTable *open = open_to_vacuum(session, entry, written, choices.skips_locked);
     if (open)
         vacuum_table(self, open->table,
                      (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,
-                                     .cost_limit = settings->vacuum_cost_limit,
-                                     .freeze = freezes ? freeze_all : freeze});
+                                     .cost_limit = settings->vacuum_cost_limit, .freeze = freeze,
+                                     .choices = choices});
     session_end_transaction(session, true);
 }
 
 /* analyze_rel. The lock lasts until the transaction ends, if that is a block's. */
-static void analyze_one(Session *session, const CatalogEntry *entry, const char *written)
+static void analyze_one(Session *session, const CatalogEntry *entry, const char *written,
+                        bool skips_locked)
 {
     const Settings *settings = exec_settings(&session->exec);
 
     if (!session->in_transaction)
         session_begin_transaction(session);
     exec_take_snapshot(&session->exec);
-    OpenTable *open = relcache_open(&session->accessor, &session->exec.relations, entry->name,
-                                    SHARE_UPDATE_EXCLUSIVE_LOCK, written);
+    OpenTable *open = open_to_vacuum(session, entry, written, skips_locked);
     if (open && !session->accessor.redo)
         vacuum_analyze(&session->accessor, open->table, (int)settings->default_statistics_target,
                        (VacuumOptions){settings->vacuum_cost_delay,
@@ -185,9 +196,10 @@ static void vacuum(Session *session, const Statement *statement)
         if (!name && !entry->table)
             continue;
         if (!statement->only_analyzes)
-            vacuum_one(session, entry, name ? name->written : NULL, statement->freezes);
+            vacuum_one(session, entry, name ? name->written : NULL, statement->vacuum);
         if (statement->analyzes)
-            analyze_one(session, entry, name ? name->written : NULL);
+            analyze_one(session, entry, name ? name->written : NULL,
+                        statement->vacuum.skips_locked);
     }
     if (!statement->only_analyzes)
         freeze_update_database(&session->accessor, false);

@@ -24,6 +24,13 @@ bool option_truth(const SqlText *text, const PgQuery__DefElem *option)
     return truth;
 }
 
+TableSetting option_truth_or_auto(const SqlText *text, const PgQuery__DefElem *option)
+{
+    const char *word = option->arg ? tree_word(text, option->arg) : NULL;
+    bool automatic = word && g_ascii_strcasecmp(word, "auto") == 0;
+    return (TableSetting){!automatic, !automatic && option_truth(text, option)};
+}
+
 static TableSetting option_number(const SqlText *text, const PgQuery__DefElem *option, double low,
                                   double high)
 {
@@ -41,7 +48,6 @@ static TableSetting option_number(const SqlText *text, const PgQuery__DefElem *o
 static bool set_option(const SqlText *text, TableDefinition *table, const PgQuery__DefElem *option)
 {
     const char *name = option->defname;
-    const char *word = option->arg ? tree_word(text, option->arg) : NULL;
 
 #define X(setting, low, high)                                            \
     if (g_str_equal(name, #setting)) {                                   \
@@ -59,10 +65,7 @@ static bool set_option(const SqlText *text, TableDefinition *table, const PgQuer
     else if (g_str_equal(name, "vacuum_truncate"))
         table->options.vacuum_truncate = (TableSetting){true, option_truth(text, option)};
     else if (g_str_equal(name, "vacuum_index_cleanup"))
-        table->options.vacuum_index_cleanup =
-            word && g_ascii_strcasecmp(word, "auto") == 0
-                ? (TableSetting){0}
-                : (TableSetting){true, option_truth(text, option)};
+        table->options.vacuum_index_cleanup = option_truth_or_auto(text, option);
     else
         return false;
     return true;

@@ -8,6 +8,7 @@ Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
 
 /* A Boolean option; one without a value is true. */
 bool option_truth(const SqlText *text, const PgQuery__DefElem *option);
+TableSetting option_truth_or_auto(const SqlText *text, const PgQuery__DefElem *option);
 
 /* The storage parameters of WITH (...) and of ALTER TABLE ... SET (...). */
 void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count);

@@ -201,15 +201,29 @@ static void compile_vacuum(Scope *scope, const PgQuery__VacuumStmt *vacuum)
     scope->statement->analyzes = scope->statement->only_analyzes = !vacuum->is_vacuumcmd;
     for (size_t i = 0; i < vacuum->n_options; i++) {
         const PgQuery__DefElem *option = vacuum->options[i]->def_elem;
-        if (g_str_equal(option->defname, "analyze") && !option->arg)
-            scope->statement->analyzes = true;
-        else if (g_str_equal(option->defname, "freeze"))
-            scope->statement->freezes = option_truth(text, option);
-        else if (g_str_equal(option->defname, "verbose"))
-            text_note(text, option, "VACUUM's option %s is not modelled", option->defname);
-        else
+        const char *name = option->defname;
+        VacuumChoices *choices = &scope->statement->vacuum;
+        if (!vacuum->is_vacuumcmd && !word_in(name, "verbose skip_locked")) {
+            text_refuse(text, option, "ANALYZE has no option %s; leave it out", name);
+        } else if (g_str_equal(name, "analyze")) {
+            scope->statement->analyzes = option_truth(text, option);
+        } else if (g_str_equal(name, "freeze")) {
+            choices->freezes = option_truth(text, option);
+        } else if (g_str_equal(name, "disable_page_skipping")) {
+            choices->skips_no_page = option_truth(text, option);
+        } else if (g_str_equal(name, "skip_locked")) {
+            choices->skips_locked = option_truth(text, option);
+        } else if (g_str_equal(name, "truncate")) {
+            choices->truncate = (TableSetting){true, option_truth(text, option)};
+        } else if (g_str_equal(name, "index_cleanup")) {
+            choices->gives_index_cleanup = true;
+            choices->index_cleanup = option_truth_or_auto(text, option);
+        } else if (g_str_equal(name, "verbose")) {
+            text_note(text, option, "VACUUM's option %s is not modelled", name);
+        } else if (!g_str_equal(name, "full") || option_truth(text, option)) {
             text_refuse(text, option, "VACUUM's option %s is not modelled; write a plain VACUUM",
-                        option->defname);
+                        name);
+        }
     }
     for (size_t i = 0; i < vacuum->n_rels; i++)
         if (tree_check(text, vacuum->rels[i]->vacuum_relation, "relation"))
