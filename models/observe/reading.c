@@ -34,9 +34,9 @@ static Moments latencies_between(const Cluster *cluster, const Reading *from, co
                                  int group)
 {
     Moments sum = {0};
-    for (int i = 0; i < cluster->scenario->groups.count; i++)
-        if (group == ALL_GROUPS || group == i)
-            sum = moments_sum(sum, moments_since(to->groups[i].latency, from->groups[i].latency));
+    int end = group == ALL_GROUPS ? cluster->scenario->groups.count : group + 1;
+    for (int i = group == ALL_GROUPS ? 0 : group; i < end; i++)
+        sum = moments_sum(sum, moments_since(to->groups[i].latency, from->groups[i].latency));
     return sum;
 }
 
