@@ -9,7 +9,7 @@ workload:
     threads: 4
     rate: 500
     protocol: prepared
-    scripts: [{sql: "UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = 1;"}]
+    scripts: [{sql: "UPDATE pgbench_branches SET bbalance = bbalance + 1 WHERE bid = 1;"}]
   - name: old
     scripts:
       - sql: |

@@ -36,6 +36,7 @@ typedef struct Accessor {
     bool redo;               /* it is a standby's startup process */
     bool stands_in;          /* for the clients, while the run is being aged */
     PageTag observed_update; /* in a pilot run: the page of its last one, until it commits */
+    Time dead_version_ns;    /* spent on versions that only the horizon keeps; for the diagnosis */
     jmp_buf on_failure;      /* where accessor_abort lands, like PostgresMain's sigsetjmp */
 } Accessor;
 

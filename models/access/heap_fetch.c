@@ -10,6 +10,7 @@ enum {
     LINES_TO_REACH_A_TUPLE = 3, /* the page's header, the line pointer and the tuple */
     SYNC_REPORT_BLOCKS = 16,
     LEAST_BLOCKS_TO_LEAP = 8,
+    LEAST_UPDATES_TO_PASS = 3,
     LEAPS_PER_SYNCHRONIZED_SCAN = 8, /* since others start where it has got to */
 };
 
@@ -87,28 +88,62 @@ Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test)
         if (test == FETCH_VISIBLE   ? tuple_is_visible(pinned, tuple)
             : test == FETCH_PRESENT ? tuple_is_present(pinned, tuple, &fetched.pending)
                                     : tuple_fate(pinned, tuple) != FATE_DEAD)
-            return (Fetched){tid_make(pinned->block, offset), false, fetched.pending};
+            return (Fetched){tid_make(pinned->block, offset), false, fetched.pending, fetched.kept};
         fetched.all_dead =
             fetched.all_dead && (test == FETCH_NOT_REMOVABLE || tuple_is_surely_dead(self, tuple));
         if (!tuple_is_hot_updated(tuple))
             return fetched;
         updater = tuple_updater(self, tuple);
         offset = tuple->next_offset;
+        fetched.kept += !fetched.all_dead;
         accessor_spend(self, chain_step_ns(self));
     }
 }
 
 Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test)
 {
+    Accessor *self = pinned->self;
+    Time since = proc_now(&self->proc);
+
     if (!pinned->buffer || pinned->block != tid_block(root)) {
         heap_buffer_release(pinned);
-        *pinned = heap_buffer_read(pinned->self, pinned->table, tid_block(root), NULL);
+        *pinned = heap_buffer_read(self, pinned->table, tid_block(root), NULL);
         prune_if_useful(pinned);
     }
     heap_buffer_share(pinned);
     Fetched fetched = heap_search_chain(pinned, root, test);
     heap_buffer_unlock(pinned);
+    if (!fetched.tid && !fetched.all_dead)
+        heap_note_dead_versions(self, pinned->table, (double)(proc_now(&self->proc) - since));
+    else if (fetched.kept > 0)
+        heap_note_dead_versions(self, pinned->table, fetched.kept * chain_step_ns(self));
     return fetched;
+}
+
+Tid heap_pass_updated(HeapBuffer *pinned, Tid next, Xid *updater)
+{
+    Accessor *self = pinned->self;
+    const Tuple *last = NULL;
+    int steps = 0;
+
+    for (Tid tid = next; tid_offset(tid) && tid_block(tid) == pinned->block; steps++) {
+        const Tuple *tuple = page_header(pinned->page, tid_offset(tid));
+        if (!tuple || tuple->xmin != (last ? last->xmax : *updater) || !tuple_has_ended(tuple) ||
+            !tuple->next_offset)
+            break;
+        last = tuple;
+        tid = tuple_next(tuple);
+    }
+    if (steps < LEAST_UPDATES_TO_PASS || !reread_is_possible(&self->buffers))
+        return next;
+
+    /* Each step is a fetch of its own, which reads and locks the page again. */
+    const Costs *costs = accessor_costs(self);
+    reread_charge(&self->buffers, pinned->table->heap,
+                  &(RereadCosts){.lookup_ns = costs->buffer_lookup}, steps, steps);
+    accessor_spend(self, steps * (costs->tuple_visit + 2 * costs->cache_access));
+    *updater = last->xmax;
+    return tuple_next(last);
 }
 
 void heap_fetch_again(Accessor *self, Table *table, Tid tid)
@@ -251,6 +286,7 @@ static int collect_visible(HeapScan *scan)
         scan->count += visible;
         tuples++;
     }
+    scan->visible = scan->count;
     memset(scan->left_out, 0, (scan->count + 1) * sizeof *scan->left_out);
     return tuples;
 }
@@ -336,7 +372,8 @@ static int collect_by_summary(HeapScan *scan)
         scan->offsets[scan->count++] = (uint16_t)offset;
         counted = rank + 1;
     }
-    scan->left_out[scan->count] = (uint16_t)(offset_set_rank(&visible, page->count + 1) - counted);
+    scan->visible = offset_set_rank(&visible, page->count + 1);
+    scan->left_out[scan->count] = (uint16_t)(scan->visible - counted);
     return summary->tuples;
 }
 
@@ -405,7 +442,7 @@ static bool leap_over_pages(HeapScan *scan)
     reread_charge(&self->buffers, table->heap, &leap.costs, leap.steps.pages, leap.steps.pages);
     accessor_spend(self, leap.steps.versions *
                              (costs->tuple_visit + leap.costs.line_ns / costs->line_scan_overlap));
-    leap_land(&leap);
+    heap_note_dead_versions(self, table, leap_land(&leap));
 
     int reports = (int)(divide_up(end, SYNC_REPORT_BLOCKS) -
                         divide_up(first + (scan->blocks_left == scan->blocks), SYNC_REPORT_BLOCKS));
@@ -433,6 +470,7 @@ bool heap_scan_next_page(HeapScan *scan)
     while (scan->blocks_left >= LEAST_BLOCKS_TO_LEAP && patience_runs_out(&scan->patience) &&
            leap_over_pages(scan))
         continue;
+    Time since = proc_now(&self->proc);
     Buffer *buffer = read_stream_next(scan->stream);
     if (!buffer)
         return false;
@@ -447,6 +485,12 @@ bool heap_scan_next_page(HeapScan *scan)
                    (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
                        buffer_lines_ns(&self->buffers, buffer, tuples) / costs->line_scan_overlap);
     heap_buffer_unlock(pinned);
+
+    /* Nothing on the page can be removed while its prune XID is not before the horizon. */
+    int hidden = tuples - scan->visible;
+    if (hidden > 0 && page && page->prune_xid >= xact_peek_horizon(self->xact))
+        heap_note_dead_versions(self, pinned->table,
+                                (double)(proc_now(&self->proc) - since) * hidden / tuples);
     return true;
 }
 

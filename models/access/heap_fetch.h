@@ -14,6 +14,7 @@ typedef struct Fetched {
     Tid tid;       /* 0 if no version passed */
     bool all_dead; /* then: whether the index entry is of use to nobody */
     Xid pending;   /* of FETCH_PRESENT: a transaction that has yet to decide */
+    int kept;      /* versions that it went past, and that somebody may still need */
 } Fetched;
 
 /* heap_hot_search_buffer: walks the HOT chain from `root`, on a locked page. */
@@ -24,6 +25,18 @@ Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test);
  * the next fetch too; a page that it has to pin may be pruned first.
  */
 Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test);
+
+/*
+ * For a walk down an update chain that has `pinned`, and goes on to the version that `updater` made
+ * at `next`. Charges for the steps over those on the page that have ended, and returns the next.
+ */
+Tid heap_pass_updated(HeapBuffer *pinned, Tid next, Xid *updater);
+
+static inline void heap_note_dead_versions(Accessor *self, Table *table, double ns)
+{
+    self->dead_version_ns += (Time)ns;
+    table->dead_version_ns += (Time)ns;
+}
 
 /* For a trail (trail.h): passes the chain from `root`, unless heap_fetch would do more than that.
  */
@@ -57,6 +70,7 @@ typedef struct HeapScan {
     Block blocks, next_block, blocks_left;
     Patience patience;
     ScanBound bound; /* the caller may set it after heap_scan_begin */
+    int visible;     /* on this page, with those that are left out */
     int count, taken;
     uint16_t offsets[MAX_HEAP_TUPLES];      /* of the page's visible tuples */
     uint16_t left_out[MAX_HEAP_TUPLES + 1]; /* before each of those, and after the last */

@@ -42,6 +42,7 @@ void page_set_item(TupleStore *store, HeapPage *page, int offset, Item item)
                                    (needed + more) * sizeof(Item));
         page->room = (uint16_t)(needed + more);
     }
+    page->all_ended = 0;
     if (page->summary)
         summary_note_item(page->summary, offset, item_is_tuple(item));
     page->items[offset - 1] = item;

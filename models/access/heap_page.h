@@ -128,6 +128,7 @@ typedef struct HeapPage {
     Xid frozen_below; /* every xmin before it is frozen */
     uint16_t count, room, run_count, unused;
     uint16_t surely_used; /* no line pointer up to this offset is unused */
+    uint16_t all_ended;   /* its tuples, if the last pruning left only ones that had ended; or 0 */
     int16_t free_bytes;
     uint16_t past_garbage_bytes; /* dead versions from before the run (see past.h) */
     uint8_t past_redirects;      /* the first so many rows have paid for a line pointer there */

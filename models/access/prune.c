@@ -92,6 +92,11 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
     accessor_spend(self, page->count * costs->tuple_visit +
                              buffer_lines_ns(&self->buffers, pinned->buffer, page->count) /
                                  costs->line_scan_overlap);
+
+    /* Each VACUUM behind an old snapshot finds the same versions, and can remove none. */
+    if (page->all_ended && !was_full && !self->proc.task.machine->exact &&
+        !xid_is_before_horizon(self->xact, was_prunable))
+        return (PruneResult){.recently_dead = page->all_ended};
     for (int i = 0; page->items && i < page->count; i++)
         __builtin_prefetch(page->items[i].tuple);
 
@@ -136,11 +141,16 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
     } else if (was_full || page->prune_xid != was_prunable) {
         accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
     }
+    bool all_ended = page->items;
     for (int offset = 1; counts_left && offset <= page->count; offset++) {
         const Tuple *tuple = page_header(page, offset);
-        pruning.result.recently_dead +=
-            tuple && pruning.fates[tuple == page->run ? 0 : offset] == FATE_RECENTLY_DEAD + 1;
+        if (tuple) {
+            pruning.result.recently_dead +=
+                pruning.fates[tuple == page->run ? 0 : offset] == FATE_RECENTLY_DEAD + 1;
+            all_ended &= tuple_has_ended(tuple);
+        }
     }
+    page->all_ended = all_ended ? (uint16_t)pruning.result.recently_dead : 0;
     return pruning.result;
 }
 

@@ -1,5 +1,6 @@
 #include "models/access/row_lock.h"
 
+#include "models/access/heap_fetch.h"
 #include "models/access/visibility_map.h"
 
 /* The table of the four modes' conflicts is a triangle. */
@@ -320,6 +321,7 @@ static TmResult find_newest(Accessor *self, Table *table, RowRequest *request)
         if (tid_offset(next))
             request->updater = tuple_updater(self, tuple);
         heap_buffer_unlock(&pinned);
+        next = heap_pass_updated(&pinned, next, &request->updater);
 
         bool refused = pending && !wait_for_holder(&pinned, request, tuple, pending, false);
         heap_buffer_release(&pinned);

@@ -63,6 +63,7 @@ typedef struct Table {
     LIST_ENTRY(Table) link; /* in Storage.tables */
 
     Block sync_scan_block;
+    Time dead_version_ns; /* as in Accessor */
 
     void (*observer)(Accessor *self, const struct Table *table, RowEvent event); /* or NULL */
     void *observer_context;

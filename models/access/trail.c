@@ -290,6 +290,7 @@ bool leap_begin(Leap *leap, Patience *patience)
     leap->to = trail->marks.items[end];
     leap->steps = steps_between(&leap->from, &leap->to);
     leap->doom = trail->doom;
+    leap->since = proc_now(&self->proc);
     if (!reread_use(&trail->reread, self->storage->pool, reads_before(&leap->from),
                     reads_before(&leap->to), leap->heap, leap->by_ring)) {
         remove_trail(trails, at);
@@ -300,7 +301,7 @@ bool leap_begin(Leap *leap, Patience *patience)
     return true;
 }
 
-void leap_land(const Leap *leap)
+double leap_land(const Leap *leap)
 {
     Accessor *self = leap->self;
 
@@ -310,4 +311,5 @@ void leap_land(const Leap *leap)
     accessor_spend(self, leap->search_ns);
     process_keep_near(&self->proc.task.process);
     leap->trails->leaping--;
+    return leap->steps.xids > 0 ? (double)(proc_now(&self->proc) - leap->since) : 0;
 }

@@ -104,6 +104,7 @@ typedef struct Leap {
     void *context;
 
     /* If it succeeds: */
+    Time since;
     Mark from, to;
     Steps steps;
     double search_ns; /* in the snapshot's lists */
@@ -113,4 +114,6 @@ typedef struct Leap {
 
 /* Takes no time. If it returns true, the caller charges for the steps, and calls leap_land. */
 bool leap_begin(Leap *leap, Patience *patience);
-void leap_land(const Leap *leap);
+
+/* Returns the time that has gone on versions which only the horizon keeps. */
+double leap_land(const Leap *leap);

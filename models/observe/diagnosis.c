@@ -1,7 +1,7 @@
 #include "models/observe/diagnosis.h"
 
+#include "models/observe/diagnosis_bloat.h"
 #include "models/observe/diagnosis_timeline.h"
-#include "models/observe/diagnosis_waits.h"
 
 #include <math.h>
 #include <string.h>
@@ -365,6 +365,14 @@ void diagnose(const Evidence *evidence)
         say(&inquiry, slump);
     if (slump_advice)
         say(&inquiry, slump_advice);
+
+    /* Dead versions come before the verdict, since they show there only as work or as waits. */
+    const char *bloat_advice = NULL;
+    const char *bloat = describe_bloat(evidence, &inquiry.activity, &bloat_advice);
+    if (bloat) {
+        say(&inquiry, bloat);
+        say(&inquiry, bloat_advice);
+    }
 
     /* The first rule that fits gives the verdict. */
     if (metric(&inquiry, "transactions") == 0)

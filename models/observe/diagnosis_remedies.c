@@ -102,3 +102,25 @@ const char *remedy_for_extension(const Evidence *evidence, WaitEvent event)
                : "Extension in batches (release 16, or the switch `extension`) would help, as "
                  "would loading several tables at once.";
 }
+
+const char *remedy_for_page(const Evidence *evidence, WaitEvent event)
+{
+    Leader top = tally_leader(&evidence->profile->blame[WAIT_BUFFER_CONTENT].table, 0);
+    const Fork *fork = evidence->pool->forks.items[top.key.whole];
+    (void)event;
+
+    switch (fork ? fork->kind : FORK_CATALOG) {
+    case FORK_SEQUENCE:
+        return "A larger CACHE for the sequence would help, as each backend then takes several "
+               "numbers at one visit.";
+    case FORK_INDEX:
+        return "No setting bears on that: keys that spread over more leaves would help, as random "
+               "ones do in place of rising ones.";
+    case FORK_HEAP:
+        return "No setting bears on that: spread the busy rows over more pages, as a lower "
+               "fillfactor does.";
+    default:
+        return "No setting bears on that: fewer clients would help, as would writing to several "
+               "tables.";
+    }
+}

@@ -259,7 +259,7 @@ static const Cause CAUSES[] = {
      .advice = "Each miss takes them exclusively, so shared_buffers bears on that, as does the switch "
      "`buffer_partitions`."},
     {"a page's content lock", EVENT(BUFFER_CONTENT) | EVENT(BUFFER_PIN), WAIT_BUFFER_CONTENT, about_page,
-     .advice = "No setting bears on that: spread rows (fillfactor) or new keys over more pages."},
+     .remedy = remedy_for_page},
     {"the ProcArray", EVENT(PROC_ARRAY) | EVENT(PROC_ARRAY_GROUP_UPDATE), WAIT_PROC_ARRAY, NULL,
      .advice = "Snapshots hold its lock shared and commits need it exclusively. Fewer connections, idle ones "
      "too, bear on that, as do the switches `snapshot` and `group_clear`."},

@@ -1,14 +1,15 @@
 /* What the diagnosis works from. All of it is of the measured run. */
 #pragma once
 
+#include "models/observe/bloat_profile.h"
 #include "models/observe/reading.h"
-#include "models/observe/wait_profile.h"
 
 typedef struct Evidence {
     Outcome *outcome; /* with all its metrics, and its timeline */
     const Scenario *scenario;
     const Reading *before, *after;
     const WaitProfile *profile;
+    const BloatProfile *bloat;
     const BufferPool *pool;
     const Catalog *catalog;
     const double *thread_load; /* by group: the share of its span that its threads were on a CPU */

@@ -20,8 +20,10 @@ static int group_of(const Proc *backend)
 Baseline baseline_take(const Cluster *cluster)
 {
     Server *server = cluster->primary;
-    Baseline baseline = {.profile = wait_profile_start(server->instance, cluster->director.now,
-                                                       cluster->scenario->groups.count, group_of),
+    WaitProfile *profile = wait_profile_start(server->instance, cluster->director.now,
+                                              cluster->scenario->groups.count, group_of);
+    Baseline baseline = {.profile = profile,
+                         .bloat = bloat_profile_start(cluster, profile),
                          .hit_counts = hit_counts_take(cluster->arena, server)};
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
@@ -197,6 +199,7 @@ void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples 
     add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
     add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
     diagnose(&(Evidence){outcome, cluster->scenario, first, last, baseline->profile,
-                         cluster->primary->storage->pool, &cluster->primary->catalog, thread_load});
+                         baseline->bloat, cluster->primary->storage->pool,
+                         &cluster->primary->catalog, thread_load});
     outcome->fingerprint = cluster->bench.fingerprint;
 }

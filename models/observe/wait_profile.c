@@ -10,7 +10,7 @@
 /* A gap is about this share of the run so far. */
 enum { GAPS_SO_FAR = 200, LONGEST_CHAIN = 64, PROFILE_FAMILY = -2 };
 
-static void tally_add(Tally *tally, int64_t whole, int64_t part, double weight)
+void tally_add(Tally *tally, int64_t whole, int64_t part, double weight)
 {
     int lightest = 0;
 
@@ -221,6 +221,8 @@ static void wait_profile_main(void *argument)
             knows_holders = true;
             follow(profile, proc, unseen);
         }
+        if (profile->also_look)
+            profile->also_look(profile->also_context, self->now);
         unseen = 0;
     }
 }

@@ -48,6 +48,8 @@ typedef struct Leader {
     double share; /* of the total; 0 if there is no such key */
 } Leader;
 
+void tally_add(Tally *tally, int64_t whole, int64_t part, double weight);
+
 /* The heaviest key for rank 0, the next for 1. */
 Leader tally_leader(const Tally *tally, int rank);
 
@@ -72,6 +74,9 @@ typedef struct WaitProfile {
     /* By the event that a backend showed, and then by the one that its wait was put down to. */
     double traced[WAIT_EVENT_COUNT][WAIT_EVENT_COUNT];
     Blame blame[WAIT_EVENT_COUNT]; /* rows are under WAIT_LOCK_TRANSACTION */
+
+    void (*also_look)(void *context, Time now); /* if set, called at each look */
+    void *also_context;
 
     /* For the look in hand: */
     Map holders; /* a Proc, by the key of a row or of an LWLock that is held shared */

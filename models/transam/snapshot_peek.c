@@ -18,3 +18,16 @@ uint32_t xid_peek_completion(const Xact *xact, Xid xid)
     const XidRecord *record = xid_record(xact->transam, xid);
     return !record ? 0 : record->completion ? record->completion : UINT32_MAX;
 }
+
+HorizonView horizon_peek(const Transam *transam)
+{
+    const ProcArray *array = &transam->procarray;
+    Xid horizon = procarray_horizon(array);
+    return (HorizonView){horizon, array->running > 0 && horizon == array->oldest_running,
+                         array->prepared > 0};
+}
+
+bool xact_holds_horizon(const Xact *xact, const HorizonView *view)
+{
+    return view->horizon == (view->is_running ? xact->transaction->xid : xact->xmin.value);
+}

@@ -16,3 +16,14 @@ SnapshotView snapshot_peek(const Xact *xact);
 
 /* When an XID that has committed did so: 0 if that was before every snapshot. */
 uint32_t xid_peek_completion(const Xact *xact, Xid xid);
+
+typedef struct HorizonView {
+    Xid horizon;
+    bool is_running; /* it is a running transaction's XID, and not only some snapshot's xmin */
+    bool any_prepared;
+} HorizonView;
+
+HorizonView horizon_peek(const Transam *transam);
+
+/* Whether it is the running transaction that holds the horizon, or else has such a snapshot. */
+bool xact_holds_horizon(const Xact *xact, const HorizonView *view);

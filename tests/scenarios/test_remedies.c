@@ -179,6 +179,14 @@ TEST(limits_that_are_no_wait_have_remedies_too)
           HELPED_BY({"synchronous_commit", ASYNC}));
 }
 
+TEST(busy_sequence_is_helped_by_its_cache)
+{
+    check(RUN(SQL("SELECT nextval('s') FROM generate_series(1, 100);"),
+              "database.setup=CREATE SEQUENCE s", MAIN "clients=32", "run.duration=30ms"),
+          NAMES("the sequence s"),
+          HELPED_BY({"CACHE", "database.setup=CREATE SEQUENCE s CACHE 100"}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +200,7 @@ int main(void)
         cmocka_unit_test(slru_misses_are_put_down_to_the_cache_that_has_them),
         cmocka_unit_test(waits_of_a_group_that_adds_little_to_throughput_are_not_its_limit),
         cmocka_unit_test(limits_that_are_no_wait_have_remedies_too),
+        cmocka_unit_test(busy_sequence_is_helped_by_its_cache),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

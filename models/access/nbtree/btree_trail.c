@@ -134,7 +134,7 @@ bool btree_scan_leap(BTreeScan *scan)
     reread_charge(&self->buffers, tree->fork, &leap.costs, leaves, leaves);
     if (scan->heap)
         accessor_spend(self, (unpaid + leaves) * accessor_costs(self)->btree_entry);
-    leap_land(&leap);
+    heap_note_dead_versions(self, table, leap_land(&leap));
 
     scan->taken = steps.leaves > 0 ? scan->count : entries_before(scan, &scan->from);
     if (steps.leaves > 0) {
