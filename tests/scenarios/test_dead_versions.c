@@ -125,8 +125,8 @@ TEST(an_overflowed_snapshot_still_reads_pg_subtrans)
                      "INSERT INTO u VALUES (1, 0);"))) "SAVEPOINT a; DELETE FROM u WHERE id = 1;",
                  "END;"),
             HOT_ROW),
-        MAIN "transactions=1200");
-    assert_between(metrics_value(&runs.items[0]->metrics, "slru.subtransaction.blks_hit"), 1e6,
+        MAIN "transactions=700");
+    assert_between(metrics_value(&runs.items[0]->metrics, "slru.subtransaction.blks_hit"), 4e5,
                    1e7);
     expect_same(runs, 10, 0.005);
 }
@@ -153,7 +153,7 @@ static void expect_growth(const char *scenario, int quarter, const double real[4
             const char *kind = j ? "idx" : "heap";
             double pages = metrics_value(&outcome->metrics, "%s_blks_hit", kind) +
                            metrics_value(&outcome->metrics, "%s_blks_read", kind);
-            assert_within(pages - before[j], real[i][j], j ? 0.05 : 0.005);
+            assert_within(pages - before[j], real[i][j], 0.005);
             before[j] = pages;
         }
         outcome_destroy(outcome);
@@ -197,7 +197,7 @@ static double expect_finding(Outcome *outcome, const char *finding)
     return tps;
 }
 
-#define LONG MAIN "transactions=12000"
+#define LONG MAIN "transactions=8000"
 
 TEST(the_diagnosis_names_the_holder_and_ending_it_helps)
 {

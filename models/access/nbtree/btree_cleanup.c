@@ -170,7 +170,7 @@ static void delete_bottom_up(Accessor *self, BTree *tree, IndexBuffer leaf)
 }
 
 /* _bt_dedup_pass: joins neighbouring tuples with equal keys, while the list stays within bounds. */
-int btree_leaf_merge(const BTree *tree, BTreePage *page)
+int btree_leaf_merge(const BTree *tree, BTreePage *page, bool expects_split)
 {
     int count = page_entry_count(tree, page);
     int longest = (LARGEST_LIST_BYTES - tree->definition->entry_bytes) / HEAP_POINTER_BYTES;
@@ -178,6 +178,7 @@ int btree_leaf_merge(const BTree *tree, BTreePage *page)
     int last_joined = -1;
     /* _bt_do_singleval: a page of one key cuts its last list short, to split well after it. */
     bool one_key =
+        expects_split &&
         entry_keys_equal(page->entries.items, page_entry(tree, page, count - 1), tree->columns);
 
     for (int list = 0, lists = 0, first = 0, end; first < count; first = end) {
@@ -232,7 +233,9 @@ void btree_make_room(Accessor *self, BTree *tree, IndexBuffer leaf, bool version
             return;
     }
     if (mechanisms->btree_deduplicate && tree->definition->deduplicates) {
-        int intervals = btree_leaf_merge(tree, page);
+        /* Old versions may yet be deleted, so a page of them is merged as far as it can be. */
+        bool of_versions = mechanisms->btree_bottom_up ? versions : tree->definition->unique;
+        int intervals = btree_leaf_merge(tree, page, !of_versions);
         accessor_spend(self, page_entry_count(tree, page) * accessor_costs(self)->btree_entry);
         if (intervals > 0)
             btree_log(self, tree, leaf, XLOG_BTREE_DEDUP, INTERVAL_BYTES * intervals);

@@ -32,7 +32,7 @@ static Leaves play(BTree *tree, const int64_t *entries, int64_t count, int64_t b
         }
         BTreePage *leaf = leaves.items[at];
         if (merges && !btree_page_has_room(tree, leaf))
-            btree_leaf_merge(tree, leaf);
+            btree_leaf_merge(tree, leaf, true);
         bool fits = btree_page_has_room(tree, leaf);
         int position = btree_page_place(tree, leaf, entry);
         if (fits)

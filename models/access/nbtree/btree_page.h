@@ -224,7 +224,7 @@ void btree_plant_root(Accessor *self, BTree *tree);
 /* ---- btree_cleanup.c ---- */
 
 /* Merges equal keys on a leaf that lists all its entries. Returns how many posting lists grew. */
-int btree_leaf_merge(const BTree *tree, BTreePage *page);
+int btree_leaf_merge(const BTree *tree, BTreePage *page, bool expects_split);
 
 /*
  * _bt_delete_or_dedup_one_page: tries to make room on a full leaf. `versions` says that the new
