@@ -7,7 +7,8 @@ Sequence *sequence_create(Storage *storage, const SequenceDefinition *definition
     Sequence *sequence = ARENA_NEW(storage->instance->arena, Sequence);
     *sequence = (Sequence){
         .definition = definition,
-        .fork = buffer_pool_add_fork(storage->pool, relation, FORK_SEQUENCE, true, 1),
+        .fork =
+            buffer_pool_add_fork(storage->pool, relation, FORK_SEQUENCE, !definition->unlogged, 1),
         .next = definition->next,
     };
     return sequence;

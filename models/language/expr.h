@@ -188,7 +188,9 @@ typedef enum ExprOp {
      * for the condition, and the values by which it is drawn, so that they always fare the same.
      */
     SQL_CHANCE,
-    SQL_RANK, /* these two have constructors of their own */
+    SQL_ELEMENT, /* of the arguments after the first, the one that it counts to, from 1 */
+    SQL_LISTED,  /* the same, from 0, of the integers that its second argument has `prepared` */
+    SQL_RANK,    /* these two have constructors of their own */
     SQL_UNRANK,
 
     EXPR_OP_COUNT,

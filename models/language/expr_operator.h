@@ -84,5 +84,8 @@ TextPart expr_text_cut(const Expr *expr, ExprContext *context, int64_t width, co
 /* The stream that an SQL_DRAWN gives its argument. */
 Random expr_fixed_draws(const Expr *drawn, ExprContext *context);
 
+/* The argument that an SQL_ELEMENT picks; NULL if its number is beyond them. */
+const Expr *expr_element(const Expr *expr, ExprContext *context);
+
 /* In expr_spell.c: SQL_RANK, SQL_UNRANK, and a value with a pattern. */
 ExprEvaluator expr_evaluate_rank, expr_evaluate_unrank, expr_evaluate_format;

@@ -264,6 +264,10 @@ static bool spell(Speller *speller, const Expr *expr)
     case SQL_RANK:
     case SQL_UNRANK:
         return last == 0 ? spell(speller, expr->arguments[0]) : format(speller, expr);
+    case SQL_ELEMENT: {
+        const Expr *element = expr_element(expr, speller->context);
+        return element && spell(speller, element);
+    }
     case SQL_DRAWN: {
         Random fixed = expr_fixed_draws(expr, speller->context), *own = speller->context->random;
         speller->context->random = &fixed;

@@ -148,6 +148,25 @@ static Value evaluate_drawn(const Expr *expr, ExprContext *context)
     return value;
 }
 
+const Expr *expr_element(const Expr *expr, ExprContext *context)
+{
+    Value number = expr_argument(expr, 0, context);
+    int64_t at = number.kind == VALUE_NULL ? 0 : expr_text_count(number);
+    return at >= 1 && at < expr->argument_count ? expr->arguments[at] : NULL;
+}
+
+static Value evaluate_element(const Expr *expr, ExprContext *context)
+{
+    const Expr *element = expr_element(expr, context);
+    return element ? element->evaluate(element, context) : value_null();
+}
+
+static Value apply_listed(const Expr *expr, ExprContext *context, const Value *values)
+{
+    (void)context;
+    return value_int(((const int64_t *)expr->arguments[1]->prepared)[values[0].integer]);
+}
+
 const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_TO_TEXT] = {1, 2, .evaluate = evaluate_to_text},
     [SQL_TO_UUID] = {1, 1, .apply = apply_to_whole_text},
@@ -166,5 +185,7 @@ const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_LOWER] = {1, 1, .apply = apply_to_whole_text},
     [SQL_RANDOM_UUID] = {0, 0, .evaluate = evaluate_random_uuid, .draws = true},
     [SQL_UUID_V7] = {1, 1, .apply = apply_uuid_v7, .draws = true}, /* which stops folding */
+    [SQL_ELEMENT] = {2, ANY_NUMBER, .evaluate = evaluate_element},
+    [SQL_LISTED] = {2, 2, .apply = apply_listed},
     [SQL_DRAWN] = {3, 3, .evaluate = evaluate_drawn},
 };

@@ -6,6 +6,8 @@ enum { LAST_DIGIT_BYTES = 2 /* of a numeric */ };
 
 static Value value_in_row(const Column *column, const int64_t *row)
 {
+    if (column->is_virtual)
+        return value_null();
     Value value = column->kept_at >= 0 ? column_value(column, row[column->kept_at]) : column->usual;
     if (column->width_at >= 0)
         return row[column->width_at] == DATUM_NULL

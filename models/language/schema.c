@@ -85,7 +85,7 @@ static int numeric_bytes(Value value)
 
 int column_bytes(const Column *column, Value value)
 {
-    if (value.kind <= VALUE_NULL)
+    if (value.kind <= VALUE_NULL || column->is_virtual)
         return 0;
     if (column->bytes)
         return column->bytes;
@@ -124,8 +124,26 @@ int table_row_bytes(const TableDefinition *table, const Value *values)
     int data_bytes = 0;
     bool has_null = false;
     for (int i = 0; i < table->columns.count; i++) {
-        has_null |= values[i].kind <= VALUE_NULL;
+        has_null |= values[i].kind <= VALUE_NULL || table->columns.items[i].is_virtual;
         data_bytes = column_end(&table->columns.items[i], values[i], data_bytes);
     }
     return table_header_bytes(table, has_null) + data_bytes;
+}
+
+bool indexes_alike(const IndexDefinition *one, const IndexDefinition *other)
+{
+    return one->unique == other->unique && one->column_count == other->column_count &&
+           one->predicate_column == other->predicate_column &&
+           memcmp(one->columns, other->columns, sizeof one->columns) == 0 &&
+           memcmp(one->descending, other->descending, sizeof one->descending) == 0 &&
+           memcmp(one->nulls_first, other->nulls_first, sizeof one->nulls_first) == 0 &&
+           memcmp(&one->held, &other->held, sizeof one->held) == 0;
+}
+
+int table_index_like(const TableDefinition *table, const IndexDefinition *index)
+{
+    for (int i = 0; i < table->indexes.count; i++)
+        if (indexes_alike(&table->indexes.items[i], index))
+            return i;
+    return -1;
 }

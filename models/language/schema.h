@@ -43,6 +43,7 @@ typedef struct Column {
     bool not_null;
     char storage; /* attstorage: 'p', 'm', 'e' or 'x' */
     bool lz4;
+    bool is_virtual;       /* it is generated when read, and stored as a null */
     Value usual;           /* as wide as its values are, as a rule */
     const Expr *generated; /* of the row's other columns, if it is generated or derived */
 } Column;
@@ -215,6 +216,7 @@ typedef struct SequenceDefinition {
     int64_t next; /* after the set-up has run */
     int64_t increment;
     int64_t cache;
+    bool unlogged;
 } SequenceDefinition;
 
 /* The database as a run finds it: loaded, vacuumed, analysed and checkpointed. */
@@ -223,6 +225,12 @@ typedef struct Schema {
     VECTOR(SequenceDefinition) sequences; /* those of tables that scripts create are here too */
     int most_script_indexes;              /* on any table that a script creates */
 } Schema;
+
+/* Of indexes on tables that have the same columns: whether they have the same entries. */
+bool indexes_alike(const IndexDefinition *one, const IndexDefinition *other);
+
+/* The position of the table's index that is like that one, or -1. */
+int table_index_like(const TableDefinition *table, const IndexDefinition *index);
 
 /* Converts as an assignment cast does. */
 int64_t column_datum(const Column *column, Value value);

@@ -30,6 +30,9 @@ typedef enum Effect {
     X("scale", 's', "NUM", SETS, "database.scale", "the database's scale, and :scale (default: 1)") \
     X("fillfactor", 'F', "NUM", SETS, "database.fillfactor", "of the pgbench tables") \
     X("foreign-keys", 0, NULL, SETS, "database.foreign_keys", "the pgbench tables have foreign keys") \
+    X("partitions", 0, "NUM", SETS, "database.partitions", "pgbench_accounts has so many partitions") \
+    X("partition-method", 0, "METHOD", SETS, "database.partition_method", "range (default) or hash") \
+    X("unlogged-tables", 0, NULL, SETS, "database.unlogged_tables", "the pgbench tables write no WAL") \
     X("builtin", 'b', "NAME[@W]", SCRIPT, NULL, "a built-in script and its weight; `-b list` names them") \
     X("file", 'f', "FILE[@W]", SCRIPT, NULL, "a script and its weight") \
     X("skip-some-updates", 'N', NULL, SCRIPT, "simple-update", "short for -b simple-update") \
@@ -75,10 +78,7 @@ typedef enum Effect {
     X("tablespace", 0, "NAME", IGNORED, NULL, NULL) \
     X("index-tablespace", 0, "NAME", IGNORED, NULL, NULL) \
     X("initialize", 'i', NULL, REFUSED, "there is nothing to initialize; give -s with the benchmark's own flags", NULL) \
-    X("init-steps", 'I', "STEPS", REFUSED, "the tables are always loaded, vacuumed and indexed; leave it out", NULL) \
-    X("partitions", 0, "NUM", REFUSED, "partitioned tables are not modelled; leave it out", NULL) \
-    X("partition-method", 0, "METHOD", REFUSED, "partitioned tables are not modelled; leave it out", NULL) \
-    X("unlogged-tables", 0, NULL, REFUSED, "the pgbench tables are always logged; leave it out, or make your own with --setup", NULL)
+    X("init-steps", 'I', "STEPS", REFUSED, "the tables are always loaded, vacuumed and indexed; leave it out", NULL)
 /* clang-format on */
 
 #define X(name, letter, value, effect, target, help) {name, letter, value, help},

@@ -18,10 +18,14 @@ typedef struct DataFile {
     Place place;
 } DataFile;
 
+typedef enum AccountsPartitioning { ACCOUNTS_BY_RANGE, ACCOUNTS_BY_HASH } AccountsPartitioning;
+
 typedef struct DatabaseSource {
     int64_t scale; /* 0 for no pgbench tables */
     int fillfactor;
-    bool foreign_keys;
+    bool foreign_keys, unlogged_tables;
+    int partitions; /* of pgbench_accounts; 0 for none */
+    AccountsPartitioning partition_method;
     VECTOR(Source) declared; /* the SQL that `tables` stands for; it runs before the set-up */
     Source setup;
     VECTOR(DataFile) files;

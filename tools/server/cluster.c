@@ -163,18 +163,30 @@ static const char *setup_sql(Arena *arena, const DatabaseSource *database)
     return arena_copy_text(arena, sql->str);
 }
 
+/* What pgbench -i is given, each word in the arena. */
+static void add_initialisation(Arena *arena, const DatabaseSource *database, Sentences *words)
+{
+    VECTOR_ADD(arena, *words) = arena_printf(arena, "-s%" PRId64, database->scale);
+    VECTOR_ADD(arena, *words) = arena_printf(arena, "-F%d", database->fillfactor);
+    VECTOR_ADD(arena, *words) = database->foreign_keys ? "-Idtgvpf" : "-Idtgvp";
+    if (database->unlogged_tables)
+        VECTOR_ADD(arena, *words) = "--unlogged-tables";
+    if (database->partitions)
+        VECTOR_ADD(arena, *words) = arena_printf(arena, "--partitions=%d", database->partitions);
+    if (database->partition_method == ACCOUNTS_BY_HASH)
+        VECTOR_ADD(arena, *words) = "--partition-method=hash";
+}
+
 static bool load_tables(Cluster *cluster, const DatabaseSource *database, Error *error)
 {
     Workspace *workspace = cluster->workspace;
     Arena *arena = workspace->arena;
-    const char *scale = arena_printf(arena, "-s%" PRId64, database->scale);
-    const char *fillfactor = arena_printf(arena, "-F%d", database->fillfactor);
+    Sentences words = {0};
 
-    if (database->scale &&
-        !workspace_run(workspace,
-                       WORDS(cluster_program(cluster, "pgbench"), "-iq", scale, fillfactor,
-                             database->foreign_keys ? "-Idtgvpf" : "-Idtgvp"),
-                       error))
+    VECTOR_ADD(arena, words) = cluster_program(cluster, "pgbench");
+    VECTOR_ADD(arena, words) = "-iq";
+    add_initialisation(arena, database, &words);
+    if (database->scale && !workspace_run(workspace, &words, error))
         return false;
     return workspace_write(workspace, "setup.sql", setup_sql(arena, database), error) &&
            workspace_run(
@@ -200,11 +212,14 @@ static bool build_template(Cluster *cluster, const Installation *installation, c
 {
     const DatabaseSource *database = &point->database;
     bool checksums = point->scenario.settings.data_checksums;
-    const char *identity =
-        arena_printf(cluster->workspace->arena, "%s %d %" PRId64 " %d %d %s", installation->bindir,
-                     checksums, database->scale, database->fillfactor, database->foreign_keys,
-                     setup_sql(cluster->workspace->arena, database));
+    Arena *arena = cluster->workspace->arena;
+    const char *identity = arena_printf(arena, "%s %d %s", installation->bindir, checksums,
+                                        setup_sql(arena, database));
+    Sentences options = {0};
 
+    add_initialisation(arena, database, &options);
+    for (int i = 0; i < options.count; i++)
+        identity = arena_printf(arena, "%s %s", options.items[i], identity);
     if (g_strcmp0(identity, cluster->template_identity) == 0)
         return true;
     cluster->installation = installation;

@@ -153,9 +153,7 @@ TEST(mistakes_are_refused_at_their_lines)
         {"INSERT INTO t VALUES (1), (1)", "repeat a key"},
         {"INSERT INTO t SELECT generate_series(1, 3000000000)", "out of range"},
         {"INSERT INTO t VALUES (NULL)", "NOT NULL"},
-        {"CREATE INDEX ON t USING hash (k)", "use a B-tree"},
-        {"CREATE TABLE p (k int) PARTITION BY HASH (k)", "partitioning"},
-        {"\\i more.sql", "only \\gexec"},
+        {"\\i more.sql", "psql's \\i"},
     };
     for (int i = 0; i < LENGTH_OF(setups); i++) {
         compile(arena_printf(arena, "CREATE TABLE t (k int PRIMARY KEY);\n%s", setups[i][0]),
@@ -272,7 +270,6 @@ TEST(declared_tables_have_their_rows_widths_and_keys)
         {"t: {rows: 5, width: 9, foreign_keys: {a: u}}", "u is not declared"},
         {"t: {rows: 5, width: 9, columns: {a: {distinct: 6}}, foreign_keys: {a: t}}", "6 rows"},
         {"t: {rows: 5, width: 9, indexes: [{unique: yes}]}", "no key"},
-        {"t: {rows: 5, width: 9, indexes: [[a, b, c, d, e, f, g, h, i]]}", "more than 8"},
         {"'t\"; --': {rows: 5, width: 9}", "not a name"},
     };
     for (int i = 0; i < LENGTH_OF(mistakes); i++) {

@@ -136,8 +136,15 @@ static bool check_database(const PointReader *reader)
     const DatabaseSource *database = &reader->point->database;
     const char *key = database->foreign_keys        ? "foreign_keys"
                       : database->fillfactor != 100 ? "fillfactor"
+                      : database->partitions        ? "partitions"
+                      : database->unlogged_tables   ? "unlogged_tables"
                                                     : NULL;
 
+    if (database->partition_method == ACCOUNTS_BY_HASH && !database->partitions)
+        return error_input(
+            reader->error,
+            node_place_of(node_get(reader->point->tree, "database"), "partition_method"),
+            "there are no partitions to have a method; give their number in `partitions`");
     return database->scale || !key ||
            error_input(reader->error, node_place_of(node_get(reader->point->tree, "database"), key),
                        "%s is for the pgbench tables, and there are none; add `scale`, or say it "

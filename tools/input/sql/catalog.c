@@ -15,8 +15,16 @@ void table_note_shape(Table *table, int column, Value shape)
                       column_bytes(stored, shape) != column_bytes(stored, detail->shape);
 }
 
+Table *table_root(const Table *table)
+{
+    while (table->parent)
+        table = table->parent;
+    return (Table *)table;
+}
+
 int64_t table_loaded_rows(const Table *table)
 {
+    table = table_root(table);
     int64_t rows = 0;
     for (int i = 0; i < table->loads.count; i++)
         rows += table->loads.items[i].rows.count;
@@ -53,11 +61,26 @@ int table_need_column(const Table *table, const SqlText *text, const void *part,
     return -1;
 }
 
+static bool is_derived_as(const Table *table, const Expr *definition, const Expr *expr)
+{
+    if (expr->op == EXPR_COLUMN && expr->column >= table->details.count)
+        expr = table->details.items[expr->column].generated;
+    if (definition->op != expr->op || definition->argument_count != expr->argument_count)
+        return false;
+    if (expr->argument_count == 0)
+        return expr->op == EXPR_COLUMN ? definition->column == expr->column
+                                       : expr_same(definition, expr);
+    for (int i = 0; i < expr->argument_count; i++)
+        if (!is_derived_as(table, definition->arguments[i], expr->arguments[i]))
+            return false;
+    return true;
+}
+
 int table_find_derived(const Table *table, const Expr *expr)
 {
     for (int i = table->details.count; i < table_column_total(table); i++)
         if (*table->definition->columns.items[i].name &&
-            expr_same(table->details.items[i].generated, expr))
+            is_derived_as(table, table->details.items[i].generated, expr))
             return i;
     return -1;
 }
@@ -80,16 +103,6 @@ int table_find_unique_index(const Table *table, const int *columns, int count)
             return i;
     }
     return -1;
-}
-
-bool indexes_alike(const IndexDefinition *one, const IndexDefinition *other)
-{
-    return one->unique == other->unique && one->column_count == other->column_count &&
-           one->predicate_column == other->predicate_column &&
-           memcmp(one->columns, other->columns, sizeof one->columns) == 0 &&
-           memcmp(one->descending, other->descending, sizeof one->descending) == 0 &&
-           memcmp(one->nulls_first, other->nulls_first, sizeof one->nulls_first) == 0 &&
-           memcmp(&one->held, &other->held, sizeof one->held) == 0;
 }
 
 void table_keep(Table *table, const Expr *expr)
@@ -136,6 +149,10 @@ static bool join_family(const SqlText *text, const void *part, Table *member, Ta
                            joiner->place.line);
     joining->relative = head;
     column_set_merge(&head->kept, &joining->kept);
+    column_set_merge(&head->tested, &joining->tested);
+    column_set_merge(&head->defaulted, &joining->defaulted);
+    head->written |= joining->written;
+    head->deleted |= joining->deleted;
     return true;
 }
 
@@ -171,15 +188,33 @@ bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__Ra
         .name = template_name(text, written, template),
         .alias = written->alias ? written->alias->aliasname : template,
     };
-    if (relation->table)
+    if (relation->table) {
+        table_family(relation->table)->used = true;
         return true;
+    }
 
+    const char *fault = g_hash_table_lookup(catalog->unmade, template);
+    if (fault)
+        return reporter_refuse(&catalog->reporter, (Place){0}, "%s", fault);
+    if (g_hash_table_contains(catalog->views, template))
+        return text_refuse(text, written,
+                           "a view in this place is not modelled; name the table of %s", template);
     const char *remedy = "create it in the set-up (database.setup, or --setup)";
     if (g_str_has_prefix(template, "pgbench_") && catalog->database->scale == 0)
         remedy = "set database.scale to get pgbench's tables";
     else if (g_str_has_prefix(template, "pg_"))
         remedy = "the system catalogues are not modelled, so leave the statement out";
     return text_refuse(text, written, "table %s does not exist; %s", template, remedy);
+}
+
+bool catalog_name_is_new(const SqlCatalog *catalog, const SqlText *text, const char *name,
+                         bool may_exist)
+{
+    bool exists = g_hash_table_contains(catalog->setup_tables, name) ||
+                  catalog_find_sequence(catalog, value_text(name, strlen(name)).integer);
+    if (exists && !may_exist)
+        text_refuse(text, NULL, "%s exists already; drop it first, or rename it", name);
+    return !exists;
 }
 
 bool catalog_add_table(SqlCatalog *catalog, const SqlText *text, const void *part, Table *table)

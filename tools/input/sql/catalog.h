@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "models/language/partitions.h"
 #include "tools/input/sql/inspect.h"
 #include "tools/input/sql/types.h"
 
@@ -32,7 +33,35 @@ typedef struct Load {
     LoadedRows rows;
     const Expr **values; /* by column */
     Place place;
+    int64_t rows_before; /* in a partition: those that its root had by then */
 } Load;
+
+/* A partition's FOR VALUES. A list's values are in `lower`, and MINVALUE is NULL. */
+typedef struct WrittenBound {
+    bool is_default;
+    int modulus, remainder;
+    ExprList lower, upper;
+    Place place;
+} WrittenBound;
+
+/* When a fault in a table's definition matters (see setup/faults.h). */
+typedef enum FaultTime {
+    WHEN_USED,
+    WHEN_WRITTEN, /* or when a condition reads one of the fault's columns */
+    WHEN_DELETED,
+    WHEN_DEFAULTED, /* a row has taken the default of one of those */
+} FaultTime;
+
+typedef struct Fault {
+    FaultTime when;
+    const char *subject, *message;
+    ColumnSet columns;
+} Fault;
+
+typedef struct View {
+    const SqlText *text;
+    const PgQuery__ViewStmt *statement;
+} View;
 
 typedef struct Table Table;
 struct Table {
@@ -46,7 +75,16 @@ struct Table {
     bool from_script, dropped;
     Table *relative; /* leads to the head of its family, for which it is NULL */
 
+    VECTOR(Fault) faults;
+
+    Partitioning *partitioning;
+    VECTOR(Table *) partitions;
+    Table *parent;
+    WrittenBound bound;
+
     /* Only the head's count. */
+    bool used, written, deleted; /* by the workload */
+    ColumnSet tested, defaulted;
     ColumnSet kept;
     ColumnSet measured;   /* text whose width is kept */
     bool has_wide_update; /* one that assigns to several columns */
@@ -92,6 +130,11 @@ struct SqlCatalog {
     const DatabaseSource *database;
     VECTOR(Table *) tables;
     GHashTable *setup_tables; /* by name */
+    GHashTable *views;        /* by name */
+    GHashTable *unmade;       /* by name, why a relation could not be made */
+    VECTOR(SqlText *) texts;  /* of the set-up's statements */
+    Sentences session_path;   /* the workload's search_path */
+    bool other_access_method; /* than heap is the default */
     VECTOR(Table *) script_tables;
     VECTOR(Sequence *) sequences;
     GHashTable *sequences_by_hash;
@@ -101,7 +144,8 @@ struct SqlCatalog {
     VECTOR(ColumnFlow) flows;
     VECTOR(RankUse) ranks;
     VECTOR(KeyedCopy) copies;
-    int stand_ins; /* how many have been compiled */
+    int fixed_draws; /* how many random streams the set-up's subqueries have taken */
+    int stand_ins;   /* how many have been compiled */
 };
 
 /* A table as a statement names it. */
@@ -128,9 +172,16 @@ Table *catalog_next_referrer(const SqlCatalog *catalog, const Table *table, int 
 Sequence *catalog_find_sequence(const SqlCatalog *catalog, int64_t hash);
 Sequence *catalog_add_sequence(SqlCatalog *catalog, SequenceDefinition definition);
 
+/* Whether no table or sequence has the name. If one has, that is an error, unless `may_exist`. */
+bool catalog_name_is_new(const SqlCatalog *catalog, const SqlText *text, const char *name,
+                         bool may_exist);
+
 Table *table_family(Table *table);
 
-/* How many the set-up has loaded so far. */
+/* The partitioned table at the top of a partition's tree; any other table itself. */
+Table *table_root(const Table *table);
+
+/* How many the set-up has loaded so far, into it or anywhere under its root. */
 int64_t table_loaded_rows(const Table *table);
 
 /* Its position, or -1. */
@@ -153,9 +204,6 @@ int table_find_unique_index(const Table *table, const int *columns, int count);
 
 /* Whether it is unique, and on just these columns. */
 bool index_has_key(const IndexDefinition *index, const int *columns, int count);
-
-/* Of indexes on tables that have the same columns: whether they have the same entries. */
-bool indexes_alike(const IndexDefinition *one, const IndexDefinition *other);
 
 /* Records that the column is given a value of that width, or with VALUE_UNSET of any. */
 void table_note_shape(Table *table, int column, Value shape);

@@ -16,9 +16,13 @@ SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sente
         .arena = arena,
         .database = database,
         .setup_tables = g_hash_table_new(g_str_hash, g_str_equal),
+        .views = g_hash_table_new(g_str_hash, g_str_equal),
+        .unmade = g_hash_table_new(g_str_hash, g_str_equal),
         .sequences_by_hash = g_hash_table_new(g_int64_hash, g_int64_equal),
         .uuid_clock.definition = {"uuidv7", -(INT64_C(1) << 42), .increment = 1},
     };
+    catalog->reporter.names.declared = g_hash_table_new(g_str_hash, g_str_equal);
+    catalog->reporter.names.types = g_hash_table_new(g_str_hash, g_str_equal);
     setup_run(catalog);
     if (!catalog->reporter.failed)
         return catalog;
@@ -30,6 +34,12 @@ void sql_catalog_close(SqlCatalog *catalog)
 {
     if (!catalog)
         return;
+    for (int i = 0; i < catalog->texts.count; i++)
+        text_free(catalog->texts.items[i]);
+    g_hash_table_unref(catalog->reporter.names.declared);
+    g_hash_table_unref(catalog->reporter.names.types);
+    g_hash_table_unref(catalog->views);
+    g_hash_table_unref(catalog->unmade);
     g_hash_table_unref(catalog->setup_tables);
     g_hash_table_unref(catalog->sequences_by_hash);
 }

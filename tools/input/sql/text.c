@@ -1,6 +1,7 @@
 #include "tools/input/sql/text.h"
 
 #include "results/record/idioms.h"
+#include "tools/input/sql/newer.h"
 #include "tools/input/sql/tree.h"
 
 #include <pg_query.h>
@@ -114,6 +115,13 @@ static bool refuse_syntax(const SqlText *text, const PgQueryError *fault)
                                "syntax error at :%s, where SQL takes no value; if it stands for a "
                                "name or a keyword, give it with -D and use the simple protocol",
                                (char *)text->variable_names->pdata[number - 1]);
+
+    const char *newer = newer_syntax_in(sql);
+    if (newer)
+        return reporter_refuse(text->reporter, place,
+                               "%s is newer than the parser, which has the grammar of release 15; "
+                               "write the same in older syntax",
+                               newer);
 
     g_autofree char *first_line = g_strndup(fault->message, strcspn(fault->message, "\n"));
     g_autofree char *message = g_utf8_make_valid(first_line, smaller(strlen(first_line), 200));

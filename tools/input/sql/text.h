@@ -16,6 +16,15 @@ typedef PgQuery__Node Node;
 
 #define NODE_IS(node, KIND) ((node)->node_case == PG_QUERY__NODE__NODE_##KIND)
 
+/* The names that the set-up has made, and where an unqualified one is looked for. */
+typedef struct Namespace {
+    GHashTable *declared;
+    Sentences schemas, path;
+    GHashTable *types;       /* a DeclaredType for each name */
+    VECTOR(Sentences) enums; /* the labels of each */
+    bool has_extensions;
+} Namespace;
+
 /* What all the reading of one scenario's SQL shares. */
 typedef struct Reporter {
     Arena *arena;
@@ -23,6 +32,7 @@ typedef struct Reporter {
     Error *error;
     bool failed;     /* only the first error is reported, so a reader may go on after one */
     TextOrder order; /* of all the text that is read, once that is known */
+    Namespace names;
 } Reporter;
 
 typedef struct SqlText {

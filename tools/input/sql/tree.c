@@ -33,16 +33,7 @@ static const struct Refusal {
     {"delete_stmt", "DELETE in the set-up", "insert the final rows, or run it from a script"},
     {"create_function_stmt", "CREATE FUNCTION", "write the function's statements in the script"},
     {"create_trig_stmt", "a trigger", "write the trigger's statements in the script"},
-    {"view_stmt", "a view", "name its table in the script"},
-    {"partspec", "partitioning", "make a table for each partition, and name it as in t_:n"},
-    {"partbound", "partitioning", "make a table for each partition, and name it as in t_:n"},
-    {"inh_relations", "inheritance or partitioning", "write (LIKE parent INCLUDING ALL)"},
-    {"where_clause", "WHERE in this place", "leave it out"},
-    {"including", "INCLUDE", "make those columns part of the key"},
-    {"index_including_params", "INCLUDE", "make those columns part of the key"},
-    {"expr", "an index on an expression", "index a column that holds its value"},
-    {"array_bounds", "an array type", "use a text column of the same width"},
-    {"a_array_expr", "an array outside = ANY(...)", "use text of the same width"},
+    {"where_clause", "WHERE in this place", DESCRIBE_BY_PAGES},
     {"indirection", "a subscript or a field", "name the whole column"},
     {"row_expr", "a row of values in this place", "compare its columns one by one"},
     {"is_program", "COPY FROM PROGRAM", "name a file, and give its size in database.files"},
@@ -148,8 +139,9 @@ static bool refuse_field(const SqlText *text, const void *part, const char *fiel
     g_autofree char *words = g_strdelimit(g_strdup(field), "_", ' ');
     if (g_str_has_suffix(words, " stmt"))
         *strrchr(words, ' ') = '\0';
-    return text_refuse(text, part, "this %s (%s) is not modelled; leave it out%s", kind, words,
-                       text->command ? ", or " DESCRIBE_BY_PAGES : " (docs/sql.md says what is)");
+    return text_refuse(text, part, "this %s (%s) is not modelled; %s", kind, words,
+                       text->command ? DESCRIBE_BY_PAGES
+                                     : "create each object as it should end up (docs/schema.md)");
 }
 
 bool tree_check(const SqlText *text, const void *part, const char *handled)
@@ -165,6 +157,12 @@ bool tree_check(const SqlText *text, const void *part, const char *handled)
                             "clause");
     }
     return true;
+}
+
+const char *tree_statement_name(const SqlText *text, const Node *node)
+{
+    const char *name = node_field(node)->name;
+    return arena_printf(text->arena, "%.*s", (int)(strlen(name) - strlen("_stmt")), name);
 }
 
 bool tree_refuse(const SqlText *text, const Node *node)
@@ -183,7 +181,8 @@ const char *tree_last_name(Node *const *names, size_t count)
 
 const char *tree_builtin_name(Node *const *names, size_t count)
 {
-    bool builtin = count == 1 || g_str_equal(tree_last_name(names, count - 1), "pg_catalog");
+    bool builtin =
+        count == 1 || word_in(tree_last_name(names, count - 1), "pg_catalog public extensions");
     return builtin ? tree_last_name(names, count) : "";
 }
 
@@ -238,40 +237,4 @@ bool word_to_integer(const char *word, int64_t *integer)
 {
     g_autofree char *digits = g_strstrip(g_strdup(word ? word : ""));
     return g_ascii_string_to_signed(digits, 10, INT64_MIN, INT64_MAX, integer, NULL);
-}
-
-static const char *in_public_schema(const SqlText *text, const void *part, const char *schema,
-                                    const char *name)
-{
-    if (!*schema || g_str_equal(schema, "public"))
-        return name;
-    text_refuse(text, part, "schema %s is not modelled; keep every table in schema public", schema);
-    return NULL;
-}
-
-const char *tree_relation_name(const SqlText *text, const PgQuery__RangeVar *relation)
-{
-    /* No table has children, so ONLY changes nothing. */
-    if (!tree_check(text, relation, "schemaname relname inh relpersistence alias") ||
-        (relation->alias && !tree_check(text, relation->alias, "aliasname")))
-        return NULL;
-    return in_public_schema(text, relation, relation->schemaname, relation->relname);
-}
-
-const char *tree_object_name(const SqlText *text, const Node *object)
-{
-    const PgQuery__List *parts = object->list;
-    const char *schema = parts->n_items > 1 ? tree_last_name(parts->items, parts->n_items - 1) : "";
-    return in_public_schema(text, NULL, schema, tree_last_name(parts->items, parts->n_items));
-}
-
-const char *tree_name_in_literal(const SqlText *text, const char *literal)
-{
-    if (g_ascii_strncasecmp(literal, "public.", strlen("public.")) == 0)
-        literal += strlen("public.");
-    size_t length = strlen(literal);
-    bool quoted = length >= 2 && literal[0] == '"' && literal[length - 1] == '"';
-    g_autofree char *name =
-        quoted ? g_strndup(literal + 1, length - 2) : g_ascii_strdown(literal, -1);
-    return arena_copy_text(text->arena, name);
 }

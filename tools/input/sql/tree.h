@@ -19,6 +19,9 @@ bool tree_check(const SqlText *text, const void *part, const char *handled);
 /* Refuses a kind of statement or expression that is not modelled where it stands. */
 bool tree_refuse(const SqlText *text, const Node *node);
 
+/* The parser's name for a kind of statement, such as "create_policy". */
+const char *tree_statement_name(const SqlText *text, const Node *node);
+
 /* The last part of a dotted name, or "*". */
 const char *tree_last_name(Node *const *names, size_t count);
 
@@ -35,11 +38,23 @@ bool word_to_integer(const char *word, int64_t *integer);
 /* Whether `word` is among `words`, which are separated by single spaces. */
 bool word_in(const char *word, const char *words);
 
-/* A table's name, as a template, after checking its schema. NULL after an error. */
+/* ---- namespace.c ---- */
+
+/* A table's name, as a template, with its schema unless that is public. NULL after an error. */
 const char *tree_relation_name(const SqlText *text, const PgQuery__RangeVar *relation);
 
-/* The same for the dotted name that DROP takes. */
+/* The same for the parts of a dotted name, and for the list of them that DROP takes. */
+const char *tree_qualified_name(const SqlText *text, Node *const *parts, size_t count);
 const char *tree_object_name(const SqlText *text, const Node *object);
 
 /* The same for a literal, such as nextval's, that holds a name which may be quoted or dotted. */
 const char *tree_name_in_literal(const SqlText *text, const char *literal);
+
+/* The name of a new object, which is in the path's first schema unless it is qualified. */
+const char *namespace_declare(const SqlText *text, const char *schema, const char *name);
+const char *namespace_declare_list(const SqlText *text, Node *const *parts, size_t count);
+
+void namespace_add_schema(const SqlText *text, const char *schema);
+
+/* The value of search_path: SET's arguments, or a literal that `is_list`. */
+Sentences namespace_read_path(const SqlText *text, Node *const *items, size_t count, bool is_list);

@@ -14,6 +14,8 @@ typedef enum SqlType {
     TYPE_DATE, /* like the next two, a count of microseconds */
     TYPE_TIMESTAMP,
     TYPE_INTERVAL,
+    TYPE_FIRST_ENUM, /* each that the set-up creates is a type; its values count its labels from 1
+                      */
 } SqlType;
 
 #define DAY_US (INT64_C(86400) * 1000000)
@@ -31,7 +33,10 @@ typedef struct DeclaredType {
     int length;   /* of char(n) and varchar(n); else 0 */
     int scale;    /* of numeric(p, s); else 0 */
     bool padded, serial;
-    bool is_document; /* on which || merges, and does not append */
+    bool is_document;  /* on which || merges, and does not append */
+    int element_bytes; /* of an array: -1 if its elements are varlenas; else 0 */
+    const PgQuery__CreateDomainStmt *domain;     /* with its default and NOT NULL; or NULL */
+    const PgQuery__CompositeTypeStmt *composite; /* or NULL */
 } DeclaredType;
 
 /* A compiled expression. After an error it is a null, so that compiling can go on. */
@@ -43,6 +48,9 @@ typedef struct Typed {
 } Typed;
 
 bool type_read(const SqlText *text, const PgQuery__TypeName *name, DeclaredType *declared);
+
+/* CREATE TYPE, DOMAIN and EXTENSION. Returns false for any other statement. */
+bool types_statement(const SqlText *text, const Node *node);
 
 /* The type of a column that is made to hold an expression's values. */
 DeclaredType type_declare(SqlType type);
@@ -61,6 +69,10 @@ Typed typed_binary(const SqlText *text, ExprOp op, SqlType type, Typed left, Typ
 
 /* The same with a constant on the right. */
 Typed typed_with(const SqlText *text, ExprOp op, SqlType type, Typed left, int64_t right);
+
+/* Text as wide as the array of those values is. With no `element_bytes`, their type tells. */
+Typed typed_array(const SqlText *text, const void *part, const Typed *elements, int count,
+                  int element_bytes);
 
 /* As a cast does. */
 Typed typed_convert(const SqlText *text, Typed value, SqlType type);

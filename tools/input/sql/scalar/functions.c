@@ -353,6 +353,8 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
             return call->n_args ? refuse_arguments(scope, call)
                                 : scalar_server(scope, call, server_functions[i].function,
                                                 server_functions[i].result, NULL);
+    if (g_str_equal(name, "timezone") && call->n_args == 2) /* every zone is UTC */
+        return typed_convert(scope->text, scalar_compile(scope, call->args[1]), TYPE_TIMESTAMP);
     if (word_in(name, "uuidv7 uuid_generate_v7") && call->n_args <= 1)
         return compile_uuid_v7(scope, call);
     if (is_plain_to_char(scope, call, name))

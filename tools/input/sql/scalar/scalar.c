@@ -50,8 +50,7 @@ static Typed compile_constant(const SqlText *text, const Node *node)
     case PG_QUERY__A__CONST__VAL_SVAL:
         return quoted_literal(text, node, constant->sval->sval);
     case PG_QUERY__A__CONST__VAL_BSVAL:
-        text_refuse(text, node, "bit strings are not modelled; use an integer");
-        return typed_null(text, node);
+        return quoted_literal(text, node, constant->bsval->bsval + 1);
     default:
         return typed_null(text, node);
     }
@@ -107,7 +106,8 @@ static Typed compile_cast(Scope *scope, const PgQuery__TypeCast *cast)
     if (value.expr->op == SQL_TO_TEXT && !type_is_text(declared.type))
         value = (Typed){value.expr->arguments[0], TYPE_VARIABLE, .part = value.part};
 
-    value = typed_store(text, typed_convert(text, value, declared.type), &declared);
+    value = declared.element_bytes ? value : typed_convert(text, value, declared.type);
+    value = typed_store(text, value, &declared);
     return declared.length ? typed_with(text, SQL_LEFT, TYPE_TEXT, value, declared.length) : value;
 }
 
@@ -200,6 +200,47 @@ static Typed compile_current(const Scope *scope, const Node *node)
     }
 }
 
+/* ARRAY[...] is known by its width. One that is written out can also have a subscript. */
+static Typed compile_array(Scope *scope, const Node *node)
+{
+    const PgQuery__AIndirection *subscripted =
+        NODE_IS(node, A_INDIRECTION) ? node->a_indirection : NULL;
+    const Node *array = subscripted ? subscripted->arg : node;
+    const Node *index = subscripted && subscripted->n_indirection == 1 &&
+                                NODE_IS(subscripted->indirection[0], A_INDICES)
+                            ? subscripted->indirection[0]
+                            : NULL;
+    TypedList values = {0};
+
+    if (subscripted && (!index || index->a_indices->is_slice || NODE_IS(array, COLUMN_REF))) {
+        Typed whole = scalar_compile(scope, array);
+        return scalar_stand_in(scope, node, "a part of an array or a row", TYPE_TEXT, &whole, 1);
+    }
+    Typed number =
+        index ? scalar_compile(scope, index->a_indices->uidx) : typed_null(scope->text, node);
+    VECTOR_ADD(scope->text->arena, values) = typed_convert(scope->text, number, TYPE_INT);
+    scalar_add_elements(scope, array, &values);
+    SqlType type = typed_unify(scope->text, values.items + 1, values.count - 1);
+    if (!index || values.count == 1)
+        return typed_array(scope->text, node, values.items + 1, values.count - 1, 0);
+    return scalar_call(scope, node, SQL_ELEMENT, type, values.items, values.count);
+}
+
+/* An expression that an index or a partition key has is a column of its own (see schema.h). */
+static Typed as_derived_column(const Scope *scope, Typed value)
+{
+    InputSet inputs = value.expr->inputs;
+    if (!scope->query || value.expr->op < EXPR_CASE || __builtin_popcountll(inputs) != 1)
+        return value;
+
+    /* Under an outer join a column is null, which the expression might not be. */
+    int input = __builtin_ctzll(inputs);
+    Table *table = input_table(scope->statement, input);
+    bool is_safe = scope->query->joins.count == 0 || expr_strict_inputs(value.expr, false);
+    int column = table && is_safe ? table_find_derived(table, value.expr) : -1;
+    return column < 0 ? value : scalar_column(scope, value.part, table, input, column);
+}
+
 static Typed compile_node(Scope *scope, const Node *node)
 {
     switch (node->node_case) {
@@ -233,6 +274,11 @@ static Typed compile_node(Scope *scope, const Node *node)
         ExprOp op = choice->op == PG_QUERY__MIN_MAX_OP__IS_LEAST ? SQL_LEAST : SQL_GREATEST;
         return compile_choice(scope, node, op, choice->args, choice->n_args);
     }
+    case PG_QUERY__NODE__NODE_A_ARRAY_EXPR:
+    case PG_QUERY__NODE__NODE_A_INDIRECTION:
+        return compile_array(scope, node);
+    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: /* all text is in the order of its bytes */
+        return scalar_compile(scope, node->collate_clause->arg);
     case PG_QUERY__NODE__NODE_SQLVALUE_FUNCTION:
         return compile_current(scope, node);
     default:
@@ -245,7 +291,7 @@ Typed scalar_compile(Scope *scope, const Node *node)
 {
     Typed value = compile_node(scope, node);
     if (value.expr->depth <= MAX_EXPR_DEPTH && value.expr->descendants <= MAX_OPERANDS)
-        return value;
+        return as_derived_column(scope, value);
     text_refuse(scope->text, node,
                 "this expression is past the limit of %d levels or %d operands; simplify it",
                 MAX_EXPR_DEPTH, MAX_OPERANDS);

@@ -21,7 +21,7 @@ static const struct StandIn {
      "decode quote_ident quote_literal convert_to convert_from to_hex to_json to_jsonb jsonb_set "
      "row_to_json array_to_json",
      TYPE_TEXT, .made_from = FIRST_ARGUMENT},
-    {"to_char", TYPE_TEXT, .made_from = SECOND_ARGUMENT},
+    {"to_char to_tsvector", TYPE_TEXT, .made_from = SECOND_ARGUMENT},
     {"format concat_ws json_build_object jsonb_build_object json_build_array jsonb_build_array",
      TYPE_TEXT, .made_from = JOINED},
     {"chr", TYPE_TEXT, .width = 1},
@@ -35,7 +35,7 @@ static const struct StandIn {
     {"sin cos tan asin acos atan atan2 degrees radians cbrt log log10 sign pi to_number",
      .type = TYPE_DOUBLE},
     {"starts_with pg_is_in_recovery", .type = TYPE_BOOL},
-    {"timezone make_timestamp make_timestamptz", .type = TYPE_TIMESTAMP},
+    {"make_timestamp make_timestamptz", .type = TYPE_TIMESTAMP},
     {"make_date to_date", .type = TYPE_DATE},
     {"age make_interval justify_interval", .type = TYPE_INTERVAL},
 };
@@ -203,8 +203,13 @@ const Expr *scalar_condition(Scope *scope, const Node *node)
 {
     ValueUse use = scope->use;
 
+    int first = scope->catalog->uses.count;
     scope->use = VALUE_DISCARDED;
     const Expr *condition = scalar_compile_as(scope, node, TYPE_BOOL);
     scope->use = use;
+    for (int i = first; i < scope->catalog->uses.count; i++) {
+        const ColumnUse *read = &scope->catalog->uses.items[i];
+        column_set_add(&table_family(read->table)->tested, read->node->column);
+    }
     return expr_rewrite(scope->text->arena, condition, by_chance, scope);
 }

@@ -1,6 +1,10 @@
 #include "tools/input/sql/setup/create.h"
 
+#include "results/record/idioms.h"
 #include "tools/input/sql/scalar/scalar.h"
+#include "tools/input/sql/setup/faults.h"
+#include "tools/input/sql/setup/load.h"
+#include "tools/input/sql/setup/partitions.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -71,74 +75,72 @@ static bool set_option(const SqlText *text, TableDefinition *table, const PgQuer
     return true;
 }
 
-void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count)
+static void reset_option(TableDefinition *table, const char *name)
+{
+#define X(setting, low, high)        \
+    if (g_str_equal(name, #setting)) \
+        table->options.setting.given = false;
+    TABLE_SETTINGS(X)
+    X(vacuum_truncate, 0, 1)
+    X(vacuum_index_cleanup, 0, 1)
+#undef X
+    table->fillfactor = g_str_equal(name, "fillfactor") ? 100 : table->fillfactor;
+    table->toast_tuple_target =
+        g_str_equal(name, "toast_tuple_target") ? 0 : table->toast_tuple_target;
+    table->autovacuum_enabled |= g_str_equal(name, "autovacuum_enabled");
+}
+
+void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count,
+                       bool reset)
 {
     for (size_t i = 0; i < count; i++) {
         const PgQuery__DefElem *option = options[i]->def_elem;
-        if (*option->defnamespace || !set_option(text, table->definition, option))
+        if (reset && !*option->defnamespace)
+            reset_option(table->definition, option->defname);
+        else if (!reset && (*option->defnamespace || !set_option(text, table->definition, option)))
             text_note(text, option, "storage parameter %s%s%s is not modelled",
                       option->defnamespace, *option->defnamespace ? "." : "", option->defname);
     }
+}
+
+/* A dump writes a serial column as a default that draws on a sequence of the usual name. */
+static Sequence *serial_sequence(SqlCatalog *catalog, const Table *table, int column,
+                                 const Expr *value)
+{
+    if (!value || value->op != EXPR_SERVER || value->server_function != SERVER_NEXTVAL ||
+        g_strcmp0(value->arguments[0]->spelling,
+                  column_sequence_name(catalog->arena, table, column)) != 0)
+        return NULL;
+    return catalog_find_sequence(catalog, value->arguments[0]->constant.integer);
 }
 
 void table_set_default(SqlCatalog *catalog, const SqlText *text, Table *table, int column,
                        const Node *value)
 {
     ColumnDetail *detail = &table->details.items[column];
-    detail->sequence = NULL;
-    detail->default_value =
+    const char *subject = arena_printf(text->arena, "the default of column %s",
+                                       table->definition->columns.items[column].name);
+    if (text->reporter->failed)
+        return;
+    const Expr *compiled =
         value ? typed_store(text, scalar_compile_on(catalog, text, NULL, value, VALUE_STORED),
                             &detail->type)
                     .expr
               : NULL;
 
     /* Another group may insert the row, and its variables are not these. */
-    if (value && expr_contains(detail->default_value, EXPR_VARIABLE))
+    if (value && expr_contains(compiled, EXPR_VARIABLE))
         text_refuse(text, value, "a variable in a default is not modelled; put it in the INSERT");
-}
+    if (text->reporter->failed)
+        compiled =
+            expr_constant(text->arena, column_value(&table->definition->columns.items[column], 0));
+    detail->sequence = serial_sequence(catalog, table, column, compiled);
+    detail->default_value = detail->sequence ? NULL : compiled;
 
-SequenceDefinition sequence_define(const SqlText *text, const char *name, Node *const *options,
-                                   size_t count)
-{
-    SequenceDefinition sequence = {.name = name, .increment = 1, .cache = 1};
-    bool has_start = false;
-    for (size_t i = 0; i < count; i++) {
-        const PgQuery__DefElem *option = options[i]->def_elem;
-        const char *word = tree_word(text, option->arg);
-        int64_t *field = g_str_equal(option->defname, "start")       ? &sequence.next
-                         : g_str_equal(option->defname, "increment") ? &sequence.increment
-                         : g_str_equal(option->defname, "cache")     ? &sequence.cache
-                                                                     : NULL;
-        has_start |= field == &sequence.next;
-        if (field && (!word_to_integer(word, field) || !sequence.increment || sequence.cache < 1))
-            text_refuse(text, option, "this is not a value for %s; correct it", option->defname);
-        /* NO MINVALUE, NO MAXVALUE and NO CYCLE ask for nothing, and no type is ever exhausted. */
-        if (!field && word && !g_str_equal(word, "false") && !g_str_equal(option->defname, "as"))
-            text_refuse(text, option, "a sequence's %s is not modelled; leave it out",
-                        option->defname);
-    }
-    if (!has_start)
-        sequence.next = sequence.increment > 0 ? 1 : -1;
-    return sequence;
-}
-
-/* Makes the column a serial. `sequence` has everything but the name. */
-static void own_sequence(SqlCatalog *catalog, const SqlText *text, Table *table, int column,
-                         SequenceDefinition sequence)
-{
-    Column *owner = &table->definition->columns.items[column];
-    sequence.name = arena_printf(text->arena, "%s_%s_seq", table->definition->name, owner->name);
-    Sequence *namesake =
-        catalog_find_sequence(catalog, value_text(sequence.name, strlen(sequence.name)).integer);
-    if (namesake && !table->from_script)
-        text_refuse(text, NULL, "sequence %s exists already; rename it", sequence.name);
-    if (table->from_script)
-        text_note(text, NULL,
-                  "the tables that a script creates as %s share one sequence, which never restarts",
-                  table->definition->name);
-    table->details.items[column].sequence =
-        namesake ? namesake : catalog_add_sequence(catalog, sequence);
-    owner->not_null = true;
+    ColumnSet own = {0};
+    column_set_add(&own, column);
+    table_forget_fault(table, subject);
+    table_defer_fault(text, table, WHEN_DEFAULTED, subject, &own);
 }
 
 /* Returns its position, or -1. */
@@ -155,31 +157,71 @@ static int add_column(const SqlText *text, const void *part, Table *table, const
     return table_insert_column(text->arena, table, arena_copy_text(text->arena, name), type);
 }
 
-static void read_column(SqlCatalog *catalog, const SqlText *text, Table *table,
-                        const PgQuery__ColumnDef *written)
+static void read_column_constraints(SqlCatalog *catalog, const SqlText *text, Table *table,
+                                    int column, Node *const *constraints, size_t count)
 {
-    DeclaredType type;
-    if (!tree_check(text, written, "colname type_name is_local constraints") ||
-        !type_read(text, written->type_name, &type))
-        return;
-    int column = add_column(text, written, table, written->colname, &type);
+    for (size_t i = 0; i < count; i++) {
+        const PgQuery__Constraint *constraint = constraints[i]->constraint;
+        if (constraint->contype == CONSTRAINT(NOTNULL))
+            table->definition->columns.items[column].not_null = true;
+        else if (constraint->contype == CONSTRAINT(DEFAULT))
+            table_set_default(catalog, text, table, column, constraint->raw_expr);
+        else if (constraint->contype == CONSTRAINT(IDENTITY))
+            column_own_sequence(catalog, text, table, column, constraint, NULL);
+    }
+}
+
+/* With `inherits`, it may only add to a column that the table has from a parent or a type. */
+static void read_column(SqlCatalog *catalog, const SqlText *text, Table *table,
+                        const PgQuery__ColumnDef *written, bool inherits)
+{
+    DeclaredType type = {0};
+    int column = inherits ? table_find_column(table, written->colname) : -1;
+
+    tree_check(text, written, "colname type_name is_local constraints coll_clause compression");
+    if (column < 0 && !written->type_name)
+        table_need_column(table, text, written, written->colname);
+    else if (column < 0 && type_read(text, written->type_name, &type))
+        column = add_column(text, written, table, written->colname, &type);
     if (column < 0)
         return;
+    table->definition->columns.items[column].lz4 = g_str_equal(written->compression, "lz4");
     if (type.serial)
-        own_sequence(catalog, text, table, column, sequence_define(text, NULL, NULL, 0));
+        column_own_sequence(catalog, text, table, column, NULL, NULL);
+    if (type.domain)
+        read_column_constraints(catalog, text, table, column, type.domain->constraints,
+                                type.domain->n_constraints);
+    read_column_constraints(catalog, text, table, column, written->constraints,
+                            written->n_constraints);
+}
 
-    for (size_t i = 0; i < written->n_constraints; i++) {
-        const PgQuery__Constraint *constraint = written->constraints[i]->constraint;
-        if (constraint->contype == CONSTRAINT(NOTNULL)) {
-            table->definition->columns.items[column].not_null = true;
-        } else if (constraint->contype == CONSTRAINT(DEFAULT)) {
-            table_set_default(catalog, text, table, column, constraint->raw_expr);
-        } else if (constraint->contype == CONSTRAINT(IDENTITY)) {
-            own_sequence(catalog, text, table, column,
-                         sequence_define(text, NULL, constraint->options, constraint->n_options));
-            table->details.items[column].identity = true;
-            table->details.items[column].always = *constraint->generated_when == 'a';
-        }
+/* The rows that are loaded already do not grow, but read as if they had the default. */
+void table_add_column(SqlCatalog *catalog, const SqlText *text, Table *table,
+                      const PgQuery__ColumnDef *written)
+{
+    if (table->parent)
+        text_refuse(text, written, "a partition has its parent's columns; add this one there");
+    int column = table->details.count;
+    read_column(catalog, text, table, written, false);
+    if (table->details.count == column)
+        return;
+    for (size_t i = 0; i < written->n_constraints && !text->reporter->failed; i++)
+        if (written->constraints[i]->constraint->contype > CONSTRAINT(IDENTITY))
+            table_add_constraint(catalog, text, table, written->constraints[i]->constraint, column);
+    table_share_columns(table, table);
+
+    const ColumnDetail *detail = &table->details.items[column];
+    const Expr *value = detail->default_value ? detail->default_value : typed_null(text, NULL).expr;
+    if (table->loads.count > 0 && (detail->sequence || detail->generated || expr_varies(value)))
+        text_refuse(
+            text, written,
+            "adding a computed column to loaded rows is not modelled; add it before the rows");
+    value = text->reporter->failed ? typed_null(text, NULL).expr : load_settle(text, value);
+    foreach (Load, load, table->loads) {
+        const Expr **values = ARENA_ARRAY(text->arena, const Expr *, column + 1);
+        memcpy((void *)values, (const void *)load->values, column * sizeof *values);
+        values[column] = value;
+        load->values = values;
     }
 }
 
@@ -203,9 +245,7 @@ static void copy_column(SqlCatalog *catalog, const SqlText *text, Table *table, 
             detail->default_value = source->default_value;
         }
     } else if (source->identity && (options & LIKE_IDENTITY)) {
-        SequenceDefinition sequence = source->sequence->definition;
-        sequence.next = source->sequence->start;
-        own_sequence(catalog, text, table, column, sequence);
+        column_own_sequence(catalog, text, table, column, NULL, source->sequence);
         detail->identity = true;
         detail->always = source->always;
     } else if (!source->identity && (options & LIKE_DEFAULTS)) {
@@ -234,6 +274,32 @@ static void read_like(SqlCatalog *catalog, const SqlText *text, Table *table,
         table_copy_index(text, table, model.table, i, first);
 }
 
+/* OF a type, PARTITION OF, and INHERITS, whose parent cannot be read without its children. */
+static void read_parents(SqlCatalog *catalog, const SqlText *text, Table *table,
+                         const PgQuery__CreateStmt *create, Table **parent)
+{
+    DeclaredType type;
+    if (create->of_typename && type_read(text, create->of_typename, &type))
+        for (size_t i = 0; type.composite && i < type.composite->n_coldeflist; i++)
+            read_column(catalog, text, table, type.composite->coldeflist[i]->column_def, false);
+
+    for (size_t i = 0; i < create->n_inh_relations && !text->reporter->failed; i++) {
+        Relation model;
+        if (!catalog_resolve(catalog, text, create->inh_relations[i]->range_var, &model))
+            return;
+        for (int k = 0; k < model.table->details.count; k++)
+            if (table_find_column(table, model.table->definition->columns.items[k].name) < 0)
+                copy_column(catalog, text, table, model.table, k,
+                            LIKE_DEFAULTS | LIKE_GENERATED | LIKE_STORAGE);
+        if (create->partbound) {
+            *parent = model.table;
+        } else if (!text->reporter->failed) {
+            text_refuse(text, create, "inheritance is not modelled; write PARTITION BY");
+            table_defer_fault(text, model.table, WHEN_USED, NULL, NULL);
+        }
+    }
+}
+
 static void read_constraints_of_kind(SqlCatalog *catalog, const SqlText *text, Table *table,
                                      const PgQuery__CreateStmt *create, int round)
 {
@@ -259,12 +325,24 @@ static void read_constraints_of_kind(SqlCatalog *catalog, const SqlText *text, T
 
 Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__CreateStmt *create)
 {
-    const char *template = tree_relation_name(text, create->relation);
+    const char *template =
+        namespace_declare(text, create->relation->schemaname, create->relation->relname);
+    Table *parent = NULL;
     if (*create->relation->relpersistence == 't')
         text_refuse(text, create,
                     "temporary tables and their local buffers are not modelled; use an UNLOGGED "
                     "table for each client, such as t_:client_id");
-    tree_check(text, create, "relation table_elts options if_not_exists");
+    tree_check(text, create,
+               "relation table_elts options if_not_exists inh_relations partbound partspec "
+               "of_typename tablespacename access_method");
+    if (*create->access_method ? !g_str_equal(create->access_method, "heap")
+                               : catalog->other_access_method)
+        text_refuse(text, create,
+                    "a table that is not a heap is not modelled; declare one of its size, and "
+                    "describe its statements by their pages");
+    if (text->command && (create->partbound || create->partspec))
+        text_refuse(text, create,
+                    "making partitions in a script is not modelled; make them in the set-up");
     if (text->reporter->failed)
         return NULL;
 
@@ -283,18 +361,24 @@ Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
         .unlogged = *create->relation->relpersistence == 'u',
         .autovacuum_enabled = true,
     };
-    table_set_options(text, table, create->options, create->n_options);
+    table_set_options(text, table, create->options, create->n_options, false);
+    read_parents(catalog, text, table, create, &parent);
 
     for (size_t i = 0; i < create->n_table_elts && !text->reporter->failed; i++) {
         const Node *element = create->table_elts[i];
         if (NODE_IS(element, COLUMN_DEF))
-            read_column(catalog, text, table, element->column_def);
+            read_column(catalog, text, table, element->column_def,
+                        create->n_inh_relations > 0 || create->of_typename);
         else if (NODE_IS(element, TABLE_LIKE_CLAUSE))
             read_like(catalog, text, table, element->table_like_clause);
     }
     /* The server builds the primary key first, and a foreign key may refer to any of the others. */
     for (int round = 0; round < 3; round++)
         read_constraints_of_kind(catalog, text, table, create, round);
+    if (create->partspec && !text->reporter->failed)
+        table_set_partitioning(catalog, text, table, create->partspec);
+    if (parent && !text->reporter->failed)
+        partition_attach(catalog, text, parent, table, create->partbound);
     return !text->reporter->failed && catalog_add_table(catalog, text, create, table) ? table
                                                                                       : NULL;
 }

@@ -10,15 +10,23 @@ Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
 bool option_truth(const SqlText *text, const PgQuery__DefElem *option);
 TableSetting option_truth_or_auto(const SqlText *text, const PgQuery__DefElem *option);
 
-/* The storage parameters of WITH (...) and of ALTER TABLE ... SET (...). */
-void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count);
+/* The storage parameters of WITH (...) and of ALTER TABLE ... SET or RESET (...). */
+void table_set_options(const SqlText *text, Table *table, Node *const *options, size_t count,
+                       bool reset);
+
+/* ALTER TABLE ... ADD COLUMN */
+void table_add_column(SqlCatalog *catalog, const SqlText *text, Table *table,
+                      const PgQuery__ColumnDef *written);
 
 /* `value` is NULL for no default. */
 void table_set_default(SqlCatalog *catalog, const SqlText *text, Table *table, int column,
                        const Node *value);
 
-SequenceDefinition sequence_define(const SqlText *text, const char *name, Node *const *options,
-                                   size_t count);
+/* sequences.c: makes the column a serial, or an `identity`, or one whose sequence is like `model`.
+ */
+void column_own_sequence(SqlCatalog *catalog, const SqlText *text, Table *table, int column,
+                         const PgQuery__Constraint *identity, const Sequence *model);
+const char *column_sequence_name(Arena *arena, const Table *table, int column);
 
 /* keys.c: a PRIMARY KEY, UNIQUE, REFERENCES or CHECK, on `column` or (if -1) on the table. */
 void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table,
@@ -27,6 +35,11 @@ void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table
 /* indexes.c */
 void table_create_index(SqlCatalog *catalog, const SqlText *text, Table *table,
                         const PgQuery__IndexStmt *create);
+
+/* Puts aside an error in the `definition` of an index, until its table is written to or searched.
+ */
+void index_defer_fault(const SqlText *text, Table *table, const char *name, const void *definition);
+const char *index_subject(Arena *arena, const char *name);
 
 /* Reads the INCLUDE list and the parameters of an index whose key has been read. */
 void index_complete(const SqlText *text, const Table *table, IndexDefinition *index,

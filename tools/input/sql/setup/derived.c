@@ -22,28 +22,57 @@ static void open_place(Arena *arena, Table *table, int at, const char *name,
     table->details.items[at] = (ColumnDetail){.type = *type};
 }
 
-int table_insert_column(Arena *arena, Table *table, const char *name, const DeclaredType *type)
+void table_share_columns(const Table *root, Table *table)
 {
-    int column = table->details.count;
-    open_place(arena, table, column, name, type);
-    table->definition->columns.count = ++table->details.count;
+    table->details = root->details;
+    table->definition->columns = root->definition->columns;
+    table->definition->derived_count = root->definition->derived_count;
+    table->definition->generates = root->definition->generates;
+    foreach_ptr (Table, partition, table->partitions)
+        table_share_columns(root, partition);
+}
 
+static void move_key(int *columns, int count, const int *positions)
+{
+    for (int k = 0; k < count; k++)
+        columns[k] = positions[columns[k]];
+}
+
+void table_move_columns(Table *table, const int *positions)
+{
     foreach (IndexDefinition, index, table->definition->indexes) {
         ColumnSet held = {0};
-        for (int i = 0; i < table_column_total(table) - 1; i++)
+        for (int i = 0; i < MAX_COLUMNS; i++)
             if (column_set_has(&index->held, i))
-                column_set_add(&held, i + (i >= column));
+                column_set_add(&held, positions[i]);
         index->held = held;
-        for (int k = 0; k < index->column_count; k++)
-            index->columns[k] += index->columns[k] >= column;
-        index->predicate_column += index->predicate != NULL;
+        move_key(index->columns, index->column_count, positions);
+        move_key(&index->predicate_column, index->predicate != NULL, positions);
     }
+    foreach (ForeignKey, key, table->definition->foreign_keys)
+        move_key(key->columns, key->column_count, positions);
+    if (table->partitioning)
+        move_key(table->partitioning->columns, table->partitioning->column_count, positions);
+    foreach_ptr (Table, partition, table->partitions)
+        table_move_columns(partition, positions);
+}
+
+int table_insert_column(Arena *arena, Table *table, const char *name, const DeclaredType *type)
+{
+    int column = table->details.count, positions[MAX_COLUMNS];
+    for (int i = 0; i < MAX_COLUMNS; i++)
+        positions[i] = i + (i >= column);
+    table_move_columns(table, positions);
+    open_place(arena, table, column, name, type);
+    table->definition->columns.count = ++table->details.count;
+    table_share_columns(table, table);
     return column;
 }
 
 int table_derive(const SqlText *text, Table *table, const char *name, const Expr *expr,
                  SqlType type)
 {
+    table = table_root(table);
     int column = table->details.count;
     while (column < table_column_total(table) &&
            !(expr_same(table->details.items[column].generated, expr) &&
@@ -61,6 +90,7 @@ int table_derive(const SqlText *text, Table *table, const char *name, const Expr
         table->details.items[column].generated = expr;
         table->definition->derived_count++;
         table->definition->generates = true;
+        table_share_columns(table, table);
     }
     return column;
 }
@@ -70,7 +100,8 @@ Typed table_compile_key(SqlCatalog *catalog, const SqlText *text, Table *table, 
     int stand_ins = catalog->stand_ins;
     Typed value = scalar_compile_on(catalog, text, table, node, VALUE_DISCARDED);
     if (catalog->stand_ins > stand_ins)
-        text_refuse(text, node, "this expression is not computed, so its keys are not known");
+        text_refuse(text, node,
+                    "the value of this expression is not computed; index a column that holds it");
     if (expr_is_volatile(value.expr) || expr_contains(value.expr, EXPR_VARIABLE))
         text_refuse(text, node, "this expression must depend on its row alone; correct it");
     return value;

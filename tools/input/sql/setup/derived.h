@@ -6,6 +6,12 @@
 /* Adds a column after the table's last, and so before the derived ones. Returns its position. */
 int table_insert_column(Arena *arena, Table *table, const char *name, const DeclaredType *type);
 
+/* Makes a table, and the partitions under it, use the very columns of their root. */
+void table_share_columns(const Table *root, Table *table);
+
+/* Renumbers the columns of its keys and of its partitions': column i goes to positions[i]. */
+void table_move_columns(Table *table, const int *positions);
+
 /*
  * The derived column for an expression, which is made now if there is none; -1 after an error. That
  * of a predicate has "" for its name.

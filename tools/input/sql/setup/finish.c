@@ -1,7 +1,9 @@
 /* What can be decided only when every statement is known: which columns are kept, and sizes. */
 #include "results/record/idioms.h"
 #include "tools/input/sql/setup/create.h"
+#include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/load.h"
+#include "tools/input/sql/setup/partitions.h"
 #include "tools/input/sql/sql.h"
 #include "tools/input/sql/statements/statements.h"
 
@@ -24,6 +26,8 @@ static void keep_keys(Table *table)
             column_set_add(kept, i);
         expr_add_columns(generated, kept);
     }
+    for (int k = 0; table->partitioning && k < table->partitioning->column_count; k++)
+        column_set_add(kept, table->partitioning->columns[k]);
     for (int i = 0; i < definition->foreign_keys.count; i++)
         for (int k = 0; k < definition->foreign_keys.items[i].column_count; k++)
             column_set_add(kept, definition->foreign_keys.items[i].columns[k]);
@@ -237,6 +241,8 @@ static void finish_generated(SqlCatalog *catalog, Table *table)
 bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
 {
     Reporter *reporter = &catalog->reporter;
+    if (!faults_report(catalog))
+        return false;
     for (int i = 0; i < catalog->tables.count; i++) {
         keep_keys(catalog->tables.items[i]);
         share_details(catalog->tables.items[i]);
@@ -250,7 +256,7 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
         Table *table = catalog->tables.items[i];
         if (table->dropped)
             continue;
-        if (table->definition->derived_count > 0)
+        if (table->definition->derived_count > 0 && !table->parent)
             derive_loads(reporter, table);
         number_kept_columns(reporter, table);
         mark_indexed_words(table);
@@ -262,10 +268,14 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
             table->identity ? table_find_index(table, table->identity) : table->primary_key;
     }
     ranks_build_order(catalog);
+    foreach_ptr (Table, table, catalog->tables)
+        if (!table->dropped && !reporter->failed)
+            size_indexes(reporter, table);
+    foreach_ptr (Table, table, catalog->tables)
+        if (table->partitioning && !table->parent && !table->dropped && !reporter->failed)
+            partitions_finish(reporter, table);
     for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
         Table *table = catalog->tables.items[i];
-        if (!table->dropped)
-            size_indexes(reporter, table);
         if (table->dropped || table->from_script)
             continue;
         load_write_formulas(reporter, table);

@@ -96,8 +96,8 @@ static void find_cycle(const LoadedRows *rows, ColumnFormula *formula)
     }
 }
 
-static ColumnFormula write_formula(Reporter *reporter, const Column *column, const Expr *expr,
-                                   const LoadedRows *rows)
+ColumnFormula load_write_formula(Reporter *reporter, const Column *column, const Expr *expr,
+                                 const LoadedRows *rows)
 {
     bool constant = expr->op == EXPR_CONSTANT || (rows->count == 1 && !expr_is_volatile(expr));
     expr = column_ranked(reporter, column, expr);
@@ -113,7 +113,7 @@ static ColumnFormula write_formula(Reporter *reporter, const Column *column, con
             find_cycle(rows, &formula);
         return formula;
     }
-    if (formula.step == 0 || formula.repeat >= rows->count)
+    if (formula.step == 0 || formula.repeat > loaded_rows_pick(rows, rows->count - 1))
         return (ColumnFormula){formula.first, .repeat = 1};
     return formula;
 }
@@ -130,7 +130,7 @@ static ColumnFormula write_width_formula(Reporter *reporter, const Expr *expr,
 /* Makes one row of VALUES part of the rows before it, if it carries on their progressions. */
 static bool extend(LoadedRows *before, const LoadedRows *row, int kept_count)
 {
-    if (row->count != 1 || row->row_bytes != before->row_bytes)
+    if (row->count != 1 || before->picks.count > 0 || row->row_bytes != before->row_bytes)
         return false;
     int64_t steps[MAX_KEPT_COLUMNS];
     for (int i = 0; i < kept_count; i++) {
@@ -169,6 +169,8 @@ static void check_unique(Reporter *reporter, const Table *table, const IndexDefi
     g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(KeyRange));
     const Place *fault = NULL;
     for (int i = 0; i < table->loads.count && !fault; i++) {
+        if (loaded[i].picks.count > 0)
+            continue;
         int64_t count = loaded[i].count;
         const ColumnFormula *key = NULL;
         bool repeats = count > 1;
@@ -209,7 +211,7 @@ void load_write_formulas(Reporter *reporter, Table *table)
             const Column *column = &definition->columns.items[k];
             if (column->kept_at >= 0)
                 loaded[i].formulas[column->kept_at] =
-                    write_formula(reporter, column, load->values[k], &load->rows);
+                    load_write_formula(reporter, column, load->values[k], &load->rows);
             if (column->width_at >= 0)
                 loaded[i].formulas[column->width_at] =
                     write_width_formula(reporter, load->values[k], &load->rows);

@@ -1,7 +1,10 @@
 /* B-tree indexes: their definitions, and which of them ON CONFLICT means. */
 #include "results/record/idioms.h"
 #include "tools/input/sql/setup/create.h"
+#include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/tree.h"
+
+#include <string.h>
 
 enum { DEFAULT_INDEX_FILLFACTOR = 90 };
 
@@ -28,7 +31,8 @@ static const char *choose_name(Arena *arena, const Table *table, const IndexDefi
 {
     int columns[MAX_COLUMNS + MAX_INDEX_COLUMNS];
     int count = g_str_equal(suffix, "pkey") ? 0 : index_list_columns(index, columns);
-    g_autoptr(GString) stem = g_string_new(table->definition->name);
+    const char *dot = strchr(table->definition->name, '.');
+    g_autoptr(GString) stem = g_string_new(dot ? dot + 1 : table->definition->name);
     for (int i = 0; i < count; i++)
         g_string_append_printf(stem, "_%s", table->definition->columns.items[columns[i]].name);
 
@@ -120,6 +124,39 @@ static const Expr *read_predicate(SqlCatalog *catalog, const SqlText *text, Tabl
                 : NULL;
 }
 
+const char *index_subject(Arena *arena, const char *name)
+{
+    return *name ? arena_printf(arena, "index %s", name) : NULL;
+}
+
+typedef struct Mentioned {
+    const Table *table;
+    ColumnSet columns;
+} Mentioned;
+
+static void add_mentioned(const Node *node, void *data)
+{
+    Mentioned *mentioned = data;
+    const char *name = NODE_IS(node, INDEX_ELEM) ? node->index_elem->name
+                       : NODE_IS(node, COLUMN_REF)
+                           ? tree_last_name(node->column_ref->fields, node->column_ref->n_fields)
+                           : "";
+    int column = table_find_column(mentioned->table, name);
+    if (column >= 0)
+        column_set_add(&mentioned->columns, column);
+}
+
+void index_defer_fault(const SqlText *text, Table *table, const char *name, const void *definition)
+{
+    Mentioned mentioned = {.table = table};
+    if (!text->reporter->failed)
+        return;
+    tree_walk(definition, add_mentioned, &mentioned);
+    table_defer_fault(text, table,
+                      fault_is_a_limit(text->reporter->error->message) ? WHEN_WRITTEN : WHEN_USED,
+                      index_subject(text->arena, name), &mentioned.columns);
+}
+
 void table_create_index(SqlCatalog *catalog, const SqlText *text, Table *table,
                         const PgQuery__IndexStmt *create)
 {
@@ -130,7 +167,7 @@ void table_create_index(SqlCatalog *catalog, const SqlText *text, Table *table,
     if (create->if_not_exists && table_find_index(table, create->idxname) >= 0)
         return;
     if (!g_str_equal(create->access_method, "btree"))
-        text_refuse(text, create, "%s indexes are not modelled", create->access_method);
+        text_refuse(text, create, "a %s index is not modelled", create->access_method);
 
     IndexDefinition index = {.name = create->idxname,
                              .unique = create->unique,
@@ -142,6 +179,7 @@ void table_create_index(SqlCatalog *catalog, const SqlText *text, Table *table,
     index_complete(text, table, &index, create->index_including_params,
                    create->n_index_including_params, create->options, create->n_options);
     table_add_index(text, create, table, index, "idx");
+    index_defer_fault(text, table, create->idxname, create);
 }
 
 /* The table's column for one of the model's. */

@@ -1,6 +1,8 @@
 /* The constraints that are keys. */
 #include "tools/input/sql/setup/create.h"
 
+#include "tools/input/sql/newer.h"
+#include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/tree.h"
 
 /* Reads a list of names; with none, the key is `own_column`. Returns how many, or 0. */
@@ -20,7 +22,8 @@ static void add_unique_key(const SqlText *text, Table *table, const PgQuery__Con
                            int column)
 {
     tree_check(text, constraint,
-               "contype conname keys including options nulls_not_distinct indexspace");
+               "contype conname keys including options nulls_not_distinct indexspace deferrable "
+               "initdeferred");
     IndexDefinition index = {
         .name = constraint->conname, .unique = true, .nulls_equal = constraint->nulls_not_distinct};
     index.column_count = read_key(text, constraint, table, constraint->keys, constraint->n_keys,
@@ -71,6 +74,8 @@ static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *tab
     if (key.parent_index < 0 || referenced.column_count != key.column_count)
         text_refuse(text, constraint, "table %s has no unique key that fits; refer to one",
                     parent.name.written);
+    if (parent.table->partitioning)
+        text_refuse(text, constraint, "a foreign key to a partitioned table is not modelled");
     if (text->reporter->failed)
         return;
 
@@ -92,6 +97,21 @@ static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *tab
     VECTOR_ADD(text->arena, table->definition->foreign_keys) = key;
 }
 
+/* It is checked when the child is written to, and when the parent's key goes. */
+static void defer_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *table,
+                              const PgQuery__Constraint *constraint)
+{
+    Table *parent =
+        g_hash_table_lookup(catalog->setup_tables, tree_relation_name(text, constraint->pktable));
+
+    table_defer_fault(text, table, WHEN_WRITTEN, NULL, NULL);
+    if (parent && parent != table && !text->command) {
+        Fault fault = table->faults.items[table->faults.count - 1];
+        fault.when = WHEN_DELETED;
+        VECTOR_ADD(text->arena, parent->faults) = fault;
+    }
+}
+
 void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table,
                           const PgQuery__Constraint *constraint, int column)
 {
@@ -102,17 +122,28 @@ void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table
         break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_FOREIGN:
         add_foreign_key(catalog, text, table, constraint, column);
+        if (text->reporter->failed)
+            defer_foreign_key(catalog, text, table, constraint);
         break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_CHECK:
         text_note(text, constraint, "CHECK constraints are not evaluated");
         break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_GENERATED:
         table_set_generated(catalog, text, table, column, constraint->raw_expr);
+        table->definition->columns.items[column].is_virtual =
+            g_str_equal(constraint->conname, VIRTUAL_MARK);
+        table_defer_fault(text, table, WHEN_USED, NULL, NULL);
+        break;
+    case PG_QUERY__CONSTR_TYPE__CONSTR_EXCLUSION:
+        text_refuse(text, constraint, "an exclusion constraint is not modelled");
+        index_defer_fault(text, table, constraint->conname, constraint);
         break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_NOT_DEFERRABLE:
     case PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_IMMEDIATE:
         break;
     default:
-        text_refuse(text, constraint, "exclusion and deferrable constraints are not modelled");
+        text_refuse(
+            text, constraint,
+            "a deferrable constraint on a column is not modelled; write it after the columns");
     }
 }

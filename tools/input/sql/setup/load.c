@@ -31,7 +31,8 @@ static void report(Reporter *reporter, const Error *fault)
 
 Value load_evaluate(Reporter *reporter, const Expr *expr, int64_t series)
 {
-    Error fault = {0};
+    Error fault;
+    fault.kind = ERROR_NONE;
     Random random = random_stream(0, 0, (uint64_t)series);
     Value value = evaluate(expr, series, &random, &fault);
     report(reporter, &fault);
@@ -86,18 +87,45 @@ static const Expr *settle(const Expr *node, void *data)
     return typed_null(text, NULL).expr;
 }
 
-bool load_read_series(const SqlText *text, const Statement *statement, LoadedRows *rows)
+const Expr *load_settle(const SqlText *text, const Expr *expr)
+{
+    return expr_rewrite(text->arena, expr, settle, &(Settling){.text = text});
+}
+
+/* Makes it the same wherever it is copied to, if it is drawn at random. */
+static const Expr *fix_draws(const SqlText *text, const Expr *value, int64_t stream,
+                             const Expr *row)
+{
+    if (!expr_contains(value, SQL_RANDOM) && !expr_contains(value, SQL_RANDOM_UUID))
+        return value;
+    return expr_call(text->arena, text_place(text, NULL), SQL_DRAWN, 3,
+                     (const Expr *[]){value, typed_integer(text, NULL, stream).expr, row});
+}
+
+const Expr *load_fix_draws(SqlCatalog *catalog, const SqlText *text, const Expr *value)
+{
+    return fix_draws(text, value, MAX_COLUMNS + catalog->fixed_draws++, expr_series(text->arena));
+}
+
+SeriesBounds load_series_bounds(const SqlText *text, const LoadedRows *rows)
+{
+    int64_t last =
+        rows->series_first + (smaller(rows->count, MOST_ROWS + 1) - 1) * rows->series_step;
+    return (SeriesBounds){typed_integer(text, NULL, rows->series_first).expr,
+                          typed_integer(text, NULL, last).expr,
+                          typed_integer(text, NULL, rows->series_step).expr};
+}
+
+bool load_read_series(const SqlText *text, const SeriesBounds *series, LoadedRows *rows)
 {
     *rows = (LoadedRows){.count = 1, .series_step = 1};
-    const SeriesBounds *series = &statement->query->series;
     if (!series->first)
         return true;
 
     const Expr *written[] = {series->first, series->last, series->step};
     int64_t ends[LENGTH_OF(written)];
     for (int i = 0; i < LENGTH_OF(written); i++) {
-        const Expr *end = expr_rewrite(text->arena, written[i], settle, &(Settling){.text = text});
-        Value value = load_evaluate(text->reporter, end, 0);
+        Value value = load_evaluate(text->reporter, load_settle(text, written[i]), 0);
         if (value.kind != VALUE_INT || (i == 2 && value.integer == 0))
             return text_refuse(text, NULL, "this series has no ends or no step; give constants");
         ends[i] = value.integer;
@@ -202,6 +230,7 @@ static void measure(const SqlText *text, Table *table, Load *load)
 int load_mean_key_bytes(const Table *table, const IndexDefinition *index)
 {
     const Column *columns = table->definition->columns.items;
+    table = table_root(table);
     int64_t rows = table_loaded_rows(table);
     int samples = (int)smaller(rows, SAMPLED_ROWS), taken = 0;
     Random random = random_stream(0, 0, 0);
@@ -235,21 +264,16 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
                     const Statement *statement)
 {
     LoadedRows rows;
-    if (!load_read_series(text, statement, &rows) || rows.count == 0)
+    if (!load_read_series(text, &statement->query->series, &rows) || rows.count == 0)
         return;
     int64_t before = table_loaded_rows(table);
     for (int r = 0; r < statement->query->rows.count && !text->reporter->failed;
          r++, before += rows.count) {
-        Load load = {rows, statement->query->rows.items[r], statement->place};
+        Load load = {rows, statement->query->rows.items[r], .place = statement->place};
         for (int i = 0; i < table->details.count; i++) {
             const Expr *value = expr_rewrite(text->arena, load.values[i], settle,
                                              &(Settling){catalog, text, &rows});
-            /* A value is then the same wherever it is copied to. */
-            if (expr_contains(value, SQL_RANDOM) || expr_contains(value, SQL_RANDOM_UUID))
-                value = expr_call(text->arena, load.place, SQL_DRAWN, 3,
-                                  (const Expr *[]){value, typed_integer(text, NULL, i).expr,
-                                                   counter(text, &rows, before, 1)});
-            load.values[i] = value;
+            load.values[i] = fix_draws(text, value, i, counter(text, &rows, before, 1));
         }
         load.values = table_generate(text->reporter, table, load.values);
         measure(text, table, &load);

@@ -1,6 +1,7 @@
 /* The rows that the set-up loads, as formulas, and how wide rows are. */
 #pragma once
 
+#include "models/language/query.h"
 #include "tools/input/sql/catalog.h"
 
 /* Adds the rows of an INSERT or COPY of the set-up to its table, and advances the sequences. */
@@ -16,10 +17,21 @@ int load_mean_key_bytes(const Table *table, const IndexDefinition *index);
 /* The value of an expression of the series alone. A fault is left in the reporter. */
 Value load_evaluate(Reporter *reporter, const Expr *expr, int64_t series);
 
-/* Reads the constant ends of the statement's series; without one there is a single row. */
-bool load_read_series(const SqlText *text, const Statement *statement, LoadedRows *rows);
+/* The expression with the set-up's clock in it. Any other call of the server is refused. */
+const Expr *load_settle(const SqlText *text, const Expr *expr);
 
-/* formula.c: fills in table->definition->loaded, once the kept columns are known. */
+/* The expression with its random draws fixed by the series, in a stream of their own. */
+const Expr *load_fix_draws(SqlCatalog *catalog, const SqlText *text, const Expr *value);
+
+/* Reads the constant ends of a series; without one there is a single row. */
+bool load_read_series(const SqlText *text, const SeriesBounds *series, LoadedRows *rows);
+SeriesBounds load_series_bounds(const SqlText *text, const LoadedRows *rows);
+
+/* formula.c */
+ColumnFormula load_write_formula(Reporter *reporter, const Column *column, const Expr *expr,
+                                 const LoadedRows *rows);
+
+/* Fills in table->definition->loaded, once the kept columns are known. */
 void load_write_formulas(Reporter *reporter, Table *table);
 
 /* ranks.c: builds the order of text, once the kept columns are known. */

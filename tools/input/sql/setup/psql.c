@@ -1,225 +1,267 @@
-/* Feeds the set-up to the catalogue as psql would feed it to a server, \gexec included. */
+/* Feeds the set-up to the catalogue as psql would feed it to a server: a statement at a time. */
+#include "results/record/idioms.h"
+#include "tools/input/sql/newer.h"
+#include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/setup.h"
-
-#include "tools/input/sql/setup/load.h"
-#include "tools/input/sql/statements/statements.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
 
-enum {
-    MAX_GENERATED_ROWS = 100000,
-    MAX_GENERATED_PIECES = 1000000,
-    MAX_GENERATED_BYTES = 64 << 20,
-    BIGINT_ACCOUNTS_FROM_SCALE = 20000,
-};
+#define DOTTED_NAME "((?:[\\w.]|\"[^\"]*\")+)"
 
-static void run_text(SqlCatalog *catalog, Source source, bool generated, bool ends_in_gexec);
-
-/* What \gexec's query is being evaluated for. */
-typedef struct Generator {
-    Scope scope;
-    int64_t series;
-    int pieces; /* of text, over all its rows */
-} Generator;
-
-static void append_text(Generator *generator, const Node *node, GString *out);
-
-static void append_quoted(GString *out, const char *word, char quote)
+/* The first group of the pattern, to be freed; NULL if the statement does not begin so. */
+static char *leading_match(const char *pattern, const char *sql)
 {
-    g_string_append_c(out, quote);
-    for (; *word; word++) {
-        if (*word == quote)
-            g_string_append_c(out, quote);
-        g_string_append_c(out, *word);
-    }
-    g_string_append_c(out, quote);
+    g_autoptr(GRegex) regex = g_regex_new(
+        pattern, G_REGEX_CASELESS | G_REGEX_ANCHORED | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, sql, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-static void append_format(Generator *generator, const PgQuery__FuncCall *call, GString *out)
+/* A definition in newer syntax is at fault only where the workload uses what it defines. */
+static void defer_newer_syntax(SqlCatalog *catalog, const SqlText *text)
 {
-    const SqlText *text = generator->scope.text;
-    g_autoptr(GString) format = g_string_new("");
-    append_text(generator, call->args[0], format);
+    const char *sql = text->sql->str;
+    g_autofree char *relation =
+        leading_match("(?:(?:CREATE|ALTER)[a-z ]*? (?:TABLE|VIEW)(?: IF NOT EXISTS)?|"
+                      "CREATE[a-z ]*? (?:INDEX|TRIGGER) .*? ON)(?: ONLY)? " DOTTED_NAME,
+                      sql);
+    g_autofree char *other = leading_match("(CREATE|ALTER|GRANT|REVOKE)\\b", sql);
+    const char *name = relation ? tree_name_in_literal(text, relation) : "";
+    Table *table = g_hash_table_lookup(catalog->setup_tables, name);
 
-    size_t next = 1;
-    for (char *at = format->str; *at && !text->reporter->failed; at++) {
-        if (*at != '%' || *++at == '%') {
-            g_string_append_c(out, *at);
-            continue;
+    if (table)
+        table_defer_fault(text, table, WHEN_USED, NULL, NULL);
+    else if (other)
+        catalog_defer_fault(catalog, name);
+}
+
+static void run_statement(SqlCatalog *catalog, GString *sql, Place place, bool generated,
+                          bool gexec)
+{
+    Reporter *reporter = &catalog->reporter;
+    SqlText *text = ARENA_NEW(catalog->arena, SqlText);
+
+    if (!text_parse(text, reporter, (Source){sql->str, place}, generated)) {
+        text_free(text);
+        *reporter->error = (Error){0};
+        reporter->failed = false;
+        newer_syntax_reword(sql);
+        if (!text_parse(text, reporter, (Source){sql->str, place}, generated) &&
+            fault_is_a_limit(reporter->error->message))
+            defer_newer_syntax(catalog, text);
+    }
+
+    const Node *node = text->tree && text->tree->n_stmts > 0 ? text_statement(text, 0) : NULL;
+    if (node && gexec)
+        setup_gexec(catalog, text, node);
+    else if (node)
+        setup_statement(catalog, text, node);
+    if (!node || NODE_IS(node, INSERT_STMT))
+        text_free(text);
+    else
+        VECTOR_ADD(catalog->arena, catalog->texts) = text;
+}
+
+/* ---- Finding where statements end (psqlscan.l) ---- */
+
+typedef struct Feeder {
+    SqlCatalog *catalog;
+    bool generated;
+    const char *at;
+    Place place;           /* of `at` */
+    GString *sql;          /* the statement so far */
+    Place start;           /* of that */
+    int brackets, blocks;  /* that are open; a block is BEGIN ATOMIC, or a CASE within one */
+    GHashTable *variables; /* of \set */
+} Feeder;
+
+static bool is_word_byte(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_' || (byte & 0x80);
+}
+
+static const char *after(const char *at, const char *mark)
+{
+    const char *found = strstr(at, mark);
+    return found ? found + strlen(mark) : at + strlen(at);
+}
+
+static const char *token_end(const char *at)
+{
+    const char *end = at + 1;
+    if (g_str_has_prefix(at, "--"))
+        return at + strcspn(at, "\n");
+    if (g_str_has_prefix(at, "/*")) {
+        int depth = 1;
+        for (end++; *end && depth > 0; end++) {
+            int change = g_str_has_prefix(end, "/*") - g_str_has_prefix(end, "*/");
+            depth += change;
+            end += change != 0;
         }
-        size_t digits = strspn(at, "0123456789");
-        if (digits && at[digits] == '$') {
-            next = g_ascii_strtoull(at, NULL, 10);
-            at += digits + 1;
-        }
-        if (!*at || !strchr("sIL", *at) || next < 1 || next >= call->n_args ||
-            out->len > MAX_GENERATED_BYTES) {
-            text_refuse(text, call,
-                        "this format is not understood; use %%s, %%I, %%L or %%1$s, each with an "
-                        "argument, and %%%% for a percent sign");
-            return;
-        }
-        g_autoptr(GString) word = g_string_new("");
-        append_text(generator, call->args[next++], word);
-        if (*at == 's')
-            g_string_append(out, word->str);
+        return end;
+    }
+    if (*at == '\'' || *at == '"')
+        return after(end, (char[]){*at, 0});
+    if (g_ascii_tolower(*at) == 'e' && *end == '\'') {
+        for (end++; *end && (*end != '\'' || end[1] == '\''); end++)
+            end += strchr("\\'", *end) && end[1];
+        return end + (*end != 0);
+    }
+    while ((is_word_byte(*at) || *at == '$') && (is_word_byte(*end) || (*end == '$' && *at != '$')))
+        end++;
+    if (*at != '$' || *end != '$')
+        return end + (*at == ':' && *end == ':');
+    g_autofree char *tag = g_strndup(at, end + 1 - at);
+    return after(end + 1, tag);
+}
+
+static void advance(Feeder *feeder, const char *to)
+{
+    for (; feeder->at < to; feeder->at++)
+        feeder->place.line += *feeder->at == '\n' && feeder->place.line && !feeder->generated;
+}
+
+/* The rows that follow COPY ... FROM stdin become those of an INSERT. */
+static void read_copied_rows(Feeder *feeder, const char *target)
+{
+    GString *sql = feeder->sql;
+    const char *at = after(feeder->at, "\n");
+
+    g_string_truncate(sql, 0);
+    for (; *at && !g_str_has_prefix(at, "\\."); at = after(at, "\n")) {
+        g_autofree char *line = g_strndup(at, strcspn(at, "\n"));
+        g_auto(GStrv) fields = g_strsplit(line, "\t", -1);
+        if (sql->len == 0)
+            g_string_printf(sql, "INSERT INTO %s OVERRIDING SYSTEM VALUE VALUES\n(", target);
         else
-            append_quoted(out, word->str, *at == 'I' ? '"' : '\'');
-    }
-}
-
-/* The text is built here, from literals, integers, || and format(). */
-static void append_text(Generator *generator, const Node *node, GString *out)
-{
-    const SqlText *text = generator->scope.text;
-    if (++generator->pieces > MAX_GENERATED_PIECES) {
-        text_refuse(text, node, "the limit is %d pieces of text for \\gexec; make fewer",
-                    MAX_GENERATED_PIECES);
-        return;
-    }
-    const PgQuery__FuncCall *call = NODE_IS(node, FUNC_CALL) ? node->func_call : NULL;
-    const PgQuery__AExpr *infix = NODE_IS(node, A_EXPR) ? node->a_expr : NULL;
-    if (call && call->n_args &&
-        g_str_equal(tree_builtin_name(call->funcname, call->n_funcname), "format")) {
-        if (tree_check(text, call, "funcname args"))
-            append_format(generator, call, out);
-        return;
-    }
-    if (infix && infix->lexpr && g_str_equal(tree_builtin_name(infix->name, infix->n_name), "||")) {
-        append_text(generator, infix->lexpr, out);
-        append_text(generator, infix->rexpr, out);
-        return;
-    }
-
-    Typed typed = scalar_compile(&generator->scope, node);
-    if (typed.literal) {
-        g_string_append(out, typed.literal);
-        return;
-    }
-    const Expr *number = typed.expr->op == SQL_TO_TEXT ? typed.expr->arguments[0] : typed.expr;
-    Value value = expr_is_volatile(number)
-                      ? value_null()
-                      : load_evaluate(text->reporter, number, generator->series);
-    if (value.kind != VALUE_INT)
-        text_refuse(text, node,
-                    "\\gexec cannot compute this; use literals, integers, || and format()");
-    g_string_append_printf(out, "%" G_GINT64_FORMAT, value.integer);
-}
-
-static void run_generated(SqlCatalog *catalog, const SqlText *text, const Node *node)
-{
-    Statement statement = {0};
-    Generator generator = {.scope = {catalog, text, &statement, .use = VALUE_DECIDES}};
-    const PgQuery__SelectStmt *select = NODE_IS(node, SELECT_STMT) ? node->select_stmt : NULL;
-    scope_begin_query(&generator.scope, QUERY_SELECT);
-    if (select && tree_check(text, select, "target_list from_clause"))
-        from_compile(&generator.scope, select->from_clause, select->n_from_clause);
-    if (!select)
-        text_refuse(text, NULL, "\\gexec needs SELECT ... FROM generate_series; write that");
-    LoadedRows rows;
-    if (text->reporter->failed || !load_read_series(text, &statement, &rows))
-        return;
-    if (rows.count > MAX_GENERATED_ROWS)
-        text_refuse(text, NULL, "the limit is %d rows for \\gexec; make fewer", MAX_GENERATED_ROWS);
-
-    size_t bytes = 0;
-    for (int64_t row = 0; row < rows.count && !text->reporter->failed; row++) {
-        generator.series = rows.series_first + row * rows.series_step;
-        for (size_t i = 0; i < select->n_target_list && !text->reporter->failed; i++) {
-            g_autoptr(GString) sql = g_string_new("");
-            append_text(&generator, select->target_list[i]->res_target->val, sql);
-            bytes += sql->len;
-            if (bytes > MAX_GENERATED_BYTES)
-                text_refuse(text, NULL, "the limit is %d MB of SQL from \\gexec; make less",
-                            MAX_GENERATED_BYTES >> 20);
-            run_text(catalog, (Source){sql->str, text_place(text, NULL)}, true, false);
+            g_string_append(sql, ",\n(");
+        for (char **field = fields; *field; field++) {
+            g_autoptr(GString) value = g_string_new(*field);
+            g_string_replace(value, "'", "''", 0);
+            g_string_append_printf(sql, g_str_equal(*field, "\\N") ? "%sNULL%.0s" : "%sE'%s'",
+                                   field > fields ? ", " : "", value->str);
         }
+        g_string_append_c(sql, ')');
     }
+    advance(feeder, after(at, "\\."));
 }
 
-static void run_text(SqlCatalog *catalog, Source source, bool generated, bool ends_in_gexec)
+static void end_statement(Feeder *feeder, bool gexec)
 {
-    if (catalog->reporter.failed)
-        return;
-    SqlText text;
-    size_t count =
-        text_parse(&text, &catalog->reporter, source, generated) ? text.tree->n_stmts : 0;
-    if (count == 0 && ends_in_gexec)
-        reporter_refuse(&catalog->reporter, source.place,
+    GString *sql = feeder->sql;
+    g_autofree char *target = g_ascii_strncasecmp(sql->str, "COPY", 4) == 0
+                                  ? leading_match("COPY\\s+(.*?)\\s+FROM\\s+stdin\\s*$", sql->str)
+                                  : NULL;
+
+    if (target)
+        read_copied_rows(feeder, target);
+    if (sql->len > 0)
+        run_statement(feeder->catalog, sql, feeder->start, feeder->generated, gexec);
+    else if (gexec)
+        reporter_refuse(&feeder->catalog->reporter, feeder->place,
                         "\\gexec has no query; write one before it");
-    for (size_t i = 0; i < count && !catalog->reporter.failed; i++) {
-        const Node *node = text_statement(&text, i);
-        if (ends_in_gexec && text.at_last_statement)
-            run_generated(catalog, &text, node);
-        else
-            setup_statement(catalog, &text, node);
-    }
-    text_free(&text);
+    g_string_truncate(sql, 0);
+    feeder->brackets = feeder->blocks = 0;
 }
 
-static void run_with_meta_commands(SqlCatalog *catalog, Source source)
+static void run_command(Feeder *feeder)
 {
-    SqlText whole;
-    int done = 0;
-    size_t count = text_scan(&whole, &catalog->reporter, source) ? whole.tokens->n_tokens : 0;
-    for (size_t i = 0; i < count && !catalog->reporter.failed; i++) {
-        int at = whole.tokens->tokens[i]->start;
-        if (whole.tokens->tokens[i]->token != '\\')
-            continue;
-        if (!g_str_has_prefix(source.text + at, "\\gexec"))
-            reporter_refuse(&catalog->reporter, text_place_at(&whole, at),
-                            "of psql's commands the set-up has only \\gexec; leave this one out");
-        g_autofree char *before = g_strndup(source.text + done, at - done);
-        run_text(catalog, (Source){before, text_place_at(&whole, done)}, false, true);
-        done = at + (int)strlen("\\gexec");
+    const char *end = feeder->at + 1;
+    while (g_ascii_isalpha(*end))
+        end++;
+    g_autofree char *name = g_strndup(feeder->at + 1, end - feeder->at - 1);
+
+    if (word_in(name, "g gexec")) {
+        advance(feeder, end);
+        end_statement(feeder, g_str_equal(name, "gexec"));
+        return;
+    }
+    if (!word_in(name, "set unset restrict unrestrict c connect encoding echo qecho warn timing "
+                       "pset x d dt di")) {
+        reporter_refuse(&feeder->catalog->reporter, feeder->place,
+                        "psql's \\%s is not modelled; write out the SQL that it stands for", name);
+        return;
+    }
+    g_autofree char *rest = g_strndup(end, strcspn(end, "\n"));
+    g_auto(GStrv) words = NULL;
+    if (g_str_equal(name, "set") && g_shell_parse_argv(rest, NULL, &words, NULL))
+        g_hash_table_insert(feeder->variables, g_strdup(words[0]), g_strjoinv("", words + 1));
+    advance(feeder, end + strlen(rest));
+}
+
+static bool token_is(const char *at, const char *end, const char *word)
+{
+    return end - at == (ptrdiff_t)strlen(word) && g_ascii_strncasecmp(at, word, end - at) == 0;
+}
+
+static void take_token(Feeder *feeder)
+{
+    const char *at = feeder->at, *end = token_end(at);
+    GString *sql = feeder->sql;
+    const char *value = NULL;
+
+    if (*at == ':' && end == at + 1 && is_word_byte(*end)) {
+        g_autofree char *name = g_strndup(end, token_end(end) - end);
+        value = g_hash_table_lookup(feeder->variables, name);
+        end += value ? strlen(name) : 0;
+    }
+    feeder->brackets += (*at == '(') - (*at == ')');
+    if (token_is(at, end, "atomic") &&
+        g_regex_match_simple("\\bBEGIN\\s+$", sql->str, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        feeder->blocks++;
+    else if (feeder->blocks > 0)
+        feeder->blocks += token_is(at, end, "case") - token_is(at, end, "end");
+
+    bool is_blank =
+        g_ascii_isspace(*at) || g_str_has_prefix(at, "--") || g_str_has_prefix(at, "/*");
+    if (sql->len == 0)
+        feeder->start = feeder->place;
+    if (sql->len > 0 || !is_blank)
+        g_string_append_len(sql, value ? value : at, value ? -1 : end - at);
+    advance(feeder, end);
+}
+
+static void feed(SqlCatalog *catalog, Source source, bool generated)
+{
+    g_autoptr(GString) sql = g_string_new("");
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Feeder feeder = {catalog, generated, source.text, source.place, sql, .variables = variables};
+
+    while (*feeder.at && !catalog->reporter.failed) {
+        if (*feeder.at == '\\') {
+            run_command(&feeder);
+        } else if (*feeder.at == ';' && feeder.brackets <= 0 && feeder.blocks == 0) {
+            advance(&feeder, feeder.at + 1);
+            if (!g_str_has_prefix(feeder.at + strspn(feeder.at, " \t\n"), "\\gexec"))
+                end_statement(&feeder, false);
+        } else {
+            take_token(&feeder);
+        }
     }
     if (!catalog->reporter.failed)
-        run_text(catalog, (Source){source.text + done, text_place_at(&whole, done)}, false, false);
-    text_free(&whole);
+        end_statement(&feeder, false);
 }
 
-/* The tables as pgbench -i leaves them. */
-static void create_pgbench_tables(SqlCatalog *catalog)
+void setup_run_text(SqlCatalog *catalog, Source source)
 {
-    static const char foreign_keys[] =
-        "ALTER TABLE pgbench_tellers ADD FOREIGN KEY (bid) REFERENCES pgbench_branches;"
-        "ALTER TABLE pgbench_accounts ADD FOREIGN KEY (bid) REFERENCES pgbench_branches;"
-        "ALTER TABLE pgbench_history ADD FOREIGN KEY (bid) REFERENCES pgbench_branches;"
-        "ALTER TABLE pgbench_history ADD FOREIGN KEY (tid) REFERENCES pgbench_tellers;"
-        "ALTER TABLE pgbench_history ADD FOREIGN KEY (aid) REFERENCES pgbench_accounts;";
-    const DatabaseSource *database = catalog->database;
-    const char *aid = database->scale >= BIGINT_ACCOUNTS_FROM_SCALE ? "bigint" : "int";
-    g_autofree char *sql = g_strdup_printf(
-        "CREATE TABLE pgbench_history"
-        "  (tid int, bid int, aid %1$s, delta int, mtime timestamp, filler char(22));"
-        "CREATE TABLE pgbench_tellers (tid int PRIMARY KEY, bid int, tbalance int, filler char(84))"
-        "  WITH (fillfactor = %2$d);"
-        "CREATE TABLE pgbench_accounts"
-        "  (aid %1$s PRIMARY KEY, bid int, abalance int, filler char(84)) WITH (fillfactor = %2$d);"
-        "CREATE TABLE pgbench_branches (bid int PRIMARY KEY, bbalance int, filler char(88))"
-        "  WITH (fillfactor = %2$d);"
-        "INSERT INTO pgbench_branches SELECT g, 0 FROM generate_series(1, %3$lld) g;"
-        "INSERT INTO pgbench_tellers"
-        "  SELECT g, (g - 1) / 10 + 1, 0 FROM generate_series(1, 10 * %3$lld) g;"
-        "INSERT INTO pgbench_accounts"
-        "  SELECT g, (g - 1) / 100000 + 1, 0, '' FROM generate_series(1, 100000 * %3$lld) g;"
-        "%4$s",
-        aid, database->fillfactor, (long long)database->scale,
-        database->foreign_keys ? foreign_keys : "");
-    run_text(catalog, (Source){sql, {"database.scale", 0}}, true, false);
-
-    Table *accounts = g_hash_table_lookup(catalog->setup_tables, "pgbench_accounts");
-    if (accounts)
-        accounts->definition->loaded_by_pgbench_copy = true;
+    feed(catalog, source, true);
 }
 
 void setup_run(SqlCatalog *catalog)
 {
     if (catalog->database->scale > 0)
-        create_pgbench_tables(catalog);
-    for (int i = 0; i < catalog->database->declared.count; i++)
-        run_text(catalog, catalog->database->declared.items[i], true, false);
-    if (catalog->database->setup.text && !catalog->reporter.failed)
-        run_with_meta_commands(catalog, catalog->database->setup);
+        setup_pgbench_tables(catalog);
+    foreach (const Source, declared, catalog->database->declared)
+        setup_run_text(catalog, *declared);
+    if (catalog->database->setup.text)
+        feed(catalog, catalog->database->setup, false);
+
+    /* The workload has sessions of its own, and only what they do makes a fault count. */
+    catalog->reporter.names.path = catalog->session_path;
+    foreach_ptr (Table, table, catalog->tables) {
+        table->used = table->written = table->deleted = false;
+        table->tested = (ColumnSet){0};
+    }
 }

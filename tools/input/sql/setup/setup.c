@@ -3,38 +3,43 @@
 
 #include "results/record/idioms.h"
 #include "tools/input/sql/setup/create.h"
+#include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/load.h"
+#include "tools/input/sql/setup/partitions.h"
 #include "tools/input/sql/statements/statements.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
 
-#define ALTER(name) PG_QUERY__ALTER_TABLE_TYPE__AT_##name
-#define OBJECT(name) PG_QUERY__OBJECT_TYPE__OBJECT_##name
+#define STATEMENT(name) PG_QUERY__NODE__NODE_##name##_STMT
 
-static Table *find_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written)
+/* The statements that change nothing in a table's pages, by their names in the parser. */
+static const char passed_over[] =
+    "alter_collation alter_database alter_default_privileges alter_domain alter_event_trig "
+    "alter_extension alter_extension_contents alter_fdw alter_foreign_server alter_function "
+    "alter_object_depends alter_op_family alter_operator alter_owner alter_policy "
+    "alter_publication "
+    "alter_role alter_stats alter_subscription alter_table_space_options alter_tsconfiguration "
+    "alter_tsdictionary alter_type alter_user_mapping check_point comment constraints_set "
+    "create_am "
+    "create_cast create_conversion create_event_trig create_fdw create_foreign_server "
+    "create_function create_op_class create_op_family create_plang create_policy "
+    "create_publication "
+    "create_role create_subscription create_table_space create_transform create_user_mapping "
+    "createdb discard drop_role drop_subscription drop_table_space drop_user_mapping dropdb grant "
+    "grant_role import_foreign_schema load lock reassign_owned refresh_mat_view sec_label "
+    "variable_show";
+
+/* The functions whose calls a set-up may hold, and that leave nothing behind for a run. */
+static const char functions_passed_over[] =
+    "count setseed version pg_sleep pg_prewarm pg_reload_conf pg_stat_reset pg_stat_reset_shared "
+    "pg_stat_statements_reset pg_size_pretty pg_relation_size pg_restore_relation_stats "
+    "pg_restore_attribute_stats";
+
+Table *setup_find_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written)
 {
     Relation relation;
     return catalog_resolve(catalog, text, written, &relation) ? relation.table : NULL;
-}
-
-static Sequence *find_sequence(const SqlCatalog *catalog, const char *name)
-{
-    return catalog_find_sequence(catalog, value_text(name, strlen(name)).integer);
-}
-
-/* Whether there is nothing of that name yet. */
-static bool is_new(const SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written,
-                   bool if_not_exists)
-{
-    const char *name = tree_relation_name(text, written);
-    if (!name)
-        return false;
-    bool exists =
-        g_hash_table_contains(catalog->setup_tables, name) || find_sequence(catalog, name);
-    if (exists && !if_not_exists)
-        text_refuse(text, written, "%s exists already; drop it first, or rename it", name);
-    return !exists;
 }
 
 static void run_load(SqlCatalog *catalog, const SqlText *text, const Node *node)
@@ -45,177 +50,28 @@ static void run_load(SqlCatalog *catalog, const SqlText *text, const Node *node)
         copy_compile(&scope, node->copy_stmt);
     else
         insert_compile(&scope, node->insert_stmt);
-    if (statement.query->on_conflict != CONFLICT_FAIL || statement.query->returns_rows)
-        text_refuse(text, NULL, "the set-up has no ON CONFLICT or RETURNING; leave it out");
+    if (statement.query->on_conflict != CONFLICT_FAIL)
+        text_refuse(text, NULL, "ON CONFLICT in the set-up is not modelled; insert each key once");
     if (!text->reporter->failed)
-        load_statement(catalog, text, scope.relation.table, &statement);
+        load_statement(catalog, text, table_root(scope.relation.table), &statement);
 }
 
-static void rebuild_indexes(Table *table)
+void table_rebuild_indexes(Table *table)
 {
     int64_t rows = table_loaded_rows(table);
-    for (int i = 0; i < table->definition->indexes.count; i++)
-        table->definition->indexes.items[i].built_rows = rows;
-}
-
-static void alter_column(SqlCatalog *catalog, const SqlText *text, Table *table,
-                         const PgQuery__AlterTableCmd *command)
-{
-    int column = table_need_column(table, text, NULL, command->name);
-    if (column < 0)
-        return;
-    if (command->subtype == ALTER(ColumnDefault))
-        table_set_default(catalog, text, table, column, command->def);
-    else if (command->subtype == ALTER(SetStorage))
-        text_note(text, NULL,
-                  "every column is stored in line and uncompressed, whatever its STORAGE");
-    else
-        table->definition->columns.items[column].not_null = command->subtype == ALTER(SetNotNull);
-}
-
-static void set_replica_identity(const SqlText *text, Table *table,
-                                 const PgQuery__ReplicaIdentityStmt *identity)
-{
-    char kind = *identity->identity_type;
-    int index = table_find_index(table, identity->name);
-    if (kind == 'i' && (index < 0 || !table->definition->indexes.items[index].unique))
-        text_refuse(text, NULL, "table %s has no unique index %s; name one",
-                    table->definition->name, identity->name);
-    table->identity = kind == 'd' ? NULL : arena_copy_text(text->arena, identity->name);
-    table->definition->identity_is_row = kind == 'f';
-}
-
-static void run_alter(SqlCatalog *catalog, const SqlText *text,
-                      const PgQuery__AlterTableStmt *alter)
-{
-    if (alter->objtype != OBJECT(TABLE))
-        text_refuse(text, NULL, "only tables can be altered; create the object as it should be");
-    if (alter->missing_ok && is_new(catalog, text, alter->relation, true))
-        return;
-    Table *table = find_table(catalog, text, alter->relation);
-    for (size_t i = 0; i < alter->n_cmds && !text->reporter->failed; i++) {
-        const PgQuery__AlterTableCmd *command = alter->cmds[i]->alter_table_cmd;
-        switch (command->subtype) {
-        case ALTER(AddConstraint):
-            table_add_constraint(catalog, text, table, command->def->constraint, -1);
-            break;
-        case ALTER(SetRelOptions): {
-            int fillfactor = table->definition->fillfactor;
-            table_set_options(text, table, command->def->list->items, command->def->list->n_items);
-            if (table->loads.count && fillfactor != table->definition->fillfactor)
-                text_note(
-                    text, command,
-                    "a new fillfactor applies to the rows loaded already, as after VACUUM FULL");
-            break;
-        }
-        case ALTER(SetLogged):
-        case ALTER(SetUnLogged):
-            if (table->definition->unlogged != (command->subtype == ALTER(SetUnLogged)))
-                rebuild_indexes(table);
-            table->definition->unlogged = command->subtype == ALTER(SetUnLogged);
-            break;
-        case ALTER(ReplicaIdentity):
-            set_replica_identity(text, table, command->def->replica_identity_stmt);
-            break;
-        case ALTER(ColumnDefault):
-        case ALTER(SetNotNull):
-        case ALTER(DropNotNull):
-        case ALTER(SetStorage):
-            alter_column(catalog, text, table, command);
-            break;
-        default:
-            text_refuse(
-                text, command,
-                "this form of ALTER TABLE is not modelled; create the table as it should be");
-        }
-    }
-}
-
-/*
- * Removes the foreign keys that refer to an index of the table, or with -1 to any, and renumbers
- * those that refer to later indexes.
- */
-static void detach_referrers(SqlCatalog *catalog, const SqlText *text, const Table *table,
-                             int index, bool cascade)
-{
-    for (int i = 0; i < catalog->tables.count; i++) {
-        TableDefinition *child = catalog->tables.items[i]->definition;
-        int left = 0;
-        for (int k = 0; k < child->foreign_keys.count && !catalog->tables.items[i]->dropped; k++) {
-            ForeignKey key = child->foreign_keys.items[k];
-            bool refers = g_str_equal(key.parent.written, table->definition->name);
-            if (!refers || (index >= 0 && key.parent_index != index)) {
-                key.parent_index -= refers && key.parent_index > index;
-                child->foreign_keys.items[left++] = key;
-            } else if (!cascade) {
-                text_refuse(text, NULL, "table %s has a foreign key to %s; add CASCADE",
-                            child->name, table->definition->name);
-            }
-        }
-        child->foreign_keys.count = left;
-    }
-}
-
-static bool drop_index(SqlCatalog *catalog, const SqlText *text, const char *name, bool cascade)
-{
-    foreach_ptr (Table, table, catalog->tables) {
-        int index = table->dropped ? -1 : table_find_index(table, name);
-        if (index < 0)
-            continue;
-        if (index == table->primary_key)
-            text_refuse(text, NULL, "%s is a primary key; create the table without it", name);
-        detach_referrers(catalog, text, table, index, cascade);
-        table->primary_key -= table->primary_key > index;
-        IndexDefinition *at = &table->definition->indexes.items[index];
-        memmove(at, at + 1, (--table->definition->indexes.count - index) * sizeof *at);
-        return true;
-    }
-    return false;
-}
-
-static bool drop_table(SqlCatalog *catalog, const char *name, GPtrArray *dropped)
-{
-    Table *table = g_hash_table_lookup(catalog->setup_tables, name);
-    if (!table)
-        return false;
-    g_hash_table_remove(catalog->setup_tables, name);
-    table->dropped = true;
-    for (int i = 0; i < table->details.count; i++)
-        if (table->details.items[i].sequence)
-            table->details.items[i].sequence->dropped = true;
-    g_ptr_array_add(dropped, table);
-    return true;
-}
-
-static void run_drop(SqlCatalog *catalog, const SqlText *text, const PgQuery__DropStmt *drop)
-{
-    PgQuery__ObjectType type = drop->remove_type;
-    bool cascade = drop->behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE;
-    if (type != OBJECT(TABLE) && type != OBJECT(INDEX) && type != OBJECT(SEQUENCE))
-        text_refuse(text, NULL, "only tables, indexes and sequences exist to drop; leave it out");
-
-    g_autoptr(GPtrArray) dropped = g_ptr_array_new();
-    for (size_t i = 0; i < drop->n_objects && !text->reporter->failed; i++) {
-        const char *name = tree_object_name(text, drop->objects[i]);
-        if (!name)
-            return;
-        Sequence *sequence = type == OBJECT(SEQUENCE) ? find_sequence(catalog, name) : NULL;
-        if (sequence)
-            sequence->dropped = true;
-        bool found = sequence || (type == OBJECT(TABLE) && drop_table(catalog, name, dropped)) ||
-                     (type == OBJECT(INDEX) && drop_index(catalog, text, name, cascade));
-        if (!found && !drop->missing_ok)
-            text_refuse(text, NULL, "%s does not exist; add IF EXISTS", name);
-    }
-    for (guint i = 0; i < dropped->len; i++)
-        detach_referrers(catalog, text, dropped->pdata[i], -1, cascade);
+    foreach (IndexDefinition, index, table->definition->indexes)
+        index->built_rows = rows;
+    foreach_ptr (Table, partition, table->partitions)
+        table_rebuild_indexes(partition);
 }
 
 static void vacuum_loaded(Table *table, bool full, bool freeze)
 {
     if (full)
-        rebuild_indexes(table);
+        table_rebuild_indexes(table);
     table->definition->loaded_frozen |= full || freeze;
+    foreach_ptr (Table, partition, table->partitions)
+        vacuum_loaded(partition, full, freeze);
 }
 
 /* Every run starts vacuumed, analysed and checkpointed, so only FULL and FREEZE matter. */
@@ -230,7 +86,7 @@ static void run_vacuum(SqlCatalog *catalog, const SqlText *text, const PgQuery__
             freeze = option_truth(text, option);
     }
     for (size_t i = 0; i < vacuum->n_rels; i++) {
-        Table *table = find_table(catalog, text, vacuum->rels[i]->vacuum_relation->relation);
+        Table *table = setup_find_table(catalog, text, vacuum->rels[i]->vacuum_relation->relation);
         if (table)
             vacuum_loaded(table, full, freeze);
     }
@@ -243,12 +99,16 @@ static void run_truncate(SqlCatalog *catalog, const SqlText *text,
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     for (size_t i = 0; i < truncate->n_relations; i++)
-        g_ptr_array_add(tables, find_table(catalog, text, truncate->relations[i]->range_var));
+        g_ptr_array_add(tables, setup_find_table(catalog, text, truncate->relations[i]->range_var));
 
     for (guint i = 0; i < tables->len && !text->reporter->failed; i++) {
         Table *table = tables->pdata[i], *child;
+        if (table->parent && table_loaded_rows(table) > 0)
+            text_refuse(text, NULL,
+                        "emptying one partition of a loaded table is not modelled; load only the "
+                        "rows that stay");
         table->loads.count = 0;
-        rebuild_indexes(table);
+        table_rebuild_indexes(table);
         foreach (ColumnDetail, detail, table->details) {
             detail->typical = (Value){0};
             if (detail->sequence && truncate->restart_seqs)
@@ -265,86 +125,238 @@ static void run_truncate(SqlCatalog *catalog, const SqlText *text,
     }
 }
 
-/* SELECT setval('name', constant) is the one query that the set-up has a use for. */
 static void run_select(SqlCatalog *catalog, const SqlText *text, const PgQuery__SelectStmt *select)
 {
     const Node *item = select->n_target_list == 1 ? select->target_list[0]->res_target->val : NULL;
+    if (item && NODE_IS(item, COLUMN_REF) && select->n_from_clause == 1 &&
+        NODE_IS(select->from_clause[0], RANGE_FUNCTION))
+        item = select->from_clause[0]->range_function->functions[0]->list->items[0];
     const PgQuery__FuncCall *call = item && NODE_IS(item, FUNC_CALL) ? item->func_call : NULL;
-    if (!call || call->n_args != 2 ||
-        !g_str_equal(tree_builtin_name(call->funcname, call->n_funcname), "setval")) {
+    const char *name = call ? tree_builtin_name(call->funcname, call->n_funcname) : "";
+
+    if (g_str_equal(name, "setval") && item == select->target_list[0]->res_target->val) {
+        setup_setval(catalog, text, select);
+    } else if (g_str_equal(name, "set_config") && call->n_args == 3) {
+        if (g_strcmp0(tree_word(text, call->args[0]), "search_path") == 0)
+            catalog->reporter.names.path = namespace_read_path(text, call->args + 1, 1, true);
+    } else if (!word_in(name, functions_passed_over)) {
         text_refuse(text, NULL,
-                    "the set-up's only queries are setval('sequence', value) and those that end in "
-                    "\\gexec; leave this one out");
-        return;
+                    "this query is not modelled in the set-up; write out the statements that it "
+                    "stands for");
     }
-    tree_check(text, select, "target_list");
-    tree_check(text, call, "funcname args");
-    Scope scope = {catalog, text, .statement = &(Statement){0}};
-    const char *name = tree_word(text, call->args[0]);
-    Sequence *sequence = name ? find_sequence(catalog, tree_name_in_literal(text, name)) : NULL;
-    const Expr *last = scalar_compile_as(&scope, call->args[1], TYPE_INT);
-    if (!sequence || last->op != EXPR_CONSTANT || expr_is_null(last) ||
-        __builtin_add_overflow(last->constant.integer, sequence->definition.increment,
-                               &sequence->definition.next))
-        text_refuse(text, call, "setval() needs a sequence that exists and a constant; correct it");
 }
 
-static void run_create_sequence(SqlCatalog *catalog, const SqlText *text,
-                                const PgQuery__CreateSeqStmt *create)
+/* ALTER DATABASE and ALTER ROLE set a value for later sessions, and so for the run. */
+static void run_set(SqlCatalog *catalog, const SqlText *text, const PgQuery__VariableSetStmt *set,
+                    bool for_the_run)
 {
-    if (*create->sequence->relpersistence != 'p')
-        text_refuse(text, create, "only logged sequences are modelled; write CREATE SEQUENCE");
-    if (is_new(catalog, text, create->sequence, create->if_not_exists))
-        catalog_add_sequence(
-            catalog, sequence_define(text, arena_copy_text(text->arena, create->sequence->relname),
-                                     create->options, create->n_options));
+    const char *name = set->name;
+    if (g_str_equal(name, "search_path")) {
+        *(for_the_run ? &catalog->session_path : &catalog->reporter.names.path) =
+            namespace_read_path(text, set->args, set->n_args, false);
+    } else if (g_str_equal(name, "default_table_access_method")) {
+        const char *method = set->n_args ? tree_word(text, set->args[0]) : NULL;
+        catalog->other_access_method = method && !g_str_equal(method, "heap");
+    } else if (!g_str_has_suffix(name, "_timeout") &&
+               !word_in(
+                   name,
+                   "client_encoding standard_conforming_strings check_function_bodies xmloption "
+                   "client_min_messages row_security default_tablespace default_with_oids role "
+                   "session_authorization")) {
+        text_note(text, NULL,
+                  "SET %s in the set-up has no effect on the run; give it in postgres.settings",
+                  name);
+    }
+}
+
+static void run_create_schema(SqlCatalog *catalog, const SqlText *text,
+                              const PgQuery__CreateSchemaStmt *create)
+{
+    Sentences path = catalog->reporter.names.path;
+    const char *name = *create->schemaname ? create->schemaname : create->authrole->rolename;
+
+    namespace_add_schema(text, name);
+    catalog->reporter.names.path = (Sentences){&name, 1, 1};
+    for (size_t i = 0; i < create->n_schema_elts && !text->reporter->failed; i++)
+        setup_statement(catalog, text, create->schema_elts[i]);
+    catalog->reporter.names.path = path;
+}
+
+static const char *declare(const SqlText *text, const PgQuery__RangeVar *written)
+{
+    return namespace_declare(text, written->schemaname, written->relname);
+}
+
+/* Whatever goes wrong in making a relation matters only to those who name it. */
+static void run_create(SqlCatalog *catalog, const SqlText *text, const Node *node,
+                       const PgQuery__RangeVar *written)
+{
+    const char *name = declare(text, written);
+
+    if (NODE_IS(node, VIEW_STMT)) {
+        View *view = ARENA_NEW(text->arena, View);
+        *view = (View){text, node->view_stmt};
+        g_hash_table_insert(catalog->views, (char *)name, view);
+    } else if (NODE_IS(node, CREATE_SEQ_STMT)) {
+        setup_create_sequence(catalog, text, node->create_seq_stmt);
+    } else if (!NODE_IS(node, CREATE_STMT)) {
+        bool is_table = NODE_IS(node, CREATE_TABLE_AS_STMT) &&
+                        node->create_table_as_stmt->objtype == PG_QUERY__OBJECT_TYPE__OBJECT_TABLE;
+        text_refuse(text, NULL, "%s (%s) is not modelled; write CREATE TABLE, and INSERT its rows",
+                    is_table                              ? "CREATE TABLE AS"
+                    : NODE_IS(node, CREATE_TABLE_AS_STMT) ? "a materialized view"
+                                                          : "a foreign table",
+                    name);
+    } else if (catalog_name_is_new(catalog, text, name, node->create_stmt->if_not_exists)) {
+        create_table(catalog, text, node->create_stmt);
+    }
+    if (text->reporter->failed && !g_hash_table_contains(catalog->setup_tables, name))
+        catalog_defer_fault(catalog, name);
+}
+
+/* A statement on a table that exists. What it cannot do matters only to some uses of that table. */
+static void run_on_table(SqlCatalog *catalog, const SqlText *text, const Node *node,
+                         const PgQuery__RangeVar *written)
+{
+    const char *name = tree_relation_name(text, written);
+    if (!name || g_hash_table_contains(catalog->unmade, name))
+        return;
+    if (g_hash_table_contains(catalog->views, name) && !NODE_IS(node, INSERT_STMT))
+        return;
+    Table *table = setup_find_table(catalog, text, written);
+    FaultTime when = WHEN_USED;
+    if (!table)
+        return;
+
+    switch (node->node_case) {
+    case STATEMENT(INDEX):
+        table_create_index(catalog, text, table, node->index_stmt);
+        if (written->inh)
+            partitions_inherit_indexes(text, table);
+        break;
+    case STATEMENT(INSERT):
+    case STATEMENT(COPY):
+        run_load(catalog, text, node);
+        break;
+    case STATEMENT(REINDEX):
+        table_rebuild_indexes(table);
+        break;
+    case STATEMENT(CREATE_TRIG):
+    case STATEMENT(RULE):
+        when = WHEN_WRITTEN;
+        text_refuse(text, NULL, "%s %s is not modelled",
+                    NODE_IS(node, RULE_STMT) ? "rule" : "trigger",
+                    NODE_IS(node, RULE_STMT) ? node->rule_stmt->rulename
+                                             : node->create_trig_stmt->trigname);
+        break;
+    default: /* which would change or reorder its rows */
+        if (table_loaded_rows(table) > 0)
+            tree_refuse(text, node);
+    }
+    if (text->reporter->failed && fault_is_a_limit(text->reporter->error->message))
+        table_defer_fault(text, table, when, NULL, NULL);
+}
+
+static const PgQuery__RangeVar *created_relation(const Node *node)
+{
+    switch (node->node_case) {
+    case STATEMENT(CREATE):
+        return node->create_stmt->relation;
+    case STATEMENT(CREATE_SEQ):
+        return node->create_seq_stmt->sequence;
+    case STATEMENT(VIEW):
+        return node->view_stmt->view;
+    case STATEMENT(CREATE_TABLE_AS):
+        return node->create_table_as_stmt->into->rel;
+    case STATEMENT(CREATE_FOREIGN_TABLE):
+        return node->create_foreign_table_stmt->base_stmt->relation;
+    default:
+        return NULL;
+    }
+}
+
+static const PgQuery__RangeVar *changed_table(const Node *node)
+{
+    switch (node->node_case) {
+    case STATEMENT(INDEX):
+        return node->index_stmt->relation;
+    case STATEMENT(INSERT):
+        return node->insert_stmt->relation;
+    case STATEMENT(COPY):
+        return node->copy_stmt->relation;
+    case STATEMENT(UPDATE):
+        return node->update_stmt->relation;
+    case STATEMENT(DELETE):
+        return node->delete_stmt->relation;
+    case STATEMENT(CLUSTER):
+        return node->cluster_stmt->relation;
+    case STATEMENT(REINDEX):
+        return node->reindex_stmt->kind == PG_QUERY__REINDEX_OBJECT_TYPE__REINDEX_OBJECT_TABLE
+                   ? node->reindex_stmt->relation
+                   : NULL;
+    case STATEMENT(CREATE_TRIG):
+        return node->create_trig_stmt->relation;
+    case STATEMENT(RULE):
+        return node->rule_stmt->relation;
+    default:
+        return NULL;
+    }
+}
+
+static void run_other(SqlCatalog *catalog, const SqlText *text, const Node *node)
+{
+    switch (node->node_case) {
+    case STATEMENT(ALTER_TABLE):
+        setup_alter_table(catalog, text, node->alter_table_stmt);
+        break;
+    case STATEMENT(ALTER_SEQ):
+        setup_alter_sequence(catalog, text, node->alter_seq_stmt);
+        break;
+    case STATEMENT(DROP):
+        setup_drop(catalog, text, node->drop_stmt);
+        break;
+    case STATEMENT(TRUNCATE):
+        run_truncate(catalog, text, node->truncate_stmt);
+        break;
+    case STATEMENT(VACUUM):
+        run_vacuum(catalog, text, node->vacuum_stmt);
+        break;
+    case STATEMENT(SELECT):
+        run_select(catalog, text, node->select_stmt);
+        break;
+    case STATEMENT(CREATE_SCHEMA):
+        run_create_schema(catalog, text, node->create_schema_stmt);
+        break;
+    case STATEMENT(VARIABLE_SET):
+        run_set(catalog, text, node->variable_set_stmt, false);
+        break;
+    case STATEMENT(ALTER_DATABASE_SET):
+        run_set(catalog, text, node->alter_database_set_stmt->setstmt, true);
+        break;
+    case STATEMENT(ALTER_ROLE_SET):
+        run_set(catalog, text, node->alter_role_set_stmt->setstmt, true);
+        break;
+    case STATEMENT(CREATE_STATS):
+        text_note(text, NULL, "the planner does not use extended statistics");
+        break;
+    case STATEMENT(TRANSACTION):
+        if (node->transaction_stmt->kind > PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT)
+            text_refuse(text, NULL,
+                        "the set-up cannot roll back or prepare; write only the statements that "
+                        "take effect");
+        break;
+    default:
+        if (!types_statement(text, node) && !word_in(tree_statement_name(text, node), passed_over))
+            tree_refuse(text, node);
+    }
 }
 
 void setup_statement(SqlCatalog *catalog, const SqlText *text, const Node *node)
 {
-    Table *table;
-    switch (node->node_case) {
-    case PG_QUERY__NODE__NODE_CREATE_STMT:
-        if (is_new(catalog, text, node->create_stmt->relation, node->create_stmt->if_not_exists))
-            create_table(catalog, text, node->create_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_INDEX_STMT:
-        table = find_table(catalog, text, node->index_stmt->relation);
-        if (table)
-            table_create_index(catalog, text, table, node->index_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_CREATE_SEQ_STMT:
-        run_create_sequence(catalog, text, node->create_seq_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_INSERT_STMT:
-    case PG_QUERY__NODE__NODE_COPY_STMT:
-        run_load(catalog, text, node);
-        break;
-    case PG_QUERY__NODE__NODE_ALTER_TABLE_STMT:
-        run_alter(catalog, text, node->alter_table_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_DROP_STMT:
-        run_drop(catalog, text, node->drop_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_TRUNCATE_STMT:
-        run_truncate(catalog, text, node->truncate_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_SELECT_STMT:
-        run_select(catalog, text, node->select_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_VARIABLE_SET_STMT:
-        text_note(text, NULL, "SET in the set-up has no effect on the run");
-        break;
-    case PG_QUERY__NODE__NODE_TRANSACTION_STMT:
-        if (node->transaction_stmt->kind > PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT)
-            text_refuse(text, NULL, "the set-up can only BEGIN and COMMIT; leave this out");
-        break;
-    case PG_QUERY__NODE__NODE_VACUUM_STMT:
-        run_vacuum(catalog, text, node->vacuum_stmt);
-        break;
-    case PG_QUERY__NODE__NODE_CHECK_POINT_STMT:
-        break;
-    default:
-        tree_refuse(text, node);
-    }
+    if (created_relation(node))
+        run_create(catalog, text, node, created_relation(node));
+    else if (changed_table(node))
+        run_on_table(catalog, text, node, changed_table(node));
+    else
+        run_other(catalog, text, node);
 }

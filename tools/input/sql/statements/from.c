@@ -22,6 +22,9 @@ static RangeEntry *add_table(Scope *scope, const PgQuery__RangeVar *written, Rel
         return NULL;
     RangeEntry *entry = add_to_from(scope, RANGE_TABLE, relation->alias, relation->table);
     entry->table = relation->name;
+    if (relation->table->partitioning && scope->runs)
+        text_refuse(scope->text, written,
+                    "a partitioned table in a script is not modelled; name a partition");
     VECTOR_ADD(scope->text->arena, scope->names) = (FromName){
         relation->alias, relation->table, entry->input, .lockable = input_bit(entry->input)};
     return entry;
@@ -36,6 +39,8 @@ bool scope_open_result(Scope *scope, const PgQuery__RangeVar *written)
         return false;
     entry->is_result = entry->needs_values = scope->statement->writes = true;
     query->result = entry->input;
+    Table *family = table_family(scope->relation.table);
+    *(query->kind == QUERY_DELETE ? &family->deleted : &family->written) = true;
     if (query->kind == QUERY_INSERT || query->kind == QUERY_COPY) {
         query->from = 0;
         scope_add_input(scope, RANGE_UNSCANNED, "excluded", scope->relation.table);
@@ -247,6 +252,27 @@ static void add_name(Scope *scope, const char *name, const PgQuery__Alias *alias
         (FromName){alias ? alias->aliasname : name, .columns = columns, .lockable = lockable};
 }
 
+/* ApplyRetrieveRule: a view is a subquery. Returns false if the name is not a view's. */
+static bool add_view(Scope *scope, const PgQuery__RangeVar *written, ExprList *conditions)
+{
+    const char *name = tree_relation_name(scope->text, written);
+    const View *view = name ? g_hash_table_lookup(scope->catalog->views, name) : NULL;
+    if (!view)
+        return false;
+
+    Scope apart = *scope;
+    InputSet before = scope->query->from;
+    apart.text = view->text;
+    apart.common_tables = NULL;
+    apart.use = VALUE_DISCARDED;
+    Targets columns =
+        from_add_subquery(scope, written->relname,
+                          subquery_compile(&apart, view->statement->query, false), conditions);
+    columns = renamed(scope, columns, view->statement->aliases, view->statement->n_aliases);
+    add_name(scope, written->relname, written->alias, columns, scope->query->from & ~before);
+    return true;
+}
+
 static void add_named(Scope *scope, const PgQuery__RangeVar *written, ExprList *conditions)
 {
     const char *alias = written->alias ? written->alias->aliasname : written->relname;
@@ -255,7 +281,8 @@ static void add_named(Scope *scope, const PgQuery__RangeVar *written, ExprList *
     while (table && !g_str_equal(table->written->ctename, written->relname))
         table = table->earlier;
     if (!table) {
-        add_table(scope, written, &(Relation){0});
+        if (!add_view(scope, written, conditions))
+            add_table(scope, written, &(Relation){0});
         return;
     }
 
@@ -392,9 +419,6 @@ static void add_item(Scope *scope, const Node *item, ExprList *conditions)
 {
     if (NODE_IS(item, RANGE_FUNCTION)) {
         add_function(scope, item->range_function);
-    } else if (!scope->runs) {
-        text_refuse(scope->text, item,
-                    "the set-up selects from generate_series only; compute the rows from a series");
     } else if (NODE_IS(item, RANGE_VAR)) {
         add_named(scope, item->range_var, conditions);
     } else if (NODE_IS(item, JOIN_EXPR)) {

@@ -4,6 +4,7 @@
 #include "tools/input/description.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/load.h"
+#include "tools/input/sql/setup/source.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ static const Expr *column_default(const Scope *scope, const void *part, int colu
     const SqlText *text = scope->text;
     const Table *table = scope->relation.table;
     const ColumnDetail *detail = &table->details.items[column];
+    column_set_add(&table_family(scope->relation.table)->defaulted, column);
     if (!detail->sequence)
         return detail->default_value ? detail->default_value : typed_null(text, part).expr;
 
@@ -141,13 +143,18 @@ static void compile_selected(Scope *scope, const Destination *to, const Node *so
 {
     Query *query = scope->query;
 
-    if (!scope->runs && !tree_check(scope->text, source->select_stmt, "target_list from_clause"))
+    if (!scope->runs) {
+        LoadedRows rows;
+        Targets values = source_compile(scope, source->select_stmt, &rows);
+        query->series = load_series_bounds(scope->text, &rows);
+        if (!scope->text->reporter->failed)
+            add_values(scope, to, &values);
         return;
+    }
     QueryDraft *draft = subquery_compile(scope, source, false);
     Targets values = draft->targets;
     if (query_is_simple(&draft->query)) {
         from_pull_up(scope, &draft->query, &query->where);
-        query->series = draft->query.series;
     } else {
         for (int i = 0; i < smaller(values.count, to->count); i++)
             values.items[i].value =

@@ -58,7 +58,11 @@ static void mark(Marker at, const Expr *expr, Need need)
     switch (expr->op) {
     case EXPR_COLUMN: {
         RangeEntry *entry = statement->inputs.items[expr->input];
-        column_set_add(&entry->columns_read, expr->column);
+        const Table *table = input_table(statement, expr->input);
+        if (expr->column < table->details.count)
+            column_set_add(&entry->columns_read, expr->column);
+        else /* a server computes a derived column from these */
+            expr_add_columns(table->details.items[expr->column].generated, &entry->columns_read);
         if (!at.at_scan)
             column_set_add(&entry->columns_output, expr->column);
         if (need >= NEED_COMPUTED)

@@ -106,8 +106,11 @@ static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
     statement->setting_is_local =
         set->is_local || word_in(name, "transaction transaction_isolation");
 
-    if (set->kind == SET_KIND(RESET_ALL) || set->kind == SET_KIND(SET_CURRENT) ||
-        g_str_equal(name, "transaction snapshot")) {
+    if (g_str_equal(name, "search_path")) { /* which holds for the SQL that is read after it */
+        scope->catalog->reporter.names.path =
+            namespace_read_path(text, set->args, set->n_args, false);
+    } else if (set->kind == SET_KIND(RESET_ALL) || set->kind == SET_KIND(SET_CURRENT) ||
+               g_str_equal(name, "transaction snapshot")) {
         text_refuse(text, NULL,
                     "this form of SET or RESET is not modelled; name a setting and "
                     "give it a value");
@@ -131,12 +134,25 @@ static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
     }
 }
 
+/* find_all_inheritors: a statement on a partitioned table is one on all its partitions. */
+static void add_partitions(Scope *scope, const Table *table)
+{
+    for (int i = 0; table && i < table->partitions.count; i++) {
+        const Table *partition = table->partitions.items[i];
+        VECTOR_ADD(scope->text->arena, scope->statement->tables) =
+            template_name(scope->text, NULL, partition->template);
+        add_partitions(scope, partition);
+    }
+}
+
 static Table *add_table(Scope *scope, const PgQuery__RangeVar *written)
 {
     Relation relation;
     if (!catalog_resolve(scope->catalog, scope->text, written, &relation))
         return NULL;
     VECTOR_ADD(scope->text->arena, scope->statement->tables) = relation.name;
+    if (written->inh)
+        add_partitions(scope, relation.table);
     return relation.table;
 }
 
@@ -177,6 +193,9 @@ static void compile_drop(Scope *scope, const PgQuery__DropStmt *drop)
         if (!tables[i] && !drop->missing_ok)
             text_refuse(text, NULL, "nothing creates table %s; correct the name", template);
         VECTOR_ADD(text->arena, statement->tables) = template_name(text, NULL, template);
+        if (tables[i] && (tables[i]->parent || tables[i]->partitioning))
+            text_refuse(text, NULL,
+                        "dropping partitions in a script is not modelled; TRUNCATE them");
     }
     for (size_t i = 0; i < drop->n_objects; i++)
         check_referrers(scope, tables[i]);
