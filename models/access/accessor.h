@@ -14,6 +14,7 @@ typedef struct Storage {
     LockManager *locks;
     Transam *transam;
     LWLock sync_scan_lock;
+    VECTOR(struct ParallelWorker *) parallel_workers;
     LIST_HEAD(, Table) tables; /* those too that a running transaction has dropped or truncated */
     IdPair oldest_in_catalogs; /* and in the other databases */
     bool standby;              /* in recovery: readers do not prune, and nobody writes WAL */

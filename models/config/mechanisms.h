@@ -34,6 +34,8 @@ enum { SLRU_AUTO_UP_TO_32, SLRU_AUTO_UP_TO_128, SLRU_AUTO_UP_TO_1024 };
 enum { MULTIXACT_GAP_SLEEP, MULTIXACT_GAP_CONDITION_VARIABLE };
 enum { PRUNE_ORDER_CHAIN, PRUNE_ORDER_OFFSET };
 enum { UNKNOWN_SIZE_NO_PAGES, UNKNOWN_SIZE_NEVER_VACUUMED };
+enum { INDEX_LISTS_DESCEND, INDEX_LISTS_STAY, INDEX_LISTS_SKIP };
+enum { RIGHT_JOINS_OUTER, RIGHT_JOINS_ANTI, RIGHT_JOINS_SEMI };
 enum { WAL_SKIP_COPY, WAL_SKIP_ALL };
 enum { INDEX_CLEANUP_ALWAYS, INDEX_CLEANUP_IF_NEEDED };
 enum { FREEZE_TUPLES, FREEZE_PAGES, FREEZE_WHILE_PRUNING };
@@ -140,6 +142,10 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "pruning gives back the unused line pointers at the end of a page's array") \
     X(unknown_size, "unknown_size", "no_pages|never_vacuumed", 0, 0, \
       "the planner assumes ten pages for a table that its last vacuum found empty, or that has had none") \
+    X(index_lists, "index_lists", "descend|stay|skip", 0, 0, \
+      "an index scan descends for each value of an IN list, stays on its leaf while the next is there, or also skips through leading columns that have no equality") \
+    X(right_joins, "right_joins", "outer|anti|semi", 0, 0, \
+      "the joins whose left side may be the hashed one: outer joins, anti-joins too, or semi-joins too") \
     X(btree_fastpath, "btree_fastpath", OFF_ON, 0, 0, \
       "a backend that inserts ascending keys goes straight to the rightmost leaf") \
     X(btree_deduplicate, "btree_deduplicate", OFF_ON, 0, 0, \

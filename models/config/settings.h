@@ -38,7 +38,6 @@ typedef const char *SettingText;
     X(bool,        enable_seqscan,                         "",    "on") \
     X(bool,        enable_sort,                            "",    "on") \
     X(double,      hash_mem_multiplier,                    "",    "1") \
-    X(int64_t,     join_collapse_limit,                    "",    "8") \
     X(int64_t,     max_parallel_workers,                   "",    "8") \
     X(int64_t,     max_parallel_workers_per_gather,        "",    "0") \
     X(int64_t,     min_parallel_table_scan_size,           "8kB", "1024") \

@@ -44,6 +44,9 @@
     X(XACT_GROUP_UPDATE,       "IPC:ClogGroupUpdate", "IPC:XactGroupUpdate", NULL) \
     X(MULTIXACT_CREATION,      "IPC:MultixactCreation", NULL, NULL) \
     X(CHECKPOINT_DONE,         "IPC:CheckpointDone", NULL, NULL) \
+    X(EXECUTE_GATHER,          "IPC:ExecuteGather", NULL, NULL) \
+    X(MESSAGE_QUEUE_SEND,      "IPC:MessageQueueSend", NULL, NULL) \
+    X(PARALLEL_FINISH,         "IPC:ParallelFinish", NULL, NULL) \
     X(DATA_FILE_READ,          "IO:DataFileRead", NULL, NULL) \
     X(DATA_FILE_WRITE,         "IO:DataFileWrite", NULL, NULL) \
     X(DATA_FILE_EXTEND,        "IO:DataFileExtend", NULL, NULL) \

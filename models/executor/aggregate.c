@@ -196,7 +196,8 @@ static void hashed_start(PlanState *node)
         exec_hash_mem(exec) / (HASH_ENTRY_BYTES + plan_chunk_bytes(node->plan->child) +
                                TRANSITION_BYTES * state->aggregate_count);
     while (node_next(node->child)) {
-        accessor_spend(exec->self, exec_costs(exec)->row_scan);
+        if (!node->plan->child->partial)
+            accessor_spend(exec->self, exec_costs(exec)->row_scan);
         keys_compute(exec, &node->plan->keys, &state->keys);
         int group = row_table_find(&state->groups, state->keys.items, -1);
         if (group < 0) {

@@ -5,6 +5,11 @@
 static const NodeType *const node_types[PLAN_KINDS] = {
     [PLAN_SEQ_SCAN] = &seq_scan_node,
     [PLAN_INDEX_SCAN] = &index_scan_node,
+    [PLAN_BITMAP_HEAP_SCAN] = &bitmap_heap_scan_node,
+    [PLAN_BITMAP_INDEX_SCAN] = &bitmap_index_scan_node,
+    [PLAN_BITMAP_AND] = &bitmap_combination_node,
+    [PLAN_BITMAP_OR] = &bitmap_combination_node,
+    [PLAN_GATHER] = &gather_node,
     [PLAN_FUNCTION_SCAN] = &function_scan_node,
     [PLAN_VALUES_SCAN] = &values_scan_node,
     [PLAN_SUBQUERY_SCAN] = &subquery_scan_node,

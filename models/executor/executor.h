@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/catalog/relcache.h"
-#include "models/planner/planner.h"
+#include "models/planner/plan_cache.h"
 
 typedef struct PlanState PlanState;
 typedef struct Execution Execution;
@@ -41,6 +41,13 @@ typedef struct ExecState {
 
 /* GetTransactionSnapshot, for a new command. */
 void exec_take_snapshot(ExecState *exec);
+
+/*
+ * Locks a statement's tables, which it puts in `tables` by input, and parses and plans it as far as
+ * the protocol needs. The caller has a snapshot.
+ */
+const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *statement,
+                         Protocol protocol, OpenTable **tables);
 
 /* Is told of each row once its outputs are stored, in place of a client. False stops the query. */
 typedef struct Receiver {

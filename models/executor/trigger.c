@@ -57,8 +57,8 @@ static bool lock_a_match(ExecState *exec, OpenTable *open, const int *columns,
     bool found = false;
 
     exec_take_snapshot(exec);
-    Plan plan = planner_plan_lookup(&exec->planner, open->table, columns, check->datums,
-                                    check->key->column_count);
+    Plan plan =
+        planner_plan_lookup(&exec->planner, open, columns, check->datums, check->key->column_count);
     RangeEntry entry = {RANGE_TABLE, .definition = open->table->definition}, *inputs = &entry;
     plan.statement = &(Statement){.inputs = {&inputs, 1, 1}};
     Execution *execution = execution_begin(exec, &plan, &open);

@@ -282,10 +282,15 @@ bool expr_contains(const Expr *expr, ExprOp op)
     return expr->op == op;
 }
 
+bool expr_draws(const Expr *expr)
+{
+    return operator_of(expr->op)->draws;
+}
+
 bool expr_is_volatile(const Expr *expr)
 {
     for (int i = 0; i < expr->argument_count; i++)
         if (expr_is_volatile(expr->arguments[i]))
             return true;
-    return expr->op == EXPR_SERVER || expr->executes || operator_of(expr->op)->draws;
+    return expr->op == EXPR_SERVER || expr->executes || expr_draws(expr);
 }

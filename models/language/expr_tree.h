@@ -80,5 +80,8 @@ const Expr *expr_all_of(Arena *arena, const ExprList *conditions);
 /* Whether any node of the tree has this operator. */
 bool expr_contains(const Expr *expr, ExprOp op);
 
+/* Whether this very node draws a random number. */
+bool expr_draws(const Expr *expr);
+
 /* Whether it draws a random number or calls the server, so that two evaluations may differ. */
 bool expr_is_volatile(const Expr *expr);

@@ -132,23 +132,6 @@ typedef enum ConflictAction {
     CONFLICT_DO_UPDATE
 } ConflictAction;
 
-/*
- * Conditions that an index can serve: `equal` on its leading columns, then on the next column
- * either a list of values or a range (either end may be open). None of them reads the row.
- */
-typedef struct IndexPath {
-    int index; /* position in the table's indexes, or -1 if none serves */
-    int equal_count;
-    const Expr *equal[MAX_INDEX_COLUMNS];
-    ExprList any_of;
-    const Expr *lower, *upper;
-    bool lower_inclusive, upper_inclusive;
-    const Expr *residual; /* the rest of the WHERE clause, or NULL */
-    bool covering;        /* the index holds every column that the statement reads */
-    bool ordered;         /* it yields the rows in the order that ORDER BY (or min, max) wants */
-    bool backward;
-} IndexPath;
-
 typedef enum QueryKind {
     QUERY_SELECT,
     QUERY_INSERT,
@@ -202,8 +185,6 @@ struct Query {
     const Expr *conflict_where;
 
     AssignmentList assignments; /* UPDATE, and ON CONFLICT DO UPDATE */
-
-    IndexPath path; /* of a query on one table */
 };
 
 typedef enum SubLinkKind { SUBLINK_EXISTS, SUBLINK_SCALAR, SUBLINK_ARRAY, SUBLINK_ANY } SubLinkKind;

@@ -71,6 +71,15 @@ typedef struct PageUse {
     double zipfian_exponent;
 } PageUse;
 
+/* A node of a pasted EXPLAIN, of a kind that the planner has a choice about. */
+typedef struct PastedNode {
+    const char *name;      /* as plan_name gives it */
+    const char *index;     /* or "" */
+    InputSet tables;       /* that are scanned in it or below it */
+    InputSet outer_tables; /* those on the outer side, of a join */
+    bool backward;
+} PastedNode;
+
 typedef struct Statement {
     StatementKind kind;
     Place place;
@@ -82,7 +91,8 @@ typedef struct Statement {
     VECTOR(RangeEntry *) inputs; /* of all its queries, by number */
     VECTOR(Query *) subqueries;  /* of its sublinks and CTEs, which have plans of their own */
     bool writes;                 /* or locks rows, in any of its queries */
-    bool needs_one_row;          /* \gset */
+    VECTOR(PastedNode) pasted_plan;
+    bool needs_one_row; /* \gset */
 
     /* CREATE TABLE */
     Name table;

@@ -7,11 +7,17 @@
  */
 #pragma once
 
+#include "models/language/statement.h"
 #include "models/planner/scan_keys.h"
 
 typedef enum PlanKind {
     PLAN_SEQ_SCAN,
-    PLAN_INDEX_SCAN,    /* and Index Only Scan */
+    PLAN_INDEX_SCAN, /* and Index Only Scan */
+    PLAN_BITMAP_HEAP_SCAN,
+    PLAN_BITMAP_INDEX_SCAN,
+    PLAN_BITMAP_AND,
+    PLAN_BITMAP_OR,
+    PLAN_GATHER,        /* over a parallel Seq Scan */
     PLAN_FUNCTION_SCAN, /* of generate_series */
     PLAN_VALUES_SCAN,
     PLAN_SUBQUERY_SCAN, /* puts the outputs of `query`, which `child` runs, in `input` */
@@ -37,11 +43,19 @@ typedef enum PlanKind {
 
 typedef struct Plan Plan;
 
+/* What holds for a statement's whole plan. */
+typedef struct PlanSummary {
+    int node_count;
+    VECTOR(const Plan *) index_scans;
+    int steps;      /* of its planning: tables, and pairs of relations that it could join */
+    bool has_range; /* whose selectivity that had to estimate */
+} PlanSummary;
+
 struct Plan {
     PlanKind kind;
     int number;                   /* within its statement's plan, from 0 */
     const Plan *child, *inner;    /* a join's outer side is its child */
-    VECTOR(const Plan *) members; /* Append */
+    VECTOR(const Plan *) members; /* Append, BitmapAnd and BitmapOr */
     const Query *query;           /* has its aggregates, locks, assignments or outputs */
 
     int input;           /* that a scan fills, or that is written to */
@@ -54,9 +68,14 @@ struct Plan {
     int width;
 
     /* Scans of tables */
-    const IndexPath *path;     /* conditions to turn into keys when the scan starts, or NULL */
-    const ScanKeys *scan_keys; /* or the keys themselves */
+    const TableDefinition *definition;
+    Comparisons conditions;    /* to turn into keys when the scan starts */
+    const ScanKeys *scan_keys; /* or equalities that are ready, in any order */
     int index;
+    int skipped; /* a skip scan goes value by value through so many leading columns */
+    bool backward, index_only;
+    int workers;  /* of a Gather, and of its scan */
+    bool partial; /* they also do the work of the aggregate above the Gather */
 
     /* Joins. A nested loop is inner, left, semi or anti; a merge join may be right or full too. */
     JoinKind join;
@@ -72,5 +91,16 @@ struct Plan {
 
     /* The top node */
     const Statement *statement;
+    const PlanSummary *summary;
     const Plan **subplans; /* for Statement.subqueries */
 };
+
+/* NULL unless the node scans an index. */
+static inline const IndexDefinition *plan_index(const Plan *plan)
+{
+    bool scans = plan->kind == PLAN_INDEX_SCAN || plan->kind == PLAN_BITMAP_INDEX_SCAN;
+    return scans ? &plan->definition->indexes.items[plan->index] : NULL;
+}
+
+/* As EXPLAIN has it, without a join's kind or a scan's direction. */
+const char *plan_name(const Plan *plan);

@@ -6,14 +6,13 @@ void scan_keys_reset(ScanKeys *keys)
 {
     keys->count = keys->listed.count = 0;
     keys->contradict = false;
-    keys->lower = key_extreme(INT64_MIN);
-    keys->upper = key_extreme(INT64_MAX);
 }
 
 void scan_keys_add(ScanKeys *keys, const Column *column, int64_t lower, int64_t upper)
 {
-    keys->contradict |= lower > upper || lower == DATUM_NULL || upper == DATUM_NULL;
+    keys->contradict |= lower > upper || lower == DATUM_NULL;
     keys->kept_at[keys->count] = column->kept_at;
+    keys->list_ends[keys->count] = keys->listed.count;
     keys->lower.words[keys->count] = lower;
     keys->upper.words[keys->count++] = upper;
 }
@@ -44,41 +43,87 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* _bt_sort_array_elements, for the last key. Values that its bounds rule out are dropped. */
+static void add_list(ScanKeys *keys, Arena *arena, const Column *column, const Comparison *list,
+                     ExprContext *context)
+{
+    int first = keys->listed.count, end = first, key = list->key;
+
+    for (int i = 0; i < list->count; i++) {
+        int64_t datum = bound(context, column, list->values[i], 0, true);
+        if (datum != DATUM_NULL && datum >= keys->lower.words[key] &&
+            datum <= keys->upper.words[key])
+            VECTOR_ADD(arena, keys->listed) = datum;
+    }
+    keys->contradict |= keys->listed.count == first;
+    if (keys->contradict)
+        return;
+    int64_t *listed = keys->listed.items;
+    qsort(listed + first, keys->listed.count - first, sizeof *listed, ascending);
+    for (int i = first; i < keys->listed.count; i++)
+        if (i == first || listed[i] != listed[end - 1])
+            listed[end++] = listed[i];
+    keys->listed.count = keys->list_ends[key] = end;
+    keys->lower.words[key] = listed[first];
+    keys->upper.words[key] = listed[end - 1];
+}
+
 void scan_keys_compute(ScanKeys *keys, Arena *arena, const TableDefinition *table,
-                       const IndexPath *path, ExprContext *context)
+                       const Comparisons *conditions, ExprContext *context)
 {
     scan_keys_reset(keys);
-    if (!path)
-        return;
+    for (int i = 0; i < conditions->count; i++) {
+        const Comparison *condition = &conditions->items[i];
+        const Column *column = &table->columns.items[condition->column->column];
+        ExprOp op = condition->op;
+        int64_t lower = INT64_MIN, upper = DATUM_NULL - 1;
 
-    const int *columns = table->indexes.items[path->index].columns;
-    for (int i = 0; i < path->equal_count; i++) {
-        const Column *column = &table->columns.items[columns[i]];
-        int64_t datum = bound(context, column, path->equal[i], 0, true);
-        scan_keys_add(keys, column, datum, datum);
+        while (keys->count <= condition->key)
+            scan_keys_add(keys, column, INT64_MIN, INT64_MAX);
+        if (op == SQL_EQUAL)
+            lower = upper = bound(context, column, condition->values[0], 0, true);
+        else if (op == SQL_GREATER || op == SQL_GREATER_EQUAL)
+            lower = bound(context, column, condition->values[0], 1, op != SQL_GREATER);
+        else if (op == SQL_LESS || op == SQL_LESS_EQUAL)
+            upper = bound(context, column, condition->values[0], -1, op != SQL_LESS);
+        else if (op == SQL_IN)
+            add_list(keys, arena, column, condition, context);
+        keys->contradict |= lower == DATUM_NULL || upper == DATUM_NULL;
+        if (op == SQL_IS_NULL)
+            lower = upper = DATUM_NULL;
+
+        int64_t *least = &keys->lower.words[condition->key];
+        int64_t *most = &keys->upper.words[condition->key];
+        *least = larger(*least, lower);
+        *most = smaller(*most, upper);
+        keys->contradict |= *least > *most;
     }
-    if (path->any_of.count == 0 && !path->lower && !path->upper)
-        return;
+}
 
-    const Column *column = &table->columns.items[columns[path->equal_count]];
-    if (path->any_of.count == 0) {
-        int64_t lower =
-            path->lower ? bound(context, column, path->lower, 1, path->lower_inclusive) : INT64_MIN;
-        scan_keys_add(keys, column, lower,
-                      path->upper ? bound(context, column, path->upper, -1, path->upper_inclusive)
-                                  : DATUM_NULL - 1);
-        return;
+void scan_keys_order(ScanKeys *keys, const IndexDefinition *index)
+{
+    for (int k = 0; k < keys->count; k++) {
+        int64_t lower = keys->lower.words[k], upper = keys->upper.words[k];
+        if (likely(!index->descending[k] && !index->nulls_first[k]) ||
+            (lower == INT64_MIN && upper == INT64_MAX))
+            continue;
+
+        /* An open end stops short of the nulls, at whichever end they are. */
+        int64_t one = index_word(index, k, larger(lower, INT64_MIN + 1));
+        int64_t other = index_word(index, k, upper);
+        keys->lower.words[k] = smaller(one, other);
+        keys->upper.words[k] = larger(one, other);
+        int first = scan_keys_list_start(keys, k);
+        for (int i = first; i < keys->list_ends[k]; i++)
+            keys->listed.items[i] = index_word(index, k, keys->listed.items[i]);
+        if (keys->list_ends[k] > first)
+            qsort(keys->listed.items + first, keys->list_ends[k] - first, sizeof(int64_t),
+                  ascending);
     }
+}
 
-    /* _bt_sort_array_elements. A null sorts last, and equals nothing. */
-    for (int i = 0; i < path->any_of.count; i++)
-        VECTOR_ADD(arena, keys->listed) = bound(context, column, path->any_of.items[i], 0, true);
-    int64_t *listed = keys->listed.items;
-    int distinct = 0;
-    qsort(listed, keys->listed.count, sizeof *listed, ascending);
-    for (int i = 0; i < keys->listed.count && listed[i] != DATUM_NULL; i++)
-        if (i == 0 || listed[i] != listed[distinct - 1])
-            listed[distinct++] = listed[i];
-    keys->listed.count = distinct;
-    scan_keys_add(keys, column, listed[0], listed[larger(distinct - 1, 0)]);
+bool scan_keys_list_admits(const ScanKeys *keys, int key, int64_t word)
+{
+    int first = scan_keys_list_start(keys, key), count = keys->list_ends[key] - first;
+    return count == 0 || bsearch(&word, keys->listed.items + first, count, sizeof word, ascending);
 }

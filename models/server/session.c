@@ -61,8 +61,6 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
 void session_start(Session *session, Server *server, SessionOptions options, Cpu *cpu, Time start,
                    ProcessMain *main, void *argument)
 {
-    const char *plan_cache_mode = server->instance->settings.plan_cache_mode;
-
     accessor_start(&session->accessor, server->storage, cpu, start, main, argument);
     session->accessor.redo = options.redo;
     session->accessor.proc.task.title = options.redo ? "startup" : "backend";
@@ -77,9 +75,6 @@ void session_start(Session *session, Server *server, SessionOptions options, Cpu
                                    .context = &exec->context};
     session->plans = ARENA_ARRAY(server->instance->arena, CachedPlan, options.statement_count);
     session->footprints = ARENA_ARRAY(server->instance->arena, Footprint, STATEMENT_KINDS);
-    session->custom_plans = strcmp(plan_cache_mode, "force_custom_plan") == 0    ? -1
-                            : strcmp(plan_cache_mode, "force_generic_plan") == 0 ? 0
-                                                                                 : CUSTOM_PLANS;
 }
 
 void session_connect(Session *session)

@@ -45,16 +45,11 @@ typedef struct Session {
     /* Caches, lost with the connection. */
     Footprint *footprints; /* by StatementKind */
     CachedPlan *plans;     /* by statement */
-    int custom_plans;      /* how many executions are planned afresh; -1 for all */
 
     ExecState exec;
 } Session;
 
 enum { SESSION_HOT_BYTES = offsetof(Session, exec.planner.keys) };
-
-/* A prepared statement with parameters is planned for their values this often, and then once more.
- */
-enum { CUSTOM_PLANS = 5 };
 
 void session_start(Session *session, Server *server, SessionOptions options, Cpu *cpu, Time start,
                    ProcessMain *main, void *argument);

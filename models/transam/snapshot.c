@@ -83,6 +83,13 @@ void snapshot_take(Xact *xact)
     lwlock_release(self, &array->lock);
 }
 
+void snapshot_copy(Xact *xact, const Xact *from)
+{
+    snapshot_take(xact);
+    xact->snapshot = from->snapshot;
+    xact->transaction_xmin = from->transaction_xmin;
+}
+
 void snapshot_drop(Xact *xact)
 {
     ProcArray *array = &xact->transam->procarray;

@@ -6,6 +6,9 @@
 /* GetSnapshotData. A backend has one snapshot at a time; taking another replaces it. */
 void snapshot_take(Xact *xact);
 
+/* RestoreSnapshot: the snapshot of another backend, which keeps it for as long. */
+void snapshot_copy(Xact *xact, const Xact *from);
+
 /* Clears the backend's xmin. */
 void snapshot_drop(Xact *xact);
 

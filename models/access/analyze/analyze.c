@@ -170,6 +170,7 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
             statistics_compute(column_at(table, i), self->arena, analysis.rows.items + 1 + i,
                                sampled, analysis.stride, (double)analysis.live * scale, target);
         table->statistics.version++;
+        table->statistics.samples++;
         wal_insert(&self->proc, self->storage->wal,
                    &(WalRecord){WAL_OPAQUE, xact_current_xid(self->xact),
                                 .bytes = columns * STATISTIC_WAL_BYTES});

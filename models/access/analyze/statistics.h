@@ -6,6 +6,8 @@
 
 #include "sim/arena.h"
 
+#include <math.h>
+
 enum { SAMPLED_ROWS_PER_TARGET = 300 };
 
 typedef struct CommonValue {
@@ -16,7 +18,7 @@ typedef struct CommonValue {
 typedef struct ColumnStatistics {
     bool computed;
     double null_share;
-    double distinct;    /* a count, or if negative a share of the rows; 0 if it is not known */
+    double distinct;    /* a count, or if negative a share of the rows */
     double correlation; /* of the values' order with the rows' */
     VECTOR(CommonValue) common;
     double common_share;
@@ -25,6 +27,7 @@ typedef struct ColumnStatistics {
 
 typedef struct TableStatistics {
     uint32_t version;          /* rises whenever cached plans are to be invalidated */
+    uint32_t samples;          /* that ANALYZE has taken */
     double not_visible_share;  /* of the pages: what relallvisible leaves */
     ColumnStatistics *columns; /* by kept position; NULL until one is needed */
 } TableStatistics;
@@ -32,5 +35,10 @@ typedef struct TableStatistics {
 /* `datums` are a sample of `total_rows`, in the rows' order, and lie `stride` words apart. */
 void statistics_compute(ColumnStatistics *column, Arena *arena, const int64_t *datums, int count,
                         int stride, double total_rows, int target);
+
+static inline double statistics_distinct(const ColumnStatistics *column, double rows)
+{
+    return fmax(1, rint(column->distinct < 0 ? -column->distinct * rows : column->distinct));
+}
 
 void statistics_release(TableStatistics *statistics, Arena *arena, int columns);

@@ -23,23 +23,6 @@ static inline Key key_extreme(int64_t word)
     return key;
 }
 
-/*
- * Makes a scan's two keys of bounds on the datums of the index's first `count` columns. The words
- * after those are left as they are: the extremes.
- */
-static inline void btree_order_bounds(const IndexDefinition *index, int count, Key *lower,
-                                      Key *upper)
-{
-    for (int k = 0; k < count; k++) {
-        int64_t one = index_word(index, k, lower->words[k]);
-        int64_t other = index_word(index, k, upper->words[k]);
-        /* An open end stops short of the nulls. */
-        bool open = one != other;
-        lower->words[k] = larger(smaller(one, other), INT64_MIN + (open && index->nulls_first[k]));
-        upper->words[k] = smaller(larger(one, other), INT64_MAX - (open && !index->nulls_first[k]));
-    }
-}
-
 /* Entries end to end, each a Key's used words. */
 typedef VECTOR(int64_t) EntryList;
 
@@ -49,9 +32,6 @@ void btree_destroy(BTree *tree);
 
 /* The host's memory for an index over loaded rows: none unless they must be sorted. */
 size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index);
-
-/* How many of the rows that were loaded lie between the keys. */
-int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *upper);
 
 typedef struct BTreeScan {
     Accessor *self;
@@ -79,6 +59,15 @@ typedef struct BTreeScan {
 
 /* The caller has set the bounds and the direction. The scan's memory is kept for its next use. */
 void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int position);
+
+/*
+ * _bt_advance_array_keys: goes on to new bounds, beyond the old. It descends again only if they
+ * begin neither on its leaf nor at the very start of the next.
+ */
+void btree_scan_advance(BTreeScan *scan);
+
+/* The first entry between the keys, or NULL. It uses the scan's memory, and takes no time. */
+const int64_t *btree_scan_peek(BTreeScan *scan, BTree *tree, const Key *lower, const Key *upper);
 
 /* 0 at the end. */
 Tid btree_scan_next(BTreeScan *scan);

@@ -183,6 +183,21 @@ static void list_entries(LoadedIndex *index, Arena *arena)
     arena_release(arena, entries, most_bytes);
 }
 
+/* _bt_truncate: the key between two leaves keeps a heap pointer if it parts equal keys. */
+static double pivot_pointer_bytes(const LoadedIndex *index)
+{
+    int64_t pivots = (index->rows - 1) / index->per_leaf, asked = smaller(pivots, 64), parting = 0;
+
+    for (int64_t i = 0; i < asked; i++) {
+        int64_t first = (1 + i * pivots / asked) * index->per_leaf;
+        Key left, right;
+        loaded_index_entry(index, first - 1, left.words);
+        loaded_index_entry(index, first, right.words);
+        parting += entry_keys_equal(left.words, right.words, index->columns);
+    }
+    return tuple_space(HEAP_POINTER_BYTES) * (double)parting / (double)larger(asked, 1);
+}
+
 void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap,
                         const IndexDefinition *definition, bool deduplicate)
 {
@@ -231,8 +246,10 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         (int)((BTREE_USABLE_BYTES - fillfactor_reserve(definition->fillfactor)) / leaf_bytes), 1);
     if (index->per_leaf * leaf_bytes + plain_bytes > BTREE_USABLE_BYTES)
         index->per_leaf--; /* the high key needs room too */
-    index->per_inner = (int)larger(
-        (int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) / plain_bytes), 2);
+    index->per_inner =
+        (int)larger((int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) /
+                          (plain_bytes + pivot_pointer_bytes(index))),
+                    2);
     loaded_index_lay_out(index, divide_up(index->rows, index->per_leaf));
 }
 

@@ -52,14 +52,6 @@ void btree_destroy(BTree *tree)
     arena_release(tree->arena, tree, sizeof *tree);
 }
 
-int64_t btree_estimate_rows(const BTree *tree, const Key *lower, const Key *upper)
-{
-    const LoadedIndex *loaded = &tree->loaded;
-    if (loaded->levels == 0)
-        return 0;
-    return loaded_index_position(loaded, upper) - loaded_index_position(loaded, lower);
-}
-
 static int loaded_entries_on(const LoadedIndex *loaded, int64_t leaf)
 {
     return (int)(loaded_index_first(loaded, leaf + 1) - loaded_index_first(loaded, leaf));

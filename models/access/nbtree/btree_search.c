@@ -201,6 +201,39 @@ void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int posi
         read_leaf(scan, locked);
 }
 
+void btree_scan_advance(BTreeScan *scan)
+{
+    BTree *tree = scan->tree;
+
+    scan->from = scan->backward ? scan->upper : scan->lower;
+    if (!scan->block)
+        return;
+    Block leaf = btree_locate(tree, &scan->from, 0);
+    if (leaf == scan->block) {
+        btree_scan_copy_leaf(scan, leaf);
+        accessor_spend(scan->self, (scan->count + 1) * accessor_costs(scan->self)->btree_entry);
+        return;
+    }
+    Key before = key_before(scan->from, tree->columns);
+    if (!scan->backward && btree_locate(tree, &before, 0) == scan->block)
+        read_leaf(scan, btree_move_right(scan->self, tree,
+                                         btree_get_buffer(scan->self, tree, leaf, LW_SHARED),
+                                         &scan->from, LW_SHARED));
+    else
+        read_leaf(scan, btree_descend(scan->self, tree, scan->memory, &scan->from, LW_SHARED));
+}
+
+const int64_t *btree_scan_peek(BTreeScan *scan, BTree *tree, const Key *lower, const Key *upper)
+{
+    BTreeScan peek = {.tree = tree, .upper = *upper, .from = *lower, .entries = scan->entries};
+
+    for (Block leaf = tree->root ? btree_locate(tree, lower, 0) : 0; leaf && peek.count == 0;
+         leaf = peek.next_block)
+        btree_scan_copy_leaf(&peek, leaf);
+    scan->entries = peek.entries;
+    return peek.count > 0 ? peek.entries.items : NULL;
+}
+
 Tid btree_scan_next(BTreeScan *scan)
 {
     BTree *tree = scan->tree;

@@ -41,50 +41,6 @@ static void assert_error(const char *input, const char *place, const char *words
         fail_msg("%s\ngave \"%s\", not %s %s", input, error.message, place, words);
 }
 
-static const char *describe_path(const Statement *statement)
-{
-    const IndexPath *path = &statement->query->path;
-    if (path->index < 0)
-        return "scan";
-    return arena_printf(arena, "%s %.*s%.*s%s%s%s%s%s%s",
-                        statement->inputs.items[0]->definition->indexes.items[path->index].name,
-                        path->equal_count, "====", path->any_of.count, "||||",
-                        path->lower ? ">" : "", path->upper ? "<" : "",
-                        path->residual ? " filter" : "", path->covering ? " only" : "",
-                        path->ordered ? " ordered" : "", path->backward ? " backward" : "");
-}
-
-TEST(conditions_choose_the_index_that_serves_them)
-{
-    static const char *const cases[][2] = {
-        {"* FROM stock WHERE item = :k AND shop = 1", "stock_pkey =="},
-        {"* FROM public.\"stock\" AS s WHERE (s.shop, ITEM) = (1, (:k)::bigint)", "stock_pkey =="},
-        {"* FROM stock WHERE shop = ':k' AND item IN (1, 2, :k)", "stock_pkey =|||"},
-        {"* FROM stock WHERE (shop, item) IN ((:k, 1), (:k, 2))", "stock_pkey =||"},
-        {"* FROM stock WHERE (shop, item) IN ((1, 1), (2, 2))", "stock_pkey || filter"},
-        {"* FROM stock WHERE (shop, item) > (1, 1)", "stock_pkey > filter"},
-        {"* FROM stock WHERE shop = ANY ('{1,:k}'::int[])", "stock_pkey ||"},
-        {"* FROM stock WHERE shop = ANY (ARRAY[1, :k]) AND note = 'a'", "stock_pkey || filter"},
-        {"* FROM stock WHERE amount = 1 OR amount = :k", "stock_amount_idx ||"},
-        {"item FROM stock WHERE shop = 1 AND item BETWEEN 1 AND :k", "stock_pkey =>< only"},
-        {"item, xmax FROM stock WHERE shop = 1", "stock_pkey ="},
-        {"item FROM stock WHERE shop = 1 FOR SHARE", "stock_pkey ="},
-        {"* FROM stock WHERE shop = 1 ORDER BY item DESC LIMIT 3", "stock_pkey = ordered backward"},
-        {"* FROM stock WHERE shop = 1 ORDER BY note LIMIT 3", "stock_pkey ="},
-        {"* FROM stock ORDER BY amount LIMIT 1", "stock_amount_idx  ordered"},
-        {"max(item) FROM stock WHERE shop = :k", "stock_pkey = only ordered backward"},
-        {"stddev(amount), trim(note) FROM stock WHERE :k > shop GROUP BY note", "stock_pkey <"},
-        {"* FROM t_:client_id WHERE k = 1", "t_0_pkey = only"},
-        {"* FROM stock WHERE item = 1", "scan"},
-        {"* FROM stock WHERE shop + 0 = 1", "scan"},
-        {"* FROM stock WHERE shop = (random() * 9)::int", "scan"},
-    };
-    for (int i = 0; i < LENGTH_OF(cases); i++)
-        assert_string_equal(
-            describe_path(compile_well(arena_printf(arena, "SELECT %s", cases[i][0]))),
-            cases[i][1]);
-}
-
 TEST(what_has_no_effect_is_noted)
 {
     static const char *const cases[][2] = {

@@ -199,6 +199,42 @@ static void finish_query(const Scope *scope, Query *query)
     }
 }
 
+/* Whether the condition compares the column, as it is, with values that an index can look up. */
+static bool compares_plainly(const Expr *condition, int column)
+{
+    bool joins = condition->op == SQL_AND || condition->op == SQL_OR || condition->op == SQL_NOT;
+    bool compares = (condition->op >= SQL_EQUAL && condition->op <= SQL_GREATER_EQUAL) ||
+                    condition->op == SQL_IN || condition->op == SQL_IS_NULL;
+
+    for (int i = 0; i < condition->argument_count; i++)
+        if ((joins || compares) && compares_plainly(condition->arguments[i], column))
+            return joins || !expr_varies(condition);
+    return condition->op == EXPR_COLUMN && condition->column == column;
+}
+
+/* A scan where the user expected a lookup would otherwise pass for a slow server. */
+static void note_unused_index(const Scope *scope)
+{
+    const RangeEntry *entry =
+        scope->statement->inputs.count == 1 ? scope->statement->inputs.items[0] : NULL;
+    const Expr *where = expr_all_of(scope->text->arena, &scope->query->where);
+    ColumnSet compared = {0};
+
+    if (!entry || !entry->definition || !where)
+        return;
+    expr_add_columns(where, &compared);
+    foreach (const IndexDefinition, index, entry->definition->indexes)
+        if (compares_plainly(where, index->columns[0]))
+            return;
+    foreach (const IndexDefinition, index, entry->definition->indexes)
+        if (column_set_has(&compared, index->columns[0]))
+            text_note(
+                scope->text, NULL,
+                "index %s does not serve this WHERE clause; an index needs its column "
+                "compared with a value of its own type that is not volatile, by =, IN or a range",
+                index->name);
+}
+
 void statement_finish(Scope *scope, Targets *wanted)
 {
     const SqlText *text = scope->text;
@@ -235,5 +271,5 @@ void statement_finish(Scope *scope, Targets *wanted)
         captures && query->returns_rows && text->command->capture == SQL_CAPTURE_GSET;
     if (wanted)
         *wanted = draft->targets;
-    path_choose(scope);
+    note_unused_index(scope);
 }

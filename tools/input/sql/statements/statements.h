@@ -10,9 +10,6 @@
 Statement *statement_compile(SqlCatalog *catalog, const SqlText *text, const Node *node,
                              Targets *wanted);
 
-/* path.c: picks the index for a query on one table, and refuses any other. */
-void path_choose(Scope *scope);
-
 /* What is known of a value's use. */
 typedef enum Need {
     NEED_NOTHING,
