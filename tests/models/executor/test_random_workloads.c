@@ -87,7 +87,8 @@ static char *random_workload(int seed)
     g_string_append_printf(
         yaml,
         "postgres: {version: %s, settings: {shared_buffers: %s, enable_seqscan: %s,"
-        " deadlock_timeout: 3ms, autovacuum_naptime: 1s, fsync: off}}\n"
+        " deadlock_timeout: 3ms, autovacuum_naptime: 1s, fsync: off, vacuum_freeze_min_age: 20,"
+        " vacuum_multixact_freeze_min_age: 5, vacuum_freeze_table_age: 200}}\n"
         "machine: {base: default, cores: %s, threads: %s}\n",
         version, buffers, seqscan, cores, cores);
     g_string_append(yaml, "database:\n  setup: \"");
