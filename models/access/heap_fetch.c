@@ -19,35 +19,50 @@ static double chain_step_ns(const Accessor *self)
     return accessor_costs(self)->tuple_visit + accessor_costs(self)->cache_access;
 }
 
-/* Whether its hints alone tell every snapshot, now or later, to go on to the next version. */
-static bool is_bygone(const Tuple *tuple, Xid horizon)
+static bool leads_on(const Tuple *tuple)
 {
-    return tuple && tuple_has_ended(tuple) && tuple->flags & HOT_UPDATED && tuple->xmin < horizon &&
-           tuple->xmax < horizon;
+    return tuple && tuple_has_ended(tuple) && tuple->flags & HOT_UPDATED;
+}
+
+/* Whether its hints alone tell this snapshot, and all later ones, to go on to the next version. */
+static bool is_bygone(const Tuple *tuple, const Xact *xact, const SnapshotView *view)
+{
+    return leads_on(tuple) && (larger(tuple->xmin, tuple->xmax) < view->horizon ||
+                               snapshot_sees_as_old(xact, view, tuple->xmax));
 }
 
 /*
  * Charges for the walk to the last of the bygone versions that begin a chain, and returns its
  * offset. The first remembers how far that is: pruning removes none of the others without it.
+ * A chain's versions commit in its order, so what a snapshot sees of the last holds for all.
  */
-static int pass_bygone_versions(HeapBuffer *pinned, int offset)
+static int pass_bygone_versions(HeapBuffer *pinned, int offset, Fetched *fetched)
 {
+    Accessor *self = pinned->self;
     Tuple *first = page_header(pinned->page, offset);
-    Xid horizon = xact_peek_horizon(pinned->self->xact);
-    if (!is_bygone(first, horizon))
+    if (!leads_on(first))
         return offset;
 
+    SnapshotView view = snapshot_peek(self->xact);
     Shortcut shortcut = first->flags & HAS_SHORTCUT ? first->shortcut : (Shortcut){offset, 0};
-    for (const Tuple *last = page_header(pinned->page, shortcut.offset);;) {
+    const Tuple *last = page_header(pinned->page, shortcut.offset);
+    bool searches = first->xmin >= view.xmin;
+    if (!is_bygone(last, self->xact, &view) || (!searches && last->xmax >= view.xmin))
+        return offset;
+
+    /* The snapshot searches its lists for all of their XIDs, or for none. */
+    for (;;) {
         const Tuple *next = page_header(pinned->page, last->next_offset);
-        if (!is_bygone(next, horizon) || next->xmin != last->xmax)
+        if (!is_bygone(next, self->xact, &view) || next->xmin != last->xmax ||
+            searches != (next->xmax >= view.xmin))
             break;
         shortcut = (Shortcut){last->next_offset, shortcut.versions + 1};
         last = next;
     }
     first->shortcut = shortcut;
     first->flags |= HAS_SHORTCUT;
-    accessor_spend(pinned->self, shortcut.versions * chain_step_ns(pinned->self));
+    fetched->kept = first->xmax >= view.horizon ? shortcut.versions : 0;
+    accessor_spend(self, shortcut.versions * (chain_step_ns(self) + 2 * searches * view.search_ns));
     return shortcut.offset;
 }
 
@@ -73,7 +88,7 @@ Fetched heap_search_chain(HeapBuffer *pinned, Tid root, FetchTest test)
     else if (item_is_tuple(first) && first.tuple->flags & HEAP_ONLY)
         return fetched;
     if (test == FETCH_VISIBLE && !self->proc.task.machine->exact)
-        offset = pass_bygone_versions(pinned, offset);
+        offset = pass_bygone_versions(pinned, offset, &fetched);
 
     for (Xid updater = INVALID_XID;;) {
         Tuple *tuple = page_header(pinned->page, offset);
@@ -182,9 +197,10 @@ bool heap_scout_chain(Scout *scout, Table *table, Tid root)
 {
     const HeapPage *page = page_map_get(&table->pages, tid_block(root));
     const Tuple *first = chain_start(table, root);
-    const Tuple *last = first;
+    const Tuple *last =
+        first && first->flags & HAS_SHORTCUT ? page_header(page, first->shortcut.offset) : first;
 
-    while (last && tuple_has_ended(last) && last->flags & HOT_UPDATED) {
+    while (leads_on(last)) {
         const Tuple *next = page_header(page, last->next_offset);
         last = next && next->xmin == last->xmax ? next : NULL;
     }

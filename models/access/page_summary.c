@@ -2,12 +2,6 @@
 
 #include <string.h>
 
-/*
- * An XID is old if it is before the horizon. Once that is held back by so many XIDs, it is enough
- * to be before the snapshots that others are likely to have in use.
- */
-enum { HELD_BACK_XIDS = 1000, RECENT_XIDS = 100 };
-
 PageSummary *page_summary(TupleStore *store, HeapPage *page)
 {
     if (!page->summary) {
@@ -56,13 +50,11 @@ bool summary_settle(PageSummary *summary, const HeapPage *page, int offset, cons
         Xid newest = (Xid)larger(tuple->xmin, xmax);
         if (newest >= view->horizon) {
             /* The members of a run would share one search. */
-            if (view->horizon + HELD_BACK_XIDS > view->xmax || newest + RECENT_XIDS > view->xmax ||
-                view->overflowed || tuple == page->run)
+            Xid last = visible ? tuple->xmin : xmax;
+            if (tuple == page->run || !snapshot_sees_as_old(xact, view, last))
                 return false;
-            uint32_t completion = xid_peek_completion(xact, visible ? tuple->xmin : xmax);
-            if (completion > view->completions)
-                return false;
-            summary->last_completion = (uint32_t)larger(summary->last_completion, completion);
+            summary->last_completion =
+                (uint32_t)larger(summary->last_completion, xid_peek_completion(xact, last));
             summary->searches += (tuple->xmin >= summary->floor) + (xmax >= summary->floor);
         }
         summary->newest = (Xid)larger(summary->newest, newest);

@@ -2,6 +2,8 @@
 
 #include "models/transam/transam_state.h"
 
+enum { HELD_BACK_XIDS = 1000, RECENT_XIDS = 16 };
+
 SnapshotView snapshot_peek(const Xact *xact)
 {
     const Snapshot *snapshot = &xact->snapshot;
@@ -11,6 +13,12 @@ SnapshotView snapshot_peek(const Xact *xact)
     return (SnapshotView){
         snapshot->xmin,        snapshot->xmax,       procarray_horizon(&xact->transam->procarray),
         snapshot->completions, snapshot->overflowed, (double)(Time)(search_ns + 0.5)};
+}
+
+bool snapshot_sees_as_old(const Xact *xact, const SnapshotView *view, Xid xid)
+{
+    return view->horizon + HELD_BACK_XIDS <= view->xmax && xid + RECENT_XIDS <= view->xmax &&
+           !view->overflowed && xid_peek_completion(xact, xid) <= view->completions;
 }
 
 uint32_t xid_peek_completion(const Xact *xact, Xid xid)

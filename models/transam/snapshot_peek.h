@@ -14,6 +14,13 @@ typedef struct SnapshotView {
 
 SnapshotView snapshot_peek(const Xact *xact);
 
+/*
+ * For an XID from the horizon on that has committed: whether this snapshot, and those that others
+ * are likely to have in use, see that. Only asked once the horizon is held far back, since there is
+ * little to gain before.
+ */
+bool snapshot_sees_as_old(const Xact *xact, const SnapshotView *view, Xid xid);
+
 /* When an XID that has committed did so: 0 if that was before every snapshot. */
 uint32_t xid_peek_completion(const Xact *xact, Xid xid);
 
