@@ -131,11 +131,13 @@ TEST(an_overflowed_snapshot_still_reads_pg_subtrans)
     expect_same(runs, 10, 0.005);
 }
 
+/* From a cold start: how long a warm one settles would decide the bloat. */
 TEST(many_clients_agree)
 {
     expect_agreement(
         SIMULATE_SWEEP(PGBENCH("{builtin: tpcb-like}]}, {name: old, scripts: [" WRITER),
-                       MAIN "clients=8", MAIN "threads=4", "fsync=off", "run.duration=400ms"),
+                       MAIN "clients=8", MAIN "threads=4", "fsync=off", "run.start=cold",
+                       "run.duration=300ms"),
         NULL);
 }
 
