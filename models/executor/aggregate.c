@@ -1,4 +1,4 @@
-/* Aggregate, GroupAggregate and HashAggregate (nodeAgg.c), and Unique (nodeUnique.c). */
+/* Aggregate, GroupAggregate and HashAggregate (nodeAgg.c), Unique and WindowAgg. */
 #include "models/executor/row_store.h"
 #include "models/executor/temp_file.h"
 
@@ -35,6 +35,26 @@ static Value combine(AggregateKind kind, Value so_far, Value value)
     return value_double(value_as_double(so_far) + value_as_double(value));
 }
 
+/* `so_far` is the count and the result. */
+static void accumulate(AggregateKind kind, Value *so_far, Value value)
+{
+    so_far[1] = so_far[0].integer++ ? combine(kind, so_far[1], value) : value;
+}
+
+static Value final_value(AggregateKind kind, const Value *so_far)
+{
+    if (kind == AGGREGATE_AVG && so_far[0].integer > 0)
+        return value_double(value_as_double(so_far[1]) / (double)so_far[0].integer);
+    return kind == AGGREGATE_COUNT ? value_int(so_far[0].integer) : so_far[1];
+}
+
+static Value argument_of(ExecState *exec, const Aggregate *aggregate)
+{
+    if (!aggregate->computed)
+        return value_null();
+    return aggregate->argument ? exec_evaluate(exec, aggregate->argument) : value_int(1);
+}
+
 static void reset(Groups *state)
 {
     PlanState *node = &state->node;
@@ -68,12 +88,10 @@ static void advance(Groups *state, int group)
         const Aggregate *aggregate = &state->node.plan->query->aggregates.items[i];
         if (aggregate->sorts)
             accessor_spend(exec->self, exec_costs(exec)->row_sort);
-        if (!aggregate->computed)
-            continue;
-        Value value = aggregate->argument ? exec_evaluate(exec, aggregate->argument) : value_int(1);
+        Value value = argument_of(exec, aggregate);
         if (value.kind > VALUE_NULL &&
             !(aggregate->distinct && is_repeated(state, group, i, value)))
-            so_far[1] = so_far[0].integer++ ? combine(aggregate->kind, so_far[1], value) : value;
+            accumulate(aggregate->kind, so_far, value);
     }
 }
 
@@ -86,12 +104,7 @@ static bool finish(Groups *state, int group)
     row_store_restore(&state->groups.store, group);
     for (int i = 0; i < state->aggregate_count; i++, so_far += 2) {
         Slot *slot = &state->node.execution->slots[plan->query->aggregates_input];
-        AggregateKind kind = plan->query->aggregates.items[i].kind;
-        int64_t count = so_far[0].integer;
-        slot_fields(slot)[i] = kind == AGGREGATE_COUNT ? value_int(count)
-                               : kind == AGGREGATE_AVG && count > 0
-                                   ? value_double(value_as_double(so_far[1]) / (double)count)
-                                   : so_far[1];
+        slot_fields(slot)[i] = final_value(plan->query->aggregates.items[i].kind, so_far);
         *slot->row = slot->values;
     }
     return exec_passes(state->node.exec, plan->filter);
@@ -223,3 +236,110 @@ static bool hashed_next(PlanState *node)
 }
 
 const NodeType hash_aggregate_node = {sizeof(Groups), NULL, hashed_start, hashed_next, end};
+
+/* ---- WindowAgg ---- */
+
+typedef struct Windowing {
+    PlanState node;
+    RowStore peers; /* rows that are equal in every key; and after them the next row, if any */
+    int peer_count, taken;
+    int64_t row_number, rank, dense_rank;
+    Keys so_far; /* two for each call */
+    bool ended;
+    TempFile spilled;
+} Windowing;
+
+static void window_start(PlanState *node)
+{
+    Windowing *state = (Windowing *)node;
+    const WindowClause *window = node->plan->window;
+
+    node_rescan_children(node);
+    row_store_reset(&state->peers, node->execution, node->plan->child->inputs, window->order.count);
+    VECTOR_RESERVE(node->exec->self->arena, state->so_far, 2 * window->calls.count);
+    state->peer_count = state->taken = 0;
+    state->ended = false;
+}
+
+static bool pull_peer(Windowing *state)
+{
+    PlanState *node = &state->node;
+    const SortKeys *order = &node->plan->window->order;
+
+    if (state->ended || (state->ended = !node_next(node->child)))
+        return false;
+    accessor_spend(node->exec->self, exec_costs(node->exec)->row_scan);
+    Value *keys = row_store_add(&state->peers);
+    for (int i = 0; i < order->count; i++)
+        keys[i] = exec_evaluate(node->exec, order->items[i].expr);
+    return true;
+}
+
+/* eval_windowaggregates: the frame grows by the next row and its peers. */
+static bool read_peers(Windowing *state)
+{
+    PlanState *node = &state->node;
+    const WindowClause *window = node->plan->window;
+    RowStore *peers = &state->peers;
+    bool is_first = peers->count == 0;
+
+    if (peers->count == state->peer_count && !pull_peer(state))
+        return false;
+    if (is_first ||
+        keys_compare(row_store_values(peers, 0), row_store_values(peers, state->peer_count),
+                     window->partition_keys, NULL)) {
+        state->row_number = state->dense_rank = state->spilled.written_to = 0;
+        for (int i = 0; i < 2 * window->calls.count; i++)
+            state->so_far.items[i] = value_null();
+    }
+    row_store_move(peers, 0, state->peer_count);
+    row_store_restore(peers, 0);
+    peers->count = 1;
+    state->rank = state->row_number + 1;
+    state->dense_rank++;
+    state->peer_count = state->taken = 0;
+    do {
+        for (int i = 0; i < window->calls.count; i++) {
+            Value value = argument_of(node->exec, &window->calls.items[i]);
+            if (value.kind > VALUE_NULL)
+                accumulate(window->calls.items[i].kind, &state->so_far.items[2 * i], value);
+        }
+        tuplestore_pass_row(node->exec, &state->spilled, node->plan->child, ++state->peer_count,
+                            false);
+    } while (pull_peer(state) &&
+             !keys_compare(row_store_values(peers, 0), row_store_values(peers, state->peer_count),
+                           window->order.count, NULL));
+    state->spilled.read_to = 0;
+    return true;
+}
+
+static bool window_next(PlanState *node)
+{
+    Windowing *state = (Windowing *)node;
+    const WindowClause *window = node->plan->window;
+    Slot *slot = &node->execution->slots[window->input];
+
+    if (state->taken == state->peer_count && !read_peers(state))
+        return false;
+    tuplestore_pass_row(node->exec, &state->spilled, node->plan->child, state->peer_count, true);
+    row_store_restore(&state->peers, state->taken++);
+    state->row_number++;
+    for (int i = 0; i < window->calls.count; i++) {
+        AggregateKind kind = window->calls.items[i].kind;
+        slot_fields(slot)[i] = kind == WINDOW_ROW_NUMBER ? value_int(state->row_number)
+                               : kind == WINDOW_RANK     ? value_int(state->rank)
+                               : kind == WINDOW_DENSE_RANK
+                                   ? value_int(state->dense_rank)
+                                   : final_value(kind, &state->so_far.items[2 * i]);
+    }
+    *slot->row = slot->values;
+    return true;
+}
+
+static void window_end(PlanState *node, bool failed)
+{
+    row_store_end(&((Windowing *)node)->peers);
+    temp_file_close(node->exec, &((Windowing *)node)->spilled, failed);
+}
+
+const NodeType window_node = {sizeof(Windowing), NULL, window_start, window_next, window_end};

@@ -24,6 +24,7 @@ static const NodeType *const node_types[PLAN_KINDS] = {
     [PLAN_SORT] = &sort_node,
     [PLAN_AGGREGATE] = &aggregate_node,
     [PLAN_HASH_AGGREGATE] = &hash_aggregate_node,
+    [PLAN_WINDOW] = &window_node,
     [PLAN_UNIQUE] = &unique_node,
     [PLAN_LOCK_ROWS] = &lock_rows_node,
     [PLAN_LIMIT] = &limit_node,

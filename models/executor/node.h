@@ -66,7 +66,7 @@ struct PlanState {
 extern const NodeType seq_scan_node, index_scan_node, bitmap_heap_scan_node, bitmap_index_scan_node,
     bitmap_combination_node, gather_node, function_scan_node, values_scan_node, subquery_scan_node,
     cte_scan_node, result_node, append_node, nested_loop_node, hash_join_node, merge_join_node,
-    materialize_node, memoize_node, sort_node, aggregate_node, hash_aggregate_node, unique_node,
+    materialize_node, memoize_node, sort_node, aggregate_node, hash_aggregate_node, unique_node, window_node,
     lock_rows_node, limit_node, insert_node, copy_node, modify_table_node;
 
 /*

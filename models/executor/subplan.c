@@ -1,7 +1,9 @@
-/* Queries within queries: sublinks (nodeSubplan.c), Subquery Scan and CTE Scan. */
+/* Queries within queries: sublinks (nodeSubplan.c), Subquery Scan, CTE Scan and Recursive Union. */
 #include "models/executor/row_store.h"
 #include "models/executor/temp_file.h"
 #include "models/language/expr_tree.h"
+
+#include <string.h>
 
 struct SubPlanState {
     PlanState *top;
@@ -10,6 +12,8 @@ struct SubPlanState {
     Value result;  /* then; of ANY, whether any of its rows has a null */
     RowTable rows; /* of a CTE, or of ANY */
     Keys keys, sought;
+    int round,
+        round_end; /* of a recursive CTE: its work table's rows, or -1 before the first step */
     TempFile spilled;
 };
 
@@ -24,7 +28,8 @@ void subplans_begin(Execution *execution)
         SubPlanState *state = execution->subplans.items[execution->subplan_count++];
         state->query = statement->subqueries.items[i];
         state->done = false;
-        row_store_reset(&state->rows.store, execution, 0, state->query->targets.count);
+        state->round = state->round_end = -1;
+        row_table_reset(&state->rows, execution, 0, state->query->targets.count, 0);
         node_begin(&state->top, execution, execution->plan->subplans[i]);
     }
 }
@@ -48,7 +53,7 @@ void subplans_end(Execution *execution, bool failed)
 
 /* ---- Sublinks ---- */
 
-static void restart(SubPlanState *state)
+static void restart(const SubPlanState *state)
 {
     node_rescan(state->top, state->query->outer);
     subplans_invalidate(state->top->execution, state->query->outer);
@@ -155,19 +160,53 @@ const NodeType subquery_scan_node = {sizeof(PlanState), NULL, subquery_scan_star
 
 typedef struct CteScan {
     PlanState node;
+    SubPlanState *source;
     int taken;
 } CteScan;
+
+/* ExecRecursiveUnion: the rows that a round adds are the work table of the next. */
+static const SubPlanState *next_recursively(SubPlanState *state)
+{
+    const SubPlanState *step = state->top->execution->subplans.items[state->query->step->number];
+
+    if (state->round < 0 && node_next(state->top))
+        return state;
+    while (state->round < 0 || !node_next(step->top)) {
+        state->round = (int)larger(state->round_end, 0);
+        state->round_end = state->rows.store.count;
+        if (state->round == state->round_end)
+            return NULL;
+        restart(step);
+    }
+    return step;
+}
 
 /* A CTE is run only as far as some scan of it has come. Its scans share the rows. */
 static bool pull_common_row(SubPlanState *state)
 {
     ExecState *exec = state->top->exec;
+    const Query *query = state->query;
 
-    if (state->done || (state->done = !node_next(state->top)))
-        return false;
-    exec_project(exec, state->query, row_store_add(&state->rows.store));
-    tuplestore_pass_row(exec, &state->spilled, state->top->plan, state->rows.store.count, false);
-    return true;
+    VECTOR_RESERVE(exec->self->arena, state->keys, query->targets.count + 1);
+    while (!state->done) {
+        const SubPlanState *source = query->step             ? next_recursively(state)
+                                     : node_next(state->top) ? state
+                                                             : NULL;
+        if ((state->done = !source))
+            break;
+        exec_project(exec, source->query, state->keys.items);
+        if (!query->step_is_distinct)
+            memcpy(row_store_add(&state->rows.store), state->keys.items,
+                   query->targets.count * sizeof(Value));
+        else if (row_table_find(&state->rows, state->keys.items, -1) < 0)
+            row_table_add(&state->rows, state->keys.items);
+        else
+            continue;
+        tuplestore_pass_row(exec, &state->spilled, state->top->plan, state->rows.store.count,
+                            false);
+        return true;
+    }
+    return false;
 }
 
 /* ExecPostprocessPlan */
@@ -182,16 +221,22 @@ void subplans_finish(Execution *execution)
 
 static void cte_scan_start(PlanState *node)
 {
-    ((CteScan *)node)->taken = 0;
+    CteScan *scan = (CteScan *)node;
+    const RangeEntry *entry = node->slot->entry;
+
+    scan->source = node->execution->subplans.items[entry->queries.items[0]->number];
+    scan->taken = entry->is_work_table ? scan->source->round : 0;
 }
 
 static bool cte_scan_next(PlanState *node)
 {
     const RangeEntry *entry = node->slot->entry;
-    SubPlanState *state = node->execution->subplans.items[entry->queries.items[0]->number];
+    SubPlanState *state = ((CteScan *)node)->source;
     const RowStore *rows = &state->rows.store;
 
     for (int *taken = &((CteScan *)node)->taken;;) {
+        if (entry->is_work_table && *taken == state->round_end)
+            return false;
         if (*taken < rows->count) {
             state->spilled.read_to = *taken * plan_taped_bytes(state->top->plan);
             tuplestore_pass_row(node->exec, &state->spilled, state->top->plan, rows->count, true);

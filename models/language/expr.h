@@ -170,6 +170,7 @@ typedef enum ExprOp {
     SQL_CONCAT,          /* ||, of any number of values of any kind; a null gives null */
     SQL_CONCAT_NOT_NULL, /* concat(), which skips nulls */
     SQL_MD5,
+    SQL_TO_HEX,
     SQL_REPEAT,
     SQL_LPAD, /* with or without the filling, as rpad */
     SQL_RPAD,

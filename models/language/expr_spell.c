@@ -275,6 +275,14 @@ static bool spell(Speller *speller, const Expr *expr)
         speller->context->random = own;
         return has_value;
     }
+    case SQL_TO_HEX: {
+        Value number = expr_argument(expr, 0, speller->context);
+        char digits[VALUE_SPELT_BYTES];
+        spelling_append(
+            text, digits,
+            snprintf(digits, sizeof digits, "%llx", (unsigned long long)number.integer));
+        return number.kind != VALUE_NULL;
+    }
     case SQL_RANDOM_UUID:
         spelling_append_digits(text, random_bits(speller->context->random), UUID_DIGITS);
         normalise_uuid(text, start);

@@ -174,6 +174,7 @@ const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_CONCAT] = {1, ANY_NUMBER, .evaluate = evaluate_concat},
     [SQL_CONCAT_NOT_NULL] = {1, ANY_NUMBER, .evaluate = evaluate_concat},
     [SQL_MD5] = {1, 1, .apply = apply_to_whole_text},
+    [SQL_TO_HEX] = {1, 1, .evaluate = expr_evaluate_format},
     [SQL_REPEAT] = {2, 2, .apply = apply_repeat},
     [SQL_LPAD] = {2, 3, .apply = apply_pad},
     [SQL_RPAD] = {2, 3, .apply = apply_pad},

@@ -61,6 +61,7 @@ typedef struct RangeEntry {
     VECTOR(Query *) queries;    /* a CTE has one, which is among Statement.subqueries */
     VECTOR(const Expr **) rows; /* VALUES */
     SeriesBounds series;
+    bool is_work_table; /* a recursive CTE within itself: the rows of its last round */
 } RangeEntry;
 
 /* Those from JOIN_RIGHT on are only in plans: they are the others with their sides swapped. */
@@ -100,6 +101,9 @@ typedef enum AggregateKind {
     AGGREGATE_MIN,
     AGGREGATE_MAX,
     AGGREGATE_OTHER, /* its value is not computed */
+    WINDOW_ROW_NUMBER,
+    WINDOW_RANK,
+    WINDOW_DENSE_RANK,
 } AggregateKind;
 
 typedef struct Aggregate {
@@ -109,6 +113,16 @@ typedef struct Aggregate {
     bool sorts;    /* for DISTINCT or ORDER BY, which rules out hashing the groups */
     bool computed; /* something needs its value */
 } Aggregate;
+
+typedef VECTOR(Aggregate) Aggregates;
+
+/* A window, with its functions. An aggregate's frame ends with its row's last peer. */
+typedef struct WindowClause {
+    SortKeys order; /* those of PARTITION BY, and then those of ORDER BY */
+    int partition_keys;
+    Aggregates calls;
+    int input; /* whose fields are their results */
+} WindowClause;
 
 /* A target that must be computed: for \gset, for the query above, or for its effect. */
 typedef struct Output {
@@ -154,10 +168,11 @@ struct Query {
     /* Above the groups, a column is that of its group's first row. */
     bool grouped; /* by GROUP BY, or into one row by an aggregate or HAVING */
     ExprList group_by;
-    VECTOR(Aggregate) aggregates;
+    Aggregates aggregates;
     int aggregates_input; /* whose fields are their results */
     const Expr *having;   /* or NULL */
 
+    VECTOR(WindowClause) windows;
     ExprList distinct; /* every target, or those of DISTINCT ON */
     SortKeys order;
     InputSet locked;            /* by FOR UPDATE and its kin */
@@ -171,6 +186,13 @@ struct Query {
     ExprList targets;
     VECTOR(Output) outputs;
     bool returns_rows;
+
+    /*
+     * A recursive CTE goes on with `step` for as long as that gives rows. The step's work table
+     * reads an input of its own, which changes with each round.
+     */
+    Query *step;
+    bool step_is_distinct; /* UNION without ALL */
 
     int result; /* the input that it writes to, or -1. The next is ON CONFLICT's EXCLUDED. */
 

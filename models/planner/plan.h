@@ -33,6 +33,7 @@ typedef enum PlanKind {
     PLAN_AGGREGATE,      /* of all the rows, or with `keys` of sorted groups */
     PLAN_HASH_AGGREGATE, /* without a `query`, it only removes duplicates */
     PLAN_UNIQUE,
+    PLAN_WINDOW, /* of rows in the order of `window` */
     PLAN_LOCK_ROWS,
     PLAN_LIMIT,
     PLAN_INSERT, /* of the query's rows, once or for each row of its child */
@@ -87,6 +88,7 @@ struct Plan {
     SortKeys order; /* Sort; the directions of a merge join's keys, if not all ascending */
     int presorted;  /* the leading keys that an Incremental Sort's rows are in order of */
 
+    const WindowClause *window;
     const Expr *limit, *offset; /* Limit; either may be NULL */
 
     /* The top node */

@@ -61,8 +61,8 @@ TEST(what_has_no_effect_is_noted)
 TEST(what_is_not_modelled_is_refused_with_the_way_to_describe_it)
 {
     static const char *const cases[] = {
-        "SELECT 1,\nrank() OVER (ORDER BY item) FROM stock",
-        "WITH RECURSIVE\na AS (SELECT 1 UNION ALL SELECT * FROM a) SELECT * FROM a",
+        "SELECT shop FROM stock GROUP BY\nROLLUP (shop)",
+        "\nMERGE INTO t_0 USING t_1 ON true WHEN MATCHED THEN DELETE",
         "\nDO $$ BEGIN END $$",
         "\nCALL restock(:k)",
         "SELECT 1,\nrestock(:k)",

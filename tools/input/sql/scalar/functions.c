@@ -1,4 +1,4 @@
-/* SQL's functions: the scalar ones, the server's, aggregates and generate_series. */
+/* SQL's functions: the scalar ones, the server's, and generate_series. */
 #include "tools/input/sql/scalar/scalar.h"
 
 #include "tools/input/description.h"
@@ -35,6 +35,7 @@ static const struct Function {
     {"right", SQL_RIGHT, TYPE_TEXT, {TYPE_TEXT, TYPE_INT}},
     {"substr substring", SQL_SUBSTR, TYPE_TEXT, {TYPE_TEXT, TYPE_INT, TYPE_INT}},
     {"length char_length character_length octet_length", SQL_LENGTH, TYPE_INT, {TYPE_TEXT}},
+    {"to_hex", SQL_TO_HEX, TYPE_TEXT, {TYPE_INT}},
     {"upper", SQL_UPPER, TYPE_TEXT, {TYPE_TEXT}},
     {"lower", SQL_LOWER, TYPE_TEXT, {TYPE_TEXT}},
     {"gen_random_uuid uuid_generate_v4 uuidv4", SQL_RANDOM_UUID, TYPE_UUID, {SAME}},
@@ -51,22 +52,6 @@ static const struct {
     {"now transaction_timestamp", SERVER_TRANSACTION_START, TYPE_TIMESTAMP},
     {"txid_current pg_current_xact_id", SERVER_XID, TYPE_INT},
     {"pg_backend_pid", SERVER_BACKEND_PID, TYPE_INT},
-};
-
-static const char *const aggregate_names[] = {
-    [AGGREGATE_COUNT] = "count", [AGGREGATE_SUM] = "sum", [AGGREGATE_AVG] = "avg",
-    [AGGREGATE_MIN] = "min",     [AGGREGATE_MAX] = "max",
-};
-
-/* These read their rows, but compute nothing. */
-static const struct {
-    const char *names;
-    SqlType result;
-} other_aggregates[] = {
-    {"stddev stddev_pop stddev_samp variance var_pop var_samp corr", TYPE_DOUBLE},
-    {"bool_and bool_or every", TYPE_BOOL},
-    {"bit_and bit_or bit_xor", TYPE_INT},
-    {"array_agg string_agg json_agg jsonb_agg json_object_agg jsonb_object_agg", TYPE_TEXT},
 };
 
 Typed scalar_server(const Scope *scope, const void *part, ServerFunction function, SqlType type,
@@ -125,85 +110,6 @@ Typed scalar_series(Scope *scope, const PgQuery__FuncCall *call)
     Typed value = {expr_series(text->arena), type, .part = call};
     return scope->runs ? scalar_field(scope, value, 63 - __builtin_clzll(scope->query->from), 0)
                        : value;
-}
-
-/* The result of an aggregate is a field of an input of its own. */
-static Typed add_aggregate(const Scope *scope, Aggregate aggregate, Typed result)
-{
-    Query *query = scope->query;
-    int position = 0;
-
-    if (query->aggregates.count == 0)
-        query->aggregates_input = scope_add_input(scope, RANGE_UNSCANNED, NULL, NULL)->input;
-    for (const Aggregate *old = query->aggregates.items; position < query->aggregates.count;
-         position++)
-        if (old[position].kind == aggregate.kind && old[position].distinct == aggregate.distinct &&
-            expr_same(old[position].argument, aggregate.argument))
-            break;
-    if (position == query->aggregates.count)
-        VECTOR_ADD(scope->text->arena, query->aggregates) = aggregate;
-    scope->statement->inputs.items[query->aggregates_input]->field_count = query->aggregates.count;
-    return scalar_field(scope, result, query->aggregates_input, position);
-}
-
-static Typed compile_aggregate(Scope *scope, const PgQuery__FuncCall *call, AggregateKind kind)
-{
-    const SqlText *text = scope->text;
-    if (!scope->allows_aggregates)
-        return refuse_call(scope, call, "is not allowed here; use it in a select list");
-    if (!tree_check(text, call, "funcname args agg_star agg_distinct agg_filter") ||
-        (call->agg_star ? kind != AGGREGATE_COUNT : call->n_args != 1))
-        return refuse_arguments(scope, call);
-
-    scope->allows_aggregates = false;
-    Typed argument =
-        call->agg_star ? typed_integer(text, call, 1) : scalar_compile(scope, call->args[0]);
-    if (kind == AGGREGATE_SUM || kind == AGGREGATE_AVG)
-        typed_convert(text, argument, argument.type == TYPE_INTERVAL ? argument.type : NUMBER);
-    if (kind == AGGREGATE_MIN || kind == AGGREGATE_MAX || call->agg_distinct)
-        argument = scalar_ranked(scope, argument);
-    if (call->agg_filter) {
-        Typed arms[] = {{scalar_condition(scope, call->agg_filter), .type = TYPE_BOOL},
-                        argument,
-                        typed_null(text, call)};
-        argument = scalar_call(scope, call, EXPR_CASE, argument.type, arms, 3);
-    }
-    scope->allows_aggregates = true;
-
-    Aggregate aggregate = {kind, call->agg_star && !call->agg_filter ? NULL : argument.expr,
-                           .distinct = call->agg_distinct, .sorts = call->agg_distinct};
-    SqlType type = kind == AGGREGATE_COUNT ? TYPE_INT
-                   : kind == AGGREGATE_AVG ? TYPE_DOUBLE
-                                           : argument.type;
-    Typed result = add_aggregate(scope, aggregate, (Typed){.type = type, .part = call});
-    return argument.expr->op == SQL_STAND_IN && kind != AGGREGATE_COUNT
-               ? scalar_stand_in(scope, call, argument.expr->name, type, &result, 1)
-               : result;
-}
-
-static Typed compile_other_aggregate(Scope *scope, const PgQuery__FuncCall *call, SqlType type)
-{
-    if (!scope->allows_aggregates)
-        return refuse_call(scope, call, "is not allowed here; use it in a select list");
-    tree_check(scope->text, call, "funcname args agg_distinct agg_order agg_filter");
-
-    Scope inside = *scope;
-    inside.allows_aggregates = false;
-    inside.use = VALUE_DISCARDED;
-    Typed *read = ARENA_ARRAY(scope->text->arena, Typed, call->n_args + call->n_agg_order + 1);
-    int count = 0;
-    for (size_t i = 0; i < call->n_args; i++)
-        read[count++] = scalar_compile(&inside, call->args[i]);
-    for (size_t i = 0; i < call->n_agg_order; i++)
-        read[count++] = scalar_compile(&inside, call->agg_order[i]->sort_by->node);
-    if (call->agg_filter)
-        read[count++] = scalar_compile(&inside, call->agg_filter);
-
-    Aggregate aggregate = {AGGREGATE_OTHER,
-                           scalar_stand_in(&inside, call, "this aggregate", type, read, count).expr,
-                           .sorts = call->agg_distinct || call->n_agg_order};
-    Typed result = add_aggregate(scope, aggregate, (Typed){.type = type, .part = call});
-    return scalar_stand_in(scope, call, "this aggregate", type, &result, 1);
 }
 
 static Typed compile_listed(Scope *scope, const PgQuery__FuncCall *call,
@@ -301,14 +207,40 @@ static bool is_plain_to_char(const Scope *scope, const PgQuery__FuncCall *call, 
                pattern, G_REGEX_CASELESS, 0);
 }
 
+/* format() with a constant pattern of %s and %% is a concatenation. Returns false for any other. */
+static bool compile_format(Scope *scope, const PgQuery__FuncCall *call, Typed *result)
+{
+    const SqlText *text = scope->text;
+    const char *pattern =
+        call->n_args && NODE_IS(call->args[0], A_CONST) ? tree_word(text, call->args[0]) : NULL;
+    if (!pattern || !g_regex_match_simple("^([^%]|%[s%])*$", pattern, 0, 0))
+        return false;
+
+    g_auto(GStrv) pieces = g_regex_split_simple("%([s%])", pattern, 0, 0);
+    TypedList values = {0};
+    size_t next = 1;
+    VECTOR_ADD(text->arena, values) = typed_null(text, call);
+    for (int i = 0; pieces[i]; i++) {
+        if (i % 2 == 0 || *pieces[i] == '%')
+            VECTOR_ADD(text->arena, values).expr = template_expr(text, call, pieces[i]);
+        else if (next < call->n_args)
+            VECTOR_ADD(text->arena, values).expr =
+                scalar_compile_as(scope, call->args[next++], TYPE_TEXT);
+        else
+            refuse_call(scope, call, "has too few arguments; give one for each %s");
+    }
+    *result = scalar_call(scope, call, SQL_CONCAT_NOT_NULL, TYPE_TEXT, values.items, values.count);
+    return true;
+}
+
 static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const char *name)
 {
     const SqlText *text = scope->text;
     bool takes_two = word_in(name, "extract date_part date_trunc");
     if (!takes_two && !word_in(name, "nextval pg_sleep pg_sleep_for to_timestamp"))
         return refuse_call(scope, call,
-                           "is not modelled; write a constant of the same width in its place, "
-                           "or " DESCRIBE_BY_PAGES);
+                           "is not modelled; if it touches no page, write a constant of the same "
+                           "width in its place, or else " DESCRIBE_BY_PAGES);
     if (call->n_args != (takes_two ? 2 : 1))
         return refuse_arguments(scope, call);
     if (takes_two)
@@ -332,12 +264,9 @@ static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const 
 Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
 {
     const char *name = tree_builtin_name(call->funcname, call->n_funcname);
-    for (int kind = 0; kind < LENGTH_OF(aggregate_names) && !call->over; kind++)
-        if (g_str_equal(name, aggregate_names[kind]))
-            return compile_aggregate(scope, call, (AggregateKind)kind);
-    for (int i = 0; i < LENGTH_OF(other_aggregates) && !call->over; i++)
-        if (word_in(name, other_aggregates[i].names))
-            return compile_other_aggregate(scope, call, other_aggregates[i].result);
+    Typed result;
+    if (scalar_call_aggregate(scope, call, name, &result))
+        return result;
     if (!tree_check(scope->text, call, "funcname args funcformat"))
         return typed_null(scope->text, call);
 
@@ -357,10 +286,11 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
         return typed_convert(scope->text, scalar_compile(scope, call->args[1]), TYPE_TIMESTAMP);
     if (word_in(name, "uuidv7 uuid_generate_v7") && call->n_args <= 1)
         return compile_uuid_v7(scope, call);
+    if (g_str_equal(name, "format") && compile_format(scope, call, &result))
+        return result;
     if (is_plain_to_char(scope, call, name))
         return scalar_call(scope, call, SQL_TO_CHAR, TYPE_TEXT,
                            scalar_compile_list(scope, call->args, 2), 2);
-    Typed stand_in;
-    return scalar_call_stand_in(scope, call, name, &stand_in) ? stand_in
-                                                              : compile_special(scope, call, name);
+    return scalar_call_stand_in(scope, call, name, &result) ? result
+                                                            : compile_special(scope, call, name);
 }

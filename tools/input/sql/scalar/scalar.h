@@ -45,6 +45,7 @@ typedef struct Scope {
     CommonTable *common_tables; /* the latest that WITH has defined */
     bool allows_series;         /* a call of generate_series adds a series to FROM */
     bool allows_aggregates;
+    const PgQuery__SelectStmt *windows_of; /* where window functions are allowed; or NULL */
 } Scope;
 
 Typed scalar_compile(Scope *scope, const Node *node);
@@ -70,6 +71,9 @@ const FromName *scope_find_name(const Scope *scope, const void *part, const char
 /* Adds an input to the statement, but to no query's FROM. */
 RangeEntry *scope_add_input(const Scope *scope, RangeKind kind, const char *alias, Table *table);
 Table *input_table(const Statement *statement, int input);
+
+/* In statements/select.c: the query's window of that definition, which is added if it is new. */
+WindowClause *scope_window(Scope *scope, const PgQuery__WindowDef *written, bool *plain_frame);
 
 /* In statements/sublinks.c. */
 Typed scalar_sublink(Scope *scope, const PgQuery__SubLink *written);
@@ -118,6 +122,10 @@ const Expr *scalar_condition(Scope *scope, const Node *node);
 /* Returns false if the function is not one of those that have a stand-in. */
 bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const char *name,
                           Typed *result);
+
+/* In aggregates.c. Returns false unless it is an aggregate or a window function. */
+bool scalar_call_aggregate(Scope *scope, const PgQuery__FuncCall *call, const char *name,
+                           Typed *result);
 
 /* In functions.c. */
 Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call);

@@ -18,7 +18,7 @@ static const struct StandIn {
     int width; /* of constant text */
 } stand_ins[] = {
     {"btrim ltrim rtrim replace reverse initcap translate overlay regexp_replace split_part encode "
-     "decode quote_ident quote_literal convert_to convert_from to_hex to_json to_jsonb jsonb_set "
+     "decode quote_ident quote_literal convert_to convert_from to_json to_jsonb jsonb_set "
      "row_to_json array_to_json",
      TYPE_TEXT, .made_from = FIRST_ARGUMENT},
     {"to_char to_tsvector", TYPE_TEXT, .made_from = SECOND_ARGUMENT},

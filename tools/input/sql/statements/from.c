@@ -116,7 +116,8 @@ Targets from_add_values(Scope *scope, const char *alias, const Targets *rows, in
 bool query_is_simple(const Query *query)
 {
     return query->kind == QUERY_SELECT && !query->grouped && !query->distinct.count &&
-           !query->order.count && !query->limit && !query->offset && !query->locked;
+           !query->order.count && !query->limit && !query->offset && !query->locked &&
+           !query->windows.count;
 }
 
 void from_pull_up(Scope *scope, const Query *query, ExprList *conditions)
@@ -165,6 +166,7 @@ struct CommonTable {
     Scope *scope;      /* as it was where the table is defined */
     QueryDraft *draft; /* NULL if it is inlined */
     CommonTable *earlier;
+    InputSet round; /* while its recursive step is read: the input that stands for the round */
 };
 
 typedef struct Mentions {
@@ -186,6 +188,46 @@ static void count_mentions(const Node *node, void *data)
                  "random nextval clock_timestamp pg_sleep gen_random_uuid uuidv4 uuidv7"));
 }
 
+static QueryDraft *materialise(const Scope *scope, const CommonTable *table, QueryDraft *draft)
+{
+    if (draft->query.outer & ~table->round)
+        text_refuse(
+            scope->text, table->written,
+            "a materialised CTE that reads an outer query is not modelled; " DESCRIBE_BY_PAGES);
+    draft->query.number = scope->statement->subqueries.count;
+    VECTOR_ADD(scope->text->arena, scope->statement->subqueries) = &draft->query;
+    return draft;
+}
+
+static void compile_recursive(const Scope *scope, CommonTable *table, int mentions)
+{
+    const SqlText *text = scope->text;
+    const Node *node = table->written->ctequery;
+    const PgQuery__SelectStmt *both = NODE_IS(node, SELECT_STMT) ? node->select_stmt : NULL;
+
+    if (!both || both->op != PG_QUERY__SET_OPERATION__SETOP_UNION || mentions > 1) {
+        text_refuse(text, table->written,
+                    "a recursive CTE is a UNION whose second part names it once; write it so");
+        return;
+    }
+    tree_check(text, both, "op all larg rarg");
+    table->draft = materialise(scope, table, subquery_compile_arm(table->scope, both->larg));
+    table->round = input_bit(scope_add_input(scope, RANGE_UNSCANNED, NULL, NULL)->input);
+    table->scope->common_tables = table;
+    QueryDraft *step = materialise(scope, table, subquery_compile_arm(table->scope, both->rarg));
+    table->round = 0;
+
+    if (step->targets.count != table->draft->targets.count)
+        text_refuse(text, both->rarg, "the two parts differ in their columns; make them match");
+    for (int i = 0; i < step->targets.count && !text->reporter->failed; i++) {
+        Typed *value = &step->targets.items[i].value;
+        *value = scalar_ranked(
+            scope, typed_convert(text, *value, table->draft->targets.items[i].value.type));
+    }
+    table->draft->query.step = &step->query;
+    table->draft->query.step_is_distinct = !both->all;
+}
+
 /* SS_process_ctes: one that is used once, and has no effects, is a subquery in that place. */
 void with_compile(Scope *scope, const PgQuery__WithClause *with, const void *statement)
 {
@@ -200,28 +242,23 @@ void with_compile(Scope *scope, const PgQuery__WithClause *with, const void *sta
 
         tree_walk(statement, count_mentions, &all);
         tree_walk(written->ctequery, count_mentions, &own);
-        if (with->recursive && own.count > 0)
-            text_refuse(text, written, "a recursive CTE is not modelled; " DESCRIBE_BY_PAGES);
         if (writes && scope->outer)
             text_refuse(text, written, "a WITH that writes must be at the top; move it there");
         tree_check(text, written, "ctename aliascolnames ctematerialized ctequery");
 
         CommonTable *table = ARENA_NEW(text->arena, CommonTable);
-        *table = (CommonTable){written, ARENA_NEW(text->arena, Scope), NULL, scope->common_tables};
+        *table =
+            (CommonTable){written, ARENA_NEW(text->arena, Scope), NULL, scope->common_tables, 0};
         *table->scope = *scope;
         table->scope->use = VALUE_DISCARDED;
-        if (writes || own.has_effects ||
-            written->ctematerialized == PG_QUERY__CTEMATERIALIZE__CTEMaterializeAlways ||
-            (all.count - own.count > 1 &&
-             written->ctematerialized != PG_QUERY__CTEMATERIALIZE__CTEMaterializeNever)) {
-            table->draft = subquery_compile(table->scope, written->ctequery, false);
-            if (table->draft->query.outer)
-                text_refuse(text, written,
-                            "a materialised CTE that reads an outer query is not "
-                            "modelled; " DESCRIBE_BY_PAGES);
-            table->draft->query.number = scope->statement->subqueries.count;
-            VECTOR_ADD(text->arena, scope->statement->subqueries) = &table->draft->query;
-        }
+        if (with->recursive && own.count > 0)
+            compile_recursive(scope, table, own.count);
+        else if (writes || own.has_effects ||
+                 written->ctematerialized == PG_QUERY__CTEMATERIALIZE__CTEMaterializeAlways ||
+                 (all.count - own.count > 1 &&
+                  written->ctematerialized != PG_QUERY__CTEMATERIALIZE__CTEMaterializeNever))
+            table->draft =
+                materialise(scope, table, subquery_compile(table->scope, written->ctequery, false));
         scope->common_tables = table;
     }
 }
@@ -289,7 +326,10 @@ static void add_named(Scope *scope, const PgQuery__RangeVar *written, ExprList *
     Targets columns;
     if (table->draft) {
         columns = from_add_queries(scope, alias, &table->draft, 1);
-        scope->statement->inputs.items[scope->statement->inputs.count - 1]->kind = RANGE_CTE;
+        RangeEntry *entry = scope->statement->inputs.items[scope->statement->inputs.count - 1];
+        entry->kind = RANGE_CTE;
+        entry->lateral = table->round;
+        entry->is_work_table = table->round != 0;
     } else {
         QueryDraft *draft = subquery_compile(table->scope, table->written->ctequery, false);
         columns = from_add_subquery(scope, alias, draft, conditions);

@@ -30,6 +30,14 @@ static void need_target(Query *query, int position, Need need)
     *known = (Need)larger(*known, need);
 }
 
+static void mark_call(Marker at, Aggregate *call, Need need)
+{
+    at.at_scan = false;
+    if (call->argument)
+        need = mark_value(at, call->argument, need);
+    call->computed |= need >= NEED_COMPUTED;
+}
+
 static void mark_field(Marker at, const Expr *field, Need need)
 {
     RangeEntry *entry = at.scope->statement->inputs.items[field->input];
@@ -41,12 +49,11 @@ static void mark_field(Marker at, const Expr *field, Need need)
         need_target(arm, field->position, need);
     for (int i = 0; need == NEED_EXACT && i < entry->rows.count; i++)
         mark(at, entry->rows.items[i][field->position], need);
-    if (query->aggregates.count && field->input == query->aggregates_input) {
-        Aggregate *aggregate = &query->aggregates.items[field->position];
-        if (aggregate->argument)
-            need = mark_value((Marker){at.scope, query, false}, aggregate->argument, need);
-        aggregate->computed |= need >= NEED_COMPUTED;
-    }
+    if (query->aggregates.count && field->input == query->aggregates_input)
+        mark_call(at, &query->aggregates.items[field->position], need);
+    foreach (WindowClause, window, query->windows)
+        if (field->input == window->input)
+            mark_call(at, &window->calls.items[field->position], need);
 }
 
 static void mark(Marker at, const Expr *expr, Need need)
@@ -173,6 +180,9 @@ static void finish_query(const Scope *scope, Query *query)
         mark_key(at, key);
     foreach (const SortKey, key, query->order)
         mark_key(at, key->expr);
+    foreach (const WindowClause, window, query->windows)
+        foreach (const SortKey, key, window->order)
+            mark_key(at, key->expr);
     mark(at, query->having, NEED_EXACT);
     mark(at, query->limit, NEED_EXACT);
     mark(at, query->offset, NEED_EXACT);
@@ -257,12 +267,18 @@ void statement_finish(Scope *scope, Targets *wanted)
     }
     finish_query(scope, query);
 
-    /* A CTE is read by the later ones. It keeps all its columns, whichever they use. */
+    /*
+     * A CTE is read by the later ones. It keeps all its columns, whichever they use, and
+     * both parts of a recursive one compute them all.
+     */
     for (int i = common_tables - 1; i >= 0; i--) {
         Query *common = statement->subqueries.items[i];
         for (int k = 0; k < common->targets.count; k++)
-            need_target(common, k, NEED_READ);
+            need_target(common, k, common->step || common->outer ? NEED_COMPUTED : NEED_READ);
         finish_query(scope, common);
+        for (int k = 0; common->step && k < common->targets.count; k++)
+            mark((Marker){scope, common->step, false}, common->step->targets.items[k],
+                 query_draft(common)->needs[k]);
     }
 
     for (int i = 0; captures && i < query->outputs.count; i++)

@@ -26,6 +26,12 @@ InputSet query_inputs_read(const Statement *statement, const Query *query, const
         read |= key->expr->inputs;
     foreach (const Aggregate, aggregate, query->aggregates)
         read |= inputs_of(aggregate->argument);
+    foreach (const WindowClause, window, query->windows) {
+        foreach (const SortKey, key, window->order)
+            read |= key->expr->inputs;
+        foreach (const Aggregate, call, window->calls)
+            read |= inputs_of(call->argument);
+    }
     foreach (const Assignment, assignment, query->assignments)
         read |= assignment->value->inputs;
     for (int i = 0; i < query->rows.count; i++)
@@ -176,6 +182,12 @@ static const Expr *target_for_field(const Expr *node, void *data)
     bool is_key = push->arm->query.distinct.count == 0;
     foreach_ptr (const Expr, key, push->arm->query.distinct)
         is_key |= expr_same(key, target);
+    foreach (const WindowClause, window, push->arm->query.windows) {
+        bool partitions = false;
+        for (int i = 0; i < window->partition_keys; i++)
+            partitions |= expr_same(window->order.items[i].expr, target);
+        is_key &= partitions;
+    }
     push->safe &= is_key && !expr_varies(target);
     return target;
 }

@@ -53,6 +53,70 @@ static const Expr *compile_key(Scope *scope, const Node *node, bool groups)
     return scalar_ranked(scope, scalar_compile(scope, node)).expr;
 }
 
+static SortKey sort_key(const Scope *scope, const PgQuery__SortBy *item, const Expr *expr)
+{
+    bool descending = item->sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC;
+
+    tree_check(scope->text, item, "node sortby_dir sortby_nulls");
+    return (SortKey){expr, descending,
+                     item->sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT
+                         ? descending
+                         : item->sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST};
+}
+
+/* transformWindowDefinitions. A window may start from one that the WINDOW clause names. */
+static void add_window_keys(Scope *scope, const PgQuery__SelectStmt *select, size_t defined,
+                            const PgQuery__WindowDef *written, const char *base,
+                            WindowClause *window, bool *plain_frame)
+{
+    enum { FRAME_IS_WRITTEN = 1 };
+    Arena *arena = scope->text->arena;
+
+    while (*base && defined > 0 &&
+           !g_str_equal(select->window_clause[defined - 1]->window_def->name, base))
+        defined--;
+    if (*base && defined == 0) {
+        text_refuse(scope->text, written, "there is no window %s; define it with WINDOW", base);
+    } else if (*base) {
+        const PgQuery__WindowDef *named = select->window_clause[defined - 1]->window_def;
+        add_window_keys(scope, select, defined - 1, named, named->refname, window, plain_frame);
+    }
+    for (size_t i = 0; i < written->n_partition_clause; i++, window->partition_keys++)
+        VECTOR_ADD(arena, window->order) = (SortKey){
+            .expr = scalar_ranked(scope, scalar_compile(scope, written->partition_clause[i])).expr};
+    for (size_t i = 0; i < written->n_order_clause; i++) {
+        const PgQuery__SortBy *item = written->order_clause[i]->sort_by;
+        VECTOR_ADD(arena, window->order) =
+            sort_key(scope, item, scalar_ranked(scope, scalar_compile(scope, item->node)).expr);
+    }
+    *plain_frame &= !(written->frame_options & FRAME_IS_WRITTEN);
+}
+
+WindowClause *scope_window(Scope *scope, const PgQuery__WindowDef *written, bool *plain_frame)
+{
+    const PgQuery__SelectStmt *select = scope->windows_of;
+    Query *query = scope->query;
+    WindowClause window = {0};
+
+    scope->windows_of = NULL;
+    add_window_keys(scope, select, select->n_window_clause, written,
+                    *written->name ? written->name : written->refname, &window, plain_frame);
+    foreach (WindowClause, old, query->windows) {
+        bool same =
+            old->order.count == window.order.count && old->partition_keys == window.partition_keys;
+        for (int i = 0; same && i < window.order.count; i++) {
+            const SortKey *a = &old->order.items[i], *b = &window.order.items[i];
+            same = expr_same(a->expr, b->expr) && a->descending == b->descending &&
+                   a->nulls_first == b->nulls_first;
+        }
+        if (same)
+            return old;
+    }
+    WindowClause *added = &VECTOR_ADD(scope->text->arena, query->windows);
+    *added = window;
+    return added;
+}
+
 static void compile_keys(Scope *scope, const PgQuery__SelectStmt *select)
 {
     Query *query = scope->query;
@@ -60,13 +124,8 @@ static void compile_keys(Scope *scope, const PgQuery__SelectStmt *select)
 
     for (size_t i = 0; i < select->n_sort_clause; i++) {
         const PgQuery__SortBy *item = select->sort_clause[i]->sort_by;
-        tree_check(scope->text, item, "node sortby_dir sortby_nulls");
-        SortKey key = {compile_key(scope, item->node, false),
-                       .descending = item->sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC};
-        key.nulls_first = item->sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT
-                              ? key.descending
-                              : item->sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST;
-        VECTOR_ADD(arena, query->order) = key;
+        VECTOR_ADD(arena, query->order) =
+            sort_key(scope, item, compile_key(scope, item->node, false));
     }
     for (size_t i = 0; i < select->n_group_clause; i++)
         VECTOR_ADD(arena, query->group_by) = compile_key(scope, select->group_clause[i], true);
@@ -79,6 +138,7 @@ static void compile_keys(Scope *scope, const PgQuery__SelectStmt *select)
         foreach (const Target, target, query_draft(query)->targets)
             VECTOR_ADD(arena, query->distinct) = scalar_ranked(scope, target->value).expr;
     }
+    scope->windows_of = NULL;
     if (select->having_clause)
         query->having = scalar_condition(scope, select->having_clause);
 }
@@ -98,9 +158,9 @@ static const Expr *compile_count(const Scope *scope, const Node *node)
 static void lock_inputs(Scope *scope, Query *query, InputSet inputs,
                         const PgQuery__LockingClause *clause)
 {
-    if (query->grouped || query->distinct.count)
+    if (query->grouped || query->distinct.count || query->windows.count)
         text_refuse(scope->text, NULL,
-                    "grouped or distinct rows cannot be locked; lock them in a subquery");
+                    "grouped, distinct or windowed rows cannot be locked; lock them in a subquery");
     foreach (const SpecialJoin, join, query->joins)
         inputs &= join->kind == JOIN_SEMI || join->kind == JOIN_ANTI ? ~join->right : inputs;
     while (inputs) {
@@ -136,7 +196,7 @@ static void compile_locking(Scope *scope, const PgQuery__LockingClause *clause)
 
 typedef VECTOR(QueryDraft *) Arms;
 
-static QueryDraft *compile_arm(Scope *scope, PgQuery__SelectStmt *select)
+QueryDraft *subquery_compile_arm(Scope *scope, PgQuery__SelectStmt *select)
 {
     Node node = {PROTOBUF_C_MESSAGE_INIT(&pg_query__node__descriptor),
                  PG_QUERY__NODE__NODE_SELECT_STMT, .select_stmt = select};
@@ -152,7 +212,7 @@ static void add_arms(Scope *scope, PgQuery__SelectStmt *select, bool all, Arms *
         add_arms(scope, select->larg, all, arms);
         add_arms(scope, select->rarg, all, arms);
     } else {
-        VECTOR_ADD(scope->text->arena, *arms) = compile_arm(scope, select);
+        VECTOR_ADD(scope->text->arena, *arms) = subquery_compile_arm(scope, select);
     }
 }
 
@@ -169,7 +229,8 @@ static Targets compile_set_operation(Scope *scope, const PgQuery__SelectStmt *se
         add_arms(scope, select->rarg, select->all, &arms);
         columns = from_add_queries(scope, "*SELECT*", arms.items, arms.count);
     } else {
-        QueryDraft *sides[] = {compile_arm(scope, select->larg), compile_arm(scope, select->rarg)};
+        QueryDraft *sides[] = {subquery_compile_arm(scope, select->larg),
+                               subquery_compile_arm(scope, select->rarg)};
         columns = from_add_queries(scope, "*SELECT* 1", &sides[0], 1);
         SpecialJoin join = {select->op == PG_QUERY__SET_OPERATION__SETOP_EXCEPT ? JOIN_ANTI
                                                                                 : JOIN_SEMI,
@@ -215,7 +276,7 @@ static void select_compile(Scope *scope, const PgQuery__SelectStmt *select)
     if (!tree_check(text, select,
                     "distinct_clause target_list from_clause where_clause group_clause "
                     "having_clause sort_clause limit_offset limit_count limit_option "
-                    "locking_clause with_clause values_lists op all larg rarg"))
+                    "locking_clause window_clause with_clause values_lists op all larg rarg"))
         return;
     if (select->limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES)
         text_refuse(text, select->limit_count, "WITH TIES is not modelled; " DESCRIBE_BY_PAGES);
@@ -229,6 +290,7 @@ static void select_compile(Scope *scope, const PgQuery__SelectStmt *select)
         VECTOR_ADD(text->arena, scope->names) = (FromName){.columns = *targets};
     } else {
         scope->allows_aggregates = scope->runs;
+        scope->windows_of = scope->runs ? select : NULL;
         scope->allows_series = select->n_from_clause == 0;
         *targets = targets_compile(scope, select->target_list, select->n_target_list);
         scope->allows_series = false;

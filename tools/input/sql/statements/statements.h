@@ -41,6 +41,7 @@ void query_compile(Scope *scope, const Node *node);
 
 /* A query within the scope's. Unless it is `lateral`, it does not see the scope's FROM items. */
 QueryDraft *subquery_compile(Scope *scope, const Node *node, bool lateral);
+QueryDraft *subquery_compile_arm(Scope *scope, PgQuery__SelectStmt *select);
 
 /* from.c */
 void with_compile(Scope *scope, const PgQuery__WithClause *with, const void *statement);

@@ -79,6 +79,7 @@ Typed scalar_sublink(Scope *scope, const PgQuery__SubLink *written)
         const Expr *limit = query->limit;
         query->first_row_only = true;
         if (!query->aggregates.count && !query->having && !query->offset && !query->locked &&
+            !query->windows.count &&
             (!limit || (limit->op == EXPR_CONSTANT && limit->constant.integer > 0))) {
             query->group_by.count = query->distinct.count = query->order.count = 0;
             query->grouped = false;
