@@ -36,6 +36,7 @@ typedef struct Catalog {
 
     VECTOR(const Settings *) query_settings; /* the server's, then each that SET has made of them */
     Map plans;                               /* the planner's, which all sessions share */
+    struct ExplainLog *explain;              /* where each execution is recorded, or NULL */
 } Catalog;
 
 /* Makes the schema's tables and sequences. Takes no simulated time. */

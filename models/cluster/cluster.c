@@ -41,8 +41,10 @@ Cluster *cluster_build(Arena *arena, const Scenario *scenario, SimulationHooks h
     /* A kernel's cache is shared out among the files of all its servers, so those come first. */
     for (int i = 0; i < cluster->machines.count; i++)
         page_cache_warm(cluster->machines.items[i]->page_cache);
-    for (int i = 0; i < cluster->servers.count; i++)
+    for (int i = 0; i < cluster->servers.count; i++) {
+        cluster->servers.items[i]->catalog.explain = hooks.explain;
         server_start(cluster->servers.items[i], scenario->run.warm, scenario->run.age);
+    }
 
     cluster->groups = ARENA_ARRAY(arena, GroupRun, scenario->groups.count);
     for (int i = 0; i < scenario->groups.count; i++) {

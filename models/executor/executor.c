@@ -157,7 +157,8 @@ Execution *execution_begin(ExecState *exec, const Plan *plan, OpenTable *const *
     execution->top = NULL;
     execution->outer = exec->running;
     execution->outer_rows = exec->context.rows;
-    execution->counts = exec->running ? NULL : exec->counts;
+    ExplainLog *log = exec->relations.catalog->explain;
+    execution->counts = unlikely(log && plan->summary) ? explain_execution(log, plan) : NULL;
     exec->running = execution;
     exec->context.rows = execution->rows;
     exec->context.call_executor = call_executor;

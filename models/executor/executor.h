@@ -2,15 +2,11 @@
 #pragma once
 
 #include "models/catalog/relcache.h"
+#include "models/executor/explain.h"
 #include "models/planner/plan_cache.h"
 
 typedef struct PlanState PlanState;
 typedef struct Execution Execution;
-
-/* What EXPLAIN ANALYZE shows of a node. The buffers include those of the nodes below it. */
-typedef struct NodeCounts {
-    int64_t loops, rows, hits, reads, dirtied, temp_read, temp_written;
-} NodeCounts;
 
 /* A row whose foreign key is to be checked when its statement ends. */
 typedef struct PendingCheck {
@@ -32,7 +28,6 @@ typedef struct ExecState {
 
     Execution *running; /* the innermost */
     Execution *spare_executions;
-    NodeCounts *counts;              /* by Plan.number, for the next outermost execution; or NULL */
     int64_t temp_read, temp_written; /* pages */
     PlanState *spare[PLAN_KINDS];    /* nodes that have ended, with their memory, for reuse */
     VECTOR(PendingCheck) checks;

@@ -66,8 +66,8 @@ struct PlanState {
 extern const NodeType seq_scan_node, index_scan_node, bitmap_heap_scan_node, bitmap_index_scan_node,
     bitmap_combination_node, gather_node, function_scan_node, values_scan_node, subquery_scan_node,
     cte_scan_node, result_node, append_node, nested_loop_node, hash_join_node, merge_join_node,
-    materialize_node, memoize_node, sort_node, aggregate_node, hash_aggregate_node, unique_node, window_node,
-    lock_rows_node, limit_node, insert_node, copy_node, modify_table_node;
+    materialize_node, memoize_node, sort_node, aggregate_node, hash_aggregate_node, unique_node,
+    window_node, lock_rows_node, limit_node, insert_node, copy_node, modify_table_node;
 
 /*
  * ExecutorStart. `tables` is by input. Take rows with node_next(execution->top), and compute the
@@ -133,6 +133,9 @@ static inline void exec_project(ExecState *exec, const Query *query, Value *fiel
 }
 
 /* ---- What several kinds of node share ---- */
+
+/* explain.c: where an execution of that plan is to add its counts, by Plan.number. */
+NodeCounts *explain_execution(ExplainLog *log, const Plan *plan);
 
 /* subplan.c: ExecSubPlan, for an EXPR_SUBLINK of the innermost execution. */
 Value subplan_evaluate(ExecState *exec, const Expr *expr);

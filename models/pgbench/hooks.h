@@ -18,4 +18,5 @@ typedef struct SimulationHooks {
     bool (*progress)(void *context, double done);
     void (*transaction)(void *context, const TransactionRecord *record);
     Tracer tracer;
+    struct ExplainLog *explain;
 } SimulationHooks;

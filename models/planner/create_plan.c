@@ -70,7 +70,8 @@ static Plan *create_node(const Planning *planning, PlanSummary *summary, const P
         read |= read_by(plan->conditions.items[i].values, plan->conditions.items[i].count);
     for (int i = 0; i < plan->order.count; i++)
         read |= plan->order.items[i].expr->inputs;
-    if (plan->kind == PLAN_FUNCTION_SCAN || plan->kind == PLAN_VALUES_SCAN)
+    if (plan->kind == PLAN_FUNCTION_SCAN || plan->kind == PLAN_VALUES_SCAN ||
+        plan->kind == PLAN_CTE_SCAN)
         read |= planning->statement->inputs.items[plan->input]->lateral;
 
     if (plan->child)

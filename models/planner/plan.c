@@ -25,6 +25,7 @@ const char *plan_name(const Plan *plan)
         [PLAN_AGGREGATE] = "Aggregate",
         [PLAN_HASH_AGGREGATE] = "HashAggregate",
         [PLAN_UNIQUE] = "Unique",
+        [PLAN_WINDOW] = "WindowAgg",
         [PLAN_LOCK_ROWS] = "LockRows",
         [PLAN_LIMIT] = "Limit",
         [PLAN_INSERT] = "Insert",

@@ -87,7 +87,7 @@ static void add_aggregate(Level *level, Relation *result, Path path)
     const Query *query = level->query;
 
     path.plan.query = query;
-    path.plan.inputs |= input_bit(query->aggregates_input);
+    path.plan.inputs |= query->aggregates.count > 0 ? input_bit(query->aggregates_input) : 0;
     if (query->having) {
         clauses_add_conjuncts(level, query->having, &path.clauses);
         path.plan.total_cost += clauses_cost(&path.clauses) * path.plan.rows;
@@ -184,6 +184,40 @@ static Relation *group(Level *level, const Relation *below, ExprList keys)
     return result;
 }
 
+static Order order_of_window(Level *level, const WindowClause *window)
+{
+    Order order = {0};
+
+    for (int i = 0; i < window->order.count; i++)
+        order_add(level, &order, window->order.items[i]);
+    return order;
+}
+
+/* create_one_window_path */
+static Relation *add_window(Level *level, const Relation *below, const WindowClause *window)
+{
+    const Settings *settings = level->planning->settings;
+    Relation *result = new_step(level);
+
+    for (int i = 0; i < below->paths.count; i++) {
+        const Path *sorted =
+            in_order(level, below, below->paths.items[i], order_of_window(level, window), 0);
+        if (!sorted)
+            continue;
+        Path path = path_over(PLAN_WINDOW, sorted);
+        path.plan.window = window;
+        path.plan.inputs |= input_bit(window->input);
+        path.plan.total_cost += path.plan.rows * (settings->cpu_tuple_cost +
+                                                  settings->cpu_operator_cost *
+                                                      (window->order.count + window->calls.count));
+        /* Where all rows are peers, an aggregate needs them all before it returns one. */
+        if (window->order.count == 0 && window->calls.items[0].kind < WINDOW_ROW_NUMBER)
+            path.plan.startup_cost = path.plan.total_cost;
+        relation_add(level, result, path);
+    }
+    return result;
+}
+
 /* create_distinct_paths. For DISTINCT ON, the rest of ORDER BY decides which row is kept. */
 static Relation *remove_duplicates(Level *level, const Relation *below, Order order, bool hashes)
 {
@@ -273,12 +307,15 @@ static Path *plan_rows(Level *level, double wanted)
         picks_rows |= !is_among(&query->distinct, query->order.items[i].expr);
     }
     level->wanted = query->grouped              ? order_of_groups(level, &group_keys)
+                    : query->windows.count > 0  ? order_of_window(level, query->windows.items)
                     : query->distinct.count > 0 ? distinct
                                                 : sorted;
 
     Relation *step = scan_and_join(level);
     if (query->grouped)
         step = group(level, step, group_keys);
+    for (int i = 0; i < query->windows.count; i++)
+        step = add_window(level, step, &query->windows.items[i]);
     if (query->distinct.count > 0)
         step = remove_duplicates(level, step, distinct, !picks_rows);
 

@@ -189,6 +189,11 @@ static Path other_path(Level *level, const Relation *relation)
         path = scan_path(PLAN_CTE_SCAN, relation);
         path.plan.query = entry->queries.items[0];
         path.plan.rows = plan_subquery(planning, path.plan.query, 0)->plan.rows;
+        /* cost_recursive_union: it is taken to go on for ten rounds. */
+        if (entry->is_work_table)
+            path.plan.rows *= 10;
+        else if (path.plan.query->step)
+            path.plan.rows += 10 * plan_subquery(planning, path.plan.query->step, 0)->plan.rows;
         path.plan.total_cost = 2 * settings->cpu_tuple_cost * path.plan.rows;
     } else if (entry->kind == RANGE_VALUES) {
         path = scan_path(PLAN_VALUES_SCAN, relation);

@@ -14,6 +14,7 @@
 #define COMMANDS(X) \
     X(run) \
     X(bench) \
+    X(explain) \
     X(tune) \
     X(size) \
     X(threshold) \

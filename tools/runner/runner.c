@@ -112,7 +112,7 @@ static void *task_run(void *context)
     Task *task = context;
     SimulationHooks hooks = {task, task_progress,
                              task->runner->options->transaction ? task_transaction : NULL,
-                             task->runner->options->tracer};
+                             .tracer = task->runner->options->tracer};
 
     task->outcome = simulation_run(&task->point->scenario, &hooks, &task->error);
     g_async_queue_push(task->runner->finished, task);

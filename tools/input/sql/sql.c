@@ -112,6 +112,8 @@ Statement *statement_compile(SqlCatalog *catalog, const SqlText *text, const Nod
     } else {
         utility_compile(&scope, node);
     }
+    if (text->command)
+        described_paste_plan(&scope);
     if (text_captures(text) && text->command->capture == SQL_CAPTURE_GSET &&
         !statement->needs_one_row)
         text_refuse(text, NULL, "\\gset needs a row, and this returns none; add RETURNING");

@@ -1,6 +1,7 @@
 /* A statement that a comment describes by its pages: only its syntax and variables are checked. */
 #include "results/record/idioms.h"
 #include "tools/input/description.h"
+#include "tools/input/pasted_plan.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/statements/statements.h"
 #include "tools/input/suggest.h"
@@ -81,20 +82,33 @@ static void add_use(Scope *scope, const DescribedUse *described)
     VECTOR_ADD(text->arena, scope->statement->page_uses) = use;
 }
 
-static bool read_comment(const SqlText *text, const PgQuery__ScanToken *comment,
-                         Description *description)
+/* The text is NULL after an error. */
+static Source comment_body(const SqlText *text, const PgQuery__ScanToken *comment)
 {
     const char *sql = text->sql->str, *body = description_body(sql + comment->start);
     Place place = text_place_at(text, (int)(body - sql));
-    if (text->reporter->failed)
-        return false;
     if (sql[comment->start] == '-')
-        return reporter_refuse(text->reporter, place, LINE_COMMENT_DESCRIBES);
+        reporter_refuse(text->reporter, place, LINE_COMMENT_DESCRIBES);
+    if (text->reporter->failed)
+        return (Source){0};
+    int length = (int)(sql + comment->end - strlen("*/") - body);
+    return (Source){arena_printf(text->arena, "%.*s", length, body), place};
+}
 
-    g_autofree char *yaml = g_strndup(body, sql + comment->end - strlen("*/") - body);
-    text->reporter->failed =
-        !description_read(text->arena, (Source){yaml, place}, description, text->reporter->error);
-    return !text->reporter->failed;
+static bool holds_plan(const SqlText *text, const PgQuery__ScanToken *comment)
+{
+    const char *body = description_body(text->sql->str + comment->start);
+    return body[strspn(body, " \t\r\n")] == '[';
+}
+
+void described_paste_plan(const Scope *scope)
+{
+    const SqlText *text = scope->text;
+    const PgQuery__ScanToken *comment = find_description(text);
+    Source json = comment ? comment_body(text, comment) : (Source){0};
+    if (json.text)
+        text->reporter->failed =
+            !pasted_plan_read(text->arena, json, scope->statement, text->reporter->error);
 }
 
 bool described_compile(Scope *scope, const Node *node)
@@ -102,7 +116,7 @@ bool described_compile(Scope *scope, const Node *node)
     const SqlText *text = scope->text;
     Statement *statement = scope->statement;
     const PgQuery__ScanToken *comment = find_description(text);
-    if (!comment)
+    if (!comment || holds_plan(text, comment))
         return false;
     if (NODE_IS(node, TRANSACTION_STMT) || NODE_IS(node, CREATE_STMT))
         text_refuse(text, NULL,
@@ -114,8 +128,9 @@ bool described_compile(Scope *scope, const Node *node)
                     "with \\set instead");
 
     Description description;
-    if (!read_comment(text, comment, &description))
-        return true;
+    Source yaml = comment_body(text, comment);
+    if (!yaml.text || !description_read(text->arena, yaml, &description, text->reporter->error))
+        return text->reporter->failed = true;
     statement->kind = STATEMENT_DESCRIBED;
     statement->cpu_ns = description.cpu_ns;
     for (int i = 0; i < description.uses.count && !text->reporter->failed; i++)

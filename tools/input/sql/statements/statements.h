@@ -111,6 +111,9 @@ void copy_assign_keys(SqlCatalog *catalog);
 /* described.c: does nothing, and returns false, unless the statement has a pgsim comment. */
 bool described_compile(Scope *scope, const Node *node);
 
+/* Reads such a comment if it holds the output of EXPLAIN, once the statement is compiled. */
+void described_paste_plan(const Scope *scope);
+
 /* Refuses such a comment after the last statement. */
 bool described_check_rest(const SqlText *text);
 
