@@ -56,6 +56,18 @@ static void read_index_end(ExecState *exec, IndexEnd end)
     btree_scan_end(scan);
 }
 
+/* ExecOpenIndices, or get_relation_info, which also wants each one's height from its metapage. */
+static void open_indexes(Accessor *self, const RangeEntry *entry, OpenTable *open, bool plans)
+{
+    Table *table = open->table;
+
+    for (int i = 0; i < table->definition->indexes.count; i++) {
+        accessor_lock_relation(self, table->relation + 1 + i, lock_mode(entry));
+        if (unlikely(!open->indexes[i].root) && plans && !self->redo)
+            btree_read_metapage(self, table->indexes[i], &open->indexes[i]);
+    }
+}
+
 static double planning_ns(const Costs *costs, const Plan *plan)
 {
     const PlanSummary *summary = plan->summary;
@@ -94,8 +106,7 @@ const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *s
     for (int i = 0; i < statement->inputs.count; i++) {
         const RangeEntry *entry = statement->inputs.items[i];
         if (entry->kind == RANGE_TABLE && (planned || entry->is_result))
-            for (int k = 0; k < tables[i]->table->definition->indexes.count; k++)
-                accessor_lock_relation(self, tables[i]->table->relation + 1 + k, lock_mode(entry));
+            open_indexes(self, entry, tables[i], planned && plan->summary->steps > 0);
     }
     for (int i = 0; !planned && i < plan->summary->index_scans.count; i++) {
         const Plan *scan = plan->summary->index_scans.items[i];

@@ -92,6 +92,24 @@ static void add_side(const Level *level, Clause *clause, Comparison side)
         clause->sides[clause->side_count++] = side;
 }
 
+/* match_orclause_to_indexcol: equalities of one column, joined by OR, are as good as a list. */
+static void add_list_side(const Level *level, Clause *clause)
+{
+    const Expr **values = ARENA_ARRAY(level->planning->arena, const Expr *, clause->arms.count);
+    const Expr *column = NULL;
+
+    for (int i = 0; i < clause->arms.count; i++) {
+        const Clause *arm = clause->arms.items[i].items[0];
+        if (clause->arms.items[i].count > 1 || arm->side_count != 1 ||
+            arm->sides[0].op != SQL_EQUAL ||
+            (column && !expr_matches(column, arm->sides[0].column, false)))
+            return;
+        column = arm->sides[0].column;
+        values[i] = arm->sides[0].values[0];
+    }
+    add_side(level, clause, (Comparison){column, SQL_IN, clause->arms.count, values, 0});
+}
+
 Clause *clause_make(Level *level, const Expr *expr)
 {
     Planning *planning = level->planning;
@@ -124,6 +142,8 @@ Clause *clause_make(Level *level, const Expr *expr)
                 VECTOR_ADD(planning->scratch, clause->arms) = (Clauses){0};
             clauses_add_conjuncts(level, arguments[i], &clause->arms.items[clause->arms.count - 1]);
         }
+        if (planning->planner->mechanisms->index_lists == INDEX_LISTS_SKIP)
+            add_list_side(level, clause);
     }
     return clause;
 }

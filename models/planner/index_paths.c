@@ -282,7 +282,8 @@ static Path bitmap_heap_path(const Scans *scans, const Path *bitmap)
     path.clauses = (Clauses){0};
     for (int i = 0; i < scans->blank.clauses.count; i++) {
         Clause *clause = scans->blank.clauses.items[i];
-        if (!clause_set_has(&bitmap->enforced, clause) || clause->arms.count > 0)
+        if (!clause_set_has(&bitmap->enforced, clause) ||
+            (clause->arms.count > 0 && clause->side_count == 0))
             VECTOR_ADD(scans->planning->scratch, path.clauses) = clause;
     }
     return path;
@@ -524,7 +525,7 @@ static Path *best_bitmap(const Scans *scans, const Clauses *clauses, const Claus
     for (int i = 0; i < clauses->count; i++) {
         const Clause *clause = clauses->items[i];
         Paths arms = {0};
-        for (Path *arm; arms.count < clause->arms.count &&
+        for (Path *arm; clause->side_count == 0 && arms.count < clause->arms.count &&
                         (arm = best_bitmap(scans, &clause->arms.items[arms.count], &all));)
             VECTOR_ADD(scratch, arms) = arm;
         if (arms.count < 2 || arms.count < clause->arms.count)

@@ -219,9 +219,10 @@ static void try_join(Search *search, const Relation *one, const Relation *other)
         add_both_ways(plain,
                       inputs_within(level->least_left[join.special - level->query->joins.items],
                                     join.outer->inputs));
-    if (!had_paths && join.result->paths.count > 0)
+    if (!had_paths && join.result->paths.count > 0) {
         VECTOR_ADD(planning->scratch, search->by_size[__builtin_popcountll(inputs)]) = join.result;
-    planning->steps++;
+        planning->steps++;
+    }
 }
 
 /* The other inputs that a clause, a special join or LATERAL ties it to. */

@@ -48,7 +48,7 @@ typedef struct Plan Plan;
 typedef struct PlanSummary {
     int node_count;
     VECTOR(const Plan *) index_scans;
-    int steps;      /* of its planning: tables, and pairs of relations that it could join */
+    int steps;      /* of its planning: tables, and sets of inputs that it could join */
     bool has_range; /* whose selectivity that had to estimate */
 } PlanSummary;
 

@@ -23,7 +23,7 @@ typedef struct Planning {
     Relation *base[MAX_INPUTS];
     Path **subplans; /* by Query.number; NULL until one is needed */
     double total_pages;
-    int steps; /* tables and pairs of relations that it has found paths for */
+    int steps; /* tables, and sets of joined inputs, that it has found paths for */
     bool has_range;
 } Planning;
 

@@ -41,15 +41,20 @@ Value probe_evaluate(PlannerState *planner, const Expr *expr)
 
 double probe_table_state(const Probe *probe, PlannerState *planner)
 {
-    const Table *table = probe_table(probe, planner);
-    TableSize size = table_estimate_size(table, planner->mechanisms);
-    uint64_t sizes = roughly(size.pages, BITS_OF_A_SIZE) << 32 |
-                     roughly(size.rows, BITS_OF_A_SIZE) << 16 | roughly(1 + size.visible_share, 4);
+    Table *table = probe_table(probe, planner);
+    TableStatistics *statistics = &table->statistics;
+    uint64_t now = ((uint64_t)statistics->version << 32 | table->heap->blocks) + 1;
 
-    return (double)(int64_t)((scramble(sizes) +
-                              scramble((uintptr_t)table->definition +
-                                       ((uint64_t)table->statistics.samples << 44))) >>
-                             11);
+    if (unlikely(statistics->digested_at != now)) {
+        TableSize size = table_estimate_size(table, planner->mechanisms);
+        uint64_t sizes = roughly(size.pages, BITS_OF_A_SIZE) << 32 |
+                         roughly(size.rows, BITS_OF_A_SIZE) << 16 |
+                         roughly(1 + size.visible_share, 4);
+        uint64_t identity = (uintptr_t)table->definition + ((uint64_t)statistics->samples << 44);
+        statistics->digest = (double)((scramble(sizes) + scramble(identity)) >> 11);
+        statistics->digested_at = now;
+    }
+    return statistics->digest;
 }
 
 double probe_number(const Probe *probe, PlannerState *planner)

@@ -30,6 +30,10 @@ typedef struct TableStatistics {
     uint32_t samples;          /* that ANALYZE has taken */
     double not_visible_share;  /* of the pages: what relallvisible leaves */
     ColumnStatistics *columns; /* by kept position; NULL until one is needed */
+
+    /* The plan cache's digest of all that, and the version and size that it was made for. */
+    double digest;
+    uint64_t digested_at;
 } TableStatistics;
 
 /* `datums` are a sample of `total_rows`, in the rows' order, and lie `stride` words apart. */

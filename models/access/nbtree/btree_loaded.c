@@ -183,7 +183,7 @@ static void list_entries(LoadedIndex *index, Arena *arena)
     arena_release(arena, entries, most_bytes);
 }
 
-/* _bt_truncate: the key between two leaves keeps a heap pointer if it parts equal keys. */
+/* _bt_truncate: the key between two leaves keeps a heap pointer if it parts one key's lists. */
 static double pivot_pointer_bytes(const LoadedIndex *index)
 {
     int64_t pivots = (index->rows - 1) / index->per_leaf, asked = smaller(pivots, 64), parting = 0;
@@ -191,7 +191,7 @@ static double pivot_pointer_bytes(const LoadedIndex *index)
     for (int64_t i = 0; i < asked; i++) {
         int64_t first = (1 + i * pivots / asked) * index->per_leaf;
         Key left, right;
-        loaded_index_entry(index, first - 1, left.words);
+        loaded_index_entry(index, larger(first - index->pointers_per_list, 0), left.words);
         loaded_index_entry(index, first, right.words);
         parting += entry_keys_equal(left.words, right.words, index->columns);
     }

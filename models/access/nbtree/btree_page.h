@@ -154,6 +154,9 @@ void btree_hint(Accessor *self, BTree *tree, IndexBuffer locked);
 /* The page of that level where `key` belongs. Takes no simulated time. */
 Block btree_locate(const BTree *tree, const Key *key, int level);
 
+/* Fills the backend's copy of it. */
+void btree_read_metapage(Accessor *self, BTree *tree, IndexMemory *memory);
+
 /* _bt_moveright: past any splits since the link to the page was read. */
 IndexBuffer btree_move_right(Accessor *self, BTree *tree, IndexBuffer locked, const Key *key,
                              LWLockMode mode);

@@ -57,6 +57,14 @@ IndexBuffer btree_move_right(Accessor *self, BTree *tree, IndexBuffer locked, co
     return locked;
 }
 
+void btree_read_metapage(Accessor *self, BTree *tree, IndexMemory *memory)
+{
+    IndexBuffer meta = btree_get_buffer(self, tree, METAPAGE, LW_SHARED);
+    memory->root = tree->root;
+    memory->root_level = tree->root_level;
+    btree_release_buffer(self, meta);
+}
+
 /* _bt_getroot: through the backend's copy of the metapage, while that is alone on its level. */
 static IndexBuffer get_root(Accessor *self, BTree *tree, IndexMemory *memory, LWLockMode leaf_mode)
 {
@@ -69,10 +77,7 @@ static IndexBuffer get_root(Accessor *self, BTree *tree, IndexMemory *memory, LW
             return locked;
         btree_release_buffer(self, locked);
     }
-    IndexBuffer meta = btree_get_buffer(self, tree, METAPAGE, LW_SHARED);
-    memory->root = tree->root;
-    memory->root_level = tree->root_level;
-    btree_release_buffer(self, meta);
+    btree_read_metapage(self, tree, memory);
     if (!memory->root)
         return (IndexBuffer){0};
     return btree_get_buffer(self, tree, memory->root, memory->root_level ? LW_SHARED : leaf_mode);

@@ -97,7 +97,8 @@ void index_cursor_start(IndexCursor *cursor, const PlanState *node, HeapBuffer *
         take_ready_keys(keys, plan);
     else
         scan_compute_keys(node, keys);
-    if ((cursor->ended = keys->contradict))
+    cursor->ended = keys->contradict;
+    if (cursor->ended)
         return;
     scan_keys_order(keys, plan_index(plan));
 
@@ -114,7 +115,8 @@ void index_cursor_start(IndexCursor *cursor, const PlanState *node, HeapBuffer *
     cursor->btree.backward = plan->backward;
     cursor->btree.heap = cursor->bounded == keys->count ? heap : NULL;
     open_range(cursor, cursor->turned);
-    if (!(cursor->ended = !turn(cursor, true)))
+    cursor->ended = cursor->turned > 0 && !turn(cursor, true);
+    if (!cursor->ended)
         descend(cursor);
 }
 
@@ -125,7 +127,8 @@ Tid index_cursor_next(IndexCursor *cursor)
     while (!cursor->ended) {
         Tid tid = btree_scan_next(btree);
         if (!tid) {
-            if ((cursor->ended = !turn(cursor, false)))
+            cursor->ended = cursor->turned == 0 || !turn(cursor, false);
+            if (cursor->ended)
                 break;
             if (btree->self->proc.instance->mechanisms.index_lists == INDEX_LISTS_DESCEND)
                 descend(cursor);

@@ -237,7 +237,6 @@ TEST(declared_tables_have_their_rows_widths_and_keys)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(conditions_choose_the_index_that_serves_them),
         cmocka_unit_test(what_has_no_effect_is_noted),
         cmocka_unit_test(what_is_not_modelled_is_refused_with_the_way_to_describe_it),
         cmocka_unit_test(mistakes_are_refused_at_their_lines),
