@@ -15,6 +15,7 @@ Storage *storage_create(Instance *instance)
     storage->transam = transam_create(instance, page_cache, storage->wal, sync_queue);
     storage->oldest_in_catalogs = wraparound_next_ids(storage->transam);
     lwlock_init(&storage->sync_scan_lock, WAIT_SYNC_SCAN);
+    lwlock_init(&storage->oid_lock, WAIT_OID_GEN);
     return storage;
 }
 
@@ -31,22 +32,28 @@ void accessor_start(Accessor *self, Storage *storage, Cpu *cpu, Time start, Proc
     self->xact = xact_create(storage->transam, &self->proc, self->locker);
 }
 
-void accessor_abort(Accessor *self)
+void accessor_throw(Accessor *self, const char *sqlstate)
 {
     PROC_CHECK(&self->proc, self->proc.lwlocks_held == 0);
+    self->sqlstate = sqlstate;
     _longjmp(self->on_failure, 1);
+}
+
+void accessor_abort(Accessor *self)
+{
+    accessor_throw(self, SQLSTATE_SERIALIZATION_FAILURE);
 }
 
 void accessor_lock(Accessor *self, LockTag tag, LockMode mode)
 {
     if (unlikely(lock_acquire(self->locker, tag, mode, true) == LOCK_DEADLOCK))
-        accessor_abort(self);
+        accessor_throw(self, SQLSTATE_DEADLOCK_DETECTED);
 }
 
 void accessor_wait_for(Accessor *self, Xid xid)
 {
     if (xact_wait_for(self->xact, xid, true) == LOCK_DEADLOCK)
-        accessor_abort(self);
+        accessor_throw(self, SQLSTATE_DEADLOCK_DETECTED);
 }
 
 /* In a window that stands for a whole checkpoint cycle, each page has a redo point of its own. */

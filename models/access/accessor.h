@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/buffer/pool.h"
+#include "models/language/sqlstate.h"
 #include "models/transam/transam.h"
 
 #include <setjmp.h>
@@ -13,7 +14,8 @@ typedef struct Storage {
     BufferPool *pool;
     LockManager *locks;
     Transam *transam;
-    LWLock sync_scan_lock;
+    LWLock sync_scan_lock, oid_lock;
+    int64_t oids; /* handed out */
     VECTOR(struct ParallelWorker *) parallel_workers;
     LIST_HEAD(, Table) tables; /* those too that a running transaction has dropped or truncated */
     IdPair oldest_in_catalogs; /* and in the other databases */
@@ -38,13 +40,18 @@ typedef struct Accessor {
     bool stands_in;          /* for the clients, while the run is being aged */
     PageTag observed_update; /* in a pilot run: the page of its last one, until it commits */
     Time dead_version_ns;    /* spent on versions that only the horizon keeps; for the diagnosis */
-    jmp_buf on_failure;      /* where accessor_abort lands, like PostgresMain's sigsetjmp */
+    struct BTreeScan *toast_scan;
+    const char *sqlstate; /* of the latest error */
+    jmp_buf on_failure;   /* where accessor_abort lands, like PostgresMain's sigsetjmp */
 } Accessor;
 
 void accessor_start(Accessor *self, Storage *storage, Cpu *cpu, Time start, ProcessMain *main,
                     void *argument);
 
-/* ereport(ERROR) for a deadlock or a serialization failure. No LWLock may be held. */
+/* ereport(ERROR): leaves for on_failure. No LWLock may be held. */
+_Noreturn void accessor_throw(Accessor *self, const char *sqlstate);
+
+/* The same for a serialization failure. */
 _Noreturn void accessor_abort(Accessor *self);
 
 /* Waits for a heavyweight lock, or for a transaction to end. A deadlock aborts. */

@@ -1,6 +1,8 @@
 #include "models/access/heap_modify.h"
 
+#include "models/access/toast/toast.h"
 #include "models/access/visibility_map.h"
+#include "models/language/toast_layout.h"
 
 /* The parts of WAL records, in the compact format. */
 enum {
@@ -59,9 +61,11 @@ static void count_changes(Accessor *self, Table *table, RowChanges changes)
 {
     Stats *stats = &self->proc.instance->stats;
 
-    stats->n_tup_ins += changes.inserted;
-    stats->n_tup_upd += changes.updated;
-    stats->n_tup_del += changes.deleted;
+    if (likely(!table->heap->of_toast)) {
+        stats->n_tup_ins += changes.inserted;
+        stats->n_tup_upd += changes.updated;
+        stats->n_tup_del += changes.deleted;
+    }
     changes.xid = xact_current_xid(self->xact);
     pgstat_count_changes(&table->stats, self->arena, self->storage->transam, changes);
 }
@@ -74,6 +78,8 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
 {
     Table *table = open->table;
     Tuple header;
+    if (unlikely(table->toast))
+        row.bytes = toast_row(self, open, row.values, row.bytes, NULL);
     init_header(self, &header, row.bytes);
     HeapBuffer pinned = placement_find_page(self, open, (Placement){row.bytes, .pages_wanted = 1});
 
@@ -90,8 +96,8 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
     return tid;
 }
 
-void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
-                       int count, Tid *tids)
+void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, NewTuple *rows, int count,
+                       Tid *tids)
 {
     Table *table = open->table;
     int reserve = fillfactor_reserve(table->definition->fillfactor);
@@ -99,6 +105,8 @@ void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const 
     init_header(self, &header, 0);
     int64_t space_left = 0;
 
+    for (int i = 0; table->toast && i < count; i++)
+        rows[i].bytes = toast_row(self, open, rows[i].values, rows[i].bytes, NULL);
     for (int i = 0; i < count; i++)
         space_left += tuple_space(rows[i].bytes) + LINE_POINTER_BYTES;
     for (int done = 0; done < count;) {
@@ -218,6 +226,23 @@ static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const Tuple *
     log_new_tuples(old_page, kind, record_bytes, changes, 1);
 }
 
+/* Shrinks the new version. Returns whether it then fits on the old page, which is locked if so. */
+static bool toast_update(OpenTable *open, HeapBuffer *old_page, const Tuple *old,
+                         HeapUpdate *update, Tuple *header)
+{
+    int bytes = update->row.bytes ? update->row.bytes : old->bytes;
+
+    header->bytes =
+        (uint16_t)toast_row(old_page->self, open, update->row.values, bytes, old->values);
+    update->change =
+        row_change(open->table->definition, old->values, update->row.values, &update->unknown);
+    heap_buffer_lock(old_page);
+    bool fits = page_free_space(old_page->page) >= tuple_space(header->bytes);
+    if (!fits)
+        heap_buffer_unlock(old_page);
+    return fits;
+}
+
 /*
  * heap_update. The new version goes on the old one's page if it fits. If no indexed column changes
  * either, the update is HOT: the old version's index entries serve for the new one too.
@@ -236,7 +261,8 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
     /* Lockers that the update did not have to wait for go on holding the new version. */
     Tuple *old = request->tuple;
     Tuple header;
-    init_header(self, &header, update->row.bytes ? update->row.bytes : old->bytes);
+    int bytes = update->row.bytes ? update->row.bytes : old->bytes;
+    init_header(self, &header, bytes);
     if ((old->flags & (XMAX_INVALID | XMAX_LOCK_ONLY)) == XMAX_LOCK_ONLY) {
         header.xmax = old->xmax;
         header.flags = old->flags & (XMAX_LOCK_ONLY | XMAX_IS_MULTI);
@@ -248,17 +274,23 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
     row_set_xmax(&old_page, &superseded, request->mode, true);
 
     HeapBuffer new_page = old_page;
-    bool fits = page_free_space(old_page.page) >= tuple_space(header.bytes);
-    if (!fits) {
+    bool toasts = unlikely(table->toast) && (bytes > TOAST_THRESHOLD_BYTES ||
+                                             toast_has_external(table->definition, old->values));
+    bool fits = page_free_space(old_page.page) >= tuple_space(bytes);
+    if (toasts || !fits) {
         /*
-         * The page is let go to look for another, so the row is locked, and logged so, meanwhile.
+         * The page is let go for TOAST's work, or to look for another, so the row is locked, and
+         * logged so, meanwhile.
          */
         row_set_xmax(&old_page, old, request->mode, false);
         Xid locked_by = old->xmax;
         heap_buffer_log(&old_page, XLOG_HEAP_LOCK, 0);
         heap_buffer_unlock(&old_page);
-        new_page = placement_find_page(
-            self, open, (Placement){header.bytes, .pages_wanted = 1, .other = &old_page});
+        if (toasts)
+            fits = toast_update(open, &old_page, old, update, &header);
+        if (!fits)
+            new_page = placement_find_page(
+                self, open, (Placement){header.bytes, .pages_wanted = 1, .other = &old_page});
 
         /* A locker that has come in between must stay in the xmax. */
         if (old->xmax != locked_by) {

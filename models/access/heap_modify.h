@@ -7,15 +7,15 @@
 
 typedef struct NewTuple {
     int bytes;
-    const int64_t *values; /* the kept columns */
+    int64_t *values; /* the kept columns; TOAST sets its own words among them */
 } NewTuple;
 
 /* heap_insert */
 Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row);
 
 /* heap_multi_insert: fills page after page, with one lock and one record for each. */
-void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, const NewTuple *rows,
-                       int count, Tid *tids);
+void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, NewTuple *rows, int count,
+                       Tid *tids);
 
 /* heap_finish_speculative, or with !keep heap_abort_speculative, for ON CONFLICT. */
 void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep);
@@ -23,6 +23,7 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep);
 typedef struct HeapUpdate {
     NewTuple row; /* bytes is 0 if the length stays */
     RowChange change;
+    ColumnSet unknown; /* as row_change was given */
     bool changes_index, changes_key;
 
     /* Results */

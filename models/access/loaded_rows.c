@@ -1,5 +1,7 @@
 #include "models/access/loaded_rows.h"
 
+#include "models/language/toast_layout.h"
+
 #include <math.h>
 
 LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition, bool with_rows)
@@ -57,6 +59,8 @@ int64_t loaded_heap_datum(const LoadedHeap *heap, int64_t row, int kept_at)
     const ColumnFormula *formula = &batch->formulas[kept_at];
     int64_t within = loaded_rows_pick(batch, row - heap->firsts[number]);
 
+    if (unlikely(formula->toast))
+        return toast_loaded_word(formula->toast, row - heap->firsts[number]);
     if (unlikely(formula->expr))
         return evaluate(heap->definition, formula->expr,
                         batch->series_first + within * batch->series_step, row, kept_at);

@@ -44,6 +44,9 @@ typedef struct Table {
     Fork *heap, *visibility;
     FreeSpaceMap free_space;
 
+    struct Table *toast;  /* or NULL */
+    int64_t chunks_added; /* to a TOAST table */
+
     LoadedHeap loaded;
     Tuple *loaded_header;
     PageMap pages;
@@ -145,7 +148,8 @@ typedef struct IndexMemory {
 
 typedef struct OpenTable {
     Table *table;
-    Block target; /* the page that it last inserted into */
+    struct OpenTable *toast; /* once it has been used */
+    Block target;            /* the page that it last inserted into */
     IndexMemory indexes[];
 } OpenTable;
 

@@ -43,6 +43,13 @@ Table *table_from_definition(Storage *storage, const TableDefinition *definition
     free_space_init(&table->free_space, pool, table->heap, &table->loaded);
     for (int i = 0; i < definition->indexes.count; i++)
         table->indexes[i] = btree_create(storage, table, i);
+    if (definition->is_toast) {
+        ForkList forks = {0};
+        table_list_forks(table, &forks);
+        for (int i = 0; i < forks.count; i++)
+            forks.items[i]->of_toast = true;
+        VECTOR_RELEASE(arena, forks);
+    }
     return table;
 }
 

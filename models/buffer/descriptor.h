@@ -22,6 +22,8 @@ typedef enum ForkKind {
     FORK_CATALOG
 } ForkKind;
 
+typedef struct LocalBuffers LocalBuffers;
+
 /* One file of a relation. */
 typedef struct Fork {
     uint32_t number;   /* from 1, in the pool's list */
@@ -30,6 +32,8 @@ typedef struct Fork {
     bool logged;
     bool skips_wal; /* for now, under wal_level = minimal */
     bool dropped;
+    bool of_toast;
+    LocalBuffers *local; /* its backend's, if it is of a temporary table */
     Block blocks;
     float image_shares[COMPRESSION_METHODS]; /* what each leaves of a page; 0 for next to nothing */
     File *file;

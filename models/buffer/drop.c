@@ -4,6 +4,7 @@
 #include "models/buffer/drop_misses.h"
 #include "models/buffer/estimate/shadow.h"
 #include "models/buffer/freelist.h"
+#include "models/buffer/local.h"
 #include "models/buffer/pin.h"
 
 #include <math.h>
@@ -177,14 +178,20 @@ static void drop_buffers(BufferUser *user, Cuts cuts, bool in_recovery)
     BufferPool *pool = user->pool;
     const Mechanisms *mechanisms = &pool->instance->mechanisms;
     Time start = proc_now(user->proc);
-    if (cuts.count == 0)
-        return;
 
     int64_t blocks = 0;
+    bool any_shared = false;
     for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
+        if (cut->fork->local) {
+            local_buffers_drop(user, cut->fork, cut->kept);
+            continue;
+        }
+        any_shared = true;
         blocks += larger((int64_t)cut->fork->blocks - cut->kept, 0);
         shadows_note_cut(pool, cut->fork, cut->kept);
     }
+    if (!any_shared)
+        return;
 
     bool prefers_lookup = mechanisms->drop_buffers == DROP_BUFFERS_THRESHOLD
                               ? blocks < pool->size / mechanisms->drop_buffers_divisor

@@ -1,5 +1,6 @@
 /* Growing a relation: ReadBuffer(P_NEW) before 16, ExtendBufferedRelShared since. */
 #include "models/buffer/estimate/shadow.h"
+#include "models/buffer/local.h"
 #include "models/buffer/miss.h"
 #include "models/buffer/pool.h"
 
@@ -33,6 +34,10 @@ Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, 
     bool in_batch = pool->instance->mechanisms.extension == EXTENSION_BATCH;
     Buffer *buffers[MAX_EXTENSION_BATCH] = {0};
     PROC_CHECK(self, in_batch || count == 1);
+    if (fork->local && !in_batch)
+        fork_count_access(&pool->instance->stats, fork, false);
+    if (fork->local)
+        return local_buffer_extend(user, fork, count);
 
     for (int i = 0; in_batch && i < count; i++) {
         buffers[i] = buffer_take_empty(user, ring);
@@ -49,10 +54,8 @@ Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, 
             buffers[i] = buffer_assign(user, buffers[i], tag, ring);
         } else {
             /* ReadBuffer(P_NEW) counts the new page as one that was read. */
-            Stats *stats = &pool->instance->stats;
             buffers[i] = buffer_allocate(user, tag, ring);
-            ++*(fork->kind == FORK_INDEX ? &stats->idx_blks_read : &stats->heap_blks_read);
-            fork->reads++;
+            fork_count_access(&pool->instance->stats, fork, false);
             shadows_note_extension(pool, buffers[i], 1, ring, true);
             proc_spend(self, proc_costs(self)->page_zero);
         }

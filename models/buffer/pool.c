@@ -3,6 +3,7 @@
 #include "models/buffer/buffer_io.h"
 #include "models/buffer/estimate/shadow.h"
 #include "models/buffer/eviction.h"
+#include "models/buffer/local.h"
 #include "models/buffer/miss.h"
 #include "models/buffer/ring.h"
 
@@ -97,6 +98,12 @@ Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy)
     Proc *self = user->proc;
     PageTag tag = {fork->number, block};
     PROC_CHECK(self, block < fork->blocks && !fork->dropped);
+    if (unlikely(fork->local)) {
+        bool hit;
+        Buffer *buffer = local_buffer_read(user, fork, block, &hit);
+        fork_count_access(&pool->instance->stats, fork, hit);
+        return buffer;
+    }
 
     /* A ring without buffers exists only for the sake of the shadow pools. */
     bool shadowed = pool->shadows.count > 0;
@@ -119,15 +126,12 @@ Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy)
 
     /* A page that another process reads in while this one waits counts as a hit. */
     Stats *stats = &pool->instance->stats;
-    bool counts = fork->kind != FORK_SEQUENCE;
     if (buffer->descriptor->flags & BUFFER_VALID || !buffer_fill(user, buffer, fork)) {
         user->hits++;
-        fork->hits++;
-        *(fork_is_of_index(fork) ? &stats->idx_blks_hit : &stats->heap_blks_hit) += counts;
+        fork_count_access(stats, fork, true);
     } else {
         user->misses++;
-        fork->reads++;
-        *(fork_is_of_index(fork) ? &stats->idx_blks_read : &stats->heap_blks_read) += counts;
+        fork_count_access(stats, fork, false);
     }
     if (unlikely(shadowed))
         shadows_note_read(user, buffer, strategy);
@@ -143,7 +147,7 @@ void buffer_mark_dirty(BufferUser *user, Buffer *buffer, Lsn lsn)
     BufferPool *pool = user->pool;
     BufferDescriptor *descriptor = buffer->descriptor;
 
-    if (unlikely(pool->observer))
+    if (unlikely(pool->observer) && !pool->forks.items[descriptor->tag.fork]->local)
         pool->observer(pool->observer_context, PAGE_CHANGED,
                        pool->forks.items[descriptor->tag.fork], descriptor->tag.block);
     buffer_write_header(user, buffer);

@@ -1,7 +1,7 @@
 /*
  * The buffer pool (bufmgr.c): reading, dirtying and adding pages. Pins and locks are in pin.h.
- * README.md in this folder says which file does what. Left out: reads of the catalogues, temporary
- * tables' local buffers, and reads that are combined or asynchronous.
+ * README.md in this folder says which file does what. Left out: reads of the catalogues, and
+ * reads that are combined or asynchronous.
  */
 #pragma once
 
@@ -22,6 +22,22 @@ Fork *buffer_pool_add_fork(BufferPool *pool, uint32_t relation, ForkKind kind, b
 void buffer_pool_check(const BufferPool *pool, const Process *self);
 
 void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes);
+
+/* pgstat_count_buffer_hit and pgstat_count_buffer_read */
+static inline void fork_count_access(Stats *stats, Fork *fork, bool hit)
+{
+    bool of_index = fork_is_of_index(fork);
+
+    ++*(hit ? &fork->hits : &fork->reads);
+    if (unlikely(fork->of_toast) && hit)
+        ++*(of_index ? &stats->tidx_blks_hit : &stats->toast_blks_hit);
+    else if (unlikely(fork->of_toast))
+        ++*(of_index ? &stats->tidx_blks_read : &stats->toast_blks_read);
+    else if (fork->kind != FORK_SEQUENCE && hit)
+        ++*(of_index ? &stats->idx_blks_hit : &stats->heap_blks_hit);
+    else if (fork->kind != FORK_SEQUENCE)
+        ++*(of_index ? &stats->idx_blks_read : &stats->heap_blks_read);
+}
 
 /* ReadBufferExtended: returns the page pinned. `strategy` is a ring, or NULL. */
 Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy);

@@ -55,8 +55,14 @@ void catalog_init(Catalog *catalog, Storage *storage, const Schema *schema)
                   definition->indexes.count);
         entry->table = table_from_definition(storage, definition, entry->relation, true);
     }
-    for (int i = 0; i < schema->tables.count; i++)
-        catalog_note_references(catalog, catalog->entries.items[i]->name, schema->tables.items[i]);
+    for (int i = 0; i < schema->tables.count; i++) {
+        CatalogEntry *entry = catalog->entries.items[i];
+        catalog_note_references(catalog, entry->name, schema->tables.items[i]);
+        if (schema->tables.items[i]->toast) {
+            entry->toast = catalog_entry(catalog, schema->tables.items[i]->toast->hash);
+            entry->table->toast = entry->toast->table;
+        }
+    }
     for (int i = 0; i < schema->sequences.count; i++) {
         const SequenceDefinition *definition = &schema->sequences.items[i];
         CatalogEntry *entry = catalog_entry_named(catalog, definition->name);

@@ -22,6 +22,7 @@ struct CatalogEntry {
     uint32_t relation;
     uint32_t generation; /* rises whenever `table` changes, as a relcache invalidation would tell */
     Table *table;        /* NULL while there is none; it changes only under AccessExclusiveLock */
+    CatalogEntry *toast; /* once a table of this name has had a TOAST table */
     Sequence *sequence;
     VECTOR(Referrer) referrers;
 };

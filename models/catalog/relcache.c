@@ -40,6 +40,8 @@ OpenTable *relcache_open(Accessor *self, RelationCache *cache, int64_t name, Loc
     /* RelationBuildDesc. After an invalidation the catalogue caches are still warm. */
     if (cached->pid != cache->pid && !self->redo)
         task_spend_about(&self->proc.task, accessor_costs(self)->table_first_use);
+    if (cached->open)
+        arena_release(self->arena, cached->open->toast, sizeof(OpenTable) + sizeof(IndexMemory));
     arena_release(self->arena, cached->open, cached->open_bytes);
     cached->open_bytes =
         sizeof(OpenTable) + entry->table->definition->indexes.count * sizeof(IndexMemory);

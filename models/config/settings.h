@@ -43,6 +43,7 @@ typedef const char *SettingText;
     X(int64_t,     min_parallel_table_scan_size,           "8kB", "1024") \
     X(double,      parallel_setup_cost,                    "",    "1000") \
     X(double,      parallel_tuple_cost,                    "",    "0.1") \
+    X(int64_t,     notify_buffers,                         "8kB", "8") \
     X(SettingText, plan_cache_mode,                        "",    "auto") \
     X(double,      random_page_cost,                       "",    "4") \
     X(double,      seq_page_cost,                          "",    "1") \
@@ -94,6 +95,7 @@ typedef const char *SettingText;
     X(int64_t,     shared_buffers,                         "8kB", "16384") \
     X(int64_t,     subtransaction_buffers,                 "8kB", "32") \
     X(SettingText, synchronous_commit,                     "",    "on") \
+    X(int64_t,     temp_buffers,                           "8kB", "1024") \
     X(int64_t,     transaction_buffers,                    "8kB", "0") \
     X(int64_t,     vacuum_buffer_usage_limit,              "kB",  "256") \
     X(int64_t,     vacuum_cost_page_dirty,                 "",    "20") \

@@ -11,6 +11,7 @@
 /* clang-format off */
 #define COUNTERS(X, M) \
     X(heap_blks_hit) X(heap_blks_read) X(idx_blks_hit) X(idx_blks_read) \
+    X(toast_blks_hit) X(toast_blks_read) X(tidx_blks_hit) X(tidx_blks_read) \
     X(buffers_alloc) X(buffers_backend) X(buffers_clean) X(buffers_checkpoint) X(buffers_autovacuum) \
     X(dropped_blocks) \
     X(n_tup_ins) X(n_tup_upd) X(n_tup_hot_upd) X(n_tup_del) \
@@ -24,7 +25,8 @@
 
 #define SLRU_KINDS(X) \
     X(SLRU_XACT, "transaction") X(SLRU_SUBTRANS, "subtransaction") \
-    X(SLRU_MULTIXACT_OFFSET, "multixact_offset") X(SLRU_MULTIXACT_MEMBER, "multixact_member")
+    X(SLRU_MULTIXACT_OFFSET, "multixact_offset") X(SLRU_MULTIXACT_MEMBER, "multixact_member") \
+    X(SLRU_NOTIFY, "notify")
 /* clang-format on */
 
 #define X(id, name) id,

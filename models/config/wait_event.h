@@ -16,6 +16,10 @@
     X(SYNC_SCAN,               "LWLock:SyncScanLock", "LWLock:SyncScan", NULL) \
     X(PROC_ARRAY,              "LWLock:ProcArrayLock", "LWLock:ProcArray", NULL) \
     X(XID_GEN,                 "LWLock:XidGenLock", "LWLock:XidGen", NULL) \
+    X(OID_GEN,                 "LWLock:OidGenLock", "LWLock:OidGen", NULL) \
+    X(NOTIFY_QUEUE,            "LWLock:AsyncQueueLock", "LWLock:NotifyQueue", NULL) \
+    X(NOTIFY_SLRU,             "LWLock:AsyncCtlLock", "LWLock:NotifySLRU", NULL) \
+    X(NOTIFY_BUFFER,           "LWLock:async", "LWLock:NotifyBuffer", NULL) \
     X(TWO_PHASE_STATE,         "LWLock:TwoPhaseStateLock", "LWLock:TwoPhaseState", NULL) \
     X(LOCK_MANAGER,            "LWLock:lock_manager", "LWLock:LockManager", NULL) \
     X(LOCK_FAST_PATH,          "LWLock:proc", "LWLock:LockFastPath", NULL) \
@@ -36,6 +40,8 @@
 #define OTHER_WAITS(X) \
     X(LOCK_RELATION,           "Lock:relation", NULL, NULL) \
     X(LOCK_EXTEND,             "Lock:extend", NULL, NULL) \
+    X(LOCK_OBJECT,             "Lock:object", NULL, NULL) \
+    X(LOCK_ADVISORY,           "Lock:advisory", NULL, NULL) \
     X(LOCK_TUPLE,              "Lock:tuple", NULL, NULL) \
     X(LOCK_TRANSACTION,        "Lock:transactionid", NULL, NULL) \
     X(BUFFER_PIN,              "BufferPin:BufferPin", NULL, NULL) \

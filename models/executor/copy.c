@@ -23,11 +23,13 @@ static void write_batch(Copy *copy, int count)
 
     exec_spend(slot->exec, count * exec_costs(slot->exec)->row_copy);
     heap_multi_insert(slot->exec->self, slot->open, &copy->bulk, copy->rows, count, copy->tids);
-    for (int i = 0; i < count && table->indexes.count + table->foreign_keys.count > 0; i++) {
+    for (int i = 0;
+         i < count && table->indexes.count + table->foreign_keys.count + table->triggers.count > 0;
+         i++) {
         int violated = index_new_row(slot, copy->rows[i].values, copy->tids[i], NULL);
         if (violated >= 0)
             fail_on_duplicate(slot, violated);
-        triggers_queue(slot, 0, copy->tids[i], NULL, copy->rows[i].values);
+        triggers_queue(slot, NULL, 0, copy->tids[i], NULL, copy->rows[i].values);
     }
 }
 
@@ -58,6 +60,7 @@ static bool next(PlanState *node)
 
     /* If nothing tells the rows apart, the host computes only the first. */
     bool alike = table->kept_count == 0;
+    bool singly = triggers_come_before(table, EVENT_INSERT); /* they may look at the table */
     for (int i = 0; i < table->columns.count; i++)
         alike &= columns[i]->op == EXPR_CONSTANT ||
                  (columns[i]->op == EXPR_SERIES && table->columns.items[i].bytes);
@@ -66,9 +69,11 @@ static bool next(PlanState *node)
         exec->context.series = series.value;
         if (!alike || !row.bytes)
             row = form_row(exec, table, columns, copy->values.items + count * table->kept_count);
+        if (singly && !triggers_before_insert(node->slot, &row))
+            continue;
         copy->rows[count++] = row;
         bytes += row.bytes;
-        if (count == BATCH_ROWS || bytes > BATCH_BYTES) {
+        if (singly || count == BATCH_ROWS || bytes > BATCH_BYTES) {
             write_batch(copy, count);
             count = bytes = 0;
         }

@@ -1,6 +1,11 @@
 #include "models/executor/node.h"
 
+#include "models/access/toast/toast.h"
+#include "models/language/toast_layout.h"
+
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 static const NodeType *const node_types[PLAN_KINDS] = {
     [PLAN_SEQ_SCAN] = &seq_scan_node,
@@ -137,9 +142,29 @@ void node_rescan_children(PlanState *node)
 
 /* ---- Executions ---- */
 
-static Value call_executor(const Expr *expr, ExprContext *context)
+/* pg_detoast_datum, for a column that may be out of line. */
+static void fetch_value(ExecState *exec, const Expr *column)
 {
-    return subplan_evaluate(CONTAINER_OF(context, ExecState, context), expr);
+    const int64_t *row = exec->context.rows[column->input];
+    OpenTable *open = exec->running ? exec->running->slots[column->input].open : NULL;
+    if (!row || !open)
+        return;
+
+    int64_t word = row[open->table->definition->columns.items[column->column].toast_at];
+    if (toast_word_chunk(word))
+        toast_read_value(exec->self, open, word);
+}
+
+Value exec_call(const Expr *expr, ExprContext *context)
+{
+    ExecState *exec = CONTAINER_OF(context, ExecState, context);
+
+    if (expr->op == EXPR_SUBLINK)
+        return subplan_evaluate(exec, expr);
+    if (expr->op == EXPR_ROUTINE)
+        return exec->call_routine(exec, expr);
+    fetch_value(exec, expr);
+    return value_null();
 }
 
 Execution *execution_begin(ExecState *exec, const Plan *plan, OpenTable *const *tables)
@@ -161,7 +186,6 @@ Execution *execution_begin(ExecState *exec, const Plan *plan, OpenTable *const *
     execution->counts = unlikely(log && plan->summary) ? explain_execution(log, plan) : NULL;
     exec->running = execution;
     exec->context.rows = execution->rows;
-    exec->context.call_executor = call_executor;
 
     for (int i = 0; i < statement->inputs.count; i++) {
         const RangeEntry *entry = statement->inputs.items[i];
@@ -207,14 +231,55 @@ void exec_abandon(ExecState *exec, const Execution *kept)
     while (exec->running != kept)
         end_innermost(exec, true);
     if (!kept)
-        exec->checks.count = 0;
+        exec->queued.count = exec->handlers = exec->atomic_calls = exec->leaves_triggers = 0;
+}
+
+ExecMark exec_mark(ExecState *exec)
+{
+    return (ExecMark){exec->running,       exec->context.rows,
+                      exec->variables,     *snapshot_active(exec->self->xact),
+                      exec->self->command, exec->handlers,
+                      exec->atomic_calls,  exec->queued.count};
+}
+
+void exec_resume(ExecState *exec, const ExecMark *mark, bool with_snapshot)
+{
+    while (exec->running != mark->running)
+        end_innermost(exec, true);
+    exec->context.rows = mark->rows;
+    exec->context.variables = exec->variables = mark->variables;
+    exec->atomic_calls = mark->atomic_calls;
+    exec->leaves_triggers = false;
+    if (with_snapshot) {
+        *snapshot_active(exec->self->xact) = mark->snapshot;
+        exec->self->command = mark->command;
+    }
+}
+
+void exec_throw(ExecState *exec, const char *sqlstate)
+{
+    if (exec->context.error->kind != ERROR_NONE && (exec->handlers == 0 || !sqlstate))
+        engine_stop(&exec->self->proc.task.process);
+    accessor_throw(exec->self, sqlstate);
+}
+
+void exec_raise(ExecState *exec, const char *sqlstate, const char *format, ...)
+{
+    char text[512];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    error_input(exec->context.error, exec->self->proc.place, "%s", text);
+    exec_throw(exec, sqlstate);
 }
 
 void exec_take_snapshot(ExecState *exec)
 {
     Accessor *self = exec->self;
 
-    self->command++;
+    self->command = ++exec->commands;
     if (!exec->has_snapshot)
         self->repeatable = exec->settings[SESSION_ISOLATION] == ISOLATION_REPEATABLE_READ;
     if (!exec->has_snapshot || !self->repeatable)
@@ -227,6 +292,11 @@ int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Re
     const Statement *statement = plan->statement;
     const Query *query = statement->query;
     int64_t rows = 0;
+    int first_trigger = exec->leaves_triggers ? INT32_MAX : exec->queued.count;
+
+    exec->leaves_triggers = false;
+    if (unlikely(statement->has_triggers))
+        triggers_for_statement(exec, statement, tables, true);
 
     /* ExecutePlan. Of the select list or RETURNING, only what has an effect is computed. */
     exec_spend(exec, exec_costs(exec)->executor_start);
@@ -251,7 +321,9 @@ int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Re
                   "\\gset expected one row, and got %" PRId64
                   "; narrow or widen the query, or use \\aset",
                   rows);
-    if (exec->checks.count > 0)
-        triggers_fire(exec);
+    if (unlikely(statement->has_triggers))
+        triggers_for_statement(exec, statement, tables, false);
+    if (exec->queued.count > first_trigger)
+        triggers_fire(exec, first_trigger);
     return rows;
 }

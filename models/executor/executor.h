@@ -3,22 +3,33 @@
 
 #include "models/catalog/relcache.h"
 #include "models/executor/explain.h"
+#include "models/language/routine.h"
 #include "models/planner/plan_cache.h"
 
 typedef struct PlanState PlanState;
 typedef struct Execution Execution;
 
-/* A row whose foreign key is to be checked when its statement ends. */
-typedef struct PendingCheck {
-    const ForeignKey *key;
+/* An AFTER trigger that is to fire, or a row whose foreign key is to be checked. */
+typedef struct PendingTrigger {
+    const ForeignKey *key;    /* NULL for a trigger */
     const Referrer *referrer; /* set if the row is a parent that has gone */
+    const Trigger *trigger;
     Table *table;
     Tid old_tid, tid; /* the first is 0 for an insert; they are equal for a delete */
-    int64_t datums[MAX_INDEX_COLUMNS];
-} PendingCheck;
+} PendingTrigger;
+
+typedef VECTOR(PendingTrigger) TriggerQueue;
+
+/* What SET CONSTRAINTS has said of one of them, or with no name of all. */
+typedef struct ConstraintMode {
+    const char *name;
+    bool deferred;
+} ConstraintMode;
+
+typedef struct ExecState ExecState;
 
 /* The executor's view of a backend. It knows nothing of protocols or transaction blocks. */
-typedef struct ExecState {
+struct ExecState {
     Accessor *self;
     ExprContext context;
     Value *variables; /* the client's, for \gset */
@@ -30,9 +41,50 @@ typedef struct ExecState {
     Execution *spare_executions;
     int64_t temp_read, temp_written; /* pages */
     PlanState *spare[PLAN_KINDS];    /* nodes that have ended, with their memory, for reuse */
-    VECTOR(PendingCheck) checks;
+    uint32_t commands;               /* the latest command ID */
+
+    TriggerQueue queued, deferred; /* until their statements end, and until the commit */
+    VECTOR(ConstraintMode) constraint_modes;
+    bool leaves_triggers; /* the next statement's are for the one around it to fire */
+
+    /* The session runs routines. The second returns the variables as they were left. */
+    Value (*call_routine)(ExecState *exec, const Expr *call);
+    const Value *(*call_trigger)(ExecState *exec, const Routine *routine, const int64_t *old_row,
+                                 const int64_t *new_row);
+    int handlers;     /* the EXCEPTION blocks that it is within */
+    int atomic_calls; /* and the calls, other than of procedures, that rule out COMMIT */
+
     PlannerState planner;
-} ExecState;
+};
+
+/* Where a statement or a routine has got to, for it to go on after a call or an error. */
+typedef struct ExecMark {
+    const Execution *running;
+    const int64_t *const *rows;
+    Value *variables;
+    Snapshot snapshot;
+    uint32_t command;
+    int handlers, atomic_calls, queued;
+} ExecMark;
+
+ExecMark exec_mark(ExecState *exec);
+
+/* Gives up whatever has begun since. A procedure, which may have committed, keeps its snapshot. */
+void exec_resume(ExecState *exec, const ExecMark *mark, bool with_snapshot);
+
+/* ereport(ERROR). Unless an EXCEPTION block may catch it, it ends the run as exec_fail does. */
+_Noreturn void exec_raise(ExecState *exec, const char *sqlstate, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The same for an error that has its message, or that needs none as it only fails a transaction. */
+_Noreturn void exec_throw(ExecState *exec, const char *sqlstate);
+
+/* trigger.c: SET CONSTRAINTS, and AfterTriggerFireDeferred, which with `all` is for the commit. */
+void triggers_set_constraints(ExecState *exec, const Statement *statement);
+void triggers_fire_deferred(ExecState *exec, bool all);
+
+/* The context's call_executor. */
+Value exec_call(const Expr *expr, ExprContext *context);
 
 /* GetTransactionSnapshot, for a new command. */
 void exec_take_snapshot(ExecState *exec);
@@ -69,7 +121,7 @@ static inline Value exec_evaluate(ExecState *exec, const Expr *expr)
 {
     Value value = expr_evaluate(expr, &exec->context);
     if (unlikely(exec->context.error->kind != ERROR_NONE))
-        engine_stop(&exec->self->proc.task.process);
+        exec_throw(exec, exec->context.sqlstate);
     return value;
 }
 

@@ -110,7 +110,7 @@ static bool insert_row(Insert *insert, NewTuple row)
         if (speculative)
             heap_settle_speculative(self, table, tid, violated < 0);
         if (violated < 0) {
-            triggers_queue(slot, 0, tid, NULL, row.values);
+            triggers_queue(slot, NULL, 0, tid, NULL, row.values);
             *slot->row = row.values;
             return true;
         }
@@ -145,7 +145,7 @@ static bool next(PlanState *node)
                                 query->rows.items[insert->next_row], insert->values);
         insert->next_row = (insert->next_row + 1) % query->rows.count;
         accessor_spend(exec->self, exec_costs(exec)->row_form);
-        if (insert_row(insert, row))
+        if (triggers_before_insert(node->slot, &row) && insert_row(insert, row))
             return true;
     }
 }

@@ -5,31 +5,30 @@ int64_t checked_datum(ExecState *exec, const TableDefinition *table, const Colum
                       Value value)
 {
     if (unlikely(value.kind <= VALUE_NULL && column->not_null))
-        exec_fail(exec,
-                  "null value in column \"%s\" of relation \"%s\" violates not-null constraint; "
-                  "give it a value",
-                  column->name, table->name);
+        exec_raise(exec, SQLSTATE_NOT_NULL_VIOLATION,
+                   "null value in column \"%s\" of relation \"%s\" violates not-null constraint; "
+                   "give it a value",
+                   column->name, table->name);
     return column->kept_at >= 0 ? column_datum(column, value) : 0;
 }
 
-int checked_row_bytes(ExecState *exec, int bytes)
+int checked_row_bytes(ExecState *exec, const TableDefinition *table, int bytes)
 {
-    if (unlikely(bytes > MAX_HEAP_TUPLE_BYTES))
-        exec_fail(exec,
-                  "a row of %d bytes does not fit in a page, and TOAST is not modelled; give "
-                  "wide values the width that they keep in the row",
-                  bytes);
+    if (unlikely(bytes > MAX_HEAP_TUPLE_BYTES) && !table->toast)
+        exec_fail(exec, "a row of %d bytes is too big for a page; make it narrower", bytes);
     return bytes;
 }
 
-static void keep_value(ExecState *exec, const TableDefinition *table, const Column *column,
-                       Value value, int64_t *kept)
+void keep_value(ExecState *exec, const TableDefinition *table, const Column *column, Value value,
+                int64_t *kept)
 {
     int64_t datum = checked_datum(exec, table, column, value);
     if (column->kept_at >= 0)
         kept[column->kept_at] = datum;
     if (column->width_at >= 0)
         kept[column->width_at] = column_width_word(value);
+    if (column->toast_at >= 0)
+        kept[column->toast_at] = 0;
 }
 
 /* ExecComputeStoredGenerated, and the expressions of FormIndexDatum. */
@@ -44,7 +43,7 @@ void derive_columns(ExecState *exec, const TableDefinition *table, int64_t *kept
             continue;
         Value value = expr_evaluate(column->generated, &context);
         if (context.error->kind != ERROR_NONE)
-            engine_stop(&exec->self->proc.task.process);
+            exec_throw(exec, context.sqlstate);
         keep_value(exec, table, column, value, kept);
         if (values)
             values[i] = value;
@@ -62,7 +61,7 @@ NewTuple form_row(ExecState *exec, const TableDefinition *table, const Expr *con
             keep_value(exec, table, column, values[i] = exec_evaluate(exec, columns[i]), kept);
     }
     derive_columns(exec, table, kept, values);
-    return (NewTuple){checked_row_bytes(exec, table_row_bytes(table, values)), kept};
+    return (NewTuple){checked_row_bytes(exec, table, table_row_bytes(table, values)), kept};
 }
 
 /* HeapDetermineColumnsInfo: only a value that differs is a change. */
@@ -101,8 +100,8 @@ int index_new_row(Slot *slot, const int64_t *values, Tid tid, const int64_t *old
 
 void fail_on_duplicate(const Slot *slot, int index)
 {
-    exec_fail(slot->exec,
-              "duplicate key value violates unique constraint \"%s\", which aborts a pgbench "
-              "client; draw keys from a sequence, or add ON CONFLICT",
-              slot->open->table->definition->indexes.items[index].name);
+    exec_raise(slot->exec, SQLSTATE_UNIQUE_VIOLATION,
+               "duplicate key value violates unique constraint \"%s\", which aborts a pgbench "
+               "client; draw keys from a sequence, or add ON CONFLICT",
+               slot->open->table->definition->indexes.items[index].name);
 }

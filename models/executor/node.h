@@ -171,7 +171,11 @@ bool modify_row(Slot *slot, const Query *query, Modification *modification);
 /* new_row.c. Converts a value that is about to be stored, and checks it against its column. */
 int64_t checked_datum(ExecState *exec, const TableDefinition *table, const Column *column,
                       Value value);
-int checked_row_bytes(ExecState *exec, int bytes);
+int checked_row_bytes(ExecState *exec, const TableDefinition *table, int bytes);
+
+/* Stores such a value in a row's kept words. */
+void keep_value(ExecState *exec, const TableDefinition *table, const Column *column, Value value,
+                int64_t *kept);
 
 /* heap_form_tuple, from an expression for each column. */
 NewTuple form_row(ExecState *exec, const TableDefinition *table, const Expr *const *columns,
@@ -189,6 +193,25 @@ int index_new_row(Slot *slot, const int64_t *values, Tid tid, const int64_t *old
 
 _Noreturn void fail_on_duplicate(const Slot *slot, int index);
 
-/* trigger.c: queues the checks for a row that was inserted (no `before`), updated or deleted. */
-void triggers_queue(Slot *slot, Tid old_tid, Tid tid, const int64_t *before, const int64_t *after);
-void triggers_fire(ExecState *exec);
+/* trigger.c. Whether any BEFORE ROW trigger is for that event. */
+bool triggers_come_before(const TableDefinition *table, TriggerEvent event);
+
+/*
+ * Fires them, for a row that is to be inserted (no `before`), updated or deleted (no `after`). They
+ * may change `after`. Returns false if the row is to be passed over.
+ */
+bool triggers_before_row(Slot *slot, const Query *query, const int64_t *before, int64_t *after);
+
+/* The same for a row that form_row has made. */
+bool triggers_before_insert(Slot *slot, NewTuple *row);
+
+/* Queues the AFTER ROW triggers and the foreign keys' checks. `query` is NULL for an insert. */
+void triggers_queue(Slot *slot, const Query *query, Tid old_tid, Tid tid, const int64_t *before,
+                    const int64_t *after);
+
+/* Fires the triggers that come before a statement, or queues those that come after it. */
+void triggers_for_statement(ExecState *exec, const Statement *statement, OpenTable *const *tables,
+                            bool before);
+
+/* AfterTriggerEndQuery, for those from that position on. */
+void triggers_fire(ExecState *exec, int first);

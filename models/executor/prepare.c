@@ -95,7 +95,7 @@ const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *s
     }
     const Plan *plan = plan_cache_get(planner, cached, statement, protocol, tables);
     if (unlikely(exec->context.error->kind != ERROR_NONE))
-        engine_stop(&self->proc.task.process);
+        exec_throw(exec, exec->context.sqlstate);
     bool planned = planner->plans_made > 0;
     if (planned && !self->redo)
         exec_spend(exec, (cached->parsed ? 0 : named * exec_costs(exec)->parse) +

@@ -26,6 +26,8 @@ typedef enum ServerFunction {
     SERVER_TRANSACTION_START, /* now(), CURRENT_TIMESTAMP */
     SERVER_XID,               /* txid_current() */
     SERVER_BACKEND_PID,       /* pg_backend_pid() */
+    SERVER_BACKEND_SLOT,      /* a number that no other client's backend has, to name its temporary
+                                 tables */
     SERVER_SLEEP,             /* pg_sleep(); the argument is seconds, as a double */
     SERVER_NEXTVAL,           /* the argument is the sequence's name, as text */
     SERVER_UUID_CLOCK,        /* for uuidv7(): nanoseconds since that start, never the same twice */
@@ -65,6 +67,7 @@ struct ExprContext {
 
     /* The first fault (overflow, division by zero, an unset variable) sets error->kind. */
     Error *error;
+    const char *sqlstate; /* of that fault */
 };
 
 typedef enum ExprOp {

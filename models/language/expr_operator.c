@@ -1,5 +1,7 @@
 #include "models/language/expr_operator.h"
 
+#include "models/language/sqlstate.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,12 +17,17 @@ Value expr_fault(const Expr *expr, ExprContext *context, const char *format, ...
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     error_input(context->error, expr->place, "%s", text);
+    context->sqlstate = SQLSTATE_OUT_OF_RANGE;
     return value_null();
 }
 
 Value expr_divided_by_zero(const Expr *expr, ExprContext *context)
 {
-    return expr_fault(expr, context, "division by zero; guard the divisor with CASE");
+    if (context->error->kind == ERROR_NONE) {
+        expr_fault(expr, context, "division by zero; guard the divisor with CASE");
+        context->sqlstate = SQLSTATE_DIVISION_BY_ZERO;
+    }
+    return value_null();
 }
 
 Value expr_integer_operation(const Expr *expr, ExprContext *context, IntegerOp op, int64_t left,

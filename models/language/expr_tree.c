@@ -192,6 +192,19 @@ const Expr *expr_series(Arena *arena)
     return node_create(arena, EXPR_SERIES, evaluate_series, 0);
 }
 
+static Value evaluate_toasted(const Expr *expr, ExprContext *context)
+{
+    if (context->call_executor && !context->error->kind)
+        context->call_executor(expr, context);
+    return evaluate_column(expr, context);
+}
+
+void expr_fetch_when_read(Expr *column)
+{
+    column->evaluate = evaluate_toasted;
+    column->executes = true;
+}
+
 Expr *expr_executed(Arena *arena, Place place, ExprOp op, const void *prepared, int argument_count,
                     const Expr *const *arguments)
 {

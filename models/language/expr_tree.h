@@ -33,6 +33,9 @@ const Expr *expr_variable(Arena *arena, Place place, int slot, const char *name)
 /* The node's `position` may be changed until the simulation starts, for no other node copies it. */
 Expr *expr_column(Arena *arena, int input, ColumnKind kind, int column);
 
+/* From now on the executor is told when the column is read, as its value may be out of line. */
+void expr_fetch_when_read(Expr *column);
+
 /* Text in a field is ranked already. */
 const Expr *expr_field(Arena *arena, int input, ColumnKind kind, int position);
 const Expr *expr_has_row(Arena *arena, int input);

@@ -1,5 +1,7 @@
 #include "models/language/row_change.h"
 
+#include "models/language/toast_layout.h"
+
 #include <string.h>
 
 enum { LAST_DIGIT_BYTES = 2 /* of a numeric */ };
@@ -9,6 +11,11 @@ static Value value_in_row(const Column *column, const int64_t *row)
     if (column->is_virtual)
         return value_null();
     Value value = column->kept_at >= 0 ? column_value(column, row[column->kept_at]) : column->usual;
+    if (unlikely(column->toast_at >= 0) && row[column->toast_at]) {
+        Value stored = toast_stored_value(row[column->toast_at]);
+        stored.integer ^= value.integer;
+        return stored;
+    }
     if (column->width_at >= 0)
         return row[column->width_at] == DATUM_NULL
                    ? value_null()
@@ -95,6 +102,7 @@ RowChange row_change(const TableDefinition *table, const int64_t *before, const 
                 old_span == new_span ? change.suffix + new_span : (int)smaller(old_span, new_span);
             continue;
         }
+        known &= column->toast_at < 0 || !(before[column->toast_at] | after[column->toast_at]);
         Alike alike =
             known && old_span && new_span ? values_alike(table, column, old, new) : (Alike){0};
         if (!parted)

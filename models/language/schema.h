@@ -40,9 +40,10 @@ typedef struct Column {
     int kept_at;     /* its position among the kept columns, or -1 */
     int novel_bytes; /* in which a value differs from those of the rows before it */
     int width_at;    /* that of the word with its text's width, or DATUM_NULL for a null; or -1 */
+    int toast_at; /* that of the word which says where TOAST has put it (toast_layout.h), or -1 */
     bool not_null;
     char storage; /* attstorage: 'p', 'm', 'e' or 'x' */
-    bool lz4;
+    bool lz4, incompressible;
     bool is_virtual;       /* it is generated when read, and stored as a null */
     Value usual;           /* as wide as its values are, as a rule */
     const Expr *generated; /* of the row's other columns, if it is generated or derived */
@@ -96,6 +97,14 @@ typedef struct ForeignKey {
     bool deferrable, deferred;
 } ForeignKey;
 
+/* A share of a batch's values, evenly spread, is out of line, each with so many bytes. */
+typedef struct LoadedToast {
+    double share;
+    int64_t first_chunk;
+    int bytes;
+    int64_t inline_word; /* of the others */
+} LoadedToast;
+
 /* A kept column of loaded rows: first + (i / repeat) * step for the i-th, unless `expr` is set. */
 typedef struct ColumnFormula {
     int64_t first, step, repeat; /* datums; repeat is at least 1 */
@@ -103,6 +112,7 @@ typedef struct ColumnFormula {
     /* If not 0, `expr` rises over so many rows and then repeats; it is lowest in row `cycle_start`.
      */
     int64_t cycle, cycle_start;
+    const LoadedToast *toast; /* in place of all that, for a column's `toast_at` */
 } ColumnFormula;
 
 /* Rows that one statement of the set-up loaded. */
@@ -173,6 +183,7 @@ typedef struct VacuumChoices {
 typedef enum OnCommit { ON_COMMIT_PRESERVE, ON_COMMIT_DELETE, ON_COMMIT_DROP } OnCommit;
 
 typedef struct Partitioning Partitioning;
+typedef struct Trigger Trigger;
 
 typedef struct TableDefinition {
     const char *name;
@@ -197,7 +208,10 @@ typedef struct TableDefinition {
     TableOptions options;
     VECTOR(IndexDefinition) indexes;
     VECTOR(ForeignKey) foreign_keys;
+    VECTOR(const Trigger *) triggers; /* those that the workload can set off, in firing order */
     VECTOR(LoadedRows) loaded;
+    struct TableDefinition *toast; /* NULL unless its rows can be wide enough to need one */
+    bool is_toast;
 
     /* A partition has its parent's columns, kept alike, and indexes of its own. */
     const Partitioning *partitioning;     /* NULL unless it is partitioned, and so has no rows */

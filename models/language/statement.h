@@ -26,7 +26,9 @@ typedef enum StatementKind {
     STATEMENT_CHECKPOINT,
     STATEMENT_LOCK_TABLE,
     STATEMENT_SET,
-    STATEMENT_DESCRIBED, /* not modelled, but known by the pages that it touches */
+    STATEMENT_SET_CONSTRAINTS, /* those named in `tables`, or all; deferred if `setting_value` */
+    STATEMENT_CALL,            /* CALL, DO, NOTIFY, LISTEN and UNLISTEN */
+    STATEMENT_DESCRIBED,       /* not modelled, but known by the pages that it touches */
 } StatementKind;
 
 enum { STATEMENT_KINDS = STATEMENT_DESCRIBED + 1 };
@@ -92,7 +94,10 @@ typedef struct Statement {
     VECTOR(Query *) subqueries;  /* of its sublinks and CTEs, which have plans of their own */
     bool writes;                 /* or locks rows, in any of its queries */
     VECTOR(PastedNode) pasted_plan;
+    bool has_triggers;  /* FOR EACH STATEMENT */
     bool needs_one_row; /* \gset */
+
+    const Expr *call; /* an EXPR_ROUTINE */
 
     /* CREATE TABLE */
     Name table;

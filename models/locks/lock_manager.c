@@ -8,10 +8,9 @@
 enum { SLOTS_PER_GROUP = 16, MAX_GROUPS = 1024, FIRST_BUCKETS = 1024, FIRST_OWN_BUCKETS = 8 };
 
 static const WaitEvent WAIT_EVENTS[] = {
-    [LOCK_TAG_RELATION] = WAIT_LOCK_RELATION,
-    [LOCK_TAG_EXTEND] = WAIT_LOCK_EXTEND,
-    [LOCK_TAG_TUPLE] = WAIT_LOCK_TUPLE,
-    [LOCK_TAG_TRANSACTION] = WAIT_LOCK_TRANSACTION,
+    [LOCK_TAG_RELATION] = WAIT_LOCK_RELATION, [LOCK_TAG_EXTEND] = WAIT_LOCK_EXTEND,
+    [LOCK_TAG_TUPLE] = WAIT_LOCK_TUPLE,       [LOCK_TAG_TRANSACTION] = WAIT_LOCK_TRANSACTION,
+    [LOCK_TAG_OBJECT] = WAIT_LOCK_OBJECT,     [LOCK_TAG_ADVISORY] = WAIT_LOCK_ADVISORY,
 };
 
 LockManager *lock_manager_create(Instance *instance)
@@ -48,7 +47,15 @@ Locker *locker_create(LockManager *manager, Proc *proc)
 
 bool locker_is_empty(const Locker *self)
 {
-    return !self->claims && !self->has_virtual_xid;
+    return (!self->claims || self->claims->depth == SESSION_DEPTH) && !self->has_virtual_xid;
+}
+
+bool locker_has_session_locks(const Locker *self)
+{
+    const Claim *claim = self->claims;
+    while (claim && claim->depth != SESSION_DEPTH)
+        claim = claim->next_owned;
+    return claim != NULL;
 }
 
 int locker_lock_count(const Locker *self)
@@ -290,19 +297,33 @@ LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
     return acquire_in_table(self, claim, wait);
 }
 
-void lock_acquire_at_depth(Locker *self, LockTag tag, LockMode mode, int depth)
+/* The list stays in order of depth. */
+static void move_to_depth(Locker *self, Claim *claim, int depth)
 {
-    lock_acquire(self, tag, mode, true);
-
-    /* The list stays in order of depth. */
-    Claim *claim = self->claims;
     Claim **link = &self->claims;
-    self->claims = claim->next_owned;
+    while (*link != claim)
+        link = &(*link)->next_owned;
+    *link = claim->next_owned;
+
+    link = &self->claims;
     while (*link && (*link)->depth > depth)
         link = &(*link)->next_owned;
     claim->depth = depth;
     claim->next_owned = *link;
     *link = claim;
+}
+
+void lock_acquire_at_depth(Locker *self, LockTag tag, LockMode mode, int depth)
+{
+    lock_acquire(self, tag, mode, true);
+    move_to_depth(self, self->claims, depth);
+}
+
+void lock_keep_for_session(Locker *self, LockTag tag, LockMode mode)
+{
+    Claim *claim = find_claim(self, tag, mode);
+    claim->session_count++;
+    move_to_depth(self, claim, SESSION_DEPTH);
 }
 
 void locker_begin_transaction(Locker *self)
@@ -378,14 +399,33 @@ void lock_release(Locker *self, LockTag tag, LockMode mode)
         return;
 
     /* It is released as if it were all that one more subtransaction had taken. */
-    Claim **link = &self->claims;
-    while (*link != claim)
-        link = &(*link)->next_owned;
-    *link = claim->next_owned;
-    claim->depth = self->depth + 1;
-    claim->next_owned = self->claims;
-    self->claims = claim;
+    move_to_depth(self, claim, self->depth + 1);
     release_from_depth(self->proc, self, claim->depth);
+}
+
+bool lock_release_for_session(Locker *self, LockTag tag, LockMode mode)
+{
+    Claim *claim = find_claim(self, tag, mode);
+    if (!claim || claim->session_count == 0)
+        return false;
+
+    /* If the transaction has taken it too, it stays until that ends. */
+    if (--claim->session_count == 0)
+        move_to_depth(self, claim, 0);
+    lock_release(self, tag, mode);
+    return true;
+}
+
+void lock_release_session(Locker *self)
+{
+    for (Claim *claim = self->claims; claim;) {
+        if (claim->session_count == 0) {
+            claim = claim->next_owned;
+            continue;
+        }
+        lock_release_for_session(self, claim->tag, claim->mode);
+        claim = self->claims;
+    }
 }
 
 static void end_transaction(Locker *self)

@@ -5,7 +5,7 @@
  * go in the backend's own fast-path slots unless somebody holds or wants a strong one. A waiter
  * looks for a deadlock once, after deadlock_timeout, and is the victim if it finds one.
  *
- * Left out: session locks, lock groups, and running out of shared memory for locks.
+ * Left out: lock groups, and running out of shared memory for locks.
  */
 #pragma once
 
@@ -22,6 +22,8 @@ typedef enum LockTagKind {
     LOCK_TAG_EXTEND,
     LOCK_TAG_TUPLE,
     LOCK_TAG_TRANSACTION,
+    LOCK_TAG_OBJECT,
+    LOCK_TAG_ADVISORY,
 } LockTagKind;
 
 typedef struct LockTag {
@@ -53,6 +55,13 @@ bool lock_has_waiters(Locker *self, LockTag tag);
 /* At the end of a transaction. It ends any open subtransactions too. */
 void lock_release_all(Locker *self);
 
+/* Makes the latest acquisition the session's, so that it outlasts its transaction. */
+void lock_keep_for_session(Locker *self, LockTag tag, LockMode mode);
+
+/* Undoes one such acquisition, or returns false if there is none; or undoes them all. */
+bool lock_release_for_session(Locker *self, LockTag tag, LockMode mode);
+void lock_release_session(Locker *self);
+
 /* Subtransactions nest. One that ends without `keep` releases the locks that it took first. */
 void locker_begin_subtransaction(Locker *self);
 void locker_end_subtransaction(Locker *self, bool keep);
@@ -69,7 +78,9 @@ void lock_transfer_all(Locker *from, Locker *to);
 /* COMMIT or ROLLBACK PREPARED: `self` does the work. `prepared` can then be used again. */
 void lock_release_prepared(Locker *self, Locker *prepared);
 
+/* The session's own locks do not count. */
 bool locker_is_empty(const Locker *self);
+bool locker_has_session_locks(const Locker *self);
 int locker_lock_count(const Locker *self);
 LockManager *locker_manager(const Locker *self);
 

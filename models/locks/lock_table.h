@@ -13,6 +13,7 @@
 #include "models/locks/lock_manager.h"
 
 enum {
+    SESSION_DEPTH = -1,
     LOCK_PARTITIONS = 16,
     STRONG_LOCK_COUNTS = 1024,
     LOCK_MODE_LIMIT = ACCESS_EXCLUSIVE_LOCK + 1,
@@ -27,8 +28,9 @@ typedef unsigned ModeSet;
 struct Claim {
     LockTag tag;
     LockMode mode;
-    int count; /* acquisitions not yet released */
-    int depth; /* of the subtransaction that owns it */
+    int count;         /* acquisitions not yet released */
+    int session_count; /* those of them that are the session's */
+    int depth;         /* of the subtransaction that owns it, or SESSION_DEPTH */
     Locker *owner;
     Claim *next_owned;
     Claim *next_indexed; /* in its owner's bucket */

@@ -21,7 +21,7 @@ typedef const char *Details(const Evidence *evidence, const Cause *cause);
 
 struct Cause {
     const char *subject;
-    uint64_t events;
+    unsigned __int128 events;
     WaitEvent lock; /* NOT_WAITING if the cause is not a lock */
     Details *details;
     const char *advice;
@@ -224,8 +224,8 @@ static const char *about_holders(const Evidence *evidence, WaitEvent lock)
 
 /* ---- Causes ---- */
 
-_Static_assert(WAIT_EVENT_COUNT <= 64, "a set of events is one word");
-#define EVENT(name) ((uint64_t)1 << WAIT_##name)
+_Static_assert(WAIT_EVENT_COUNT <= 128, "a set of events is one integer");
+#define EVENT(name) ((unsigned __int128)1 << WAIT_##name)
 #define SLRU_IO (EVENT(SLRU_READ) | EVENT(SLRU_WRITE) | EVENT(SLRU_SYNC))
 
 /* clang-format off */
@@ -235,6 +235,15 @@ static const Cause CAUSES[] = {
      "spread the changes over more rows."},
     {"a table's lock", EVENT(LOCK_RELATION), WAIT_LOCK_RELATION, about_relation,
      .advice = "No setting bears on the lock itself: take the strong one less often, or for less time."},
+    {"advisory locks", EVENT(LOCK_ADVISORY), WAIT_LOCK_ADVISORY, NULL,
+     .advice = "A key serves one holder at a time: use more keys, or hold each for less time."},
+    {"NOTIFY's lock", EVENT(LOCK_OBJECT), WAIT_LOCK_OBJECT, NULL,
+     .advice = "Transactions that notify commit one at a time, so they share no flush: notify from fewer of "
+     "them, or from transactions that write nothing."},
+    {"NOTIFY's queue", EVENT(NOTIFY_QUEUE) | EVENT(NOTIFY_SLRU) | EVENT(NOTIFY_BUFFER), WAIT_NOTIFY_QUEUE, NULL,
+     .advice = "Every listener reads every notification, so fewer listeners bear on that."},
+    {"assigning OIDs", EVENT(OID_GEN), WAIT_OID_GEN, NULL,
+     .advice = "Each value that goes to a TOAST table takes one; no setting bears on that."},
     {"extending a table", EVENT(LOCK_EXTEND), WAIT_LOCK_EXTEND, about_relation,
      .remedy = remedy_for_extension},
     {"flushing WAL",

@@ -42,12 +42,14 @@ static Moments latencies_between(const Cluster *cluster, const Reading *from, co
 
 static int64_t hits(const Stats *stats)
 {
-    return stats->heap_blks_hit + stats->idx_blks_hit;
+    return stats->heap_blks_hit + stats->idx_blks_hit + stats->toast_blks_hit +
+           stats->tidx_blks_hit;
 }
 
 static int64_t accesses(const Stats *stats)
 {
-    return hits(stats) + stats->heap_blks_read + stats->idx_blks_read;
+    return hits(stats) + stats->heap_blks_read + stats->idx_blks_read + stats->toast_blks_read +
+           stats->tidx_blks_read;
 }
 
 static void add_throughput(Arena *arena, Metrics *metrics, const char *prefix, Moments latency,

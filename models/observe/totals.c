@@ -126,9 +126,10 @@ static void add_pool_contents(const BufferPool *pool, Outcome *outcome)
         with_usage[descriptor->usage] += fork && fork->kind != FORK_CATALOG;
         dirty += (descriptor->flags & BUFFER_DIRTY) != 0;
     }
-    for (int i = 1; i < pool->forks.count; i++)
-        blocks[pool->forks.items[i]->kind] +=
-            pool->forks.items[i]->dropped ? 0 : pool->forks.items[i]->blocks;
+    for (int i = 1; i < pool->forks.count; i++) {
+        const Fork *fork = pool->forks.items[i];
+        blocks[fork->kind] += fork->dropped || fork->of_toast ? 0 : fork->blocks;
+    }
 
     for (int usage = 0; usage <= UINT8_MAX; usage++)
         if (usage <= POSTGRES_MAX_USAGE_COUNT || with_usage[usage] > 0)

@@ -1,5 +1,6 @@
 /* A query's conditions, and its classes of equal values (initsplan.c, equivclass.c, pathkeys.c). */
 #include "models/language/expr_tree.h"
+#include "models/language/routine.h"
 #include "models/planner/planning.h"
 
 /* ---- What an expression depends on ---- */
@@ -15,7 +16,8 @@ int expr_traits(const Expr *expr)
     if (expr->op == EXPR_SUBLINK)
         return traits | NEEDS_BACKEND;
     if (expr->op == EXPR_ROUTINE)
-        return traits | NEEDS_BACKEND | (expr_is_volatile(expr) ? IS_VOLATILE : 0);
+        return traits | NEEDS_BACKEND |
+               (((const Routine *)expr->prepared)->is_read_only ? 0 : IS_VOLATILE);
     if (expr->op != EXPR_SERVER)
         return traits | (expr_draws(expr) ? IS_VOLATILE : 0);
     ServerFunction function = expr->server_function;

@@ -25,7 +25,7 @@ typedef struct Needs {
 /* relation_needs_vacanalyze: enough rows have died, come or changed, or the table is too old. */
 static Needs needs_of(const Accessor *self, Table *table)
 {
-    if (!table)
+    if (!table || table->definition->temporary)
         return (Needs){0};
 
     const Instance *instance = self->proc.instance;

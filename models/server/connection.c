@@ -59,9 +59,14 @@ static void pay_for_socket(Connection *connection, Task *self, double ns)
 static Mail receive(Connection *connection)
 {
     Task *self = &backend_of(connection)->task;
+    Session *session = &connection->session;
 
     while (!connection->mail || task_now(self) < connection->mail_arrives) {
         connection->has_mail = false;
+        if (unlikely(session->notifier.signalled) && !session->in_transaction) {
+            notify_receive(&session->server->notify, &session->notifier);
+            continue;
+        }
         task_wait(self, &connection->has_mail,
                   connection->mail ? connection->mail_arrives : TIME_NEVER);
     }
@@ -156,6 +161,7 @@ void connection_init(Connection *connection, Server *server, SessionOptions opti
     connection->event.slot = -1;
     connection->pending.backend = &backend_of(connection)->task;
     session_start(&connection->session, server, options, cpu, start, backend_main, connection);
+    connection->session.notifier.latch = &connection->has_mail;
 
     Process *process = &backend_of(connection)->task.process;
     process->state = connection;

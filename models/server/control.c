@@ -64,38 +64,56 @@ static void set_query_setting(Session *session, const Statement *statement)
     session->settings_changed = true;
 }
 
-/* Leaves the savepoint as the innermost one. */
-static const SavepointMark *unwind_to_savepoint(Session *session, const Statement *statement)
+void session_begin_subtransaction(Session *session, int64_t name)
 {
-    int64_t name = exec_name(&session->exec, &statement->name);
+    const ExecState *exec = &session->exec;
 
-    for (; session->savepoints.count > 0; session->savepoints.count--)
-        if (session->savepoints.items[session->savepoints.count - 1].name == name)
-            return &session->savepoints.items[session->savepoints.count - 1];
-    session_fail(session, "savepoint \"%s\" does not exist; set it first, after BEGIN",
-                 statement->name.written);
+    accessor_spend(&session->accessor, session_costs(session)->transaction);
+    VECTOR_ADD(session->accessor.arena, session->savepoints) =
+        (SavepointMark){name, session->changes.count, session->notifier.pending.count,
+                        exec->deferred.count, exec->constraint_modes.count};
+    xact_savepoint(session->accessor.xact, name);
+}
+
+void session_end_subtransactions(Session *session, int kept, bool commit)
+{
+    const SavepointMark *mark = &session->savepoints.items[kept];
+    Xact *xact = session->accessor.xact;
+
+    if (!commit) {
+        utility_settle_changes(session, mark->changes, false);
+        session->notifier.pending.count = mark->notifications;
+        session->exec.deferred.count = mark->deferred_triggers;
+        session->exec.constraint_modes.count = mark->constraint_modes;
+    }
+    for (; session->savepoints.count > kept; session->savepoints.count--) {
+        int64_t name = session->savepoints.items[session->savepoints.count - 1].name;
+        if (!commit)
+            xact_rollback_to_savepoint(xact, name);
+        xact_release_savepoint(xact, name);
+    }
 }
 
 static void use_savepoint(Session *session, const Statement *statement)
 {
-    Accessor *self = &session->accessor;
+    int64_t name = exec_name(&session->exec, &statement->name);
+    int kept = session->savepoints.count - 1;
 
-    accessor_spend(self, session_costs(session)->transaction);
-    if (statement->kind == STATEMENT_SAVEPOINT) {
-        if (!session->in_block)
-            session_fail(session,
-                         "SAVEPOINT can only be used in transaction blocks; put BEGIN before it");
-        SavepointMark mark = {exec_name(&session->exec, &statement->name), session->changes.count};
-        VECTOR_ADD(self->arena, session->savepoints) = mark;
-        xact_savepoint(self->xact, mark.name);
-    } else if (statement->kind == STATEMENT_RELEASE) {
-        xact_release_savepoint(self->xact, unwind_to_savepoint(session, statement)->name);
-        session->savepoints.count--;
-    } else {
-        const SavepointMark *mark = unwind_to_savepoint(session, statement);
-        utility_settle_changes(session, mark->changes, false);
-        xact_rollback_to_savepoint(self->xact, mark->name);
+    if (statement->kind == STATEMENT_SAVEPOINT && !session->in_block)
+        session_fail(session,
+                     "SAVEPOINT can only be used in transaction blocks; put BEGIN before it");
+    if (statement->kind != STATEMENT_SAVEPOINT) {
+        while (kept >= 0 && session->savepoints.items[kept].name != name)
+            kept--;
+        if (kept < 0)
+            session_fail(session, "savepoint \"%s\" does not exist; set it first, after BEGIN",
+                         statement->name.written);
+        session_end_subtransactions(session, kept, statement->kind == STATEMENT_RELEASE);
     }
+    if (statement->kind == STATEMENT_RELEASE)
+        accessor_spend(&session->accessor, session_costs(session)->transaction);
+    else
+        session_begin_subtransaction(session, name);
 }
 
 static void prepare_transaction(Session *session, const Statement *statement)
@@ -105,6 +123,13 @@ static void prepare_transaction(Session *session, const Statement *statement)
     if (session->changes.count > 0)
         session_fail(session, "preparing a transaction that creates, drops or truncates a table is "
                               "not modelled; commit it instead");
+    if (session->exec.deferred.count > 0)
+        triggers_fire_deferred(&session->exec, true);
+    if (session->notifier.pending.count > 0)
+        session_fail(session, "cannot PREPARE a transaction that has notified; commit it instead");
+    if (locker_has_session_locks(session->accessor.locker))
+        session_fail(session, "preparing a transaction while the session has an advisory lock is "
+                              "not modelled; use pg_advisory_xact_lock");
 
     xact_set_end_hook(session->accessor.xact, NULL, NULL);
     PrepareResult result =
@@ -151,6 +176,9 @@ void execute_control(Session *session, const Statement *statement)
     case STATEMENT_COMMIT_PREPARED:
     case STATEMENT_ROLLBACK_PREPARED:
         finish_prepared(session, statement);
+        break;
+    case STATEMENT_SET_CONSTRAINTS:
+        triggers_set_constraints(&session->exec, statement);
         break;
     case STATEMENT_SET:
         if (statement->setting == SESSION_QUERY_SETTINGS)

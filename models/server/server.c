@@ -11,6 +11,7 @@ Server *server_create(Instance *instance, const Schema *schema, bool standby)
     server->instance = instance;
     server->storage = storage_create(instance);
     server->storage->standby = standby;
+    lwlock_init(&server->notify.lock, WAIT_NOTIFY_QUEUE);
     catalog_init(&server->catalog, server->storage, schema);
     return server;
 }

@@ -3,6 +3,7 @@
 
 #include "models/catalog/catalog.h"
 #include "models/server/checkpointer.h"
+#include "models/server/notify.h"
 #include "models/server/postmaster.h"
 
 typedef struct Server {
@@ -12,7 +13,8 @@ typedef struct Server {
     Checkpointer *checkpointer;
     Postmaster *postmaster;
     Time clock_offset; /* what the wall clock shows, past its origin, when the server starts */
-    int last_pid;
+    NotifyQueue notify;
+    int last_pid, sessions;
 } Server;
 
 /* Loads the tables, as the set-up would have left them. The pool is empty. */

@@ -38,6 +38,8 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
     }
     case SERVER_BACKEND_PID:
         return value_int(session->exec.relations.pid);
+    case SERVER_BACKEND_SLOT:
+        return value_int(session->slot);
     case SERVER_XID:
         session_refuse_on_standby(session);
         return value_int(xact_top_xid(session->accessor.xact));
@@ -68,8 +70,14 @@ void session_start(Session *session, Server *server, SessionOptions options, Cpu
     session->options = options;
     ExecState *exec = &session->exec;
     exec->self = &session->accessor;
-    exec->context = (ExprContext){
-        .random = &session->random, .call_server = call_server, .error = server->instance->error};
+    exec->context = (ExprContext){.random = &session->random,
+                                  .call_server = call_server,
+                                  .call_executor = exec_call,
+                                  .error = server->instance->error};
+    exec->call_routine = session_call;
+    exec->call_trigger = session_call_trigger;
+    session->notifier.self = exec->self;
+    session->slot = server->sessions++;
     exec->relations.catalog = &server->catalog;
     exec->planner = (PlannerState){&server->catalog, &server->instance->mechanisms, exec->settings,
                                    .context = &exec->context};
@@ -97,6 +105,14 @@ void session_connect(Session *session)
 
 void session_disconnect(Session *session)
 {
+    if (session->temporaries.count > 0) {
+        session_end_transaction(session, false);
+        session_begin_transaction(session);
+        temporary_drop(session, true);
+        session_end_transaction(session, true);
+    }
+    notify_listen(&session->server->notify, &session->notifier, value_null(), false);
+    lock_release_session(session->accessor.locker);
     xact_disconnect(session->accessor.xact);
     exec_spend(&session->exec, session_costs(session)->backend_exit);
 }
@@ -116,33 +132,54 @@ static void settle_changes(void *session, bool committed)
     utility_settle_changes(session, 0, committed);
 }
 
+/* The start of CommitTransaction, which may yet fail. */
+static void prepare_to_commit(Session *session)
+{
+    if (unlikely(session->exec.deferred.count > 0))
+        triggers_fire_deferred(&session->exec, true);
+    if (unlikely(session->temporaries.count > 0))
+        temporary_drop(session, false);
+    if (unlikely(session->notifier.pending.count > 0))
+        notify_before_commit(&session->server->notify, &session->notifier);
+}
+
 void session_end_transaction(Session *session, bool commit)
 {
     Accessor *self = &session->accessor;
 
     if (session->in_transaction) {
-        /* Before the abort, which gives up a subtransaction's locks first. */
-        if (!commit)
+        /* Changes are undone before the abort, which gives up a subtransaction's locks first. */
+        if (commit)
+            prepare_to_commit(session);
+        else
             utility_settle_changes(session, 0, false);
+        bool changes_files = false;
         for (int i = 0; i < session->changes.count; i++) {
             const CatalogChange *change = &session->changes.items[i];
             if (change->after && change->after == change->entry->table)
                 pending_sync_commit(self, change->after);
+            changes_files |=
+                !(change->after ? change->after : change->before)->definition->temporary;
         }
         bool changed_catalog = session->changes.count > 0;
         xact_set_end_hook(self->xact, changed_catalog ? settle_changes : NULL, session);
         /* Files are removed only once the commit is durable. */
-        bool waits = changed_catalog || session->exec.settings[SESSION_SYNCHRONOUS_COMMIT];
+        bool waits = changes_files || session->exec.settings[SESSION_SYNCHRONOUS_COMMIT];
         if (commit)
             xact_commit(self->xact, waits && !self->redo);
         else
             xact_abort(self->xact);
+        if (unlikely(session->notifier.pending.count > 0) && commit)
+            notify_after_commit(&session->server->notify, &session->notifier);
+        if (unlikely(session->temporaries.count > 0) && commit)
+            temporary_delete_rows(session);
         accessor_spend(self, session_costs(session)->transaction / 2);
     }
     PROC_CHECK(&self->proc, self->buffers.pins.count == 0 && self->proc.lwlocks_held == 0 &&
                                 locker_is_empty(self->locker));
     session->in_transaction = session->in_block = session->exec.has_snapshot = false;
-    session->savepoints.count = 0;
+    session->savepoints.count = session->notifier.pending.count = 0;
+    session->exec.deferred.count = session->exec.constraint_modes.count = 0;
     self->observed_update = (PageTag){0};
     if (unlikely(session->settings_changed)) {
         for (int i = 0; i < SESSION_SETTING_COUNT; i++)
@@ -165,6 +202,7 @@ void session_recover(Session *session)
     bool in_block = session->in_block;
 
     exec_abandon(&session->exec, NULL);
+    session->depth = session->noted_pins.count = 0;
     buffer_release_all(&session->accessor.buffers);
     session_end_transaction(session, false);
     session->in_block = in_block;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "models/buffer/local.h"
 #include "models/executor/executor.h"
 #include "models/language/script.h"
 #include "models/server/server.h"
@@ -17,7 +18,7 @@ typedef struct CatalogChange {
 
 typedef struct SavepointMark {
     int64_t name;
-    int changes;
+    int changes, notifications, deferred_triggers, constraint_modes; /* how many there were */
 } SavepointMark;
 
 /* What a client tells its backend when it connects. */
@@ -27,6 +28,8 @@ typedef struct SessionOptions {
     int statement_count; /* of all its scripts, each of which may have a cached plan */
     bool redo;           /* the process is a standby's startup process */
 } SessionOptions;
+
+typedef struct Frame Frame;
 
 typedef struct Session {
     Accessor accessor;
@@ -47,6 +50,18 @@ typedef struct Session {
     CachedPlan *plans;     /* by statement */
 
     ExecState exec;
+
+    int slot; /* among the server's sessions */
+    Notifier notifier;
+    LocalBuffers local_buffers;
+    VECTOR(CatalogEntry *) temporaries;
+
+    /* For routines */
+    VECTOR(Frame *) frames;
+    int depth;                     /* how many of them are in use */
+    Map inner_plans;               /* by statement */
+    Map function_rows;             /* by call site */
+    VECTOR(PrivatePin) noted_pins; /* those held as each open EXCEPTION block began */
 } Session;
 
 enum { SESSION_HOT_BYTES = offsetof(Session, exec.planner.keys) };
@@ -96,11 +111,44 @@ void session_end_transaction(Session *session, bool commit);
 /* PreventCommandDuringRecovery */
 void session_refuse_on_standby(Session *session);
 
+/* BeginInternalSubTransaction, or SAVEPOINT; and the end of all but the first `kept`. */
+void session_begin_subtransaction(Session *session, int64_t name);
+void session_end_subtransactions(Session *session, int kept, bool commit);
+
+/* How a routine runs a statement, as through SPI. */
+typedef struct InnerRun {
+    Receiver *receiver;
+    bool is_dynamic;   /* it is parsed and planned each time */
+    bool is_read_only; /* it has the snapshot of the routine's caller */
+} InnerRun;
+
+void session_run_inner(Session *session, const Statement *statement, InnerRun run);
+CachedPlan *session_inner_plan(Session *session, const Statement *statement);
+
+/* routine.c: the executor's call_routine and call_trigger. */
+Value session_call(ExecState *exec, const Expr *call);
+const Value *session_call_trigger(ExecState *exec, const Routine *routine, const int64_t *old_row,
+                                  const int64_t *new_row);
+
+/* advisory.c: pg_advisory_lock and its kin. */
+Value advisory_call(Session *session, const Routine *function, const Value *keys, int count);
+
+/* temporary.c: gives a new table the session's own buffers. */
+void temporary_adopt(Session *session, CatalogEntry *entry, Table *table);
+
+/* ON COMMIT DROP, before the commit, or the drop of `all`; and ON COMMIT DELETE ROWS, after it. */
+void temporary_drop(Session *session, bool all);
+void temporary_delete_rows(Session *session);
+
 /* Transaction control and SET. */
 void execute_control(Session *session, const Statement *statement);
 
 /* CREATE, DROP, TRUNCATE, VACUUM, CHECKPOINT and LOCK. */
 void execute_utility(Session *session, const Statement *statement);
+
+/* Gives the name a new, empty table, or with NULL none, and does so for its TOAST table too. */
+void utility_replace_table(Session *session, CatalogEntry *entry,
+                           const TableDefinition *definition);
 
 /* Undoes the catalogue changes from position `first` on, or makes them final, and drops files. */
 void utility_settle_changes(Session *session, int first, bool committed);

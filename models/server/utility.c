@@ -17,7 +17,7 @@ static CatalogEntry *entry_for(Session *session, const Name *name)
     return catalog_entry(&session->server->catalog, exec_name(&session->exec, name));
 }
 
-static void replace_table(Session *session, CatalogEntry *entry, const TableDefinition *definition)
+void utility_replace_table(Session *session, CatalogEntry *entry, const TableDefinition *definition)
 {
     Accessor *self = &session->accessor;
     const Costs *costs = session_costs(session);
@@ -34,8 +34,19 @@ static void replace_table(Session *session, CatalogEntry *entry, const TableDefi
     Table *after = definition
                        ? table_from_definition(self->storage, definition, entry->relation, false)
                        : NULL;
-    if (after)
+    if (after && definition->temporary)
+        temporary_adopt(session, entry, after);
+    else if (after)
         pending_sync_begin(self, after);
+
+    if (either->toast) {
+        if (!entry->toast)
+            entry->toast = catalog_entry(&session->server->catalog, ~entry->name);
+        accessor_lock_relation(self, entry->toast->relation, ACCESS_EXCLUSIVE_LOCK);
+        utility_replace_table(session, entry->toast, definition ? definition->toast : NULL);
+        if (after)
+            after->toast = entry->toast->table;
+    }
     VECTOR_ADD(self->arena, session->changes) = (CatalogChange){entry, entry->table, after};
     entry->table = after;
     entry->generation++;
@@ -96,7 +107,7 @@ static void create_table(Session *session, const Statement *statement)
                      "relation \"%s\" already exists; drop it first, or put :client_id in its name",
                      statement->table.written);
     }
-    replace_table(session, entry, statement->definition);
+    utility_replace_table(session, entry, statement->definition);
     catalog_note_references(&session->server->catalog, entry->name, statement->definition);
 }
 
@@ -106,8 +117,9 @@ static void drop_or_truncate(Session *session, const Statement *statement, const
 
     if (relcache_open(&session->accessor, &session->exec.relations, entry->name,
                       ACCESS_EXCLUSIVE_LOCK, statement->may_be_skipped ? NULL : name->written))
-        replace_table(session, entry,
-                      statement->kind == STATEMENT_TRUNCATE ? entry->table->definition : NULL);
+        utility_replace_table(session, entry,
+                              statement->kind == STATEMENT_TRUNCATE ? entry->table->definition
+                                                                    : NULL);
 }
 
 static void lock_table(Session *session, const Statement *statement, const Name *name)
@@ -193,10 +205,12 @@ static void vacuum(Session *session, const Statement *statement)
     for (int i = 0; i < (named ? named : catalog->entries.count); i++) {
         const Name *name = named ? &statement->tables.items[i] : NULL;
         const CatalogEntry *entry = name ? entry_for(session, name) : catalog->entries.items[i];
-        if (!name && !entry->table)
+        if (!name && (!entry->table || entry->table->definition->temporary))
             continue;
         if (!statement->only_analyzes)
             vacuum_one(session, entry, name ? name->written : NULL, statement->vacuum);
+        if (name && !statement->only_analyzes && entry->table && entry->table->toast)
+            vacuum_one(session, entry->toast, NULL, statement->vacuum);
         if (statement->analyzes)
             analyze_one(session, entry, name ? name->written : NULL,
                         statement->vacuum.skips_locked);

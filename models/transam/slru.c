@@ -22,6 +22,7 @@ static const struct {
                                XLOG_MULTIXACT_ZERO_OFF_PAGE},
     [SLRU_MULTIXACT_MEMBER] = {WAIT_MULTIXACT_MEMBER_SLRU, WAIT_MULTIXACT_MEMBER_BUFFER, true,
                                XLOG_MULTIXACT_ZERO_MEM_PAGE},
+    [SLRU_NOTIFY] = {WAIT_NOTIFY_SLRU, WAIT_NOTIFY_BUFFER, false},
 };
 
 #define COUNT(slru, bank, counter) \

@@ -90,6 +90,11 @@ void snapshot_copy(Xact *xact, const Xact *from)
     xact->transaction_xmin = from->transaction_xmin;
 }
 
+Snapshot *snapshot_active(Xact *xact)
+{
+    return &xact->snapshot;
+}
+
 void snapshot_drop(Xact *xact)
 {
     ProcArray *array = &xact->transam->procarray;

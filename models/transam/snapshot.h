@@ -9,6 +9,9 @@ void snapshot_take(Xact *xact);
 /* RestoreSnapshot: the snapshot of another backend, which keeps it for as long. */
 void snapshot_copy(Xact *xact, const Xact *from);
 
+/* The one in use. Whoever runs statements inside another puts it back afterwards. */
+Snapshot *snapshot_active(Xact *xact);
+
 /* Clears the backend's xmin. */
 void snapshot_drop(Xact *xact);
 

@@ -31,6 +31,7 @@ Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, Syn
     slru_init(&transam->status.slru, SLRU_XACT, instance->settings.transaction_buffers, storage);
     slru_init(&transam->subtrans, SLRU_SUBTRANS, instance->settings.subtransaction_buffers,
               storage);
+    slru_init(&transam->notify, SLRU_NOTIFY, instance->settings.notify_buffers, storage);
     procarray_init(transam);
     multixacts_init(transam);
     window_init(&transam->xids, sizeof(XidRecord), FIRST_NORMAL_XID);
@@ -71,6 +72,7 @@ Slru *transam_slru(Transam *transam, SlruKind kind)
         [SLRU_SUBTRANS] = &transam->subtrans,
         [SLRU_MULTIXACT_OFFSET] = &transam->multixacts.offsets,
         [SLRU_MULTIXACT_MEMBER] = &transam->multixacts.members,
+        [SLRU_NOTIFY] = &transam->notify,
     };
     return slrus[kind];
 }

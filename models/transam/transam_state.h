@@ -81,7 +81,7 @@ struct Transam {
     Window xids;             /* of XidRecords; its end is the next XID */
     ProcArray procarray;
     XactStatus status;
-    Slru subtrans;
+    Slru subtrans, notify;
     MultiXacts multixacts;
     TwoPhaseState two_phase;
     Limits limits;
@@ -92,14 +92,6 @@ struct Transam {
     int committing[2];
     int checkpoint_parity;
 };
-
-/* The lists of running XIDs are not copied: see snapshot.c. */
-typedef struct Snapshot {
-    Xid xmin, xmax;
-    uint32_t completions;
-    int listed_xids, listed_subxids;
-    bool overflowed;
-} Snapshot;
 
 /* GlobalVisState. With PGXACT both bounds are RecentGlobalXmin. */
 typedef struct Horizon {

@@ -21,6 +21,14 @@ typedef struct XidTree {
     int subxid_count;
 } XidTree;
 
+/* The lists of running XIDs are not copied: see snapshot.c. */
+typedef struct Snapshot {
+    Xid xmin, xmax;
+    uint32_t completions;
+    int listed_xids, listed_subxids;
+    bool overflowed;
+} Snapshot;
+
 typedef uint32_t MultiXactId;
 
 /* One of each, such as a table's relfrozenxid and relminmxid. */

@@ -19,6 +19,7 @@ typedef uint32_t Xid;
     X(WAL_OPAQUE,                     0) \
     X(WAL_DESCRIBED_CHANGE,          72) /* about a HOT update's, or an index insertion's */ \
     X(XLOG_CHECKPOINT_ONLINE,       114) \
+    X(XLOG_NEXTOID,                  30) \
     X(XLOG_FPI,                      24) \
     X(XLOG_FPI_FOR_HINT,             44) \
     X(XLOG_XACT_COMMIT,              34) \

@@ -80,9 +80,15 @@ TEST(freezing_counters_match_a_real_servers)
     check_cases("tests/reference/freeze-*.yaml");
 }
 
+TEST(counters_of_routines_and_toast_match_a_real_servers)
+{
+    check_cases("tests/reference/routine-*.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(counters_of_routines_and_toast_match_a_real_servers),
         cmocka_unit_test(buffer_pool_counters_match_a_real_servers),
         cmocka_unit_test(write_counters_match_a_real_servers),
         cmocka_unit_test(freezing_counters_match_a_real_servers),

@@ -20,7 +20,8 @@ typedef struct View {
 const char counters_slru_query[] =
     "SELECT cache, blks_hit, blks_read, blks_zeroed, blks_written FROM pg_stat_slru"
     " JOIN (VALUES ('Xact', 'transaction'), ('Subtrans', 'subtransaction'),"
-    "   ('MultiXactOffset', 'multixact_offset'), ('MultiXactMember', 'multixact_member'))"
+    "   ('MultiXactOffset', 'multixact_offset'), ('MultiXactMember', 'multixact_member'),"
+    "   ('Notify', 'notify'))"
     "   AS names (old, cache) ON name IN (old, cache) ORDER BY cache";
 
 /* These follow the clock. */
@@ -46,7 +47,9 @@ static const View client_views[] = {
      " WHERE backend_type = 'client backend' AND object = 'relation'"},
     {13, EVER,
      "SELECT sum(heap_blks_hit) AS heap_blks_hit, sum(heap_blks_read) AS heap_blks_read,"
-     " sum(idx_blks_hit) AS idx_blks_hit, sum(idx_blks_read) AS idx_blks_read"
+     " sum(idx_blks_hit) AS idx_blks_hit, sum(idx_blks_read) AS idx_blks_read,"
+     " sum(toast_blks_hit) AS toast_blks_hit, sum(toast_blks_read) AS toast_blks_read,"
+     " sum(tidx_blks_hit) AS tidx_blks_hit, sum(tidx_blks_read) AS tidx_blks_read"
      " FROM pg_statio_user_tables"},
     {13, EVER,
      "SELECT sum(n_tup_ins) AS n_tup_ins, sum(n_tup_upd) AS n_tup_upd,"
@@ -170,8 +173,12 @@ bool counters_finish(Counters *counters, double share, Error *error)
     }
 
     const Metrics *totals = &outcome->metrics;
-    double hits = metrics_value(totals, "heap_blks_hit") + metrics_value(totals, "idx_blks_hit");
-    double reads = metrics_value(totals, "heap_blks_read") + metrics_value(totals, "idx_blks_read");
+    static const char *const kinds[] = {"heap", "idx", "toast", "tidx"};
+    double hits = 0, reads = 0;
+    for (int i = 0; i < LENGTH_OF(kinds); i++) {
+        hits += metrics_value(totals, "%s_blks_hit", kinds[i]);
+        reads += metrics_value(totals, "%s_blks_read", kinds[i]);
+    }
     if (hits + reads > 0)
         metrics_add(outcome->arena, &outcome->metrics, hits / (hits + reads), "hit_ratio");
     return true;

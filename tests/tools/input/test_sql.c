@@ -47,7 +47,6 @@ TEST(what_has_no_effect_is_noted)
         {"SET jit = off", "s:2: SET jit has no effect"},
         {"SELECT * FROM stock WHERE shop = 1.5", "s:2: index stock_pkey does not serve"},
         {"UPDATE stock SET note = to_char(now(), 'Month')", "to_char() is not computed"},
-        {"INSERT INTO stock VALUES (1, 1, 1, repeat('x', 3000))", "TOAST is not modelled"},
     };
     for (int i = 0; i < LENGTH_OF(cases); i++) {
         compile_well(cases[i][0]);
@@ -63,8 +62,6 @@ TEST(what_is_not_modelled_is_refused_with_the_way_to_describe_it)
     static const char *const cases[] = {
         "SELECT shop FROM stock GROUP BY\nROLLUP (shop)",
         "\nMERGE INTO t_0 USING t_1 ON true WHEN MATCHED THEN DELETE",
-        "\nDO $$ BEGIN END $$",
-        "\nCALL restock(:k)",
         "SELECT 1,\nrestock(:k)",
         "SELECT * FROM\nrestock(:k)",
         "SELECT 1 FROM stock WHERE\nnote = trim(:k::text)",

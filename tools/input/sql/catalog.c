@@ -177,6 +177,20 @@ Table *catalog_match(SqlCatalog *catalog, const SqlText *text, const void *part,
     return found;
 }
 
+Name table_name(const SqlText *text, const void *part, const Table *table, const char *template)
+{
+    Name name = template_name(text, part, template);
+    Place place = text_place(text, part);
+
+    if (table && table->definition->temporary) {
+        const Expr *pieces[] = {expr_server(text->arena, place, SERVER_BACKEND_SLOT, NULL),
+                                expr_text(text->arena, ".", 1),
+                                template_expr(text, part, template)};
+        name.expr = expr_call(text->arena, place, SQL_CONCAT, LENGTH_OF(pieces), pieces);
+    }
+    return name;
+}
+
 bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written,
                      Relation *relation)
 {
@@ -185,9 +199,9 @@ bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__Ra
         return false;
     *relation = (Relation){
         .table = catalog_match(catalog, text, written, template),
-        .name = template_name(text, written, template),
         .alias = written->alias ? written->alias->aliasname : template,
     };
+    relation->name = table_name(text, written, relation->table, template);
     if (relation->table) {
         table_family(relation->table)->used = true;
         return true;

@@ -24,6 +24,7 @@ typedef struct ColumnDetail {
     bool identity, always;     /* GENERATED [ALWAYS] AS IDENTITY */
     Value typical;             /* unset until rows are loaded or a script inserts some */
     Value shape;               /* as wide as every value that is stored, unless it `varies` */
+    int widest;                /* of its values, as far as can be told */
     bool varies;
     bool updated;
 } ColumnDetail;
@@ -73,7 +74,8 @@ struct Table {
     const char *identity; /* REPLICA IDENTITY's index; "" for none, and NULL for the primary key */
     VECTOR(Load) loads;
     bool from_script, dropped;
-    Table *relative; /* leads to the head of its family, for which it is NULL */
+    unsigned reached; /* the TriggerEvents whose triggers have been compiled, as bits */
+    Table *relative;  /* leads to the head of its family, for which it is NULL */
 
     VECTOR(Fault) faults;
 
@@ -87,6 +89,7 @@ struct Table {
     ColumnSet tested, defaulted;
     ColumnSet kept;
     ColumnSet measured;   /* text whose width is kept */
+    ColumnSet toasted;    /* text that may be compressed or moved out of line */
     bool has_wide_update; /* one that assigns to several columns */
     int64_t copied_rows;  /* by all the scripts' COPY statements that need fresh keys */
 };
@@ -96,6 +99,18 @@ typedef struct ColumnUse {
     Table *table;
     Expr *node;
 } ColumnUse;
+
+/* A use of a text column's value, which a server must fetch if it is out of line. */
+typedef struct ValueRead {
+    Table *table;
+    Expr *node;
+    RangeEntry *entry;
+    Query *query; /* that sends it to the client without computing it, or NULL */
+    Expr *chance; /* the SQL_CHANCE that stands for a test of it, or NULL */
+} ValueRead;
+
+typedef struct Function Function;
+typedef struct TriggerSource TriggerSource;
 
 /* A SQL_RANK node. One for a column is needless unless that is kept. */
 typedef struct RankUse {
@@ -145,7 +160,11 @@ struct SqlCatalog {
     VECTOR(RankUse) ranks;
     VECTOR(KeyedCopy) copies;
     int fixed_draws; /* how many random streams the set-up's subqueries have taken */
-    int stand_ins;   /* how many have been compiled */
+    VECTOR(ValueRead) value_reads;
+    VECTOR(Function *) functions;
+    VECTOR(TriggerSource *) triggers;
+    int open_calls, calls_read, setup_steps; /* of routines, to keep their reading within limits */
+    int stand_ins;                           /* how many have been compiled */
 };
 
 /* A table as a statement names it. */
@@ -158,6 +177,9 @@ typedef struct Relation {
 /* Refuses a name that no table has, or that tables of several shapes have. */
 bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__RangeVar *written,
                      Relation *relation);
+
+/* The name as it runs. Each backend has a temporary table of its own. */
+Name table_name(const SqlText *text, const void *part, const Table *table, const char *template);
 
 /* Makes a family of the tables that a name can mean. Returns NULL if there are none, too. */
 Table *catalog_match(SqlCatalog *catalog, const SqlText *text, const void *part,

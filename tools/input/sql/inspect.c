@@ -1,5 +1,7 @@
 #include "tools/input/sql/inspect.h"
 
+#include "models/language/routine.h"
+
 #include <glib.h>
 
 bool column_set_merge(ColumnSet *set, const ColumnSet *more)
@@ -63,16 +65,26 @@ static bool calls(const Expr *expr, ServerFunction function)
     return false;
 }
 
+static bool calls_volatile_routine(const Expr *expr)
+{
+    if (expr->op == EXPR_ROUTINE && !((const Routine *)expr->prepared)->is_read_only)
+        return true;
+    for (int i = 0; expr->executes && i < expr->argument_count; i++)
+        if (calls_volatile_routine(expr->arguments[i]))
+            return true;
+    return false;
+}
+
 bool expr_has_effect(const Expr *expr)
 {
-    return expr &&
-           (calls(expr, SERVER_SLEEP) || calls(expr, SERVER_NEXTVAL) || calls(expr, SERVER_XID));
+    return expr && (calls_volatile_routine(expr) || calls(expr, SERVER_SLEEP) ||
+                    calls(expr, SERVER_NEXTVAL) || calls(expr, SERVER_XID));
 }
 
 bool expr_varies(const Expr *expr)
 {
     return expr_contains(expr, SQL_RANDOM) || expr_contains(expr, SQL_RANDOM_UUID) ||
-           expr_contains(expr, EXPR_ROUTINE) || calls(expr, SERVER_CLOCK) ||
+           calls_volatile_routine(expr) || calls(expr, SERVER_CLOCK) ||
            calls(expr, SERVER_UUID_CLOCK) || calls(expr, SERVER_SLEEP) ||
            calls(expr, SERVER_NEXTVAL);
 }

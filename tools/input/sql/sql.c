@@ -1,5 +1,6 @@
 #include "tools/input/sql/sql.h"
 
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/setup.h"
 #include "tools/input/sql/statements/statements.h"
@@ -109,7 +110,7 @@ Statement *statement_compile(SqlCatalog *catalog, const SqlText *text, const Nod
         NODE_IS(node, DELETE_STMT) || NODE_IS(node, COPY_STMT)) {
         query_compile(&scope, node);
         statement_finish(&scope, wanted);
-    } else {
+    } else if (!routine_statement(&scope, node)) {
         utility_compile(&scope, node);
     }
     if (text->command)

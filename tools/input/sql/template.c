@@ -1,5 +1,5 @@
 /* Literals and names that have variables inside them (see text.h). */
-#include "tools/input/sql/text.h"
+#include "tools/input/sql/routines/routines.h"
 
 #include <string.h>
 
@@ -37,7 +37,8 @@ const Expr *text_parameter(const SqlText *text, const void *part, int number)
 
 const Expr *template_hole(const SqlText *text, const void *part, const char *hole)
 {
-    return text_parameter(text, part, (int)(g_utf8_get_char(hole) - FIRST_HOLE + 1));
+    int position = (int)(g_utf8_get_char(hole) - FIRST_HOLE);
+    return text->routine ? routine_hole(text, position) : text_parameter(text, part, position + 1);
 }
 
 const Expr *template_expr(const SqlText *text, const void *part, const char *template)

@@ -251,6 +251,12 @@ bool text_parse(SqlText *text, Reporter *reporter, Source source, bool generated
     return check_no_holes(text) && parse(text);
 }
 
+bool text_parse_template(SqlText *text, Reporter *reporter, Source source)
+{
+    text_init(text, reporter, source);
+    return parse(text);
+}
+
 bool token_is_comment(const PgQuery__ScanToken *token)
 {
     return token->token == TOKEN(SQL_COMMENT) || token->token == TOKEN(C_COMMENT);

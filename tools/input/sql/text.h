@@ -41,6 +41,7 @@ typedef struct SqlText {
     Place place;               /* of its first line */
     bool generated;            /* by \gexec: all of it is reported at `place` */
     const SqlCommand *command; /* NULL in the set-up */
+    struct Compiler *routine;  /* whose variables it can read, or NULL */
     GString *sql;              /* as parsed; its lines are the original's */
     GArray *line_starts;
     GPtrArray *variable_names; /* of $1, $2 and so on, and of the holes */
@@ -54,7 +55,8 @@ typedef struct SqlText {
 /* Each fills in `text`, which must be freed even after an error. */
 bool text_parse(SqlText *text, Reporter *reporter, Source source, bool generated);
 bool text_parse_command(SqlText *text, Reporter *reporter, const SqlCommand *command);
-bool text_scan(SqlText *text, Reporter *reporter, Source source); /* leaves `tree` NULL */
+bool text_parse_template(SqlText *text, Reporter *reporter, Source source); /* it may have holes */
+bool text_scan(SqlText *text, Reporter *reporter, Source source);           /* leaves `tree` NULL */
 void text_free(SqlText *text);
 
 /* Makes the tree's i-th statement the one at hand, and returns it. */

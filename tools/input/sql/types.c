@@ -215,6 +215,7 @@ Column type_column(const DeclaredType *declared, const char *name)
                                                   : 'm',
         .kept_at = -1,
         .width_at = -1,
+        .toast_at = -1,
     };
 }
 

@@ -2,6 +2,7 @@
 #include "tools/input/sql/scalar/scalar.h"
 
 #include "tools/input/description.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/tree.h"
 
 /* The result has the first argument's type. */
@@ -263,6 +264,10 @@ static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const 
 
 Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
 {
+    Typed called;
+    if (routine_call(scope, call, &called))
+        return called;
+
     const char *name = tree_builtin_name(call->funcname, call->n_funcname);
     Typed result;
     if (scalar_call_aggregate(scope, call, name, &result))

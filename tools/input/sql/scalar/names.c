@@ -2,6 +2,7 @@
 #include "tools/input/sql/scalar/scalar.h"
 
 #include "tools/input/description.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/tree.h"
 
 typedef struct InputDraft {
@@ -144,6 +145,8 @@ Typed scalar_column_reference(Scope *scope, const PgQuery__ColumnRef *reference)
     Typed value = alias && name ? find_column(scope, reference, name, 1) : (Typed){0};
     for (const Scope *level = scope; level && !alias && !value.expr; level = level->outer)
         value = find_column(scope, reference, level->names.items, level->names.count);
+    if (!value.expr && text->routine)
+        value = routine_variable(scope, reference);
     if (value.expr)
         return value;
     if (name && (!alias || g_str_equal(column, "*")))

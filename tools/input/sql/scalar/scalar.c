@@ -1,5 +1,6 @@
 #include "tools/input/sql/scalar/scalar.h"
 
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -247,7 +248,8 @@ static Typed compile_node(Scope *scope, const Node *node)
     case PG_QUERY__NODE__NODE_A_CONST:
         return compile_constant(scope->text, node);
     case PG_QUERY__NODE__NODE_PARAM_REF:
-        return compile_parameter(scope, node);
+        return scope->text->routine ? routine_parameter(scope, node)
+                                    : compile_parameter(scope, node);
     case PG_QUERY__NODE__NODE_COLUMN_REF:
         return scalar_column_reference(scope, node->column_ref);
     case PG_QUERY__NODE__NODE_SUB_LINK:

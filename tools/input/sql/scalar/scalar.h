@@ -109,6 +109,10 @@ Typed scalar_row_in_list(Scope *scope, const PgQuery__AExpr *written);
 Typed scalar_stand_in(const Scope *scope, const void *part, const char *what, SqlType type,
                       const Typed *operands, int count);
 
+/* The same with a value of the caller's in place of the constant. */
+Typed scalar_standing_in(const Scope *scope, const char *what, Typed value, const Typed *operands,
+                         int count);
+
 #define MATCH_OF_TEXT "a match of text"
 #define CONTAINMENT "a test of what a document or array holds"
 

@@ -58,8 +58,8 @@ void scalar_refuse_stand_in(Reporter *reporter, Place place, const char *what)
                     what);
 }
 
-static Typed stand_in(const Scope *scope, const char *what, Typed value, const Typed *operands,
-                      int count)
+Typed scalar_standing_in(const Scope *scope, const char *what, Typed value, const Typed *operands,
+                         int count)
 {
     const SqlText *text = scope->text;
     g_autofree Typed *arguments = g_new(Typed, count + 1);
@@ -86,7 +86,8 @@ static Typed stand_in(const Scope *scope, const char *what, Typed value, const T
 Typed scalar_stand_in(const Scope *scope, const void *part, const char *what, SqlType type,
                       const Typed *operands, int count)
 {
-    return stand_in(scope, what, constant_of(scope->text, part, type, 8), operands, count);
+    return scalar_standing_in(scope, what, constant_of(scope->text, part, type, 8), operands,
+                              count);
 }
 
 bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const char *name,
@@ -118,7 +119,8 @@ bool scalar_call_stand_in(Scope *scope, const PgQuery__FuncCall *call, const cha
     else
         *result = constant_of(text, call, found->type, found->width);
     result->part = call;
-    *result = stand_in(scope, arena_printf(text->arena, "%s()", name), *result, arguments, count);
+    *result = scalar_standing_in(scope, arena_printf(text->arena, "%s()", name), *result, arguments,
+                                 count);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* ALTER TABLE and DROP in the set-up. */
 #include "results/record/idioms.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/partitions.h"
@@ -175,8 +176,9 @@ static void alter_column(SqlCatalog *catalog, const SqlText *text, Table *table,
         column_own_sequence(catalog, text, table, position, command->def->constraint, NULL);
         break;
     case ALTER(SetStorage):
-        text_note(text, NULL,
-                  "every column is stored in line and uncompressed, whatever its STORAGE");
+        /* EXTENDED is attstorage's 'x', and the others go by their first letters. */
+        column->storage =
+            g_str_equal(command->def->string->sval, "extended") ? 'x' : *command->def->string->sval;
         break;
     case ALTER(SetCompression):
         column->lz4 = g_str_equal(command->def->string->sval, "lz4");
@@ -279,6 +281,18 @@ static void alter_table(SqlCatalog *catalog, const SqlText *text, Table *table,
     case ALTER(ForceRowSecurity):
         text_refuse(text, NULL, "FORCE ROW LEVEL SECURITY is not modelled");
         break;
+    case ALTER(EnableTrig):
+    case ALTER(EnableAlwaysTrig):
+    case ALTER(EnableTrigAll):
+    case ALTER(EnableTrigUser):
+        triggers_enable(catalog, table, command->name, true);
+        break;
+    case ALTER(DisableTrig):
+    case ALTER(EnableReplicaTrig):
+    case ALTER(DisableTrigAll):
+    case ALTER(DisableTrigUser):
+        triggers_enable(catalog, table, command->name, false);
+        break;
     default:
         text_refuse(text, command,
                     "this form of ALTER TABLE is not modelled; create the table as it should be");
@@ -311,7 +325,7 @@ void setup_alter_table(SqlCatalog *catalog, const SqlText *text,
         if (table) {
             alter_table(catalog, text, table, command, alter->relation->inh);
             bool on_writes =
-                command->subtype >= ALTER(EnableTrig) && command->subtype <= ALTER(DisableRule);
+                command->subtype >= ALTER(EnableRule) && command->subtype <= ALTER(DisableRule);
             table_defer_fault(text, table, on_writes ? WHEN_WRITTEN : WHEN_USED, NULL, NULL);
         }
     }

@@ -313,7 +313,7 @@ static void read_constraints_of_kind(SqlCatalog *catalog, const SqlText *text, T
         for (size_t k = 0; k < count && !text->reporter->failed; k++) {
             const PgQuery__Constraint *constraint = constraints[k]->constraint;
             int own_round = constraint->contype == CONSTRAINT(PRIMARY)   ? 0
-                            : constraint->contype == CONSTRAINT(FOREIGN) ? 2
+                            : constraint->contype >= CONSTRAINT(FOREIGN) ? 2
                                                                          : 1;
             /* Those up to IDENTITY were read with their columns. */
             if (own_round == round && constraint->contype > CONSTRAINT(IDENTITY))
@@ -328,13 +328,13 @@ Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
     const char *template =
         namespace_declare(text, create->relation->schemaname, create->relation->relname);
     Table *parent = NULL;
-    if (*create->relation->relpersistence == 't')
+    bool temporary = *create->relation->relpersistence == 't';
+    if (temporary && !text->command)
         text_refuse(text, create,
-                    "temporary tables and their local buffers are not modelled; use an UNLOGGED "
-                    "table for each client, such as t_:client_id");
+                    "a temporary table ends with the set-up's session; create it in a script");
     tree_check(text, create,
                "relation table_elts options if_not_exists inh_relations partbound partspec "
-               "of_typename tablespacename access_method");
+               "of_typename tablespacename access_method oncommit");
     if (*create->access_method ? !g_str_equal(create->access_method, "heap")
                                : catalog->other_access_method)
         text_refuse(text, create,
@@ -358,8 +358,13 @@ Table *create_table(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
         .name = template_written(text, template),
         .hash = value_text(template, strlen(template)).integer,
         .fillfactor = 100,
-        .unlogged = *create->relation->relpersistence == 'u',
-        .autovacuum_enabled = true,
+        .unlogged = *create->relation->relpersistence != 'p',
+        .temporary = temporary,
+        .on_commit = create->oncommit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP ? ON_COMMIT_DROP
+                     : create->oncommit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS
+                         ? ON_COMMIT_DELETE
+                         : ON_COMMIT_PRESERVE,
+        .autovacuum_enabled = !temporary,
     };
     table_set_options(text, table, create->options, create->n_options, false);
     read_parents(catalog, text, table, create, &parent);

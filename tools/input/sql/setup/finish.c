@@ -4,6 +4,7 @@
 #include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/load.h"
 #include "tools/input/sql/setup/partitions.h"
+#include "tools/input/sql/setup/toast_tables.h"
 #include "tools/input/sql/sql.h"
 #include "tools/input/sql/statements/statements.h"
 
@@ -56,6 +57,7 @@ static void share_details(Table *table)
             shared->typical = own->typical;
         if (own->shape.kind != VALUE_UNSET)
             table_note_shape(head, i, own->shape);
+        shared->widest = (int)larger(shared->widest, own->widest);
         shared->varies |= own->varies;
         shared->updated |= own->updated;
     }
@@ -137,6 +139,8 @@ static void number_kept_columns(Reporter *reporter, Table *table)
             column->kept_at = definition->kept_count++;
         if (column_set_has(&head->measured, i))
             column->width_at = definition->kept_count++;
+        if (column_set_has(&head->toasted, i))
+            column->toast_at = definition->kept_count++;
         column->usual = detail->shape.kind == VALUE_NULL && !detail->varies
                             ? value_null()
                             : typical_value(table, i);
@@ -250,6 +254,9 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
     for (int i = 0; i < catalog->tables.count; i++)
         if (!catalog->tables.items[i]->relative)
             keep_for_updates(catalog->tables.items[i]);
+    foreach_ptr (Table, table, catalog->tables)
+        if (!table->relative)
+            toast_choose_columns(table);
     keep_sources(catalog);
 
     for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
@@ -276,14 +283,18 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
             partitions_finish(reporter, table);
     for (int i = 0; i < catalog->tables.count && !reporter->failed; i++) {
         Table *table = catalog->tables.items[i];
-        if (table->dropped || table->from_script)
+        if (table->dropped)
             continue;
-        load_write_formulas(reporter, table);
-        VECTOR_ADD(catalog->arena, schema->tables) = table->definition;
+        if (!table->from_script) {
+            load_write_formulas(reporter, table);
+            VECTOR_ADD(catalog->arena, schema->tables) = table->definition;
+        }
+        toast_create_table(catalog, table, schema);
     }
     if (reporter->failed)
         return false;
 
+    toast_attach_reads(catalog);
     for (int i = 0; i < catalog->uses.count; i++)
         patch_use(catalog->arena, &catalog->uses.items[i]);
     ranks_simplify(catalog);

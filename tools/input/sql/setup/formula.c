@@ -212,6 +212,8 @@ void load_write_formulas(Reporter *reporter, Table *table)
             if (column->kept_at >= 0)
                 loaded[i].formulas[column->kept_at] =
                     load_write_formula(reporter, column, load->values[k], &load->rows);
+            if (column->toast_at >= 0)
+                loaded[i].formulas[column->toast_at].repeat = 1;
             if (column->width_at >= 0)
                 loaded[i].formulas[column->width_at] =
                     write_width_formula(reporter, load->values[k], &load->rows);

@@ -39,12 +39,14 @@ static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *tab
 {
     tree_check(text, constraint,
                "contype conname pktable fk_attrs pk_attrs fk_matchtype fk_upd_action "
-               "fk_del_action skip_validation initially_valid");
-    if (!word_in(constraint->fk_upd_action, "a r") || !word_in(constraint->fk_del_action, "a r") ||
-        *constraint->fk_matchtype != 's')
+               "fk_del_action skip_validation initially_valid deferrable initdeferred");
+    if (*constraint->fk_matchtype != 's' && constraint->n_fk_attrs > 1)
+        text_note(text, constraint, "MATCH FULL is taken as MATCH SIMPLE");
+    if (table->from_script &&
+        !(word_in(constraint->fk_upd_action, "a r") && word_in(constraint->fk_del_action, "a r")))
         text_refuse(text, constraint,
-                    "CASCADE, SET NULL, SET DEFAULT and MATCH FULL are not modelled; leave the "
-                    "clause out, and change the referring rows in the script");
+                    "a foreign key's action is not modelled in a table that a script creates; "
+                    "create it in the set-up");
 
     Relation parent = {table, template_name(text, constraint, table->template), NULL};
     if (g_strcmp0(tree_relation_name(text, constraint->pktable), table->template) != 0 &&
@@ -94,6 +96,13 @@ static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *tab
                         own->name);
     }
 
+    if (!*key.name) {
+        g_autoptr(GString) name = g_string_new(table->definition->name);
+        for (int i = 0; i < key.column_count; i++)
+            g_string_append_printf(name, "_%s",
+                                   table->definition->columns.items[written.columns[i]].name);
+        key.name = arena_printf(text->arena, "%s_fkey", name->str);
+    }
     VECTOR_ADD(text->arena, table->definition->foreign_keys) = key;
 }
 
@@ -110,6 +119,18 @@ static void defer_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *t
         fault.when = WHEN_DELETED;
         VECTOR_ADD(text->arena, parent->faults) = fault;
     }
+}
+
+/* After a column's REFERENCES, the parser makes DEFERRABLE a constraint of its own. */
+static void make_deferrable(Table *table, const PgQuery__Constraint *attribute, int column)
+{
+    int count = table->definition->foreign_keys.count;
+    ForeignKey *key = count ? &table->definition->foreign_keys.items[count - 1] : NULL;
+
+    if (!key || key->columns[0] != column)
+        return; /* it is a unique key's, which is checked at once all the same */
+    key->deferrable = true;
+    key->deferred |= attribute->contype == PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_DEFERRED;
 }
 
 void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table,
@@ -138,12 +159,14 @@ void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table
         text_refuse(text, constraint, "an exclusion constraint is not modelled");
         index_defer_fault(text, table, constraint->conname, constraint);
         break;
+    case PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_DEFERRABLE:
+    case PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_DEFERRED:
+        make_deferrable(table, constraint, column);
+        break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_NOT_DEFERRABLE:
     case PG_QUERY__CONSTR_TYPE__CONSTR_ATTR_IMMEDIATE:
         break;
     default:
-        text_refuse(
-            text, constraint,
-            "a deferrable constraint on a column is not modelled; write it after the columns");
+        tree_check(text, constraint, "");
     }
 }

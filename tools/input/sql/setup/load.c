@@ -1,4 +1,5 @@
 #include "tools/input/sql/setup/load.h"
+#include "tools/input/sql/routines/routines.h"
 
 #include "tools/input/sql/setup/derived.h"
 #include "tools/input/sql/setup/novelty.h"
@@ -8,8 +9,6 @@
 
 enum {
     SAMPLED_ROWS = 512,
-    TOAST_THRESHOLD_BYTES = 2032,
-    WIDEST_ROW_BYTES = 8160,
     INDEX_NULLS_BYTES = 8,
 };
 
@@ -96,7 +95,8 @@ const Expr *load_settle(const SqlText *text, const Expr *expr)
 static const Expr *fix_draws(const SqlText *text, const Expr *value, int64_t stream,
                              const Expr *row)
 {
-    if (!expr_contains(value, SQL_RANDOM) && !expr_contains(value, SQL_RANDOM_UUID))
+    if (value->op == SQL_DRAWN ||
+        (!expr_contains(value, SQL_RANDOM) && !expr_contains(value, SQL_RANDOM_UUID)))
         return value;
     return expr_call(text->arena, text_place(text, NULL), SQL_DRAWN, 3,
                      (const Expr *[]){value, typed_integer(text, NULL, stream).expr, row});
@@ -138,20 +138,6 @@ bool load_read_series(const SqlText *text, const SeriesBounds *series, LoadedRow
                            MOST_ROWS);
     *rows = (LoadedRows){(int64_t)count, ends[0], .series_step = ends[2]};
     return true;
-}
-
-static void check_row_bytes(const SqlText *text, const void *part, const Table *table, int bytes)
-{
-    if (bytes > WIDEST_ROW_BYTES)
-        text_refuse(text, part,
-                    "a row of %d bytes does not fit in a page, and TOAST is not modelled; give "
-                    "wide values the width that they keep in the row, 18 bytes if out of line",
-                    bytes);
-    else if (bytes > TOAST_THRESHOLD_BYTES)
-        text_note(text, part,
-                  "TOAST is not modelled: rows of %s over %d bytes stay in line, uncompressed, as "
-                  "with STORAGE PLAIN",
-                  table->definition->name, TOAST_THRESHOLD_BYTES);
 }
 
 static void check_value(const SqlText *text, const Table *table, int position, Value value)
@@ -209,9 +195,7 @@ static void measure(const SqlText *text, Table *table, Load *load)
             check_value(text, table, i, values[i]);
             widths[i] += values[i].kind == VALUE_TEXT ? values[i].width : 0;
         }
-        int bytes = table_row_bytes(table->definition, values);
-        check_row_bytes(text, NULL, table, bytes);
-        total_bytes += bytes;
+        total_bytes += table_row_bytes(table->definition, values);
     }
     if (text->reporter->failed)
         return;
@@ -260,6 +244,16 @@ int load_mean_key_bytes(const Table *table, const IndexDefinition *index)
     return taken ? (int)lround((double)total / taken) : 0;
 }
 
+static void settle_values(SqlCatalog *catalog, const SqlText *text, const Table *table, Load *load,
+                          int64_t before)
+{
+    for (int i = 0; i < table->details.count; i++) {
+        const Expr *value = expr_rewrite(text->arena, load->values[i], settle,
+                                         &(Settling){catalog, text, &load->rows});
+        load->values[i] = fix_draws(text, value, i, counter(text, &load->rows, before, 1));
+    }
+}
+
 void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
                     const Statement *statement)
 {
@@ -270,15 +264,16 @@ void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
     for (int r = 0; r < statement->query->rows.count && !text->reporter->failed;
          r++, before += rows.count) {
         Load load = {rows, statement->query->rows.items[r], .place = statement->place};
-        for (int i = 0; i < table->details.count; i++) {
-            const Expr *value = expr_rewrite(text->arena, load.values[i], settle,
-                                             &(Settling){catalog, text, &rows});
-            load.values[i] = fix_draws(text, value, i, counter(text, &rows, before, 1));
-        }
+        settle_values(catalog, text, table, &load, before);
+        if (triggers_on_load(catalog, table, &load, true))
+            settle_values(catalog, text, table, &load, before);
+        if (load.rows.count == 0)
+            continue;
         load.values = table_generate(text->reporter, table, load.values);
         measure(text, table, &load);
         VECTOR_ADD(text->arena, table->loads) = load;
         table->definition->loaded_frozen = table->definition->loaded_by_pgbench_copy = false;
+        triggers_on_load(catalog, table, &load, false);
     }
 }
 
@@ -290,7 +285,7 @@ static const Expr *guess(const Expr *node, void *arena)
     return unknown ? expr_constant(arena, value_int(1)) : NULL;
 }
 
-void load_preview_row(const SqlText *text, const void *part, Table *table, const Expr *const *row)
+void load_preview_row(const SqlText *text, Table *table, const Expr *const *row)
 {
     Value values[MAX_COLUMNS];
     Random random = random_stream(0, 0, 0);
@@ -305,5 +300,4 @@ void load_preview_row(const SqlText *text, const void *part, Table *table, const
             *typical = values[i];
     }
     table_note_novelty(table, row, values);
-    check_row_bytes(text, part, table, table_row_bytes(table->definition, values));
 }

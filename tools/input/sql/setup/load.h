@@ -8,8 +8,8 @@
 void load_statement(SqlCatalog *catalog, const SqlText *text, Table *table,
                     const Statement *statement);
 
-/* Checks the width of a row that a script inserts, and learns its columns' typical values. */
-void load_preview_row(const SqlText *text, const void *part, Table *table, const Expr *const *row);
+/* Learns the typical values of a table's columns from a row that a script inserts. */
+void load_preview_row(const SqlText *text, Table *table, const Expr *const *row);
 
 /* The mean width of an index's key in the loaded rows, each aligned as an entry is; 0 with none. */
 int load_mean_key_bytes(const Table *table, const IndexDefinition *index);

@@ -2,6 +2,7 @@
 #include "tools/input/sql/setup/setup.h"
 
 #include "results/record/idioms.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/load.h"
@@ -23,7 +24,7 @@ static const char passed_over[] =
     "alter_tsdictionary alter_type alter_user_mapping check_point comment constraints_set "
     "create_am "
     "create_cast create_conversion create_event_trig create_fdw create_foreign_server "
-    "create_function create_op_class create_op_family create_plang create_policy "
+    "create_op_class create_op_family create_plang create_policy "
     "create_publication "
     "create_role create_subscription create_table_space create_transform create_user_mapping "
     "createdb discard drop_role drop_subscription drop_table_space drop_user_mapping dropdb grant "
@@ -50,6 +51,13 @@ static void run_load(SqlCatalog *catalog, const SqlText *text, const Node *node)
         copy_compile(&scope, node->copy_stmt);
     else
         insert_compile(&scope, node->insert_stmt);
+    if (routine_series(text) && statement.query->series.first &&
+        !expr_same(statement.query->series.first, statement.query->series.last))
+        text_refuse(text, NULL,
+                    "a trigger cannot load a series for each of the set-up's rows; create it after "
+                    "they are loaded");
+    if (routine_series(text))
+        scope.query->series = *routine_series(text);
     if (statement.query->on_conflict != CONFLICT_FAIL)
         text_refuse(text, NULL, "ON CONFLICT in the set-up is not modelled; insert each key once");
     if (!text->reporter->failed)
@@ -241,13 +249,9 @@ static void run_on_table(SqlCatalog *catalog, const SqlText *text, const Node *n
     case STATEMENT(REINDEX):
         table_rebuild_indexes(table);
         break;
-    case STATEMENT(CREATE_TRIG):
     case STATEMENT(RULE):
         when = WHEN_WRITTEN;
-        text_refuse(text, NULL, "%s %s is not modelled",
-                    NODE_IS(node, RULE_STMT) ? "rule" : "trigger",
-                    NODE_IS(node, RULE_STMT) ? node->rule_stmt->rulename
-                                             : node->create_trig_stmt->trigname);
+        text_refuse(text, NULL, "rule %s is not modelled", node->rule_stmt->rulename);
         break;
     default: /* which would change or reorder its rows */
         if (table_loaded_rows(table) > 0)
@@ -294,8 +298,6 @@ static const PgQuery__RangeVar *changed_table(const Node *node)
         return node->reindex_stmt->kind == PG_QUERY__REINDEX_OBJECT_TYPE__REINDEX_OBJECT_TABLE
                    ? node->reindex_stmt->relation
                    : NULL;
-    case STATEMENT(CREATE_TRIG):
-        return node->create_trig_stmt->relation;
     case STATEMENT(RULE):
         return node->rule_stmt->relation;
     default:
@@ -353,6 +355,8 @@ static void run_other(SqlCatalog *catalog, const SqlText *text, const Node *node
 
 void setup_statement(SqlCatalog *catalog, const SqlText *text, const Node *node)
 {
+    if (routines_setup_statement(catalog, text, node))
+        return;
     if (created_relation(node))
         run_create(catalog, text, node, created_relation(node));
     else if (changed_table(node))

@@ -3,6 +3,7 @@
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/description.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -41,6 +42,10 @@ bool scope_open_result(Scope *scope, const PgQuery__RangeVar *written)
     query->result = entry->input;
     Table *family = table_family(scope->relation.table);
     *(query->kind == QUERY_DELETE ? &family->deleted : &family->written) = true;
+    triggers_reach(scope, scope->relation.table,
+                   query->kind == QUERY_UPDATE   ? EVENT_UPDATE
+                   : query->kind == QUERY_DELETE ? EVENT_DELETE
+                                                 : EVENT_INSERT);
     if (query->kind == QUERY_INSERT || query->kind == QUERY_COPY) {
         query->from = 0;
         scope_add_input(scope, RANGE_UNSCANNED, "excluded", scope->relation.table);
@@ -377,6 +382,10 @@ static void add_function(Scope *scope, const PgQuery__RangeFunction *item)
             scope->query->series = (SeriesBounds){0};
     } else if (g_str_equal(name, "unnest") && scope->runs) {
         columns = compile_unnest(scope, call, alias);
+    } else if (routine_call_in_from(scope, call, &columns)) {
+        name = tree_last_name(call->funcname, call->n_funcname);
+        if (columns.count == 1 && !*columns.items->name)
+            columns.items->name = item->alias ? alias : name;
     } else {
         text_refuse(text, node, "this function is not modelled in FROM; " DESCRIBE_BY_PAGES);
     }

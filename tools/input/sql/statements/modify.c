@@ -2,9 +2,11 @@
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/description.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/load.h"
 #include "tools/input/sql/setup/source.h"
+#include "tools/input/sql/setup/toast_tables.h"
 #include "tools/input/sql/tree.h"
 
 #include <string.h>
@@ -19,7 +21,8 @@ static const Expr *column_default(const Scope *scope, const void *part, int colu
         return detail->default_value ? detail->default_value : typed_null(text, part).expr;
 
     const Expr *name = template_expr(text, part, detail->sequence->definition.name);
-    if (scope->relation.name.expr && !template_find_hole(table->template)) {
+    if (scope->relation.name.expr && !table->definition->temporary &&
+        !template_find_hole(table->template)) {
         /* Each table that the name can mean has a sequence of its own. */
         const char *suffix = detail->sequence->definition.name + strlen(table->template);
         name = expr_binary(text->arena, text_place(text, part), SQL_CONCAT,
@@ -34,7 +37,7 @@ static const Expr *assign(Scope *scope, const void *part, int column, const Expr
     const SqlText *text = scope->text;
     Table *table = scope->relation.table;
     const Column *target = &table->definition->columns.items[column];
-    if (target->not_null && expr_is_null(value))
+    if (scope->runs && target->not_null && expr_is_null(value))
         text_refuse(text, part, "column %s is NOT NULL; give it a value", target->name);
 
     Value shape = value->constant;
@@ -42,6 +45,7 @@ static const Expr *assign(Scope *scope, const void *part, int column, const Expr
         !expr_mentions_null(value))
         shape = column_value(target, 0);
     table_note_shape(table, column, shape);
+    table_note_width(table, column, value);
 
     /* What comes from any other row is always computed (needs.c). */
     InputSet own = scope->query ? (InputSet)3 << scope->query->result : 0;
@@ -84,7 +88,7 @@ void insert_add_row(Scope *scope, const void *part, const Expr **row)
         row[i] = assign(scope, part, i, row[i] ? row[i] : column_default(scope, part, i));
     VECTOR_ADD(scope->text->arena, scope->query->rows) = row;
     if (scope->runs && !scope->text->reporter->failed)
-        load_preview_row(scope->text, part, table, row);
+        load_preview_row(scope->text, table, row);
 }
 
 int columns_read_list(const Scope *scope, Node *const *names, size_t count, int *columns)
@@ -242,6 +246,7 @@ static void compile_conflict(Scope *scope, const PgQuery__OnConflictClause *clau
     if (!clause->infer)
         text_refuse(scope->text, clause, "DO UPDATE needs a key; write ON CONFLICT (columns)");
     query->on_conflict = CONFLICT_DO_UPDATE;
+    triggers_reach(scope, scope->relation.table, EVENT_UPDATE);
     FromName excluded = {"excluded", scope->relation.table, .input = query->result + 1};
     memset(&excluded.merged, 0xff, sizeof excluded.merged);
     VECTOR_ADD(scope->text->arena, scope->names) = excluded;

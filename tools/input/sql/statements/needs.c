@@ -9,7 +9,10 @@
 typedef struct Marker {
     const Scope *scope;
     Query *query;
-    bool at_scan; /* it is a condition on one input alone */
+    bool at_scan;       /* it is a condition on one input alone */
+    bool is_stored;     /* in a row, so it is evaluated whatever its need */
+    bool leaves_value;  /* it does not look at the column that it is applied to */
+    const Expr *chance; /* that stands for it */
 } Marker;
 
 static void finish_query(const Scope *scope, Query *query);
@@ -56,6 +59,19 @@ static void mark_field(Marker at, const Expr *field, Need need)
             mark_call(at, &window->calls.items[field->position], need);
 }
 
+static void note_value_read(Marker at, const Expr *column, Need need)
+{
+    Statement *statement = at.scope->statement;
+    bool is_sent = need < NEED_COMPUTED && !at.is_stored && !at.chance;
+
+    if (column->column_kind != COLUMN_TEXT || at.leaves_value ||
+        (is_sent && (at.query != statement->query || at.query->grouped)))
+        return;
+    VECTOR_ADD(at.scope->text->arena, at.scope->catalog->value_reads) = (ValueRead){
+        input_table(statement, column->input), (Expr *)column,
+        statement->inputs.items[column->input], is_sent ? at.query : NULL, (Expr *)at.chance};
+}
+
 static void mark(Marker at, const Expr *expr, Need need)
 {
     Statement *statement = at.scope->statement;
@@ -70,6 +86,7 @@ static void mark(Marker at, const Expr *expr, Need need)
             column_set_add(&entry->columns_read, expr->column);
         else /* a server computes a derived column from these */
             expr_add_columns(table->details.items[expr->column].generated, &entry->columns_read);
+        note_value_read(at, expr, need);
         if (!at.at_scan)
             column_set_add(&entry->columns_output, expr->column);
         if (need >= NEED_COMPUTED)
@@ -105,7 +122,9 @@ static void mark(Marker at, const Expr *expr, Need need)
             mark_value(at, expr->arguments[i], NEED_READ);
         return;
     case SQL_CHANCE:
+        at.chance = expr;
         mark_value(at, expr->arguments[1]->arguments[1], NEED_READ);
+        at.chance = NULL;
         for (int i = 2; i < expr->argument_count; i++) {
             const Expr *seed = expr->arguments[i];
             if (seed->op != EXPR_COLUMN) {
@@ -119,6 +138,7 @@ static void mark(Marker at, const Expr *expr, Need need)
     default:
         break;
     }
+    at.leaves_value = expr->op == SQL_IS_NULL;
     for (int i = 0; i < expr->argument_count; i++)
         mark(at, expr->arguments[i], need);
 }
@@ -145,6 +165,7 @@ static void mark_key(Marker at, const Expr *key)
 static void mark_stored(Marker at, const Expr *value)
 {
     InputSet own = (InputSet)3 << at.query->result;
+    at.is_stored = true;
     mark_value(at, value, value->inputs & ~own ? NEED_COMPUTED : NEED_READ);
 }
 
@@ -153,7 +174,7 @@ static void finish_query(const Scope *scope, Query *query)
 {
     Statement *statement = scope->statement;
     QueryDraft *draft = query_draft(query);
-    Marker at = {scope, query, false};
+    Marker at = {scope, .query = query};
 
     /* remove_unused_subquery_outputs */
     for (int i = 0; i < draft->targets.count; i++) {
@@ -258,7 +279,7 @@ void statement_finish(Scope *scope, Targets *wanted)
         return;
     for (int i = 0; i < draft->targets.count; i++) {
         Typed *value = &draft->targets.items[i].value;
-        draft->needs[i] = captures || wanted ? NEED_EXACT : NEED_READ;
+        draft->needs[i] = captures ? NEED_EXACT : wanted ? NEED_COMPUTED : NEED_READ;
         /* pgbench is sent text anyway, and reads a number from it. */
         if (value->expr->op == SQL_TO_TEXT && !wanted)
             value->expr = value->expr->arguments[0];
@@ -277,7 +298,7 @@ void statement_finish(Scope *scope, Targets *wanted)
             need_target(common, k, common->step || common->outer ? NEED_COMPUTED : NEED_READ);
         finish_query(scope, common);
         for (int k = 0; common->step && k < common->targets.count; k++)
-            mark((Marker){scope, common->step, false}, common->step->targets.items[k],
+            mark((Marker){scope, .query = common->step}, common->step->targets.items[k],
                  query_draft(common)->needs[k]);
     }
 

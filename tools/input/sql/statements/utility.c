@@ -192,7 +192,7 @@ static void compile_drop(Scope *scope, const PgQuery__DropStmt *drop)
         tables[i] = catalog_match(scope->catalog, text, NULL, template);
         if (!tables[i] && !drop->missing_ok)
             text_refuse(text, NULL, "nothing creates table %s; correct the name", template);
-        VECTOR_ADD(text->arena, statement->tables) = template_name(text, NULL, template);
+        VECTOR_ADD(text->arena, statement->tables) = table_name(text, NULL, tables[i], template);
         if (tables[i] && (tables[i]->parent || tables[i]->partitioning))
             text_refuse(text, NULL,
                         "dropping partitions in a script is not modelled; TRUNCATE them");
@@ -265,9 +265,18 @@ static void compile_create(Scope *scope, const PgQuery__CreateStmt *create)
     if (!table)
         return;
     statement->kind = STATEMENT_CREATE_TABLE;
-    statement->table = template_name(scope->text, create, table->template);
+    statement->table = table_name(scope->text, create, table, table->template);
     statement->definition = table->definition;
     statement->may_be_skipped = create->if_not_exists;
+}
+
+static void compile_set_constraints(Scope *scope, const PgQuery__ConstraintsSetStmt *set)
+{
+    scope->statement->kind = STATEMENT_SET_CONSTRAINTS;
+    scope->statement->setting_value = set->deferred;
+    for (size_t i = 0; i < set->n_constraints; i++)
+        VECTOR_ADD(scope->text->arena, scope->statement->tables) =
+            template_name(scope->text, NULL, set->constraints[i]->range_var->relname);
 }
 
 void utility_compile(Scope *scope, const Node *node)
@@ -288,8 +297,10 @@ void utility_compile(Scope *scope, const Node *node)
         compile_lock(scope, node->lock_stmt);
     else if (NODE_IS(node, CHECK_POINT_STMT))
         scope->statement->kind = STATEMENT_CHECKPOINT;
-    else if (NODE_IS(node, VARIABLE_SHOW_STMT) || NODE_IS(node, CONSTRAINTS_SET_STMT))
-        scope->statement->kind = STATEMENT_SET; /* of nothing: no constraint is deferrable */
+    else if (NODE_IS(node, VARIABLE_SHOW_STMT))
+        scope->statement->kind = STATEMENT_SET; /* of nothing */
+    else if (NODE_IS(node, CONSTRAINTS_SET_STMT))
+        compile_set_constraints(scope, node->constraints_set_stmt);
     else
         tree_refuse(scope->text, node);
 }
