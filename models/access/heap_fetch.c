@@ -438,7 +438,7 @@ static bool leap_over_pages(HeapScan *scan)
     const Costs *costs = accessor_costs(self);
     Block first = scan->next_block;
     int64_t most = scan->synchronized ? scan->blocks / LEAPS_PER_SYNCHRONIZED_SCAN : scan->blocks;
-    if (!reread_is_possible(&self->buffers) || table->observer)
+    if (!reread_is_possible(&self->buffers))
         return false;
 
     Leap leap = {self,

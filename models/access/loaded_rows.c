@@ -4,6 +4,17 @@
 
 #include <math.h>
 
+void loaded_heap_lay_out(LoadedHeap *heap, int64_t rows, int row_bytes)
+{
+    int fits = (HEAP_PAGE_USABLE_BYTES - fillfactor_reserve(heap->definition->fillfactor)) /
+               (tuple_space(row_bytes) + LINE_POINTER_BYTES);
+
+    heap->rows = rows;
+    heap->row_bytes = row_bytes;
+    heap->rows_per_page = (int)clamp(fits, 1, MAX_HEAP_TUPLES);
+    heap->pages = (Block)smaller(divide_up(rows, heap->rows_per_page), NO_BLOCK);
+}
+
 LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition, bool with_rows)
 {
     LoadedHeap heap = {.definition = definition, .rows_per_page = 1};
@@ -20,11 +31,7 @@ LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition,
         total_bytes += (double)batch->count * batch->row_bytes;
     }
 
-    heap.row_bytes = (int)lround(total_bytes / (double)larger(heap.rows, 1));
-    int fits = (HEAP_PAGE_USABLE_BYTES - fillfactor_reserve(definition->fillfactor)) /
-               (tuple_space(heap.row_bytes) + LINE_POINTER_BYTES);
-    heap.rows_per_page = (int)clamp(fits, 1, MAX_HEAP_TUPLES);
-    heap.pages = (Block)smaller(divide_up(heap.rows, heap.rows_per_page), NO_BLOCK);
+    loaded_heap_lay_out(&heap, heap.rows, (int)lround(total_bytes / (double)larger(heap.rows, 1)));
     return heap;
 }
 

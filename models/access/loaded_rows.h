@@ -17,6 +17,9 @@ typedef struct LoadedHeap {
 
 LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition, bool with_rows);
 
+/* Finds how many pages that many rows fill. */
+void loaded_heap_lay_out(LoadedHeap *heap, int64_t rows, int row_bytes);
+
 /* The space that fillfactor keeps from inserts. */
 static inline int fillfactor_reserve(int fillfactor)
 {

@@ -94,6 +94,19 @@ void past_apply(const TablePast *table_past, const PagePast *past, HeapPage *pag
     page->all_visible = false;
 }
 
+void past_append(Table *table, const TablePast *past, Time age)
+{
+    LoadedHeap *heap = &table->loaded;
+
+    loaded_heap_lay_out(heap,
+                        heap->rows + (int64_t)(past->appended_per_second * time_in_seconds(age)),
+                        heap->rows ? heap->row_bytes : past->appended_bytes);
+    table->loaded_header->bytes = (uint16_t)heap->row_bytes;
+    table->stats.live_rows = table->rows_at_vacuum = heap->rows;
+    table->heap->blocks = table->pages.loaded_blocks = table->blocks_at_vacuum = heap->pages;
+    file_grow(table->heap->file, heap->pages);
+}
+
 Time past_of_leaf(const Table *table, int64_t first_row, int rows)
 {
     Block first = tid_block(loaded_heap_tid(&table->loaded, first_row));

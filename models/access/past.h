@@ -7,8 +7,8 @@
  * versions, their unhinted XID, and whether it has had its full-page image since the last
  * checkpoint.
  *
- * Left out: a row that left its page is still found there (the page only gains the room), and
- * tables and indexes have not grown.
+ * Left out: a row that left its page is still found there, and the page only gains the room.
+ * A workload that leaves more behind than this is aged by models/run/age.h.
  */
 #pragma once
 
@@ -27,6 +27,9 @@ struct TablePast {
     double indexed_share;  /* of updates, those that change an indexed column */
     int ranges;            /* equal parts of the loaded pages */
     PageRates *page_rates; /* by range */
+
+    double appended_per_second; /* rows */
+    int appended_bytes;
 };
 
 typedef struct PagePast {
@@ -43,6 +46,9 @@ typedef struct PagePast {
 PagePast past_of_page(const Table *table, Block block);
 
 void past_apply(const TablePast *table_past, const PagePast *past, HeapPage *page);
+
+/* Adds the rows of that long to the loaded ones, in an unused table that keeps no column. */
+void past_append(Table *table, const TablePast *past, Time age);
 
 /* How long ago an index leaf last changed, given the loaded rows that it has entries for. */
 Time past_of_leaf(const Table *table, int64_t first_row, int rows);

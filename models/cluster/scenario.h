@@ -9,6 +9,7 @@
 typedef struct RunPlan {
     bool warm;
     Time age;
+    Place age_place;
     bool whole_cycle; /* it is warm and has no age, so it stands for all of a checkpoint cycle */
     Time duration;    /* 0 if every group that is not idle has `transactions` */
     double precision; /* as a fraction; 0 to run to the end */

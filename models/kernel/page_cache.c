@@ -60,7 +60,7 @@ int page_cache_admit(PageCache *cache, Extent extent)
 
 /* ---- Files ---- */
 
-static void grow(File *file, int64_t pages)
+void file_grow(File *file, int64_t pages)
 {
     PageCache *cache = file->cache;
     Arena *arena = cache->machine->arena;
@@ -80,7 +80,7 @@ File *file_create(PageCache *cache, int64_t pages)
     File *file = ARENA_NEW(arena, File);
     *file = (File){.cache = cache, .number = cache->files.count};
     VECTOR_ADD(arena, cache->files) = file;
-    grow(file, pages);
+    file_grow(file, pages);
     return file;
 }
 
@@ -134,7 +134,7 @@ void file_write(Task *self, File *file, int64_t first_page, int pages)
         return;
     if (cache->tmpfs)
         allocated = (int)clamp(end - file->pages, 0, pages);
-    grow(file, end);
+    file_grow(file, end);
     for (int64_t page = first_page; page < end && !cache->tmpfs; page = next_segment_start(page)) {
         Extent extent = file_extent(file, page, end);
         dirtied += writeback_mark_dirty(cache, extent, task_now(self));
@@ -151,7 +151,7 @@ void file_allocate(Task *self, File *file, int64_t first_page, int pages)
 {
     if (file->removed)
         return;
-    grow(file, first_page + pages);
+    file_grow(file, first_page + pages);
     /* Reading them back would need no device, so they count as cached. */
     admit_range(file, first_page, first_page + pages);
     task_spend(self, self->machine->costs.file_change);

@@ -35,6 +35,23 @@ void page_cache_warm(PageCache *cache);
 /* The same for a later file, as if it had just been written, and written back. */
 void file_warm(File *file);
 
+/* Grows a file by pages that are on the device and not cached. */
+void file_grow(File *file, int64_t pages);
+
+/* For `run.age`: how fast each file, by number, gathers dirty pages. */
+typedef struct DirtyFile {
+    double pages, dirty; /* at first what it has, and then what it gains in a second */
+} DirtyFile;
+
+typedef VECTOR(DirtyFile) DirtyFiles;
+
+/* Call the second `seconds` after the first. */
+DirtyFiles page_cache_dirty_files(const PageCache *cache, Arena *arena);
+void page_cache_find_dirty_rates(const PageCache *cache, DirtyFiles files, double seconds);
+
+/* Dirties, in a new cache, what writes at those rates would have left dirty after `age`. */
+void page_cache_assume_dirty(PageCache *cache, DirtyFiles rates, Time now, Time age);
+
 /* The dirty pages, as a share of the number at which the kernel starts to write them back. */
 double page_cache_dirty_share(const PageCache *cache);
 

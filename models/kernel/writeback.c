@@ -226,3 +226,63 @@ double page_cache_dirty_share(const PageCache *cache)
 {
     return (double)cache->dirty_pages / (double)larger(cache->background_pages, 1);
 }
+
+/* ---- The past of a run that has an age ---- */
+
+static DirtyFile measure_file(const File *file)
+{
+    DirtyFile measured = {(double)file->pages, 0};
+    for (int i = 0; i < file->segments.count; i++)
+        measured.dirty += file->segments.items[i]->dirty.count;
+    return measured;
+}
+
+DirtyFiles page_cache_dirty_files(const PageCache *cache, Arena *arena)
+{
+    DirtyFiles files = {0};
+    for (int i = 0; i < cache->files.count; i++)
+        VECTOR_ADD(arena, files) = measure_file(cache->files.items[i]);
+    return files;
+}
+
+void page_cache_find_dirty_rates(const PageCache *cache, DirtyFiles files, double seconds)
+{
+    for (int i = 0; i < files.count; i++) {
+        DirtyFile now = measure_file(cache->files.items[i]), *then = &files.items[i];
+        *then = (DirtyFile){(now.pages - then->pages) / seconds,
+                            fmax(now.dirty - then->dirty, 0) / seconds};
+    }
+}
+
+/*
+ * The flusher has emptied each file whenever it expired, and kept the sum below its background
+ * limit, unless the device is too slow for that. A file that grows is dirty at its end.
+ */
+void page_cache_assume_dirty(PageCache *cache, DirtyFiles rates, Time now, Time age)
+{
+    const Costs *costs = &cache->machine->costs;
+    Random random = random_stream(cache->machine->seed, 0, 0);
+    Time cycle = (Time)(costs->dirty_expire + costs->writeback_interval / 2);
+    Time since = costs->writeback_interval > 0 ? age % cycle : age;
+    double rate = 0;
+
+    for (int i = 0; i < rates.count; i++)
+        rate += rates.items[i].dirty;
+    double excess = (rate - costs->device_write_rate / PAGE_BYTES) * time_in_seconds(age);
+    double total = excess > 0
+                       ? fmin(excess + (double)cache->background_pages,
+                              (double)(cache->free_run_pages + cache->limit_pages) / 2)
+                       : fmin(rate * time_in_seconds(since), (double)cache->background_pages);
+
+    for (int i = 0; rate > 0 && i < smaller(rates.count, cache->files.count); i++) {
+        File *file = cache->files.items[i];
+        int64_t pages =
+            (int64_t)fmin(total * rates.items[i].dirty / rate, 4.0 * (double)file->pages);
+        for (; pages > 0; pages--) {
+            int64_t page = rates.items[i].pages > 0 ? larger(file->pages - pages, 0)
+                                                    : (int64_t)random_below(&random, file->pages);
+            writeback_mark_dirty(cache, file_extent(file, page, page + 1), now - since);
+            page_cache_admit(cache, file_extent(file, page, page + 1));
+        }
+    }
+}

@@ -19,4 +19,5 @@ typedef struct SimulationHooks {
     void (*transaction)(void *context, const TransactionRecord *record);
     Tracer tracer;
     struct ExplainLog *explain;
+    int64_t memory_limit; /* the host's, in bytes; 0 for none */
 } SimulationHooks;

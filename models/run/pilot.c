@@ -4,9 +4,11 @@
 #include "models/buffer/estimate/stagger.h"
 #include "models/buffer/estimate/warm.h"
 #include "models/run/settle.h"
+#include "models/run/survey.h"
 #include "models/server/autovacuum.h"
 
 enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
+enum { PILOT_WORK_BEFORE_LEAPS = 4000 };
 enum { LEAST_BLOCKS_TO_AGE = 2000 }; /* settling does enough for a smaller table */
 
 /* One pilot run. */
@@ -17,29 +19,43 @@ typedef struct Flight {
     Pilot findings;
 } Flight;
 
-/* Each update is one of the visits too. */
 typedef struct TableUse {
-    RangeCounts updates, visits;
-    int64_t indexed_updates;
+    RangeCounts updates, visits; /* of the loaded pages; each update is one of the visits too */
+    int64_t indexed_updates, appended, appended_bytes;
+    bool visited;
+    bool *leaps; /* the flight's */
 } TableUse;
 
+/*
+ * A past can be worked out for rows that are updated in place, and for rows that are appended to a
+ * table with no index, of which no statement reads anything. All else needs leaps.
+ */
 static void count_use(Accessor *self, const Table *table, RowEvent event)
 {
     TableUse *use = table->observer_context;
     Block block = tid_block(event.old_tid);
 
     (void)self;
-    if ((event.action != ROW_VISITED && event.action != ROW_UPDATED) ||
-        block >= table->pages.loaded_blocks)
-        return;
-    range_counts_add(event.action == ROW_UPDATED ? &use->updates : &use->visits, block,
-                     table->pages.loaded_blocks, 1);
-    use->indexed_updates += event.changes_index;
+    if (event.action == ROW_INSERTED) {
+        use->appended++;
+        use->appended_bytes += event.bytes;
+    } else if (event.action != ROW_LOCKED && block < table->pages.loaded_blocks) {
+        range_counts_add(event.action == ROW_UPDATED ? &use->updates : &use->visits, block,
+                         table->pages.loaded_blocks, 1);
+        use->indexed_updates += event.changes_index;
+    }
+    use->visited |= event.action != ROW_INSERTED;
+    *use->leaps |= event.action == ROW_DELETED || event.changes_index ||
+                   (event.action == ROW_UPDATED && event.bytes > 0) ||
+                   (use->appended > 0 && (use->visited || table->store.kept > 0));
 }
 
 static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
 {
     const TableUse *use = table ? table->observer_context : NULL;
+    if (use && use->appended > 0 && use->updates.total == 0)
+        return (TablePast){.appended_per_second = (double)use->appended / seconds,
+                           .appended_bytes = (int)(use->appended_bytes / use->appended)};
     if (!use || use->updates.total == 0)
         return (TablePast){0};
 
@@ -71,12 +87,16 @@ static void fly(void *argument)
     const Stats *stats = &cluster->primary->instance->stats;
     int tables = scenario->schema.tables.count;
     int clients = 0;
-    Heat *heat = heat_create(cluster->primary->storage->pool);
+    bool leaps = false;
+    BufferPool *pool = cluster->primary->storage->pool;
+    const Transam *transam = cluster->primary->storage->transam;
+    bool holds_everything = buffer_pool_holds_everything(pool);
+    Heat *heat = heat_create(pool);
 
     if (flight->earlier)
         pilot_apply(flight->earlier, cluster);
     Stagger *stagger = stagger_checkpoints(cluster);
-    connect_first_groups(cluster);
+    connect_first_groups(cluster, false);
     if (flight->earlier)
         settle(cluster);
     for (int i = 0; i < scenario->groups.count; i++)
@@ -84,25 +104,46 @@ static void fly(void *argument)
     for (int i = 0; i < tables && (scenario->run.age > 0 || scenario->run.whole_cycle); i++) {
         Table *table = schema_table(cluster, i);
         if (table) {
+            TableUse *use = table->observer_context = ARENA_NEW(cluster->arena, TableUse);
+            use->leaps = &leaps;
             table->observer = count_use;
-            table->observer_context = ARENA_NEW(cluster->arena, TableUse);
         }
     }
 
     /* The pilot watches for a fixed amount of work, so that its cost to the host is bounded. */
-    heat_watch(heat, cluster->primary->storage->pool, clients);
+    heat_watch(heat, pool, clients);
     Stats before = *stats;
     Time began = cluster->director.now;
-    int64_t enough = work_so_far(cluster) + larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);
-    while (work_so_far(cluster) < enough && let_clients_run(cluster, began))
-        continue;
+    Xid first_xid = transam_next_xid(transam);
+    DirtyFiles dirty = page_cache_dirty_files(pool->page_cache, flight->keep);
+    int64_t work_before = work_so_far(cluster);
+    int64_t enough = larger(PILOT_WORK, PILOT_WORK_PER_CLIENT * clients);
+    bool may_leap = scenario->run.age > 0 && !flight->earlier;
+    for (int i = 0; i < scenario->groups.count; i++)
+        leaps |= group_sleeps_in_transaction(&scenario->groups.items[i]);
+    while (work_so_far(cluster) - work_before < enough && let_clients_run(cluster, began)) {
+        leaps |= stats->multixacts > before.multixacts;
+        if (may_leap && leaps && holds_everything)
+            enough = PILOT_WORK_BEFORE_LEAPS;
+    }
+
+    /* A transaction or a writing group may be so slow that the pilot has not seen it finish. */
+    leaps |= stats->xids > before.xids && transam_peek_horizon(transam) <= first_xid;
+    for (int i = 0; i < scenario->groups.count; i++) {
+        const GroupRun *run = &cluster->groups[i];
+        leaps |= !group_is_event(run->group) && run->transactions <= run->group->clients &&
+                 group_may_write(run->group);
+    }
 
     double seconds = time_in_seconds(larger(cluster->director.now - began, 1));
     flight->findings = (Pilot){heat_classify(heat, flight->keep, seconds),
                                (double)(stats->xids - before.xids) / seconds,
                                (double)(stats->wal_bytes - before.wal_bytes) / seconds,
                                flight->earlier && scenario->run.warm ? began : 0,
-                               .tables = ARENA_ARRAY(flight->keep, TablePast, tables)};
+                               .tables = ARENA_ARRAY(flight->keep, TablePast, tables),
+                               .leaps = may_leap && leaps,
+                               .dirty = dirty};
+    page_cache_find_dirty_rates(pool->page_cache, dirty, seconds);
     if (stagger)
         flight->findings.first_cycle = flight->earlier
                                            ? flight->earlier->first_cycle
@@ -129,12 +170,16 @@ static bool fly_once(const Cluster *real, const Scenario *scenario, const Pilot 
 /* For a run that stands for a whole cycle, in which most updates are not a page's first. */
 static bool has_table_to_age(const Cluster *cluster)
 {
-    bool large = false;
+    bool large = false, updates = false;
     for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
         const Table *table = schema_table(cluster, i);
         large = large || (table && table->pages.loaded_blocks >= LEAST_BLOCKS_TO_AGE);
     }
-    return large && cluster->scenario->run.whole_cycle && settles_with_updates(cluster);
+    for (int i = 0; i < cluster->scenario->groups.count; i++) {
+        const Group *group = &cluster->scenario->groups.items[i];
+        updates = updates || (!group_is_event(group) && group_updates(group));
+    }
+    return large && cluster->scenario->run.whole_cycle && updates;
 }
 
 bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
@@ -149,7 +194,7 @@ bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
     if (!fly_once(cluster, cluster->scenario, NULL, pilot, error))
         return false;
     /* An aged server runs at another pace than a fresh one, and changes other pages. */
-    return !(run->age > 0 || (evicts && ages)) ||
+    return pilot->leaps || !(run->age > 0 || (evicts && ages)) ||
            fly_once(cluster, cluster->scenario, pilot, pilot, error);
 }
 
@@ -160,9 +205,8 @@ bool pilot_heat_at_size(const Cluster *cluster, const Pilot *pilot, int64_t buff
     Pilot found;
 
     resized.settings.shared_buffers = buffers;
-    bool flew =
-        fly_once(cluster, &resized, resized.run.age > 0 || has_table_to_age(cluster) ? pilot : NULL,
-                 &found, error);
+    bool ages = !pilot->leaps && (resized.run.age > 0 || has_table_to_age(cluster));
+    bool flew = fly_once(cluster, &resized, ages ? pilot : NULL, &found, error);
     *classes = found.classes;
     return flew;
 }
@@ -203,8 +247,9 @@ void pilot_apply(const Pilot *pilot, Cluster *cluster)
     const RunPlan *run = &cluster->scenario->run;
     Server *server = cluster->primary;
     CheckpointPhase phase = {0};
+    bool has_past = run->age > 0 && !pilot->leaps;
 
-    if (run->age > 0) {
+    if (has_past) {
         /* Settling does the rest of the ageing. */
         Time age = larger(run->age - pilot->settling, 1);
         phase = checkpointer_start_timer(&cluster->director, server->checkpointer, age,
@@ -221,4 +266,12 @@ void pilot_apply(const Pilot *pilot, Cluster *cluster)
                          (WarmPulse){report_progress, cluster});
     else
         buffer_pool_load_catalogs(server->storage->pool);
+
+    /* Appended pages come last, for nothing would have kept them in the pool. */
+    for (int i = 0; has_past && i < cluster->scenario->schema.tables.count; i++)
+        if (pilot->tables[i].appended_per_second > 0 && schema_table(cluster, i))
+            past_append(schema_table(cluster, i), &pilot->tables[i], run->age);
+    if (has_past)
+        page_cache_assume_dirty(server->storage->pool->page_cache, pilot->dirty,
+                                cluster->director.now, run->age);
 }

@@ -15,6 +15,8 @@ typedef struct Pilot {
     TablePast
         *tables; /* by position in the schema, with only their rates; NULL if there was no run */
     Time first_cycle; /* of checkpoints on a fresh server, if the run stands for a whole one */
+    DirtyFiles dirty;
+    bool leaps; /* the age must be run (age.h), for these rates do not tell what it leaves */
 } Pilot;
 
 /* Runs as many pilots as the scenario needs for that new server: perhaps none. */

@@ -1,8 +1,7 @@
 #include "models/run/settle.h"
 
-#include "models/executor/executor.h"
-#include "models/language/expr_tree.h"
 #include "models/pgbench/thread.h"
+#include "models/run/survey.h"
 #include "sim/estimators.h"
 
 enum {
@@ -24,50 +23,6 @@ static const Time LONGEST_SETTLING = 60 * SECOND;
 /* Settling and the longest run must fit before the engine's horizon together. */
 static const Time LONGEST_TIMED_SETTLING = 3600 * SECOND;
 
-static bool statement_may_write(const Statement *statement)
-{
-    for (int i = 0; statement->query && i < statement->query->outputs.count; i++)
-        if (expr_contains(statement->query->outputs.items[i].expr, EXPR_SERVER))
-            return true;
-    for (int i = 0; i < statement->inputs.count; i++)
-        if (statement->inputs.items[i]->is_result)
-            return true;
-    if (statement->kind == STATEMENT_DESCRIBED)
-        return described_changes_pages(statement);
-    return statement->kind != STATEMENT_SELECT && statement->kind != STATEMENT_BEGIN &&
-           statement->kind != STATEMENT_COMMIT;
-}
-
-static bool statement_updates(const Statement *statement)
-{
-    for (int i = 0; i < statement->subqueries.count; i++)
-        if (statement->subqueries.items[i]->kind == QUERY_UPDATE)
-            return true;
-    return statement->kind == STATEMENT_UPDATE;
-}
-
-static bool has_statement(const Program *program, bool (*matches)(const Statement *))
-{
-    for (int s = 0; s < program->scripts.count; s++) {
-        const Script *script = &program->scripts.items[s];
-        for (int c = 0; c < script->commands.count; c++)
-            for (int i = 0; i < script->commands.items[c].statements.count; i++)
-                if (matches(script->commands.items[c].statements.items[i]))
-                    return true;
-    }
-    return false;
-}
-
-bool settles_with_updates(const Cluster *cluster)
-{
-    for (int i = 0; i < cluster->scenario->groups.count; i++) {
-        const Group *group = &cluster->scenario->groups.items[i];
-        if (!group_is_event(group) && has_statement(&group->program, statement_updates))
-            return true;
-    }
-    return false;
-}
-
 Stagger *stagger_checkpoints(Cluster *cluster)
 {
     BufferPool *pool = cluster->primary->storage->pool;
@@ -77,7 +32,7 @@ Stagger *stagger_checkpoints(Cluster *cluster)
     return pool->stagger;
 }
 
-void connect_first_groups(Cluster *cluster)
+void connect_first_groups(Cluster *cluster, bool for_the_age)
 {
     Process *self = &cluster->director;
 
@@ -85,8 +40,9 @@ void connect_first_groups(Cluster *cluster)
         GroupRun *run = &cluster->groups[i];
         /* One transaction is an event, and settling may change the tables no more than the run. */
         int64_t wanted = run->group->transactions;
-        bool writes = has_statement(&run->group->program, statement_may_write);
-        run->settling_quota = wanted == 1 ? 0 : writes ? wanted : INT64_MAX;
+        run->settling_quota = wanted == 1 ? 0 : group_may_write(run->group) ? wanted : INT64_MAX;
+        if (for_the_age)
+            run->settling_quota = wanted == 1 ? group_sleeps_in_transaction(run->group) : INT64_MAX;
         if (run->group->start_at == 0)
             group_start(run, self->now);
     }

@@ -7,11 +7,11 @@
 /* If the run is to stand for a whole checkpoint cycle; otherwise returns NULL. */
 Stagger *stagger_checkpoints(Cluster *cluster);
 
-/* Returns once the groups that start at time 0 have connected. */
-void connect_first_groups(Cluster *cluster);
-
-/* Whether any group that takes part in settling has an UPDATE. */
-bool settles_with_updates(const Cluster *cluster);
+/*
+ * Returns once the groups that start at time 0 have connected. `for_the_age`, they are to run for
+ * all of that, whatever their counts, and a single transaction that sleeps is to be open for it.
+ */
+void connect_first_groups(Cluster *cluster, bool for_the_age);
 
 /* A measure of what the host has had to do, which bounds pilots and settling. */
 int64_t work_so_far(const Cluster *cluster);

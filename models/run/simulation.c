@@ -5,6 +5,7 @@
 #include "models/buffer/estimate/stagger.h"
 #include "models/observe/totals.h"
 #include "models/pgbench/thread.h"
+#include "models/run/age.h"
 #include "models/run/pilot.h"
 #include "models/run/precision.h"
 #include "models/run/settle.h"
@@ -165,22 +166,6 @@ static void measure(Cluster *cluster, Samples *samples, Outcome *outcome)
         add_timeline_entry(cluster, outcome, &samples->readings[i - 1], &samples->readings[i]);
 }
 
-/* The past that `age` makes up is one of updates in place. */
-static void note_what_has_not_aged(Outcome *outcome)
-{
-    const Metrics *metrics = &outcome->metrics;
-
-    if (metrics_value(metrics, "n_tup_ins") + metrics_value(metrics, "n_tup_del") >
-        metrics_value(metrics, "n_tup_upd"))
-        outcome_note(outcome,
-                     "run.age does not insert or delete rows, as this workload mostly does; "
-                     "simulate the whole run to see its tables grow or bloat");
-    if (metrics_value(metrics, "multixacts") > 0)
-        outcome_note(outcome,
-                     "run.age makes no multixacts, as this workload does; simulate the whole "
-                     "run to see them pile up");
-}
-
 /* A run, from the server's start to the totals. */
 static void direct(void *argument)
 {
@@ -191,12 +176,16 @@ static void direct(void *argument)
     Samples samples;
 
     pilot_apply(&direction->pilot, cluster);
-    if (cluster->scenario->run.warm) {
+    if (direction->pilot.leaps) {
+        age_by_leaps(cluster, direction->pilot.classes);
+    } else if (cluster->scenario->run.warm) {
         stagger_checkpoints(cluster);
-        connect_first_groups(cluster);
+        connect_first_groups(cluster, false);
         if (!settle(cluster))
             outcome_note(outcome,
                          "throughput was still drifting when settling ended; look at the timeline");
+    }
+    if (cluster->scenario->run.warm) {
         /* Clients with a count of transactions finish the one in hand, and then wait for time 0. */
         cluster->bench.phase = PHASE_DRAINING;
         while (cluster->bench.clients_to_drain > 0)
@@ -209,8 +198,6 @@ static void direct(void *argument)
     mark_trace(cluster, TRACE_RUN_END);
 
     totals_add(cluster, &baseline, &samples, outcome);
-    if (cluster->scenario->run.age > 0)
-        note_what_has_not_aged(outcome);
     for (int i = 0; CHECKS_ENABLED && i < cluster->servers.count; i++)
         server_check(cluster->servers.items[i], &cluster->director);
     engine_stop(&cluster->director);

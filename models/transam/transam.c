@@ -59,6 +59,11 @@ Xid transam_skip_xids(Transam *transam, int64_t count)
     return first;
 }
 
+Xid transam_peek_horizon(const Transam *transam)
+{
+    return procarray_horizon(&transam->procarray);
+}
+
 IdPair transam_oldest_running(const Transam *transam)
 {
     return (IdPair){procarray_xmin(&transam->procarray),

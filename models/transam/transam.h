@@ -19,6 +19,9 @@ void transam_warm(Transam *transam);
  */
 Xid transam_skip_xids(Transam *transam, int64_t count);
 
+/* The least of every XID and xmin. Takes no simulated time. */
+Xid transam_peek_horizon(const Transam *transam);
+
 /* RecentXmin and the oldest multixact with a running member, for a new table. */
 IdPair transam_oldest_running(const Transam *transam);
 

@@ -108,7 +108,7 @@ bool btree_scan_leap(BTreeScan *scan)
     Table *table = tree->table;
     const int64_t *entry = btree_scan_entry(scan, scan->taken);
     Trails *trails = &tree->trails[scan->backward];
-    if (!reread_is_possible(&self->buffers) || table->observer)
+    if (!reread_is_possible(&self->buffers))
         return false;
 
     Leap leap = {

@@ -191,6 +191,8 @@ Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
     scenario->run.warm = fields.warm;
     scenario->run.whole_cycle = fields.warm && fields.run.age == NO_AGE;
     scenario->run.age = larger(fields.run.age, 0);
+    if (scenario->run.age > 0)
+        scenario->run.age_place = node_place_of(node_get(tree, "run"), "age");
 
     bool read =
         postgres_read(arena, files, &fields.postgres, scenario, &point->settings, &point->notes,

@@ -1,0 +1,22 @@
+description: hot rows beside an old snapshot, which slow down until they cannot keep their rate
+postgres:
+  settings: {synchronous_commit: off}
+database:
+  setup: |
+    CREATE TABLE counters (id int PRIMARY KEY, hits int NOT NULL);
+    INSERT INTO counters SELECT g, 0 FROM generate_series(1, 1000) g;
+workload:
+  - name: main
+    protocol: prepared
+    rate: 500
+    scripts:
+      - sql: |
+          \set id random(1, 5)
+          UPDATE counters SET hits = hits + 1 WHERE id = :id;
+  - name: report
+    scripts:
+      - sql: |
+          BEGIN ISOLATION LEVEL REPEATABLE READ;
+          SELECT sum(hits) FROM counters;
+          \sleep 3600 s
+          COMMIT;
