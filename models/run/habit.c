@@ -9,13 +9,13 @@ enum {
     LEAST_FOR_A_TREND = 8,
     NEIGHBOURS = 2, /* on each side */
     DEAD_ROWS_PASSED = 64,
+    LEAST_CLOCK_STEP_US = 100, /* that can be rounded */
 };
 
 /* Two measures of one pace may differ by this share. */
 static const double SAME_PACE = 0.1;
 /* Draws from a range this wide never meet. */
 static const uint64_t VAST = UINT64_C(1) << 40;
-/* A value so near the clock, in microseconds, is taken to be a time. */
 static const double YEAR_US = 365 * 86400e6;
 
 /* ---- One quantity ---- */
@@ -74,13 +74,18 @@ static double series_pace(const Series *series)
                                                                 : 2 * distance;
 }
 
+static bool is_near_the_clock(int64_t datum)
+{
+    return fabs((double)datum - CLOCK_ORIGIN_UNIX_US) < YEAR_US;
+}
+
 /* A column that the clock or a sequence fills must keep exactly in step with that. */
 static double column_pace(const Series *series, const Sample *sample)
 {
     if (series->known == 0)
         return 0;
     int64_t low = series->sorted[0], high = series->sorted[series->known - 1];
-    if (low < high && fabs((double)low - CLOCK_ORIGIN_UNIX_US) < YEAR_US)
+    if (low < high && is_near_the_clock(low))
         return sample->seconds * 1e6;
 
     double pace = series_pace(series), nearest = INFINITY, found = pace;
@@ -97,6 +102,24 @@ static double column_pace(const Series *series, const Sample *sample)
         }
     }
     return found;
+}
+
+/*
+ * Takes the jitter of concurrent clients out of a steady climb, for evenly spaced rows cost the
+ * host next to nothing (heap_page.h). Only a clock's values may change.
+ */
+static double smooth(Series *series, double pace)
+{
+    bool climbs = series->known == series->count && pace >= series->count &&
+                  series_range(series) < (1 + 2 * SAME_PACE) * pace;
+    int64_t step = llround(pace / series->count);
+    bool is_time = climbs && is_near_the_clock(series->sorted[0]) && step >= LEAST_CLOCK_STEP_US;
+
+    for (int i = 1; i < series->count && !is_time; i++)
+        climbs = climbs && series->sorted[i] != series->sorted[i - 1];
+    for (int i = 0; i < series->count && climbs; i++)
+        series->values[i] = is_time ? series->sorted[0] + i * step : series->sorted[i];
+    return is_time ? (double)step * series->count : pace;
 }
 
 static Quantity describe(Arena *arena, const Series *series, double pace)
@@ -156,7 +179,8 @@ static void learn_column(Habit *habit, Arena *arena, Series *series, int at, con
             (int64_t)((uint64_t)change->after[at] - (is_step ? (uint64_t)change->before[at] : 0));
     }
     series_sort(series);
-    habit->columns[at] = describe(arena, series, is_step ? 0 : column_pace(series, sample));
+    habit->columns[at] =
+        describe(arena, series, is_step ? 0 : smooth(series, column_pace(series, sample)));
     habit->columns[at].is_step = is_step;
 }
 

@@ -68,7 +68,8 @@ static void release_values(const Ledger *ledger, const Change *change)
 static void note_change(Accessor *self, const Table *table, RowEvent event)
 {
     Ledger *ledger = table->observer_context;
-    if (event.action == ROW_VISITED || self->stands_in)
+    if (event.action == ROW_VISITED || self->stands_in ||
+        (event.action == ROW_LOCKED && !ledger->sampling))
         return;
 
     int64_t *values = ARENA_ARRAY(ledger->arena, int64_t, 2 * ledger->kept + 1);
@@ -113,13 +114,17 @@ Ledger *ledger_create(Arena *arena, const CatalogEntry *entry)
 
 void ledger_settle(Ledger *ledger, const Transam *transam)
 {
-    int running = 0;
+    if (ledger->waiting > 0 && !xid_peek_running(transam, ledger->pending.items[0].xid))
+        ledger->waiting = 0;
+    int running = ledger->waiting;
 
-    for (int i = 0; i < ledger->pending.count; i++) {
+    for (int i = running; i < ledger->pending.count; i++) {
         Change change = ledger->pending.items[i];
         change.aborted = !xid_peek_committed(transam, change.xid);
         if (change.aborted && xid_peek_running(transam, change.xid)) {
-            ledger->pending.items[running++] = change;
+            ledger->pending.items[running] = change;
+            ledger->waiting +=
+                running++ == ledger->waiting && change.xid == ledger->pending.items[0].xid;
             continue;
         }
         RowEvent event = change.event;

@@ -33,6 +33,7 @@ typedef struct Ledger {
     Map by_tid;        /* to the row's number plus one */
 
     Changes pending;
+    int waiting;    /* the first so many of those are of one transaction, which may be long */
     Changes sample; /* of transactions that have ended, while `sampling` */
     bool sampling;
 } Ledger;

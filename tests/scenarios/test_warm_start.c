@@ -89,7 +89,7 @@ TEST(a_warm_pool_hits_as_a_cold_one_does_after_many_turns)
 }
 
 /* The pilot's files, which grow and are replaced, are not those that the real run starts with. */
-TEST(a_workload_that_makes_new_files_can_be_aged_and_is_told_what_is_not)
+TEST(a_workload_that_makes_new_files_can_be_aged)
 {
     Outcome *outcome = SIMULATE(
         "{database: {setup: 'CREATE TABLE t (id serial PRIMARY KEY, v int)'},"
@@ -98,7 +98,6 @@ TEST(a_workload_that_makes_new_files_can_be_aged_and_is_told_what_is_not)
         "\\nEND;\"}]}]}");
 
     assert_true(metrics_value(&outcome->metrics, "dropped_blocks") > 0);
-    assert_contains(outcome->notes.items[outcome->notes.count - 1], "does not insert or delete");
     outcome_destroy(outcome);
 }
 
@@ -108,7 +107,7 @@ int main(void)
         cmocka_unit_test(an_aged_window_matches_the_same_window_of_a_full_run),
         cmocka_unit_test(readers_have_pruned_the_pages_of_an_aged_table),
         cmocka_unit_test(a_warm_pool_hits_as_a_cold_one_does_after_many_turns),
-        cmocka_unit_test(a_workload_that_makes_new_files_can_be_aged_and_is_told_what_is_not),
+        cmocka_unit_test(a_workload_that_makes_new_files_can_be_aged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

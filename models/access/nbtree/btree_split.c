@@ -6,7 +6,10 @@
 /* An entry that falls inside a posting list joins it, and pushes the list's last pointer out. */
 int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry)
 {
-    int position = btree_page_search(tree, page, entry);
+    int position = page_entry_count(tree, page);
+    if (position > 0 &&
+        entry_compare(page_entry(tree, page, position - 1), entry, tree->columns) >= 0)
+        position = btree_page_search(tree, page, entry);
     btree_page_list(tree, page, position, entry);
     if (page->level == 0)
         btree_cut_trails(tree, entry, entry);
