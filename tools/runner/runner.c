@@ -110,10 +110,9 @@ static void task_transaction(void *context, const TransactionRecord *record)
 static void *task_run(void *context)
 {
     Task *task = context;
-    SimulationHooks hooks = {task, task_progress,
-                             task->runner->options->transaction ? task_transaction : NULL,
-                             .tracer = task->runner->options->tracer,
-                             .memory_limit = task->runner->memory.limit};
+    SimulationHooks hooks = {
+        task, task_progress, task->runner->options->transaction ? task_transaction : NULL,
+        .tracer = task->runner->options->tracer, .memory_limit = task->runner->memory.limit};
 
     task->outcome = simulation_run(&task->point->scenario, &hooks, &task->error);
     g_async_queue_push(task->runner->finished, task);

@@ -4,7 +4,6 @@
 #include "models/buffer/read_stream.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     PAGES_ASKED_IF_VISIBLE = 1024, /* in place of a count of the visibility map's bits */
@@ -20,7 +19,8 @@ typedef struct Analysis {
     int64_t blocks_wanted, blocks_read;
     int64_t live, dead;
     int room, stride;
-    VECTOR(int64_t) rows; /* of the sample: each has its Tid, then its kept columns */
+    VECTOR(int64_t) rows; /* as they were read: a Tid, or 0 once displaced, then the kept columns */
+    VECTOR(int) slots;    /* of the reservoir: where each one's row begins */
 } Analysis;
 
 static ColumnStatistics *column_at(Table *table, int kept_at)
@@ -122,19 +122,28 @@ static void sample_page(Analysis *analysis, HeapBuffer *pinned)
             slot = (int64_t)random_below(&analysis->random, analysis->live);
         if (slot >= analysis->room)
             continue;
-        int at = (int)slot * analysis->stride;
+        int at = analysis->rows.count;
+        if (slot == analysis->slots.count)
+            VECTOR_ADD(self->arena, analysis->slots) = at;
+        else
+            analysis->rows.items[analysis->slots.items[slot]] = 0;
+        analysis->slots.items[slot] = at;
         VECTOR_RESERVE(self->arena, analysis->rows, at + analysis->stride);
-        analysis->rows.count = (int)larger(analysis->rows.count, at + analysis->stride);
+        analysis->rows.count += analysis->stride;
         int64_t *row = analysis->rows.items + at;
         row[0] = tid_make(pinned->block, offset);
         table_read_values(pinned->table, row[0], row + 1);
     }
 }
 
-static int by_tid(const void *left, const void *right)
+static void drop_displaced_rows(Analysis *analysis)
 {
-    Tid a = *(const Tid *)left, b = *(const Tid *)right;
-    return (a > b) - (a < b);
+    int64_t *rows = analysis->rows.items;
+    int kept = 0;
+
+    for (int at = 0; at < analysis->rows.count; at += analysis->stride)
+        for (int i = 0, end = rows[at] ? analysis->stride : 0; i < end; i++)
+            rows[kept++] = rows[at + i];
 }
 
 void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
@@ -160,12 +169,12 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
     read_stream_end(stream);
 
     /* A sample without rows leaves the old statistics in place. */
-    int sampled = analysis.rows.count / analysis.stride;
+    int sampled = analysis.slots.count;
     double scale = analysis.blocks / (double)larger(analysis.blocks_read, 1);
     if (!analysis.cancelled && sampled > 0) {
         int columns = table->definition->columns.count;
         accessor_spend(self, (double)sampled * columns * costs->row_sort);
-        qsort(analysis.rows.items, sampled, analysis.stride * sizeof(int64_t), by_tid);
+        drop_displaced_rows(&analysis);
         for (int i = 0; i < table->store.kept; i++)
             statistics_compute(column_at(table, i), self->arena, analysis.rows.items + 1 + i,
                                sampled, analysis.stride, (double)analysis.live * scale, target);
@@ -184,4 +193,5 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
         self->proc.instance->stats.analyzes++;
     }
     VECTOR_RELEASE(self->arena, analysis.rows);
+    VECTOR_RELEASE(self->arena, analysis.slots);
 }
