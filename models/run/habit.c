@@ -204,6 +204,7 @@ static void learn_rows(Habit *habit, Arena *arena, Series *series, double births
     if (takes_each)
         habit->per_lap = pace;
     habit->rows = describe(arena, series, pace);
+    habit->lag = (double)(ledger_rows(habit->ledger) - series->sorted[series->count - 1]);
     habit->stride = pace > 0 ? pace / habit->per_lap : 1;
     habit->next_row = (double)(habit->action == ROW_DELETED && habit->stride == 1
                                    ? series->sorted[0]

@@ -49,6 +49,8 @@ typedef struct Habit {
     double mean_row;
     double next_row, stride; /* if they move; a stride of 1 takes each row that is there */
 
+    double lag; /* of such a front behind the newest row */
+
     int64_t done; /* in this leap */
 } Habit;
 
@@ -67,6 +69,13 @@ static inline const Change *habit_next_change(const Habit *habit)
 static inline bool habit_is_ahead_of_horizon(const Habit *habit, const Transam *transam)
 {
     return transam_peek_horizon(transam) <= habit->changes.items[0]->xid;
+}
+
+/* Whether it takes one row after another, as a queue's consumer does. */
+static inline bool habit_is_front(const Habit *habit)
+{
+    return habit->rows.pace > 0 && habit->stride == 1 && !habit->aborted &&
+           habit->action != ROW_LOCKED;
 }
 
 /* The row that the next change is for, or -1 if there is none. */

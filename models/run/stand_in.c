@@ -1,7 +1,8 @@
 #include "models/run/stand_in.h"
 
+#include "models/access/heap_fetch.h"
 #include "models/access/heap_modify.h"
-#include "models/access/nbtree/btree.h"
+#include "models/access/nbtree/btree_page.h"
 #include "models/access/prune.h"
 #include "models/catalog/relcache.h"
 
@@ -13,6 +14,7 @@ enum {
     BATCHES_IN_A_NAP = 60,
     MOST_ROWS_IN_A_BATCH = 16384,
     GROWTH_IN_A_BATCH = 16, /* a table that only grows does so by one part in this many */
+    ROWS_AT_A_FRONT = 100,  /* that keep a batch, and a short queue, well within a leaf */
     READS_PER_NEW_PAGE = 8,
     MOST_FILLER_BYTES = 1 << 20,
 };
@@ -28,6 +30,11 @@ struct StandIn {
     Signal has_leap;
     AgeLeap *leap;
     Process *caller;
+
+    /* The first row that the batch has changed, as it was. */
+    bool has_first;
+    int64_t first[MAX_KEPT_COLUMNS];
+    BTreeScan scan;
 
     /* New rows that the indexes have yet to hear of. */
     int count;
@@ -135,6 +142,9 @@ static Tid change_row(StandIn *stand_in, const Habit *habit, OpenTable *open, Ti
     RowEvent event = habit_next_change(habit)->event;
     RowRequest request = {tid, event.lock_mode, .wait_policy = LOCK_SKIP};
 
+    if (!stand_in->has_first)
+        table_read_values(table, tid, stand_in->first);
+    stand_in->has_first = true;
     if (habit->action == ROW_DELETED)
         return heap_delete(self, table, &request) == TM_OK ? 0 : tid;
     if (habit->action == ROW_LOCKED) {
@@ -195,12 +205,43 @@ static void change_rows(StandIn *stand_in, Habit *habit, OpenTable *open, int64_
                    !habit_is_ahead_of_horizon(habit, self->storage->transam));
 }
 
+/*
+ * Consumers find the head of a queue by an index, and mark the entries before it dead. A full leaf
+ * then drops those, and so a short queue's index seldom splits.
+ */
+static void search_behind_front(StandIn *stand_in, const Habit *habit)
+{
+    Accessor *self = &stand_in->accessor;
+    BTreeScan *scan = &stand_in->scan;
+    OpenTable *open = begin(stand_in, habit->ledger);
+
+    snapshot_take(self->xact);
+    for (int i = 0; open && i < open->table->definition->indexes.count; i++) {
+        const TableDefinition *table = open->table->definition;
+        const BTree *tree = open->table->indexes[i];
+        if (!tree->has_killed || !index_takes(table, &table->indexes.items[i], stand_in->first))
+            continue;
+
+        HeapBuffer pinned = {.self = self, .table = open->table};
+        scan->lower = btree_entry_for(tree, stand_in->first, 0);
+        scan->upper = key_extreme(INT64_MAX);
+        btree_scan_begin(scan, self, open, i);
+        for (Tid tid;
+             (tid = btree_scan_next(scan)) && heap_fetch(&pinned, tid, FETCH_VISIBLE).all_dead;)
+            btree_scan_kill(scan);
+        heap_buffer_release(&pinned);
+        btree_scan_end(scan);
+    }
+    end(stand_in, habit);
+}
+
 /* Returns false if the table has been dropped. */
 static bool repeat_habit(StandIn *stand_in, Habit *habit, int64_t until)
 {
     while (habit->done < until) {
         OpenTable *open = begin(stand_in, habit->ledger);
         stand_in->count = 0;
+        stand_in->has_first = false;
         if (open) {
             ledger_settle(habit->ledger, stand_in->server->storage->transam);
             (habit->action == ROW_INSERTED ? insert_rows : change_rows)(
@@ -209,6 +250,8 @@ static bool repeat_habit(StandIn *stand_in, Habit *habit, int64_t until)
         end(stand_in, habit);
         if (!open)
             return false;
+        if (stand_in->has_first && habit_is_front(habit) && habit->lag < ROWS_AT_A_FRONT)
+            search_behind_front(stand_in, habit);
     }
     return true;
 }
@@ -269,6 +312,12 @@ static void make_leap(StandIn *stand_in)
     int64_t batches = larger(LEAST_BATCHES, length / (nap / BATCHES_IN_A_NAP));
     Usage before = usage_so_far(stand_in->server);
 
+    for (int i = 0; i < leap->habits.count; i++) {
+        const Habit *habit = &leap->habits.items[i];
+        if (habit_is_front(habit) && habit->lag < ROWS_AT_A_FRONT)
+            batches =
+                larger(batches, (int64_t)(habit->per_lap * (double)leap->laps) / ROWS_AT_A_FRONT);
+    }
     before.xids += leap->skipped_laps * leap->per_lap.xids;
     before.multixacts += leap->skipped_laps * leap->per_lap.multixacts;
     before.members += leap->skipped_laps * leap->per_lap.members;

@@ -11,6 +11,11 @@ TEST(a_queue_has_the_dead_entries_of_the_time_since_its_last_vacuum)
     EXPECT_AGED_LIKE_FULL(36, 4, CASE("queue"), "autovacuum_naptime=10s");
 }
 
+TEST(the_index_of_a_short_queue_stays_small)
+{
+    EXPECT_AGED_LIKE_FULL(36, 4, CASE("states"));
+}
+
 TEST(versions_pile_up_behind_a_transaction_that_sleeps)
 {
     EXPECT_AGED_LIKE_FULL(36, 4, CASE("open"));
@@ -104,6 +109,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_queue_has_the_dead_entries_of_the_time_since_its_last_vacuum),
+        cmocka_unit_test(the_index_of_a_short_queue_stays_small),
         cmocka_unit_test(versions_pile_up_behind_a_transaction_that_sleeps),
         cmocka_unit_test(random_keys_and_multixacts_pile_up),
         cmocka_unit_test(inserted_rows_are_there_with_their_keys_and_times),

@@ -35,6 +35,7 @@ struct BTree {
     Block root;          /* 0 while the index is empty */
     int root_level;
     Lsn meta_lsn;
+    bool has_killed; /* some scan has marked an entry dead */
     PageMap pages;
     LoadedIndex loaded;
     Trails trails[2]; /* of forward scans, and of backward ones */

@@ -266,7 +266,7 @@ void btree_scan_kill(BTreeScan *scan)
     if (accessor_is_read_only(scan->self))
         return;
     btree_scan_entry(scan, scan->taken - 1)[scan->tree->columns] |= ENTRY_DEAD;
-    scan->killed_any = true;
+    scan->killed_any = scan->tree->has_killed = true;
 }
 
 /* _bt_killitems: only if the leaf is as it was, since the scan has not kept it pinned. */
