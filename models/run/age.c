@@ -263,8 +263,13 @@ static bool learn_leap(Ageing *ageing)
         if (ledger && !ledger->heap->dropped)
             habits_learn(&leap->habits, ageing->arena, ledger, sample);
     }
-    for (int i = 0; i < leap->habits.count; i++)
-        ageing->changes_per_second += leap->habits.items[i].per_lap / sample->seconds;
+    for (int i = 0; i < leap->habits.count; i++) {
+        const Habit *habit = &leap->habits.items[i];
+        if (habit->ledger->heap->of_toast)
+            refuse(cluster, habit->changes.items[0]->place, "values that are stored out of line",
+                   "simulate the whole run");
+        ageing->changes_per_second += habit->per_lap / sample->seconds;
+    }
     return true;
 }
 

@@ -46,6 +46,7 @@ static void count_use(Accessor *self, const Table *table, RowEvent event)
     }
     use->visited |= event.action != ROW_INSERTED;
     *use->leaps |= event.action == ROW_DELETED || event.changes_index ||
+                   (table->toast && event.new_tid) ||
                    (event.action == ROW_UPDATED && event.bytes > 0) ||
                    (use->appended > 0 && (use->visited || table->store.kept > 0));
 }

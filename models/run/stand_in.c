@@ -159,7 +159,7 @@ static Tid change_row(StandIn *stand_in, const Habit *habit, OpenTable *open, Ti
     habit_draw_values(habit, &stand_in->random, values);
     HeapUpdate update = {{event.bytes, values},
                          {.new_bytes = HEAP_TUPLE_HEADER_BYTES},
-                         event.changes_index,
+                         .changes_index = event.changes_index,
                          .changes_key = event.lock_mode == ROW_LOCK_UPDATE};
     if (heap_update(self, open, &request, &update) != TM_OK)
         return tid;
