@@ -151,12 +151,14 @@ static bool wait_for_holder(HeapBuffer *pinned, RowRequest *request, const Tuple
     self->proc.awaited_row = (AwaitedRow){0};
 
     if (result == LOCK_DEADLOCK)
-        accessor_abort(self);
-    if (result != LOCK_GRANTED && request->wait_policy == LOCK_NOWAIT)
-        instance_fail(&self->proc,
-                      "could not obtain lock on row in relation \"%s\", which aborts a pgbench "
-                      "client; leave out NOWAIT, or write SKIP LOCKED",
-                      pinned->table->definition->name);
+        accessor_throw(self, SQLSTATE_DEADLOCK_DETECTED);
+    if (result != LOCK_GRANTED && request->wait_policy == LOCK_NOWAIT) {
+        error_input(self->proc.instance->error, self->proc.place,
+                    "could not obtain lock on row in relation \"%s\", which aborts a pgbench "
+                    "client; leave out NOWAIT, or write SKIP LOCKED",
+                    pinned->table->definition->name);
+        accessor_throw(self, SQLSTATE_LOCK_NOT_AVAILABLE);
+    }
     return result == LOCK_GRANTED;
 }
 

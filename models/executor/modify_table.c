@@ -24,7 +24,7 @@ static HeapUpdate form_update(Slot *slot, const Query *query, int64_t *after)
         const Assignment *assignment = &query->assignments.items[i];
         const Column *column = &table->columns.items[assignment->column];
         const Expr *value = assignment->value;
-        if (value->op == EXPR_COLUMN && value->input == query->result &&
+        if (!assignment->guessed && value->op == EXPR_COLUMN && value->input == query->result &&
             value->column == assignment->column)
             continue;
 

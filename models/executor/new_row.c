@@ -1,4 +1,5 @@
 /* What INSERT, COPY and UPDATE all do to a new row: ExecConstraints and ExecInsertIndexTuples. */
+#include "models/access/heap_fetch.h"
 #include "models/executor/node.h"
 
 int64_t checked_datum(ExecState *exec, const TableDefinition *table, const Column *column,
@@ -92,8 +93,11 @@ int index_new_row(Slot *slot, const int64_t *values, Tid tid, const int64_t *old
             int at = table->columns.items[index->columns[k]].kept_at;
             unchanged = values[at] == old_values[at];
         }
-        if (!btree_insert(slot->exec->self, slot->open, i, values, tid, unchanged))
-            return i;
+        if (btree_insert(slot->exec->self, slot->open, i, values, tid, unchanged))
+            continue;
+        /* _bt_check_unique makes sure that the new row is itself alive before it complains. */
+        heap_fetch_again(slot->exec->self, slot->open->table, tid);
+        return i;
     }
     return -1;
 }

@@ -61,7 +61,8 @@ bool triggers_come_before(const TableDefinition *table, TriggerEvent event)
 {
     for (int i = 0; i < table->triggers.count; i++) {
         const Trigger *trigger = table->triggers.items[i];
-        if (trigger->before && trigger->for_each_row && trigger->event == event)
+        if (trigger->before && trigger->for_each_row && trigger->event == event &&
+            !trigger->is_check)
             return true;
     }
     return false;
@@ -79,6 +80,8 @@ bool triggers_before_row(Slot *slot, const Query *query, const int64_t *before, 
         if (!trigger->before || !trigger->for_each_row ||
             trigger->event != event_of(before, after) ||
             !is_enabled(exec, trigger, query, before, after))
+            continue;
+        if (trigger->is_check && exec->handlers == 0)
             continue;
         const Value *variables = exec->call_trigger(exec, routine, before, after);
         if (!value_is_true(variables[routine->results.items[0]]))
@@ -98,7 +101,7 @@ bool triggers_before_insert(Slot *slot, NewTuple *row)
     const TableDefinition *table = slot->open->table->definition;
     int64_t formed[MAX_KEPT_COLUMNS];
 
-    if (likely(!triggers_come_before(table, EVENT_INSERT)))
+    if (likely(table->triggers.count == 0))
         return true;
     memcpy(formed, row->values, table->kept_count * sizeof *formed);
     if (!triggers_before_row(slot, NULL, NULL, row->values))

@@ -109,7 +109,9 @@ struct Trigger {
     bool before, for_each_row;
     bool deferrable, deferred;
     const ForeignKey *action_of; /* or NULL */
-    bool has_columns;            /* UPDATE OF */
+    bool is_check; /* a CHECK constraint, tested after the BEFORE triggers where a handler may catch
+                      it */
+    bool has_columns; /* UPDATE OF */
     ColumnSet columns;
     const Routine *when; /* or NULL */
     const Routine *routine;

@@ -201,6 +201,9 @@ void session_recover(Session *session)
 {
     bool in_block = session->in_block;
 
+    /* An error that has a message would abort the client. */
+    if (session->exec.context.error->kind != ERROR_NONE)
+        engine_stop(&session->accessor.proc.task.process);
     exec_abandon(&session->exec, NULL);
     session->depth = session->noted_pins.count = 0;
     buffer_release_all(&session->accessor.buffers);

@@ -129,10 +129,10 @@ static void lock_table(Session *session, const Statement *statement, const Name 
 
     if (statement->wait_policy == LOCK_NOWAIT &&
         lock_acquire(session->accessor.locker, tag, statement->lock_mode, false) != LOCK_GRANTED)
-        session_fail(session,
-                     "could not obtain lock on relation \"%s\", which aborts a pgbench client; "
-                     "leave out NOWAIT",
-                     name->written);
+        exec_raise(&session->exec, SQLSTATE_LOCK_NOT_AVAILABLE,
+                   "could not obtain lock on relation \"%s\", which aborts a pgbench client; "
+                   "leave out NOWAIT",
+                   name->written);
     relcache_open(&session->accessor, &session->exec.relations, entry->name, statement->lock_mode,
                   name->written);
     /* Standbys are told of this lock, under an XID. */

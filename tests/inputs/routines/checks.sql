@@ -13,6 +13,7 @@ BEGIN
     ASSERT val_of(7) = 14 AND val_of(NULL) IS NULL AND val_of(9999) IS NULL;
     ASSERT label(prefix => 'no. ', n => 3) = 'no. 3' AND size_of('items') = 100;
 
+    ASSERT (SELECT name FROM items WHERE id = 95) = 'late 95';
     SELECT * INTO item FROM items WHERE id = 3;
     item.val := item.val + 1;
     ASSERT FOUND AND item.val = 7 AND item.name = 'item 3' AND item.note IS NULL;
@@ -33,7 +34,7 @@ END $$;
 DO $$
 DECLARE caught int := 0; n int;
 BEGIN
-    FOR i IN 1..7 LOOP
+    FOR i IN 1..8 LOOP
         BEGIN
             BEGIN
                 UPDATE items SET val = 0 WHERE id = 10;
@@ -44,6 +45,7 @@ BEGIN
                 WHEN 4 THEN INSERT INTO parts VALUES (999, 999);
                 WHEN 5 THEN UPDATE items SET val = n + NULL WHERE id = 1;
                 WHEN 6 THEN RAISE 'mine' USING ERRCODE = 'U0001';
+                WHEN 7 THEN UPDATE items SET val = val + 1000 WHERE id = 2;
                 ELSE INSERT INTO late VALUES (999); SET CONSTRAINTS late_item_fkey IMMEDIATE;
                 END CASE;
             EXCEPTION
@@ -56,7 +58,7 @@ BEGIN
             WHEN OTHERS THEN caught := caught + 10000;
         END;
     END LOOP;
-    ASSERT caught = 13211 AND val_of(10) = 20 AND val_of(11) = 22;
+    ASSERT caught = 14211 AND val_of(10) = 20 AND val_of(11) = 22;
 END $$;
 
 -- A statement does not see what the functions that it calls have written.

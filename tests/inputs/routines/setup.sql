@@ -1,11 +1,14 @@
-CREATE TABLE items (id int PRIMARY KEY, val int NOT NULL, name text, note text);
+CREATE TABLE items (id int PRIMARY KEY, val int NOT NULL CHECK (val < 1000), name text, note text);
 CREATE TABLE log (n serial PRIMARY KEY, what text, val int);
 CREATE TABLE parts (id int PRIMARY KEY, item int DEFAULT 1 REFERENCES items ON DELETE SET DEFAULT ON UPDATE CASCADE,
                     whole int REFERENCES parts ON DELETE CASCADE);
 CREATE TABLE late (item int REFERENCES items DEFERRABLE INITIALLY DEFERRED);
 CREATE FUNCTION twice(x int) RETURNS int LANGUAGE sql IMMUTABLE RETURN x * 2;
 CREATE FUNCTION label(n int, prefix text DEFAULT 'item ') RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN RETURN prefix || n; END $$;
+BEGIN
+    IF n > 90 THEN prefix := 'late '; ELSIF n < 0 THEN RAISE 'negative'; END IF;
+    RETURN prefix || n;
+END $$;
 INSERT INTO items SELECT g, twice(g), label(g) FROM generate_series(1, 100) g;
 INSERT INTO parts SELECT g, 50, nullif(g - 1, 0) FROM generate_series(1, 300) g;
 

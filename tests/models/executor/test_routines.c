@@ -99,6 +99,45 @@ TEST(a_temporary_table_lives_in_its_backends_own_buffers)
     assert_between(metric_of(outcome, "heap_blks_read"), 2 * 201, 2 * 310);
 }
 
+TEST(a_handler_catches_a_lock_that_is_not_available)
+{
+    const char *sql =
+        "DO $$ BEGIN\n"
+        "PERFORM FROM items WHERE id = 1 FOR UPDATE NOWAIT; PERFORM pg_sleep(0.1);\n"
+        "EXCEPTION WHEN lock_not_available THEN INSERT INTO log DEFAULT VALUES; END $$;";
+    assert_int_equal(metric_of(run_script("clients: 3, transactions: 1", sql, NULL), "n_tup_ins"),
+                     2);
+}
+
+/* A value of 6,400 bytes is four chunks on one page, behind an index of one page and its metapage.
+ */
+TEST(a_value_that_is_out_of_line_is_fetched_only_where_it_is_used)
+{
+    static const struct {
+        const char *sql;
+        int fetches;
+    } cases[] = {
+        {"SELECT id, note IS NULL FROM items WHERE id = 1", 0},
+        {"UPDATE items SET val = 3, note = note WHERE id = 1", 0},
+        {"SELECT * FROM items WHERE id = 1", 1},
+        {"SELECT id FROM items WHERE id = 1 AND note LIKE '%x%'", 1},
+        {"SELECT sum(length(note)) FROM items", 1},
+    };
+    double stored = 0;
+    for (int i = -1; i < LENGTH_OF(cases); i++) {
+        g_autofree char *sql =
+            g_strdup_printf("UPDATE items SET note = (SELECT string_agg(md5(random()::text), '') "
+                            "FROM generate_series(1, 200)) WHERE id = 1;\n%s;",
+                            i < 0 ? "SELECT 1" : cases[i].sql);
+        double hits = metric_of(run_script("transactions: 1", sql, NULL), "tidx_blks_hit");
+        if (i < 0)
+            stored = hits;
+        else
+            assert_int_equal(hits - stored, cases[i].fetches);
+    }
+    assert_true(stored >= 3);
+}
+
 TEST(what_cannot_run_is_refused_by_name)
 {
     static const char *const cases[][2] = {
@@ -133,6 +172,8 @@ int main(void)
         cmocka_unit_test(commits_that_notify_share_no_flush),
         cmocka_unit_test(every_listener_reads_each_notification),
         cmocka_unit_test(a_temporary_table_lives_in_its_backends_own_buffers),
+        cmocka_unit_test(a_handler_catches_a_lock_that_is_not_available),
+        cmocka_unit_test(a_value_that_is_out_of_line_is_fetched_only_where_it_is_used),
         cmocka_unit_test(what_cannot_run_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -105,9 +105,17 @@ typedef struct ValueRead {
     Table *table;
     Expr *node;
     RangeEntry *entry;
-    Query *query; /* that sends it to the client without computing it, or NULL */
-    Expr *chance; /* the SQL_CHANCE that stands for a test of it, or NULL */
+    Query *query;         /* that sends it to the client without computing it, or NULL */
+    Aggregate *aggregate; /* that reads it without being computed, or NULL */
+    Expr *chance;         /* the SQL_CHANCE that stands for a test of it, or NULL */
 } ValueRead;
+
+/* A CHECK constraint of the set-up. */
+typedef struct CheckSource {
+    Table *table;
+    SqlText text;
+    const Node *condition;
+} CheckSource;
 
 typedef struct Function Function;
 typedef struct TriggerSource TriggerSource;
@@ -161,6 +169,8 @@ struct SqlCatalog {
     VECTOR(KeyedCopy) copies;
     int fixed_draws; /* how many random streams the set-up's subqueries have taken */
     VECTOR(ValueRead) value_reads;
+    VECTOR(CheckSource) checks;
+    bool catches_checks; /* some EXCEPTION clause can catch check_violation */
     VECTOR(Function *) functions;
     VECTOR(TriggerSource *) triggers;
     int open_calls, calls_read, setup_steps; /* of routines, to keep their reading within limits */

@@ -78,7 +78,10 @@ typedef struct Compiler {
     Bindings parameters; /* $1 and so on */
     Bindings results;
     bool has_out_parameters, returns_set, returns_nothing;
-    bool inlines;     /* it has no steps, yet is for the workload */
+    bool inlines;       /* it has no steps, yet is for the workload */
+    bool names_columns; /* a name alone is a field of NEW, as in a constraint */
+    const Expr
+        *guard;       /* in the set-up: the rows for which the statements at hand run, if not all */
     bool hides_names; /* as from the text of an EXECUTE */
     VECTOR(Typed) holes;
     Binding *found, *new_row;

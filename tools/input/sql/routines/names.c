@@ -445,7 +445,9 @@ Typed routine_variable(Scope *scope, const PgQuery__ColumnRef *reference)
                                                         : TYPE_LITERAL,
                        .part = reference};
     }
-    if (reference->n_fields > 1)
+    if (compiler->names_columns)
+        name = arena_printf(compiler->arena, "new.%s", name);
+    else if (reference->n_fields > 1)
         name = arena_printf(compiler->arena, "%s.%s",
                             tree_last_name(reference->fields, reference->n_fields - 1), name);
     const Binding *binding = compiler->hides_names ? NULL : compiler_find(compiler, name);

@@ -169,6 +169,10 @@ static void compile_handlers(Compiler *compiler, Json *handlers, int guard, Jump
             VECTOR_ADD(compiler->arena, compiler->routine->steps.items[guard].handlers) =
                 (Handler){sqlstate_of(compiler, body_text(body_item(caught, k), "condname")),
                           next_step(compiler)};
+        foreach (const Handler, handler, compiler->routine->steps.items[guard].handlers)
+            compiler->catalog->catches_checks |=
+                !*handler->sqlstate ||
+                word_in(handler->sqlstate, "23000 " SQLSTATE_CHECK_VIOLATION);
         compile_list(compiler, body_field(body_item(handlers, i), "action"));
         jump(compiler, ends, NULL);
     }

@@ -36,6 +36,9 @@ const SeriesBounds *routine_series(const SqlText *text);
 /* Compiles the triggers, and the foreign keys' actions, that a query which writes can set off. */
 void triggers_reach(const Scope *scope, Table *table, TriggerEvent event);
 
+/* Once the workload is read: compiles the CHECK constraints, if any handler can catch them. */
+void triggers_add_checks(SqlCatalog *catalog);
+
 /* Runs the row triggers for rows that the set-up loads. Those before may change the values. Returns
  * whether there were any. */
 bool triggers_on_load(SqlCatalog *catalog, Table *table, Load *load, bool before);

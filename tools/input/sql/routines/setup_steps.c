@@ -39,13 +39,48 @@ static bool holds(Compiler *compiler, Json *fields, const char *name)
     return !sql || value_is_true(constant_of(compiler, compiler_condition(compiler, sql)));
 }
 
-/* IF and CASE, after their first arm. */
-static Ending run_arms(Compiler *compiler, Json *arms, const char *condition, Json *otherwise)
+static Ending run_arms(Compiler *compiler, Json *arms, Json *otherwise)
 {
     for (int i = 0; i < body_count(arms); i++)
-        if (holds(compiler, body_item(arms, i), condition))
+        if (holds(compiler, body_item(arms, i), "expr"))
             return run_list(compiler, body_field(body_item(arms, i), "stmts"));
     return run_list(compiler, otherwise);
+}
+
+/* Runs an arm for the rows that meet the condition, and leaves the guard for the others. */
+static void run_for_some(Compiler *compiler, const Expr *condition, Json *list)
+{
+    Arena *arena = compiler->arena;
+    const Expr *yes = expr_constant(arena, value_bool(true)),
+               *outer = compiler->guard ? compiler->guard : yes;
+
+    compiler->guard = expr_binary(arena, compiler->place, SQL_AND, outer, condition);
+    run_list(compiler, list);
+    compiler->guard =
+        expr_binary(arena, compiler->place, SQL_AND, outer,
+                    expr_binary(arena, compiler->place, SQL_IS_DISTINCT, condition, yes));
+}
+
+/* A condition may differ from row to row of a load. Its arms' assignments then become CASE. */
+static Ending run_if(Compiler *compiler, Json *fields)
+{
+    Json *arms = body_field(fields, "elsif_list"), *list = body_field(fields, "else_body");
+    const Expr *outer = compiler->guard;
+
+    for (int i = -1; i < body_count(arms); i++) {
+        Json *arm = i < 0 ? fields : body_item(arms, i);
+        Json *statements = body_field(arm, i < 0 ? "then_body" : "stmts");
+        const Expr *condition = compiler_condition(compiler, body_sql(arm, "cond"));
+        if (condition->op != EXPR_CONSTANT) {
+            run_for_some(compiler, condition, statements);
+        } else if (value_is_true(condition->constant)) {
+            list = statements;
+            break;
+        }
+    }
+    Ending ending = run_list(compiler, list);
+    compiler->guard = outer;
+    return ending;
 }
 
 /* An error in the set-up is reported, so no handler is ever reached. */
@@ -177,13 +212,14 @@ static Ending run_statement(Compiler *compiler, const char *kind, Json *fields)
     if (g_str_equal(kind, "block"))
         return run_block(compiler, fields);
     if (g_str_equal(kind, "if"))
-        return holds(compiler, fields, "cond")
-                   ? run_list(compiler, body_field(fields, "then_body"))
-                   : run_arms(compiler, body_field(fields, "elsif_list"), "cond",
-                              body_field(fields, "else_body"));
+        return run_if(compiler, fields);
+    if (compiler->guard && !word_in(kind, "assign raise"))
+        compiler_refuse(compiler,
+                        "in the set-up an IF that differs from row to row can only assign; create "
+                        "the trigger after its rows are loaded, or write CASE in the value");
     if (g_str_equal(kind, "case")) {
         plpgsql_declare_case(compiler, fields);
-        return run_arms(compiler, body_field(fields, "case_when_list"), "expr",
+        return run_arms(compiler, body_field(fields, "case_when_list"),
                         body_field(fields, "else_stmts"));
     }
     if (g_str_equal(kind, "fori"))
@@ -208,7 +244,8 @@ static Ending run_statement(Compiler *compiler, const char *kind, Json *fields)
         run_sql(compiler, body_sql(fields, *kind == 'e' ? "sqlstmt" : "expr"));
     } else if (g_str_equal(kind, "dynexecute") && !body_field(fields, "into")) {
         run_dynamic(compiler, fields);
-    } else if (g_str_equal(kind, "raise") && body_number(fields, "elog_level") >= ERROR_LEVEL) {
+    } else if (g_str_equal(kind, "raise") && !compiler->guard &&
+               body_number(fields, "elog_level") >= ERROR_LEVEL) {
         compiler_refuse(compiler, "%s raises \"%s\" in the set-up; correct what it is given",
                         compiler->name, body_text(fields, "message"));
     } else if (!word_in(kind, "raise assert commit")) {

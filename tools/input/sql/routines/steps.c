@@ -170,6 +170,10 @@ void compiler_set(Compiler *compiler, Binding *binding, Typed value)
 
     if (compiler->routine)
         compiler_emit(compiler, (Step){STEP_SET, .expr = expr, .slot = binding->slot});
+    else if (compiler->guard)
+        binding->value.expr =
+            expr_call(compiler->arena, compiler->place, EXPR_CASE, 3,
+                      (const Expr *[]){compiler->guard, expr, binding->value.expr});
     else
         binding->value.expr = expr;
 }

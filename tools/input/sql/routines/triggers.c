@@ -4,6 +4,7 @@
  */
 #include "tools/input/sql/routines/compiler.h"
 
+#include "models/language/sqlstate.h"
 #include "results/record/idioms.h"
 #include "tools/input/sql/tree.h"
 
@@ -285,6 +286,47 @@ void triggers_reach(const Scope *scope, Table *table, TriggerEvent event)
         if (!other->dropped && table_family(other) == table_family(table))
             reach(catalog, scope->text, other, event);
     }
+}
+
+/* ExecRelCheck, as a trigger that fires last. A condition that is not computed is taken to hold. */
+static void compile_check(SqlCatalog *catalog, const CheckSource *check, Table *table,
+                          TriggerEvent event)
+{
+    Trigger trigger = {"~check", event, .before = true, .for_each_row = true, .is_check = true};
+    Routine *routine = ARENA_NEW(catalog->arena, Routine);
+    Compiler compiler = begin_trigger(catalog, &check->text, table, &trigger, routine);
+    SqlText text = check->text;
+    Scope scope = {catalog, &text, &(Statement){0}, .use = VALUE_DISCARDED, .runs = true};
+
+    compiler_adopt(&compiler, &text);
+    compiler.name = "a CHECK constraint";
+    routine->name = compiler.name;
+    compiler.names_columns = true;
+    Typed holds = typed_convert(&text, scalar_compile(&scope, check->condition), TYPE_BOOL);
+    if (catalog->reporter.failed || expr_contains(holds.expr, SQL_STAND_IN)) {
+        catalog->reporter.failed = false;
+        catalog->reporter.error->kind = ERROR_NONE;
+        return;
+    }
+    compiler_emit(
+        &compiler,
+        (Step){STEP_JUMP, .expr = typed_unary(&text, SQL_NOT, TYPE_BOOL, holds).expr, .target = 2});
+    compiler_emit(&compiler, (Step){STEP_RAISE, .sqlstate = SQLSTATE_CHECK_VIOLATION,
+                                    .message = "check_violation"});
+    compiler_set(&compiler, compiler.results.items[0],
+                 (Typed){expr_constant(catalog->arena, value_bool(true)), .type = TYPE_BOOL});
+    trigger.routine = routine;
+    add_trigger(catalog, table, trigger);
+}
+
+void triggers_add_checks(SqlCatalog *catalog)
+{
+    foreach (const CheckSource, check, catalog->checks)
+        foreach_ptr (Table, table, catalog->tables)
+            for (TriggerEvent event = EVENT_INSERT; event <= EVENT_UPDATE; event++)
+                if (catalog->catches_checks && table->reached & 1 << event &&
+                    (table == check->table || table_root(table) == check->table))
+                    compile_check(catalog, check, table, event);
 }
 
 /* ---- In the set-up ---- */

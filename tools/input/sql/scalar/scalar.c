@@ -252,8 +252,10 @@ static Typed compile_node(Scope *scope, const Node *node)
                                     : compile_parameter(scope, node);
     case PG_QUERY__NODE__NODE_COLUMN_REF:
         return scalar_column_reference(scope, node->column_ref);
-    case PG_QUERY__NODE__NODE_SUB_LINK:
-        return scalar_sublink(scope, node->sub_link);
+    case PG_QUERY__NODE__NODE_SUB_LINK: {
+        Typed joined = scalar_joined_series(scope, node->sub_link);
+        return joined.expr ? joined : scalar_sublink(scope, node->sub_link);
+    }
     case PG_QUERY__NODE__NODE_TYPE_CAST:
         return compile_cast(scope, node->type_cast);
     case PG_QUERY__NODE__NODE_A_EXPR:

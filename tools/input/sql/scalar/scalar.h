@@ -75,6 +75,12 @@ Table *input_table(const Statement *statement, int input);
 /* In statements/select.c: the query's window of that definition, which is added if it is new. */
 WindowClause *scope_window(Scope *scope, const PgQuery__WindowDef *written, bool *plain_frame);
 
+/*
+ * In joined_series.c: (SELECT string_agg(...) FROM generate_series(...)), with which long values
+ * that do not compress are made. The expression is NULL for any other subquery.
+ */
+Typed scalar_joined_series(Scope *scope, const PgQuery__SubLink *written);
+
 /* In statements/sublinks.c. */
 Typed scalar_sublink(Scope *scope, const PgQuery__SubLink *written);
 

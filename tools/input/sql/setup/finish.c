@@ -1,5 +1,6 @@
 /* What can be decided only when every statement is known: which columns are kept, and sizes. */
 #include "results/record/idioms.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/setup/load.h"
@@ -247,6 +248,7 @@ bool sql_catalog_finish(SqlCatalog *catalog, Schema *schema)
     Reporter *reporter = &catalog->reporter;
     if (!faults_report(catalog))
         return false;
+    triggers_add_checks(catalog);
     for (int i = 0; i < catalog->tables.count; i++) {
         keep_keys(catalog->tables.items[i]);
         share_details(catalog->tables.items[i]);

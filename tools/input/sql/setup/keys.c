@@ -147,7 +147,11 @@ void table_add_constraint(SqlCatalog *catalog, const SqlText *text, Table *table
             defer_foreign_key(catalog, text, table, constraint);
         break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_CHECK:
-        text_note(text, constraint, "CHECK constraints are not evaluated");
+        text_note(text, constraint,
+                  "CHECK constraints are evaluated only within an EXCEPTION block");
+        if (!text->command)
+            VECTOR_ADD(text->arena, catalog->checks) =
+                (CheckSource){table, *text, constraint->raw_expr};
         break;
     case PG_QUERY__CONSTR_TYPE__CONSTR_GENERATED:
         table_set_generated(catalog, text, table, column, constraint->raw_expr);

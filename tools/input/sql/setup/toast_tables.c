@@ -60,11 +60,21 @@ static int64_t widest_value(const Expr *expr)
     return reads_text ? ANY_WIDTH : smaller(sum, ANY_WIDTH);
 }
 
+/* Whether it is digests or the like, joined by scalar_joined_series. */
+static bool is_joined_noise(const Expr *expr)
+{
+    for (int i = 0; i < expr->argument_count; i++)
+        if (is_joined_noise(expr->arguments[i]))
+            return true;
+    return expr->op == SQL_REPEAT && expr->name && expr_is_volatile(expr);
+}
+
 void table_note_width(Table *table, int column, const Expr *value)
 {
     ColumnDetail *detail = &table->details.items[column];
     int limit = detail->type.length ? detail->type.length : ANY_WIDTH;
 
+    table->definition->columns.items[column].incompressible |= is_joined_noise(value);
     detail->widest = (int)larger(detail->widest,
                                  detail->type.padded ? limit : smaller(widest_value(value), limit));
 }
@@ -214,7 +224,7 @@ static void add_toast_table(SqlCatalog *catalog, Table *table)
     foreach (Column, column, owner->columns) {
         if (column->toast_at < 0)
             continue;
-        column->incompressible =
+        column->incompressible |=
             column->novel_bytes >=
                 INCOMPRESSIBLE_SHARE * (double)smaller(column->usual.width, PAGE_BYTES) &&
             column->usual.width >= NARROWEST_TOASTED;
@@ -277,8 +287,8 @@ void toast_create_table(SqlCatalog *catalog, Table *table, Schema *schema)
 
 /*
  * A column's node fetches the value whenever it is evaluated. A use that pgsim does not compute is
- * therefore given an evaluation: among the query's outputs, or the values that a chance is drawn
- * by.
+ * therefore given an evaluation: among the query's outputs or aggregates, or the values that a
+ * chance is drawn by.
  */
 void toast_attach_reads(SqlCatalog *catalog)
 {
@@ -295,6 +305,8 @@ void toast_attach_reads(SqlCatalog *catalog)
             VECTOR_ADD(catalog->arena, arguments) = read->node;
             read->chance->arguments = arguments.items;
             read->chance->argument_count = arguments.count;
+        } else if (read->aggregate) {
+            read->aggregate->computed = true;
         } else if (read->query) {
             VECTOR_ADD(catalog->arena, read->query->outputs) = (Output){read->node, 0, -1};
         }

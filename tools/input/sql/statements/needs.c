@@ -9,10 +9,11 @@
 typedef struct Marker {
     const Scope *scope;
     Query *query;
-    bool at_scan;       /* it is a condition on one input alone */
-    bool is_stored;     /* in a row, so it is evaluated whatever its need */
-    bool leaves_value;  /* it does not look at the column that it is applied to */
-    const Expr *chance; /* that stands for it */
+    bool at_scan;         /* it is a condition on one input alone */
+    bool is_stored;       /* in a row, so it is evaluated whatever its need */
+    bool leaves_value;    /* it does not look at the column that it is applied to */
+    Aggregate *aggregate; /* whose argument it is in */
+    const Expr *chance;   /* that stands for it */
 } Marker;
 
 static void finish_query(const Scope *scope, Query *query);
@@ -36,6 +37,7 @@ static void need_target(Query *query, int position, Need need)
 static void mark_call(Marker at, Aggregate *call, Need need)
 {
     at.at_scan = false;
+    at.aggregate = call;
     if (call->argument)
         need = mark_value(at, call->argument, need);
     call->computed |= need >= NEED_COMPUTED;
@@ -62,14 +64,18 @@ static void mark_field(Marker at, const Expr *field, Need need)
 static void note_value_read(Marker at, const Expr *column, Need need)
 {
     Statement *statement = at.scope->statement;
-    bool is_sent = need < NEED_COMPUTED && !at.is_stored && !at.chance;
+    bool is_sent = need < NEED_COMPUTED && !at.is_stored && !at.chance && !at.aggregate;
 
     if (column->column_kind != COLUMN_TEXT || at.leaves_value ||
         (is_sent && (at.query != statement->query || at.query->grouped)))
         return;
-    VECTOR_ADD(at.scope->text->arena, at.scope->catalog->value_reads) = (ValueRead){
-        input_table(statement, column->input), (Expr *)column,
-        statement->inputs.items[column->input], is_sent ? at.query : NULL, (Expr *)at.chance};
+    VECTOR_ADD(at.scope->text->arena, at.scope->catalog->value_reads) =
+        (ValueRead){input_table(statement, column->input),
+                    (Expr *)column,
+                    statement->inputs.items[column->input],
+                    is_sent ? at.query : NULL,
+                    at.aggregate,
+                    (Expr *)at.chance};
 }
 
 static void mark(Marker at, const Expr *expr, Need need)
