@@ -177,3 +177,28 @@ void process_check_failed(const Process *process, const char *condition, const c
             process->number, process->now, condition);
     abort();
 }
+
+typedef struct Call {
+    ProcessMain *function;
+    void *argument;
+} Call;
+
+static void call_and_return(Transfer transfer)
+{
+    const Call *call = transfer.data;
+    call->function(call->argument);
+    jump_fcontext(transfer.context, NULL);
+}
+
+void call_on_large_stack(Arena *scratch, ProcessMain *function, void *argument)
+{
+    enum { LARGE_STACK_BYTES = 1024 * 1024 };
+
+    if (STACK_BYTES >= (int)LARGE_STACK_BYTES) {
+        function(argument);
+        return;
+    }
+    char *stack = arena_alloc(scratch, LARGE_STACK_BYTES);
+    jump_fcontext(make_fcontext(stack + LARGE_STACK_BYTES, LARGE_STACK_BYTES, call_and_return),
+                  &(Call){function, argument});
+}

@@ -108,6 +108,9 @@ static inline void process_wait_until(Process *self, Time time)
     process_order(self);
 }
 
+/* For deep recursion that takes no simulated time: runs it on a large stack, from `scratch`. */
+void call_on_large_stack(Arena *scratch, ProcessMain *function, void *argument);
+
 /* An invariant of the models. A failure prints the simulated time and the process, and aborts. */
 #define CHECK(process, condition)         \
     (!CHECKS_ENABLED || likely(condition) \

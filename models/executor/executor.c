@@ -303,12 +303,16 @@ int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Re
     Execution *execution = execution_begin(exec, plan, tables);
     while (node_next(execution->top)) {
         rows++;
+        if (unlikely(execution->counts))
+            add_buffers(execution->counts, exec, -1);
         for (int i = 0; i < query->outputs.count; i++) {
             const Output *output = &query->outputs.items[i];
             Value value = exec_evaluate(exec, output->expr);
             if (output->variable >= 0)
                 exec->variables[output->variable] = value;
         }
+        if (unlikely(execution->counts))
+            add_buffers(execution->counts, exec, 1);
         if (receiver && !receiver->receive(receiver))
             break;
         if (!receiver && query->returns_rows)

@@ -544,6 +544,27 @@ static bool is_movable(const Clause *clause, const Relation *relation)
            !clause->is_volatile && !clause->redundant;
 }
 
+/* get_loop_count. A semi-join's right side can be the outer one only without its duplicates. */
+static double loops_for(const Scans *scans, int outer)
+{
+    const Query *query = scans->level->query;
+    double rows = scans->planning->base[outer]->rows;
+    ExprList keys = {0};
+
+    for (int i = 0; i < scans->blank.clauses.count; i++) {
+        const Comparison *side = clause_side(scans->blank.clauses.items[i], scans->input);
+        if (side && side->op == SQL_EQUAL && side->values[0]->inputs == input_bit(outer))
+            VECTOR_ADD(scans->planning->scratch, keys) = side->values[0];
+    }
+    for (int i = 0; i < query->joins.count && keys.count > 0; i++) {
+        const SpecialJoin *join = &query->joins.items[i];
+        if (join->kind == JOIN_SEMI && (join->right & input_bit(outer)) &&
+            !(join->right & scans->relation->inputs))
+            return estimate_groups(scans->planning, &keys, rows, NULL);
+    }
+    return rows;
+}
+
 static void add_scans(Level *level, Relation *relation, InputSet needs)
 {
     Planning *planning = level->planning;
@@ -556,7 +577,7 @@ static void add_scans(Level *level, Relation *relation, InputSet needs)
                    needs ? INFINITY : 1};
     Path *blank = &scans.blank;
 
-    /* get_baserel_parampathinfo and get_loop_count */
+    /* get_baserel_parampathinfo */
     blank->needs = needs;
     blank->clauses = (Clauses){0};
     for (int i = 0; i < level->clauses.count; i++) {
@@ -575,7 +596,7 @@ static void add_scans(Level *level, Relation *relation, InputSet needs)
             fmin(relation->rows, whole_rows(relation->size.rows *
                                             share_of_scan(planning, &blank->clauses, scans.input)));
     while (needs)
-        scans.loops = fmin(scans.loops, planning->base[input_set_take(&needs)]->rows);
+        scans.loops = fmin(scans.loops, loops_for(&scans, input_set_take(&needs)));
 
     /* Of two that cost the same the first is kept, and a server lists the newest index first. */
     for (int i = table->indexes.count - 1; i >= 0; i--) {

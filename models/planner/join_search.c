@@ -110,6 +110,13 @@ static const Relation *without_duplicates(Level *level, const SpecialJoin *speci
     relation_add(
         level, unique,
         path_grouped(planning, PLAN_HASH_AGGREGATE, right->cheapest, keys, 0, unique->rows));
+    Order order = {0};
+    for (int i = 0; i < keys.count; i++)
+        order_add(level, &order, (SortKey){.expr = keys.items[i]});
+    relation_add(level, unique,
+                 path_grouped(planning, PLAN_UNIQUE,
+                              path_sorted(planning, right->cheapest, order, 0, false), keys, 0,
+                              unique->rows));
     return unique;
 }
 
@@ -256,7 +263,9 @@ static void join_to_size(Search *search, int size, bool anyhow)
 static int cheapest_first(const void *left, const void *right)
 {
     const Relation *a = *(Relation *const *)left, *b = *(Relation *const *)right;
-    double difference = a->cheapest->plan.total_cost - b->cheapest->plan.total_cost;
+    double difference = a->cheapest->penalty != b->cheapest->penalty
+                            ? a->cheapest->penalty - b->cheapest->penalty
+                            : a->cheapest->plan.total_cost - b->cheapest->plan.total_cost;
     return difference != 0 ? (difference > 0 ? 1 : -1)
                            : (a->inputs > b->inputs) - (a->inputs < b->inputs);
 }

@@ -42,7 +42,14 @@ static PlanChoice *follow(PlannerState *planner, PlanChoice *fork)
                   roughly(fork->probe.measure(&fork->probe, planner), fork->bits));
 }
 
-/* standard_planner. It then adds forks, for those probes that the way from `first` did not take. */
+/* standard_planner */
+static void plan_statement(void *argument)
+{
+    Planning *planning = argument;
+    planning->plan = create_plan(planning, plan_query(planning, planning->statement->query, 0));
+}
+
+/* Plans, and then adds forks, for those probes that the way from `first` did not take. */
 static const Plan *plan_and_keep(PlannerState *planner, const Statement *statement,
                                  PlanChoice *root, PlanChoice *first)
 {
@@ -57,7 +64,8 @@ static const Plan *plan_and_keep(PlannerState *planner, const Statement *stateme
                    scratch,
                    .subplans = ARENA_ARRAY(scratch, Path *, statement->subqueries.count + 1)};
     planner->ends.count = 0;
-    const Plan *plan = create_plan(planning, plan_query(planning, statement->query, 0));
+    call_on_large_stack(scratch, plan_statement, planning);
+    const Plan *plan = planning->plan;
 
     PlanChoice *choice = first;
     for (; choice->probe.measure; choice = follow(planner, choice))

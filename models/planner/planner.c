@@ -225,7 +225,9 @@ static Relation *remove_duplicates(Level *level, const Relation *below, Order or
     ExprList keys = level->query->distinct;
     Relation *result = new_step(level);
     double rows = below->cheapest->plan.rows;
-    double groups = level->query->grouped ? rows : estimate_groups(planning, &keys, rows, NULL);
+    bool is_union = below->entry && below->entry->queries.count > 1;
+    double groups =
+        level->query->grouped || is_union ? rows : estimate_groups(planning, &keys, rows, NULL);
 
     for (int i = 0; i < below->paths.count; i++) {
         const Path *sorted = in_order(level, below, below->paths.items[i], order, 0);

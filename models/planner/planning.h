@@ -25,6 +25,7 @@ typedef struct Planning {
     double total_pages;
     int steps; /* tables, and sets of joined inputs, that it has found paths for */
     bool has_range;
+    const Plan *plan; /* in the end */
 } Planning;
 
 /* EquivalenceClass: expressions that are equal in every row. Each sort key is in one. */

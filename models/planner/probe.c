@@ -8,6 +8,23 @@ enum { PAGES_OF_AN_UNKNOWN_TABLE = 10, BITS_OF_A_SIZE = 3 };
 
 static const int64_t DATUM_OF_INFINITY = 0x7ff0000000000000;
 
+static bool comparisons_equal(const Comparison *one, const Comparison *other)
+{
+    bool equal = one->op == other->op && one->count == other->count;
+
+    for (int i = 0; equal && i < one->count; i++)
+        equal = one->values[i] == other->values[i];
+    return equal;
+}
+
+bool probe_equals(const Probe *one, const Probe *other)
+{
+    return one->measure == other->measure && one->input == other->input &&
+           one->partition == other->partition && one->column == other->column &&
+           one->subject == other->subject && comparisons_equal(&one->first, &other->first) &&
+           comparisons_equal(&one->second, &other->second);
+}
+
 TableSize table_estimate_size(const Table *table, const Mechanisms *mechanisms)
 {
     const TableDefinition *definition = table->definition;

@@ -55,13 +55,7 @@ struct Probe {
     const void *subject;
 };
 
-static inline bool probe_equals(const Probe *one, const Probe *other)
-{
-    return one->measure == other->measure && one->input == other->input &&
-           one->partition == other->partition && one->column == other->column &&
-           one->subject == other->subject && one->first.op == other->first.op &&
-           one->first.values == other->first.values && one->second.values == other->second.values;
-}
+bool probe_equals(const Probe *one, const Probe *other);
 
 static inline Table *probe_table(const Probe *probe, const PlannerState *planner)
 {

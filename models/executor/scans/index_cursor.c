@@ -86,6 +86,19 @@ static void descend(IndexCursor *cursor)
     btree_scan_begin(&cursor->btree, node->exec->self, node->slot->open, node->plan->index);
 }
 
+/* A skip scan with no bound there finds the first value, or that none is left, by a search too. */
+static void search_end(IndexCursor *cursor, int64_t end)
+{
+    if (cursor->node->plan->skipped == 0 || cursor->keys.lower.words[0] != INT64_MIN ||
+        cursor->keys.upper.words[0] != INT64_MAX)
+        return;
+    cursor->btree.lower = cursor->btree.upper = key_extreme(end);
+    if (end == INT64_MIN)
+        descend(cursor);
+    else
+        btree_scan_advance(&cursor->btree);
+}
+
 void index_cursor_start(IndexCursor *cursor, const PlanState *node, HeapBuffer *heap)
 {
     const Plan *plan = node->plan;
@@ -114,9 +127,13 @@ void index_cursor_start(IndexCursor *cursor, const PlanState *node, HeapBuffer *
     }
     cursor->btree.backward = plan->backward;
     cursor->btree.heap = cursor->bounded == keys->count ? heap : NULL;
+    cursor->btree.block = 0;
+    search_end(cursor, INT64_MIN);
     open_range(cursor, cursor->turned);
     cursor->ended = cursor->turned > 0 && !turn(cursor, true);
-    if (!cursor->ended)
+    if (!cursor->ended && cursor->btree.block)
+        btree_scan_advance(&cursor->btree);
+    else if (!cursor->ended)
         descend(cursor);
 }
 
@@ -129,8 +146,8 @@ Tid index_cursor_next(IndexCursor *cursor)
         if (!tid) {
             cursor->ended = cursor->turned == 0 || !turn(cursor, false);
             if (cursor->ended)
-                break;
-            if (btree->self->proc.instance->mechanisms.index_lists == INDEX_LISTS_DESCEND)
+                search_end(cursor, INT64_MAX);
+            else if (btree->self->proc.instance->mechanisms.index_lists == INDEX_LISTS_DESCEND)
                 descend(cursor);
             else
                 btree_scan_advance(btree);
