@@ -94,7 +94,7 @@ static void scan_for_leader(ParallelWorker *worker)
     tables[scan.input] = leader->slot->open;
     exec->relations.catalog = leader->exec->relations.catalog;
     exec->context = (ExprContext){leader->exec->context.variables, .call_server = call_server,
-                                  .error = leader->exec->context.error};
+                                  .call_executor = exec_call, .error = leader->exec->context.error};
     Execution *execution = execution_begin(exec, &scan, tables);
     seq_scan_share(execution->top, &team->pages);
     while (team->leader && node_next(execution->top))

@@ -8,6 +8,8 @@ static void add_words_read(const Expr *expr, int input, ColumnSet *words)
         column_set_add(words, expr->position);
         if (expr->width_position >= 0)
             column_set_add(words, expr->width_position);
+        if (expr->executes) /* the word after its width says where TOAST has put it */
+            column_set_add(words, expr->width_position + 1);
     }
     if (expr->op == EXPR_SUBLINK) /* it may read any */
         memset(words, 0xff, sizeof *words);
@@ -27,7 +29,7 @@ void scan_compute_keys(const PlanState *node, ScanKeys *keys)
     scan_keys_compute(keys, exec->self->arena, node->plan->definition, &node->plan->conditions,
                       &exec->context);
     if (unlikely(exec->context.error->kind != ERROR_NONE))
-        engine_stop(&exec->self->proc.task.process);
+        exec_throw(exec, exec->context.sqlstate);
 }
 
 void scan_start(Scan *scan, const ScanKeys *keys)

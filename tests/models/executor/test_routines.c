@@ -138,6 +138,18 @@ TEST(a_value_that_is_out_of_line_is_fetched_only_where_it_is_used)
     assert_true(stored >= 3);
 }
 
+TEST(a_filter_fetches_the_values_of_loaded_rows)
+{
+    Outcome *outcome = SIMULATE(
+        "run: {start: cold}\n"
+        "database: {setup: \"CREATE TABLE d (id int, body text); ALTER TABLE d ALTER body SET "
+        "STORAGE EXTERNAL;"
+        " INSERT INTO d SELECT g, repeat('x', 4 * 1996) FROM generate_series(1, 100) g;\"}\n"
+        "workload: [{name: main, transactions: 1, scripts: [{sql: \"SELECT id FROM d WHERE body "
+        "LIKE '%y'\"}]}]");
+    assert_int_equal(metric_of(outcome, "toast_blks_read"), 100);
+}
+
 TEST(what_cannot_run_is_refused_by_name)
 {
     static const char *const cases[][2] = {
@@ -174,6 +186,7 @@ int main(void)
         cmocka_unit_test(a_temporary_table_lives_in_its_backends_own_buffers),
         cmocka_unit_test(a_handler_catches_a_lock_that_is_not_available),
         cmocka_unit_test(a_value_that_is_out_of_line_is_fetched_only_where_it_is_used),
+        cmocka_unit_test(a_filter_fetches_the_values_of_loaded_rows),
         cmocka_unit_test(what_cannot_run_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -95,13 +95,12 @@ TEST(sample_scripts_compile_or_are_refused_at_their_lines)
                 run_well(read_file(arena_printf(arena, SAMPLES "/%s", name)), (ScriptOptions){0})
                     .round_trips > 0;
     }
-    assert_int_equal(accepted, 11);
+    assert_int_equal(accepted, 12);
 
     assert_refused(read_file(SAMPLES "/bad-setrandom.sql"), (ScriptOptions){0}, 3,
                    "\\set k random(1, :rows)");
     assert_refused(read_file(SAMPLES "/bad-undefined-variable.sql"), (ScriptOptions){0}, 5,
                    "acount");
-    assert_refused(read_file(SAMPLES "/hard-join-report.sql"), (ScriptOptions){0}, 2, "WITH");
 }
 
 TEST(commands_end_where_pgbench_ends_them)
