@@ -2,7 +2,12 @@
 #include "models/executor/row_store.h"
 #include "models/executor/temp_file.h"
 
-enum { HASH_ENTRY_BYTES = 24, TRANSITION_BYTES = 16 };
+enum {
+    HASH_ENTRY_BYTES = 56, /* in a table that is half full, and the header of its transitions */
+    TRANSITION_BYTES = 16,
+    SORTED_DATUM_BYTES = 24, /* in memory */
+    TAPED_DATUM_BYTES = 12,
+};
 
 /*
  * A group is its first row, with its keys, and then for each aggregate the count of the values that
@@ -15,6 +20,7 @@ typedef struct Groups {
     Keys keys;
     int aggregate_count;
     int taken;
+    int64_t sorted; /* the values of the current group that DISTINCT or ORDER BY has to sort */
     bool ended;
     TempFile spilled;
 } Groups;
@@ -63,7 +69,7 @@ static void reset(Groups *state)
     state->aggregate_count = plan->query ? plan->query->aggregates.count : 0;
     row_table_reset(&state->groups, node->execution, plan->child->inputs, plan->keys.count,
                     2 * state->aggregate_count);
-    state->seen.store.count = 0;
+    state->sorted = state->seen.store.count = 0;
 }
 
 static bool is_repeated(Groups *state, int group, int aggregate, Value value)
@@ -86,12 +92,24 @@ static void advance(Groups *state, int group)
 
     for (int i = 0; i < state->aggregate_count; i++, so_far += 2) {
         const Aggregate *aggregate = &state->node.plan->query->aggregates.items[i];
-        if (aggregate->sorts)
-            accessor_spend(exec->self, exec_costs(exec)->row_sort);
+        state->sorted += aggregate->sorts;
         Value value = argument_of(exec, aggregate);
         if (value.kind > VALUE_NULL &&
             !(aggregate->distinct && is_repeated(state, group, i, value)))
             accumulate(aggregate->kind, so_far, value);
+    }
+}
+
+/* process_ordered_aggregate_single */
+static void sort_arguments(Groups *state)
+{
+    ExecState *exec = state->node.exec;
+
+    accessor_spend(exec->self, (double)state->sorted * exec_costs(exec)->row_sort);
+    if (state->sorted * SORTED_DATUM_BYTES > exec_work_mem(exec)) {
+        state->spilled.written_to = state->spilled.read_to = 0;
+        temp_file_write(exec, &state->spilled, state->sorted * TAPED_DATUM_BYTES);
+        temp_file_read(exec, &state->spilled, state->spilled.written_to);
     }
 }
 
@@ -166,6 +184,8 @@ static bool sorted_next(PlanState *node)
             execution_clear_rows(node->execution, store->inputs);
             row_table_add(&state->groups, NULL);
         }
+        if (state->sorted > 0)
+            sort_arguments(state);
         if (store->count > 0 && finish(state, 0))
             return true;
     }

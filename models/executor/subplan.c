@@ -9,9 +9,10 @@ struct SubPlanState {
     PlanState *top;
     const Query *query;
     bool done;     /* it has been run to its end, or as far as its result needs */
-    Value result;  /* then; of ANY, whether any of its rows has a null */
+    bool has_null; /* among the rows of ANY */
     RowTable rows; /* of a CTE, or of ANY */
-    Keys keys, sought;
+    Keys keys;     /* its latest row, or a sublink's result */
+    Keys sought;
     int round,
         round_end; /* of a recursive CTE: its work table's rows, or -1 before the first step */
     TempFile spilled;
@@ -86,9 +87,9 @@ static Value evaluate_any(ExecState *exec, const Expr *expr, SubPlanState *state
     if (query->correlated || !state->done) {
         restart(state);
         row_table_reset(rows, state->top->execution, 0, query->targets.count, 0);
-        state->result = value_bool(false);
+        state->has_null = false;
         while (node_next(state->top)) {
-            state->result.integer |= !keys_compute(exec, &query->targets, &state->keys);
+            state->has_null |= !keys_compute(exec, &query->targets, &state->keys);
             if (query->correlated &&
                 value_is_true(compare_row(link->comparison, &state->sought, state->keys.items)))
                 return value_bool(true);
@@ -102,7 +103,7 @@ static Value evaluate_any(ExecState *exec, const Expr *expr, SubPlanState *state
     accessor_spend(exec->self, exec_costs(exec)->row_scan);
     if (link->comparison == SQL_EQUAL && known) {
         bool found = row_table_find(rows, state->sought.items, -1) >= 0;
-        if (found || !value_is_true(state->result))
+        if (found || !state->has_null)
             return value_bool(found);
     }
     for (int i = 0; i < rows->store.count && !value_is_true(result); i++) {
@@ -120,19 +121,24 @@ Value subplan_evaluate(ExecState *exec, const Expr *expr)
 
     if (link->kind == SUBLINK_ANY)
         return evaluate_any(exec, expr, state);
-    if (state->done && !link->query->correlated)
-        return state->result;
+    if (link->column > 0 || (state->done && !link->query->correlated))
+        return state->keys.items[link->column];
 
     restart(state);
-    state->result = link->kind == SUBLINK_EXISTS ? value_bool(node_next(state->top)) : value_null();
+    VECTOR_RESERVE(exec->self->arena, state->keys, link->query->targets.count + 1);
+    Value *row = state->keys.items;
+    for (int i = 0; i < link->query->targets.count; i++)
+        row[i] = value_null();
+    if (link->kind == SUBLINK_EXISTS)
+        row[0] = value_bool(node_next(state->top));
     for (int64_t rows = 0; link->kind != SUBLINK_EXISTS && node_next(state->top); rows++) {
         if (rows > 0 && link->kind == SUBLINK_SCALAR)
             exec_fail(exec, "more than one row returned by a subquery used as an expression; "
                             "narrow it, or add LIMIT 1");
-        exec_project(exec, link->query, &state->result);
+        exec_project(exec, link->query, row);
     }
     state->done = true;
-    return state->result;
+    return row[0];
 }
 
 /* ---- Subquery Scan ---- */

@@ -220,4 +220,5 @@ typedef struct SubLink {
     SubLinkKind kind;
     Query *query;
     ExprOp comparison;
+    int column; /* of SET (a, b) = (SELECT ...): the first runs the query, for the others too */
 } SubLink;

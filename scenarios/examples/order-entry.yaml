@@ -64,7 +64,7 @@ workload:
       - name: new-order
         weight: 45
         sql: |
-          \set w :client_id % :warehouses + 1
+          \set w random(1, :warehouses)
           \set d random(1, 10)
           \set c (random(0, 1023) | random(1, :customers)) % :customers + 1
           \set lines random(5, 15)
@@ -90,7 +90,7 @@ workload:
       - name: payment
         weight: 43
         sql: |
-          \set w :client_id % :warehouses + 1
+          \set w random(1, :warehouses)
           \set d random(1, 10)
           \set c (random(0, 1023) | random(1, :customers)) % :customers + 1
           \set amount random(1, 5000)
@@ -111,7 +111,7 @@ workload:
       - name: order-status
         weight: 4
         sql: |
-          \set w :client_id % :warehouses + 1
+          \set w random(1, :warehouses)
           \set d random(1, 10)
           \set c (random(0, 1023) | random(1, :customers)) % :customers + 1
           SELECT c_balance, c_first, c_last FROM customer
@@ -123,7 +123,7 @@ workload:
       - name: delivery
         weight: 4
         sql: |
-          \set w :client_id % :warehouses + 1
+          \set w random(1, :warehouses)
           \set carrier random(1, 10)
           WITH oldest AS (
             DELETE FROM new_order USING generate_series(1, 10) d, LATERAL (
@@ -142,7 +142,7 @@ workload:
       - name: stock-level
         weight: 4
         sql: |
-          \set w :client_id % :warehouses + 1
+          \set w random(1, :warehouses)
           \set d random(1, 10)
           \set threshold random(10, 20)
           SELECT d_next_o_id AS next FROM district WHERE d_w_id = :w AND d_id = :d \gset

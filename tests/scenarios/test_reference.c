@@ -85,6 +85,11 @@ TEST(counters_of_routines_and_toast_match_a_real_servers)
     check_cases("tests/reference/routine-*.yaml");
 }
 
+TEST(query_counters_match_a_real_servers)
+{
+    check_cases("tests/reference/query-*.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +97,7 @@ int main(void)
         cmocka_unit_test(buffer_pool_counters_match_a_real_servers),
         cmocka_unit_test(write_counters_match_a_real_servers),
         cmocka_unit_test(freezing_counters_match_a_real_servers),
+        cmocka_unit_test(query_counters_match_a_real_servers),
         cmocka_unit_test(slru_counters_match_a_real_servers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

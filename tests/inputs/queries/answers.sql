@@ -188,3 +188,15 @@ SELECT p.id AS x FROM posts p JOIN users u ON u.id = p.user_id WHERE u.team = 2 
 \set held 1 / case when :x = 3 then 1 else 0 end
 SELECT sum(karma) AS x FROM users \gset
 \set held 1 / case when :x = 8219 then 1 else 0 end
+UPDATE teams SET (team, size) = (SELECT max(id), count(*) FROM users WHERE team = teams.team) WHERE
+  team = 5 RETURNING team * 100 + size AS x \gset
+\set held 1 / case when :x = 19428 then 1 else 0 end
+
+-- Functions
+SELECT sum(id * n) AS x FROM unnest(ARRAY[4, 9]) WITH ORDINALITY t (id, n) \gset
+\set held 1 / case when :x = 22 then 1 else 0 end
+SELECT extract(epoch FROM make_interval(0, 0, 1, mins => id, secs => 2))::int AS x FROM users WHERE
+  id = 3 \gset
+\set held 1 / case when :x = 604982 then 1 else 0 end
+SELECT count(*) AS x FROM users WHERE name = format('u%s%s', to_hex(id), NULL) \gset
+\set held 1 / case when :x = 9 then 1 else 0 end

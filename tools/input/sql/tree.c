@@ -24,7 +24,7 @@ static const struct Refusal {
     {"is_natural", "NATURAL JOIN", "name its columns with USING"},
     {"search_clause", "SEARCH", DESCRIBE_BY_PAGES},
     {"cycle_clause", "CYCLE", DESCRIBE_BY_PAGES},
-    {"ordinality", "WITH ORDINALITY", "write VALUES, with the numbers in them"},
+    {"ordinality", "WITH ORDINALITY for this function", "number its rows with row_number()"},
     {"into_clause", "SELECT INTO", "write CREATE TABLE and then INSERT"},
     {"create_table_as_stmt", "CREATE TABLE AS", "write CREATE TABLE and then INSERT"},
     {"prepare_stmt", "PREPARE", "write the statement itself, and use the prepared protocol"},

@@ -106,6 +106,10 @@ bool scalar_call_aggregate(Scope *scope, const PgQuery__FuncCall *call, const ch
     inside.windows_of = NULL;
     AggregateKind kind = plain_frame || found->needs_window ? found->kind : AGGREGATE_OTHER;
     Typed argument = compile_argument(&inside, call, kind);
+    if (!window && argument.expr->inputs && !(argument.expr->inputs & scope->query->from))
+        text_refuse(text, call,
+                    "an aggregate of an outer query's columns is not modelled; compute it in a "
+                    "subquery in FROM");
     if (text->reporter->failed)
         return true;
 

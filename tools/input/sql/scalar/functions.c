@@ -234,6 +234,32 @@ static bool compile_format(Scope *scope, const PgQuery__FuncCall *call, Typed *r
     return true;
 }
 
+static Typed compile_make_interval(Scope *scope, const PgQuery__FuncCall *call)
+{
+    static const char *const units[][2] = {
+        {"years", "year"}, {"months", "month"}, {"weeks", "week"}, {"days", "day"},
+        {"hours", "hour"}, {"mins", "minute"},  {"secs", "second"}};
+    const SqlText *text = scope->text;
+    Typed sum = typed_integer(text, call, 0);
+
+    for (int i = 0; i < (int)call->n_args; i++) {
+        const Node *node = call->args[i];
+        int unit = NODE_IS(node, NAMED_ARG_EXPR) ? 0 : i;
+        while (NODE_IS(node, NAMED_ARG_EXPR) && unit < LENGTH_OF(units) &&
+               !g_str_equal(units[unit][0], node->named_arg_expr->name))
+            unit++;
+        if (unit >= LENGTH_OF(units))
+            return refuse_arguments(scope, call);
+        Typed amount =
+            scalar_compile(scope, NODE_IS(node, NAMED_ARG_EXPR) ? node->named_arg_expr->arg : node);
+        sum = typed_binary(text, SQL_ADD, TYPE_DOUBLE, sum,
+                           typed_with(text, SQL_MULTIPLY, TYPE_DOUBLE,
+                                      typed_convert(text, amount, TYPE_DOUBLE),
+                                      time_unit_us(units[unit][1])));
+    }
+    return typed_unary(text, SQL_TO_INT, TYPE_INTERVAL, sum);
+}
+
 static Typed compile_special(Scope *scope, const PgQuery__FuncCall *call, const char *name)
 {
     const SqlText *text = scope->text;
@@ -293,6 +319,8 @@ Typed scalar_function(Scope *scope, const PgQuery__FuncCall *call)
         return compile_uuid_v7(scope, call);
     if (g_str_equal(name, "format") && compile_format(scope, call, &result))
         return result;
+    if (g_str_equal(name, "make_interval"))
+        return compile_make_interval(scope, call);
     if (is_plain_to_char(scope, call, name))
         return scalar_call(scope, call, SQL_TO_CHAR, TYPE_TEXT,
                            scalar_compile_list(scope, call->args, 2), 2);

@@ -37,7 +37,7 @@ static const struct StandIn {
     {"starts_with pg_is_in_recovery", .type = TYPE_BOOL},
     {"make_timestamp make_timestamptz", .type = TYPE_TIMESTAMP},
     {"make_date to_date", .type = TYPE_DATE},
-    {"age make_interval justify_interval", .type = TYPE_INTERVAL},
+    {"age justify_interval", .type = TYPE_INTERVAL},
 };
 
 static Typed constant_of(const SqlText *text, const void *part, SqlType type, int width)

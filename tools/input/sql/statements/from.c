@@ -345,7 +345,8 @@ static void add_named(Scope *scope, const PgQuery__RangeVar *written, ExprList *
 }
 
 /* unnest of arrays that are written out is a list of VALUES. */
-static Targets compile_unnest(Scope *scope, const PgQuery__FuncCall *call, const char *alias)
+static Targets compile_unnest(Scope *scope, const PgQuery__FuncCall *call, const char *alias,
+                              bool numbered)
 {
     Arena *arena = scope->text->arena;
     VECTOR(Targets) rows = {0};
@@ -359,6 +360,9 @@ static Targets compile_unnest(Scope *scope, const PgQuery__FuncCall *call, const
             VECTOR_ADD(arena, rows.items[i]) = (Target){elements.items[i], alias};
         }
     }
+    for (int i = 0; numbered && i < rows.count; i++)
+        VECTOR_ADD(arena, rows.items[i]) =
+            (Target){typed_integer(scope->text, call, i + 1), "ordinality"};
     if (rows.count > 0)
         return from_add_values(scope, alias, rows.items, rows.count);
     text_refuse(scope->text, call, "unnest() has no elements here; give it some");
@@ -374,14 +378,16 @@ static void add_function(Scope *scope, const PgQuery__RangeFunction *item)
     const char *alias = item->alias ? item->alias->aliasname : name;
     Targets columns = {0};
 
-    tree_check(text, item, "functions alias lateral");
+    tree_check(text, item,
+               g_str_equal(name, "unnest") ? "functions alias lateral ordinality"
+                                           : "functions alias lateral");
     if (g_str_equal(name, "generate_series")) {
         Typed value = scalar_series(scope, call);
         VECTOR_ADD(text->arena, columns) = (Target){value, alias};
         if (scope->runs)
             scope->query->series = (SeriesBounds){0};
     } else if (g_str_equal(name, "unnest") && scope->runs) {
-        columns = compile_unnest(scope, call, alias);
+        columns = compile_unnest(scope, call, alias, item->ordinality);
     } else if (routine_call_in_from(scope, call, &columns)) {
         name = tree_last_name(call->funcname, call->n_funcname);
         if (columns.count == 1 && !*columns.items->name)

@@ -215,14 +215,24 @@ static void compile_assignments(Scope *scope, Node *const *items, size_t count)
     int columns[MAX_COLUMNS];
     int found = columns_read_list(scope, items, count, columns);
     Table *table = scope->relation.table;
+    const Typed *selected = NULL; /* the rest of (a, b) = (SELECT ...) */
     table->has_wide_update |= found > 1;
     for (int i = 0; i < found; i++) {
         ColumnDetail *detail = &table->details.items[columns[i]];
         int stand_ins = scope->catalog->stand_ins;
         const Node *node = assigned_node(scope->text, items[i]->res_target->val);
-        const Expr *value = NODE_IS(node, SET_TO_DEFAULT)
-                                ? column_default(scope, node, columns[i])
-                                : store(scope, columns[i], scalar_compile(scope, node), false);
+        const Node *written = items[i]->res_target->val;
+        if (!NODE_IS(written, MULTI_ASSIGN_REF) || written->multi_assign_ref->source != node ||
+            !NODE_IS(node, SUB_LINK))
+            selected = NULL;
+        else if (written->multi_assign_ref->colno == 1)
+            selected =
+                sublink_compile_row(scope, node->sub_link, written->multi_assign_ref->ncolumns);
+        const Expr *value =
+            NODE_IS(node, SET_TO_DEFAULT)
+                ? column_default(scope, node, columns[i])
+                : store(scope, columns[i], selected ? *selected++ : scalar_compile(scope, node),
+                        false);
         bool merges = detail->type.is_document && value->op == SQL_CONCAT &&
                       expr_contains(value, EXPR_COLUMN);
         detail->updated = true;

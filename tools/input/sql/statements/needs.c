@@ -31,6 +31,7 @@ static Need mark_value(Marker at, const Expr *expr, Need need)
 static void need_target(Query *query, int position, Need need)
 {
     Need *known = &query_draft(query)->needs[position];
+    query_draft(query)->marked &= need <= *known;
     *known = (Need)larger(*known, need);
 }
 
@@ -117,7 +118,8 @@ static void mark(Marker at, const Expr *expr, Need need)
             text_refuse(at.scope->text, NULL,
                         "a subquery that is both a condition and a value is not modelled; write "
                         "it twice");
-        finish_query(at.scope, link->query);
+        if (!query_draft(link->query)->marked)
+            finish_query(at.scope, link->query);
         break;
     }
     case SQL_STAND_IN:
@@ -189,9 +191,9 @@ static void finish_query(const Scope *scope, Query *query)
             need_target(query, i, NEED_READ);
         query->targets.items[i] = draft->needs[i] ? target : NULL;
     }
-    if (!draft->finished)
+    if (!draft->rewritten)
         query_rewrite(scope, query);
-    draft->finished = true;
+    draft->rewritten = draft->marked = true;
 
     query->outputs.count = 0;
     for (int i = 0; i < query->targets.count; i++)

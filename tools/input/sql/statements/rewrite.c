@@ -166,6 +166,9 @@ static void split_having(Arena *arena, Query *query, const Expr *condition, Expr
         VECTOR_ADD(arena, query->where) = condition;
 }
 
+/* Each level of subqueries can multiply the size of a condition that is pushed through it. */
+enum { MOST_PUSHED_OPERANDS = 10000 };
+
 typedef struct Pushdown {
     const RangeEntry *entry;
     const QueryDraft *arm;
@@ -201,7 +204,9 @@ static bool push_down(Arena *arena, RangeEntry *entry, const Expr *condition)
         Query *arm = entry->queries.items[i];
         Pushdown push = {entry, query_draft(arm), !arm->limit && !arm->offset};
         pushed[i] = expr_rewrite(arena, condition, target_for_field, &push);
-        if (!push.safe || (pushed[i]->inputs & input_bit(entry->input)))
+        if (!push.safe || pushed[i]->depth > MAX_EXPR_DEPTH ||
+            pushed[i]->descendants > MOST_PUSHED_OPERANDS ||
+            (pushed[i]->inputs & input_bit(entry->input)))
             return false;
     }
     for (int i = 0; i < entry->queries.count; i++) {

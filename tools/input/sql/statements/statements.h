@@ -25,7 +25,8 @@ typedef struct QueryDraft {
     Targets targets;
     Need *needs; /* by target */
     bool joined; /* a sublink's query has become part of the one around it */
-    bool finished;
+    bool rewritten;
+    bool marked; /* for the needs that it has now */
 } QueryDraft;
 
 static inline QueryDraft *query_draft(Query *query)
@@ -69,6 +70,9 @@ Targets from_add_subquery(Scope *scope, const char *alias, QueryDraft *draft, Ex
  */
 void conditions_compile(Scope *scope, const Node *condition, ExprList *conditions,
                         InputSet joinable);
+
+/* The columns of a subquery that gives at most one row. */
+Typed *sublink_compile_row(Scope *scope, const PgQuery__SubLink *written, int count);
 
 /* rewrite.c: what a server does to a query's joins and conditions before it plans. */
 void query_rewrite(const Scope *scope, Query *query);

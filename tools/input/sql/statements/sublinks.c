@@ -61,6 +61,27 @@ static Typed compile_any(Scope *scope, const PgQuery__SubLink *written, QueryDra
     return all ? typed_unary(text, SQL_NOT, TYPE_BOOL, any) : any;
 }
 
+Typed *sublink_compile_row(Scope *scope, const PgQuery__SubLink *written, int count)
+{
+    QueryDraft *draft = subquery_compile(scope, written->subselect, true);
+    Typed *values = ARENA_ARRAY(scope->text->arena, Typed, count);
+    SubLink link = {written->sub_link_type == KIND(ARRAY) ? SUBLINK_ARRAY : SUBLINK_SCALAR,
+                    .query = &draft->query};
+
+    if (draft->targets.count != count)
+        text_refuse(scope->text, written, "this subquery has %d columns; select %d",
+                    draft->targets.count, count);
+    for (; link.column < count; link.column++) {
+        values[link.column] = typed_null(scope->text, written);
+        if (draft->targets.count != count)
+            continue;
+        Typed *target = &draft->targets.items[link.column].value;
+        *target = scalar_ranked(scope, *target);
+        values[link.column] = make_sublink(scope, written, link, target->type, &(ExprList){0});
+    }
+    return values;
+}
+
 Typed scalar_sublink(Scope *scope, const PgQuery__SubLink *written)
 {
     const SqlText *text = scope->text;
@@ -69,38 +90,29 @@ Typed scalar_sublink(Scope *scope, const PgQuery__SubLink *written)
         text_refuse(text, written, "a subquery is not modelled here; compute the value without it");
         return typed_null(text, written);
     }
+    if (written->sub_link_type == KIND(EXPR))
+        return *sublink_compile_row(scope, written, 1);
+    if (written->sub_link_type == KIND(ARRAY))
+        return scalar_stand_in(scope, written, "an array", TYPE_TEXT,
+                               sublink_compile_row(scope, written, 1), 1);
+
     QueryDraft *draft = subquery_compile(scope, written->subselect, true);
     Query *query = &draft->query;
-    if (written->sub_link_type == KIND(ANY) || written->sub_link_type == KIND(ALL))
+    if (written->sub_link_type != KIND(EXISTS))
         return compile_any(scope, written, draft);
 
     /* simplify_EXISTS_query */
-    if (written->sub_link_type == KIND(EXISTS)) {
-        const Expr *limit = query->limit;
-        query->first_row_only = true;
-        if (!query->aggregates.count && !query->having && !query->offset && !query->locked &&
-            !query->windows.count &&
-            (!limit || (limit->op == EXPR_CONSTANT && limit->constant.integer > 0))) {
-            query->group_by.count = query->distinct.count = query->order.count = 0;
-            query->grouped = false;
-            query->limit = NULL;
-        }
-        return make_sublink(scope, written, (SubLink){SUBLINK_EXISTS, .query = query}, TYPE_BOOL,
-                            &(ExprList){0});
+    const Expr *limit = query->limit;
+    query->first_row_only = true;
+    if (!query->aggregates.count && !query->having && !query->offset && !query->locked &&
+        !query->windows.count &&
+        (!limit || (limit->op == EXPR_CONSTANT && limit->constant.integer > 0))) {
+        query->group_by.count = query->distinct.count = query->order.count = 0;
+        query->grouped = false;
+        query->limit = NULL;
     }
-
-    if (draft->targets.count != 1) {
-        text_refuse(text, written, "this subquery has %d columns; select one",
-                    draft->targets.count);
-        return typed_null(text, written);
-    }
-    Typed *value = &draft->targets.items[0].value;
-    bool is_array = written->sub_link_type == KIND(ARRAY);
-    *value = scalar_ranked(scope, *value);
-    Typed result = make_sublink(
-        scope, written, (SubLink){is_array ? SUBLINK_ARRAY : SUBLINK_SCALAR, .query = query},
-        value->type, &(ExprList){0});
-    return is_array ? scalar_stand_in(scope, written, "an array", TYPE_TEXT, &result, 1) : result;
+    return make_sublink(scope, written, (SubLink){SUBLINK_EXISTS, .query = query}, TYPE_BOOL,
+                        &(ExprList){0});
 }
 
 /* convert_EXISTS_sublink_to_join: only its WHERE may read the query around it. */
