@@ -23,6 +23,7 @@ enum {
     LEAST_TRANSACTIONS_PER_CLIENT = 3,
     LEAST_LAPS = 30,
     SETTLING_LAPS = 2,
+    SOON_AFTER_A_ROUND = 15, /* as a part of half a nap */
     HOST_BYTES_PER_VERSION = 64,
 };
 
@@ -371,6 +372,24 @@ static double change_between(double one, double other)
     return one == other ? 0 : fabs(one - other) / fmax(one, other);
 }
 
+/*
+ * A round of autovacuum changes the pace, and perhaps the plans, of clients that search for rows.
+ * So they are sampled soon after each, and half way to the next.
+ */
+static double longest_leap(const Ageing *ageing)
+{
+    const Settings *settings = &ageing->cluster->primary->instance->settings;
+    Time half = settings->autovacuum_naptime * SECOND / 2;
+    Time since = ageing->cluster->director.now - ageing->began + half - half / SOON_AFTER_A_ROUND;
+    bool searches = false;
+
+    for (int i = 0; i < ageing->leap.habits.count; i++)
+        searches |= ageing->leap.habits.items[i].action != ROW_INSERTED &&
+                    !habit_is_ahead_of_horizon(&ageing->leap.habits.items[i],
+                                               ageing->cluster->primary->storage->transam);
+    return searches && settings->autovacuum ? (double)(half - since % half) : INFINITY;
+}
+
 static void leap_through_age(Ageing *ageing)
 {
     Cluster *cluster = ageing->cluster;
@@ -396,7 +415,9 @@ static void leap_through_age(Ageing *ageing)
         length = fmax(length * fmin(fmax(PACE_CHANGE / change, 0.5), 2),
                       (double)(LEAST_LAPS * leap->lap));
         int64_t laps_left = (ageing->end - LEAST_SETTLING - self->now) / leap->lap - SETTLING_LAPS;
-        leap->laps = llround(length / (double)leap->lap);
+        length = fmin(length, (double)LONGEST_CLOCK);
+        leap->laps =
+            larger(llround(fmin(length, longest_leap(ageing)) / (double)leap->lap), LEAST_LAPS);
         last = leap->laps + LEAST_LAPS / 2 >= laps_left;
         if (laps_left <= 0)
             return;

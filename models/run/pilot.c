@@ -128,12 +128,12 @@ static void fly(void *argument)
             enough = PILOT_WORK_BEFORE_LEAPS;
     }
 
-    /* A transaction or a writing group may be so slow that the pilot has not seen it finish. */
-    leaps |= stats->xids > before.xids && transam_peek_horizon(transam) <= first_xid;
+    /* A group that the pilot has not seen finish may yet write, or hold the horizon back. */
+    bool held = stats->xids > before.xids && transam_peek_horizon(transam) <= first_xid;
     for (int i = 0; i < scenario->groups.count; i++) {
         const GroupRun *run = &cluster->groups[i];
-        leaps |= !group_is_event(run->group) && run->transactions <= run->group->clients &&
-                 group_may_write(run->group);
+        leaps |= run->threads && !group_is_event(run->group) &&
+                 run->transactions <= run->group->clients && (held || group_may_write(run->group));
     }
 
     double seconds = time_in_seconds(larger(cluster->director.now - began, 1));

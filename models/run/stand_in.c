@@ -64,12 +64,21 @@ static OpenTable *begin(StandIn *stand_in, const Ledger *ledger)
     return ledger->heap->dropped ? NULL : open;
 }
 
+static bool ends_short_queue(const Habit *habit)
+{
+    return habit_is_front(habit) && habit->lag < ROWS_AT_A_FRONT;
+}
+
+/* An entry can be marked dead only once the commit has been flushed. */
 static void end(StandIn *stand_in, const Habit *habit)
 {
     if (habit->aborted)
         xact_abort(stand_in->accessor.xact);
     else
-        xact_commit(stand_in->accessor.xact, false);
+        xact_commit(stand_in->accessor.xact,
+                    ends_short_queue(habit) &&
+                        strcmp(stand_in->server->instance->settings.synchronous_commit, "off") !=
+                            0);
 }
 
 /*
@@ -250,7 +259,7 @@ static bool repeat_habit(StandIn *stand_in, Habit *habit, int64_t until)
         end(stand_in, habit);
         if (!open)
             return false;
-        if (stand_in->has_first && habit_is_front(habit) && habit->lag < ROWS_AT_A_FRONT)
+        if (stand_in->has_first && ends_short_queue(habit))
             search_behind_front(stand_in, habit);
     }
     return true;
@@ -314,7 +323,7 @@ static void make_leap(StandIn *stand_in)
 
     for (int i = 0; i < leap->habits.count; i++) {
         const Habit *habit = &leap->habits.items[i];
-        if (habit_is_front(habit) && habit->lag < ROWS_AT_A_FRONT)
+        if (ends_short_queue(habit))
             batches =
                 larger(batches, (int64_t)(habit->per_lap * (double)leap->laps) / ROWS_AT_A_FRONT);
     }
