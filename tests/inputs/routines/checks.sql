@@ -93,7 +93,8 @@ CREATE TEMP TABLE kept (id serial, val int);
 CREATE TEMP TABLE emptied (val int) ON COMMIT DELETE ROWS;
 DO $$ BEGIN
     FOR i IN 1..2 LOOP
-        CREATE TEMP TABLE dropped (val int) ON COMMIT DROP;
+        CREATE TEMP TABLE dropped (n, label) ON COMMIT DROP AS SELECT id, name FROM items WHERE id <= i;
+        ASSERT (SELECT max(n) FROM dropped WHERE label = 'item ' || i) = i;
         INSERT INTO kept (val) VALUES (i);
         INSERT INTO emptied VALUES (i);
         ASSERT size_of('kept') = i AND size_of('emptied') = 1;

@@ -148,10 +148,13 @@ bool sql_compile(SqlCatalog *catalog, const SqlCommand *command, Command *compil
     SqlText text;
     size_t count = text_parse_command(&text, reporter, command) ? text.tree->n_stmts : 0;
     for (size_t i = 0; i < count && !reporter->failed; i++) {
-        const Node *node = text_statement(&text, i);
-        Statement *statement = statement_compile(catalog, &text, node, NULL);
-        statement->number = (*statement_count)++;
-        VECTOR_ADD(catalog->arena, compiled->statements) = statement;
+        const Node *parts[2];
+        int part_count = statement_expand(catalog, &text, text_statement(&text, i), parts);
+        for (int k = 0; k < part_count && !reporter->failed; k++) {
+            Statement *statement = statement_compile(catalog, &text, parts[k], NULL);
+            statement->number = (*statement_count)++;
+            VECTOR_ADD(catalog->arena, compiled->statements) = statement;
+        }
     }
     if (!reporter->failed)
         described_check_rest(&text);

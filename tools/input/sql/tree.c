@@ -220,6 +220,25 @@ const char *tree_word(const SqlText *text, const Node *node)
     }
 }
 
+char format_next(const char **pattern, size_t *argument, size_t count, GString *out)
+{
+    const char *at = *pattern;
+
+    for (; *at != '%' || *++at == '%'; at++) {
+        if (!*at)
+            return 0;
+        g_string_append_c(out, *at);
+    }
+    size_t digits = strspn(at, "0123456789");
+    bool is_numbered = digits && at[digits] == '$';
+    *argument = is_numbered ? g_ascii_strtoull(at, NULL, 10) : *argument + 1;
+    at += is_numbered ? digits + 1 : 0;
+    if (!*at || !strchr("sIL", *at) || *argument < 1 || *argument >= count)
+        return '?';
+    *pattern = at + 1;
+    return *at;
+}
+
 bool word_in(const char *word, const char *words)
 {
     size_t length = strlen(word);

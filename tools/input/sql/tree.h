@@ -35,6 +35,12 @@ const char *tree_word(const SqlText *text, const Node *node);
 bool word_to_bool(const char *word, bool *truth);
 bool word_to_integer(const char *word, int64_t *integer);
 
+/*
+ * Copies the pattern of a format() to `out` up to its next specifier, moves `argument` on to that
+ * one's, and returns its letter: 0 at the end, and '?' if it is not understood.
+ */
+char format_next(const char **pattern, size_t *argument, size_t count, GString *out);
+
 /* Whether `word` is among `words`, which are separated by single spaces. */
 bool word_in(const char *word, const char *words);
 

@@ -33,23 +33,12 @@ static bool spell_format(Compiler *compiler, const SqlText *text, const PgQuery_
     g_autoptr(GString) format = g_string_new("");
     bool spelt = spell(compiler, text, call->args[0], format);
 
-    size_t next = 1;
-    for (char *at = format->str; *at && spelt; at++) {
-        if (*at != '%' || *++at == '%') {
-            g_string_append_c(out, *at);
-            continue;
-        }
-        size_t digits = strspn(at, "0123456789");
-        if (digits && at[digits] == '$') {
-            next = g_ascii_strtoull(at, NULL, 10);
-            at += digits + 1;
-        }
-        if (!*at || !strchr("sIL", *at) || next < 1 || next >= call->n_args)
-            return false;
-        const Node *argument = call->args[next++];
-        spelt = *at == 's' ? spell(compiler, text, argument, out)
-                           : spell_quoted(compiler, text, argument, *at == 'I' ? '"' : '\'', out);
-    }
+    const char *at = format->str;
+    size_t next = 0;
+    for (char kind; spelt && (kind = format_next(&at, &next, call->n_args, out));)
+        spelt = kind != '?' && (kind == 's' ? spell(compiler, text, call->args[next], out)
+                                            : spell_quoted(compiler, text, call->args[next],
+                                                           kind == 'I' ? '"' : '\'', out));
     return spelt;
 }
 

@@ -57,6 +57,12 @@ static void return_parameters(Compiler *compiler, const SqlText *text,
 int compiler_statement(Compiler *compiler, const SqlText *text, const Node *node,
                        const Bindings *into, RowUse rows)
 {
+    const Node *parts[2];
+    int count = statement_expand(compiler->catalog, text, node, parts);
+    if (count > 1)
+        compiler_statement(compiler, text, parts[0], NULL, ROWS_DISCARDED);
+    node = parts[count > 1];
+
     Targets targets = {0};
     Statement *statement = statement_compile(compiler->catalog, text, node, into ? &targets : NULL);
     Step step = {STEP_SQL, .statement = statement, .rows = rows};

@@ -39,30 +39,22 @@ static void append_format(Generator *generator, const PgQuery__FuncCall *call, G
     g_autoptr(GString) format = g_string_new("");
     append_text(generator, call->args[0], format);
 
-    size_t next = 1;
-    for (char *at = format->str; *at && !text->reporter->failed; at++) {
-        if (*at != '%' || *++at == '%') {
-            g_string_append_c(out, *at);
-            continue;
-        }
-        size_t digits = strspn(at, "0123456789");
-        if (digits && at[digits] == '$') {
-            next = g_ascii_strtoull(at, NULL, 10);
-            at += digits + 1;
-        }
-        if (!*at || !strchr("sIL", *at) || next < 1 || next >= call->n_args ||
-            out->len > MAX_GENERATED_BYTES) {
+    const char *at = format->str;
+    size_t next = 0;
+    for (char kind;
+         !text->reporter->failed && (kind = format_next(&at, &next, call->n_args, out));) {
+        if (kind == '?' || out->len > MAX_GENERATED_BYTES) {
             text_refuse(text, call,
                         "this format is not understood; use %%s, %%I, %%L or %%1$s, each with an "
                         "argument, and %%%% for a percent sign");
             return;
         }
         g_autoptr(GString) word = g_string_new("");
-        append_text(generator, call->args[next++], word);
-        if (*at == 's')
+        append_text(generator, call->args[next], word);
+        if (kind == 's')
             g_string_append(out, word->str);
         else
-            append_quoted(out, word->str, *at == 'I' ? '"' : '\'');
+            append_quoted(out, word->str, kind == 'I' ? '"' : '\'');
     }
 }
 

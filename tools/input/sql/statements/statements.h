@@ -10,6 +10,10 @@
 Statement *statement_compile(SqlCatalog *catalog, const SqlText *text, const Node *node,
                              Targets *wanted);
 
+/* create_as.c: the statements that stand for this one, as a rule itself. Returns how many. */
+int statement_expand(SqlCatalog *catalog, const SqlText *text, const Node *node,
+                     const Node *parts[2]);
+
 /* What is known of a value's use. */
 typedef enum Need {
     NEED_NOTHING,
