@@ -49,13 +49,23 @@ static bool start_and_next(PlanState *node)
     return node->next(node);
 }
 
-static void add_buffers(NodeCounts *counts, const ExecState *exec, int sign)
+static NodeCounts buffers_so_far(const ExecState *exec)
 {
-    counts->hits += sign * exec->self->buffers.hits;
-    counts->reads += sign * exec->self->buffers.misses;
-    counts->dirtied += sign * exec->self->buffers.dirtied;
-    counts->temp_read += sign * exec->temp_read;
-    counts->temp_written += sign * exec->temp_written;
+    const BufferUser *user = &exec->self->buffers;
+    return (NodeCounts){
+        .hits = user->hits, user->misses, user->dirtied, exec->temp_read, exec->temp_written};
+}
+
+/* Other sessions share the counts, and a step may never end, so it is added only afterwards. */
+static void add_buffers(NodeCounts *counts, const ExecState *exec, const NodeCounts *before)
+{
+    NodeCounts now = buffers_so_far(exec);
+
+    counts->hits += now.hits - before->hits;
+    counts->reads += now.reads - before->reads;
+    counts->dirtied += now.dirtied - before->dirtied;
+    counts->temp_read += now.temp_read - before->temp_read;
+    counts->temp_written += now.temp_written - before->temp_written;
 }
 
 /* ExecProcNodeInstr */
@@ -64,9 +74,9 @@ static bool next_counted(PlanState *node)
     NodeCounts *counts = &node->execution->counts[node->plan->number];
     bool starts = node->next != next_counted;
 
-    add_buffers(counts, node->exec, -1);
+    NodeCounts before = buffers_so_far(node->exec);
     bool found = starts ? start_and_next(node) : node->type->next(node);
-    add_buffers(counts, node->exec, 1);
+    add_buffers(counts, node->exec, &before);
     node->next = next_counted;
     counts->loops += starts;
     counts->rows += found;
@@ -301,10 +311,10 @@ int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Re
     /* ExecutePlan. Of the select list or RETURNING, only what has an effect is computed. */
     exec_spend(exec, exec_costs(exec)->executor_start);
     Execution *execution = execution_begin(exec, plan, tables);
-    while (node_next(execution->top)) {
+    for (NodeCounts before = {0}; node_next(execution->top);) {
         rows++;
         if (unlikely(execution->counts))
-            add_buffers(execution->counts, exec, -1);
+            before = buffers_so_far(exec);
         for (int i = 0; i < query->outputs.count; i++) {
             const Output *output = &query->outputs.items[i];
             Value value = exec_evaluate(exec, output->expr);
@@ -312,7 +322,7 @@ int64_t exec_run(ExecState *exec, const Plan *plan, OpenTable *const *tables, Re
                 exec->variables[output->variable] = value;
         }
         if (unlikely(execution->counts))
-            add_buffers(execution->counts, exec, 1);
+            add_buffers(execution->counts, exec, &before);
         if (receiver && !receiver->receive(receiver))
             break;
         if (!receiver && query->returns_rows)

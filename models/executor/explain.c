@@ -125,7 +125,8 @@ static const char *node_title(const Explainer *to, const Plan *plan)
                                         [JOIN_RIGHT] = "Right",
                                         [JOIN_RIGHT_SEMI] = "Right Semi",
                                         [JOIN_RIGHT_ANTI] = "Right Anti"};
-    const char *name = plan_name(plan);
+    const char *name =
+        plan->kind == PLAN_SEQ_SCAN && plan->workers > 0 ? "Parallel Seq Scan" : plan_name(plan);
     const IndexDefinition *index = plan_index(plan);
     const char *suffix = strstr(name, " Join");
 

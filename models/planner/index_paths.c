@@ -80,12 +80,22 @@ static bool implies(const Scans *scans, const Clauses *clauses, const Expr *pred
 }
 
 /* Whether every entry of the index meets the clause, which so need not be tested. */
-static bool is_in_predicate(const Expr *expr, const Expr *predicate)
+static bool is_in_predicate(const Scans *scans, const Clause *clause, const Expr *predicate)
 {
-    for (int i = 0; predicate && predicate->op == SQL_AND && i < predicate->argument_count; i++)
-        if (is_in_predicate(expr, predicate->arguments[i]))
+    const Comparison *side = clause_side(clause, scans->input);
+
+    if (!predicate || clause->inputs != scans->relation->inputs)
+        return false;
+    for (int i = 0; predicate->op == SQL_AND && i < predicate->argument_count; i++)
+        if (is_in_predicate(scans, clause, predicate->arguments[i]))
             return true;
-    return predicate && inputs_are_one(expr->inputs) && expr_matches(expr, predicate, true);
+
+    /* If a predicate that admits one value follows from an equality, they are the same. */
+    bool one_value =
+        predicate->op == EXPR_COLUMN || ((predicate->op == SQL_EQUAL || predicate->op == SQL_NOT) &&
+                                         predicate->arguments[0]->op == EXPR_COLUMN);
+    return one_value && side && side->op == SQL_EQUAL ? clause_implies(scans, clause, predicate)
+                                                      : expr_matches(clause->expr, predicate, true);
 }
 
 /* ---- Costs ---- */
@@ -357,7 +367,7 @@ static bool covers(const Scans *scans, const IndexDefinition *index)
         bool excused = false;
         for (int i = 0; i < clauses->count; i++)
             if (reads_column(clauses->items[i]->expr, scans->input, column) &&
-                !(excused = is_in_predicate(clauses->items[i]->expr, index->predicate)))
+                !(excused = is_in_predicate(scans, clauses->items[i], index->predicate)))
                 break;
         if (!excused || column_set_has(&entry->columns_output, column))
             return false;
@@ -407,7 +417,7 @@ static void add_index_scan(const Scans *scans, int position, bool backward, bool
     for (int i = 0; i < scans->blank.clauses.count; i++) {
         Clause *clause = scans->blank.clauses.items[i];
         if (!clause_set_has(&path.enforced, clause) &&
-            !is_in_predicate(clause->expr, index->predicate))
+            !is_in_predicate(scans, clause, index->predicate))
             VECTOR_ADD(scans->planning->scratch, path.clauses) = clause;
     }
     path.enforced = scans->blank.enforced;
@@ -509,7 +519,7 @@ static Path *best_bitmap(const Scans *scans, const Clauses *clauses, const Claus
         Clauses used = match_clauses(scans, &path, &all, true);
         bool helps = predicate && !implies(scans, others, predicate);
         for (int k = 0; k < clauses->count; k++) {
-            if (is_in_predicate(clauses->items[k]->expr, predicate))
+            if (is_in_predicate(scans, clauses->items[k], predicate))
                 clause_set_add(&path.enforced, clauses->items[k]);
             helps |= clause_set_has(&path.enforced, clauses->items[k]);
         }

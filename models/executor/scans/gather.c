@@ -202,6 +202,19 @@ static void start(PlanState *node)
         launch(gather);
 }
 
+/* InstrAccumParallelQuery: EXPLAIN shows them in the scan, and in the nodes above it. */
+static void add_workers_buffers(const PlanState *node, const Team *team)
+{
+    NodeCounts *counts = node->execution->counts;
+
+    if (!counts)
+        return;
+    node->exec->self->buffers.hits += team->hits;
+    node->exec->self->buffers.misses += team->misses;
+    counts[node->plan->child->number].hits += team->hits;
+    counts[node->plan->child->number].reads += team->misses;
+}
+
 /* gather_getnext: the workers' rows come first. */
 static bool next(PlanState *node)
 {
@@ -217,9 +230,7 @@ static bool next(PlanState *node)
         } else if (team->running > 0) {
             condition_sleep(&self->proc, &team->has_rows, WAIT_EXECUTE_GATHER);
         } else {
-            /* InstrAccumParallelQuery */
-            self->buffers.hits += team->hits;
-            self->buffers.misses += team->misses;
+            add_workers_buffers(node, team);
             return false;
         }
     }

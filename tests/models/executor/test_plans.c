@@ -26,12 +26,13 @@ static const char *explain(Sandbox *box, const char *script, const char *options
 /* The scans, joins, sorts and the like, from the top down, with their tables or indexes. */
 static char *chosen_nodes(const char *plan)
 {
-    g_autoptr(GRegex) node = g_regex_new("^(?: *->  )?(Index (?:Only )?Scan (?:Backward )?using "
-                                         "\\w+|(?:Seq|Bitmap \\w+) Scan on \\w+|Bitmap(?:And|Or)|"
-                                         "Nested Loop(?: \\w+ Join)?|(?:Hash|Merge) [\\w "
-                                         "]*Join|(?:Incremental )?Sort|(?:Hash|Group)Aggregate|"
-                                         "Memoize|Materialize|Gather|Unique)\\b[^:\n]*\\(cost",
-                                         G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) node =
+        g_regex_new("^(?: *->  )?(?:Parallel )?(Index (?:Only )?Scan (?:Backward )?using "
+                    "\\w+|(?:Seq|Bitmap \\w+) Scan on \\w+|Bitmap(?:And|Or)|"
+                    "Nested Loop(?: \\w+ Join)?|(?:Hash|Merge) [\\w "
+                    "]*Join|(?:Incremental )?Sort|(?:Hash|Group)Aggregate|"
+                    "Memoize|Materialize|Gather|Unique)\\b[^:\n]*\\(cost",
+                    G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     GString *nodes = g_string_new("");
 
