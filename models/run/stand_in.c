@@ -275,10 +275,10 @@ static void make_up_usage(StandIn *stand_in, Usage before, double laps)
     multixact_pass(self->xact,
                    (int64_t)fmax(before.multixacts + laps * each.multixacts - used.multixacts, 0),
                    (int64_t)fmax(before.members + laps * each.members - used.members, 0));
-    for (double owed = before.wal_bytes + laps * each.wal_bytes - used.wal_bytes; owed >= 1;
-         owed -= MOST_FILLER_BYTES)
+    int64_t owed = (int64_t)(before.wal_bytes + laps * each.wal_bytes - used.wal_bytes);
+    for (; owed > 0; owed -= MOST_FILLER_BYTES)
         wal_insert(&self->proc, self->storage->wal,
-                   &(WalRecord){WAL_OPAQUE, .bytes = (int)fmin(owed, MOST_FILLER_BYTES)});
+                   &(WalRecord){WAL_OPAQUE, .bytes = (int)smaller(owed, MOST_FILLER_BYTES)});
 }
 
 /* While writing turns the pool over, pages that are only read must be visited to keep their place.

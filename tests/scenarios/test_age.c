@@ -41,7 +41,7 @@ TEST(inserted_rows_are_there_with_their_keys_and_times)
         "\\\\set wrong :n / 0\\n\\\\endif\"}]}]"));
 }
 
-/* Each update passes all 30,000 / 5 versions of its row, of which a page holds 226. */
+/* Each update passes all 12,000 / 5 versions of its row, of which a page holds 226. */
 TEST(a_single_transaction_that_sleeps_has_been_open_for_the_whole_age)
 {
     Outcome *outcome = SIMULATE(CASE("open"), "run.age=60s", "run.duration=200ms",
@@ -50,7 +50,7 @@ TEST(a_single_transaction_that_sleeps_has_been_open_for_the_whole_age)
                                 "txid_current();\\n\\\\sleep 200 ms\\nEND;\"}]");
 
     assert_true(metrics_value(&outcome->metrics, "heap_blks_hit") >
-                30000.0 / 5 / 226 * metrics_value(&outcome->metrics, "transactions"));
+                12000.0 / 5 / 226 * metrics_value(&outcome->metrics, "transactions"));
     assert_true(metrics_value(&outcome->metrics, "group.report.transactions") == 1);
     outcome_destroy(outcome);
 }

@@ -100,7 +100,8 @@ TEST(a_single_statement_logs_an_image_of_every_page_that_it_changes)
 TEST(a_short_window_writes_as_a_real_server_does_over_whole_cycles)
 {
     Outcome *updates = SIMULATE(UPDATES);
-    Outcome *mix = SIMULATE(UPDATES, WITH_READERS);
+    /* Few of its transactions write, so it needs longer for chance to even out. */
+    Outcome *mix = SIMULATE(UPDATES, WITH_READERS, "run.duration=8s");
 
     assert_within(each(updates, "wal_bytes"), 4404, 0.15);
     assert_within(each(updates, "wal_fpi"), 0.520, 0.15);

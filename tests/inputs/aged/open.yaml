@@ -1,4 +1,4 @@
-description: hot rows beside an old snapshot, which slow down until they cannot keep their rate
+description: hot rows beside an old snapshot, whose versions every update must pass
 postgres:
   settings: {synchronous_commit: off}
 database:
@@ -8,7 +8,7 @@ database:
 workload:
   - name: main
     protocol: prepared
-    rate: 500
+    rate: 200
     scripts:
       - sql: |
           \set id random(1, 5)
