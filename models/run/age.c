@@ -23,12 +23,13 @@ enum {
     LEAST_TRANSACTIONS_PER_CLIENT = 3,
     LEAST_LAPS = 30,
     SETTLING_LAPS = 2,
+    LAGS_IN_THE_AGE = 10,    /* the stand-in may fall behind by one part in this many */
     SOON_AFTER_A_ROUND = 15, /* as a part of half a nap */
     HOST_BYTES_PER_VERSION = 64,
 };
 
 /* The change of pace from one sample to the next that leaps are sized for. */
-static const double PACE_CHANGE = 0.1;
+static const double PACE_CHANGE = 0.05;
 /* What may be added in the later half of the age so far, of all that has, by tables that are
  * steady. */
 static const double STEADY_GROWTH = 0.1;
@@ -324,7 +325,7 @@ static void make_leap(Ageing *ageing, StandIn *stand_in)
         process_wait_until(self, self->now + smaller(length, SECOND));
         benchmark_report_progress(&cluster->bench, self);
         review_accounts(ageing, false);
-        if (self->now > due + (Time)(PACE_CHANGE * (double)cluster->scenario->run.age))
+        if (self->now > due + cluster->scenario->run.age / LAGS_IN_THE_AGE)
             refuse(cluster, cluster->scenario->run.age_place,
                    "writes that wait this long for the device or for a lock",
                    "simulate the whole run");
