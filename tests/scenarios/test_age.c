@@ -4,7 +4,7 @@
 #include "tests/support/command.h"
 #include "tests/support/unit.h"
 
-#define CASE(name) "tests/inputs/aged/" name ".yaml"
+#define CASE(name) ("tests/inputs/aged/" name ".yaml")
 
 TEST(a_queue_has_the_dead_entries_of_the_time_since_its_last_vacuum)
 {
