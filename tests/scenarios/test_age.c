@@ -32,13 +32,13 @@ TEST(inserted_rows_are_there_with_their_keys_and_times)
 {
     outcome_destroy(SIMULATE(
         CASE("inserts"), "run.age=100s", "run.duration=10ms",
-        "workload=[{clients: 4, rate: 1000, scripts: [{sql: 'INSERT INTO events DEFAULT "
-        "VALUES;'}]},"
-        " {transactions: 1, scripts: [{sql: \""
-        "SELECT count(*) AS n, max(id) AS last FROM events \\\\gset\\n"
-        "SELECT count(*) AS recent FROM events WHERE at > now() - interval '10 s' \\\\gset\\n"
-        "\\\\if abs(:n - 100000) > 2000 or :last - :n > 4 or abs(:recent - 10000) > 500\\n"
-        "\\\\set wrong :n / 0\\n\\\\endif\"}]}]"));
+        ("workload=[{clients: 4, rate: 1000, scripts: [{sql: 'INSERT INTO events DEFAULT "
+         "VALUES;'}]},"
+         " {transactions: 1, scripts: [{sql: \""
+         "SELECT count(*) AS n, max(id) AS last FROM events \\\\gset\\n"
+         "SELECT count(*) AS recent FROM events WHERE at > now() - interval '10 s' \\\\gset\\n"
+         "\\\\if abs(:n - 100000) > 2000 or :last - :n > 4 or abs(:recent - 10000) > 500\\n"
+         "\\\\set wrong :n / 0\\n\\\\endif\"}]}]")));
 }
 
 /* Each update passes all 12,000 / 5 versions of its row, of which a page holds 226. */
@@ -46,8 +46,8 @@ TEST(a_single_transaction_that_sleeps_has_been_open_for_the_whole_age)
 {
     Outcome *outcome = SIMULATE(CASE("open"), "run.age=60s", "run.duration=200ms",
                                 "workload.report.transactions=1",
-                                "workload.report.scripts=[{sql: \"BEGIN;\\nSELECT "
-                                "txid_current();\\n\\\\sleep 200 ms\\nEND;\"}]");
+                                ("workload.report.scripts=[{sql: \"BEGIN;\\nSELECT "
+                                 "txid_current();\\n\\\\sleep 200 ms\\nEND;\"}]"));
 
     assert_true(metrics_value(&outcome->metrics, "heap_blks_hit") >
                 12000.0 / 5 / 226 * metrics_value(&outcome->metrics, "transactions"));
@@ -98,11 +98,11 @@ TEST(what_cannot_be_advanced_is_refused_by_name)
 {
     EXPECT_REFUSAL("its rows would need", "run.age=10h");
     EXPECT_REFUSAL("a variable that counts", "workload.main.variables={n: 0}",
-                   "workload.main.scripts=[{sql: \"\\\\set n :n + 1\\n"
-                   "INSERT INTO events VALUES (:n * 4 + :client_id);\"}]");
+                   ("workload.main.scripts=[{sql: \"\\\\set n :n + 1\\n"
+                    "INSERT INTO events VALUES (:n * 4 + :client_id);\"}]"));
     EXPECT_REFUSAL("seldom runs",
-                   "workload.main.scripts=[{sql: 'INSERT INTO events DEFAULT VALUES;', weight: "
-                   "100000}, {sql: 'DELETE FROM events;'}]");
+                   ("workload.main.scripts=[{sql: 'INSERT INTO events DEFAULT VALUES;', weight: "
+                    "100000}, {sql: 'DELETE FROM events;'}]"));
 }
 
 int main(void)
