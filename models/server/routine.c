@@ -5,6 +5,8 @@
 
 enum {
     MAX_ARGUMENTS_OF_A_BUILTIN = 2,
+    FIRST_FETCH_ROWS = 10,
+    LATER_FETCH_ROWS = 50,
     MOST_STORED_VALUES = 1 << 24,
     /* Of the coroutine's stack, for one more statement and all that is below it. */
     STACK_RESERVE_BYTES = 28 * 1024,
@@ -14,19 +16,17 @@ enum {
 typedef struct RowStore {
     VECTOR(Value) values;
     int taken;
+    bool drained; /* its reader has asked for more than it has */
 } RowStore;
 
 /* One call. The session keeps the frames, with their memory, for later calls. */
 struct Frame {
-    Receiver receiver;
     Session *session;
     const Routine *routine;
     VECTOR(Value) variables;
     VECTOR(RowStore) stores;
     RowStore *result;     /* NULL if nobody wants its rows */
-    const Step *step;     /* whose statement is running */
     const char *handling; /* the SQLSTATE that its latest handler caught */
-    int64_t rows;
 };
 
 static int run_steps(Frame *frame, int first, int end);
@@ -47,60 +47,116 @@ static void store_row(Frame *frame, RowStore *store, const SlotList *slots)
 
 /* ---- Statements ---- */
 
+/* A statement that a step is running. */
+typedef struct StepRun {
+    Receiver receiver;
+    Frame *frame;
+    int at;
+    int64_t rows;
+    int left_for; /* the step for which a loop's body has left the loop, or 0 */
+} StepRun;
+
+static bool stack_has_room(const Session *session)
+{
+    return (char *)__builtin_frame_address(0) - (char *)session->accessor.proc.task.process.stack >=
+           STACK_RESERVE_BYTES;
+}
+
+/*
+ * exec_for_query: the loop's body runs on the rows so far, while their query waits. A commit would
+ * end the query, so a loop that may commit gets all its rows first. Returns whether it wants more.
+ */
+static bool run_passes(StepRun *run)
+{
+    Frame *frame = run->frame;
+    ExecState *exec = &frame->session->exec;
+    const Step *steps = frame->routine->steps.items, *fetch = &steps[run->at];
+    RowStore *store = &frame->stores.items[fetch->store];
+
+    while (fetch->kind != STEP_FETCH)
+        fetch++;
+    for (const Step *step = fetch; step < steps + fetch->target; step++)
+        if (step->statement && step->statement->kind > STATEMENT_DELETE)
+            return true;
+
+    const ExecMark query = exec_mark(exec);
+    frame->variables.items[SLOT_FOUND] = value_bool(true);
+    int next = run_steps(frame, run->at + 1, fetch->target);
+    exec_resume(exec, &query, true);
+    bool wants_more = store->drained;
+    run->left_for = wants_more ? 0 : next;
+    store->values.count = store->taken = store->drained = 0;
+    return wants_more;
+}
+
 /* INTO reads one row, or two to see that there is only one. A statement that writes runs on. */
 static bool receive_row(Receiver *receiver)
 {
-    Frame *frame = (Frame *)receiver;
-    const Step *step = frame->step;
+    StepRun *run = (StepRun *)receiver;
+    Frame *frame = run->frame;
+    const Step *step = &frame->routine->steps.items[run->at];
+    bool writes = step->statement->query->kind != QUERY_SELECT;
 
-    frame->rows++;
+    run->rows++;
     for (int i = 0; i < step->values.count; i++)
         frame->variables.items[step->slots.items[i]] =
             exec_evaluate(&frame->session->exec, step->values.items[i]);
-    if (step->rows == ROWS_STORED || step->rows == ROWS_RETURNED)
-        store_row(frame,
-                  step->rows == ROWS_STORED ? &frame->stores.items[step->store] : frame->result,
-                  &step->slots);
-    if (step->rows != ROWS_FIRST && step->rows != ROWS_STRICT)
+    switch (step->rows) {
+    case ROWS_FIRST:
+    case ROWS_STRICT:
+        return writes || (step->rows == ROWS_STRICT && run->rows == 1);
+    case ROWS_STORED:
+        store_row(frame, &frame->stores.items[step->store], &step->slots);
+        return writes || run->rows % LATER_FETCH_ROWS != FIRST_FETCH_ROWS ||
+               !stack_has_room(frame->session) || run_passes(run);
+    case ROWS_RETURNED:
+        store_row(frame, frame->result, &step->slots);
         return true;
-    return step->statement->query->kind != QUERY_SELECT ||
-           (step->rows == ROWS_STRICT && frame->rows == 1);
+    default:
+        return true;
+    }
 }
 
-/* exec_stmt_execsql. A loop's rows are all read before its first pass. */
-static void run_sql(Frame *frame, const Step *step)
+/* exec_stmt_execsql. Returns the step to go on with. */
+static int run_sql(Frame *frame, int at)
 {
     Session *session = frame->session;
+    const Step *step = &frame->routine->steps.items[at];
     Value *variables = frame->variables.items;
+    StepRun run = {{receive_row}, frame, .at = at};
 
-    frame->step = step;
-    frame->rows = 0;
-    if (step->rows == ROWS_STORED)
-        frame->stores.items[step->store].values.count = frame->stores.items[step->store].taken = 0;
+    if (step->rows == ROWS_STORED) {
+        RowStore *store = &frame->stores.items[step->store];
+        store->values.count = store->taken = store->drained = 0;
+    }
     session_run_inner(session, step->statement,
-                      (InnerRun){&frame->receiver, step->is_dynamic, frame->routine->is_read_only});
+                      (InnerRun){&run.receiver, step->is_dynamic, frame->routine->is_read_only});
+    if (run.left_for)
+        return run.left_for;
 
     if (!step->is_expression)
-        variables[SLOT_ROW_COUNT] = value_int(frame->rows);
+        variables[SLOT_ROW_COUNT] = value_int(run.rows);
     if (step->sets_found)
-        variables[SLOT_FOUND] = value_bool(frame->rows > 0);
+        variables[SLOT_FOUND] = value_bool(run.rows > 0);
     if (step->rows != ROWS_FIRST && step->rows != ROWS_STRICT)
-        return;
-    for (int i = 0; frame->rows == 0 && i < step->slots.count; i++)
+        return at + 1;
+    for (int i = 0; run.rows == 0 && i < step->slots.count; i++)
         variables[step->slots.items[i]] = value_null();
-    if (frame->rows == 0 && step->rows == ROWS_STRICT)
+    if (run.rows == 0 && step->rows == ROWS_STRICT)
         exec_raise(&session->exec, SQLSTATE_NO_DATA_FOUND,
                    "query returned no rows; catch no_data_found, or leave out STRICT");
-    if (frame->rows > 1)
+    if (run.rows > 1)
         exec_raise(&session->exec, SQLSTATE_TOO_MANY_ROWS,
                    "query returned more than one row; narrow it");
+    return at + 1;
 }
 
 static bool fetch_row(Frame *frame, const Step *step)
 {
     RowStore *store = &frame->stores.items[step->store];
 
-    if (store->taken == store->values.count)
+    store->drained = store->taken == store->values.count;
+    if (store->drained)
         return false;
     for (int i = 0; i < step->slots.count; i++)
         frame->variables.items[step->slots.items[i]] = store->values.items[store->taken++];
@@ -223,7 +279,7 @@ static int run_steps(Frame *frame, int first, int end)
                 at = step->target;
             break;
         case STEP_SQL:
-            run_sql(frame, step);
+            at = run_sql(frame, at - 1);
             break;
         case STEP_FETCH:
             at = fetch_row(frame, step) ? at : step->target;
@@ -247,15 +303,13 @@ static Frame *push_frame(Session *session, const Routine *routine)
 {
     Accessor *self = &session->accessor;
 
-    if ((char *)__builtin_frame_address(0) - (char *)self->proc.task.process.stack <
-        STACK_RESERVE_BYTES)
+    if (!stack_has_room(session))
         session_fail(session, "calls and triggers nest too deeply in %s; write a loop",
                      routine->name);
     if (session->depth == session->frames.count)
         VECTOR_ADD(self->arena, session->frames) = ARENA_NEW(self->arena, Frame);
     Frame *frame = session->frames.items[session->depth++];
 
-    frame->receiver.receive = receive_row;
     frame->session = session;
     frame->routine = routine;
     frame->result = NULL;

@@ -25,6 +25,11 @@ BEGIN
     FOR r IN SELECT * FROM evens(6) LOOP total := total + r.id; END LOOP;
     CALL add_one(total);
     ASSERT total = 13 AND r.name = 'item 6';
+    total := 0;
+    FOR r IN SELECT id FROM items LOOP
+        FOR n IN SELECT id FROM items ORDER BY id LOOP total := total + 1; EXIT WHEN n = 15; END LOOP;
+    END LOOP;
+    ASSERT FOUND AND total = 1500 AND r.id = 100;
     UPDATE items SET note = 'x' WHERE id <= 5;
     GET DIAGNOSTICS n = ROW_COUNT;
     ASSERT n = 5;

@@ -150,6 +150,15 @@ TEST(a_filter_fetches_the_values_of_loaded_rows)
     assert_int_equal(metric_of(outcome, "toast_blks_read"), 100);
 }
 
+TEST(a_loop_that_ends_early_reads_only_its_first_rows)
+{
+    const char *sql =
+        "DO $$ DECLARE r record; BEGIN\n"
+        "FOR r IN SELECT id FROM items FOR UPDATE LOOP EXIT WHEN r.id = 11; END LOOP; END $$;";
+    /* A record for each of 10 + 50 row locks, and the commit's. */
+    assert_int_equal(metric_of(run_script("transactions: 1", sql, NULL), "wal_records"), 61);
+}
+
 TEST(what_cannot_run_is_refused_by_name)
 {
     static const char *const cases[][2] = {
@@ -187,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_handler_catches_a_lock_that_is_not_available),
         cmocka_unit_test(a_value_that_is_out_of_line_is_fetched_only_where_it_is_used),
         cmocka_unit_test(a_filter_fetches_the_values_of_loaded_rows),
+        cmocka_unit_test(a_loop_that_ends_early_reads_only_its_first_rows),
         cmocka_unit_test(what_cannot_run_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
