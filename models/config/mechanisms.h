@@ -112,6 +112,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "whether the ProcArray or the snapshot is asked first if an XID without a hint bit is running") \
     X(prepared_state, "prepared_state", "file|wal", 0, 0, \
       "where a prepared transaction's state is kept") \
+    X(partitioned_index_locks, "partitioned_index_locks", OFF_ON, 0, 0, \
+      "planning locks the indexes of a partitioned table, as well as those of its partitions") \
     X(fast_path, "fast_path", "fixed|scaled", 0, 0, \
       "a backend has 16 fast-path lock slots, or max_locks_per_transaction") \
     X(slru_lookup, "slru_lookup", "linear" OTHER_SLRU_LOOKUPS(ANOTHER_CHOICE), 0, 0, \

@@ -4,6 +4,8 @@
 #include "models/executor/node.h"
 #include "models/language/expr_tree.h"
 
+#include <string.h>
+
 enum { BATCH_ROWS = 1000, BATCH_BYTES = 65535 };
 
 typedef struct Copy {
@@ -16,20 +18,48 @@ typedef struct Copy {
 } Copy;
 
 /* CopyMultiInsertBufferFlush */
-static void write_batch(Copy *copy, int count)
+static void write_rows(Copy *copy, NewTuple *rows, int count)
 {
     Slot *slot = copy->node.slot;
     const TableDefinition *table = slot->open->table->definition;
 
     exec_spend(slot->exec, count * exec_costs(slot->exec)->row_copy);
-    heap_multi_insert(slot->exec->self, slot->open, &copy->bulk, copy->rows, count, copy->tids);
+    heap_multi_insert(slot->exec->self, slot->open, &copy->bulk, rows, count, copy->tids);
     for (int i = 0;
          i < count && table->indexes.count + table->foreign_keys.count + table->triggers.count > 0;
          i++) {
-        int violated = index_new_row(slot, copy->rows[i].values, copy->tids[i], NULL);
+        int violated = index_new_row(slot, rows[i].values, copy->tids[i], NULL);
         if (violated >= 0)
             fail_on_duplicate(slot, violated);
-        triggers_queue(slot, NULL, 0, copy->tids[i], NULL, copy->rows[i].values);
+        triggers_queue(slot, NULL, 0, copy->tids[i], NULL, rows[i].values);
+    }
+}
+
+/* Each partition gathers its own rows, and they are written one partition after another. */
+static void write_batch(Copy *copy, int count)
+{
+    Slot *slot = copy->node.slot;
+    NewTuple *rows = copy->rows;
+
+    if (!slot_is_partitioned(slot)) {
+        write_rows(copy, rows, count);
+        return;
+    }
+    for (int first = 0, end; first < count; first = end) {
+        const TableDefinition *leaf = partition_for_row(slot, rows[first].values);
+        for (int i = end = first; i < count; i++) {
+            NewTuple row = rows[i];
+            if (partition_for_row(slot, row.values) != leaf)
+                continue;
+            memmove(rows + end + 1, rows + end, (i - end) * sizeof row);
+            rows[end++] = row;
+        }
+        if (leaf != slot->open->table->definition && copy->bulk.current) {
+            buffer_release(&slot->exec->self->buffers, copy->bulk.current);
+            copy->bulk = (BulkInsert){.ring = copy->bulk.ring};
+        }
+        partition_enter(slot, leaf);
+        write_rows(copy, rows + first, end - first);
     }
 }
 

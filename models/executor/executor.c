@@ -21,6 +21,7 @@ static const NodeType *const node_types[PLAN_KINDS] = {
     [PLAN_CTE_SCAN] = &cte_scan_node,
     [PLAN_RESULT] = &result_node,
     [PLAN_APPEND] = &append_node,
+    [PLAN_PARTITION_APPEND] = &partition_append_node,
     [PLAN_NESTED_LOOP] = &nested_loop_node,
     [PLAN_HASH_JOIN] = &hash_join_node,
     [PLAN_MERGE_JOIN] = &merge_join_node,
@@ -114,7 +115,9 @@ void node_begin(PlanState **place, Execution *execution, const Plan *plan)
     if (plan->inner)
         node_begin(&node->inner, execution, plan->inner);
     place = &node->child;
-    for (int i = 0; i < plan->members.count; i++, place = &(*place)->sibling)
+    /* An Append of partitions begins only those that its pruning leaves. */
+    for (int i = 0; plan->kind != PLAN_PARTITION_APPEND && i < plan->members.count;
+         i++, place = &(*place)->sibling)
         node_begin(place, execution, plan->members.items[i]);
     if (type->begin)
         type->begin(node);

@@ -117,6 +117,14 @@ void exec_abandon(ExecState *exec, const Execution *kept);
 void exec_described(ExecState *exec, const Statement *statement);
 bool described_changes_pages(const Statement *statement);
 
+/* What a statement locks a table that it names with, and that table's partitions and indexes. */
+static inline LockMode range_lock_mode(const RangeEntry *entry)
+{
+    return entry->is_result  ? ROW_EXCLUSIVE_LOCK
+           : entry->row_lock ? ROW_SHARE_LOCK
+                             : ACCESS_SHARE_LOCK;
+}
+
 static inline Value exec_evaluate(ExecState *exec, const Expr *expr)
 {
     Value value = expr_evaluate(expr, &exec->context);

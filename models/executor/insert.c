@@ -13,10 +13,16 @@ typedef struct Insert {
     Modification modification;
 } Insert;
 
-static bool is_arbiter(const Query *query, const TableDefinition *table, int index)
+static bool is_arbiter(const Query *query, const Slot *slot, int index)
 {
-    return query->on_conflict != CONFLICT_FAIL && table->indexes.items[index].unique &&
-           (query->conflict_index < 0 || query->conflict_index == index);
+    const TableDefinition *table = slot->open->table->definition, *named = slot->entry->definition;
+
+    if (query->on_conflict == CONFLICT_FAIL || !table->indexes.items[index].unique)
+        return false;
+    return query->conflict_index < 0 ||
+           index == (named->partitioning
+                         ? table_index_like(table, &named->indexes.items[query->conflict_index])
+                         : query->conflict_index);
 }
 
 /* check_exclusion_or_unique_constraint: a row with the same key, or one that may yet have it. */
@@ -60,7 +66,7 @@ static Tid find_conflict(Insert *insert)
     const TableDefinition *table = slot->open->table->definition;
 
     for (int i = 0; i < table->indexes.count; i++) {
-        while (is_arbiter(insert->node.plan->query, table, i)) {
+        while (is_arbiter(insert->node.plan->query, slot, i)) {
             Fetched rival = find_rival(insert, i);
             if (!rival.tid)
                 break;
@@ -105,7 +111,7 @@ static bool insert_row(Insert *insert, NewTuple row)
 
         Tid tid = heap_insert(self, slot->open, row);
         int violated = index_new_row(slot, row.values, tid, NULL);
-        if (violated >= 0 && !is_arbiter(query, table->definition, violated))
+        if (violated >= 0 && !is_arbiter(query, slot, violated))
             fail_on_duplicate(slot, violated);
         if (speculative)
             heap_settle_speculative(self, table, tid, violated < 0);
@@ -145,6 +151,8 @@ static bool next(PlanState *node)
                                 query->rows.items[insert->next_row], insert->values);
         insert->next_row = (insert->next_row + 1) % query->rows.count;
         accessor_spend(exec->self, exec_costs(exec)->row_form);
+        if (unlikely(slot_is_partitioned(node->slot)))
+            partition_enter(node->slot, partition_for_row(node->slot, row.values));
         if (triggers_before_insert(node->slot, &row) && insert_row(insert, row))
             return true;
     }

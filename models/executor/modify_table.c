@@ -38,6 +38,26 @@ static HeapUpdate form_update(Slot *slot, const Query *query, int64_t *after)
     return update;
 }
 
+/* ExecCrossPartitionUpdate: the row is deleted here, and inserted into its new partition. */
+static TmResult move_row(Slot *slot, RowRequest *request, NewTuple row, const TableDefinition *leaf)
+{
+    Accessor *self = slot->exec->self;
+    OpenTable *source = slot->open;
+    TmResult result = heap_delete(self, source->table, request);
+    if (result != TM_OK)
+        return result;
+
+    partition_enter(slot, leaf);
+    Tid tid = heap_insert(self, slot->open, row);
+    int violated = index_new_row(slot, row.values, tid, NULL);
+    if (violated >= 0)
+        fail_on_duplicate(slot, violated);
+    triggers_queue(slot, NULL, 0, tid, NULL, row.values);
+    slot->open = source;
+    *slot->row = row.values;
+    return result;
+}
+
 /* ExecUpdateAct, and ExecUpdateEpilogue if that succeeds. */
 static TmResult update_version(Slot *slot, const Query *query, RowRequest *request, int64_t *after)
 {
@@ -58,6 +78,10 @@ static TmResult update_version(Slot *slot, const Query *query, RowRequest *reque
     update.change = row_change(table, slot->values, after, &update.unknown);
     if (update.change.new_bytes != update.change.old_bytes)
         update.row.bytes = checked_row_bytes(exec, table, update.change.new_bytes);
+    const TableDefinition *leaf =
+        unlikely(slot_is_partitioned(slot)) ? partition_for_row(slot, after) : NULL;
+    if (leaf && leaf != slot->open->table->definition)
+        return move_row(slot, request, (NewTuple){update.change.new_bytes, after}, leaf);
     TmResult result = heap_update(self, slot->open, request, &update);
     if (result != TM_OK)
         return result;

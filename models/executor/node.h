@@ -65,9 +65,10 @@ struct PlanState {
 
 extern const NodeType seq_scan_node, index_scan_node, bitmap_heap_scan_node, bitmap_index_scan_node,
     bitmap_combination_node, gather_node, function_scan_node, values_scan_node, subquery_scan_node,
-    cte_scan_node, result_node, append_node, nested_loop_node, hash_join_node, merge_join_node,
-    materialize_node, memoize_node, sort_node, aggregate_node, hash_aggregate_node, unique_node,
-    window_node, lock_rows_node, limit_node, insert_node, copy_node, modify_table_node;
+    cte_scan_node, result_node, append_node, partition_append_node, nested_loop_node,
+    hash_join_node, merge_join_node, materialize_node, memoize_node, sort_node, aggregate_node,
+    hash_aggregate_node, unique_node, window_node, lock_rows_node, limit_node, insert_node,
+    copy_node, modify_table_node;
 
 /*
  * ExecutorStart. `tables` is by input. Take rows with node_next(execution->top), and compute the
@@ -167,6 +168,20 @@ typedef struct Modification {
 
 /* Updates or deletes the current row. Returns whether there was still a row to change. */
 bool modify_row(Slot *slot, const Query *query, Modification *modification);
+
+/* partitions/routing.c: locks a partition of the slot's table, and makes it the slot's open one. */
+void partition_open(Slot *slot, const TableDefinition *partition);
+
+/* The leaf that a new row belongs in. It ends the run if the statement cannot write there. */
+const TableDefinition *partition_for_row(const Slot *slot, const int64_t *row);
+
+/* Readies that leaf for new rows, unless it is open already. */
+void partition_enter(Slot *slot, const TableDefinition *leaf);
+
+static inline bool slot_is_partitioned(const Slot *slot)
+{
+    return slot->entry->definition->partitioning || slot->entry->definition->parent;
+}
 
 /* new_row.c. Converts a value that is about to be stored, and checks it against its column. */
 int64_t checked_datum(ExecState *exec, const TableDefinition *table, const Column *column,

@@ -5,13 +5,6 @@
 #include "models/access/visibility_map.h"
 #include "models/executor/executor.h"
 
-static LockMode lock_mode(const RangeEntry *entry)
-{
-    return entry->is_result  ? ROW_EXCLUSIVE_LOCK
-           : entry->row_lock ? ROW_SHARE_LOCK
-                             : ACCESS_SHARE_LOCK;
-}
-
 /*
  * get_actual_variable_endpoint: the first entry from that end whose row somebody may still see. It
  * becomes that end of the column's histogram.
@@ -60,10 +53,13 @@ static void read_index_end(ExecState *exec, IndexEnd end)
 static void open_indexes(Accessor *self, const RangeEntry *entry, OpenTable *open, bool plans)
 {
     Table *table = open->table;
+    bool has_pages = !table->definition->partitioning;
 
+    if (!has_pages && !(plans && self->proc.instance->mechanisms.partitioned_index_locks))
+        return;
     for (int i = 0; i < table->definition->indexes.count; i++) {
-        accessor_lock_relation(self, table->relation + 1 + i, lock_mode(entry));
-        if (unlikely(!open->indexes[i].root) && plans && !self->redo)
+        accessor_lock_relation(self, table->relation + 1 + i, range_lock_mode(entry));
+        if (unlikely(!open->indexes[i].root) && plans && has_pages && !self->redo)
             btree_read_metapage(self, table->indexes[i], &open->indexes[i]);
     }
 }
@@ -78,6 +74,19 @@ static double planning_ns(const Costs *costs, const Plan *plan)
            (plan->kind == PLAN_MODIFY_TABLE ? costs->plan_modify : 0);
 }
 
+/* AcquireExecutorLocks: every partition in a plan is locked, before the executor prunes any. */
+static void lock_partitions(ExecState *exec, const Plan *plan, bool planned)
+{
+    for (int i = 0; i < plan->summary->partitions.count; i++) {
+        const PlannedPartition *partition = &plan->summary->partitions.items[i];
+        const RangeEntry *entry = plan->statement->inputs.items[partition->input];
+        OpenTable *open = relcache_open(exec->self, &exec->relations, partition->entry->name,
+                                        range_lock_mode(entry), entry->table.written);
+        if (planned)
+            open_indexes(exec->self, entry, open, true);
+    }
+}
+
 const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *statement,
                          Protocol protocol, OpenTable **tables)
 {
@@ -90,7 +99,7 @@ const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *s
         if (entry->kind != RANGE_TABLE)
             continue;
         tables[i] = relcache_open(self, &exec->relations, exec_name(exec, &entry->table),
-                                  lock_mode(entry), entry->table.written);
+                                  range_lock_mode(entry), entry->table.written);
         named++;
     }
     const Plan *plan = plan_cache_get(planner, cached, statement, protocol, tables);
@@ -108,12 +117,15 @@ const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *s
         if (entry->kind == RANGE_TABLE && (planned || entry->is_result))
             open_indexes(self, entry, tables[i], planned && plan->summary->steps > 0);
     }
+    if (unlikely(planner->plans_made > 1)) /* a generic plan was made, and lost */
+        lock_partitions(exec, cached->generic, true);
+    lock_partitions(exec, plan, planned);
     for (int i = 0; !planned && i < plan->summary->index_scans.count; i++) {
         const Plan *scan = plan->summary->index_scans.items[i];
         const RangeEntry *entry = statement->inputs.items[scan->input];
-        if (!entry->is_result)
+        if (!entry->is_result && !entry->definition->partitioning)
             accessor_lock_relation(self, tables[scan->input]->table->relation + 1 + scan->index,
-                                   lock_mode(entry));
+                                   range_lock_mode(entry));
     }
     for (int i = 0; i < planner->ends.count && !self->redo; i++)
         read_index_end(exec, planner->ends.items[i]);

@@ -106,6 +106,7 @@ const Plan *create_plan(Planning *planning, const Path *best)
         top->startup_cost += once;
         top->total_cost += once;
     }
+    summary->partitions = planning->partitions;
     summary->steps = planning->steps;
     summary->has_range = planning->has_range;
     if (penalty > PENALTY_NOT_PASTED / 2)

@@ -16,6 +16,7 @@ const char *plan_name(const Plan *plan)
         [PLAN_CTE_SCAN] = "CTE Scan",
         [PLAN_RESULT] = "Result",
         [PLAN_APPEND] = "Append",
+        [PLAN_PARTITION_APPEND] = "Append",
         [PLAN_NESTED_LOOP] = "Nested Loop",
         [PLAN_HASH_JOIN] = "Hash Join",
         [PLAN_MERGE_JOIN] = "Merge Join",
@@ -35,6 +36,8 @@ const char *plan_name(const Plan *plan)
 
     if (plan->index_only)
         return "Index Only Scan";
+    if (plan->kind == PLAN_PARTITION_APPEND && plan->order.count > 0)
+        return "Merge Append";
     if (plan->presorted > 0)
         return "Incremental Sort";
     if (plan->kind == PLAN_AGGREGATE && plan->keys.count > 0)

@@ -24,6 +24,8 @@ typedef enum PlanKind {
     PLAN_CTE_SCAN,
     PLAN_RESULT, /* if `filter` holds as it starts, its child's rows, or without one a single row */
     PLAN_APPEND,
+    PLAN_PARTITION_APPEND, /* prunes by its `keys`, which are conjuncts; with an `order` it merges
+                            */
     PLAN_NESTED_LOOP,
     PLAN_HASH_JOIN, /* with the Hash node over its inner side */
     PLAN_MERGE_JOIN,
@@ -44,10 +46,19 @@ typedef enum PlanKind {
 
 typedef struct Plan Plan;
 
+/* A partition that pruning has left in a plan, of the table that is that input. */
+typedef struct PlannedPartition {
+    const struct CatalogEntry *entry;
+    int input;
+} PlannedPartition;
+
+typedef VECTOR(PlannedPartition) PlannedPartitions;
+
 /* What holds for a statement's whole plan. */
 typedef struct PlanSummary {
     int node_count;
     VECTOR(const Plan *) index_scans;
+    PlannedPartitions partitions;
     int steps;      /* of its planning: tables, and sets of inputs that it could join */
     bool has_range; /* whose selectivity that had to estimate */
 } PlanSummary;

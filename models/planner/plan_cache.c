@@ -120,10 +120,14 @@ static bool prefers_custom(const PlannerState *planner, const CachedPlan *cached
 }
 
 /* It changes with each invalidation of one of the statement's tables. */
-static uint32_t stamp_of(const PlannerState *planner, const Statement *statement)
+static uint32_t stamp_of(const PlannerState *planner, const Statement *statement, const Plan *plan)
 {
     uint32_t stamp = 0;
 
+    for (int i = 0; i < plan->summary->partitions.count; i++) {
+        const CatalogEntry *entry = plan->summary->partitions.items[i].entry;
+        stamp = 31 * stamp + entry->table->statistics.version + (entry->generation << 16);
+    }
     for (int i = 0; i < statement->inputs.count; i++) {
         if (statement->inputs.items[i]->kind != RANGE_TABLE)
             continue;
@@ -145,21 +149,22 @@ const Plan *plan_cache_get(PlannerState *planner, CachedPlan *cached, const Stat
                              !forces_generic(planner_settings(planner)->plan_cache_mode));
 
     if (!prefers_custom(planner, cached, statement)) {
-        uint32_t stamp = stamp_of(planner, statement);
-        if (likely(cached->generic && cached->stamp == stamp))
+        if (likely(cached->generic &&
+                   cached->stamp == stamp_of(planner, statement, cached->generic)))
             return cached->generic;
 
         /* A new generic plan is run only if it turns out to be the cheaper. */
         cached->generic = make_plan(planner, cached, statement, false);
         cached->generic_cost = cached->generic->total_cost;
-        cached->stamp = stamp;
+        cached->stamp = stamp_of(planner, statement, cached->generic);
         if (!prefers_custom(planner, cached, statement))
             return cached->generic;
     }
     const Plan *plan = make_plan(planner, cached, statement, true);
-    cached->custom_costs += plan->total_cost + OPERATORS_TO_PLAN_A_TABLE *
-                                                   planner_settings(planner)->cpu_operator_cost *
-                                                   (statement->inputs.count + 1);
+    cached->custom_costs +=
+        plan->total_cost + OPERATORS_TO_PLAN_A_TABLE *
+                               planner_settings(planner)->cpu_operator_cost *
+                               (statement->inputs.count + plan->summary->partitions.count + 1);
     cached->custom_plans++;
     return plan;
 }

@@ -22,6 +22,7 @@ typedef struct Planning {
     VECTOR(Probe) probes;
     Relation *base[MAX_INPUTS];
     Path **subplans; /* by Query.number; NULL until one is needed */
+    PlannedPartitions partitions;
     double total_pages;
     int steps; /* tables, and sets of joined inputs, that it has found paths for */
     bool has_range;
@@ -133,6 +134,11 @@ struct Relation {
     TableSize size; /* before those */
     Table *table;
     const CatalogEntry *partition; /* NULL if `table` is the input's own */
+
+    /* A partitioned table. The statistics of its largest leaf stand for its own. */
+    VECTOR(Relation *) leaves;
+    const Relation *largest_leaf;
+    bool has_subpartitions;
 };
 
 static inline bool inputs_within(InputSet some, InputSet all)
@@ -296,6 +302,11 @@ Path *table_gather(Level *level, const Relation *relation, bool partial);
 
 /* create_index_paths */
 void index_add_paths(Level *level, Relation *relation);
+
+/* ---- partition_paths.c: table_set_size and table_add_paths, for a partitioned table ---- */
+
+void partitions_set_size(Planning *planning, Relation *relation);
+void partitions_add_paths(Level *level, Relation *relation);
 
 /* ---- join_search.c and join_paths.c ---- */
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "models/catalog/catalog.h"
+#include "models/language/partitions.h"
 #include "models/planner/scan_keys.h"
 
 /* What selfuncs.h takes where it knows nothing better. */
@@ -34,7 +35,8 @@ typedef struct PlannerState {
     int plans_made;           /* as a server would count them */
     VECTOR(IndexEnd) ends;
 
-    ScanKeys keys; /* room for a foreign key's lookup */
+    ScanKeys keys;            /* room for a foreign key's lookup */
+    PartitionList partitions; /* room for pruning */
     BTreeScan end_scan;
 } PlannerState;
 

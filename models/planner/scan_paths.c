@@ -86,7 +86,8 @@ Path *table_gather(Level *level, const Relation *relation, bool partial)
             return NULL;
     }
     if (workers == 0 || planning->statement->writes || level->query->outer ||
-        relation->table->definition->temporary)
+        relation->table->definition->temporary || relation->table->definition->partitioning ||
+        relation->partition)
         return NULL;
 
     /* get_parallel_divisor: the more workers the leader must serve, the less it scans. */
@@ -109,6 +110,10 @@ Path *table_gather(Level *level, const Relation *relation, bool partial)
 
 void table_add_paths(Level *level, Relation *relation)
 {
+    if (relation->table->definition->partitioning) {
+        partitions_add_paths(level, relation);
+        return;
+    }
     relation_add(level, relation, sequential_path(level->planning, relation, 1));
     index_add_paths(level, relation);
     const Path *gather = table_gather(level, relation, false);
@@ -224,7 +229,8 @@ Relation *scan_relation(Level *level, const RangeEntry *entry)
             VECTOR_ADD(planning->scratch, relation->restrictions) = level->clauses.items[i];
     if (entry->kind == RANGE_TABLE) {
         relation->table = planning->planner->tables[entry->input]->table;
-        table_set_size(planning, relation);
+        (relation->table->definition->partitioning ? partitions_set_size
+                                                   : table_set_size)(planning, relation);
         return relation;
     }
 

@@ -32,12 +32,12 @@ Examined examine(Planning *planning, const Expr *expr)
     const RangeEntry *entry = relation->entry;
     if (expr->op == EXPR_COLUMN) {
         int kept_at = relation->table->definition->columns.items[expr->column].kept_at;
-        found.source = relation;
+        found.source = relation->largest_leaf ? relation->largest_leaf : relation;
         found.column = expr->column;
         found.unique = has_unique_index(relation->table->definition, expr->column);
         if (kept_at >= 0)
             found.statistics =
-                analyze_column(relation->table, kept_at,
+                analyze_column(found.source->table, kept_at,
                                (int)planning->planner->catalog->query_settings.items[0]
                                    ->default_statistics_target);
     } else if (expr->op == EXPR_FIELD && entry->queries.count == 1) {
@@ -66,6 +66,9 @@ Examined examine(Planning *planning, const Expr *expr)
         found.distinct = rows;
     else
         found.guessed = true, found.distinct = DEFAULT_DISTINCT;
+    if (relation->largest_leaf &&
+        partition_key_is_in(relation->table->definition, entry->input, expr))
+        found.distinct = whole_rows(fmin(rows, found.distinct * relation->leaves.count));
     return found;
 }
 

@@ -237,6 +237,35 @@ static void note_ignored(const Builder *builder, const Sentences *flags, const c
                          flags->count == 1 ? "is" : "are", reason);
 }
 
+/* What cannot be read twice, as a pipe cannot, may hold anything. */
+static bool may_name_pgbench_tables(const char *path)
+{
+    g_autofree char *text = NULL;
+    return !g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+           !g_file_get_contents(path, &text, NULL, NULL) || strstr(text, "pgbench_");
+}
+
+/* Beside a set-up, pgbench's tables are made only if something asks for them. */
+static bool needs_pgbench_tables(const Arguments *arguments)
+{
+    const GivenOption *setup = arguments_find(arguments, "setup");
+    bool needed =
+        !setup || !arguments_find(arguments, "file") || may_name_pgbench_tables(setup->value);
+
+    foreach (const GivenOption, given, arguments->given) {
+        const char *name = given->option->name;
+        g_autofree char *path =
+            given->value ? g_strndup(given->value, strcspn(given->value, "@")) : NULL;
+        needed = needed || (strcmp(name, "file") == 0 && may_name_pgbench_tables(path)) ||
+                 strstr(" builtin skip-some-updates select-only fillfactor foreign-keys partitions "
+                        "unlogged-tables ",
+                        arena_printf(arguments->arena, " %s ", name)) ||
+                 (path && (strstr(path, "pgbench_") || strstr(path, "builtin") ||
+                           g_str_has_prefix(path, "database.")));
+    }
+    return needed;
+}
+
 const Node *bench_scenario(const Arguments *arguments, SimulateExtras *extras, Error *error)
 {
     Builder builder = {.arena = arguments->arena,
@@ -256,7 +285,10 @@ const Node *bench_scenario(const Arguments *arguments, SimulateExtras *extras, E
 
     Arena *arena = builder.arena;
     const Node *tree =
-        tree_parse_at(arena, "{name: bench, database: {scale: 1}, workload: [{name: main}]}",
+        tree_parse_at(arena,
+                      needs_pgbench_tables(arguments)
+                          ? "{name: bench, database: {scale: 1}, workload: [{name: main}]}"
+                          : "{name: bench, workload: [{name: main}]}",
                       (Place){"bench", 0}, error);
 
     if (builder.scripts->entries.count > 0)

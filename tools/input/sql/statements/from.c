@@ -23,9 +23,6 @@ static RangeEntry *add_table(Scope *scope, const PgQuery__RangeVar *written, Rel
         return NULL;
     RangeEntry *entry = add_to_from(scope, RANGE_TABLE, relation->alias, relation->table);
     entry->table = relation->name;
-    if (relation->table->partitioning && scope->runs)
-        text_refuse(scope->text, written,
-                    "a partitioned table in a script is not modelled; name a partition");
     VECTOR_ADD(scope->text->arena, scope->names) = (FromName){
         relation->alias, relation->table, entry->input, .lockable = input_bit(entry->input)};
     return entry;
