@@ -49,6 +49,14 @@ void btree_page_part(BTree *tree, BTreePage *left, int split, BTreePage *right, 
     left->split_in_cycle = right->split_in_cycle = tree->vacuum_cycle;
     btree_page_measure(tree, left);
     btree_page_measure(tree, right);
+
+    /* Ascending keys never come back to the left page, so the host gives up its spare room. */
+    if (left->entries.count > right->entries.count) {
+        left->entries.items =
+            arena_resize(tree->arena, left->entries.items, left->entries.room * sizeof *first,
+                         left->entries.count * sizeof *first);
+        left->entries.room = left->entries.count;
+    }
 }
 
 static void make_downlink(BTree *tree, Block child, int64_t *entry)

@@ -13,7 +13,7 @@ SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sente
 {
     SqlCatalog *catalog = ARENA_NEW(arena, SqlCatalog);
     *catalog = (SqlCatalog){
-        .reporter = {arena, notes, .error = error},
+        .reporter = {arena, notes, .error = error, .parsed = parser_cache_create()},
         .arena = arena,
         .database = database,
         .setup_tables = g_hash_table_new(g_str_hash, g_str_equal),
@@ -41,6 +41,7 @@ void sql_catalog_close(SqlCatalog *catalog)
     g_hash_table_unref(catalog->reporter.names.types);
     g_hash_table_unref(catalog->views);
     g_hash_table_unref(catalog->unmade);
+    parser_cache_destroy(&catalog->reporter.parsed);
     g_hash_table_unref(catalog->setup_tables);
     g_hash_table_unref(catalog->sequences_by_hash);
 }

@@ -93,10 +93,46 @@ void text_free(SqlText *text)
     g_string_free(text->sql, true);
     g_array_unref(text->line_starts);
     g_ptr_array_unref(text->variable_names);
-    if (text->tokens)
+    if (text->tokens && !text->command)
         pg_query__scan_result__free_unpacked(text->tokens, NULL);
-    if (text->tree)
+    if (text->tree && !text->command)
         pg_query__parse_result__free_unpacked(text->tree, NULL);
+}
+
+ParserCache parser_cache_create(void)
+{
+    return (ParserCache){arena_create(), g_hash_table_new(g_str_hash, g_str_equal),
+                         g_hash_table_new(g_str_hash, g_str_equal)};
+}
+
+void parser_cache_destroy(ParserCache *cache)
+{
+    g_hash_table_unref(cache->tokens);
+    g_hash_table_unref(cache->trees);
+    arena_destroy(cache->arena);
+}
+
+static void *allocate(void *arena, size_t bytes)
+{
+    return arena_alloc(arena, bytes);
+}
+
+static void leave(void *arena, void *block)
+{
+    (void)arena, (void)block;
+}
+
+/* A command's message goes into the cache. The set-up's belongs to its text. */
+static void *unpack(const SqlText *text, const ProtobufCMessageDescriptor *kind,
+                    PgQueryProtobuf packed, GHashTable *known)
+{
+    Arena *arena = text->reporter->parsed.arena;
+    ProtobufCAllocator cache = {allocate, leave, arena};
+    void *message = protobuf_c_message_unpack(kind, text->command ? &cache : NULL, packed.len,
+                                              (uint8_t *)packed.data);
+    if (text->command)
+        g_hash_table_insert(known, arena_copy_text(arena, text->sql->str), message);
+    return message;
 }
 
 static bool refuse_syntax(const SqlText *text, const PgQueryError *fault)
@@ -137,15 +173,15 @@ static bool scan(SqlText *text)
         if (text->sql->str[after - 1] == '\n')
             g_array_append_val(text->line_starts, after);
 
+    GHashTable *known = text->reporter->parsed.tokens;
+    text->tokens = text->command ? g_hash_table_lookup(known, text->sql->str) : NULL;
     if (text->tokens)
-        pg_query__scan_result__free_unpacked(text->tokens, NULL);
-    text->tokens = NULL;
+        return true;
     PgQueryScanResult result = pg_query_scan(text->sql->str);
     if (result.error)
         refuse_syntax(text, result.error);
     else
-        text->tokens =
-            pg_query__scan_result__unpack(NULL, result.pbuf.len, (uint8_t *)result.pbuf.data);
+        text->tokens = unpack(text, &pg_query__scan_result__descriptor, result.pbuf, known);
     pg_query_free_scan_result(result);
     return text->tokens || reporter_refuse(text->reporter, text->place, "the SQL cannot be read");
 }
@@ -221,12 +257,15 @@ static bool parse(SqlText *text)
 {
     if (!scan(text) || !check_nesting(text))
         return false;
+    GHashTable *known = text->reporter->parsed.trees;
+    text->tree = text->command ? g_hash_table_lookup(known, text->sql->str) : NULL;
+    if (text->tree)
+        return true;
     PgQueryProtobufParseResult result = pg_query_parse_protobuf(text->sql->str);
     if (result.error)
         refuse_syntax(text, result.error);
     else
-        text->tree = pg_query__parse_result__unpack(NULL, result.parse_tree.len,
-                                                    (uint8_t *)result.parse_tree.data);
+        text->tree = unpack(text, &pg_query__parse_result__descriptor, result.parse_tree, known);
     pg_query_free_protobuf_parse_result(result);
     return text->tree || reporter_refuse(text->reporter, text->place, "the SQL cannot be read");
 }

@@ -25,6 +25,18 @@ typedef struct Namespace {
     bool has_extensions;
 } Namespace;
 
+/*
+ * libpg_query's answers for the commands of scripts, by their text. Each is slow to get, a command
+ * is read twice, and groups share scripts. So nobody may change a command's tree.
+ */
+typedef struct ParserCache {
+    Arena *arena;
+    GHashTable *tokens, *trees;
+} ParserCache;
+
+ParserCache parser_cache_create(void);
+void parser_cache_destroy(ParserCache *cache);
+
 /* What all the reading of one scenario's SQL shares. */
 typedef struct Reporter {
     Arena *arena;
@@ -33,6 +45,7 @@ typedef struct Reporter {
     bool failed;     /* only the first error is reported, so a reader may go on after one */
     TextOrder order; /* of all the text that is read, once that is known */
     Namespace names;
+    ParserCache parsed;
 } Reporter;
 
 typedef struct SqlText {
