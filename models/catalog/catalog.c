@@ -1,6 +1,7 @@
 #include "models/catalog/catalog.h"
 
 #include "models/access/table_files.h"
+#include "models/language/partitions.h"
 
 #include <string.h>
 
@@ -29,17 +30,27 @@ CatalogEntry *catalog_entry_named(Catalog *catalog, const char *spelling)
     return catalog_entry(catalog, value_text(spelling, strlen(spelling)).integer);
 }
 
+static void add_referrer(Catalog *catalog, CatalogEntry *parent, Referrer referrer)
+{
+    const Partitioning *partitioning =
+        parent->table ? parent->table->definition->partitioning : NULL;
+
+    for (int k = 0; k < parent->referrers.count; k++)
+        if (parent->referrers.items[k].child_name == referrer.child_name &&
+            parent->referrers.items[k].key == referrer.key)
+            return;
+    VECTOR_ADD(catalog->arena, parent->referrers) = referrer;
+    for (int i = 0; partitioning && i < partitioning->partitions.count; i++)
+        add_referrer(catalog, catalog_entry(catalog, partitioning->partitions.items[i]->hash),
+                     referrer);
+}
+
 void catalog_note_references(Catalog *catalog, int64_t name, const TableDefinition *definition)
 {
     for (int i = 0; i < definition->foreign_keys.count; i++) {
         const ForeignKey *key = &definition->foreign_keys.items[i];
-        CatalogEntry *parent = catalog_entry(catalog, key->parent.hash);
-        bool known = false;
-        for (int k = 0; k < parent->referrers.count; k++)
-            known |= parent->referrers.items[k].child_name == name &&
-                     parent->referrers.items[k].key == key;
-        if (!known)
-            VECTOR_ADD(catalog->arena, parent->referrers) = (Referrer){name, definition, key};
+        add_referrer(catalog, catalog_entry(catalog, key->parent.hash),
+                     (Referrer){name, definition, key});
     }
 }
 

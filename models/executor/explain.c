@@ -181,6 +181,11 @@ static void add_node(const Explainer *to, const Plan *plan, int indent)
 {
     int below = indent + (indent > 0 ? 6 : 2);
 
+    /* A server's plan has no Append where pruning left it one partition. */
+    if (plan->kind == PLAN_PARTITION_APPEND && plan->members.count == 1 && !plan->subplans) {
+        add_node(to, plan->members.items[0], indent);
+        return;
+    }
     VECTOR_ADD(to->arena, to->explained->lines) =
         (Line){indent,
                arena_printf(to->arena, "%s%s  (cost=%.2f..%.2f rows=%.0f width=%d)",

@@ -38,23 +38,50 @@ static HeapUpdate form_update(Slot *slot, const Query *query, int64_t *after)
     return update;
 }
 
-/* ExecCrossPartitionUpdate: the row is deleted here, and inserted into its new partition. */
-static TmResult move_row(Slot *slot, RowRequest *request, NewTuple row, const TableDefinition *leaf)
+/* ExecDeleteAct. RETURNING fetches the row again. */
+static TmResult delete_version(Slot *slot, const Query *query, RowRequest *request)
 {
-    Accessor *self = slot->exec->self;
-    OpenTable *source = slot->open;
-    TmResult result = heap_delete(self, source->table, request);
+    if (unlikely(slot->open->table->definition->triggers.count > 0) &&
+        !triggers_before_row(slot, query, slot->values, NULL))
+        return TM_SELF_MODIFIED;
+    TmResult result = heap_delete(slot->exec->self, slot->open->table, request);
     if (result != TM_OK)
         return result;
 
+    if (slot->open->table->toast)
+        toast_delete_row(slot->exec->self, slot->open, slot->values);
+    triggers_queue(slot, query, request->tid, request->tid, slot->values, NULL);
+    if (query->returns_rows)
+        heap_fetch_again(slot->exec->self, slot->open->table, request->tid);
+    return result;
+}
+
+/*
+ * ExecCrossPartitionUpdate: the row is deleted here, and inserted into its new partition, whose
+ * TOAST table stores its long values afresh.
+ */
+static TmResult move_row(Slot *slot, const Query *query, RowRequest *request, int64_t *after,
+                         const TableDefinition *leaf)
+{
+    OpenTable *source = slot->open;
+    TmResult result = delete_version(slot, query, request);
+    if (result != TM_OK)
+        return result;
+
+    for (int i = 0; i < leaf->columns.count; i++)
+        if (leaf->columns.items[i].toast_at >= 0)
+            after[leaf->columns.items[i].toast_at] = 0;
+    NewTuple row = {row_change(leaf, after, after, &(ColumnSet){0}).new_bytes, after};
     partition_enter(slot, leaf);
-    Tid tid = heap_insert(self, slot->open, row);
-    int violated = index_new_row(slot, row.values, tid, NULL);
-    if (violated >= 0)
-        fail_on_duplicate(slot, violated);
-    triggers_queue(slot, NULL, 0, tid, NULL, row.values);
+    if (triggers_before_insert(slot, &row)) {
+        Tid tid = heap_insert(slot->exec->self, slot->open, row);
+        int violated = index_new_row(slot, after, tid, NULL);
+        if (violated >= 0)
+            fail_on_duplicate(slot, violated);
+        triggers_queue(slot, NULL, 0, tid, NULL, after);
+    }
     slot->open = source;
-    *slot->row = row.values;
+    *slot->row = after;
     return result;
 }
 
@@ -81,7 +108,7 @@ static TmResult update_version(Slot *slot, const Query *query, RowRequest *reque
     const TableDefinition *leaf =
         unlikely(slot_is_partitioned(slot)) ? partition_for_row(slot, after) : NULL;
     if (leaf && leaf != slot->open->table->definition)
-        return move_row(slot, request, (NewTuple){update.change.new_bytes, after}, leaf);
+        return move_row(slot, query, request, after, leaf);
     TmResult result = heap_update(self, slot->open, request, &update);
     if (result != TM_OK)
         return result;
@@ -91,24 +118,6 @@ static TmResult update_version(Slot *slot, const Query *query, RowRequest *reque
         fail_on_duplicate(slot, violated);
     triggers_queue(slot, query, request->tid, update.tid, slot->values, after);
     *slot->row = after;
-    return result;
-}
-
-/* ExecDeleteAct. RETURNING fetches the row again. */
-static TmResult delete_version(Slot *slot, const Query *query, RowRequest *request)
-{
-    if (unlikely(slot->open->table->definition->triggers.count > 0) &&
-        !triggers_before_row(slot, query, slot->values, NULL))
-        return TM_SELF_MODIFIED;
-    TmResult result = heap_delete(slot->exec->self, slot->open->table, request);
-    if (result != TM_OK)
-        return result;
-
-    if (slot->open->table->toast)
-        toast_delete_row(slot->exec->self, slot->open, slot->values);
-    triggers_queue(slot, query, request->tid, request->tid, slot->values, NULL);
-    if (query->returns_rows)
-        heap_fetch_again(slot->exec->self, slot->open->table, request->tid);
     return result;
 }
 

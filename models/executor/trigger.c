@@ -42,12 +42,19 @@ static bool key_matters(const TableDefinition *table, const int *columns, int co
     return differs;
 }
 
+/* The key may refer to a table of which this one is a partition. */
+static const int *referenced_columns(const TableDefinition *table, const ForeignKey *key)
+{
+    while (table->parent && table->hash != key->parent.hash)
+        table = table->parent;
+    return table->indexes.items[key->parent_index].columns;
+}
+
 /* RI_FKey_pk_upd_check_required */
 static bool parent_key_goes(const TableDefinition *table, const ForeignKey *key,
                             const int64_t *before, const int64_t *after)
 {
-    return key_matters(table, table->indexes.items[key->parent_index].columns, key->column_count,
-                       before, after);
+    return key_matters(table, referenced_columns(table, key), key->column_count, before, after);
 }
 
 static char action_on(const ForeignKey *key, bool deletes)
@@ -230,7 +237,7 @@ static void check_parent(ExecState *exec, const PendingTrigger *check, const int
 {
     const ForeignKey *key = check->key;
     const TableDefinition *table = check->table->definition;
-    const int *columns = table->indexes.items[key->parent_index].columns;
+    const int *columns = referenced_columns(table, key);
     int64_t datums[MAX_INDEX_COLUMNS];
 
     read_key(table, columns, key->column_count, old_row, datums);
@@ -265,8 +272,20 @@ static void check_child(ExecState *exec, const PendingTrigger *check, const int6
     read_key(table, key->columns, key->column_count, row, datums);
     OpenTable *open = relcache_open(exec->self, &exec->relations, exec_name(exec, &key->parent),
                                     ROW_SHARE_LOCK, key->parent.written);
-    if (!lock_a_match(exec, open, open->table->definition->indexes.items[key->parent_index].columns,
-                      datums, key->column_count))
+    const TableDefinition *parent = open->table->definition;
+    const int *columns = referenced_columns(parent, key);
+
+    /* A unique key holds the partition key, so pruning leaves one partition. */
+    if (parent->partitioning) {
+        int64_t sought[MAX_KEPT_COLUMNS] = {0};
+        for (int i = 0; i < key->column_count; i++)
+            sought[parent->columns.items[columns[i]].kept_at] = datums[i];
+        const TableDefinition *leaf = partition_route(parent, sought);
+        open = leaf ? relcache_open(exec->self, &exec->relations, leaf->hash, ROW_SHARE_LOCK,
+                                    leaf->name)
+                    : NULL;
+    }
+    if (!open || !lock_a_match(exec, open, columns, datums, key->column_count))
         exec_raise(exec, SQLSTATE_FOREIGN_KEY_VIOLATION,
                    "a row of \"%s\" violates its foreign key, as \"%s\" has no such key; draw it "
                    "from the keys that exist",

@@ -5,6 +5,8 @@
 #include "tools/input/sql/setup/faults.h"
 #include "tools/input/sql/tree.h"
 
+#include <string.h>
+
 /* Reads a list of names; with none, the key is `own_column`. Returns how many, or 0. */
 static int read_key(const SqlText *text, const void *part, const Table *table, Node *const *items,
                     size_t count, int own_column, int *columns)
@@ -76,8 +78,10 @@ static void add_foreign_key(SqlCatalog *catalog, const SqlText *text, Table *tab
     if (key.parent_index < 0 || referenced.column_count != key.column_count)
         text_refuse(text, constraint, "table %s has no unique key that fits; refer to one",
                     parent.name.written);
-    if (parent.table->partitioning)
-        text_refuse(text, constraint, "a foreign key to a partitioned table is not modelled");
+    if (parent.table->partitioning &&
+        (!strchr("ar", key.on_delete) || !strchr("ar", key.on_update)))
+        text_refuse(text, constraint,
+                    "an action of a foreign key to a partitioned table is not modelled");
     if (text->reporter->failed)
         return;
 
