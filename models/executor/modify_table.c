@@ -71,7 +71,8 @@ static TmResult move_row(Slot *slot, const Query *query, RowRequest *request, in
     for (int i = 0; i < leaf->columns.count; i++)
         if (leaf->columns.items[i].toast_at >= 0)
             after[leaf->columns.items[i].toast_at] = 0;
-    NewTuple row = {row_change(leaf, after, after, &(ColumnSet){0}).new_bytes, after};
+    RowChange change = row_change(leaf, after, after, &(ColumnSet){0});
+    NewTuple row = {change.new_bytes, after};
     partition_enter(slot, leaf);
     if (triggers_before_insert(slot, &row)) {
         Tid tid = heap_insert(slot->exec->self, slot->open, row);

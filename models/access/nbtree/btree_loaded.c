@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* CREATE INDEX keeps a posting list within a tenth of a page. */
-enum { LARGEST_BUILT_LIST_BYTES = 808, DUPLICATE_SAMPLES = 64 };
+enum { LARGEST_BUILT_LIST_BYTES = 808, DUPLICATE_SAMPLES = 64, INDEX_HEADER_BYTES = 8 };
 
 /* Enough for some hundreds of leaves, of an index that need not be sorted. */
 enum { MOST_PLAYED_ROWS = 1 << 19 };
@@ -183,27 +183,13 @@ static void list_entries(LoadedIndex *index, Arena *arena)
     arena_release(arena, entries, most_bytes);
 }
 
-/* _bt_truncate: the key between two leaves keeps a heap pointer if it parts one key's lists. */
-static double pivot_pointer_bytes(const LoadedIndex *index)
-{
-    int64_t pivots = (index->rows - 1) / index->per_leaf, asked = smaller(pivots, 64), parting = 0;
-
-    for (int64_t i = 0; i < asked; i++) {
-        int64_t first = (1 + i * pivots / asked) * index->per_leaf;
-        Key left, right;
-        loaded_index_entry(index, larger(first - index->pointers_per_list, 0), left.words);
-        loaded_index_entry(index, first, right.words);
-        parting += entry_keys_equal(left.words, right.words, index->columns);
-    }
-    return tuple_space(HEAP_POINTER_BYTES) * (double)parting / (double)larger(asked, 1);
-}
-
 void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap,
                         const IndexDefinition *definition, bool deduplicate)
 {
     name_columns(index, heap, definition);
     index->first_block[0] = 1;
     index->pointers_per_list = 1;
+    index->pivot_bytes = definition->entry_bytes;
     if (heap->rows == 0)
         return;
 
@@ -246,16 +232,49 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         (int)((BTREE_USABLE_BYTES - fillfactor_reserve(definition->fillfactor)) / leaf_bytes), 1);
     if (index->per_leaf * leaf_bytes + plain_bytes > BTREE_USABLE_BYTES)
         index->per_leaf--; /* the high key needs room too */
-    index->per_inner =
-        (int)larger((int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) /
-                          (plain_bytes + pivot_pointer_bytes(index))),
-                    2);
     loaded_index_lay_out(index, divide_up(index->rows, index->per_leaf));
+}
+
+/*
+ * _bt_truncate: the key between two leaves has only the columns that tell them apart. It keeps a
+ * heap pointer if it parts one key's lists.
+ */
+static int pivot_bytes_at(const LoadedIndex *index, int64_t first)
+{
+    const IndexDefinition *definition = index->definition;
+    Key left, right;
+    int kept = 0, held = 0, bytes = 0;
+
+    loaded_index_entry(index, larger(first - index->pointers_per_list, 0), left.words);
+    loaded_index_entry(index, first, right.words);
+    if (entry_keys_equal(left.words, right.words, index->columns))
+        return definition->entry_bytes + tuple_space(HEAP_POINTER_BYTES);
+    for (bool differs = false; !differs; kept++) {
+        const Column *column = &index->heap->definition->columns.items[definition->columns[kept]];
+        bytes = column_end(column, column->usual, bytes);
+        differs = left.words[kept] != right.words[kept];
+    }
+    for (int i = 0; i < LENGTH_OF(definition->held.words); i++)
+        held += __builtin_popcountll(definition->held.words[i]);
+    return kept < held
+               ? (int)smaller(INDEX_HEADER_BYTES + tuple_space(bytes), definition->entry_bytes)
+               : definition->entry_bytes;
 }
 
 void loaded_index_lay_out(LoadedIndex *index, int64_t leaves)
 {
-    int64_t pages = leaves;
+    int64_t pages = leaves, asked = smaller(leaves - 1, DUPLICATE_SAMPLES);
+    double pivot_bytes = asked > 0 ? 0 : index->definition->entry_bytes;
+
+    for (int64_t i = 0; i < asked; i++)
+        pivot_bytes +=
+            pivot_bytes_at(index, loaded_index_first(index, 1 + i * (leaves - 1) / asked));
+    pivot_bytes /= (double)larger(asked, 1);
+    index->pivot_bytes = (int)pivot_bytes;
+    index->per_inner =
+        (int)larger((int)((BTREE_USABLE_BYTES - fillfactor_reserve(INNER_FILLFACTOR)) /
+                          (pivot_bytes + LINE_POINTER_BYTES)),
+                    2);
     index->levels = 0;
     for (int64_t below = 1;;
          below *= index->per_inner, pages = divide_up(pages, index->per_inner)) {

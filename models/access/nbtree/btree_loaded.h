@@ -83,6 +83,7 @@ typedef struct LoadedIndex {
     int64_t played_rows;   /* how many entries, from the lowest, btree_grow_loaded must insert */
     int64_t *leaf_firsts; /* each leaf's first ordinal, and then the rows; NULL if per_leaf tells */
     int per_leaf, per_inner;
+    int pivot_bytes;                         /* of an inner page's entry, on average */
     int levels;                              /* 0 if there are no rows */
     Block first_block[MAX_BTREE_LEVELS + 1]; /* of each level, and then the file's size */
     int64_t leaves_below[MAX_BTREE_LEVELS];  /* one page of that level */

@@ -211,7 +211,7 @@ void btree_page_measure(const BTree *tree, BTreePage *page)
     page->has_lists = false;
     for (int first = 0, end; first < page_entry_count(tree, page); first = end) {
         end = btree_list_end(tree, page, first);
-        page->used_bytes += posting_bytes(tree->definition->entry_bytes, end - first);
+        page->used_bytes += posting_bytes(page_entry_bytes(tree, page), end - first);
         page->has_lists |= end - first > 1;
     }
 }

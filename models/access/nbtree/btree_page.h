@@ -78,6 +78,12 @@ static inline int plain_entry_bytes(const BTree *tree)
     return posting_bytes(tree->definition->entry_bytes, 1);
 }
 
+/* Without its line pointer. */
+static inline int page_entry_bytes(const BTree *tree, const BTreePage *page)
+{
+    return page->level > 0 ? tree->loaded.pivot_bytes : tree->definition->entry_bytes;
+}
+
 static inline int btree_page_free_bytes(const BTree *tree, const BTreePage *page)
 {
     return BTREE_USABLE_BYTES - page->used_bytes - (page->right ? plain_entry_bytes(tree) : 0);

@@ -13,7 +13,7 @@ int btree_page_place(BTree *tree, BTreePage *page, const int64_t *entry)
     btree_page_list(tree, page, position, entry);
     if (page->level == 0)
         btree_cut_trails(tree, entry, entry);
-    page->used_bytes += plain_entry_bytes(tree);
+    page->used_bytes += posting_bytes(page_entry_bytes(tree, page), 1);
     if (!page->has_lists)
         return position;
 

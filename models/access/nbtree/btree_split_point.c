@@ -64,7 +64,7 @@ int btree_split_point(const BTree *tree, const BTreePage *page, int added, bool 
     for (int i = 1, first = 0, left_bytes = 0; i < count; i++) {
         if (page->level == 0 && page_entry(tree, page, i)[tree->columns] & ENTRY_MERGED)
             continue;
-        left_bytes += posting_bytes(tree->definition->entry_bytes, i - first);
+        left_bytes += posting_bytes(page_entry_bytes(tree, page), i - first);
         first = i;
         int distance = abs(left_bytes - wanted);
         int penalty = building ? 0 : shared_columns(tree, page, i);

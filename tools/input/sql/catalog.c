@@ -199,7 +199,7 @@ bool catalog_resolve(SqlCatalog *catalog, const SqlText *text, const PgQuery__Ra
         return false;
     *relation = (Relation){
         .table = catalog_match(catalog, text, written, template),
-        .alias = written->alias ? written->alias->aliasname : template,
+        .alias = written->alias ? written->alias->aliasname : written->relname,
     };
     relation->name = table_name(text, written, relation->table, template);
     if (relation->table) {
