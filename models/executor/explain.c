@@ -1,6 +1,6 @@
 #include "models/executor/explain.h"
 
-#include "models/executor/node.h"
+#include "models/planner/plan.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -17,4 +17,9 @@ typedef struct ExplainLog {
     VECTOR(struct ExplainedPlan *) plans;
 } ExplainLog;
 
+struct Plan;
+
+/* Where an execution of that plan is to add its counts, by Plan.number. */
+NodeCounts *explain_execution(ExplainLog *log, const struct Plan *plan);
+
 void explain_print(const ExplainLog *log, FILE *out);

@@ -135,9 +135,6 @@ static inline void exec_project(ExecState *exec, const Query *query, Value *fiel
 
 /* ---- What several kinds of node share ---- */
 
-/* explain.c: where an execution of that plan is to add its counts, by Plan.number. */
-NodeCounts *explain_execution(ExplainLog *log, const Plan *plan);
-
 /* subplan.c: ExecSubPlan, for an EXPR_SUBLINK of the innermost execution. */
 Value subplan_evaluate(ExecState *exec, const Expr *expr);
 void subplans_begin(Execution *execution);
