@@ -16,6 +16,9 @@ typedef struct ExprContext ExprContext;
 /* The wall clock at simulated time 0, and during the set-up: the start of 2025, in UTC. */
 #define CLOCK_ORIGIN_UNIX_US (INT64_C(1735689600) * 1000000)
 
+/* A month within an interval. The odd microsecond tells it from thirty days. */
+#define MONTH_US (INT64_C(30) * 86400 * 1000000 + 1)
+
 /* The rank of uuidv7() then. It leaves room for 18 years before. */
 #define UUID_V7_ORIGIN (INT64_C(1) << 59)
 
@@ -192,9 +195,10 @@ typedef enum ExprOp {
      * for the condition, and the values by which it is drawn, so that they always fare the same.
      */
     SQL_CHANCE,
-    SQL_ELEMENT, /* of the arguments after the first, the one that it counts to, from 1 */
-    SQL_LISTED,  /* the same, from 0, of the integers that its second argument has `prepared` */
-    SQL_RANK,    /* these two have constructors of their own */
+    SQL_ELEMENT,    /* of the arguments after the first, the one that it counts to, from 1 */
+    SQL_LISTED,     /* the same, from 0, of the integers that its second argument has `prepared` */
+    SQL_ADD_MONTHS, /* adds an interval to a time, and its months by the calendar */
+    SQL_RANK,       /* these two have constructors of their own */
     SQL_UNRANK,
 
     EXPR_OP_COUNT,

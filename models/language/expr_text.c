@@ -6,6 +6,7 @@
 #include "models/language/expr_operator.h"
 
 #include <math.h>
+#include <time.h>
 
 enum { MAX_TEXT_BYTES = 1 << 30 };
 
@@ -167,6 +168,27 @@ static Value apply_listed(const Expr *expr, ExprContext *context, const Value *v
     return value_int(((const int64_t *)expr->arguments[1]->prepared)[values[0].integer]);
 }
 
+/* timestamp_pl_interval: a day that the new month lacks becomes its last. */
+static Value apply_add_months(const Expr *expr, ExprContext *context, const Value *values)
+{
+    enum { US_PER_SECOND = 1000000 };
+    time_t before = values[0].integer / US_PER_SECOND;
+    struct tm date;
+
+    gmtime_r(&before, &date);
+    int day = date.tm_mday;
+    date.tm_mon += (int)(values[1].integer / MONTH_US);
+    timegm(&date);
+    if (date.tm_mday != day)
+        date.tm_mday = 0;
+    int64_t days = (timegm(&date) - before) / 86400;
+    int64_t span = values[1].integer % MONTH_US;
+    if (__builtin_mul_overflow(days, INT64_C(86400) * US_PER_SECOND, &days) ||
+        __builtin_add_overflow(span, days, &span))
+        return expr_fault(expr, context, "this time is out of range; add fewer months");
+    return expr_integer_operation(expr, context, INTEGER_ADD, values[0].integer, span);
+}
+
 const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_TO_TEXT] = {1, 2, .evaluate = evaluate_to_text},
     [SQL_TO_UUID] = {1, 1, .apply = apply_to_whole_text},
@@ -188,5 +210,6 @@ const ExprOperator expr_text_operators[EXPR_OP_COUNT] = {
     [SQL_UUID_V7] = {1, 1, .apply = apply_uuid_v7, .draws = true}, /* which stops folding */
     [SQL_ELEMENT] = {2, ANY_NUMBER, .evaluate = evaluate_element},
     [SQL_LISTED] = {2, 2, .apply = apply_listed},
+    [SQL_ADD_MONTHS] = {2, 2, .apply = apply_add_months},
     [SQL_DRAWN] = {3, 3, .evaluate = evaluate_drawn},
 };

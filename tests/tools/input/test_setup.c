@@ -172,6 +172,27 @@ TEST(pruning_loses_no_row)
     check_answers(partitioned, cases, LENGTH_OF(cases));
 }
 
+TEST(monthly_partitions_follow_the_calendar)
+{
+    static const char setup[] =
+        "CREATE TABLE m (at timestamptz) PARTITION BY RANGE (at);\n"
+        "SELECT format('CREATE TABLE m_%s PARTITION OF m FOR VALUES FROM (%L) TO (%L)', to_char(d, "
+        "'YYYY_MM'), d, d + interval '1 month')\n"
+        "FROM generate_series(date '2024-01-01', date '2024-12-31', '1 month') d \\gexec\n"
+        "INSERT INTO m SELECT generate_series(timestamp '2024-01-01', '2024-12-31', '1 day');\n";
+    static const char *const cases[][2] = {
+        {"SELECT count(*) FROM m_2024_02", "29"},
+        {"SELECT count(*) FROM m_2024_12", "31"},
+        {"SELECT count(*) FROM m WHERE at >= date '2025-01-01' - interval '2 months'", "61"},
+        {"SELECT count(*) FROM m WHERE date_trunc('month', at) = '2024-04-01'", "30"},
+        {"SELECT count(*) FROM m WHERE at + interval '1 month' = '2024-02-29'", "3"},
+        {"SELECT sum(extract(month FROM at)) FROM m WHERE extract(year FROM at) = 2024 AND at < "
+         "'2024-03-01'",
+         "89"},
+    };
+    check_answers(setup, cases, LENGTH_OF(cases));
+}
+
 TEST(a_row_that_no_partition_takes_is_refused)
 {
     assert_false(compiles("CREATE TABLE p (k int) PARTITION BY RANGE (k);\n"
@@ -234,6 +255,7 @@ int main(void)
         cmocka_unit_test(every_fault_that_the_workload_meets_is_listed_at_once),
         cmocka_unit_test(rows_are_loaded_from_series_tables_and_lists),
         cmocka_unit_test(pruning_loses_no_row),
+        cmocka_unit_test(monthly_partitions_follow_the_calendar),
         cmocka_unit_test(a_row_that_no_partition_takes_is_refused),
         cmocka_unit_test(a_generic_plan_locks_every_partition),
         cmocka_unit_test(keys_from_uuidv7_rise_and_a_predicates_column_rules_out_hot),

@@ -265,14 +265,38 @@ int64_t time_unit_us(const char *word)
         {"h hr hrs hour hours", DAY_US / 24},
         {"d day days", DAY_US},
         {"w week weeks", 7 * DAY_US},
-        {"mon mons month months", 30 * DAY_US},
-        {"y yr yrs year years", 365 * DAY_US},
+        {"mon mons month months", MONTH_US},
+        {"y yr yrs year years", 12 * MONTH_US},
     };
     g_autofree char *lower = g_ascii_strdown(word, -1);
     for (int i = 0; i < LENGTH_OF(units); i++)
         if (word_in(lower, units[i].names))
             return units[i].us;
     return 0;
+}
+
+bool interval_has_months(const Expr *interval)
+{
+    int64_t us = interval->constant.kind == VALUE_INT ? interval->constant.integer : 0;
+    bool found = us / MONTH_US != 0 && us % MONTH_US % G_USEC_PER_SEC == 0;
+    for (int i = 0; i < interval->argument_count && !found; i++)
+        found = interval_has_months(interval->arguments[i]);
+    return found;
+}
+
+/* The nearest number of mean months is the right one, or one too many. */
+Typed typed_months_between(const SqlText *text, Typed first, Typed last)
+{
+    const int64_t mean_month = INT64_C(2629746) * G_USEC_PER_SEC;
+    Typed span = typed_unary(text, SQL_TO_DOUBLE, TYPE_DOUBLE,
+                             typed_binary(text, SQL_SUBTRACT, TYPE_INT, last, first));
+    Typed nearest = typed_unary(text, SQL_TO_INT, TYPE_INT,
+                                typed_with(text, SQL_DIVIDE, TYPE_DOUBLE, span, mean_month));
+    Typed reached = typed_binary(text, SQL_ADD_MONTHS, TYPE_TIMESTAMP, first,
+                                 typed_with(text, SQL_MULTIPLY, TYPE_INT, nearest, MONTH_US));
+    Typed beyond = typed_binary(text, SQL_GREATER, TYPE_BOOL, reached, last);
+    return typed_binary(text, SQL_SUBTRACT, TYPE_INT, nearest,
+                        typed_unary(text, SQL_TO_INT, TYPE_INT, beyond));
 }
 
 /* Reads a number or a hole, and moves `at` past it and the blanks that follow. */

@@ -85,3 +85,9 @@ SqlType typed_unify(const SqlText *text, Typed *values, int count);
 
 /* The length of a unit of time, such as "ms" or "hours"; 0 if the word is not one. */
 int64_t time_unit_us(const char *word);
+
+/* Whether months or years are written in it, which must be added by the calendar. */
+bool interval_has_months(const Expr *interval);
+
+/* The most months that can be added to the first time without passing the last. */
+Typed typed_months_between(const SqlText *text, Typed first, Typed last);

@@ -95,6 +95,16 @@ Typed scalar_series(Scope *scope, const PgQuery__FuncCall *call)
     if (step->op == EXPR_CONSTANT && step->constant.integer == 0)
         return refuse_call(scope, call, "has a step of zero; give another");
 
+    /* A series of months counts them from its first time. */
+    Typed start = {first, type, .part = call};
+    bool of_months = of_times && step->op == EXPR_CONSTANT && step->constant.integer > 0 &&
+                     step->constant.integer % MONTH_US == 0;
+    if (of_months) {
+        Typed months = typed_months_between(text, start, (Typed){last, .type = type});
+        first = typed_integer(text, call, 0).expr;
+        last = typed_with(text, SQL_MULTIPLY, TYPE_INTERVAL, months, MONTH_US).expr;
+    }
+
     /* Calls in one select list advance together. */
     SeriesBounds *series = &scope->query->series;
     if (series->first && !(expr_same(first, series->first) && expr_same(last, series->last) &&
@@ -109,8 +119,9 @@ Typed scalar_series(Scope *scope, const PgQuery__FuncCall *call)
     }
     *series = (SeriesBounds){first, last, step};
     Typed value = {expr_series(text->arena), type, .part = call};
-    return scope->runs ? scalar_field(scope, value, 63 - __builtin_clzll(scope->query->from), 0)
-                       : value;
+    if (scope->runs)
+        value = scalar_field(scope, value, 63 - __builtin_clzll(scope->query->from), 0);
+    return of_months ? typed_binary(text, SQL_ADD_MONTHS, type, start, value) : value;
 }
 
 static Typed compile_listed(Scope *scope, const PgQuery__FuncCall *call,
@@ -171,7 +182,7 @@ static Typed in_units(const SqlText *text, Typed time, int64_t unit_us)
                       typed_unary(text, SQL_TO_DOUBLE, TYPE_DOUBLE, time), unit_us);
 }
 
-/* extract, date_part and date_trunc, for the fields that need no calendar. */
+/* extract, date_part and date_trunc, for all but weeks, quarters and the day's number. */
 static Typed compile_time_field(Scope *scope, const PgQuery__FuncCall *call, bool truncates)
 {
     const SqlText *text = scope->text;
@@ -183,6 +194,17 @@ static Typed compile_time_field(Scope *scope, const PgQuery__FuncCall *call, boo
         return in_units(text, time, G_USEC_PER_SEC);
 
     int64_t unit = field ? time_unit_us(field) : 0, minute = time_unit_us("minute");
+    if (unit > 0 && unit % MONTH_US == 0 && time.type != TYPE_INTERVAL) {
+        Typed epoch = typed_integer(text, call, 0),
+              months = typed_months_between(text, epoch, time);
+        Typed count = typed_with(text, SQL_DIVIDE, TYPE_INT, months, unit / MONTH_US);
+        if (truncates)
+            return typed_binary(text, SQL_ADD_MONTHS, TYPE_TIMESTAMP, epoch,
+                                typed_with(text, SQL_MULTIPLY, TYPE_INT, count, unit));
+        return unit == MONTH_US ? typed_with(text, SQL_ADD, TYPE_INT,
+                                             typed_with(text, SQL_MODULO, TYPE_INT, count, 12), 1)
+                                : typed_with(text, SQL_ADD, TYPE_INT, count, 1970);
+    }
     if (unit == 0 || unit > DAY_US || (unit == DAY_US && !truncates))
         return scalar_stand_in(scope, call, "a field of the calendar",
                                truncates ? time.type : TYPE_DOUBLE, &time, 1);

@@ -51,8 +51,12 @@ static Typed time_arithmetic(const SqlText *text, ExprOp op, Typed left, Typed r
     if (left.type == TYPE_DATE && (right.type == TYPE_INT || right.type == TYPE_VARIABLE))
         return typed_binary(text, op, TYPE_DATE, left,
                             typed_with(text, SQL_MULTIPLY, TYPE_INT, right, DAY_US));
-    return typed_binary(text, op, left.type == TYPE_DATE ? TYPE_TIMESTAMP : left.type, left,
-                        typed_convert(text, right, TYPE_INTERVAL));
+    right = typed_convert(text, right, TYPE_INTERVAL);
+    if (left.type != TYPE_INTERVAL && interval_has_months(right.expr))
+        return typed_binary(text, SQL_ADD_MONTHS, TYPE_TIMESTAMP, left,
+                            op == SQL_ADD ? right
+                                          : typed_unary(text, SQL_NEGATE, TYPE_INTERVAL, right));
+    return typed_binary(text, op, left.type == TYPE_DATE ? TYPE_TIMESTAMP : left.type, left, right);
 }
 
 static Typed arithmetic(const SqlText *text, ExprOp op, Typed left, Typed right)

@@ -63,6 +63,3 @@ int table_find_index(const Table *table, const char *name);
 
 /* The value of a fillfactor parameter, after checking it. */
 int option_fillfactor(const SqlText *text, const PgQuery__DefElem *option);
-
-/* The value of a parameter that is on or off. */
-bool option_truth(const SqlText *text, const PgQuery__DefElem *option);
