@@ -202,6 +202,15 @@ TEST(a_row_that_no_partition_takes_is_refused)
     assert_non_null(strstr(error.message, "setup:3: no partition of p takes row 10 "));
 }
 
+TEST(a_partition_that_could_not_be_made_is_a_fault_of_its_parent)
+{
+    static const char setup[] = "CREATE TABLE p (k int) PARTITION BY LIST (k);\n"
+                                "CREATE FOREIGN TABLE p1 PARTITION OF p DEFAULT SERVER far;";
+    assert_true(compiles(setup, "SELECT 1"));
+    assert_false(compiles(setup, "SELECT * FROM p"));
+    assert_non_null(strstr(error.message, "setup:2: a foreign table (p1)"));
+}
+
 /* A generic plan locks the table and its 40 partitions, and then one index. 16 are fast-path locks.
  */
 TEST(a_generic_plan_locks_every_partition)
@@ -255,6 +264,7 @@ int main(void)
         cmocka_unit_test(every_fault_that_the_workload_meets_is_listed_at_once),
         cmocka_unit_test(rows_are_loaded_from_series_tables_and_lists),
         cmocka_unit_test(pruning_loses_no_row),
+        cmocka_unit_test(a_partition_that_could_not_be_made_is_a_fault_of_its_parent),
         cmocka_unit_test(monthly_partitions_follow_the_calendar),
         cmocka_unit_test(a_row_that_no_partition_takes_is_refused),
         cmocka_unit_test(a_generic_plan_locks_every_partition),

@@ -187,6 +187,9 @@ static Typed compile_membership(Scope *scope, const PgQuery__AExpr *written, boo
         found.part = written;
         return negated_if(scope, negated, found);
     }
+    if (NODE_IS(written->rexpr, COLUMN_REF) &&
+        scalar_compile(scope, written->rexpr).expr->op == EXPR_COLUMN)
+        return compile_opaque(scope, written, CONTAINMENT, TYPE_BOOL);
     TypedList values = {0};
     Typed sought = scalar_compile(scope, written->lexpr);
     VECTOR_ADD(text->arena, values) = sought;

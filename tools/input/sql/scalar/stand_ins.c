@@ -19,7 +19,7 @@ static const struct StandIn {
 } stand_ins[] = {
     {"btrim ltrim rtrim replace reverse initcap translate overlay regexp_replace split_part encode "
      "decode quote_ident quote_literal convert_to convert_from to_json to_jsonb jsonb_set "
-     "row_to_json array_to_json",
+     "row_to_json array_to_json array_append array_cat array_remove",
      TYPE_TEXT, .made_from = FIRST_ARGUMENT},
     {"to_char to_tsvector", TYPE_TEXT, .made_from = SECOND_ARGUMENT},
     {"format concat_ws json_build_object jsonb_build_object json_build_array jsonb_build_array",
@@ -29,7 +29,8 @@ static const struct StandIn {
      TYPE_TEXT, .width = 8},
     {"timeofday sha256", TYPE_TEXT, .width = 32},
     {"version", TYPE_TEXT, .width = 100},
-    {"ascii strpos position width_bucket gcd lcm div hashtext hashint4 hashint8 pg_column_size "
+    {"array_length cardinality ascii strpos position width_bucket gcd lcm div hashtext hashint4 "
+     "hashint8 pg_column_size "
      "txid_current_if_assigned pg_current_xact_id_if_assigned",
      .type = TYPE_INT},
     {"sin cos tan asin acos atan atan2 degrees radians cbrt log log10 sign pi to_number",

@@ -23,6 +23,17 @@ static int read_key(const SqlText *text, const void *part, const Table *table, N
 static void add_unique_key(const SqlText *text, Table *table, const PgQuery__Constraint *constraint,
                            int column)
 {
+    bool primary = constraint->contype == PG_QUERY__CONSTR_TYPE__CONSTR_PRIMARY;
+    int existing = table_find_index(table, constraint->indexname);
+
+    /* USING INDEX */
+    if (existing >= 0 && table->definition->indexes.items[existing].unique) {
+        if (*constraint->conname)
+            table->definition->indexes.items[existing].name =
+                arena_copy_text(text->arena, constraint->conname);
+        table->primary_key = primary ? existing : table->primary_key;
+        return;
+    }
     tree_check(text, constraint,
                "contype conname keys including options nulls_not_distinct indexspace deferrable "
                "initdeferred");
@@ -32,7 +43,6 @@ static void add_unique_key(const SqlText *text, Table *table, const PgQuery__Con
                                   column, index.columns);
     index_complete(text, table, &index, constraint->including, constraint->n_including,
                    constraint->options, constraint->n_options);
-    bool primary = constraint->contype == PG_QUERY__CONSTR_TYPE__CONSTR_PRIMARY;
     table_add_index(text, constraint, table, index, primary ? "pkey" : "key");
 }
 

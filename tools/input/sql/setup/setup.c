@@ -218,8 +218,22 @@ static void run_create(SqlCatalog *catalog, const SqlText *text, const Node *nod
     } else if (catalog_name_is_new(catalog, text, name, node->create_stmt->if_not_exists)) {
         create_table(catalog, text, node->create_stmt);
     }
-    if (text->reporter->failed && !g_hash_table_contains(catalog->setup_tables, name))
-        catalog_defer_fault(catalog, name);
+    if (!text->reporter->failed || g_hash_table_contains(catalog->setup_tables, name))
+        return;
+
+    /* A table that lacks one of its partitions or children is not as it was written either. */
+    const PgQuery__CreateStmt *create = NODE_IS(node, CREATE_STMT) ? node->create_stmt
+                                        : NODE_IS(node, CREATE_FOREIGN_TABLE_STMT)
+                                            ? node->create_foreign_table_stmt->base_stmt
+                                            : NULL;
+    catalog_defer_fault(catalog, name);
+    for (size_t i = 0; create && i < create->n_inh_relations; i++) {
+        Table *parent = g_hash_table_lookup(
+            catalog->setup_tables, tree_relation_name(text, create->inh_relations[i]->range_var));
+        if (parent)
+            VECTOR_ADD(text->arena, parent->faults) =
+                (Fault){WHEN_USED, .message = g_hash_table_lookup(catalog->unmade, name)};
+    }
 }
 
 /* A statement on a table that exists. What it cannot do matters only to some uses of that table. */
