@@ -11,6 +11,21 @@
 #include <pg_query.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+/* The library loses one byte of its own with each syntax error in PL/pgSQL. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:pg_query_raw_parse";
+}
+
+const char *__lsan_default_options(void);
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+#endif
+
 enum { DEEPEST_JSON = 400, MOST_OPEN_BLOCKS = 60 };
 
 typedef struct Rewriter {
