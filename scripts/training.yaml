@@ -14,7 +14,8 @@ sweep:
       workload.main: {transactions: 500, threads: 8, protocol: simple, scripts: [{builtin: select-only}]}
     writes:
       postgres.version: 15
-      workload.main: {transactions: 750}
+      fsync: off
+      workload.main: {transactions: 1000}
     row-locks:
       workload.main:
         transactions: 200

@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Below this mean, counting arrivals is faster than rejection, which also needs at least this. */
-#define POISSON_REJECTION_MEAN 10.0
-
 /* Uniform in (0, 1]. */
 static double random_positive(Random *random)
 {
@@ -48,43 +45,6 @@ double sample_normal(Random *random)
         if (distance < 0.27597 || (distance <= 0.27846 && v * v <= -4 * u * u * quick_log(u)))
             return v / u;
     }
-}
-
-/* Hörmann's transformed rejection with a squeeze (PTRS). */
-static int64_t poisson_by_rejection(Random *random, double mean)
-{
-    double b = 0.931 + 2.53 * sqrt(mean);
-    double a = -0.059 + 0.02483 * b;
-    double squeeze = 0.9277 - 3.6224 / (b - 2);
-
-    for (;;) {
-        double u = random_unit(random) - 0.5, v = random_positive(random);
-        double margin = 0.5 - fabs(u);
-        double count = floor((2 * a / margin + b) * u + mean + 0.43);
-        if (margin >= 0.07 && v <= squeeze)
-            return (int64_t)count;
-        if (count < 0 || (margin < 0.013 && v > margin))
-            continue;
-
-        int sign;
-        double hat = (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b);
-        if (log(v * hat) <= count * log(mean) - mean - lgamma_r(count + 1, &sign))
-            return (int64_t)count;
-    }
-}
-
-int64_t sample_poisson(Random *random, double mean)
-{
-    if (mean >= POISSON_REJECTION_MEAN)
-        return poisson_by_rejection(random, mean);
-
-    int64_t count = 0;
-    double elapsed = sample_exponential(random);
-    while (elapsed < mean) {
-        count++;
-        elapsed += sample_exponential(random);
-    }
-    return count;
 }
 
 /* The whole part of `position`, which rounding may have carried just outside 0 to count - 1. */

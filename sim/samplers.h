@@ -7,7 +7,6 @@
 double sample_exponential(Random *random);
 /* Mean 0, standard deviation 1. */
 double sample_normal(Random *random);
-int64_t sample_poisson(Random *random, double mean);
 
 /* These three return 0 to count - 1, as pgbench's functions of the same names define them. */
 int64_t sample_bounded_exponential(Random *random, int64_t count, double parameter);

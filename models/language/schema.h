@@ -267,9 +267,3 @@ int table_header_bytes(const TableDefinition *table, bool has_null);
 
 /* The length of a heap tuple with one value for each column, header included, not aligned. */
 int table_row_bytes(const TableDefinition *table, const Value *values);
-
-/* The name's hash for this client now. */
-static inline int64_t name_resolve(const Name *name, ExprContext *context)
-{
-    return name->expr ? expr_evaluate(name->expr, context).integer : name->hash;
-}

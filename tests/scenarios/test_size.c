@@ -89,10 +89,11 @@ TEST(shadow_slrus_are_within_a_point_of_full_runs)
     outcome_destroy(shadowed);
 }
 
+/* In exact order, because shadows must see every access and so turn one approximation off. */
 TEST(shadows_do_not_disturb_the_run)
 {
-    Outcome *plain = SIMULATE(CHURN, "shared_buffers=16MB");
-    Outcome *shadowed = SIMULATE(CHURN, "shared_buffers=16MB", "run.shadows=on");
+    Outcome *plain = SIMULATE(CHURN, "shared_buffers=16MB", "run.exact=on");
+    Outcome *shadowed = SIMULATE(CHURN, "shared_buffers=16MB", "run.exact=on", "run.shadows=on");
 
     assert_true(plain->fingerprint == shadowed->fingerprint);
     outcome_destroy(plain);

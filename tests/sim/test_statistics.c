@@ -69,27 +69,6 @@ TEST(exponential_draw_is_the_logarithm_of_a_uniform_one)
         assert_true(fabs(sample_exponential(&random) + log(1 - random_unit(&twin))) < 1e-10);
 }
 
-TEST(poisson_fits_on_both_sides_of_its_change_of_method)
-{
-    const double means[] = {0.3, 9.9, 10, 47.5, 900};
-    Random random = random_stream(3, 0, 0);
-    for (int m = 0; m < LENGTH_OF(means); m++) {
-        /* The first and last bins take the tails. */
-        int first = (int)fmax(means[m] - 0.5 * BINS, 0);
-        Tally tally = {0};
-        double below = 0;
-        for (int i = 0; i < BINS; i++) {
-            double up_to = i < BINS - 1 ? gsl_cdf_poisson_P(first + i, means[m]) : 1;
-            tally.chance[i] = up_to - below;
-            below = up_to;
-        }
-        for (int i = 0; i < DRAWS; i++)
-            count_draw(&tally, clamp(sample_poisson(&random, means[m]) - first, 0, BINS - 1));
-        assert_true(fit_probability(&tally) > SIGNIFICANCE);
-    }
-    assert_int_equal(sample_poisson(&random, 0), 0);
-}
-
 static void assert_bounded_fit(int64_t (*sample)(Random *, int64_t, double),
                                double (*weight)(double, double), double parameter)
 {
@@ -241,7 +220,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(continuous_samplers_fit_their_distributions_and_no_other),
         cmocka_unit_test(exponential_draw_is_the_logarithm_of_a_uniform_one),
-        cmocka_unit_test(poisson_fits_on_both_sides_of_its_change_of_method),
         cmocka_unit_test(pgbench_distributions_fit_their_definitions),
         cmocka_unit_test(pgbench_distributions_stay_within_the_largest_range),
         cmocka_unit_test(moments_give_the_population_deviation_of_a_stretch),

@@ -19,7 +19,7 @@
 /* Each part may be missing, so that an error can say which. */
 #define LINE                                                                                       \
     "^[ \t]*(" WORD "(?:\\." WORD ")?+(?!\\.))?[ \t]*=?[ \t]*(" QUOTED "|" BARE "|" NUMBER ")?(.*" \
-                                                                                           ")"
+    ")"
 enum { LINE_NAME = 1, LINE_VALUE, LINE_REST };
 
 typedef struct Reader {

@@ -55,10 +55,7 @@ static void compute_words(Scan *scan, const Table *table, Tid tid, bool tested)
             scan->values[i] = loaded_heap_datum(&table->loaded, row, i);
 }
 
-/*
- * The formulas of loaded text
- * are slow on the host, so a row that fails is spared those that the test does not need.
- */
+/* The formulas of loaded text are slow on the host, so a row that fails is spared the others. */
 bool scan_accept_row(Scan *scan, Tid tid, double row_ns)
 {
     const Plan *plan = scan->node.plan;

@@ -138,7 +138,7 @@ TEST(a_bad_flag_exits_2_and_is_named)
         {"-S@1", "no such option"},
         {"-D x", "write NAME=VALUE"},
         {"-i", "-i: there is nothing to initialize"},
-        {"--partitions=4", "not modelled"},
+        {"--partitions=-1", "--partitions: "},
         {"--aggregate-interval=1", "without --log"},
         {"-T 3 -l --aggregate-interval=2", "multiple"},
         {"--pg 8", "--pg: "},
