@@ -26,7 +26,7 @@ SUBMAKE := $(MAKE) --no-print-directory -j$(JOBS)
 RELEASE = BUILD=$(BUILD)/release CFLAGS='$(CFLAGS) $(RELEASE_FLAGS)' TWO_PASSES=$(TRAINED)
 STRICT := BUILD=build/strict CFLAGS='-O2 -Werror'
 SANITIZED := BUILD=build/sanitized \
-    CFLAGS='-O0 -g -Werror -DPGSIM_CHECKS -fsanitize=address,undefined -fno-sanitize-recover=all'
+    CFLAGS='-O0 -g1 -Werror -DPGSIM_CHECKS -fsanitize=address,undefined -fno-sanitize-recover=all'
 FUZZED := BUILD=build/fuzz CC=clang \
     CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 FUZZ_SECONDS ?= 60
@@ -41,12 +41,14 @@ demo: all
 	$(BUILD)/pgsim reproduce drop-buffers --db results/demo.db --plots results
 	@echo "The plot is results/drop-buffers.png."
 
+test: SANITIZED_TESTS := quick-unit-tests
+test-full: SANITIZED_TESTS := unit-tests
 test-full: SLOW := slow-tests
 test-full: SLOW_PACKAGES := slow
 test test-full:
 	@scripts/install-packages build run server test $(SLOW_PACKAGES)
 	@$(SUBMAKE) $(STRICT) lint unit-tests scenario-tests $(SLOW)
-	@$(SUBMAKE) $(SANITIZED) unit-tests
+	@$(SUBMAKE) $(SANITIZED) $(SANITIZED_TESTS)
 	@scripts/count-tests build/strict build/sanitized
 
 # BINDIR names other PostgreSQL programs than Debian's.

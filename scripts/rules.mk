@@ -27,7 +27,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 LIBRARY_OBJECTS := $(call objects,$(filter-out tools/main.c,$(SOURCES))) $(BUILD)/embedded_files.o
 SUPPORT_OBJECTS := $(call objects,$(filter tests/support/%,$(TEST_SOURCES)))
 
-.PHONY: program lint unit-tests scenario-tests slow-tests engine-benchmarks always
+.PHONY: program lint unit-tests quick-unit-tests scenario-tests slow-tests engine-benchmarks always
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -112,6 +112,9 @@ engine-benchmarks: $(BUILD)/bench/lock_pgsim $(BUILD)/bench/lock_simgrid
 	@:
 
 unit-tests: $(UNIT_TESTS:=.log)
+# Under the sanitizers these take most of the time, as they start many processes or a server.
+LENGTHY_TESTS := $(addprefix %/test_,run loss measure capture plans)
+quick-unit-tests: $(addsuffix .log,$(filter-out $(LENGTHY_TESTS),$(UNIT_TESTS)))
 scenario-tests: $(SCENARIO_TESTS:=.log)
 slow-tests: $(SLOW_TESTS:=.log)
 

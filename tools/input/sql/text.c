@@ -93,9 +93,9 @@ void text_free(SqlText *text)
     g_string_free(text->sql, true);
     g_array_unref(text->line_starts);
     g_ptr_array_unref(text->variable_names);
-    if (text->tokens && !text->command)
+    if (text->tokens && !text->is_cached)
         pg_query__scan_result__free_unpacked(text->tokens, NULL);
-    if (text->tree && !text->command)
+    if (text->tree && !text->is_cached)
         pg_query__parse_result__free_unpacked(text->tree, NULL);
 }
 
@@ -168,6 +168,7 @@ static bool refuse_syntax(const SqlText *text, const PgQueryError *fault)
 
 static bool scan(SqlText *text)
 {
+    text->is_cached = text->command != NULL;
     g_array_set_size(text->line_starts, 0);
     for (int after = 1; after <= (int)text->sql->len; after++)
         if (text->sql->str[after - 1] == '\n')

@@ -60,6 +60,7 @@ typedef struct SqlText {
     GPtrArray *variable_names; /* of $1, $2 and so on, and of the holes */
     PgQuery__ScanResult *tokens;
     PgQuery__ParseResult *tree;
+    bool is_cached;   /* those two belong to the reporter's ParserCache */
     int statement_at; /* where the statement at hand starts, for nodes that have no location */
     size_t first_token, end_token; /* of that statement, with the comments before it */
     bool at_last_statement;
