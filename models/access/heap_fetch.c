@@ -217,13 +217,13 @@ bool heap_scout_chain(Scout *scout, Table *table, Tid root)
     }
 }
 
-void heap_charge_fetches(const Leap *leap, int reads)
+void heap_charge_fetches(const Leap *leap, int reads, int locks)
 {
     Accessor *self = leap->self;
     const Costs *costs = accessor_costs(self);
     int fetches = leap->steps.fetches;
 
-    reread_charge(&self->buffers, leap->heap, &leap->costs, reads, fetches);
+    reread_charge(&self->buffers, leap->heap, &leap->costs, reads, locks);
     accessor_spend(
         self, fetches * costs->tuple_visit +
                   LINES_TO_REACH_A_TUPLE *

@@ -45,8 +45,8 @@ bool heap_scout_chain(Scout *scout, Table *table, Tid root);
 /* A quick look at the chain's first version. */
 bool heap_may_scout_chain(Table *table, Tid root);
 
-/* Charges for a leap's fetches, which pin a page `reads` times. */
-void heap_charge_fetches(const Leap *leap, int reads);
+/* Charges for a leap's fetches, which pin a page `reads` times and lock one `locks` times. */
+void heap_charge_fetches(const Leap *leap, int reads, int locks);
 
 /* heap_fetch, for an executor that has kept only the address of a row that it has seen. */
 void heap_fetch_again(Accessor *self, Table *table, Tid tid);

@@ -31,6 +31,7 @@
 #define QUEUE "{sql: \"" ADD TAKE("") "\"}"
 #define STACK "{sql: \"" ADD TAKE("DESC") "SELECT max(id) FROM t;\"}"
 #define SCANNED "enable_seqscan=on", "enable_indexscan=off"
+#define BITMAP "enable_indexscan=off"
 
 /* One client, whose counters do not depend on the order of events. */
 #define SCENARIO(sweep, old, script)                                                               \
@@ -88,6 +89,13 @@ TEST(sequential_scans)
 {
     expect_same(SIMULATE_SWEEP(BESIDE(WRITER, HOT_ROWS), SCANNED), 15, 0);
     expect_same(SIMULATE_SWEEP(BESIDE(WRITER, HOT_ROW), SCANNED, "shared_buffers=1MB"), 15, 0.002);
+}
+
+TEST(bitmap_scans)
+{
+    expect_same(SIMULATE_SWEEP(BESIDE(WRITER, HOT_ROWS), BITMAP), 15, 0);
+    expect_same(SIMULATE_SWEEP(BESIDE(WRITER, INDEXED), BITMAP, MAIN "transactions=1500"), 5, 0);
+    expect_same(SIMULATE_SWEEP(BESIDE(READER, HOT_ROW), BITMAP), 15, 0.005);
 }
 
 TEST(new_index_entries_and_their_check_of_uniqueness)
@@ -211,6 +219,7 @@ TEST(the_diagnosis_names_the_holder_and_ending_it_helps)
                    "An old snapshot of the group old");
     expect_finding(SIMULATE(SCENARIO("", PREPARED, HOT_ROW), LONG, SCANNED),
                    "A prepared transaction");
+    expect_finding(SIMULATE(SCENARIO("", WRITER, HOT_ROW), LONG, BITMAP), "An open transaction");
 }
 
 /* Here the scans hold the row's lock, so that most backends only wait. */
@@ -237,6 +246,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whatever_holds_the_horizon),
         cmocka_unit_test(sequential_scans),
+        cmocka_unit_test(bitmap_scans),
         cmocka_unit_test(new_index_entries_and_their_check_of_uniqueness),
         cmocka_unit_test(a_queue_and_a_stack),
         cmocka_unit_test(the_old_transaction_reads_too),

@@ -45,7 +45,11 @@ typedef struct BTreeScan {
      */
     HeapBuffer *heap;
     bool by_hints; /* the fetches are FETCH_PRESENT, and not FETCH_VISIBLE */
-    Key from;      /* the bound that it starts at, or where it has leapt to */
+    /* The caller will read each heap page once, later on. `heap` has only its last entry's block.
+     */
+    bool for_bitmap;
+    int64_t left_out; /* entries that are not marked dead, since the scan began */
+    Key from;         /* the bound that it starts at, or where it has leapt to */
     Patience patience;
 
     /* The matching entries of the current leaf, which is neither locked nor pinned. */

@@ -198,6 +198,7 @@ void btree_scan_begin(BTreeScan *scan, Accessor *self, OpenTable *open, int posi
     scan->count = scan->taken = 0;
     scan->block = scan->next_block = 0;
     scan->killed_any = false;
+    scan->left_out = 0;
     scan->from = scan->backward ? scan->upper : scan->lower;
     scan->patience = (Patience){0};
 

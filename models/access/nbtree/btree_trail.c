@@ -91,13 +91,15 @@ static int heap_reads(const BTreeScan *scan, const Leap *leap)
     const int64_t *entry = btree_scan_entry(scan, scan->taken);
     Block first = tid_block(entry_tid(entry, columns));
     Block next = tid_block(entry_tid(scan->from.words, columns));
+    bool has_first = (scan->heap->buffer || scan->for_bitmap) && scan->heap->block == first;
     int reads = leap->steps.pages;
 
     if (!(entry[columns] & ENTRY_DEAD))
-        reads += (!scan->heap->buffer || scan->heap->block != first) - (leap->from.block != first);
+        reads += !has_first - (leap->from.block != first);
     if (reads == 0)
         return 0;
     heap_buffer_release(scan->heap);
+    scan->heap->block = NO_BLOCK;
     return reads - (next == leap->to.block);
 }
 
@@ -130,7 +132,9 @@ bool btree_scan_leap(BTreeScan *scan)
     int leaves = (int)larger(steps.leaves - 1, 0);
     int unpaid = steps.leaves > 0 ? (int)larger(steps.entries - (scan->count - scan->taken), 0) : 0;
     scan->from = bound_at(tree, &leap.to.position, scan->backward);
-    heap_charge_fetches(&leap, scan->heap ? heap_reads(scan, &leap) : steps.fetches);
+    scan->left_out += steps.fetches;
+    int reads = scan->heap ? heap_reads(scan, &leap) : steps.fetches;
+    heap_charge_fetches(&leap, reads, scan->for_bitmap ? reads : steps.fetches);
     reread_charge(&self->buffers, tree->fork, &leap.costs, leaves, leaves);
     if (scan->heap)
         accessor_spend(self, (unpaid + leaves) * accessor_costs(self)->btree_entry);

@@ -3,6 +3,7 @@
  * rows. One that would outgrow work_mem stays exact, but its scan pays for the pages that a server
  * would test whole (tbm_lossify).
  */
+#include "models/access/nbtree/btree_page.h"
 #include "models/access/prune.h"
 #include "models/executor/scans/scan.h"
 
@@ -15,6 +16,8 @@ typedef struct Bitmap {
     PlanState node;
     VECTOR(Tid) rows;
     IndexCursor cursor;
+    bool is_final;    /* a heap scan takes it as it is, and no page of it can be lossy */
+    HeapBuffer reads; /* never pinned: see BTreeScan */
 } Bitmap;
 
 typedef struct BitmapHeapScan {
@@ -54,19 +57,33 @@ static void settle(Bitmap *bitmap, int times)
     bitmap->rows.count = kept;
 }
 
-/* btgetbitmap. It marks no entry dead, as it never learns of one. */
+/*
+ * btgetbitmap. It marks no entry dead, as it never learns of one. The entries of one key are in the
+ * heap's order, so those that lead to nothing can be paid for here and left out (trail.h).
+ */
 static bool index_next(PlanState *node)
 {
     Bitmap *bitmap = (Bitmap *)node;
+    BTreeScan *btree = &bitmap->cursor.btree;
 
     bitmap->rows.count = 0;
-    index_cursor_start(&bitmap->cursor, node, NULL);
-    for (Tid tid; (tid = index_cursor_next(&bitmap->cursor));)
+    bitmap->reads = (HeapBuffer){.self = node->exec->self, .block = NO_BLOCK};
+    btree->for_bitmap = true;
+    btree->left_out = 0;
+    index_cursor_start(&bitmap->cursor, node, &bitmap->reads);
+    if (!bitmap->is_final || bitmap->cursor.turned > 0 ||
+        !entry_keys_equal(btree->lower.words, btree->upper.words,
+                          plan_index(node->plan)->column_count))
+        btree->heap = NULL;
+    for (Tid tid; (tid = index_cursor_next(&bitmap->cursor));) {
         VECTOR_ADD(node->exec->self->arena, bitmap->rows) = tid;
-    accessor_spend(node->exec->self, bitmap->rows.count * exec_costs(node->exec)->row_scan);
+        bitmap->reads.block = tid_block(tid);
+    }
+    accessor_spend(node->exec->self, (double)(bitmap->rows.count + btree->left_out) *
+                                         exec_costs(node->exec)->row_scan);
     settle(bitmap, 1);
     if (node->execution->counts)
-        node->execution->counts[node->plan->number].rows += bitmap->rows.count;
+        node->execution->counts[node->plan->number].rows += bitmap->rows.count + btree->left_out;
     return false;
 }
 
@@ -127,10 +144,12 @@ static void heap_start(PlanState *node)
     BitmapHeapScan *state = (BitmapHeapScan *)node;
     Accessor *self = node->exec->self;
     Table *table = node->slot->open->table;
+    int64_t room = exec_settings(node->exec)->work_mem * 1024 / BITMAP_BYTES_FOR_A_PAGE, pages = 0;
 
     heap_end(node, false);
     scan_start(&state->scan, NULL);
     node_rescan_children(node);
+    ((Bitmap *)node->child)->is_final = table->heap->blocks <= room;
     node_next(node->child);
     state->bitmap = (const Bitmap *)node->child;
     state->next_to_read = state->next_to_fetch = state->count = state->taken = 0;
@@ -139,7 +158,6 @@ static void heap_start(PlanState *node)
 
     /* Each time that it is full, a bitmap gives up the rows of pages until it is half full. */
     const Tid *rows = state->bitmap->rows.items;
-    int64_t room = exec_settings(node->exec)->work_mem * 1024 / BITMAP_BYTES_FOR_A_PAGE, pages = 0;
     for (int i = 0; i < state->bitmap->rows.count; i++)
         pages += i == 0 || tid_block(rows[i]) != tid_block(rows[i - 1]);
     state->lossy_pages = pages > room ? pages - 3 * room / 4 : 0;
@@ -153,6 +171,8 @@ static bool read_page(BitmapHeapScan *state)
 
     heap_buffer_release(pinned);
     state->count = state->taken = 0;
+    Time since = proc_now(&pinned->self->proc);
+    int first = state->next_to_fetch, kept = 0;
     Buffer *buffer = read_stream_next(state->stream);
     if (!buffer)
         return false;
@@ -162,10 +182,11 @@ static bool read_page(BitmapHeapScan *state)
     for (; state->next_to_fetch < bitmap->rows.count &&
            tid_block(bitmap->rows.items[state->next_to_fetch]) == pinned->block;
          state->next_to_fetch++) {
-        Tid tid =
-            heap_search_chain(pinned, bitmap->rows.items[state->next_to_fetch], FETCH_VISIBLE).tid;
-        if (tid)
-            state->visible[state->count++] = tid;
+        Fetched fetched =
+            heap_search_chain(pinned, bitmap->rows.items[state->next_to_fetch], FETCH_VISIBLE);
+        if (fetched.tid)
+            state->visible[state->count++] = fetched.tid;
+        kept += !fetched.tid && !fetched.all_dead;
     }
     if (state->lossy_pages-- > 0) {
         const Costs *costs = accessor_costs(pinned->self);
@@ -175,6 +196,10 @@ static bool read_page(BitmapHeapScan *state)
                        (rows - state->count) * (costs->tuple_visit + costs->row_scan));
     }
     heap_buffer_unlock(pinned);
+    if (kept > 0)
+        heap_note_dead_versions(pinned->self, pinned->table,
+                                (double)(proc_now(&pinned->self->proc) - since) * kept /
+                                    (state->next_to_fetch - first));
     return true;
 }
 
