@@ -81,6 +81,15 @@ static bool cut(Speller *speller, const Expr *expr, int64_t start)
     return true;
 }
 
+static void append_uuid(Spelling *text, const char *digits)
+{
+    char uuid[] = "........-....-....-....-............";
+    for (char *at = uuid; *at; at++)
+        if (*at == '.')
+            *at = *digits++;
+    spelling_append(text, uuid, UUID_WIDTH);
+}
+
 /* Lower case, with four dashes, however it was written. */
 static void normalise_uuid(Spelling *text, int64_t start)
 {
@@ -96,11 +105,7 @@ static void normalise_uuid(Spelling *text, int64_t start)
             digits[count++] = text->chars[i];
 
     text->length = start;
-    for (int i = 0; i < UUID_DIGITS; i += 4) {
-        if (i >= 8 && i <= 20)
-            spelling_append(text, "-", 1);
-        spelling_append(text, digits + i, 4);
-    }
+    append_uuid(text, digits);
 }
 
 static void append_number(Spelling *text, int64_t number, int64_t fewest_digits)
@@ -283,10 +288,13 @@ static bool spell(Speller *speller, const Expr *expr)
             snprintf(digits, sizeof digits, "%llx", (unsigned long long)number.integer));
         return number.kind != VALUE_NULL;
     }
-    case SQL_RANDOM_UUID:
-        spelling_append_digits(text, random_bits(speller->context->random), UUID_DIGITS);
-        normalise_uuid(text, start);
+    case SQL_RANDOM_UUID: {
+        Spelling digits;
+        digits.length = digits.beyond = 0;
+        spelling_append_digits(&digits, random_bits(speller->context->random), UUID_DIGITS);
+        append_uuid(text, digits.chars);
         return true;
+    }
     case SQL_MD5:
     case SQL_REPEAT:
     case SQL_LPAD:

@@ -31,6 +31,7 @@ typedef struct Edge {
 struct TextState {
     int count;
     Edge *edges;
+    uint8_t edges_before[CHARACTERS];
 };
 
 void spelling_append(Spelling *text, const char *chars, int64_t count)
@@ -65,7 +66,7 @@ typedef struct Stretch {
     uint64_t first, size;
 } Stretch;
 
-static Stretch part_of(Stretch whole, int low, int high)
+static inline Stretch part_of(Stretch whole, unsigned low, unsigned high)
 {
     uint64_t from = (uint64_t)((unsigned __int128)whole.size * low >> SHARE_BITS);
     uint64_t to = (uint64_t)((unsigned __int128)whole.size * high >> SHARE_BITS);
@@ -79,9 +80,8 @@ static bool find_stretch(const TextState *state, const char *chars, int count, S
 
     for (int i = 0; state && stretch.size > 0; i++) {
         int character = i < count ? (unsigned char)chars[i] : 0;
-        const Edge *edge = state->edges, *end = edge + state->count;
-        while (edge < end && edge->character < character)
-            edge++;
+        const Edge *edge = state->edges + state->edges_before[character];
+        const Edge *end = state->edges + state->count;
         bool known = edge < end && edge->character == character;
         stretch = known ? part_of(stretch, edge->low, edge->high)
                         : part_of(stretch, edge > state->edges ? edge[-1].high : 0,
@@ -158,6 +158,7 @@ static TextState *settle(Arena *arena, const Draft *draft, TextState *state)
     double total = 0;
     for (int c = 0; c < CHARACTERS; c++) {
         total += draft->weights[c];
+        state->edges_before[c] = (uint8_t)state->count;
         state->count += draft->weights[c] > 0;
     }
     Edge *edge = state->edges = ARENA_ARRAY(arena, Edge, state->count);

@@ -12,40 +12,83 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef VECTOR(BTreePage *) Leaves; /* in key order */
+enum { BATCH_ENTRIES_PER_LEAF = 32 };
 
-/* The first `built` entries are CREATE INDEX's, and come in key order. */
+typedef struct Leaf {
+    int64_t low_word; /* the first of its low key, which spares most searches a visit to the page */
+    BTreePage *page;
+} Leaf;
+
+typedef VECTOR(Leaf) Leaves; /* in key order */
+
+/* The last leaf whose low key is not above the entry, of `count` that begin at `at`. */
+static int find_leaf(const BTree *tree, const Leaves *leaves, int at, int count,
+                     const int64_t *entry)
+{
+    for (int left = count; left > 1; left -= left / 2) {
+        const Leaf *middle = &leaves->items[at + left / 2];
+        bool reached = middle->low_word < entry[0];
+        if (unlikely(middle->low_word == entry[0]))
+            reached = entry_compare(middle->page->low.words, entry, tree->columns) <= 0;
+        at += reached * (left / 2);
+    }
+    return at;
+}
+
+static void insert(BTree *tree, Leaves *leaves, int at, const int64_t *entry, bool building,
+                   bool merges)
+{
+    BTreePage *leaf = leaves->items[at].page;
+    if (merges && !btree_page_has_room(tree, leaf))
+        btree_leaf_merge(tree, leaf, true);
+    bool fits = btree_page_has_room(tree, leaf);
+    int position = btree_page_place(tree, leaf, entry);
+    if (fits)
+        return;
+
+    BTreePage *right = ARENA_NEW(tree->arena, BTreePage);
+    btree_page_part(tree, leaf, btree_split_point(tree, leaf, position, building), right, NO_BLOCK);
+    VECTOR_RESERVE(tree->arena, *leaves, leaves->count + 1);
+    memmove(leaves->items + at + 2, leaves->items + at + 1,
+            (leaves->count++ - at - 1) * sizeof(Leaf));
+    leaves->items[at + 1] = (Leaf){right->low.words[0], right};
+}
+
+/*
+ * The first `built` entries are CREATE INDEX's, and come in key order. A leaf's fate depends only
+ * on its own entries, so each batch is played leaf by leaf, which keeps it in the host's cache.
+ */
 static Leaves play(BTree *tree, const int64_t *entries, int64_t count, int64_t built, bool merges)
 {
     Leaves leaves = {0};
-    VECTOR_ADD(tree->arena, leaves) = ARENA_NEW(tree->arena, BTreePage);
+    VECTOR(int) first = {0}, next = {0}; /* a list of the batch's entries for each leaf */
+    VECTOR_ADD(tree->arena, leaves) = (Leaf){INT64_MIN, ARENA_NEW(tree->arena, BTreePage)};
 
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t *entry = entries + i * tree->stride;
-        int at = 0; /* the last leaf whose low key is not above the entry */
-        for (int high = leaves.count - 1; at < high;) {
-            int middle = (at + high + 1) / 2;
-            if (entry_compare(leaves.items[middle]->low.words, entry, tree->columns) <= 0)
-                at = middle;
-            else
-                high = middle - 1;
+    for (int64_t done = 0; done < count;) {
+        int lists = leaves.count;
+        int batch = (int)smaller(count - done, (int64_t)lists * BATCH_ENTRIES_PER_LEAF);
+        const int64_t *start = entries + done * tree->stride;
+        VECTOR_RESERVE(tree->arena, first, lists);
+        VECTOR_RESERVE(tree->arena, next, batch);
+        memset(first.items, -1, lists * sizeof(int));
+        for (int i = batch - 1; i >= 0; i--) {
+            int *list =
+                &first.items[find_leaf(tree, &leaves, 0, lists, start + (int64_t)i * tree->stride)];
+            next.items[i] = *list;
+            *list = i;
         }
-        BTreePage *leaf = leaves.items[at];
-        if (merges && !btree_page_has_room(tree, leaf))
-            btree_leaf_merge(tree, leaf, true);
-        bool fits = btree_page_has_room(tree, leaf);
-        int position = btree_page_place(tree, leaf, entry);
-        if (fits)
-            continue;
-
-        BTreePage *right = ARENA_NEW(tree->arena, BTreePage);
-        btree_page_part(tree, leaf, btree_split_point(tree, leaf, position, i < built), right,
-                        NO_BLOCK);
-        VECTOR_RESERVE(tree->arena, leaves, leaves.count + 1);
-        memmove(leaves.items + at + 2, leaves.items + at + 1,
-                (leaves.count++ - at - 1) * sizeof(BTreePage *));
-        leaves.items[at + 1] = right;
+        for (int list = 0; list < lists; list++) {
+            int before = leaves.count, moved_to = list + before - lists;
+            for (int i = first.items[list]; i >= 0; i = next.items[i]) {
+                const int64_t *entry = start + (int64_t)i * tree->stride;
+                int at = find_leaf(tree, &leaves, moved_to, 1 + leaves.count - before, entry);
+                insert(tree, &leaves, at, entry, done + i < built, merges);
+            }
+        }
+        done += batch;
     }
+    VECTOR_RELEASE(tree->arena, first);
+    VECTOR_RELEASE(tree->arena, next);
     return leaves;
 }
 
@@ -79,7 +122,7 @@ void btree_grow_loaded(BTree *tree, bool deduplicate)
 
     int64_t *firsts = ARENA_ARRAY(tree->arena, int64_t, leaves.count + 1);
     for (int i = 0; i < leaves.count; i++) {
-        BTreePage *leaf = leaves.items[i];
+        BTreePage *leaf = leaves.items[i].page;
         memcpy(entries + firsts[i] * tree->stride, leaf->entries.items,
                leaf->entries.count * sizeof *entries);
         firsts[i + 1] = firsts[i] + page_entry_count(tree, leaf);
