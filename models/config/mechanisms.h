@@ -146,6 +146,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "the planner assumes ten pages for a table that its last vacuum found empty, or that has had none") \
     X(index_lists, "index_lists", "descend|stay|skip", 0, 0, \
       "an index scan descends for each value of an IN list, stays on its leaf while the next is there, or also skips through leading columns that have no equality and takes an OR of equalities for a list") \
+    X(cte_inlining, "cte_inlining", OFF_ON, 0, 0, \
+      "a CTE that is used once and has no effects is planned as a subquery, instead of being materialised") \
     X(right_joins, "right_joins", "outer|anti|semi", 0, 0, \
       "the joins whose left side may be the hashed one: outer joins, anti-joins too, or semi-joins too") \
     X(btree_fastpath, "btree_fastpath", OFF_ON, 0, 0, \

@@ -19,7 +19,7 @@ const Release releases[] = {
     {"10", 100000, {{0}}},
     {"11", 110000, {{"checkpoint_trigger", "one_cycle"}, {"group_xact_update", "on"},
                     {"btree_fastpath", "on"}, {"index_cleanup", "if_needed"}}},
-    {"12", 120000, {{0}}},
+    {"12", 120000, {{"cte_inlining", "on"}}},
     {"13", 130000, {{"truncate_scan", "once"}, {"btree_deduplicate", "on"}, {"wait_names", "13"},
                     {"wal_skip", "all"}, {"txid_epoch_lock", "off"}}},
     {"14", 140000, {{"buffer_io_wait", "condition_variable"}, {"drop_buffers", "threshold"},

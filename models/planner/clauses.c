@@ -150,8 +150,32 @@ Clause *clause_make(Level *level, const Expr *expr)
     return clause;
 }
 
+/*
+ * simplify_or_arguments: an arm that is known to hold stands for the whole, and one that is known
+ * not to is dropped. So an index can serve an optional filter, `:id IS NULL OR id = :id`.
+ */
+static const Expr *simplify_or(Planning *planning, const Expr *either)
+{
+    Arena *arena = planning->arena;
+    ExprList open = {0};
+
+    for (int i = 0; i < either->argument_count; i++) {
+        const Expr *arm = either->arguments[i];
+        if (!planning_knows(planning, arm) || (expr_traits(arm) & READS_CLOCK))
+            VECTOR_ADD(planning->scratch, open) = arm;
+        else if (planning_number(planning, arm, 0) > 0)
+            return arm;
+    }
+    if (open.count == 0 || open.count == either->argument_count)
+        return either;
+    return open.count == 1 ? open.items[0]
+                           : expr_call(arena, either->place, SQL_OR, open.count, open.items);
+}
+
 void clauses_add_conjuncts(Level *level, const Expr *expr, Clauses *clauses)
 {
+    if (expr->op == SQL_OR)
+        expr = simplify_or(level->planning, expr);
     if (expr->op == SQL_AND) {
         for (int i = 0; i < expr->argument_count; i++)
             clauses_add_conjuncts(level, expr->arguments[i], clauses);

@@ -55,6 +55,7 @@ static Plan *create_node(const Planning *planning, PlanSummary *summary, const P
     plan->join_filter = conjunction(planning, path, true);
     KEEP(arena, plan->members);
     KEEP(arena, plan->conditions);
+    KEEP(arena, plan->row_bound);
     KEEP(arena, plan->keys);
     KEEP(arena, plan->inner_keys);
     KEEP(arena, plan->order);
@@ -68,6 +69,8 @@ static Plan *create_node(const Planning *planning, PlanSummary *summary, const P
         (plan->query ? plan->query->outer : 0);
     for (int i = 0; i < plan->conditions.count; i++)
         read |= read_by(plan->conditions.items[i].values, plan->conditions.items[i].count);
+    for (int i = 0; i < plan->row_bound.count; i++)
+        read |= plan->row_bound.items[i].values[0]->inputs;
     for (int i = 0; i < plan->order.count; i++)
         read |= plan->order.items[i].expr->inputs;
     if (plan->kind == PLAN_FUNCTION_SCAN || plan->kind == PLAN_VALUES_SCAN ||

@@ -302,6 +302,32 @@ static Path bitmap_heap_path(const Scans *scans, const Path *bitmap)
 /* ---- One index ---- */
 
 /*
+ * expand_indexqual_rowcompare: the comparisons of a row's columns, for as long as those follow the
+ * index's from `key` on. The clause is `a > x OR b > y`, or `a > x OR (b >= y AND (b > y OR ...))`.
+ */
+static Comparisons match_row(const Scans *scans, const IndexDefinition *index, int key,
+                             const Clause *clause)
+{
+    Comparisons row = {0};
+
+    for (; clause && key < index->column_count; key++) {
+        bool goes_on = clause_continues_row(clause);
+        const Comparison *side =
+            clause_side(goes_on ? clause->arms.items[0].items[0] : clause, scans->input);
+        if (!side || clause->is_volatile || !comparison_is_range(side) ||
+            side->column->op != EXPR_COLUMN || side->column->column != index->columns[key])
+            break;
+        VECTOR_ADD(scans->planning->scratch, row) = *side;
+        row.items[row.count - 1].key = key;
+        const Clauses *rest = goes_on ? &clause->arms.items[1] : NULL;
+        clause = rest ? rest->items[rest->count - 1] : NULL;
+        if (rest)
+            row.items[row.count - 1].op = side->op == SQL_LESS ? SQL_LESS_EQUAL : SQL_GREATER_EQUAL;
+    }
+    return row;
+}
+
+/*
  * match_clauses_to_index: gives the path its conditions, and returns their clauses. Without
  * `later_lists`, only the first column may have an IN list.
  */
@@ -318,6 +344,8 @@ static Clauses match_clauses(const Scans *scans, Path *path, const Clauses *clau
         for (int i = 0; i < clauses->count; i++) {
             Clause *clause = clauses->items[i];
             const Comparison *side = clause_side(clause, scans->input);
+            if (clause_continues_row(clause) && path->plan.row_bound.count < 2)
+                path->plan.row_bound = match_row(scans, index, key, clause);
             if (!side || side->column->op != EXPR_COLUMN ||
                 side->column->column != index->columns[key] || side->op == SQL_NOT_EQUAL ||
                 clause->is_volatile || (side->op == SQL_IN && !takes_list))
@@ -535,6 +563,8 @@ static Path *best_bitmap(const Scans *scans, const Clauses *clauses, const Claus
     for (int i = 0; i < clauses->count; i++) {
         const Clause *clause = clauses->items[i];
         Paths arms = {0};
+        if (clause_continues_row(clause))
+            continue;
         for (Path *arm; clause->side_count == 0 && arms.count < clause->arms.count &&
                         (arm = best_bitmap(scans, &clause->arms.items[arms.count], &all));)
             VECTOR_ADD(scratch, arms) = arm;

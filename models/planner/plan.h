@@ -83,6 +83,7 @@ struct Plan {
     const TableDefinition *definition;
     Comparisons conditions;    /* to turn into keys when the scan starts */
     const ScanKeys *scan_keys; /* or equalities that are ready, in any order */
+    Comparisons row_bound;     /* of `(a, b) > (x, y)`, by column; the filter tests it too */
     int index;
     int skipped; /* a skip scan goes value by value through so many leading columns */
     bool backward, index_only;

@@ -195,6 +195,12 @@ void clauses_add_conjuncts(Level *level, const Expr *expr, Clauses *clauses);
 /* The side that has the input's row on its left, or NULL. */
 const Comparison *clause_side(const Clause *clause, int input);
 
+/* `(a, b) > (x, y)` is two clauses: `a >= x`, and `a > x OR b > y`, the only OR that has a name. */
+static inline bool clause_continues_row(const Clause *clause)
+{
+    return clause->expr->op == SQL_OR && clause->expr->name;
+}
+
 /* For an equality between those inputs and others: 0 or 1, the argument that reads them; or -1. */
 int clause_argument_within(const Level *level, const Clause *clause, InputSet inputs);
 

@@ -187,6 +187,8 @@ double share_of_scan(Planning *planning, const Clauses *clauses, int input)
                 all *= comparison_share(planning, side, lower ? upper : NULL);
         } else if (side) {
             all *= comparison_share(planning, side, NULL);
+        } else if (clause_continues_row(clause)) {
+            continue; /* rowcomparesel goes by the first column, which has its own clause */
         } else if (clause->negated) {
             all *=
                 1 - share_of_scan(planning, &(Clauses){(Clause *[]){clause->negated}, 1, 1}, input);

@@ -122,12 +122,14 @@ static bool compile_groups(Compilation *compilation, const GroupSource *groups)
 bool compile_workload(Arena *arena, Scenario *scenario, const DatabaseSource *database,
                       const GroupSource *groups, Sentences *notes, Error *error)
 {
-    Compilation compilation = {.arena = arena,
-                               .scenario = scenario,
-                               .database = database,
-                               .catalog = sql_catalog_open(arena, database, notes, error),
-                               .notes = notes,
-                               .error = error};
+    Compilation compilation = {
+        .arena = arena,
+        .scenario = scenario,
+        .database = database,
+        .catalog =
+            sql_catalog_open(arena, database, scenario->mechanisms.cte_inlining, notes, error),
+        .notes = notes,
+        .error = error};
     bool compiled = compilation.catalog && compile_groups(&compilation, groups);
 
     sql_catalog_close(compilation.catalog);

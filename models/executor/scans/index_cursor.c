@@ -35,6 +35,41 @@ static void open_range(IndexCursor *cursor, int from)
     }
 }
 
+/*
+ * A comparison of rows moves one end of the range within the entries that have its first value.
+ * The scan's filter still tests it, so stopping at any column is safe.
+ */
+static void narrow_to_row(IndexCursor *cursor)
+{
+    const Plan *plan = cursor->node->plan;
+    const IndexDefinition *index = plan_index(plan);
+    const Comparisons *row = &plan->row_bound;
+    int first = row->items[0].key;
+    bool greater = row->items[0].op >= SQL_GREATER,
+         from_below = greater != index->descending[first];
+    Key *end = from_below ? &cursor->btree.lower : &cursor->btree.upper;
+
+    if (first < cursor->turned || first >= cursor->bounded)
+        return;
+    for (int i = 0, k = first; i < row->count && index->descending[k] == index->descending[first];
+         i++, k++) {
+        Comparison condition = row->items[i];
+        ScanKeys keys = {0};
+        condition.key = 0;
+        condition.op = i + 1 < row->count ? SQL_EQUAL : condition.op;
+        scan_keys_compute(&keys, NULL, plan->definition, &(Comparisons){&condition, 1, 1},
+                          &cursor->node->exec->context);
+        if (keys.contradict)
+            return;
+        int64_t word = index_word(index, k, greater ? keys.lower.words[0] : keys.upper.words[0]);
+        if (i == 0       ? word != end->words[k]
+            : from_below ? word < end->words[k]
+                         : word > end->words[k])
+            return;
+        end->words[k] = word;
+    }
+}
+
 /* Gives a column of the odometer its first value, or its next. Returns false if there is none. */
 static bool turn_column(IndexCursor *cursor, int k, bool first)
 {
@@ -130,6 +165,8 @@ void index_cursor_start(IndexCursor *cursor, const PlanState *node, HeapBuffer *
     cursor->btree.block = 0;
     search_end(cursor, INT64_MIN);
     open_range(cursor, cursor->turned);
+    if (plan->row_bound.count > 1)
+        narrow_to_row(cursor);
     cursor->ended = cursor->turned > 0 && !turn(cursor, true);
     if (!cursor->ended && cursor->btree.block)
         btree_scan_advance(&cursor->btree);

@@ -154,6 +154,74 @@ TEST(explain_prints_the_plan_that_ran_and_a_pasted_one_replaces_it)
     assert_contains(refused.err, "s.yaml:12: the plan's node \"Gather Merge\" is not modelled");
 }
 
+static Outcome *run_on_jobs(const char *sql, const char *release)
+{
+    g_autofree char *scenario = g_strdup_printf(
+        "postgres: {version: 17}\n"
+        "database:\n"
+        "  setup: |\n"
+        "    CREATE TABLE jobs (id bigint PRIMARY KEY, tenant int, name text, pad char(30));\n"
+        "    INSERT INTO jobs SELECT g, g %% 5, 'user' || g, '' FROM generate_series(1, 30000) g;\n"
+        "    CREATE INDEX ON jobs (tenant, id);\n"
+        "    CREATE INDEX ON jobs (name);\n"
+        "run: {start: cold}\n"
+        "workload:\n"
+        "  - transactions: 1\n"
+        "    scripts:\n"
+        "      - sql: |\n"
+        "          \\set u 12002\n"
+        "          %s \\gset\n"
+        "          \\set check 1 / case when :right then 1 else 0 end\n",
+        sql);
+    return SIMULATE(scenario, release);
+}
+
+/* A server reads one or two pages of the table for a key or a page of keys, and four for 111 names.
+ */
+TEST(an_index_serves_row_comparisons_prefixes_and_optional_filters)
+{
+    static const struct {
+        const char *sql;
+        int most_pages;
+    } cases[] = {
+        {"SELECT id = 12007 AS right, pad FROM jobs WHERE (tenant, id) > (2, :u) "
+         "ORDER BY tenant, id LIMIT 1",
+         1},
+        {"SELECT id = :u AS right, pad FROM jobs WHERE (tenant, id) >= (2, :u) "
+         "ORDER BY tenant, id LIMIT 1",
+         1},
+        {"SELECT id = 11997 AS right, pad FROM jobs WHERE (tenant, id) < (2, :u) "
+         "ORDER BY tenant DESC, id DESC LIMIT 1",
+         1},
+        {"SELECT id = 3 AS right, pad FROM jobs WHERE (tenant, id) > (2, 30000) "
+         "ORDER BY tenant, id LIMIT 1",
+         1},
+        {"SELECT count(pad) = 111 AS right FROM jobs WHERE name LIKE 'user123%'", 5},
+        {"SELECT count(pad) = 1 AS right FROM jobs WHERE name LIKE 'user' || :u || '%'", 1},
+        {"SELECT count(pad) = 1 AS right FROM jobs WHERE :u IS NULL OR id = :u", 1},
+        {"SELECT count(pad) = 2 AS right FROM jobs WHERE id IN (SELECT unnest(ARRAY[:u, 5]))", 2},
+    };
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        Outcome *outcome = run_on_jobs(cases[i].sql, "postgres.version=17");
+        assert_int_equal(metric(outcome, "transactions"), 1);
+        assert_in_range(metric(outcome, "heap_blks_hit") + metric(outcome, "heap_blks_read"), 1,
+                        cases[i].most_pages);
+        outcome_destroy(outcome);
+    }
+}
+
+TEST(a_cte_hides_its_tables_indexes_before_12)
+{
+    const char *sql = "WITH c AS (TABLE jobs) SELECT count(pad) = 1 AS right FROM c WHERE id = :u";
+    Outcome *before = run_on_jobs(sql, "postgres.version=11");
+    Outcome *after = run_on_jobs(sql, "postgres.version=12");
+
+    assert_true(metric(before, "heap_blks_read") > 300);
+    assert_int_equal(metric(after, "heap_blks_read"), 1);
+    outcome_destroy(before);
+    outcome_destroy(after);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -164,6 +232,8 @@ int main(void)
         cmocka_unit_test(an_update_that_waited_tests_its_join_again),
         cmocka_unit_test(the_order_entry_example_touches_as_many_pages_as_on_a_server),
         cmocka_unit_test(explain_prints_the_plan_that_ran_and_a_pasted_one_replaces_it),
+        cmocka_unit_test(an_index_serves_row_comparisons_prefixes_and_optional_filters),
+        cmocka_unit_test(a_cte_hides_its_tables_indexes_before_12),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -151,6 +151,7 @@ struct SqlCatalog {
     Reporter reporter;
     Arena *arena;
     const DatabaseSource *database;
+    bool inlines_ctes;
     VECTOR(Table *) tables;
     GHashTable *setup_tables; /* by name */
     GHashTable *views;        /* by name */

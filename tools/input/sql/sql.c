@@ -8,14 +8,15 @@
 /* Each is compared with every other, as their names may hold variables. */
 enum { MAX_SCRIPT_TABLES = 2000 };
 
-SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sentences *notes,
-                             Error *error)
+SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, bool inlines_ctes,
+                             Sentences *notes, Error *error)
 {
     SqlCatalog *catalog = ARENA_NEW(arena, SqlCatalog);
     *catalog = (SqlCatalog){
         .reporter = {arena, notes, .error = error, .parsed = parser_cache_create()},
         .arena = arena,
         .database = database,
+        .inlines_ctes = inlines_ctes,
         .setup_tables = g_hash_table_new(g_str_hash, g_str_equal),
         .views = g_hash_table_new(g_str_hash, g_str_equal),
         .unmade = g_hash_table_new(g_str_hash, g_str_equal),

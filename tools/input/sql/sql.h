@@ -18,8 +18,8 @@
  * Everything that outlives the catalogue comes from `arena`. This and all later calls add to
  * `notes` and report to `error`. Returns NULL after an error.
  */
-SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, Sentences *notes,
-                             Error *error);
+SqlCatalog *sql_catalog_open(Arena *arena, const DatabaseSource *database, bool inlines_ctes,
+                             Sentences *notes, Error *error);
 
 /*
  * The first pass: checks the syntax, learns the tables that the command creates, and marks as

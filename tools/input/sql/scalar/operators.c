@@ -104,6 +104,63 @@ static Typed compile_opaque(Scope *scope, const PgQuery__AExpr *written, const c
     return scalar_stand_in(scope, written, what, type, operands, 2);
 }
 
+/* The pattern without its last `%`, if that is its only wildcard; else NULL. */
+static const Expr *fixed_prefix(Scope *scope, const Node *pattern, bool ends)
+{
+    const SqlText *text = scope->text;
+    if (NODE_IS(pattern, TYPE_CAST) && ends)
+        return fixed_prefix(scope, pattern->type_cast->arg, ends);
+    if (NODE_IS(pattern, A_EXPR) && pattern->a_expr->lexpr &&
+        g_str_equal(tree_builtin_name(pattern->a_expr->name, pattern->a_expr->n_name), "||")) {
+        const Expr *head = fixed_prefix(scope, pattern->a_expr->lexpr, false);
+        const Expr *tail = head ? fixed_prefix(scope, pattern->a_expr->rexpr, ends) : NULL;
+        return tail ? expr_binary(text->arena, head->place, SQL_CONCAT, head, tail) : NULL;
+    }
+    Typed part = scalar_compile(scope, pattern);
+    if (!part.literal)
+        return !ends && !part.expr->inputs && (part.type == TYPE_INT || part.type == TYPE_VARIABLE)
+                   ? typed_convert(text, part, TYPE_TEXT).expr
+                   : NULL;
+    size_t length = strcspn(part.literal, "%_\\");
+    if (!g_str_equal(part.literal + length, ends ? "%" : ""))
+        return NULL;
+    return template_expr(text, pattern,
+                         arena_printf(text->arena, "%.*s", (int)length, part.literal));
+}
+
+static bool is_indexed(const Scope *scope, const Expr *expr)
+{
+    const Table *table =
+        expr->op == EXPR_COLUMN ? input_table(scope->statement, expr->input) : NULL;
+    for (int i = 0; table && i < table->definition->indexes.count; i++)
+        if (column_set_has(&table->definition->indexes.items[i].held, expr->column))
+            return true;
+    return false;
+}
+
+/* match_pattern_prefix: on an indexed column, `LIKE 'abc%'` is the range of texts that begin so. */
+static Typed compile_like(Scope *scope, const PgQuery__AExpr *written)
+{
+    const SqlText *text = scope->text;
+    const Node *subject = written->lexpr;
+    if (NODE_IS(subject, TYPE_CAST))
+        subject = subject->type_cast->arg;
+    Typed column =
+        NODE_IS(subject, COLUMN_REF) ? scalar_compile(scope, subject) : typed_null(text, written);
+    const Expr *prefix = column.type == TYPE_TEXT && is_indexed(scope, column.expr)
+                             ? fixed_prefix(scope, written->rexpr, true)
+                             : NULL;
+    if (!prefix)
+        return compile_opaque(scope, written, MATCH_OF_TEXT, TYPE_BOOL);
+
+    Typed first = {prefix, TYPE_TEXT, .part = written};
+    Typed no_character = {template_expr(text, written, "\xff"), TYPE_TEXT, .part = written};
+    Typed beyond = typed_binary(text, SQL_CONCAT, TYPE_TEXT, first, no_character);
+    return typed_binary(text, SQL_AND, TYPE_BOOL,
+                        scalar_compare(scope, SQL_GREATER_EQUAL, column, first),
+                        scalar_compare(scope, SQL_LESS, column, beyond));
+}
+
 static Typed compile_infix(Scope *scope, const PgQuery__AExpr *written, const char *symbol)
 {
     int found = 0;
@@ -255,6 +312,8 @@ Typed scalar_operator(Scope *scope, const PgQuery__AExpr *written)
                           scalar_call(scope, written, SQL_IS_DISTINCT, TYPE_BOOL, sides, 2));
     }
     default:
+        if (g_str_equal(symbol, "~~"))
+            return compile_like(scope, written);
         return negated_if(scope, *symbol == '!',
                           compile_opaque(scope, written, MATCH_OF_TEXT, TYPE_BOOL));
     }

@@ -21,13 +21,6 @@ static Typed rows_equal(const Scope *scope, const Typed *left, const Typed *righ
     return scalar_call(scope, left->part, SQL_AND, TYPE_BOOL, tests, count);
 }
 
-static void note_leading_column(const Scope *scope, const void *part)
-{
-    text_note(scope->text, part,
-              "an index serves a comparison of rows only up to the first column that varies, so "
-              "more rows may be read than on a server");
-}
-
 Typed scalar_compare_rows(Scope *scope, ExprOp op, const PgQuery__AExpr *written)
 {
     int count = (int)written->lexpr->row_expr->n_args;
@@ -40,17 +33,17 @@ Typed scalar_compare_rows(Scope *scope, ExprOp op, const PgQuery__AExpr *written
         return typed_null(scope->text, written);
 
     if (op != SQL_EQUAL && op != SQL_NOT_EQUAL) {
-        note_leading_column(scope, written);
-
         const SqlText *text = scope->text;
         bool less = op == SQL_LESS || op == SQL_LESS_EQUAL;
         Typed test = scalar_compare(scope, op, left[count - 1], right[count - 1]);
         for (int i = count - 2; i >= 0; i--) {
             Typed beyond = scalar_compare(scope, less ? SQL_LESS : SQL_GREATER, left[i], right[i]);
+            Typed rest = typed_binary(text, SQL_OR, TYPE_BOOL, beyond, test);
+            ((Expr *)rest.expr)->name = "a comparison of rows";
             test = typed_binary(
                 text, SQL_AND, TYPE_BOOL,
                 scalar_compare(scope, less ? SQL_LESS_EQUAL : SQL_GREATER_EQUAL, left[i], right[i]),
-                typed_binary(text, SQL_OR, TYPE_BOOL, beyond, test));
+                rest);
         }
         return test;
     }
@@ -85,7 +78,6 @@ Typed scalar_row_in_list(Scope *scope, const PgQuery__AExpr *written)
     if (varying <= 1)
         return scalar_call(scope, written, SQL_AND, TYPE_BOOL, conditions, columns);
 
-    note_leading_column(scope, written);
     for (int i = 0; i < count; i++)
         options[i] = rows_equal(scope, left, rows[i], columns);
     conditions[columns] = scalar_call(scope, written, SQL_OR, TYPE_BOOL, options, count);

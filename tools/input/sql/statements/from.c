@@ -257,7 +257,7 @@ void with_compile(Scope *scope, const PgQuery__WithClause *with, const void *sta
             compile_recursive(scope, table, own.count);
         else if (writes || own.has_effects ||
                  written->ctematerialized == PG_QUERY__CTEMATERIALIZE__CTEMaterializeAlways ||
-                 (all.count - own.count > 1 &&
+                 ((all.count - own.count > 1 || !scope->catalog->inlines_ctes) &&
                   written->ctematerialized != PG_QUERY__CTEMATERIALIZE__CTEMaterializeNever))
             table->draft =
                 materialise(scope, table, subquery_compile(table->scope, written->ctequery, false));
@@ -341,9 +341,8 @@ static void add_named(Scope *scope, const PgQuery__RangeVar *written, ExprList *
         renamed(scope, columns, table->written->aliascolnames, table->written->n_aliascolnames), 0);
 }
 
-/* unnest of arrays that are written out is a list of VALUES. */
-static Targets compile_unnest(Scope *scope, const PgQuery__FuncCall *call, const char *alias,
-                              bool numbered)
+Targets from_add_unnest(Scope *scope, const PgQuery__FuncCall *call, const char *alias,
+                        bool numbered)
 {
     Arena *arena = scope->text->arena;
     VECTOR(Targets) rows = {0};
@@ -384,7 +383,7 @@ static void add_function(Scope *scope, const PgQuery__RangeFunction *item)
         if (scope->runs)
             scope->query->series = (SeriesBounds){0};
     } else if (g_str_equal(name, "unnest") && scope->runs) {
-        columns = compile_unnest(scope, call, alias, item->ordinality);
+        columns = from_add_unnest(scope, call, alias, item->ordinality);
     } else if (routine_call_in_from(scope, call, &columns)) {
         name = tree_last_name(call->funcname, call->n_funcname);
         if (columns.count == 1 && !*columns.items->name)

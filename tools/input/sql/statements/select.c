@@ -267,6 +267,34 @@ static Targets compile_values(Scope *scope, const PgQuery__SelectStmt *select)
     return from_add_values(scope, "*VALUES*", rows, (int)select->n_values_lists);
 }
 
+/* `SELECT unnest(a), unnest(b)` has the rows of `FROM unnest(a, b)`. Returns false for another
+ * list. */
+static bool compile_unnested(Scope *scope, const PgQuery__SelectStmt *select, Targets *targets)
+{
+    PgQuery__FuncCall all = {0};
+    Node **arrays = ARENA_ARRAY(scope->text->arena, Node *, select->n_target_list + 1);
+
+    if (!scope->runs || select->n_from_clause > 0 || select->n_target_list == 0)
+        return false;
+    for (size_t i = 0; i < select->n_target_list; i++) {
+        const Node *value = select->target_list[i]->res_target->val;
+        if (!NODE_IS(value, FUNC_CALL))
+            return false;
+        all = *value->func_call;
+        if (all.n_args != 1 ||
+            !g_str_equal(tree_builtin_name(all.funcname, all.n_funcname), "unnest"))
+            return false;
+        arrays[i] = all.args[0];
+    }
+    all.args = arrays;
+    all.n_args = select->n_target_list;
+    *targets = from_add_unnest(scope, &all, "unnest", false);
+    for (int i = 0; i < targets->count; i++)
+        if (*select->target_list[i]->res_target->name)
+            targets->items[i].name = select->target_list[i]->res_target->name;
+    return true;
+}
+
 static void select_compile(Scope *scope, const PgQuery__SelectStmt *select)
 {
     const SqlText *text = scope->text;
@@ -288,7 +316,7 @@ static void select_compile(Scope *scope, const PgQuery__SelectStmt *select)
         *targets =
             select->larg ? compile_set_operation(scope, select) : compile_values(scope, select);
         VECTOR_ADD(text->arena, scope->names) = (FromName){.columns = *targets};
-    } else {
+    } else if (!compile_unnested(scope, select, targets)) {
         scope->allows_aggregates = scope->runs;
         scope->windows_of = scope->runs ? select : NULL;
         scope->allows_series = select->n_from_clause == 0;

@@ -59,6 +59,10 @@ bool scope_open_result(Scope *scope, const PgQuery__RangeVar *written);
 Targets from_add_queries(Scope *scope, const char *alias, QueryDraft *const *arms, int count);
 Targets from_add_values(Scope *scope, const char *alias, const Targets *rows, int count);
 
+/* unnest of arrays that are written out is a list of VALUES. */
+Targets from_add_unnest(Scope *scope, const PgQuery__FuncCall *call, const char *alias,
+                        bool numbered);
+
 /* is_simple_subquery, but for what its targets call. */
 bool query_is_simple(const Query *query);
 
