@@ -8,6 +8,7 @@ database:
   # One row fills a page, so the file's rows are the relation's pages.
   setup: |
     CREATE TABLE t (filler text);
+    ALTER TABLE t ALTER filler SET STORAGE PLAIN;
     COPY t FROM 'pages';
   files:
     pages: {width: 5000}
