@@ -328,8 +328,9 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
     self->proc.instance->stats.n_tup_hot_upd += update->hot;
     if (unlikely(table->observer)) {
         table->observer(self, table,
-                        (RowEvent){ROW_UPDATED, request->tid, update->tid, update->row.bytes,
-                                   request->mode, update->changes_index});
+                        (RowEvent){ROW_UPDATED, request->tid, update->tid,
+                                   update->row.bytes ? header.bytes : 0, request->mode,
+                                   update->changes_index});
         self->observed_update = (PageTag){table->heap->number, old_page.block};
     }
     return TM_OK;

@@ -27,6 +27,16 @@ TEST(random_keys_and_multixacts_pile_up)
     EXPECT_AGED_LIKE_FULL(36, 4, CASE("keys"));
 }
 
+TEST(updates_write_values_that_toast_compresses)
+{
+    EXPECT_AGED_LIKE_FULL(
+        18, 2, CASE("inserts"), "workload.main.rate=200",
+        ("database.setup=CREATE TABLE t (id int PRIMARY KEY, body text); "
+         "INSERT INTO t SELECT g, '' FROM generate_series(1, 500) g"),
+        ("workload.main.scripts=[{sql: \"\\\\set id random(1, 500)\\n"
+         "UPDATE t SET body = repeat(md5(random()::text), 300) WHERE id = :id;\"}]"));
+}
+
 /* 1000 rows a second for 100 s. The script divides by zero unless keys and times follow on. */
 TEST(inserted_rows_are_there_with_their_keys_and_times)
 {
@@ -112,6 +122,7 @@ int main(void)
         cmocka_unit_test(the_index_of_a_short_queue_stays_small),
         cmocka_unit_test(versions_pile_up_behind_a_transaction_that_sleeps),
         cmocka_unit_test(random_keys_and_multixacts_pile_up),
+        cmocka_unit_test(updates_write_values_that_toast_compresses),
         cmocka_unit_test(inserted_rows_are_there_with_their_keys_and_times),
         cmocka_unit_test(a_single_transaction_that_sleeps_has_been_open_for_the_whole_age),
         cmocka_unit_test(the_rest_of_a_steady_age_is_left_out),
