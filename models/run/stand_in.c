@@ -5,6 +5,7 @@
 #include "models/access/nbtree/btree_page.h"
 #include "models/access/prune.h"
 #include "models/catalog/relcache.h"
+#include "models/language/partitions.h"
 
 #include <math.h>
 #include <string.h>
@@ -119,6 +120,51 @@ static int64_t *next_values(StandIn *stand_in, const Habit *habit)
     return stand_in->values + (ptrdiff_t)stand_in->count * habit->ledger->kept;
 }
 
+/* A drawn key may lie between the values of a list, and then gives way to the sample's own. */
+static const TableDefinition *route_row(StandIn *stand_in, const Habit *habit, int64_t *values)
+{
+    const TableDefinition *root = habit->ledger->table->definition;
+
+    while (root->parent)
+        root = root->parent;
+    const TableDefinition *leaf = partition_route(root, values);
+    if (leaf)
+        return leaf;
+    for (int at = 0; at < habit->ledger->kept; at++)
+        if (habit->columns[at].pace == 0)
+            values[at] = habit_next_change(habit)->after[at];
+    leaf = partition_route(root, values);
+    if (!leaf)
+        instance_fail(&stand_in->accessor.proc,
+                      "no partition of \"%s\" takes the rows that run.age adds; add partitions for "
+                      "their keys, or a default one",
+                      root->name);
+    return leaf;
+}
+
+/* A row whose key has left the partition that the sample saw it go to. */
+static void insert_stray(StandIn *stand_in, const Habit *habit, const TableDefinition *leaf,
+                         NewTuple row)
+{
+    Accessor *self = &stand_in->accessor;
+    OpenTable *open =
+        relcache_open(self, &stand_in->relations, leaf->hash, ROW_EXCLUSIVE_LOCK, NULL);
+    if (!open)
+        return;
+
+    Tid tid = heap_insert(self, open, row);
+    for (int i = 0; i < leaf->indexes.count; i++) {
+        if (index_takes(leaf, &leaf->indexes.items[i], row.values) &&
+            !btree_insert(self, open, i, row.values, tid, false)) {
+            heap_settle_speculative(self, open->table, tid, false);
+            return;
+        }
+    }
+    Ledger *ledger = open->table->observer_context;
+    if (open->table->observer && !habit->aborted)
+        ledger_move(ledger, ledger_rows(ledger), tid);
+}
+
 /* A page's worth at a time, so that the file grows as it does under single inserts. */
 static void insert_rows(StandIn *stand_in, Habit *habit, OpenTable *open, int64_t until)
 {
@@ -128,11 +174,17 @@ static void insert_rows(StandIn *stand_in, Habit *habit, OpenTable *open, int64_
         int first = stand_in->count;
         for (int used = 0; habit->done < until; habit->done++) {
             NewTuple row = {habit_next_change(habit)->event.bytes, next_values(stand_in, habit)};
-            used += tuple_space(row.bytes) + LINE_POINTER_BYTES;
-            if (used > room && stand_in->count > first)
+            int space = tuple_space(row.bytes) + LINE_POINTER_BYTES;
+            if (used + space > room && stand_in->count > first)
                 break;
             habit_draw_values(habit, &stand_in->random, next_values(stand_in, habit));
+            const TableDefinition *leaf = route_row(stand_in, habit, row.values);
+            if (leaf != open->table->definition) {
+                insert_stray(stand_in, habit, leaf, row);
+                continue;
+            }
             stand_in->rows[stand_in->count++] = row;
+            used += space;
         }
         heap_multi_insert(&stand_in->accessor, open, NULL, stand_in->rows + first,
                           stand_in->count - first, stand_in->tids + first);

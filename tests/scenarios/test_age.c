@@ -51,6 +51,22 @@ TEST(inserted_rows_are_there_with_their_keys_and_times)
          "\\\\set wrong :n / 0\\n\\\\endif\"}]}]")));
 }
 
+/* The script divides by zero unless the first partition has just its own 9,999 rows. */
+TEST(inserted_rows_go_on_into_the_next_partition)
+{
+    outcome_destroy(SIMULATE(
+        CASE("inserts"), "run.age=60s", "run.duration=10ms",
+        ("database.setup=CREATE TABLE t (id bigserial PRIMARY KEY) PARTITION BY RANGE (id); "
+         "CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10000); "
+         "CREATE TABLE high PARTITION OF t DEFAULT"),
+        ("workload=[{rate: 500, scripts: [{sql: 'INSERT INTO t DEFAULT VALUES;'}]},"
+         " {transactions: 1, scripts: [{sql: \""
+         "SELECT count(*) AS n FROM low \\\\gset\\n"
+         "SELECT count(*) AS m FROM t WHERE id BETWEEN 10000 AND 19999 \\\\gset\\n"
+         "\\\\if :n != 9999 or :m != 10000\\n"
+         "\\\\set wrong :n / 0\\n\\\\endif\"}]}]")));
+}
+
 /* Each update passes all 12,000 / 5 versions of its row, of which a page holds 226. */
 TEST(a_single_transaction_that_sleeps_has_been_open_for_the_whole_age)
 {
@@ -124,6 +140,7 @@ int main(void)
         cmocka_unit_test(random_keys_and_multixacts_pile_up),
         cmocka_unit_test(updates_write_values_that_toast_compresses),
         cmocka_unit_test(inserted_rows_are_there_with_their_keys_and_times),
+        cmocka_unit_test(inserted_rows_go_on_into_the_next_partition),
         cmocka_unit_test(a_single_transaction_that_sleeps_has_been_open_for_the_whole_age),
         cmocka_unit_test(the_rest_of_a_steady_age_is_left_out),
         cmocka_unit_test(what_cannot_be_advanced_is_refused_by_name),
