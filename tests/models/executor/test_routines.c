@@ -183,6 +183,34 @@ TEST(what_cannot_run_is_refused_by_name)
     }
 }
 
+TEST(what_would_silently_change_a_routines_work_is_refused)
+{
+    static const char *const cases[][2] = {
+        {"TRUNCATE t", "trigger audit fires on TRUNCATE"},
+        {"SELECT scans()", "SET enable_indexscan"},
+        {"SET session_replication_role = replica", "session_replication_role is not modelled"},
+        {"SELECT harmless()", NULL},
+    };
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(
+        box, "setup.sql",
+        "CREATE TABLE t (id int);\n"
+        "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';\n"
+        "CREATE TRIGGER audit AFTER TRUNCATE ON t EXECUTE FUNCTION note();\n"
+        "CREATE FUNCTION scans() RETURNS int LANGUAGE plpgsql SET enable_indexscan = off\n"
+        "  AS 'BEGIN RETURN 1; END';\n"
+        "CREATE FUNCTION harmless() RETURNS int LANGUAGE plpgsql SET search_path = public\n"
+        "  AS 'BEGIN RETURN 1; END';\n");
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        sandbox_write(box, "s.sql", cases[i][0]);
+        Result result = sandbox_pgsim(box, "bench --no-store -t 1 -f s.sql --setup setup.sql");
+        assert_int_equal(result.status, cases[i][1] ? 2 : 0);
+        if (cases[i][1])
+            assert_contains(result.err, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_value_that_is_out_of_line_is_fetched_only_where_it_is_used),
         cmocka_unit_test(a_filter_fetches_the_values_of_loaded_rows),
         cmocka_unit_test(a_loop_that_ends_early_reads_only_its_first_rows),
+        cmocka_unit_test(what_would_silently_change_a_routines_work_is_refused),
         cmocka_unit_test(what_cannot_run_is_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -50,6 +50,7 @@ struct Function {
     SqlText text;
     const PgQuery__CreateFunctionStmt *create;
     const char *language;
+    const char *sets; /* a modelled setting that its SET clause changes, or NULL */
     Source body;
     bool is_strict, is_read_only, dropped, is_being_read;
 

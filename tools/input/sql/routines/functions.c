@@ -3,6 +3,7 @@
 
 #include "results/record/idioms.h"
 #include "tools/input/description.h"
+#include "tools/input/modelled.h"
 #include "tools/input/sql/setup/setup.h"
 #include "tools/input/sql/tree.h"
 
@@ -104,6 +105,10 @@ static void read_options(Function *function, Node *const *options, size_t count)
             function->is_read_only = !g_str_equal(word, "volatile");
         else if (g_str_equal(option->defname, "strict"))
             function->is_strict = value->boolean->boolval;
+        else if (NODE_IS(value, VARIABLE_SET_STMT) &&
+                 (modelled_find(value->variable_set_stmt->name) ||
+                  g_str_equal(value->variable_set_stmt->name, "session_replication_role")))
+            function->sets = value->variable_set_stmt->name;
     }
 }
 
@@ -204,6 +209,11 @@ void function_read_body(Compiler *compiler, const Function *function)
     else if (!function->body.text &&
              !(function->create && function->create->sql_body && *function->language == 's'))
         compiler_refuse(compiler, "%s has no body; give it one", function->name);
+    else if (function->sets && compiler->routine)
+        compiler_refuse(compiler,
+                        "the clause SET %s of %s is not modelled; put a SET and a RESET round the "
+                        "call in its place",
+                        function->sets, function->name);
     else if (catalog->open_calls == DEEPEST_CALLS || ++catalog->calls_read > MOST_READINGS)
         compiler_refuse(compiler, "calls nest too deeply, or are too many, to be read; simplify %s",
                         function->name);

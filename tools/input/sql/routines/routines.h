@@ -10,6 +10,7 @@
 bool routines_setup_statement(SqlCatalog *catalog, const SqlText *text, const Node *node);
 
 /* ALTER TABLE ... ENABLE or DISABLE TRIGGER. An empty name stands for all. */
+void triggers_refuse_truncate(const SqlCatalog *catalog, const SqlText *text, const Table *table);
 void triggers_enable(SqlCatalog *catalog, const Table *table, const char *name, bool enabled);
 
 /* ---- Calls ---- */

@@ -46,8 +46,17 @@ void trigger_create(SqlCatalog *catalog, const SqlText *text, const PgQuery__Cre
         .function = function_find(catalog, text, create->funcname, create->n_funcname, 0)};
     source->text.routine = NULL;
     VECTOR_ADD(catalog->arena, catalog->triggers) = source;
-    if (create->events & TYPE_TRUNCATE)
-        text_note(text, NULL, "trigger %s does not fire on TRUNCATE", create->trigname);
+}
+
+void triggers_refuse_truncate(const SqlCatalog *catalog, const SqlText *text, const Table *table)
+{
+    foreach_ptr (TriggerSource, source, catalog->triggers)
+        if (table && source->table == table && !source->disabled &&
+            source->create->events & TYPE_TRUNCATE)
+            text_refuse(text, NULL,
+                        "trigger %s fires on TRUNCATE, which is not modelled; drop it, and put its "
+                        "statements in the script",
+                        source->create->trigname);
 }
 
 bool trigger_drop(SqlCatalog *catalog, const SqlText *text, const PgQuery__DropStmt *drop)

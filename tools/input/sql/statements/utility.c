@@ -2,6 +2,7 @@
 #include "tools/input/sql/statements/statements.h"
 
 #include "tools/input/modelled.h"
+#include "tools/input/sql/routines/routines.h"
 #include "tools/input/sql/setup/create.h"
 #include "tools/input/sql/tree.h"
 
@@ -89,6 +90,14 @@ static void read_query_setting(const SqlText *text, const PgQuery__VariableSetSt
             text->arena, name, word, text_place(text, NULL), change, text->reporter->error);
 }
 
+static bool has_triggers_or_foreign_keys(const SqlCatalog *catalog)
+{
+    for (int i = 0; i < catalog->tables.count; i++)
+        if (catalog->tables.items[i]->definition->foreign_keys.count > 0)
+            return true;
+    return catalog->triggers.count > 0;
+}
+
 static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
 {
     static const char *const names[SESSION_SETTING_COUNT] = {
@@ -125,7 +134,12 @@ static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
         /* The default is read only when a transaction starts, so a local one is never read. */
         if (set->is_local && g_str_equal(name, "default_transaction_isolation"))
             statement->setting = SESSION_NOT_MODELLED;
-        if (statement->setting == SESSION_NOT_MODELLED)
+        if (g_str_equal(name, "session_replication_role") &&
+            has_triggers_or_foreign_keys(scope->catalog))
+            text_refuse(text, NULL,
+                        "session_replication_role is not modelled; disable the triggers and drop "
+                        "the foreign keys in the set-up instead");
+        else if (statement->setting == SESSION_NOT_MODELLED)
             text_note(text, NULL, "SET %s has no effect on the simulation", name);
         else if (statement->setting == SESSION_QUERY_SETTINGS)
             read_query_setting(text, set, name, &statement->setting_change);
@@ -209,8 +223,10 @@ static void compile_truncate(Scope *scope, const PgQuery__TruncateStmt *truncate
     g_autofree Table **tables = g_new0(Table *, truncate->n_relations);
     for (size_t i = 0; i < truncate->n_relations; i++)
         tables[i] = add_table(scope, truncate->relations[i]->range_var);
-    for (size_t i = 0; i < truncate->n_relations; i++)
+    for (size_t i = 0; i < truncate->n_relations; i++) {
         check_referrers(scope, tables[i]);
+        triggers_refuse_truncate(scope->catalog, scope->text, tables[i]);
+    }
 }
 
 static void compile_vacuum(Scope *scope, const PgQuery__VacuumStmt *vacuum)
