@@ -65,8 +65,9 @@ $(SIMULATOR_OBJECTS): private COMPILE_FLAGS += -fprofile-use -fprofile-partial-t
 -include $(COUNTING_OBJECTS:.o=.d)
 endif
 
-# Only the simulator gains from link-time optimisation.
-$(BUILD)/results/%.o $(BUILD)/tools/%.o: private LAST_FLAGS := $(if $(findstring -flto,$(CFLAGS)),-O2 -fno-lto)
+# Only the simulator gains from link-time optimisation, and in a build for tests from -O2 at all.
+$(BUILD)/results/%.o $(BUILD)/tools/%.o $(BUILD)/tests/%.o: private LAST_FLAGS := \
+    $(if $(findstring -flto,$(CFLAGS)),-O2 -fno-lto,$(if $(findstring -O2 -Werror,$(CFLAGS)),-Og))
 
 $(BUILD)/embedded_files.c: scripts/embed $(EMBEDDED)
 	@mkdir -p $(@D)
