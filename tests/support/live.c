@@ -24,7 +24,8 @@ Live live_start(Sandbox *box, const char *scenario)
         g_canonicalize_filename(g_getenv("PGSIM") ? g_getenv("PGSIM") : "build/pgsim", NULL);
     const char *line = IN_SANDBOX "exec \"$0\" measure live.yaml --no-store 2> live.err";
     const char *words[] = {"/bin/sh", "-c", line, binary, NULL};
-    Live live = {box, .conninfo = "\"host=$(echo $PWD/" FOLDER ") user=pgsim dbname=postgres\""};
+    Live live = {box, .conninfo =
+                          "\"host=$(echo $PWD/" FOLDER ") port=5432 user=pgsim dbname=postgres\""};
 
     sandbox_write(box, "live.yaml", scenario);
     assert_true(g_spawn_async(sandbox_path(box, "."), (char **)words, NULL,
