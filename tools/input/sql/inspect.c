@@ -89,11 +89,6 @@ bool expr_varies(const Expr *expr)
            calls(expr, SERVER_NEXTVAL);
 }
 
-bool expr_is_stable(const Expr *expr)
-{
-    return !expr->inputs && !expr_varies(expr);
-}
-
 InputSet expr_list_inputs(const ExprList *list)
 {
     InputSet inputs = 0;

@@ -26,10 +26,6 @@ InputSet expr_list_inputs(const ExprList *list);
 /* The inputs without whose rows it is null, or `at_top` of a condition, null or false. */
 InputSet expr_strict_inputs(const Expr *expr, bool at_top);
 
-/* Whether it has one value for the whole of a statement, so that an index can be searched for it.
- */
-bool expr_is_stable(const Expr *expr);
-
 /* The tree with each node for which `replace` returns another replaced by that one. */
 typedef const Expr *ExprReplacer(const Expr *node, void *data);
 const Expr *expr_rewrite(Arena *arena, const Expr *expr, ExprReplacer *replace, void *data);
