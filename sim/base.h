@@ -58,6 +58,13 @@ static inline int64_t divide_up(int64_t dividend, int64_t divisor)
     return (dividend + divisor - 1) / divisor;
 }
 
+/* For qsort and bsearch, in ascending order. */
+static inline int compare_int64(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
 static inline double time_in_seconds(Time time)
 {
     return (double)time / (double)SECOND;

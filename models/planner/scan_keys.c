@@ -36,13 +36,6 @@ static int64_t bound(ExprContext *context, const Column *column, const Expr *exp
     return outside && (inwards > 0 || datum != INT64_MIN) ? datum + inwards : datum;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left;
-    int64_t b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* _bt_sort_array_elements, for the last key. Values that its bounds rule out are dropped. */
 static void add_list(ScanKeys *keys, Arena *arena, const Column *column, const Comparison *list,
                      ExprContext *context)
@@ -59,7 +52,7 @@ static void add_list(ScanKeys *keys, Arena *arena, const Column *column, const C
     if (keys->contradict)
         return;
     int64_t *listed = keys->listed.items;
-    qsort(listed + first, keys->listed.count - first, sizeof *listed, ascending);
+    qsort(listed + first, keys->listed.count - first, sizeof *listed, compare_int64);
     for (int i = first; i < keys->listed.count; i++)
         if (i == first || listed[i] != listed[end - 1])
             listed[end++] = listed[i];
@@ -118,12 +111,13 @@ void scan_keys_order(ScanKeys *keys, const IndexDefinition *index)
             keys->listed.items[i] = index_word(index, k, keys->listed.items[i]);
         if (keys->list_ends[k] > first)
             qsort(keys->listed.items + first, keys->list_ends[k] - first, sizeof(int64_t),
-                  ascending);
+                  compare_int64);
     }
 }
 
 bool scan_keys_list_admits(const ScanKeys *keys, int key, int64_t word)
 {
     int first = scan_keys_list_start(keys, key), count = keys->list_ends[key] - first;
-    return count == 0 || bsearch(&word, keys->listed.items + first, count, sizeof word, ascending);
+    return count == 0 ||
+           bsearch(&word, keys->listed.items + first, count, sizeof word, compare_int64);
 }

@@ -26,19 +26,13 @@ typedef struct Series {
     int count, known;
 } Series;
 
-static int ascending(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void series_sort(Series *series)
 {
     series->known = 0;
     for (int i = 0; i < series->count; i++)
         if (series->values[i] != DATUM_NULL)
             series->sorted[series->known++] = series->values[i];
-    qsort(series->sorted, series->known, sizeof(int64_t), ascending);
+    qsort(series->sorted, series->known, sizeof(int64_t), compare_int64);
 }
 
 static double series_range(const Series *series)
@@ -133,9 +127,9 @@ static Quantity describe(Arena *arena, const Series *series, double pace)
         quantity.choices[i].low = value;
         if (quantity.pace != 0 || value == DATUM_NULL)
             continue;
-        int at =
-            (int)((const int64_t *)bsearch(&value, sorted, series->known, sizeof value, ascending) -
-                  sorted);
+        int at = (int)((const int64_t *)bsearch(&value, sorted, series->known, sizeof value,
+                                                compare_int64) -
+                       sorted);
         if ((at == 0 || sorted[at - 1] != value) &&
             (at + 1 == series->known || sorted[at + 1] != value)) {
             int64_t low = sorted[larger(at - NEIGHBOURS, 0)];

@@ -31,12 +31,6 @@ typedef struct BitmapHeapScan {
     Tid visible[MAX_HEAP_TUPLES];
 } BitmapHeapScan;
 
-static int ascending(const void *left, const void *right)
-{
-    Tid a = *(const Tid *)left, b = *(const Tid *)right;
-    return (a > b) - (a < b);
-}
-
 /* Keeps once each row that the list has at least so many times. */
 static void settle(Bitmap *bitmap, int times)
 {
@@ -47,7 +41,7 @@ static void settle(Bitmap *bitmap, int times)
     for (int i = 1; sorted && i < bitmap->rows.count; i++)
         sorted = rows[i - 1] <= rows[i];
     if (!sorted)
-        qsort(rows, bitmap->rows.count, sizeof *rows, ascending);
+        qsort(rows, bitmap->rows.count, sizeof *rows, compare_int64);
     for (int i = 0, end; i < bitmap->rows.count; i = end) {
         for (end = i + 1; end < bitmap->rows.count && rows[end] == rows[i];)
             end++;

@@ -49,12 +49,6 @@ static int by_spelling(const void *one, const void *other)
     return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-static int by_value(const void *one, const void *other)
-{
-    int64_t a = *(const int64_t *)one, b = *(const int64_t *)other;
-    return (a > b) - (a < b);
-}
-
 static const char **sorted_texts(Arena *arena, Random *random, int shapes)
 {
     const char **texts = ARENA_ARRAY(arena, const char *, TEXTS);
@@ -73,7 +67,7 @@ TEST(short_texts_keep_their_order_and_their_characters)
 
     for (int i = 1; i < TEXTS; i++) {
         Value before = rank_of(&order, texts[i - 1]), ranked = rank_of(&order, texts[i]);
-        assert_int_equal(by_value(&ranked.integer, &before.integer),
+        assert_int_equal(compare_int64(&ranked.integer, &before.integer),
                          strcmp(texts[i], texts[i - 1]) > 0);
         Spelling text = {0};
         text_unrank(&order, ranked, &text);
@@ -98,7 +92,7 @@ TEST(long_texts_stay_apart_even_where_no_sample_was_like_them)
         ranks[count++] = rank_of(&order, texts[i]).integer;
         ranks[count++] = rank_of(&order, arena_printf(arena, "new %s", texts[i])).integer;
     }
-    qsort(ranks, count, sizeof *ranks, by_value);
+    qsort(ranks, count, sizeof *ranks, compare_int64);
     assert_true(count > TEXTS && ranks[0] >= 0);
     for (int i = 1; i < count; i++)
         assert_true(ranks[i - 1] < ranks[i]);
