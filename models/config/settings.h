@@ -25,6 +25,7 @@ typedef const char *SettingText;
     X(int64_t,     deadlock_timeout,                       "ms",  "1000") \
     X(int64_t,     default_statistics_target,              "",    "100") \
     X(int64_t,     effective_cache_size,                   "8kB", "524288") \
+    X(int64_t,     effective_io_concurrency,               "",    "1") \
     X(bool,        enable_bitmapscan,                      "",    "on") \
     X(bool,        enable_hashagg,                         "",    "on") \
     X(bool,        enable_hashjoin,                        "",    "on") \
@@ -38,6 +39,8 @@ typedef const char *SettingText;
     X(bool,        enable_seqscan,                         "",    "on") \
     X(bool,        enable_sort,                            "",    "on") \
     X(double,      hash_mem_multiplier,                    "",    "1") \
+    X(int64_t,     io_combine_limit,                       "8kB", "16") \
+    X(int64_t,     maintenance_io_concurrency,             "",    "10") \
     X(int64_t,     max_parallel_workers,                   "",    "8") \
     X(int64_t,     max_parallel_workers_per_gather,        "",    "0") \
     X(int64_t,     min_parallel_table_scan_size,           "8kB", "1024") \
@@ -70,6 +73,7 @@ typedef const char *SettingText;
     X(int64_t,     autovacuum_vacuum_max_threshold,        "",    "-1") \
     X(double,      autovacuum_vacuum_scale_factor,         "",    "0.2") \
     X(int64_t,     autovacuum_vacuum_threshold,            "",    "50") \
+    X(int64_t,     autovacuum_worker_slots,                "",    "0") \
     X(int64_t,     backend_flush_after,                    "8kB", "0") \
     X(int64_t,     bgwriter_delay,                         "ms",  "200") \
     X(int64_t,     bgwriter_flush_after,                   "8kB", "0") \
@@ -81,14 +85,19 @@ typedef const char *SettingText;
     X(int64_t,     checkpoint_timeout,                     "s",   "300") \
     X(bool,        data_checksums,                         "",    "off") \
     X(SettingText, default_transaction_isolation,          "",    "read committed") \
-    X(int64_t,     effective_io_concurrency,               "",    "1") \
     X(bool,        fsync,                                  "",    "on") \
     X(bool,        full_page_writes,                       "",    "on") \
-    X(int64_t,     io_combine_limit,                       "8kB", "1") \
+    X(SettingText, huge_pages,                             "",    "try") \
+    X(int64_t,     io_max_combine_limit,                   "8kB", "128") \
+    X(int64_t,     io_max_concurrency,                     "",    "-1") \
+    X(SettingText, io_method,                              "",    "worker") \
+    X(int64_t,     io_workers,                             "",    "3") \
     X(int64_t,     max_connections,                        "",    "100") \
     X(int64_t,     max_locks_per_transaction,              "",    "64") \
     X(int64_t,     max_prepared_transactions,              "",    "0") \
+    X(int64_t,     max_wal_senders,                        "",    "10") \
     X(int64_t,     max_wal_size,                           "MB",  "1024") \
+    X(int64_t,     max_worker_processes,                   "",    "8") \
     X(int64_t,     min_wal_size,                           "MB",  "80") \
     X(int64_t,     multixact_member_buffers,               "8kB", "16") \
     X(int64_t,     multixact_offset_buffers,               "8kB", "8") \
@@ -124,6 +133,10 @@ typedef enum Compression {
     COMPRESSION_METHODS
 } Compression;
 
+typedef enum IoMethod { IO_METHOD_SYNC, IO_METHOD_WORKER, IO_METHOD_URING } IoMethod;
+
+enum { MAX_IO_WORKERS = 32, MAX_COMBINED_PAGES = 128 };
+
 typedef struct Settings {
 #define X(Type, name, unit, when_absent) Type name;
     MODELLED_SETTINGS(X)
@@ -139,9 +152,22 @@ typedef struct SettingChange {
 } SettingChange;
 
 /*
- * Replaces the values that mean "automatic" (wal_buffers, the SLRU sizes) with what the server
- * would choose, and applies the slru_pages switches. The models see only resolved settings.
+ * Replaces the values that mean "automatic" (wal_buffers, io_max_concurrency, the SLRU sizes) with
+ * what the server would choose, and applies the slru_pages switches. The models see only resolved
+ * settings.
  */
 void settings_resolve(Settings *settings, const Mechanisms *mechanisms);
 
 Compression settings_compression(const Settings *settings);
+
+/* A release without asynchronous reads has IO_METHOD_SYNC. */
+IoMethod settings_io_method(const Settings *settings, const Mechanisms *mechanisms);
+
+/* The most pages that one call reads. */
+static inline int settings_combine_limit(const Settings *settings)
+{
+    return (int)smaller(settings->io_combine_limit, settings->io_max_combine_limit);
+}
+
+/* MaxBackends and the auxiliary processes. A process may pin its share of the pool among these. */
+int64_t settings_process_slots(const Settings *settings, const Mechanisms *mechanisms);

@@ -13,6 +13,8 @@
     X(BUFFER_CONTENT,          "LWLock:buffer_content", "LWLock:BufferContent", NULL) \
     X(BUFFER_IO_LOCK,          "LWLock:buffer_io", "LWLock:BufferIO", NULL) \
     X(BUF_FREELIST,            "LWLock:BufFreelistLock", NULL, NULL) \
+    X(AIO_WORKER_QUEUE,        "LWLock:AioWorkerSubmissionQueue", NULL, NULL) \
+    X(AIO_URING_COMPLETION,    "LWLock:AioUringCompletion", NULL, NULL) \
     X(SYNC_SCAN,               "LWLock:SyncScanLock", "LWLock:SyncScan", NULL) \
     X(PROC_ARRAY,              "LWLock:ProcArrayLock", "LWLock:ProcArray", NULL) \
     X(XID_GEN,                 "LWLock:XidGenLock", "LWLock:XidGen", NULL) \
@@ -53,6 +55,10 @@
     X(EXECUTE_GATHER,          "IPC:ExecuteGather", NULL, NULL) \
     X(MESSAGE_QUEUE_SEND,      "IPC:MessageQueueSend", NULL, NULL) \
     X(PARALLEL_FINISH,         "IPC:ParallelFinish", NULL, NULL) \
+    X(AIO_IO_COMPLETION,       "IO:AioIoCompletion", NULL, NULL) \
+    X(AIO_URING_SUBMIT,        "IO:AioIoUringSubmit", NULL, NULL) \
+    X(AIO_URING_EXECUTION,     "IO:AioIoUringExecution", NULL, NULL) \
+    X(DATA_FILE_PREFETCH,      "IO:DataFilePrefetch", NULL, NULL) \
     X(DATA_FILE_READ,          "IO:DataFileRead", NULL, NULL) \
     X(DATA_FILE_WRITE,         "IO:DataFileWrite", NULL, NULL) \
     X(DATA_FILE_EXTEND,        "IO:DataFileExtend", NULL, NULL) \
