@@ -16,6 +16,8 @@ enum { BUFFER_PIN_SPINLOCK, BUFFER_PIN_ATOMIC };
 enum { BUFFER_MISS_BOTH_PARTITIONS, BUFFER_MISS_ONE_PARTITION };
 enum { BUFFER_IO_WAIT_LWLOCK, BUFFER_IO_WAIT_CONDITION_VARIABLE };
 enum { BULK_READ_RING_FIXED, BULK_READ_RING_IO_SIZED };
+enum { PREFETCH_BITMAP, PREFETCH_TRUNCATION, PREFETCH_DELETION, PREFETCH_ANALYZE };
+enum { READ_STREAMS_OFF, READ_STREAMS_SCANS, READ_STREAMS_ALL };
 enum { EXTENSION_SINGLE, EXTENSION_WAITERS, EXTENSION_BATCH };
 enum { DROP_BUFFERS_SCAN, DROP_BUFFERS_LOOKUP, DROP_BUFFERS_THRESHOLD };
 enum { TRUNCATE_SCAN_PER_FORK, TRUNCATE_SCAN_ONCE };
@@ -76,6 +78,12 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "how a backend waits for another's read or write") \
     X(bulk_read_ring, "bulk_read_ring", "fixed|io_sized", 0, 0, \
       "a sequential scan's ring is 256 kB, or larger by io_combine_limit times effective_io_concurrency") \
+    X(prefetch, "prefetch", "bitmap|truncation|deletion|analyze", 0, 0, \
+      "who, without a read stream, tells the kernel of pages ahead: bitmap scans; VACUUM's truncation too; the deletion of index entries too; or ANALYZE too") \
+    X(read_streams, "read_streams", "off|scans|all", 0, 0, \
+      "who pins pages ahead and combines their reads: nobody; sequential scans and ANALYZE; or bitmap scans and VACUUM too") \
+    X(async_reads, "async_reads", OFF_ON, 0, 0, \
+      "a read stream looks further ahead and starts its reads there, by io_method; this overrides `buffer_io_wait: lwlock`") \
     X(bgreclaimer, "bgreclaimer", OFF_ON, 0, 0, \
       "a process keeps the free list filled (proposed in 2014, never committed)") \
     X(extension, "extension", "single|waiters|batch", 0, 0, \
