@@ -42,6 +42,7 @@ enum { WAL_SKIP_COPY, WAL_SKIP_ALL };
 enum { INDEX_CLEANUP_ALWAYS, INDEX_CLEANUP_IF_NEEDED };
 enum { FREEZE_TUPLES, FREEZE_PAGES, FREEZE_WHILE_PRUNING };
 enum { FROZEN_XID_CUTOFF, FROZEN_XID_OLDEST };
+enum { KNOWN_XIDS_COMPRESS_RARELY, KNOWN_XIDS_COMPRESS_OFTEN };
 enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 
 /*
@@ -180,6 +181,16 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "pgbench -i loads pgbench_accounts with COPY FREEZE") \
     X(insert_threshold_unfrozen, "insert_threshold_unfrozen", OFF_ON, 0, 0, \
       "autovacuum's insert scale factor applies only to the share of a table that is not frozen") \
+    X(known_xids_compress, "known_xids_compress", "rarely|often", 0, 0, \
+      "a standby closes the gaps in KnownAssignedXids once it spans four times its backend slots, or every 128 transactions and when idle") \
+    X(known_xids_spinlock, "known_xids_spinlock", OFF_ON, 0, 0, \
+      "a spinlock guards the ends of KnownAssignedXids, and every snapshot on a standby takes it") \
+    X(recovery_size_cache, "recovery_size_cache", OFF_ON, 0, 0, \
+      "replay remembers each file's size, and does not ask the kernel for every page") \
+    X(vacuum_redo_cleanup, "vacuum_redo_cleanup", OFF_ON, 0, 0, \
+      "replaying VACUUM's second pass over a page takes a cleanup lock") \
+    X(walsender_buffers, "walsender_buffers", OFF_ON, 0, 0, \
+      "the walsender reads from the WAL buffers what they still hold") \
     X(wait_names, "wait_names", "10|13|17", 0, 0, \
       "the release whose names the wait events have")
 /* clang-format on */

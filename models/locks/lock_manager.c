@@ -219,6 +219,7 @@ static bool sleep_until_granted(Locker *self, const Claim *claim)
     Time check_at = proc_now(proc) + proc->settings->deadlock_timeout * MILLISECOND;
 
     proc->locker = self;
+    self->interrupted = false;
     /* It sets the timer. */
     proc_spend(proc, proc_costs(proc)->system_call);
     do {
@@ -226,6 +227,15 @@ static bool sleep_until_granted(Locker *self, const Claim *claim)
         task_wait(&proc->task, &self->latch, check_at);
         self->latch = false;
         proc_wait_end(proc, event);
+        if (unlikely(self->interrupted)) {
+            LWLock *partition = lock_partition(self->manager, claim->tag);
+            lwlock_acquire(proc, partition, LW_EXCLUSIVE);
+            bool granted = !self->awaited;
+            if (!granted)
+                lock_table_remove(proc, self->awaited);
+            lwlock_release(proc, partition);
+            return granted;
+        }
         if (self->awaited && proc_now(proc) >= check_at) {
             if (deadlock_check(self))
                 return false;
@@ -260,7 +270,8 @@ static __attribute__((noinline)) LockResult acquire_in_table(Locker *self, Claim
     free_claim(manager, claim);
     if (request == REQUEST_REFUSED)
         return LOCK_NOT_AVAILABLE;
-    manager->instance->stats.deadlocks++;
+    manager->instance->stats.deadlocks += !self->interrupted;
+    self->interrupted = false;
     return LOCK_DEADLOCK;
 }
 
@@ -330,6 +341,27 @@ void locker_begin_transaction(Locker *self)
 {
     lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, 1);
     self->has_virtual_xid = true;
+}
+
+void locker_interrupt(Proc *self, Locker *waiter)
+{
+    if (!waiter->awaited)
+        return;
+    waiter->interrupted = true;
+    proc_set_latch(self, waiter->proc, &waiter->latch);
+}
+
+bool locker_is_waiting(const Locker *locker)
+{
+    return locker->awaited != NULL;
+}
+
+bool locker_holds(const Locker *locker, LockTag tag)
+{
+    const Claim *claim = *locker_bucket(locker, tag);
+    while (claim && !lock_tag_equals(claim->tag, tag))
+        claim = claim->next_indexed;
+    return claim != NULL;
 }
 
 /* ---- Releasing ---- */

@@ -46,6 +46,15 @@ void locker_begin_transaction(Locker *self);
 LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait);
 void lock_release(Locker *self, LockTag tag, LockMode mode);
 
+/*
+ * LockErrorCleanup, for a cancelled statement: if `waiter` is in a lock's queue, it leaves as a
+ * deadlock's victim does.
+ */
+void locker_interrupt(Proc *self, Locker *waiter);
+
+bool locker_is_waiting(const Locker *locker);
+bool locker_holds(const Locker *locker, LockTag tag);
+
 /* How many hold or wait for the lock, as LockWaiterCount. */
 int lock_request_count(Locker *self, LockTag tag);
 

@@ -72,6 +72,7 @@ struct Locker {
 
     Claim *awaited; /* cleared by the process that grants it */
     Signal latch;
+    bool interrupted; /* its wait is to end without the lock */
 
     /* The deadlock search's marks: */
     uint64_t visited_in;
