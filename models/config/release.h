@@ -10,7 +10,7 @@ typedef struct SwitchChange {
 typedef struct Release {
     const char *name;         /* "9.6", "17" */
     int number;               /* 90600, 170000: for readers and reports, never for models */
-    SwitchChange changes[12]; /* from the release before */
+    SwitchChange changes[24]; /* from the release before */
 } Release;
 
 /* Oldest first. Ends with a NULL name. */
