@@ -25,7 +25,7 @@ void accessor_start(Accessor *self, Storage *storage, Cpu *cpu, Time start, Proc
     Instance *instance = storage->instance;
 
     proc_start(&self->proc, instance, cpu, start, main, argument);
-    buffer_user_init(&self->buffers, storage->pool, &self->proc, &instance->stats.buffers_backend);
+    buffer_user_init(&self->buffers, storage->pool, &self->proc, BACKEND_CLIENT);
     self->storage = storage;
     self->arena = instance->arena;
     self->locker = locker_create(storage->locks, &self->proc);

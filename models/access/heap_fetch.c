@@ -242,8 +242,10 @@ static Block next_block_to_scan(void *context)
     HeapScan *scan = context;
     Proc *proc = &scan->pinned.self->proc;
     LWLock *lock = &scan->pinned.self->storage->sync_scan_lock;
-    Block block = scan->next_block;
 
+    if (scan->blocks_left == 0 && scan->take_chunk)
+        scan->take_chunk(scan);
+    Block block = scan->next_block;
     if (scan->synchronized && scan->blocks_left < scan->blocks && block % SYNC_REPORT_BLOCKS == 0 &&
         lwlock_try(proc, lock, LW_EXCLUSIVE)) {
         scan->pinned.table->sync_scan_block = block;
@@ -264,9 +266,9 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
 
     accessor_spend(self, accessor_costs(self)->system_call);
     scan->pinned = (HeapBuffer){.self = self, .table = table};
-    scan->ring = ring_create_for_scan(storage->pool, table->heap->blocks);
-    scan->stream =
-        read_stream_begin(&self->buffers, table->heap, scan->ring, next_block_to_scan, scan);
+    scan->ring = ring_create_for_scan(&self->buffers, table->heap->blocks);
+    scan->stream = read_stream_begin(&self->buffers, STREAM_SEQ_SCAN, table->heap, scan->ring,
+                                     next_block_to_scan, scan);
     scan->synchronized = large && self->proc.settings->synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;

@@ -68,6 +68,7 @@ typedef struct HeapScan {
     ReadStream *stream;
     bool synchronized;
     Block blocks, next_block, blocks_left;
+    void (*take_chunk)(struct HeapScan *scan); /* a parallel scan's: sets the last two anew */
     Patience patience;
     ScanBound bound; /* the caller may set it after heap_scan_begin */
     int visible;     /* on this page, with those that are left out */

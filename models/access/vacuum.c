@@ -307,8 +307,8 @@ static void scan_heap(Vacuum *vacuum)
 {
     Accessor *self = vacuum->self;
     Table *table = vacuum->table;
-    ReadStream *stream =
-        read_stream_begin(&self->buffers, table->heap, vacuum->ring, next_block_to_prune, vacuum);
+    ReadStream *stream = read_stream_begin(&self->buffers, STREAM_HEAP_VACUUM, table->heap,
+                                           vacuum->ring, next_block_to_prune, vacuum);
 
     for (Buffer *buffer; (buffer = read_stream_next(stream));) {
         HeapBuffer pinned = heap_buffer_of(self, table, buffer);
@@ -383,8 +383,8 @@ static void vacuum_indexes_and_heap(Vacuum *vacuum)
         return;
 
     /* lazy_vacuum_heap_rel, the second pass: no index leads to the listed line pointers now. */
-    ReadStream *stream =
-        read_stream_begin(&self->buffers, table->heap, vacuum->ring, next_block_to_reap, vacuum);
+    ReadStream *stream = read_stream_begin(&self->buffers, STREAM_HEAP_VACUUM, table->heap,
+                                           vacuum->ring, next_block_to_reap, vacuum);
     for (Buffer *buffer; (buffer = read_stream_next(stream));) {
         HeapBuffer pinned = heap_buffer_of(self, table, buffer);
         heap_buffer_lock(&pinned);

@@ -38,7 +38,7 @@ void bgreclaimer_start(BufferPool *pool)
     reclaimer->high_mark =
         clamp(pool->size / BUFFERS_PER_RECLAIMED, LOWEST_HIGH_MARK, HIGHEST_HIGH_MARK);
     pool->strategy.low_mark = reclaimer->high_mark / HIGH_OVER_LOW_MARK;
-    buffer_user_init(&reclaimer->user, pool, &reclaimer->proc, NULL);
+    buffer_user_init(&reclaimer->user, pool, &reclaimer->proc, BACKEND_BGWRITER);
     proc_start(&reclaimer->proc, instance, NULL, 0, bgreclaimer_main, reclaimer);
     reclaimer->proc.task.title = "bgreclaimer";
 }

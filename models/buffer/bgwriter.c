@@ -150,7 +150,7 @@ void bgwriter_start(BufferPool *pool)
     BgWriter *writer = ARENA_NEW(instance->arena, BgWriter);
     writer->delay = instance->settings.bgwriter_delay * MILLISECOND;
     writer->density = FIRST_DENSITY;
-    buffer_user_init(&writer->user, pool, &writer->proc, &instance->stats.buffers_clean);
+    buffer_user_init(&writer->user, pool, &writer->proc, BACKEND_BGWRITER);
     writer->user.flush_after = instance->settings.bgwriter_flush_after;
     proc_start(&writer->proc, instance, NULL, 0, bgwriter_main, writer);
     writer->proc.task.title = "bgwriter";

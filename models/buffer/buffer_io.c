@@ -1,42 +1,65 @@
 #include "models/buffer/buffer_io.h"
 
+#include "models/buffer/aio.h"
 #include "models/buffer/pin.h"
 
+/* An LWLock will not do where one process starts a read and another finishes it. */
 static bool uses_io_lock(const BufferUser *user)
 {
-    return user->pool->instance->mechanisms.buffer_io_wait == BUFFER_IO_WAIT_LWLOCK;
+    const Mechanisms *mechanisms = &user->pool->instance->mechanisms;
+    return mechanisms->buffer_io_wait == BUFFER_IO_WAIT_LWLOCK && !mechanisms->async_reads;
 }
 
 /*
  * WaitIO. Before 14 the process that does the I/O holds an LWLock, on which the others queue. Since
- * then they sleep on a condition variable.
+ * then they sleep on a condition variable. In 18 every read has an AIO handle, and they wait for
+ * that.
  */
 void buffer_wait_for_io(BufferUser *user, Buffer *buffer)
 {
-    while (buffer->descriptor->flags & BUFFER_IO_IN_PROGRESS) {
-        if (uses_io_lock(user)) {
+    const BufferDescriptor *descriptor = buffer->descriptor;
+
+    /* A process that has run ahead may only think that the read has yet to finish. */
+    if (descriptor->flags & BUFFER_IO_IN_PROGRESS && user->pool->aio) {
+        aio_submit(user);
+        proc_order(user->proc);
+    }
+    while (descriptor->flags & BUFFER_IO_IN_PROGRESS) {
+        if (buffer->uring_read) {
+            aio_collect(user, buffer);
+        } else if (uses_io_lock(user)) {
             lwlock_acquire(user->proc, &buffer->io_lock, LW_SHARED);
             lwlock_release(user->proc, &buffer->io_lock);
         } else {
-            condition_sleep(user->proc, &buffer->io_done, WAIT_BUFFER_IO);
+            bool has_handle =
+                user->pool->instance->mechanisms.async_reads && !(descriptor->flags & BUFFER_VALID);
+            condition_sleep(user->proc, &buffer->io_done,
+                            has_handle ? WAIT_AIO_IO_COMPLETION : WAIT_BUFFER_IO);
         }
     }
 }
 
+typedef enum IoWish { IO_WRITE, IO_READ, IO_READ_IF_FREE } IoWish;
+
 /*
  * StartBufferIO. Only one process at a time reads or writes a buffer, and the others wait for it.
- * Returns false if one of them has done the work meanwhile.
+ * Returns false if one of them has done the work meanwhile, or is doing it and `wish` will not
+ * wait.
  */
-static bool start_io(BufferUser *user, Buffer *buffer, bool reading)
+static bool start_io(BufferUser *user, Buffer *buffer, IoWish wish)
 {
     BufferDescriptor *descriptor = buffer->descriptor;
 
-    if (uses_io_lock(user))
+    if (uses_io_lock(user) && wish != IO_READ_IF_FREE)
         lwlock_acquire(user->proc, &buffer->io_lock, LW_EXCLUSIVE);
+    else if (uses_io_lock(user) && !lwlock_try(user->proc, &buffer->io_lock, LW_EXCLUSIVE))
+        return false;
     buffer_write_header(user, buffer);
-    buffer_wait_for_io(user, buffer);
+    if (wish != IO_READ_IF_FREE)
+        buffer_wait_for_io(user, buffer);
 
-    bool needed = reading ? !(descriptor->flags & BUFFER_VALID) : descriptor->flags & BUFFER_DIRTY;
+    bool needed = wish == IO_WRITE ? descriptor->flags & BUFFER_DIRTY
+                                   : !(descriptor->flags & (BUFFER_VALID | BUFFER_IO_IN_PROGRESS));
     if (needed) {
         descriptor->flags = (descriptor->flags | BUFFER_IO_IN_PROGRESS) & ~BUFFER_JUST_DIRTIED;
         buffer->io_done.owner = user->proc;
@@ -53,6 +76,7 @@ static void finish_io(BufferUser *user, Buffer *buffer)
 
     buffer_write_header(user, buffer);
     descriptor->flags = (descriptor->flags | BUFFER_VALID) & ~BUFFER_IO_IN_PROGRESS;
+    buffer->uring_read = NULL;
     if (!(descriptor->flags & BUFFER_JUST_DIRTIED))
         descriptor->flags &= ~(BUFFER_DIRTY | BUFFER_CHECKPOINT_NEEDED);
 
@@ -68,30 +92,92 @@ static void compute_checksum(BufferUser *user)
         proc_spend(user->proc, proc_costs(user->proc)->page_checksum);
 }
 
-/* The read in ReadBuffer_common, or in WaitReadBuffers from 17. */
-bool buffer_fill(BufferUser *user, Buffer *buffer, const Fork *fork)
+/* The start of AsyncReadBuffers. To wait for a later page while holding the first could deadlock.
+ */
+int buffer_claim_reads(BufferUser *user, Fork *fork, const Ring *ring, Buffer *const *buffers,
+                       int count)
 {
-    if (!start_io(user, buffer, true))
-        return false;
+    Stats *stats = &user->pool->instance->stats;
+    int claimed = 0;
+
+    while (claimed < count &&
+           start_io(user, buffers[claimed], claimed ? IO_READ_IF_FREE : IO_READ)) {
+        fork_count_access(user, fork, false);
+        claimed++;
+    }
+    if (claimed == 0) {
+        buffer_count_hit(user, fork, ring);
+        return 0;
+    }
+    user->misses += claimed;
+    stats->read_calls += user->type == BACKEND_CLIENT;
+    buffer_io_counts(user, ring)->reads++;
+    buffer_io_counts(user, ring)->read_bytes += (int64_t)claimed * PAGE_BYTES;
+    return claimed;
+}
+
+/* smgrreadv */
+void buffer_transfer(BufferUser *user, const Fork *fork, const Buffer *first, int count)
+{
+    Task *self = &user->proc->task;
+
     proc_wait_start(user->proc, WAIT_DATA_FILE_READ);
-    file_read(&user->proc->task, fork->file, buffer_block(buffer));
+    file_wait(self, file_start_read(self, fork->file, buffer_block(first), count));
     proc_wait_end(user->proc, WAIT_DATA_FILE_READ);
-    compute_checksum(user);
-    finish_io(user, buffer);
-    return true;
+}
+
+/* buffer_readv_complete */
+void buffer_finish_reads(BufferUser *user, Buffer *const *buffers, int count)
+{
+    for (int i = 0; i < count; i++) {
+        compute_checksum(user);
+        finish_io(user, buffers[i]);
+    }
+}
+
+/* The read in ReadBuffer_common, or in WaitReadBuffers from 17. */
+void buffer_fill(BufferUser *user, Fork *fork, const Ring *ring, Buffer *const *buffers, int count)
+{
+    for (int done = 0; done < count;) {
+        int claimed = buffer_claim_reads(user, fork, ring, buffers + done, count - done);
+        if (claimed > 0) {
+            buffer_transfer(user, fork, buffers[done], claimed);
+            buffer_finish_reads(user, buffers + done, claimed);
+        }
+        done += (int)larger(claimed, 1);
+    }
+}
+
+/* The page is locked before it is valid, so that nobody sees the zeros. */
+void buffer_zero_and_lock(BufferUser *user, Buffer *buffer)
+{
+    bool zeroes = start_io(user, buffer, IO_READ);
+
+    proc_spend(user->proc, zeroes * proc_costs(user->proc)->page_zero);
+    buffer_lock(user, buffer, LW_EXCLUSIVE);
+    if (zeroes)
+        finish_io(user, buffer);
+}
+
+void buffer_advise(BufferUser *user, const Fork *fork, Block first, int count)
+{
+    user->pool->instance->stats.prefetch_calls++;
+    proc_wait_start(user->proc, WAIT_DATA_FILE_PREFETCH);
+    file_advise(&user->proc->task, fork->file, first, count);
+    proc_wait_end(user->proc, WAIT_DATA_FILE_PREFETCH);
 }
 
 /*
  * FlushBuffer. The page goes only as far as the kernel, and the checkpointer is asked to sync its
  * file later.
  */
-bool buffer_flush(BufferUser *user, Buffer *buffer)
+void buffer_flush(BufferUser *user, Buffer *buffer, const Ring *ring)
 {
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
 
-    if (!start_io(user, buffer, false))
-        return false;
+    if (!start_io(user, buffer, IO_WRITE))
+        return;
     const Fork *fork = pool->forks.items[buffer->descriptor->tag.fork];
 
     /* The WAL that describes a change must be durable before the changed page can be. */
@@ -105,8 +191,12 @@ bool buffer_flush(BufferUser *user, Buffer *buffer)
     file_write(&self->task, fork->file, buffer_block(buffer), 1);
     proc_wait_end(self, WAIT_DATA_FILE_WRITE);
     sync_queue_request(self, pool->sync_queue, fork->file);
-    ++*user->writes;
 
+    Stats *stats = &pool->instance->stats;
+    buffer_io_counts(user, ring)->writes++;
+    stats->buffers_backend += user->type == BACKEND_CLIENT || user->type == BACKEND_PARALLEL;
+    stats->buffers_autovacuum += user->type == BACKEND_AUTOVACUUM;
+    stats->buffers_clean += user->type == BACKEND_BGWRITER;
+    stats->buffers_checkpoint += user->type == BACKEND_CHECKPOINTER;
     finish_io(user, buffer);
-    return true;
 }

@@ -85,6 +85,7 @@ typedef struct Buffer {
     Spinlock header; /* otherwise */
     LWLock io_lock;
     Condition io_done;
+    struct AioRead *uring_read; /* its read, if somebody has to collect that from io_uring */
 } Buffer;
 
 static inline bool page_tag_equal(PageTag a, PageTag b)

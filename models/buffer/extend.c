@@ -1,4 +1,5 @@
 /* Growing a relation: ReadBuffer(P_NEW) before 16, ExtendBufferedRelShared since. */
+#include "models/buffer/buffer_io.h"
 #include "models/buffer/estimate/shadow.h"
 #include "models/buffer/local.h"
 #include "models/buffer/miss.h"
@@ -35,7 +36,7 @@ Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, 
     Buffer *buffers[MAX_EXTENSION_BATCH] = {0};
     PROC_CHECK(self, in_batch || count == 1);
     if (fork->local && !in_batch)
-        fork_count_access(&pool->instance->stats, fork, false);
+        fork_count_access(user, fork, false);
     if (fork->local)
         return local_buffer_extend(user, fork, count);
 
@@ -55,7 +56,7 @@ Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, 
         } else {
             /* ReadBuffer(P_NEW) counts the new page as one that was read. */
             buffers[i] = buffer_allocate(user, tag, ring);
-            fork_count_access(&pool->instance->stats, fork, false);
+            fork_count_access(user, fork, false);
             shadows_note_extension(pool, buffers[i], 1, ring, true);
             proc_spend(self, proc_costs(self)->page_zero);
         }
@@ -69,6 +70,8 @@ Buffer *buffer_extend(BufferUser *user, Locker *locker, Fork *fork, Ring *ring, 
     /* The caller's page is locked before others can learn of it, so that they cannot fill it. */
     buffer_lock(user, buffers[0], LW_EXCLUSIVE);
     grow_file(user, fork, count);
+    buffer_io_counts(user, ring)->extends++;
+    buffer_io_counts(user, ring)->extend_bytes += (int64_t)count * PAGE_BYTES;
     lock_release(locker, fork_extension_tag(fork), EXCLUSIVE_LOCK);
 
     for (int i = 1; i < count; i++)

@@ -36,7 +36,7 @@ static Buffer *take_clean_victim(BufferUser *user, Ring *ring)
             buffer_unlock_release(user, victim);
             continue;
         }
-        buffer_flush(user, victim);
+        buffer_flush(user, victim, ring);
         buffer_unlock(user, victim);
         write_behind_note(user, descriptor->tag);
         return victim;
@@ -47,7 +47,7 @@ static Buffer *take_clean_victim(BufferUser *user, Ring *ring)
  * InvalidateVictimBuffer, under the lock of the old page's partition. Returns false if somebody has
  * pinned or dirtied the page since it was chosen.
  */
-static bool evict_if_unused(BufferUser *user, Buffer *victim)
+static bool evict_if_unused(BufferUser *user, Buffer *victim, const Ring *ring)
 {
     BufferDescriptor *descriptor = victim->descriptor;
 
@@ -55,6 +55,8 @@ static bool evict_if_unused(BufferUser *user, Buffer *victim)
     if (victim->pins > 1 || descriptor->flags & BUFFER_DIRTY)
         return false;
     if (descriptor->tag.fork) {
+        IoCounts *counts = buffer_io_counts(user, ring);
+        ++*(ring && ring_has_reused(ring) ? &counts->reuses : &counts->evictions);
         buffer_table_delete(&user->pool->table, descriptor);
         pay_for_table_change(user);
     }
@@ -71,7 +73,7 @@ Buffer *buffer_take_empty(BufferUser *user, Ring *ring)
 
         LWLock *partition = buffer_table_partition(&user->pool->table, victim->descriptor->tag);
         lwlock_acquire(user->proc, partition, LW_EXCLUSIVE);
-        bool evicted = evict_if_unused(user, victim);
+        bool evicted = evict_if_unused(user, victim, ring);
         lwlock_release(user->proc, partition);
         if (evicted)
             return victim;
@@ -133,7 +135,7 @@ Buffer *buffer_allocate(BufferUser *user, PageTag tag, Ring *ring)
         BufferDescriptor *existing = buffer_table_lookup(&pool->table, tag);
         if (existing) {
             result = buffer_pin(user, existing, ring);
-        } else if (evict_if_unused(user, victim)) {
+        } else if (evict_if_unused(user, victim, ring)) {
             buffer_table_insert(&pool->table, victim->descriptor, tag);
             pool->policy->note_use(pool, victim->descriptor, ring != NULL);
             result = victim;

@@ -8,7 +8,7 @@
  */
 enum { FIRST_BUFFER_COUNT = 2048, MAX_BUFFER_COUNT = 1 << 20 };
 
-/* Twice what a process can pin: a batch of new pages, and those of its statement. */
+/* Twice what a process can pin without streams: a batch of new pages, and its statement's. */
 enum { BUFFERS_PER_PROCESS = 160, BACKGROUND_PROCESSES = 16 };
 
 static void add_buffers(BufferPool *pool, int count)
@@ -21,9 +21,17 @@ static void add_buffers(BufferPool *pool, int count)
 
 void buffer_pool_init_lending(BufferPool *pool)
 {
-    int64_t processes = pool->instance->settings.max_connections + BACKGROUND_PROCESSES;
+    const Settings *settings = &pool->instance->settings;
+    int64_t reads =
+        larger(settings->effective_io_concurrency, settings->maintenance_io_concurrency);
+    int64_t ahead = !pool->instance->mechanisms.read_streams
+                        ? 0
+                        : smaller((reads + 1) * settings_combine_limit(settings), pool->pin_limit);
+    int64_t processes = settings->max_connections + BACKGROUND_PROCESSES;
+
     pool->buffer_limit = FIRST_BUFFER_COUNT;
-    while (pool->buffer_limit < smaller(processes * BUFFERS_PER_PROCESS, MAX_BUFFER_COUNT))
+    while (pool->buffer_limit <
+           smaller(processes * (BUFFERS_PER_PROCESS + ahead), MAX_BUFFER_COUNT))
         pool->buffer_limit *= 2;
     pool->buffers = arena_alloc_dense(pool->instance->arena, pool->buffer_limit * sizeof(Buffer));
     add_buffers(pool, FIRST_BUFFER_COUNT);
@@ -85,7 +93,7 @@ static ALWAYS_INLINE Buffer *add_pin(BufferUser *user, BufferDescriptor *descrip
     Buffer *buffer = descriptor_buffer(pool, descriptor);
 
     if (buffer) {
-        PrivatePin *pin = find_private_pin(user, buffer);
+        PrivatePin *pin = buffer->pins > 0 ? find_private_pin(user, buffer) : NULL;
         if (pin) {
             pin->count++;
             return buffer;

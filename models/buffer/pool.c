@@ -24,6 +24,9 @@ BufferPool *buffer_pool_create(Instance *instance, PageCache *page_cache, Wal *w
         .sync_queue = sync_queue,
         .page_cache = page_cache,
         .size = instance->settings.shared_buffers,
+        .pin_limit = instance->settings.shared_buffers /
+                     settings_process_slots(&instance->settings, &instance->mechanisms),
+        .io_method = settings_io_method(&instance->settings, &instance->mechanisms),
         .descriptors =
             arena_alloc_dense(arena, instance->settings.shared_buffers * sizeof(BufferDescriptor)),
         .policy = policies[instance->mechanisms.eviction],
@@ -82,32 +85,23 @@ void buffer_pool_check(const BufferPool *pool, const Process *self)
     CHECK(self, tagged == 0);
 }
 
-void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes)
+void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, BackendType type)
 {
-    *user = (BufferUser){.proc = proc, .pool = pool, .writes = writes};
+    *user = (BufferUser){.proc = proc, .pool = pool, .type = type};
     user->flush_after = pool->instance->settings.backend_flush_after;
 }
 
 /*
- * ReadBufferExtended, with the first half of BufferAlloc. A hit takes only a shared lock on one
- * partition of the buffer table, so that readers of different pages seldom meet.
+ * BufferAlloc. A hit takes only a shared lock on one partition of the buffer table, so that readers
+ * of different pages seldom meet.
  */
-Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy)
+static ALWAYS_INLINE Buffer *pin_page(BufferUser *user, Fork *fork, Block block, Ring *ring)
 {
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
     PageTag tag = {fork->number, block};
-    PROC_CHECK(self, block < fork->blocks && !fork->dropped);
-    if (unlikely(fork->local)) {
-        bool hit;
-        Buffer *buffer = local_buffer_read(user, fork, block, &hit);
-        fork_count_access(&pool->instance->stats, fork, hit);
-        return buffer;
-    }
 
-    /* A ring without buffers exists only for the sake of the shadow pools. */
-    bool shadowed = pool->shadows.count > 0;
-    Ring *ring = unlikely(shadowed) && !ring_has_buffers(strategy) ? NULL : strategy;
+    PROC_CHECK(self, block < fork->blocks && !fork->dropped);
     if (unlikely(pool->observer))
         pool->observer(pool->observer_context, ring ? PAGE_READ_BY_RING : PAGE_READ, fork, block);
 
@@ -121,21 +115,73 @@ Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy)
     Buffer *buffer = descriptor ? buffer_pin(user, descriptor, ring) : NULL;
     lwlock_release(self, partition);
 
-    if (!buffer)
-        buffer = buffer_allocate(user, tag, ring);
+    return buffer ? buffer : buffer_allocate(user, tag, ring);
+}
 
-    /* A page that another process reads in while this one waits counts as a hit. */
-    Stats *stats = &pool->instance->stats;
-    if (buffer->descriptor->flags & BUFFER_VALID || !buffer_fill(user, buffer, fork)) {
-        user->hits++;
-        fork_count_access(stats, fork, true);
-    } else {
-        user->misses++;
-        fork_count_access(stats, fork, false);
+Buffer *buffer_pin_page(BufferUser *user, Fork *fork, Block block, Ring *ring)
+{
+    return pin_page(user, fork, block, ring);
+}
+
+/* ReadBufferExtended. A process reads a single page itself, whatever io_method is. */
+Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy)
+{
+    BufferPool *pool = user->pool;
+    if (unlikely(fork->local)) {
+        bool hit;
+        PROC_CHECK(user->proc, block < fork->blocks && !fork->dropped);
+        Buffer *buffer = local_buffer_read(user, fork, block, &hit);
+        fork_count_access(user, fork, hit);
+        return buffer;
     }
+
+    /* A ring without buffers exists only for the sake of the shadow pools. */
+    bool shadowed = pool->shadows.count > 0;
+    Ring *ring = unlikely(shadowed) && !ring_has_buffers(strategy) ? NULL : strategy;
+    Buffer *buffer = pin_page(user, fork, block, ring);
+
+    if (buffer->descriptor->flags & BUFFER_VALID)
+        buffer_count_hit(user, fork, ring);
+    else
+        buffer_fill(user, fork, ring, (Buffer *[]){buffer}, 1);
     if (unlikely(shadowed))
         shadows_note_read(user, buffer, strategy);
     return buffer;
+}
+
+Buffer *buffer_read_zeroed(BufferUser *user, Fork *fork, Block block)
+{
+    Buffer *buffer = buffer_pin_page(user, fork, block, NULL);
+
+    if (buffer->descriptor->flags & BUFFER_VALID) {
+        buffer_count_hit(user, fork, NULL);
+        buffer_lock(user, buffer, LW_EXCLUSIVE);
+    } else {
+        buffer_zero_and_lock(user, buffer);
+    }
+    if (unlikely(user->pool->shadows.count > 0))
+        shadows_note_read(user, buffer, NULL);
+    return buffer;
+}
+
+/* PrefetchSharedBuffer. It takes no buffer, so the read that follows looks the page up again. */
+bool buffer_prefetch(BufferUser *user, const Fork *fork, Block block)
+{
+    BufferPool *pool = user->pool;
+    Proc *self = user->proc;
+    PageTag tag = {fork->number, block};
+    if (fork->local)
+        return false;
+
+    LWLock *partition = buffer_table_partition(&pool->table, tag);
+    lwlock_acquire(self, partition, LW_SHARED);
+    bool missing = !buffer_table_lookup(&pool->table, tag);
+    /* It has the cache misses of the later lookup, which is the one that is charged for them. */
+    proc_spend(self, proc_costs(self)->buffer_lookup);
+    lwlock_release(self, partition);
+    if (missing)
+        buffer_advise(user, fork, block, 1);
+    return missing;
 }
 
 /*

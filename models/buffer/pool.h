@@ -1,7 +1,6 @@
 /*
  * The buffer pool (bufmgr.c): reading, dirtying and adding pages. Pins and locks are in pin.h.
- * README.md in this folder says which file does what. Left out: reads of the catalogues, and
- * reads that are combined or asynchronous.
+ * README.md in this folder says which file does what. Left out: reads of the catalogues.
  */
 #pragma once
 
@@ -21,26 +20,21 @@ Fork *buffer_pool_add_fork(BufferPool *pool, uint32_t relation, ForkKind kind, b
 /* Aborts unless the buffer table and the descriptors agree. For builds with checks. */
 void buffer_pool_check(const BufferPool *pool, const Process *self);
 
-void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, int64_t *writes);
-
-/* pgstat_count_buffer_hit and pgstat_count_buffer_read */
-static inline void fork_count_access(Stats *stats, Fork *fork, bool hit)
-{
-    bool of_index = fork_is_of_index(fork);
-
-    ++*(hit ? &fork->hits : &fork->reads);
-    if (unlikely(fork->of_toast) && hit)
-        ++*(of_index ? &stats->tidx_blks_hit : &stats->toast_blks_hit);
-    else if (unlikely(fork->of_toast))
-        ++*(of_index ? &stats->tidx_blks_read : &stats->toast_blks_read);
-    else if (fork->kind != FORK_SEQUENCE && hit)
-        ++*(of_index ? &stats->idx_blks_hit : &stats->heap_blks_hit);
-    else if (fork->kind != FORK_SEQUENCE)
-        ++*(of_index ? &stats->idx_blks_read : &stats->heap_blks_read);
-}
+void buffer_user_init(BufferUser *user, BufferPool *pool, Proc *proc, BackendType type);
 
 /* ReadBufferExtended: returns the page pinned. `strategy` is a ring, or NULL. */
 Buffer *buffer_read(BufferUser *user, Fork *fork, Block block, Ring *strategy);
+
+/* PinBufferForBlock, its first half: the page may have yet to be read, and nothing is counted. */
+Buffer *buffer_pin_page(BufferUser *user, Fork *fork, Block block, Ring *ring);
+
+/* RBM_ZERO_AND_LOCK: returns the page pinned and locked exclusively, and reads nothing on a miss.
+ */
+Buffer *buffer_read_zeroed(BufferUser *user, Fork *fork, Block block);
+
+/* PrefetchBuffer: has the kernel start to read the page, and returns true, unless the pool has it.
+ */
+bool buffer_prefetch(BufferUser *user, const Fork *fork, Block block);
 
 /*
  * These have the host fetch what buffer_read will need of its own memory: first the bucket, and a

@@ -40,12 +40,16 @@ struct BufferPool {
     PageCache *page_cache;
 
     int64_t size;
+    int64_t pin_limit; /* one process's fair share of that */
     BufferDescriptor *descriptors;
     BufferTable table;
     VECTOR(Fork *) forks; /* by number; the first is unused */
 
     Buffer *buffers;
     int buffer_count, buffer_limit, buffers_pinned, next_to_lend;
+
+    IoMethod io_method;
+    struct Aio *aio; /* from the first asynchronous read on */
 
     const EvictionPolicy *policy;
     void *policy_state;
@@ -82,10 +86,11 @@ struct BufferUser {
     Proc *proc;
     BufferPool *pool;
     VECTOR(PrivatePin) pins;
-    int64_t *writes;               /* the counter for the pages that it writes */
+    BackendType type;
     int64_t hits, misses, dirtied; /* its own, for VACUUM's cost accounting */
     int64_t flush_after;           /* backend_flush_after, unless its owner has another setting */
     VECTOR(PageTag) written;       /* pages whose write-back it has yet to start */
+    struct AioBackend *aio;        /* from its first asynchronous read on */
 };
 
 /* Buffers from this position on have never been used, and the host has not mapped them. */

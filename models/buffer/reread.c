@@ -85,6 +85,7 @@ void reread_charge(BufferUser *user, Fork *fork, const RereadCosts *costs, int r
 
     user->hits += reads;
     fork->hits += reads;
+    stats->io[user->type][IO_NORMAL].hits += reads;
     *(fork_is_of_index(fork) ? &stats->idx_blks_hit : &stats->heap_blks_hit) += reads;
     stats->lwlocks[WAIT_BUFFER_MAPPING].acquired[LW_SHARED] += reads;
     stats->lwlocks[WAIT_BUFFER_CONTENT].acquired[LW_SHARED] += locks;

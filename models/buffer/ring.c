@@ -6,8 +6,6 @@ enum {
     BULK_READ_PAGES = 32,
     BULK_WRITE_PAGES = 2048,
     LARGEST_SHARE_OF_POOL = 8,
-    /* Process slots besides max_connections: workers, WAL senders and auxiliary processes. */
-    OTHER_PROCESS_SLOTS = 74,
 };
 
 struct Ring {
@@ -19,9 +17,8 @@ struct Ring {
 };
 
 /* GetAccessStrategy's sizes, before they are limited to a share of the pool. */
-static int64_t wanted_pages(const BufferPool *pool, RingKind kind)
+static int64_t wanted_pages(const BufferPool *pool, const Settings *settings, RingKind kind)
 {
-    const Settings *settings = &pool->instance->settings;
     if (kind == RING_BULK_WRITE)
         return BULK_WRITE_PAGES;
     if (kind == RING_VACUUM)
@@ -30,8 +27,9 @@ static int64_t wanted_pages(const BufferPool *pool, RingKind kind)
         return BULK_READ_PAGES;
 
     /* From 18 the ring also has room for the reads in flight, as far as a process may pin them. */
-    int64_t in_flight = settings->io_combine_limit * settings->effective_io_concurrency;
-    int64_t pin_limit = pool->size / (settings->max_connections + OTHER_PROCESS_SLOTS);
+    int64_t in_flight = settings_combine_limit(settings) * settings->effective_io_concurrency;
+    int64_t pin_limit =
+        pool->size / settings_process_slots(&pool->instance->settings, &pool->instance->mechanisms);
     return smaller(BULK_READ_PAGES + in_flight, larger(BULK_READ_PAGES, pin_limit));
 }
 
@@ -40,10 +38,11 @@ static size_t ring_bytes(int size)
     return sizeof(Ring) + size * sizeof(BufferDescriptor *);
 }
 
-static Ring *allocate(const BufferPool *pool, RingKind kind, bool wanted)
+static Ring *allocate(const BufferPool *pool, const Settings *settings, RingKind kind, bool wanted)
 {
-    int size =
-        wanted ? (int)smaller(wanted_pages(pool, kind), pool->size / LARGEST_SHARE_OF_POOL) : 0;
+    int size = wanted ? (int)smaller(wanted_pages(pool, settings, kind),
+                                     pool->size / LARGEST_SHARE_OF_POOL)
+                      : 0;
     if (size == 0 && pool->shadows.count == 0)
         return NULL;
     Ring *ring = arena_alloc(pool->instance->arena, ring_bytes(size));
@@ -52,26 +51,26 @@ static Ring *allocate(const BufferPool *pool, RingKind kind, bool wanted)
     return ring;
 }
 
-static Ring *create(BufferPool *pool, RingKind kind, Block blocks)
+static Ring *create(BufferPool *pool, const Settings *settings, RingKind kind, Block blocks)
 {
-    Ring *ring = allocate(pool, kind, scan_is_large(blocks, pool->size));
+    Ring *ring = allocate(pool, settings, kind, scan_is_large(blocks, pool->size));
 
     for (int i = 0; i < pool->shadows.count; i++) {
         const BufferPool *shadow = &pool->shadows.items[i]->pool;
         VECTOR_ADD(pool->instance->arena, ring->shadows) =
-            allocate(shadow, kind, scan_is_large(blocks, shadow->size));
+            allocate(shadow, settings, kind, scan_is_large(blocks, shadow->size));
     }
     return ring;
 }
 
 Ring *ring_create(BufferPool *pool, RingKind kind)
 {
-    return create(pool, kind, NO_BLOCK);
+    return create(pool, &pool->instance->settings, kind, NO_BLOCK);
 }
 
-Ring *ring_create_for_scan(BufferPool *pool, Block blocks)
+Ring *ring_create_for_scan(const BufferUser *user, Block blocks)
 {
-    return create(pool, RING_BULK_READ, blocks);
+    return create(user->pool, user->proc->settings, RING_BULK_READ, blocks);
 }
 
 void ring_destroy(BufferPool *pool, Ring *ring)
@@ -92,6 +91,17 @@ bool ring_has_buffers(const Ring *ring)
 bool ring_only_reads(const Ring *ring)
 {
     return ring->kind == RING_BULK_READ;
+}
+
+IoContext ring_io_context(const Ring *ring)
+{
+    return (IoContext)ring->kind;
+}
+
+/* The other half lets a writer flush WAL for many pages at once. */
+int ring_pin_limit(const Ring *ring)
+{
+    return ring_only_reads(ring) ? ring->size : ring->size / 2;
 }
 
 Ring *ring_of_shadow(const Ring *ring, int shadow)
@@ -115,6 +125,11 @@ BufferDescriptor *ring_next(BufferUser *user, Ring *ring)
     ring->current_was_reused =
         descriptor && !descriptor_is_pinned(user->pool, descriptor) && descriptor->usage <= 1;
     return ring->current_was_reused ? descriptor : NULL;
+}
+
+bool ring_has_reused(const Ring *ring)
+{
+    return ring->current_was_reused;
 }
 
 void ring_keep(Ring *ring, BufferDescriptor *descriptor)

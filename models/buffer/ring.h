@@ -6,7 +6,11 @@
 
 #include "models/buffer/pool_state.h"
 
-typedef enum RingKind { RING_BULK_READ, RING_BULK_WRITE, RING_VACUUM } RingKind;
+typedef enum RingKind {
+    RING_BULK_READ = IO_BULK_READ,
+    RING_BULK_WRITE = IO_BULK_WRITE,
+    RING_VACUUM = IO_VACUUM
+} RingKind;
 
 /* Whether a table is over a quarter of the pool, and so is scanned through a ring. */
 static inline bool scan_is_large(Block blocks, int64_t pool_size)
@@ -19,11 +23,15 @@ static inline bool scan_is_large(Block blocks, int64_t pool_size)
  * shadows, which may need one all the same, they return a ring without buffers instead.
  */
 Ring *ring_create(BufferPool *pool, RingKind kind);
-Ring *ring_create_for_scan(BufferPool *pool, Block blocks);
+Ring *ring_create_for_scan(const BufferUser *user, Block blocks);
 void ring_destroy(BufferPool *pool, Ring *ring);
 
 bool ring_has_buffers(const Ring *ring);
 bool ring_only_reads(const Ring *ring);
+IoContext ring_io_context(const Ring *ring);
+
+/* GetAccessStrategyPinLimit: how many of its buffers a read stream may pin ahead. */
+int ring_pin_limit(const Ring *ring);
 
 /* What the pool's shadow at that position uses in place of `ring`. Either may be NULL. */
 Ring *ring_of_shadow(const Ring *ring, int shadow);
@@ -33,6 +41,9 @@ BufferDescriptor *ring_advance(Ring *ring);
 
 /* Moves to the next slot. Returns its buffer if nobody else has taken to it, else NULL. */
 BufferDescriptor *ring_next(BufferUser *user, Ring *ring);
+
+/* Whether the last ring_next returned a buffer. */
+bool ring_has_reused(const Ring *ring);
 
 /* Fills the current slot. */
 void ring_keep(Ring *ring, BufferDescriptor *descriptor);

@@ -20,7 +20,7 @@ bool write_behind_buffer(BufferUser *user, BufferDescriptor *descriptor)
     PageTag tag = descriptor->tag;
     Buffer *buffer = buffer_pin_locked(user, descriptor);
     buffer_lock(user, buffer, LW_SHARED);
-    buffer_flush(user, buffer);
+    buffer_flush(user, buffer, NULL);
     buffer_unlock_release(user, buffer);
     write_behind_note(user, tag);
     return true;

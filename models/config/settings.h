@@ -87,6 +87,8 @@ typedef const char *SettingText;
     X(SettingText, default_transaction_isolation,          "",    "read committed") \
     X(bool,        fsync,                                  "",    "on") \
     X(bool,        full_page_writes,                       "",    "on") \
+    X(bool,        hot_standby,                            "",    "on") \
+    X(bool,        hot_standby_feedback,                   "",    "off") \
     X(SettingText, huge_pages,                             "",    "try") \
     X(int64_t,     io_max_combine_limit,                   "8kB", "128") \
     X(int64_t,     io_max_concurrency,                     "",    "-1") \
@@ -95,12 +97,15 @@ typedef const char *SettingText;
     X(int64_t,     max_connections,                        "",    "100") \
     X(int64_t,     max_locks_per_transaction,              "",    "64") \
     X(int64_t,     max_prepared_transactions,              "",    "0") \
+    X(int64_t,     max_standby_streaming_delay,            "ms",  "30000") \
     X(int64_t,     max_wal_senders,                        "",    "10") \
     X(int64_t,     max_wal_size,                           "MB",  "1024") \
     X(int64_t,     max_worker_processes,                   "",    "8") \
     X(int64_t,     min_wal_size,                           "MB",  "80") \
     X(int64_t,     multixact_member_buffers,               "8kB", "16") \
     X(int64_t,     multixact_offset_buffers,               "8kB", "8") \
+    X(int64_t,     recovery_min_apply_delay,               "ms",  "0") \
+    X(SettingText, recovery_prefetch,                      "",    "off") \
     X(int64_t,     shared_buffers,                         "8kB", "16384") \
     X(int64_t,     subtransaction_buffers,                 "8kB", "32") \
     X(SettingText, synchronous_commit,                     "",    "on") \
@@ -119,8 +124,10 @@ typedef const char *SettingText;
     X(int64_t,     vacuum_multixact_freeze_table_age,      "",    "150000000") \
     X(bool,        vacuum_truncate,                        "",    "on") \
     X(int64_t,     wal_buffers,                            "8kB", "-1") \
+    X(int64_t,     wal_decode_buffer_size,                 "B",   "524288") \
     X(SettingText, wal_level,                              "",    "replica") \
     X(bool,        wal_log_hints,                          "",    "off") \
+    X(int64_t,     wal_receiver_status_interval,           "s",   "10") \
     X(int64_t,     wal_writer_delay,                       "ms",  "200") \
     X(int64_t,     wal_writer_flush_after,                 "8kB", "0")
 /* clang-format on */
@@ -132,6 +139,15 @@ typedef enum Compression {
     COMPRESSION_ZSTD,
     COMPRESSION_METHODS
 } Compression;
+
+/* The values of synchronous_commit. The first two are also its Boolean ones. */
+typedef enum CommitLevel {
+    COMMIT_OFF,
+    COMMIT_ON,
+    COMMIT_LOCAL,
+    COMMIT_REMOTE_WRITE,
+    COMMIT_REMOTE_APPLY
+} CommitLevel;
 
 typedef enum IoMethod { IO_METHOD_SYNC, IO_METHOD_WORKER, IO_METHOD_URING } IoMethod;
 
@@ -159,6 +175,9 @@ typedef struct SettingChange {
 void settings_resolve(Settings *settings, const Mechanisms *mechanisms);
 
 Compression settings_compression(const Settings *settings);
+
+/* Any other name is COMMIT_ON. */
+CommitLevel commit_level_named(const char *name);
 
 /* A release without asynchronous reads has IO_METHOD_SYNC. */
 IoMethod settings_io_method(const Settings *settings, const Mechanisms *mechanisms);

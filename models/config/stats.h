@@ -74,10 +74,10 @@ typedef struct Stats {
     LWLockCounts lwlocks[LWLOCK_KIND_COUNT];
     /* Time on a CPU that no wait event shows. */
     Time drop_buffers_ns, snapshot_scan_ns, slru_search_ns;
+    Time io_worker_ns; /* that the I/O workers have had a read in hand */
 
     /* Of backends in state active: all their time, and the parts of it that were not on a CPU. */
     Gauge active, waits[WAIT_EVENT_COUNT], run_queue;
-    Gauge io_workers_busy;
 } Stats;
 
 /* Of one machine, whichever servers and clients run on it. */

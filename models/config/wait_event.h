@@ -28,6 +28,8 @@
     X(WAL_INSERT,              "LWLock:wal_insert", "LWLock:WALInsert", NULL) \
     X(WAL_BUF_MAPPING,         "LWLock:WALBufMappingLock", "LWLock:WALBufMapping", NULL) \
     X(WAL_WRITE_LOCK,          "LWLock:WALWriteLock", "LWLock:WALWrite", NULL) \
+    X(CONTROL_FILE,            "LWLock:ControlFileLock", "LWLock:ControlFile", NULL) \
+    X(SYNC_REP_LOCK,           "LWLock:SyncRepLock", "LWLock:SyncRep", NULL) \
     X(CHECKPOINTER_COMM,       "LWLock:CheckpointerCommLock", "LWLock:CheckpointerComm", NULL) \
     X(XACT_SLRU,               "LWLock:CLogControlLock", "LWLock:XactSLRU", NULL) \
     X(XACT_BUFFER,             "LWLock:clog", "LWLock:XactBuffer", NULL) \
@@ -55,6 +57,9 @@
     X(EXECUTE_GATHER,          "IPC:ExecuteGather", NULL, NULL) \
     X(MESSAGE_QUEUE_SEND,      "IPC:MessageQueueSend", NULL, NULL) \
     X(PARALLEL_FINISH,         "IPC:ParallelFinish", NULL, NULL) \
+    X(SYNC_REP,                "IPC:SyncRep", NULL, NULL) \
+    X(RECOVERY_CONFLICT,       "IPC:RecoveryConflictSnapshot", NULL, NULL) \
+    X(CONTROL_FILE_SYNC,       "IO:ControlFileSyncUpdate", NULL, NULL) \
     X(AIO_IO_COMPLETION,       "IO:AioIoCompletion", NULL, NULL) \
     X(AIO_URING_SUBMIT,        "IO:AioIoUringSubmit", NULL, NULL) \
     X(AIO_URING_EXECUTION,     "IO:AioIoUringExecution", NULL, NULL) \
@@ -79,6 +84,7 @@
     X(TWO_PHASE_FILE_WRITE,    "IO:TwophaseFileWrite", NULL, NULL) \
     X(PG_SLEEP,                "Timeout:PgSleep", NULL, NULL) \
     X(COMMIT_DELAY,            "Timeout:CommitDelay", NULL, NULL) \
+    X(RECOVERY_APPLY_DELAY,    "Timeout:RecoveryApplyDelay", NULL, NULL) \
     X(SPIN_DELAY,              "Timeout:SpinDelay", NULL, NULL) \
     X(VACUUM_TRUNCATE,         "Timeout:VacuumTruncate", NULL, NULL) \
     X(VACUUM_DELAY,            "Timeout:VacuumDelay", NULL, NULL)

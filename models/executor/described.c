@@ -7,14 +7,11 @@
 #include "models/executor/executor.h"
 
 #include "models/access/nbtree/btree_page.h"
+#include "models/buffer/read_stream.h"
 #include "models/buffer/ring.h"
 #include "sim/samplers.h"
 
 #include <math.h>
-
-enum {
-    LARGE_SHARE_OF_POOL = 4, /* a scan of more than this part of the pool uses a ring */
-};
 
 /* A whole number with that mean. */
 static int64_t round_at_random(ExecState *exec, double mean)
@@ -45,20 +42,38 @@ static bool decide_to_change(ExecState *exec, double chance)
     return changes;
 }
 
+/* Pages in sequence, which wrap around at the table's end. */
+typedef struct PageRun {
+    int64_t next, end, blocks;
+} PageRun;
+
+static Block next_in_run(void *context)
+{
+    PageRun *run = context;
+    return run->next < run->end ? (Block)(run->next++ % run->blocks) : NO_BLOCK;
+}
+
 static void touch_heap(ExecState *exec, const PageUse *use, Table *table, double ns_per_page)
 {
     Accessor *self = exec->self;
-    BufferPool *pool = self->storage->pool;
     int64_t blocks = table->heap->blocks;
     int64_t count = round_at_random(exec, use->pages);
-    bool large = use->sequential && smaller(count, blocks) > pool->size / LARGE_SHARE_OF_POOL;
-    Ring *ring = large ? ring_create(pool, RING_BULK_READ) : NULL;
-    int64_t block = 0;
+    Ring *ring = NULL;
+    ReadStream *stream = NULL;
+    PageRun run;
 
+    if (use->sequential && count > 0) {
+        int64_t first = draw_position(exec, use, blocks);
+        run = (PageRun){first, first + count, blocks};
+        ring = ring_create_for_scan(&self->buffers, (Block)smaller(count, blocks));
+        stream = read_stream_begin(&self->buffers, STREAM_SEQ_SCAN, table->heap, ring, next_in_run,
+                                   &run);
+    }
     for (int64_t i = 0; i < count; i++) {
-        block = use->sequential && i > 0 ? (block + 1) % blocks : draw_position(exec, use, blocks);
+        Block block = stream ? NO_BLOCK : (Block)draw_position(exec, use, blocks);
         bool changes = decide_to_change(exec, use->dirtied);
-        HeapBuffer pinned = heap_buffer_read(self, table, (Block)block, ring);
+        HeapBuffer pinned = stream ? heap_buffer_of(self, table, read_stream_next(stream))
+                                   : heap_buffer_read(self, table, block, NULL);
         if (changes) {
             heap_buffer_lock(&pinned);
             heap_buffer_log(&pinned, WAL_DESCRIBED_CHANGE, 0);
@@ -70,8 +85,9 @@ static void touch_heap(ExecState *exec, const PageUse *use, Table *table, double
         heap_buffer_release(&pinned);
         exec_spend(exec, ns_per_page);
     }
-    if (ring)
-        ring_destroy(pool, ring);
+    if (stream)
+        read_stream_end(stream);
+    ring_destroy(self->storage->pool, ring);
 }
 
 /*

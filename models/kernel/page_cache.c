@@ -7,7 +7,7 @@ PageCache *page_cache_create(Machine *machine, int64_t capacity_bytes)
     cache->tmpfs = machine->profile->tmpfs;
     cache->capacity_pages =
         divide_up(capacity_bytes > 0 ? capacity_bytes : INT64_MAX / 2, PAGE_BYTES);
-    cache->read_aheads = ARENA_ARRAY(machine->arena, ReadAhead, READ_AHEAD_SLOTS);
+    cache->last_reads = ARENA_ARRAY(machine->arena, LastRead, LAST_READ_SLOTS);
     device_init(&cache->device, machine);
     writeback_init(cache);
     return cache;
@@ -40,6 +40,7 @@ static void evict_until_it_fits(PageCache *cache)
         uint64_t spared =
             page_set_word(&segment->referenced, word) | page_set_word(&segment->dirty, word);
         cache->cached_pages -= page_set_remove_bits(&segment->cached, arena, word, ~spared);
+        page_set_remove_bits(&segment->marked, arena, word, ~spared);
         page_set_remove_bits(&segment->referenced, arena, word, spared);
     }
 }
@@ -167,6 +168,7 @@ static double cut_to(File *file, int64_t pages)
     for (int64_t page = pages; page < file->pages; page = next_segment_start(page)) {
         Extent tail = file_extent(file, page, file->pages);
         writeback_discard(cache, tail.segment, tail.first);
+        page_set_remove_from(&tail.segment->marked, arena, tail.first);
         page_set_remove_from(&tail.segment->referenced, arena, tail.first);
         freed += page_set_remove_from(&tail.segment->cached, arena, tail.first);
     }

@@ -74,6 +74,9 @@ IoHandle file_start_read(Task *self, File *file, int64_t first_page, int pages);
 /* Sleeps until the pages have arrived, and pays for copying them out of the cache. */
 void file_wait(Task *self, IoHandle read);
 
+/* posix_fadvise(POSIX_FADV_WILLNEED): asks for the pages that are not cached, and for no more. */
+void file_advise(Task *self, File *file, int64_t first_page, int pages);
+
 /* read() of one page, which blocks its caller. */
 static inline void file_read(Task *self, File *file, int64_t page)
 {

@@ -10,6 +10,7 @@
 #include "models/kernel/device.h"
 #include "models/kernel/page_cache.h"
 #include "models/kernel/page_set.h"
+#include "sim/map.h"
 
 enum { SEGMENT_PAGES = (1 << 30) / PAGE_BYTES };
 
@@ -18,6 +19,7 @@ typedef struct Segment {
     PageSet cached;
     PageSet referenced; /* since the clock hand last passed */
     PageSet dirty;      /* a page is clean again once it is in the device's queue */
+    PageSet marked;     /* PG_readahead: to read one starts the next window */
     int position;       /* in the cache's `segments` */
 
     bool listed; /* among the dirty segments */
@@ -34,20 +36,16 @@ struct File {
     VECTOR(Segment *) segments;
     int number;
     bool removed;
-    bool read_in_sequence; /* by anyone, ever */
 };
 
-/* What the kernel remembers of one process's reads of one file (file_ra_state). */
-typedef struct ReadAhead {
+/* Where one process's last read of one file ended (file_ra_state). */
+typedef struct LastRead {
     const Task *reader;
     const File *file;
-    int64_t last_miss;
-    /* The pages last read ahead. Reaching them starts the next window. */
-    int64_t window_start, window_end;
-    Time window_ready_at;
-} ReadAhead;
+    int64_t end;
+} LastRead;
 
-enum { READ_AHEAD_SLOTS = 1024 };
+enum { LAST_READ_SLOTS = 4096 };
 
 struct PageCache {
     Machine *machine;
@@ -60,7 +58,10 @@ struct PageCache {
     bool has_been_full; /* until then, nobody needs to know which pages are in use */
     int hand_segment, hand_word;
 
-    ReadAhead *read_aheads; /* a hash table in which a newcomer displaces the old entry */
+    LastRead *last_reads; /* a hash table in which a newcomer displaces the old entry */
+    /* When each page that was asked for lately arrives. The older are forgotten once all have. */
+    Map arrivals, older_arrivals;
+    Time arrivals_end, older_arrivals_end;
 
     Segment *oldest_dirty, *newest_dirty;
     int64_t background_pages, free_run_pages, limit_pages;

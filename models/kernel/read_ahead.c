@@ -1,108 +1,166 @@
 /*
- * Reads of a file, with Linux's read-ahead: a miss that follows a miss of the page before
- * also asks for a small window of the next pages. When the reader reaches a window, the next one is
- * asked for, twice as large up to `read_ahead`, so the device works while the reader does.
+ * Reads of a file, with Linux's read-ahead. A miss that directly follows the reader's last read
+ * asks for a larger window, and marks a page in it. Whoever reaches a marked page asks for the next
+ * window, twice as large up to `read_ahead`, so the device works while the reader does.
+ *
+ * Left out: the guess, from the cached pages before a miss, that several readers take turns.
  */
 #include "models/kernel/page_cache_state.h"
 
-enum { FIRST_WINDOW_PAGES = 4 };
+#include <math.h>
+#include <string.h>
 
-static ReadAhead *state_of(const Task *reader, const File *file)
+enum { LEAST_ARRIVALS_FORGOTTEN = 1024 };
+
+static uint64_t key_in(const File *file, int64_t number)
 {
-    uint64_t key = (uint64_t)file->number << 32 | (uint32_t)reader->process.number;
-    return &file->cache->read_aheads[scramble(key) % READ_AHEAD_SLOTS];
+    return (uint64_t)file->number << 32 | (uint32_t)number;
 }
 
-/* Asks for those of the pages that are not cached, and returns when they will be. */
-static Time fetch(const Task *self, File *file, int64_t first, int64_t end)
+static bool is_cached(const File *file, int64_t page)
 {
-    int64_t missing = 0;
+    return page_set_contains(&file_segment(file, page)->cached, page_in_segment(page));
+}
 
-    end = smaller(end, file->pages);
+/* The first page of [page, end) that is cached, or that is not; or else `end`. */
+static int64_t first_that_is(bool cached, const File *file, int64_t page, int64_t end)
+{
+    while (page < end && is_cached(file, page) != cached)
+        page++;
+    return page;
+}
+
+/* Sends one request to the device. Its pages count as cached at once, with a time of arrival. */
+static void request(const Task *self, File *file, int64_t first, int64_t end)
+{
+    PageCache *cache = file->cache;
+    Time now = task_now(self);
+
+    if (cache->arrivals.count >= LEAST_ARRIVALS_FORGOTTEN &&
+        now - TASK_LOOKAHEAD > cache->older_arrivals_end) {
+        Map emptied = cache->older_arrivals;
+        if (emptied.count > 0)
+            memset(emptied.entries, 0, emptied.room * sizeof *emptied.entries);
+        emptied.count = 0;
+        cache->older_arrivals = cache->arrivals;
+        cache->older_arrivals_end = cache->arrivals_end;
+        cache->arrivals = emptied;
+    }
+
+    Time ready_at = device_read(&cache->device, now, (end - first) * PAGE_BYTES);
+    cache->arrivals_end = larger(cache->arrivals_end, ready_at);
+    for (int64_t page = first; page < end && ready_at > now; page++)
+        map_place(&cache->arrivals, cache->machine->arena, key_in(file, page))->integer = ready_at;
     for (int64_t page = first; page < end; page = next_segment_start(page))
-        missing += page_cache_admit(file->cache, file_extent(file, page, end));
-    if (missing == 0)
-        return 0;
-    return device_read(&file->cache->device, task_now(self), missing * PAGE_BYTES);
+        page_cache_admit(cache, file_extent(file, page, end));
 }
 
-static void open_window(const Task *self, File *file, int64_t start, int64_t pages)
+/* page_cache_ra_unbounded: a request for each run of missing pages. `marked` may be -1. */
+static void fetch(Task *self, File *file, int64_t first, int64_t end, int64_t marked)
 {
-    ReadAhead *state = state_of(self, file);
-    int64_t largest = (int64_t)self->machine->costs.read_ahead / PAGE_BYTES;
-
-    state->window_start = start;
-    state->window_end = start + smaller(pages, largest);
-    state->window_ready_at = fetch(self, file, start, state->window_end);
-    file->read_in_sequence = true;
-}
-
-/* page_cache_sync_readahead, for a page that is not cached. Returns when it will have arrived. */
-static Time read_missing(Task *self, File *file, int64_t page)
-{
-    task_spend(self, self->machine->costs.device_request + self->machine->costs.page_allocate);
-    process_order(&self->process);
-
-    ReadAhead *state = state_of(self, file);
-    bool in_sequence = state->reader == self && state->file == file && state->last_miss == page - 1;
-    *state = (ReadAhead){.reader = self, .file = file, .last_miss = page};
-
-    Time ready_at = fetch(self, file, page, page + 1);
-    if (in_sequence)
-        open_window(self, file, page + 1, FIRST_WINDOW_PAGES);
-    return ready_at;
-}
-
-/*
- * page_cache_async_readahead, for a page that counts as cached. If it is in the reader's window, it
- * may still be on its way, and the next window is due. Returns when it will have arrived.
- */
-static Time continue_read_ahead(Task *self, File *file, int64_t page)
-{
-    ReadAhead state = *state_of(self, file);
-    if (page < state.window_start || page >= state.window_end || state.reader != self ||
-        state.file != file)
-        return 0;
-    /* A window that was all cached already ends the sequence. */
-    if (state.window_ready_at == 0)
-        return 0;
-
     const Costs *costs = &self->machine->costs;
-    int64_t pages = state.window_end - state.window_start;
-    task_spend(self, costs->device_request + pages * costs->page_allocate);
-    process_order(&self->process);
 
-    /* Another reader may have taken the slot in that time. */
-    *state_of(self, file) = state;
-    open_window(self, file, state.window_end, 2 * pages);
-    return state.window_ready_at;
+    for (int64_t page = first, run_end;; page = run_end) {
+        end = smaller(end, file->pages);
+        page = first_that_is(false, file, page, end);
+        run_end = first_that_is(true, file, page, end);
+        if (page >= end)
+            return;
+        task_spend(self, costs->device_request + (double)(run_end - page) * costs->page_allocate);
+        process_order(&self->process);
+
+        /* Another process may have asked for some of them in that time, or have cut the file. */
+        run_end = first_that_is(true, file, page, smaller(run_end, file->pages));
+        if (run_end > page)
+            request(self, file, page, run_end);
+        if (page <= marked && marked < run_end)
+            page_set_add(&file_segment(file, marked)->marked, self->machine->arena,
+                         page_in_segment(marked), page_in_segment(marked) + 1);
+    }
+}
+
+static int64_t largest_window(const Task *self, int64_t wanted)
+{
+    int64_t limit = (int64_t)self->machine->costs.read_ahead / PAGE_BYTES;
+    return limit > 0 ? larger(limit, wanted) : 0;
+}
+
+/* page_cache_sync_ra, for a read that lacks `page` and wants that many pages from it on. */
+static void read_missing(Task *self, File *file, int64_t page, int64_t wanted, bool in_sequence)
+{
+    int64_t largest = largest_window(self, wanted);
+    int64_t window = 32 * wanted <= largest  ? 4 * wanted
+                     : 4 * wanted <= largest ? 2 * wanted
+                                             : largest;
+
+    if (in_sequence && largest > 0)
+        fetch(self, file, page, page + window, page + (window > wanted ? wanted : window / 2));
+    else
+        fetch(self, file, page, page + wanted, -1);
+}
+
+/* page_cache_async_ra, at a marked page. The cached pages after it are the last window. */
+static void continue_read_ahead(Task *self, File *file, int64_t page, int64_t wanted)
+{
+    int64_t largest = largest_window(self, wanted);
+    int64_t start = first_that_is(false, file, page + 1, smaller(page + largest + 1, file->pages));
+    int64_t last = start - page + wanted;
+
+    if (start - page <= largest)
+        fetch(self, file, start, start + smaller((16 * last < largest ? 4 : 2) * last, largest),
+              start);
 }
 
 /* filemap_get_pages. A file on tmpfs is always in memory. */
 IoHandle file_start_read(Task *self, File *file, int64_t first_page, int pages)
 {
     PageCache *cache = file->cache;
+    int64_t end = first_page + pages, follows = 0;
     Time ready_at = 0;
 
-    for (int64_t page = first_page;
-         page < smaller(first_page + pages, file->pages) && !cache->tmpfs; page++) {
+    if (cache->tmpfs)
+        return (IoHandle){file, 0, pages};
+    /* Until the device has been asked for something, nobody needs to know what was read last. */
+    if (unlikely(cache->arrivals_end > 0)) {
+        LastRead *last =
+            &cache->last_reads[scramble(key_in(file, self->process.number)) % LAST_READ_SLOTS];
+        follows = last->reader == self && last->file == file ? last->end : 0;
+        *last = (LastRead){self, file, end};
+    }
+
+    for (int64_t page = first_page; page < smaller(end, file->pages); page++) {
         Segment *segment = file_segment(file, page);
         int offset = page_in_segment(page);
-        if (unlikely(!page_set_contains(&segment->cached, offset))) {
-            ready_at = larger(ready_at, read_missing(self, file, page));
-            continue;
-        }
-        if (unlikely(cache->has_been_full))
+        if (unlikely(!page_set_contains(&segment->cached, offset)))
+            read_missing(self, file, page, end - page, page == follows);
+        else if (unlikely(cache->has_been_full))
             page_set_add(&segment->referenced, cache->machine->arena, offset, offset + 1);
-        if (unlikely(file->read_in_sequence))
-            ready_at = larger(ready_at, continue_read_ahead(self, file, page));
+
+        if (unlikely(segment->marked.count > 0) &&
+            page_set_remove_bits(&segment->marked, cache->machine->arena, offset / WORD_PAGES,
+                                 (uint64_t)1 << offset % WORD_PAGES))
+            continue_read_ahead(self, file, page, end - page);
+        if (unlikely(cache->arrivals_end > task_now(self)))
+            ready_at = larger(ready_at,
+                              larger(map_get(&cache->arrivals, key_in(file, page)).integer,
+                                     map_get(&cache->older_arrivals, key_in(file, page)).integer));
     }
     return (IoHandle){file, ready_at, pages};
 }
 
 void file_wait(Task *self, IoHandle read)
 {
+    const Costs *costs = &self->machine->costs;
+
     wait_for_device(self, read.ready_at);
     if (likely(!read.file->removed))
-        task_spend(self, read.pages * self->machine->costs.page_read_cached);
+        task_spend(self, read.pages * costs->page_read_cached -
+                             (read.pages - 1) * fmin(costs->system_call, costs->page_read_cached));
+}
+
+void file_advise(Task *self, File *file, int64_t first_page, int pages)
+{
+    task_spend(self, self->machine->costs.system_call);
+    if (!file->cache->tmpfs)
+        fetch(self, file, first_page, first_page + pages, -1);
 }

@@ -249,14 +249,26 @@ static const Cause CAUSES[] = {
     {"flushing WAL",
      EVENT(WAL_WRITE_LOCK) | EVENT(WAL_WRITE) | EVENT(WAL_SYNC) | EVENT(COMMIT_DELAY),
      NOT_WAITING, about_flushes, .remedy = remedy_for_flushes},
+    {"the synchronous standby's reply", EVENT(SYNC_REP) | EVENT(SYNC_REP_LOCK), NOT_WAITING, NULL,
+     .advice = "A lower level of synchronous_commit (remote_write, or local) would help, as would a nearer "
+     "standby, or more clients to share each reply."},
+    {"updates of the standby's pg_control", EVENT(CONTROL_FILE) | EVENT(CONTROL_FILE_SYNC), NOT_WAITING, NULL,
+     .advice = "Evicting a page that replay has just changed must first advance minRecoveryPoint, so more "
+     "shared_buffers on the standby would help."},
     {"making new WAL segments", EVENT(WAL_INIT_WRITE) | EVENT(WAL_INIT_SYNC), NOT_WAITING, about_wal,
      .advice = "A device that writes faster (the machine's device_write_rate) would help. "
      "min_wal_size and max_wal_size decide how many segments are recycled instead."},
     {"inserting WAL", EVENT(WAL_INSERT) | EVENT(WAL_BUF_MAPPING), WAIT_WAL_INSERT, about_wal,
      .advice = "Fewer or smaller records would help, as with COPY or an unlogged table; "
      "full_page_writes and max_wal_size bear on the amount."},
-    {"reading pages", EVENT(DATA_FILE_READ) | EVENT(BUFFER_IO) | EVENT(BUFFER_IO_LOCK),
+    {"reading pages",
+     EVENT(DATA_FILE_READ) | EVENT(DATA_FILE_PREFETCH) | EVENT(BUFFER_IO) | EVENT(BUFFER_IO_LOCK) |
+         EVENT(AIO_IO_COMPLETION) | EVENT(AIO_URING_SUBMIT) | EVENT(AIO_URING_EXECUTION) |
+         EVENT(AIO_URING_COMPLETION),
      NOT_WAITING, about_reads, .remedy = remedy_for_reads},
+    {"the I/O workers' queue", EVENT(AIO_WORKER_QUEUE), WAIT_AIO_WORKER_QUEUE, NULL,
+     .advice = "Each read takes its lock two or three times. io_method = io_uring and sync have no such "
+     "lock, and a larger io_combine_limit makes fewer reads of neighbouring pages."},
     {"writing pages",
      EVENT(DATA_FILE_WRITE) | EVENT(DATA_FILE_EXTEND) | EVENT(DATA_FILE_FLUSH) |
          EVENT(DATA_FILE_SYNC) | EVENT(CHECKPOINTER_COMM),

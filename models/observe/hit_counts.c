@@ -3,7 +3,9 @@
 #include "models/buffer/estimate/shadow.h"
 #include "models/transam/slru.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The busiest relations get metrics of their own. */
 enum { MOST_RELATIONS = 32 };
@@ -18,6 +20,8 @@ typedef struct RelationCounts {
 struct HitCounts {
     Map by_relation;
     VECTOR(RelationCounts *) relations;
+    IoCounts io[BACKEND_TYPE_COUNT][IO_CONTEXT_COUNT];
+    Time io_worker_ns;
     int64_t slru_accesses[SLRU_KIND_COUNT];
     int64_t *slru_reads[SLRU_KIND_COUNT]; /* by shadow */
 };
@@ -32,6 +36,8 @@ const HitCounts *hit_counts_take(Arena *arena, const Server *server)
     const BufferPool *pool = server->storage->pool;
     HitCounts *counts = ARENA_NEW(arena, HitCounts);
 
+    memcpy(counts->io, server->instance->stats.io, sizeof counts->io);
+    counts->io_worker_ns = server->instance->stats.io_worker_ns;
     for (int i = 1; i < pool->forks.count; i++) {
         const Fork *fork = pool->forks.items[i];
         if (fork->kind == FORK_SEQUENCE || fork->hits + fork->reads == 0)
@@ -107,6 +113,26 @@ static void add_relation(const Server *server, const RelationCounts *counts, Out
     add_shadow_reads(server->storage->pool, counts, prefix, outcome);
 }
 
+/* pg_stat_io, without its zeros. */
+static void add_io(const HitCounts *before, const HitCounts *after, Outcome *outcome)
+{
+#define X(id, name) name,
+    static const char *const types[] = {BACKEND_TYPES(X)}, *const contexts[] = {IO_CONTEXTS(X)};
+#undef X
+
+    for (int type = 0; type < BACKEND_TYPE_COUNT; type++) {
+        for (int context = 0; context < IO_CONTEXT_COUNT; context++) {
+            const IoCounts *from = &before->io[type][context], *to = &after->io[type][context];
+#define X(name)                                                                               \
+    if (to->name > from->name)                                                                \
+        outcome_add(outcome, (double)(to->name - from->name), "io.%s.%s." #name, types[type], \
+                    contexts[context]);
+            IO_COUNTS(X)
+#undef X
+        }
+    }
+}
+
 void hit_counts_add_metrics(const HitCounts *before, const Server *server, Outcome *outcome)
 {
     const BufferPool *pool = server->storage->pool;
@@ -115,6 +141,14 @@ void hit_counts_add_metrics(const HitCounts *before, const Server *server, Outco
     RelationCounts **relations = after->relations.items;
     RelationCounts *all = relation_counts_create(arena, pool);
 
+    add_io(before, after, outcome);
+    double worker_seconds = (double)server->instance->settings.io_workers *
+                            metrics_value(&outcome->metrics, "simulated_seconds");
+    if (after->io_worker_ns > before->io_worker_ns && worker_seconds > 0)
+        outcome_add(
+            outcome,
+            fmin(time_in_seconds(after->io_worker_ns - before->io_worker_ns) / worker_seconds, 1),
+            "io_workers_busy");
     for (int i = 0; i < after->relations.count; i++) {
         const RelationCounts *earlier =
             map_get(&before->by_relation, relations[i]->relation).pointer;

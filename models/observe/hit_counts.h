@@ -1,4 +1,5 @@
-/* Hits and reads for each relation, and for each shadow of the pool and the SLRUs. */
+/* Hits and reads for each relation, for each kind of process, and for each shadow of the pool and
+ * the SLRUs. */
 #pragma once
 
 #include "models/observe/outcome.h"

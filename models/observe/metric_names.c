@@ -2,10 +2,11 @@
 
 #include "models/config/stats.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-static const char WAIT[] = "wait.", LWLOCK[] = "lwlock.";
+static const char WAIT[] = "wait.", LWLOCK[] = "lwlock.", STANDBY[] = "standby.";
 static const char *const LWLOCK_COUNTS[] = {".shared", ".exclusive", ".blocked", ".wait_seconds"};
 
 /* In a pattern, * stands for the name of a group or a relation, and # for a number. */
@@ -27,6 +28,12 @@ static const char *const PATTERNS[] = {
     LATENCY("group.*.script.#."), "group.*.script.#.failed", "group.*.script.#.skipped",
     "group.*.script.#.command.#.latency_ms", "group.*.script.#.command.#.failed",
     "relation.*.blks_hit", "relation.*.blks_read", "relation.*.blks_read_at.#",
+    "standby.replay_lag_ms", "standby.replay_lag_bytes", "standby.catch_up_seconds",
+    "standby.replayed_bytes", "standby.conflicts", "standby.conflicts.snapshot",
+    "standby.conflicts.lock", "standby.conflicts.bufferpin", "standby.conflicts.deadlock",
+    "standby.startup.hits", "standby.startup.reads", "standby.startup.writes",
+    "standby.startup.evictions", "standby.startup.busy", "standby.startup.conflict_seconds",
+    "standby.overflowed_snapshots", "standby.min_recovery_point_updates",
 #define X(name) #name,
     COUNTERS(X, X)
 #undef X
@@ -37,7 +44,8 @@ static const char *const PATTERNS[] = {
 
 /* These are left out when they are 0, as the waits and the LWLocks' counts are. */
 static const char *const SPARSE_PATTERNS[] = {
-    "multixacts_per_second", "multixact_members_per_second",
+    "multixacts_per_second", "multixact_members_per_second", "io_workers_busy",
+    "standby.startup.wait.*",
 #define X(kind, name) SLRU_COUNTS("slru_bank." name ".#."),
     SLRU_KINDS(X)
 #undef X
@@ -68,6 +76,12 @@ static bool fits_any(const char *const *patterns, int count, const char *name)
 static bool starts_with(const char *name, const char *prefix)
 {
     return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* A standby has each of a server's metrics, after a prefix. */
+static const char *without_server(const char *name)
+{
+    return starts_with(name, STANDBY) ? name + strlen(STANDBY) : name;
 }
 
 /* If the metric is about the event, under any release's name, what follows that name; or NULL. */
@@ -103,19 +117,53 @@ static WaitEvent event_of(const char *name)
     return WAIT_EVENT_COUNT;
 }
 
+/* io.TYPE.CONTEXT.COUNT */
+#define X(id, name) name,
+static const char *const IO_TYPES[] = {BACKEND_TYPES(X)}, *const IO_CONTEXT_NAMES[] = {
+                                                              IO_CONTEXTS(X)};
+#undef X
+#define X(name) #name,
+static const char *const IO_COUNT_NAMES[] = {IO_COUNTS(X)};
+#undef X
+
+enum {
+    IO_NAMES = BACKEND_TYPE_COUNT * IO_CONTEXT_COUNT * LENGTH_OF(IO_COUNT_NAMES),
+    IO_NAME_BYTES = 64
+};
+
+static const char *io_name(int number, char *text)
+{
+    int row = number / LENGTH_OF(IO_COUNT_NAMES);
+    snprintf(text, IO_NAME_BYTES, "io.%s.%s.%s", IO_TYPES[row / IO_CONTEXT_COUNT],
+             IO_CONTEXT_NAMES[row % IO_CONTEXT_COUNT],
+             IO_COUNT_NAMES[number % LENGTH_OF(IO_COUNT_NAMES)]);
+    return text;
+}
+
 bool metric_is_zero_if_absent(const char *name)
 {
-    return event_of(name) != WAIT_EVENT_COUNT ||
+    const char *own = without_server(name);
+    char text[IO_NAME_BYTES];
+
+    for (int i = 0; i < IO_NAMES && starts_with(own, "io."); i++)
+        if (strcmp(own, io_name(i, text)) == 0)
+            return true;
+    return event_of(own) != WAIT_EVENT_COUNT ||
+           fits_any(SPARSE_PATTERNS, LENGTH_OF(SPARSE_PATTERNS), own) ||
            fits_any(SPARSE_PATTERNS, LENGTH_OF(SPARSE_PATTERNS), name);
 }
 
 bool metric_is_defined(const char *name)
 {
-    return fits_any(PATTERNS, LENGTH_OF(PATTERNS), name) || metric_is_zero_if_absent(name);
+    return fits_any(PATTERNS, LENGTH_OF(PATTERNS), name) ||
+           fits_any(PATTERNS, LENGTH_OF(PATTERNS), without_server(name)) ||
+           metric_is_zero_if_absent(name);
 }
 
 const Metric *metrics_find_renamed(const Metrics *metrics, const char *name)
 {
+    bool of_standby = starts_with(name, STANDBY);
+    name = without_server(name);
     bool is_wait = starts_with(name, WAIT);
     WaitEvent event = event_of(name);
     const char *rest = event == WAIT_EVENT_COUNT ? NULL : after_event(name, event);
@@ -125,7 +173,9 @@ const Metric *metrics_find_renamed(const Metrics *metrics, const char *name)
                                                     : event;
 
     for (int i = 0; i < metrics->count && (is_wait || rest); i++) {
-        const char *other = metrics->items[i].name;
+        if (starts_with(metrics->items[i].name, STANDBY) != of_standby)
+            continue;
+        const char *other = without_server(metrics->items[i].name);
         /* A real server has more waits than the models, and 17 changed the capitals of many. */
         if (is_wait && strcasecmp(other, name) == 0)
             return &metrics->items[i];
@@ -142,6 +192,8 @@ Sentences metric_fixed_names(Arena *arena)
 {
     Sentences names = {0};
 
+    for (int i = 0; i < IO_NAMES; i++)
+        VECTOR_ADD(arena, names) = io_name(i, arena_alloc(arena, IO_NAME_BYTES));
     for (int i = 0; i < LENGTH_OF(PATTERNS); i++)
         if (!strpbrk(PATTERNS[i], "*#"))
             VECTOR_ADD(arena, names) = PATTERNS[i];

@@ -177,7 +177,7 @@ static void add_worker(Launcher *launcher, Time now)
     worker->launcher = launcher;
     accessor_start(&worker->accessor, launcher->server->storage, NULL, now, worker_main, worker);
     worker->accessor.proc.task.title = "autovacuum worker";
-    worker->accessor.buffers.writes = &instance->stats.buffers_autovacuum;
+    worker->accessor.buffers.type = BACKEND_AUTOVACUUM;
 }
 
 /* With autovacuum off, the postmaster starts a launcher only to start one worker. */

@@ -183,7 +183,7 @@ Checkpointer *checkpointer_start(BufferPool *pool, Transam *transam)
     checkpointer->timeout = instance->settings.checkpoint_timeout * SECOND;
     checkpointer->completion_target = instance->settings.checkpoint_completion_target;
     checkpointer->due_at = checkpointer->next_round = TIME_NEVER;
-    buffer_user_init(&checkpointer->user, pool, proc, &instance->stats.buffers_checkpoint);
+    buffer_user_init(&checkpointer->user, pool, proc, BACKEND_CHECKPOINTER);
     checkpointer->user.flush_after = instance->settings.checkpoint_flush_after;
 
     sync_queue_set_checkpointer(pool->sync_queue, proc, &checkpointer->latch);

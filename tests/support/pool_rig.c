@@ -28,7 +28,7 @@ static void client_main(Proc *proc, void *argument)
     PoolClient *self = argument;
     self->proc = proc;
     self->locker = locker_create(self->rig->locks, proc);
-    buffer_user_init(&self->user, self->rig->pool, proc, &proc->instance->stats.buffers_backend);
+    buffer_user_init(&self->user, self->rig->pool, proc, BACKEND_CLIENT);
     self->main(self);
     assert_int_equal(self->user.pins.count + proc->lwlocks_held, 0);
     buffer_pool_check(self->rig->pool, &proc->task.process);

@@ -157,8 +157,8 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
     analysis.blocks_wanted = smaller(analysis.blocks, analysis.room);
     accessor_spend(self, costs->utility);
     xact_refresh_horizon(self->xact);
-    ReadStream *stream =
-        read_stream_begin(&self->buffers, table->heap, ring, next_block_to_sample, &analysis);
+    ReadStream *stream = read_stream_begin(&self->buffers, STREAM_ANALYZE, table->heap, ring,
+                                           next_block_to_sample, &analysis);
     for (Buffer *buffer; (buffer = read_stream_next(stream));) {
         HeapBuffer pinned = heap_buffer_of(self, table, buffer);
         heap_buffer_share(&pinned);

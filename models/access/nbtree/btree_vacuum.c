@@ -239,13 +239,15 @@ void btree_vacuum(Accessor *self, BTree *tree, Ring *ring, bool removes,
     tree->vacuum_cycle++;
     tree->unoffered_pages = tree->newly_deleted.count = 0;
     PageOrder order = {tree->fork, METAPAGE + 1, delay_point, context};
-    ReadStream *stream =
-        read_stream_begin(&self->buffers, tree->fork, ring, next_block_to_vacuum, &order);
-    for (Buffer *buffer; (buffer = read_stream_next(stream));) {
-        Block scanned = buffer_block(buffer);
-        for (Block back; (back = vacuum_page(self, tree, buffer, scanned, removes));)
-            buffer = buffer_read(&self->buffers, tree->fork, back, ring);
-    }
+    ReadStream *stream = read_stream_begin(&self->buffers, STREAM_INDEX_VACUUM, tree->fork, ring,
+                                           next_block_to_vacuum, &order);
+    do {
+        for (Buffer *buffer; (buffer = read_stream_next(stream));) {
+            Block scanned = buffer_block(buffer);
+            for (Block back; (back = vacuum_page(self, tree, buffer, scanned, removes));)
+                buffer = buffer_read(&self->buffers, tree->fork, back, ring);
+        }
+    } while (order.next < tree->fork->blocks && delay_point(context));
     read_stream_end(stream);
 
     /* _bt_pendingfsm_finalize: enough transactions may have come and gone during the scan. */

@@ -148,7 +148,8 @@ static void heap_start(PlanState *node)
     state->bitmap = (const Bitmap *)node->child;
     state->next_to_read = state->next_to_fetch = state->count = state->taken = 0;
     state->pinned = (HeapBuffer){.self = self, .table = table};
-    state->stream = read_stream_begin(&self->buffers, table->heap, NULL, next_block, state);
+    state->stream =
+        read_stream_begin(&self->buffers, STREAM_BITMAP_SCAN, table->heap, NULL, next_block, state);
 
     /* Each time that it is full, a bitmap gives up the rows of pages until it is half full. */
     const Tid *rows = state->bitmap->rows.items;

@@ -138,13 +138,14 @@ static void worker_main(void *argument)
 
 /* ---- The leader ---- */
 
-/* LaunchParallelWorkers: as many of those planned as max_parallel_workers has left. */
+/* LaunchParallelWorkers: as many of those planned as the server has slots left for. */
 static void launch(Gather *gather)
 {
     Accessor *self = gather->node.exec->self;
     Storage *storage = self->storage;
     Team *team = gather->team;
-    int64_t most = exec_settings(gather->node.exec)->max_parallel_workers;
+    int64_t most = smaller(exec_settings(gather->node.exec)->max_parallel_workers,
+                           storage->instance->settings.max_worker_processes);
 
     proc_order(&self->proc);
     for (int i = 0; i < most && team->launched < gather->node.plan->workers; i++) {
@@ -154,6 +155,7 @@ static void launch(Gather *gather)
             accessor_start(&added->accessor, storage, NULL, proc_now(&self->proc), worker_main,
                            added);
             added->accessor.proc.task.title = "parallel worker";
+            added->accessor.buffers.type = BACKEND_PARALLEL;
             added->exec.self = &added->accessor;
         }
         ParallelWorker *worker = storage->parallel_workers.items[i];

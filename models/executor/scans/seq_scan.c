@@ -2,7 +2,7 @@
 #include "models/executor/scans/scan.h"
 
 /* The processes of a parallel scan take the table in about this many pieces. */
-enum { PARALLEL_CHUNKS = 2048, MOST_PAGES_IN_A_CHUNK = 8192 };
+enum { PARALLEL_CHUNKS = 2048, MOST_PAGES_IN_A_CHUNK = 8192, LAST_CHUNKS = 64 };
 
 typedef struct SeqScan {
     Scan scan;
@@ -14,6 +14,21 @@ typedef struct SeqScan {
 void seq_scan_share(PlanState *node, SharedPages *pages)
 {
     ((SeqScan *)node)->shared = pages;
+}
+
+/* table_block_parallelscan_nextpage. Chunks shrink near the end, so that all finish together. */
+static void take_chunk(HeapScan *heap)
+{
+    SharedPages *shared = CONTAINER_OF(heap, SeqScan, heap)->shared;
+    int64_t chunk = 1;
+
+    proc_order(&heap->pinned.self->proc);
+    while (chunk < smaller(shared->end / PARALLEL_CHUNKS, MOST_PAGES_IN_A_CHUNK) &&
+           2 * chunk * LAST_CHUNKS <= shared->end - shared->next)
+        chunk *= 2;
+    heap->next_block = shared->next;
+    heap->blocks_left = (Block)smaller(chunk, shared->end - shared->next);
+    shared->next += heap->blocks_left;
 }
 
 static void start(PlanState *node)
@@ -33,20 +48,8 @@ static void start(PlanState *node)
     if (node->plan->workers > 0) {
         state->heap.blocks_left = 0;
         state->heap.synchronized = false;
+        state->heap.take_chunk = take_chunk;
     }
-}
-
-/* table_block_parallelscan_nextpage */
-static bool take_chunk(SeqScan *state)
-{
-    SharedPages *shared = state->shared;
-
-    proc_order(&state->heap.pinned.self->proc);
-    state->heap.next_block = shared->next;
-    state->heap.blocks_left = (Block)smaller(
-        clamp(shared->end / PARALLEL_CHUNKS, 1, MOST_PAGES_IN_A_CHUNK), shared->end - shared->next);
-    shared->next += state->heap.blocks_left;
-    return state->heap.blocks_left > 0;
 }
 
 static bool next(PlanState *node)
@@ -54,12 +57,10 @@ static bool next(PlanState *node)
     SeqScan *state = (SeqScan *)node;
     double row_ns = exec_costs(node->exec)->row_scan;
 
-    while (!state->scan.exhausted) {
-        for (Tid tid; (tid = heap_scan_next(&state->heap));)
-            if (scan_accept_row(&state->scan, tid, row_ns))
-                return true;
-        state->scan.exhausted = node->plan->workers == 0 || !take_chunk(state);
-    }
+    for (Tid tid; !state->scan.exhausted && (tid = heap_scan_next(&state->heap));)
+        if (scan_accept_row(&state->scan, tid, row_ns))
+            return true;
+    state->scan.exhausted = true;
     return false;
 }
 

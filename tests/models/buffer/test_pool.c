@@ -116,7 +116,7 @@ static void pin_them_all(PoolClient *self)
 static void expect_failure(int buffers, const char *words)
 {
     PoolRig rig;
-    pool_rig_init(&rig, "17", buffers);
+    pool_rig_init(&rig, "16", buffers);
     rig.rig.settings.max_connections = 1;
     pool_rig_start(&rig, 5000);
     pool_rig_spawn(&rig, 0, pin_them_all, NULL);
@@ -323,7 +323,8 @@ static void stream_a_list(PoolClient *self)
 {
     static const Block blocks[] = {7, 2, 7, NO_BLOCK};
     const Block *next = blocks;
-    ReadStream *stream = read_stream_begin(&self->user, self->rig->table, NULL, next_listed, &next);
+    ReadStream *stream = read_stream_begin(&self->user, STREAM_BITMAP_SCAN, self->rig->table, NULL,
+                                           next_listed, &next);
 
     for (int i = 0; i < 3; i++) {
         Buffer *buffer = read_stream_next(stream);

@@ -70,7 +70,7 @@ static int read_setting_value(const SqlText *text, const PgQuery__VariableSetStm
 
     g_autofree char *lower = g_ascii_strdown(word ? word : "", -1);
     if (setting == SESSION_SYNCHRONOUS_COMMIT && word_in(lower, "local remote_write remote_apply"))
-        return true; /* there are no standbys to wait for */
+        return (int)commit_level_named(lower);
     bool truth;
     if (!word_to_bool(lower, &truth))
         text_refuse(text, set->args[0], "this is not a value for %s; write on or off", set->name);
