@@ -1,5 +1,6 @@
 #include "tools/input/conf.h"
 
+#include "tools/input/listing.h"
 #include "tools/input/text.h"
 
 #include <glib.h>
@@ -183,7 +184,13 @@ static const void *read_conf(Files *files, Arena *arena, const char *path, Place
     g_autoptr(GRegex) doubled_quote = g_regex_new("(\\\\.)|'(')", G_REGEX_RAW, 0, NULL);
     Reader reader = {files, arena, line, doubled_quote, .error = error};
     Conf *conf = ARENA_NEW(arena, Conf);
-    if (!read_file(&reader, path, named_at, 0) || !read_auto_file(&reader, path, named_at, conf))
+    const char *text = files_text(files, path, named_at, error);
+
+    conf->is_listing = text && listing_is_one(text);
+    if (conf->is_listing)
+        return listing_read(arena, text, path, &conf->settings, error) ? conf : NULL;
+    if (!text || !read_file(&reader, path, named_at, 0) ||
+        !read_auto_file(&reader, path, named_at, conf))
         return NULL;
 
     g_autoptr(GHashTable) last = g_hash_table_new(g_str_hash, g_str_equal);

@@ -21,6 +21,7 @@ typedef struct Conf {
      * name alike only the last is there: the server does not look at the others' values either.
      */
     GivenSettings settings;
+    bool is_listing;            /* of all a server's settings, as psql prints them */
     bool auto_file_unreachable; /* data_directory cannot be entered, and no copy is at hand */
 } Conf;
 

@@ -154,19 +154,51 @@ static bool apply_setting(const Reader *reader, GivenSetting given, bool from_co
     return true;
 }
 
-static bool apply_conf(const Reader *reader, Files *files, const Node *name, Sentences *notes)
+/* The release that a listing came from, unless the scenario names one. */
+static const Node *version_of(Arena *arena, const Node *given, const Conf *conf)
 {
-    const Conf *conf = conf_read(files, path_from(reader->arena, name->folder, name->text),
-                                 name->place, reader->error);
+    for (int i = 0; !given && conf && conf->is_listing && i < conf->settings.count; i++) {
+        const GivenSetting *setting = &conf->settings.items[i];
+        int length = (int)strspn(setting->value, "0123456789.");
 
-    for (int i = 0; conf && i < conf->settings.count; i++)
-        if (!apply_setting(reader, conf->settings.items[i], true))
+        if (g_str_equal(setting->name, "server_version"))
+            return node_text(arena, arena_printf(arena, "%.*s", length, setting->value),
+                             setting->place);
+    }
+    return given;
+}
+
+/* A listing has hundreds of settings that nobody chose, and some secrets, so most are left out. */
+static bool apply_listing(const Reader *reader, const Conf *conf, Place place, Sentences *notes)
+{
+    foreach (const GivenSetting, setting, conf->settings)
+        if (modelled_find(setting->name) &&
+            catalog_find(setting->name, reader->scenario->release) &&
+            !apply_setting(reader, *setting, false))
             return false;
-    if (conf && conf->auto_file_unreachable)
+    if (reader->given->count == 0)
+        return error_input(reader->error, place,
+                           "this lists no setting that pgsim models; save the output of SHOW ALL, "
+                           "or of SELECT name, setting FROM pg_settings");
+    if (reader->given->count < conf->settings.count)
+        VECTOR_ADD(reader->arena, *notes) =
+            arena_printf(reader->arena, "of the %d settings listed, the %d that are modelled apply",
+                         conf->settings.count, reader->given->count);
+    return true;
+}
+
+static bool apply_conf(const Reader *reader, const Conf *conf, Place place, Sentences *notes)
+{
+    if (conf->is_listing)
+        return apply_listing(reader, conf, place, notes);
+    foreach (const GivenSetting, setting, conf->settings)
+        if (!apply_setting(reader, *setting, true))
+            return false;
+    if (conf->auto_file_unreachable)
         VECTOR_ADD(reader->arena, *notes) =
             "the data_directory cannot be read from here; if ALTER SYSTEM has been used, copy "
             "its " AUTO_FILE " to the folder of the conf file";
-    return conf != NULL;
+    return true;
 }
 
 static bool apply_map(const Reader *reader, const Node *map)
@@ -212,7 +244,12 @@ bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Sce
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     Reader reader = {arena, scenario, given, positions, error};
 
-    if (!read_release(&reader, source->version))
+    const Node *name = source->conf;
+    const Conf *conf =
+        name ? conf_read(files, path_from(arena, name->folder, name->text), name->place, error)
+             : NULL;
+
+    if ((name && !conf) || !read_release(&reader, version_of(arena, source->version, conf)))
         return false;
     scenario->mechanisms = release_mechanisms(scenario->release);
 
@@ -228,7 +265,7 @@ bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Sce
     }
 
     if (!read_mechanisms(&reader, source->mechanisms, "") ||
-        (source->conf && !apply_conf(&reader, files, source->conf, notes)) ||
+        (conf && !apply_conf(&reader, conf, name->place, notes)) ||
         (source->settings && !apply_map(&reader, source->settings)) || !check_isolation(&reader))
         return false;
     settings_resolve(&scenario->settings, &scenario->mechanisms);
