@@ -182,7 +182,7 @@ static Series *series_named(const Plot *plot, Panel *panel, const char *name)
     return &panel->series.items[panel->series.count - 1];
 }
 
-/* tps, and beneath it the hit ratio if that moves, or else the latency. */
+/* tps, and beneath it the hit ratio if that moves, or else the latency; then a standby's lag. */
 static Sentences natural_metrics(const Plot *plot, bool over_time)
 {
     double least = 1, most = 0;
@@ -194,6 +194,9 @@ static Sentences natural_metrics(const Plot *plot, bool over_time)
     Sentences metrics = {0};
     VECTOR_ADD(plot->arena, metrics) = "tps";
     VECTOR_ADD(plot->arena, metrics) = most - least > 0.02 ? "hit_ratio" : "latency_avg_ms";
+    if (metrics_find(&plot->digest->points.items[0].metrics, "standby.replay_lag_ms"))
+        VECTOR_ADD(plot->arena, metrics) =
+            over_time ? "standby.replay_lag_ms" : "standby.replay_lag_max_ms";
     return metrics;
 }
 
@@ -253,7 +256,7 @@ static bool add_timeline(const Plot *plot, Series *series, const Outcome *outcom
         const TimelineEntry *entry = &outcome->timeline.items[i];
         const Metric *metric = metrics_find(&entry->metrics, "%s", name);
         Metric level = {name, metric ? metric->value : 0, NAN};
-        known |= metric || activity_is_wait(name);
+        known |= metric || activity_is_wait(name) || g_str_has_prefix(name, "standby.wait.");
         if (strstr(name, "latency_") && level.value == 0)
             level.value = NAN;
         VECTOR_ADD(plot->arena, series->marks) = mark_at(entry->end_seconds, level);

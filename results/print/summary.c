@@ -48,6 +48,16 @@ void page_run_headline(Page *page, const Run *run)
     if (metrics_find(metrics, "cpu_busy"))
         g_string_append_printf(lines, "CPUs busy: %s\n",
                                number_percent(metrics_value(metrics, "cpu_busy")).text);
+    if (metrics_find(metrics, "standby.replay_lag_ms"))
+        g_string_append_printf(
+            lines,
+            "standby: %s tps, %s conflicts; replay lag %s ms and %s bytes at the end, %s ms at "
+            "most\n",
+            number_rounded(metrics_value(metrics, "standby.tps")).text,
+            number_rounded(metrics_value(metrics, "standby.conflicts")).text,
+            number_rounded(metrics_value(metrics, "standby.replay_lag_ms")).text,
+            number_rounded(metrics_value(metrics, "standby.replay_lag_bytes")).text,
+            number_rounded(metrics_value(metrics, "standby.replay_lag_max_ms")).text);
     if (lines->len)
         page_verbatim(page, lines->str);
 }
@@ -109,10 +119,21 @@ static void add_locks(Page *page, const Metrics *metrics)
     page_table(page, &table);
 }
 
-void page_run_waits(Page *page, const Run *run)
+/* The standby's metrics under their plain names; none if there is no standby. */
+static Metrics standby_metrics(Arena *arena, const Metrics *all)
 {
-    const Metrics *metrics = &run->outcome->metrics;
-    Table table = number_table(page, "wait event", "active time|backends");
+    Metrics own = {0};
+
+    foreach (const Metric, metric, *all)
+        if (g_str_has_prefix(metric->name, "standby."))
+            VECTOR_ADD(arena, own) =
+                (Metric){metric->name + strlen("standby."), .value = metric->value};
+    return own;
+}
+
+static void add_waits(Page *page, const Metrics *metrics, const char *heading)
+{
+    Table table = number_table(page, heading, "active time|backends");
     Metrics ranked = activities_ranked(page->arena, metrics);
     double backends = metrics_value(metrics, "active_backends");
     for (int i = 0; i < ranked.count; i++) {
@@ -124,8 +145,16 @@ void page_run_waits(Page *page, const Run *run)
         table_cell(&table, "%.2f", part->value * backends);
     }
     page_table(page, &table);
+}
 
-    add_locks(page, metrics);
+void page_run_waits(Page *page, const Run *run)
+{
+    Metrics standby = standby_metrics(page->arena, &run->outcome->metrics);
+
+    add_waits(page, &run->outcome->metrics, "wait event");
+    add_locks(page, &run->outcome->metrics);
+    if (standby.count > 0)
+        add_waits(page, &standby, "wait event on the standby");
 }
 
 static void hit_cells(Table *table, const char *name, double hits, double reads)
@@ -162,10 +191,9 @@ static void add_counters(Page *page, const Metrics *metrics)
     page_table(page, &table);
 }
 
-void page_run_caches(Page *page, const Run *run)
+static void add_caches(Page *page, const Metrics *metrics, const char *pool, const char *slru)
 {
-    const Metrics *metrics = &run->outcome->metrics;
-    Table table = number_table(page, "shared buffers", "hits|reads|hit ratio");
+    Table table = number_table(page, pool, "hits|reads|hit ratio");
     double heap_hits = metrics_value(metrics, "heap_blks_hit");
     double heap_reads = metrics_value(metrics, "heap_blks_read");
     double index_hits = metrics_value(metrics, "idx_blks_hit");
@@ -173,9 +201,12 @@ void page_run_caches(Page *page, const Run *run)
     hit_cells(&table, "tables", heap_hits, heap_reads);
     hit_cells(&table, "indexes", index_hits, index_reads);
     hit_cells(&table, "both", heap_hits + index_hits, heap_reads + index_reads);
+    if (metrics_find(metrics, "startup.hits"))
+        hit_cells(&table, "replay", metrics_value(metrics, "startup.hits"),
+                  metrics_value(metrics, "startup.reads"));
     page_table(page, &table);
 
-    table = number_table(page, "SLRU", "hits|reads|hit ratio|zeroed|written");
+    table = number_table(page, slru, "hits|reads|hit ratio|zeroed|written");
     Sentences names = names_under(page->arena, metrics, "slru.");
     foreach_ptr (const char, name, names) {
         hit_cells(&table, name, metrics_value(metrics, "slru.%s.blks_hit", name),
@@ -184,14 +215,24 @@ void page_run_caches(Page *page, const Run *run)
         count_cell(&table, metrics_value(metrics, "slru.%s.blks_written", name));
     }
     page_table(page, &table);
+}
 
-    add_counters(page, metrics);
+void page_run_caches(Page *page, const Run *run)
+{
+    Metrics standby = standby_metrics(page->arena, &run->outcome->metrics);
+
+    add_caches(page, &run->outcome->metrics, "shared buffers", "SLRU");
+    add_counters(page, &run->outcome->metrics);
+    if (standby.count > 0)
+        add_caches(page, &standby, "standby's buffers", "standby's SLRU");
 }
 
 bool sweep_table_shows(const char *metric_name)
 {
     return activity_name(metric_name) || g_str_equal(metric_name, "tps") ||
-           g_str_equal(metric_name, "latency_avg_ms") || g_str_equal(metric_name, "hit_ratio");
+           g_str_equal(metric_name, "latency_avg_ms") || g_str_equal(metric_name, "hit_ratio") ||
+           g_str_equal(metric_name, "standby.tps") ||
+           g_str_equal(metric_name, "standby.replay_lag_max_ms");
 }
 
 /* A heading of two lines, broken at the last `separator`, is often half as wide. */
@@ -246,6 +287,11 @@ void page_sweep_table(Page *page, const Digest *digest)
 {
     Table table = point_table(page, digest->sweep);
     table_columns(&table, ALIGN_RIGHT, "tps|+/-|latency\nms|hit\nratio");
+    bool with_standby = false;
+    foreach (const DigestPoint, point, digest->points)
+        with_standby |= metrics_find(&point->metrics, "standby.tps") != NULL;
+    if (with_standby)
+        table_columns(&table, ALIGN_RIGHT, "standby\ntps|most lag\nms");
     /* A mail is short of columns, and has a table of waits anyway. */
     bool with_waits = page->style != PAGE_MAIL;
     if (with_waits)
@@ -258,6 +304,13 @@ void page_sweep_table(Page *page, const Digest *digest)
         table_cell(&table, "%s", number_percent(tps.half_width / tps.value).text);
         table_cell(&table, "%.3f", digest_metric(point, "latency_avg_ms").value);
         table_cell(&table, "%s", number_percent(hit_ratio ? hit_ratio->value : NAN).text);
+        if (with_standby) {
+            table_cell(&table, "%s",
+                       number_rounded(digest_metric(point, "standby.tps").value).text);
+            table_cell(
+                &table, "%s",
+                number_rounded(digest_metric(point, "standby.replay_lag_max_ms").value).text);
+        }
         if (with_waits)
             top_wait_cell(&table, &point->metrics);
     }
