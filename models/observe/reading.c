@@ -17,6 +17,7 @@ void reading_take(Reading *reading, const Cluster *cluster)
         reading->groups = ARENA_ARRAY(cluster->arena, StatsData, groups);
     for (int i = 0; i < groups; i++)
         reading->groups[i] = cluster->groups[i].stats;
+    reading->latencies = percentiles_take(cluster, reading->latencies);
 }
 
 double group_seconds_within(const GroupRun *run, Time from, Time to)

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "models/cluster/cluster.h"
-#include "models/observe/outcome.h"
+#include "models/observe/percentiles.h"
 
 typedef struct Reading {
     Time time;
     Stats stats;          /* of the primary */
     MachineStats machine; /* of its machine */
     StatsData *groups;
+    LatencyCounts *latencies; /* of each group */
 } Reading;
 
 /* Takes one now, in place of any that it held. */

@@ -42,14 +42,6 @@ static void set_interval(Outcome *outcome, const char *prefix, const char *name,
         outcome->metrics.items[metric - outcome->metrics.items].half_width = half_width;
 }
 
-static void add_percentiles(Outcome *outcome, const char *prefix, const Histogram *histogram)
-{
-    static const int percents[] = {50, 95, 99};
-    for (int i = 0; i < LENGTH_OF(percents); i++)
-        outcome_add(outcome, histogram_quantile(histogram, percents[i] / 100.0) / MILLISECOND,
-                    "%slatency_p%d_ms", prefix, percents[i]);
-}
-
 static void add_script(Outcome *outcome, const char *prefix, const Script *script,
                        const ScriptStats *stats)
 {
@@ -81,7 +73,7 @@ static void add_group(const Cluster *cluster, const GroupRun *run, const Samples
     outcome_add(outcome, group_seconds_within(run, cluster->bench.zero, cluster->director.now),
                 "%sseconds", prefix);
     outcome_add(outcome, time_in_seconds(run->connection_ns), "%sconnection_seconds", prefix);
-    add_percentiles(outcome, prefix, &run->histogram);
+    percentiles_add(outcome->arena, &outcome->metrics, prefix, &run->histogram);
     if (group->latency_limit)
         outcome_add(outcome, (double)run->late, "%slate", prefix);
     if (group->rate > 0)
@@ -189,7 +181,7 @@ void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples 
         if (run->threads)
             add_group(cluster, run, samples, outcome);
     }
-    add_percentiles(outcome, "", latencies);
+    percentiles_add(outcome->arena, &outcome->metrics, "", latencies);
     add_lwlocks(cluster, &first->stats, &last->stats, outcome);
     add_pool_contents(cluster->primary->storage->pool, outcome);
     outcome_add(outcome,

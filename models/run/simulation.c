@@ -110,6 +110,8 @@ static void add_timeline_entry(const Cluster *cluster, Outcome *outcome, const R
                            time_in_seconds(to->time - cluster->bench.zero),
                            {0}};
     reading_add_metrics(cluster, from, to, outcome->arena, &entry.metrics);
+    percentiles_add_between(cluster, from->latencies, to->latencies, outcome->arena,
+                            &entry.metrics);
     VECTOR_ADD(outcome->arena, outcome->timeline) = entry;
 }
 

@@ -44,8 +44,12 @@ static int64_t row_in_cycles(const ColumnFormula *formula, int64_t rows, int64_t
 void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entry)
 {
     if (likely(!index->sorted)) {
-        row_entry(index, index->cycle ? row_in_cycles(index->cycle, index->rows, ordinal) : ordinal,
-                  entry);
+        int64_t row = ordinal;
+        if (index->cycle)
+            row = row_in_cycles(index->cycle, index->rows, ordinal);
+        else if (index->run_order)
+            row += index->run_order[ordinal % index->run_rows] - ordinal % index->run_rows;
+        row_entry(index, row, entry);
         return;
     }
     for (int i = 0; i <= index->columns; i++)
@@ -58,9 +62,10 @@ static bool batch_ascends(const LoadedIndex *index, const LoadedRows *batch, int
     for (int i = first_column; i < index->columns && batch->count > 1; i++) {
         const ColumnFormula *formula = &batch->formulas[index->kept_at[i]];
         int64_t step = index->definition->descending[i] ? -formula->step : formula->step;
-        if (formula->expr || step < 0)
+        bool rises = formula->rises_every > 0 && !index->definition->descending[i];
+        if ((formula->expr && !rises) || step < 0)
             return false;
-        if (step > 0 && formula->repeat == 1)
+        if (rises ? formula->rises_every == 1 : step > 0 && formula->repeat == 1)
             return true;
     }
     return true;
@@ -90,6 +95,28 @@ static bool follows_one_formula(const LoadedIndex *index)
            !index->definition->predicate && !index->definition->descending[0];
 }
 
+/*
+ * A key such as (warehouse, district, customer) has runs of rows with one leading value, in each of
+ * which the other columns go the same way. Returns the length of such runs, or 0.
+ */
+static int64_t rows_in_like_runs(const LoadedIndex *index, const LoadedRows *batch)
+{
+    const ColumnFormula *leading = &batch->formulas[index->kept_at[0]];
+    int64_t run = leading->expr ? leading->rises_every : leading->step > 0 ? leading->repeat : 0;
+    int64_t built = index->definition->built_rows;
+
+    if (run == 0 || index->rows % run != 0 || (built > 0 && built < index->rows))
+        return 0;
+    for (int i = 1; i < index->columns; i++) {
+        const ColumnFormula *formula = &batch->formulas[index->kept_at[i]];
+        int64_t period =
+            formula->expr ? larger(formula->period, formula->rises_every) : formula->repeat;
+        if (period == 0 || run % period != 0)
+            return 0;
+    }
+    return run;
+}
+
 static void name_columns(LoadedIndex *index, const LoadedHeap *heap,
                          const IndexDefinition *definition)
 {
@@ -100,6 +127,8 @@ static void name_columns(LoadedIndex *index, const LoadedHeap *heap,
     const LoadedRows *batch = follows_one_formula(index) ? heap->definition->loaded.items : NULL;
     if (batch && batch->formulas[index->kept_at[0]].cycle && batch_ascends(index, batch, 1))
         index->cycle = &batch->formulas[index->kept_at[0]];
+    else if (batch && !batch_ascends(index, batch, 0))
+        index->run_rows = rows_in_like_runs(index, batch);
 }
 
 static size_t sorted_bytes(const LoadedIndex *index)
@@ -111,6 +140,8 @@ size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index)
 {
     LoadedIndex loaded;
     name_columns(&loaded, heap, index);
+    if (loaded.run_rows)
+        return 2 * loaded.run_rows * (loaded.columns + 2) * sizeof(int64_t);
     return loaded.cycle || rows_are_in_key_order(&loaded)
                ? 0
                : (index->built_rows < heap->rows ? 4 : 2) *
@@ -120,6 +151,21 @@ size_t btree_host_bytes(const LoadedHeap *heap, const IndexDefinition *index)
 static int compare_for_sort(const void *one, const void *other, void *columns)
 {
     return entry_compare(one, other, *(const int *)columns);
+}
+
+static void sort_first_run(LoadedIndex *index, Arena *arena)
+{
+    int stride = index->columns + 1;
+    int64_t *entries = ARENA_ARRAY(arena, int64_t, index->run_rows * stride);
+
+    for (int64_t row = 0; row < index->run_rows; row++)
+        row_entry(index, row, entries + row * stride);
+    qsort_r(entries, index->run_rows, stride * sizeof(int64_t), compare_for_sort, &index->columns);
+    index->run_order = ARENA_ARRAY(arena, int64_t, index->run_rows);
+    for (int64_t i = 0; i < index->run_rows; i++)
+        index->run_order[i] =
+            loaded_heap_row(index->heap, entry_tid(entries + i * stride, index->columns));
+    arena_release(arena, entries, index->run_rows * stride * sizeof(int64_t));
 }
 
 /* What an entry takes on average once equal keys are merged, from keys spread over the index. */
@@ -195,10 +241,12 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
 
     const ColumnFormula *leading = &heap->definition->loaded.items[0].formulas[index->kept_at[0]];
     bool in_order = rows_are_in_key_order(index);
-    bool sorts = !index->cycle && !in_order;
+    bool sorts = !index->cycle && !index->run_rows && !in_order;
     index->built_rows = index->built_entries = definition->built_rows;
     if (sorts)
         list_entries(index, arena);
+    else if (index->run_rows)
+        sort_first_run(index, arena);
     if (index->rows == 0)
         return;
 
@@ -289,6 +337,7 @@ void loaded_index_lay_out(LoadedIndex *index, int64_t leaves)
 void loaded_index_release(LoadedIndex *index, Arena *arena)
 {
     arena_release(arena, index->sorted, sorted_bytes(index));
+    arena_release(arena, index->run_order, index->run_rows * sizeof(int64_t));
     arena_release(arena, index->leaf_firsts, index->first_block[1] * sizeof(int64_t));
 }
 

@@ -74,6 +74,8 @@ typedef struct LoadedIndex {
     int kept_at[MAX_INDEX_COLUMNS];
     int64_t *sorted;                   /* NULL if the rows are in key order */
     const ColumnFormula *cycle;        /* or if this, the leading column's, gives their order */
+    int64_t run_rows;                  /* or if each run of so many rows sorts as the first does */
+    int64_t *run_order;                /* the rows of that run, in key order */
     const ColumnFormula *formula;      /* if that alone gives the keys */
     int64_t serial_first, serial_rows; /* if the keys simply count up; else 0 */
     int pointers_per_list;             /* 1 unless the build merged duplicates */

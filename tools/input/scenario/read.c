@@ -2,6 +2,7 @@
 
 #include "tools/input/compile.h"
 #include "tools/input/machine.h"
+#include "tools/input/scaling.h"
 #include "tools/input/scenario/tables.h"
 #include "tools/input/text.h"
 
@@ -19,6 +20,7 @@ typedef struct Fields {
     DatabaseSource database;
     RunPlan run;
     int warm, repeats;
+    double traffic, data; /* scaling_apply has worked them into the rest */
 } Fields;
 
 #define AT(field) offsetof(Fields, field)
@@ -27,7 +29,8 @@ static const Key postgres_keys[] = {
     {"version", KEY_SCALAR, AT(postgres.version),
      "the release, which picks mechanisms and defaults; the newest if left out",
      .form = "9.4, 9.5, 9.6, 10 and so on"},
-    {"conf", KEY_SCALAR, AT(postgres.conf), "a postgresql.conf", .form = "a path"},
+    {"conf", KEY_SCALAR, AT(postgres.conf), "a postgresql.conf, or the output of `SHOW ALL`",
+     .form = "a path"},
     {"settings", KEY_NODE, AT(postgres.settings), "by their real names and units, over `conf`",
      .form = "`NAME: VALUE`"},
     {"mechanisms", KEY_NODE, AT(postgres.mechanisms), "patches, over the release's switches",
@@ -58,7 +61,8 @@ static const Key database_keys[] = {
      .form = "`NAME: {rows, width, ...}`", .keys = declared_table_keys, .member = "TABLE"},
     {"setup", KEY_SCALAR, AT(setup), "makes and fills other tables", .form = "SQL"},
     {"setup_file", KEY_SCALAR, AT(setup_file), "the same from a file", .form = "a path"},
-    {"variables", KEY_NODE, AT(variables), "each replaces `:NAME` in the set-up, as with `psql -v`",
+    {"variables", KEY_NODE, AT(variables),
+     "each replaces `:NAME` in the set-up, as with `psql -v`; scripts have them too",
      .form = "`NAME: VALUE`"},
     {"files", KEY_NODE, AT(files), "what the files that `COPY` reads would hold",
      .form = "`PATH: {rows, width}`", .keys = data_file_keys, .member = "PATH"},
@@ -95,6 +99,10 @@ static const Key run_keys[] = {
 const Key scenario_keys[] = {
     {"name", KEY_TEXT, AT(name), .help = "for stored results; the file's name if left out"},
     {"description", KEY_TEXT, AT(description), .help = "one line"},
+    {"traffic", KEY_NUMBER, AT(traffic), "multiplies each group's rate, or else its clients", "1",
+     LEAST_FACTOR, .high = MOST_FACTOR},
+    {"data", KEY_NUMBER, AT(data), "multiplies the tables' rows, and the scripts' key ranges", "1",
+     LEAST_FACTOR, .high = MOST_FACTOR},
     {"postgres", KEY_SECTION, .keys = postgres_keys},
     {"machine", KEY_NODE, AT(machine), "the hardware and its costs", "default",
      .form = "a name, a file or a profile's keys"},
@@ -179,15 +187,18 @@ Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
     PointReader reader = {arena, files, point, error};
     Scenario *scenario = &point->scenario;
     Fields fields = {.run.age = NO_AGE};
+    Sentences notes = {0};
 
-    if (!keys_read(arena, tree, scenario_keys, "a scenario", &fields, error))
+    tree = scaling_apply(arena, files, tree, &notes, error);
+    if (!tree || !keys_read(arena, tree, scenario_keys, "a scenario", &fields, error))
         return NULL;
     *point = (Point){.arena = arena,
                      .tree = tree,
                      .name = fields.name,
                      .description = fields.description,
                      .scenario.run = fields.run,
-                     .repeats = fields.repeats};
+                     .repeats = fields.repeats,
+                     .notes = notes};
     scenario->run.warm = fields.warm;
     scenario->run.whole_cycle = fields.warm && fields.run.age == NO_AGE;
     scenario->run.age = larger(fields.run.age, 0);

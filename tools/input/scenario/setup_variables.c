@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
-enum { MAX_SETUP_VARIABLES = 100, MAX_VALUE_BYTES = 100 };
+enum { MAX_SETUP_VARIABLES = 1000, MAX_VALUE_BYTES = 100 };
 
 /* NULL if the text never has `:name`. The second colon of a cast starts no name. */
 static const char *substituted(Arena *arena, const char *text, const char *name, const char *value)

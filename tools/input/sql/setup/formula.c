@@ -2,6 +2,8 @@
 #include "tools/input/sql/setup/derived.h"
 #include "tools/input/sql/setup/load.h"
 
+#include <math.h>
+
 static bool add_formulas(ColumnFormula a, ColumnFormula b, ColumnFormula *sum)
 {
     *sum = (ColumnFormula){.repeat = a.step ? a.repeat : b.repeat};
@@ -76,9 +78,8 @@ static bool is_integer(const Expr *expr)
 }
 
 /* For (series + a) % n + b, whose index can then be laid out without sorting its entries. */
-static void find_cycle(const LoadedRows *rows, ColumnFormula *formula)
+static void find_cycle(const Expr *expr, const LoadedRows *rows, ColumnFormula *formula)
 {
-    const Expr *expr = formula->expr;
     while (expr->op == SQL_ADD) {
         int side = is_integer(expr->arguments[0]);
         if (!is_integer(expr->arguments[1 - side]))
@@ -96,6 +97,89 @@ static void find_cycle(const LoadedRows *rows, ColumnFormula *formula)
     }
 }
 
+/* After how many rows its values repeat, because the series is only within remainders; or 0. */
+static int64_t find_period(const Expr *expr, const LoadedRows *rows)
+{
+    ColumnFormula counter;
+    int64_t period = 1;
+
+    if (expr->op == SQL_MODULO && is_integer(expr->arguments[1]) &&
+        recognise(expr->arguments[0], rows, &counter) && counter.first >= 0 && counter.step >= 0)
+        return __builtin_mul_overflow(counter.repeat, expr->arguments[1]->constant.integer, &period)
+                   ? 0
+                   : larger(period, 0);
+    if (expr->op == SQL_DRAWN || (expr->argument_count == 0 && expr->op != EXPR_CONSTANT))
+        return 0;
+    for (int i = 0; i < expr->argument_count; i++) {
+        int64_t own = find_period(expr->arguments[i], rows);
+        if (own == 0 || larger(own, period) % smaller(own, period) != 0)
+            return 0;
+        period = larger(own, period);
+    }
+    return period;
+}
+
+/*
+ * The number within text such as 'user_' || lpad(n::text, 8, '0'), which sorts as that number does
+ * while it is from 0 to below `limit`. NULL for any other text.
+ */
+static const Expr *padded_number(const Expr *text, double *limit)
+{
+    const Expr *varying = NULL;
+    int count = 0;
+
+    for (int i = 0; i < text->argument_count; i++)
+        if (text->arguments[i]->op != EXPR_CONSTANT && count++ == 0)
+            varying = text->arguments[i];
+    if (count != 1)
+        return NULL;
+    if (text->op == SQL_RANK || text->op == SQL_CONCAT)
+        return padded_number(varying, limit);
+    if (text->op != SQL_LPAD || text->argument_count != 3 || varying != text->arguments[0] ||
+        g_strcmp0(text->arguments[2]->spelling, "0") != 0 || varying->argument_count != 1 ||
+        varying->op != SQL_TO_TEXT)
+        return NULL;
+    *limit = pow(10, (double)text->arguments[1]->constant.integer);
+    return varying->arguments[0];
+}
+
+static int64_t value_in_row(Reporter *reporter, const Expr *expr, const LoadedRows *rows,
+                            int64_t row)
+{
+    return load_evaluate(reporter, expr, rows->series_first + row * rows->series_step).integer;
+}
+
+static void find_text_order(Reporter *reporter, const LoadedRows *rows, ColumnFormula *formula)
+{
+    enum { NEIGHBOURS_TRIED = 256 };
+    double limit = 0;
+    const Expr *number = padded_number(formula->expr, &limit);
+    ColumnFormula inner = {0};
+    if (!number || rows->picks.count > 0 || !reporter->order.start)
+        return;
+
+    bool rises = recognise(number, rows, &inner) && inner.step > 0;
+    if (!rises)
+        find_cycle(number, rows, &inner);
+
+    int64_t span = rises ? rows->count : inner.cycle, first = inner.cycle_start;
+    if (span <= inner.repeat || value_in_row(reporter, number, rows, first) < 0 ||
+        (double)value_in_row(reporter, number, rows, first + span - 1) >= limit)
+        return;
+
+    /* Ranks keep the order of only so many characters (text_order.h). */
+    int64_t gap = larger(inner.repeat, 1);
+    for (int i = 0; i < NEIGHBOURS_TRIED && span > gap; i++) {
+        int64_t row = first + (int64_t)(scramble(i) % (uint64_t)(span - gap));
+        if (value_in_row(reporter, formula->expr, rows, row) >=
+            value_in_row(reporter, formula->expr, rows, row + gap))
+            return;
+    }
+    formula->rises_every = rises ? inner.repeat : 0;
+    formula->cycle = inner.cycle;
+    formula->cycle_start = inner.cycle_start;
+}
+
 ColumnFormula load_write_formula(Reporter *reporter, const Column *column, const Expr *expr,
                                  const LoadedRows *rows)
 {
@@ -108,9 +192,11 @@ ColumnFormula load_write_formula(Reporter *reporter, const Column *column, const
     ColumnFormula formula;
     if ((column->kind != COLUMN_INT && expr->op != SQL_UUID_V7) ||
         !recognise(expr, rows, &formula)) {
-        formula = (ColumnFormula){.repeat = 1, .expr = expr};
+        formula = (ColumnFormula){.repeat = 1, .expr = expr, .period = find_period(expr, rows)};
         if (column->kind == COLUMN_INT)
-            find_cycle(rows, &formula);
+            find_cycle(expr, rows, &formula);
+        else if (column->kind == COLUMN_TEXT)
+            find_text_order(reporter, rows, &formula);
         return formula;
     }
     if (formula.step == 0 || formula.repeat > loaded_rows_pick(rows, rows->count - 1))
