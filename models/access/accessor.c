@@ -2,14 +2,17 @@
 
 #include "models/access/page_image.h"
 #include "models/buffer/estimate/stagger.h"
+#include "models/wal/recovery.h"
+#include "models/wal/stream.h"
 
-Storage *storage_create(Instance *instance)
+Storage *storage_create(Instance *instance, bool standby)
 {
     PageCache *page_cache = instance->machine->page_cache;
     Storage *storage = ARENA_NEW(instance->arena, Storage);
     SyncQueue *sync_queue = sync_queue_create(instance);
     storage->instance = instance;
-    storage->wal = wal_create(instance, page_cache);
+    storage->standby = standby;
+    storage->wal = (standby ? wal_create_in_recovery : wal_create)(instance, page_cache);
     storage->pool = buffer_pool_create(instance, page_cache, storage->wal, sync_queue);
     storage->locks = lock_manager_create(instance);
     storage->transam = transam_create(instance, page_cache, storage->wal, sync_queue);
@@ -56,6 +59,15 @@ void accessor_wait_for(Accessor *self, Xid xid)
         accessor_throw(self, SQLSTATE_DEADLOCK_DETECTED);
 }
 
+void accessor_log_lock(Accessor *self, uint32_t relation)
+{
+    if (self->proc.instance->settings.wal_is_minimal)
+        return;
+    WalRecord record = {XLOG_STANDBY_LOCK, xact_current_xid(self->xact), .relation = relation};
+    if (wal_is_streamed(self->storage->wal))
+        wal_insert(&self->proc, self->storage->wal, &record);
+}
+
 /* In a window that stands for a whole checkpoint cycle, each page has a redo point of its own. */
 static void date_page(Accessor *self, const Fork *fork, const PageChange *change)
 {
@@ -65,7 +77,7 @@ static void date_page(Accessor *self, const Fork *fork, const PageChange *change
 
 Lsn accessor_insert_wal(Accessor *self, const Fork *fork, WalRecord record)
 {
-    if (!fork_needs_wal(fork) || self->storage->standby)
+    if (!fork_needs_wal(fork))
         return 0;
     record.xid = xact_current_xid_if_any(self->xact);
     return wal_insert(&self->proc, self->storage->wal, &record);
@@ -80,7 +92,7 @@ void accessor_log(Accessor *self, const Fork *fork, WalKind kind, int bytes,
     /* Dirty before the record exists, or a checkpoint could begin in between and miss the page. */
     for (int i = 0; i < count; i++)
         buffer_mark_dirty(&self->buffers, changes[i].buffer, 0);
-    if (!fork_needs_wal(fork) || storage->standby)
+    if (!fork_needs_wal(fork))
         return;
 
     /* XLogRecordAssemble: a page's first change since the redo point carries its image. */
@@ -91,8 +103,16 @@ void accessor_log(Accessor *self, const Fork *fork, WalKind kind, int bytes,
         bytes +=
             imaged ? page_image_make(self, fork, changes[i].free_bytes) : changes[i].data_bytes;
         blocks[i] = wal_block(fork, changes[i].buffer, imaged);
+        blocks[i].rebuilt = changes[i].rebuilt;
     }
-    WalRecord record = {kind, xact_current_xid_if_any(self->xact), bytes, count, blocks};
+    WalRecord record = {kind, xact_current_xid_if_any(self->xact), bytes, count, .blocks = blocks};
+    for (int i = 0; unlikely(wal_is_streamed(storage->wal)) && i < count; i++) {
+        const PageChange *change = &changes[i];
+        record.horizon = (Xid)larger(record.horizon, change->horizon);
+        if (change->copy)
+            blocks[i].data = change->copy(storage->wal, change,
+                                          blocks[i].has_image ? SCOPE_WHOLE : change->scope);
+    }
     Lsn end = wal_insert(&self->proc, storage->wal, &record);
     for (int i = 0; i < count; i++) {
         *changes[i].lsn = end;
@@ -108,14 +128,17 @@ void accessor_hint(Accessor *self, const Fork *fork, PageChange change)
 
     if ((change.buffer->descriptor->flags & both) == both)
         return;
+    /* A standby cannot log the image that would guard the write, so the page stays clean. */
+    if (storage->standby && wal_hint_needs_image(storage->wal, 0))
+        return;
     if (storage->pool->stagger && fork_needs_wal(fork) && wal_hint_needs_image(storage->wal, 0))
         date_page(self, fork, &change);
     if (fork_needs_wal(fork) && wal_hint_needs_image(storage->wal, *change.lsn)) {
-        if (storage->standby)
-            return;
         WalBlock block = wal_block(fork, change.buffer, true);
+        if (change.copy && wal_is_streamed(storage->wal))
+            block.data = change.copy(storage->wal, &change, SCOPE_HINTS);
         WalRecord record = {XLOG_FPI_FOR_HINT, xact_current_xid_if_any(self->xact),
-                            page_image_make(self, fork, change.free_bytes), 1, &block};
+                            page_image_make(self, fork, change.free_bytes), 1, .blocks = &block};
         *change.lsn = end = wal_insert(&self->proc, storage->wal, &record);
     }
     buffer_mark_dirty(&self->buffers, change.buffer, end);

@@ -19,12 +19,12 @@ typedef struct Storage {
     VECTOR(struct ParallelWorker *) parallel_workers;
     LIST_HEAD(, Table) tables; /* those too that a running transaction has dropped or truncated */
     IdPair oldest_in_catalogs; /* and in the other databases */
-    bool standby;              /* in recovery: readers do not prune, and nobody writes WAL */
+    bool standby;              /* in recovery: only the startup process changes a page */
     int64_t image_bytes;       /* of all the full-page images so far */
 } Storage;
 
-/* Starts the walwriter, but no other process. */
-Storage *storage_create(Instance *instance);
+/* Starts a primary's walwriter, but no other process. */
+Storage *storage_create(Instance *instance, bool standby);
 
 /* A process that uses tables: what a backend has in MyProc and its other global variables. */
 typedef struct Accessor {
@@ -36,7 +36,7 @@ typedef struct Accessor {
     Xact *xact;
     uint32_t command;        /* the command counter, which here runs on across transactions */
     bool repeatable;         /* the transaction keeps its first snapshot */
-    bool redo;               /* it is a standby's startup process */
+    Signal cancelled;        /* its transaction is in the way of recovery, and must fail */
     bool stands_in;          /* for the clients, while the run is being aged */
     PageTag observed_update; /* in a pilot run: the page of its last one, until it commits */
     Time dead_version_ns;    /* spent on versions that only the horizon keeps; for the diagnosis */
@@ -63,9 +63,14 @@ static inline void accessor_lock_relation(Accessor *self, uint32_t relation, Loc
     accessor_lock(self, (LockTag){.kind = LOCK_TAG_RELATION, .object = relation}, mode);
 }
 
-static inline bool accessor_is_read_only(const Accessor *self)
+/* LogAccessExclusiveLock: a standby takes the lock too, until the end of this XID is replayed. */
+void accessor_log_lock(Accessor *self, uint32_t relation);
+
+/* CHECK_FOR_INTERRUPTS */
+static inline void accessor_check_for_interrupts(Accessor *self)
 {
-    return self->storage->standby && !self->redo;
+    if (unlikely(self->cancelled))
+        accessor_abort(self);
 }
 
 static inline const Costs *accessor_costs(const Accessor *self)
@@ -78,6 +83,14 @@ static inline void accessor_spend(Accessor *self, double ns)
     proc_spend(&self->proc, ns);
 }
 
+/* How much of a page a standby must be told. */
+typedef enum PageScope {
+    SCOPE_ITEMS,    /* the header, and the tuples or the entry at the change's `offsets` */
+    SCOPE_POINTERS, /* the header, and every line pointer that has no tuple */
+    SCOPE_WHOLE,
+    SCOPE_HINTS, /* of a page that may be in the middle of another change */
+} PageScope;
+
 /* One page of a WAL record. */
 typedef struct PageChange {
     Buffer *buffer; /* locked exclusively */
@@ -85,11 +98,19 @@ typedef struct PageChange {
     int data_bytes; /* that an image of the page makes needless */
     int free_bytes; /* that an image leaves out */
     bool rebuilt;   /* the record initialises the page, so it never carries an image */
+
+    /* For a standby, unless the page has no contents here: see redo/. */
+    PageScope scope;
+    uint16_t offsets[2]; /* from 1; 0 for none */
+    Xid horizon;         /* the newest XID whose work the change removes, or 0 */
+    void *owner;         /* the table or the index */
+    void *(*copy)(Wal *wal, const struct PageChange *change, PageScope scope);
 } PageChange;
 
 static inline WalBlock wal_block(const Fork *fork, const Buffer *buffer, bool has_image)
 {
-    return (WalBlock){fork->relation, buffer_block(buffer), (uint8_t)fork->kind, has_image};
+    return (WalBlock){fork->relation, buffer_block(buffer), (uint8_t)fork->kind,
+                      .has_image = has_image};
 }
 
 /*

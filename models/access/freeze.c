@@ -213,8 +213,7 @@ void freeze_update_database(Accessor *self, bool with_catalogs)
         needed = (MultiXactId)smaller(needed, table->freezing.oldest.multi);
     multixact_forget_before(storage->transam, needed);
 
-    if (!storage->standby)
-        wraparound_truncate(&self->proc, storage->transam, oldest_of_database(storage));
+    wraparound_truncate(&self->proc, storage->transam, oldest_of_database(storage));
 }
 
 /* Each such vacuum came at `max_age`, and left vacuum_freeze_min_age behind. */

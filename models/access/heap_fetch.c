@@ -120,6 +120,7 @@ Fetched heap_fetch(HeapBuffer *pinned, Tid root, FetchTest test)
     Accessor *self = pinned->self;
     Time since = proc_now(&self->proc);
 
+    accessor_check_for_interrupts(self);
     if (!pinned->buffer || pinned->block != tid_block(root)) {
         heap_buffer_release(pinned);
         *pinned = heap_buffer_read(self, pinned->table, tid_block(root), NULL);
@@ -179,6 +180,19 @@ static const Tuple *chain_start(Table *table, Tid root)
     if (item_is_redirect(item))
         return page_header(page, (int)(item.code - ITEM_REDIRECT));
     return item_is_tuple(item) && !(item.tuple->flags & HEAP_ONLY) ? item.tuple : NULL;
+}
+
+Xid heap_chain_horizon(Table *table, Tid root)
+{
+    const HeapPage *page = page_map_get(&table->pages, tid_block(root));
+    Xid horizon = INVALID_XID;
+
+    for (const Tuple *tuple = chain_start(table, root); tuple && tuple_has_ended(tuple);) {
+        const Tuple *next = leads_on(tuple) ? page_header(page, tuple->next_offset) : NULL;
+        horizon = tuple->xmax;
+        tuple = next && next->xmin == horizon ? next : NULL;
+    }
+    return horizon;
 }
 
 bool heap_may_scout_chain(Table *table, Tid root)
@@ -282,6 +296,12 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     }
 }
 
+/* A standby does not trust the page's flag, which may be true only for the primary's snapshots. */
+static bool must_test_tuples(const HeapBuffer *pinned)
+{
+    return pinned->self->storage->standby || (pinned->page && !pinned->page->all_visible);
+}
+
 /* page_collect_tuples. Returns how many tuples the page has. */
 static int collect_visible(HeapScan *scan)
 {
@@ -297,7 +317,7 @@ static int collect_visible(HeapScan *scan)
         if (!tuple)
             continue;
         /* The members of a run share a header, and so an answer. */
-        if (tuple != previous && page && !page->all_visible)
+        if (tuple != previous && page && must_test_tuples(pinned))
             visible = tuple_is_visible(pinned, tuple);
         previous = tuple;
         scan->offsets[scan->count] = (uint16_t)offset;
@@ -362,14 +382,14 @@ static int collect_by_summary(HeapScan *scan)
     OffsetSet candidates = settled_candidates(summary, bound);
     OffsetSet visible = summary->visible;
     OffsetSet doubtful = summary->doubtful;
-    if (summary->searches > 0 && !page->all_visible)
+    if (summary->searches > 0 && must_test_tuples(pinned))
         accessor_spend(pinned->self, summary->searches * view.search_ns);
 
     const Tuple *previous = NULL;
     bool passes = true;
     for (int offset = 0; (offset = offset_set_next(&doubtful, offset));) {
         Tuple *tuple = page_header(page, offset);
-        if (tuple != previous && !page->all_visible)
+        if (tuple != previous && must_test_tuples(pinned))
             passes = tuple_is_visible(pinned, tuple);
         previous = tuple;
         if (passes) {
@@ -484,6 +504,7 @@ bool heap_scan_next_page(HeapScan *scan)
     const Costs *costs = accessor_costs(self);
 
     heap_buffer_release(pinned);
+    accessor_check_for_interrupts(self);
     scan->count = scan->taken = scan->left_out[0] = 0;
     while (scan->blocks_left >= LEAST_BLOCKS_TO_LEAP && patience_runs_out(&scan->patience) &&
            leap_over_pages(scan))
@@ -500,7 +521,7 @@ bool heap_scan_next_page(HeapScan *scan)
     int tuples = page && page->items && !self->proc.task.machine->exact ? collect_by_summary(scan)
                                                                         : collect_visible(scan);
     accessor_spend(self,
-                   (page && !page->all_visible ? tuples * costs->tuple_visit : 0) +
+                   (must_test_tuples(pinned) ? tuples * costs->tuple_visit : 0) +
                        buffer_lines_ns(&self->buffers, buffer, tuples) / costs->line_scan_overlap);
     heap_buffer_unlock(pinned);
 

@@ -42,6 +42,9 @@ static inline void heap_note_dead_versions(Accessor *self, Table *table, double 
  */
 bool heap_scout_chain(Scout *scout, Table *table, Tid root);
 
+/* For the deletion of a dead index entry: the last XID that ended one of its versions, or 0. */
+Xid heap_chain_horizon(Table *table, Tid root);
+
 /* A quick look at the chain's first version. */
 bool heap_may_scout_chain(Table *table, Tid root);
 

@@ -85,7 +85,7 @@ Tid heap_insert(Accessor *self, OpenTable *open, NewTuple row)
 
     int offset = page_add_to_run(&table->store, pinned.page, &header, row.values);
     accessor_spend(self, accessor_costs(self)->tuple_write);
-    PageChange change = heap_buffer_change(&pinned, logged_bytes(row.bytes));
+    PageChange change = heap_buffer_change(&pinned, offset, logged_bytes(row.bytes));
     /* XLOG_HEAP_INIT_PAGE: redo can make a page with one tuple from nothing. */
     change.rebuilt = pinned.page->count == 1;
     log_new_tuples(&pinned, XLOG_HEAP_INSERT, 0, &change, 1);
@@ -128,7 +128,8 @@ void heap_multi_insert(Accessor *self, OpenTable *open, BulkInsert *bulk, NewTup
                  page_free_space(pinned.page) >= tuple_space(rows[done].bytes) + reserve);
 
         accessor_spend(self, (done - first) * accessor_costs(self)->tuple_write);
-        PageChange change = heap_buffer_change(&pinned, data_bytes);
+        PageChange change = heap_buffer_change(&pinned, 0, data_bytes);
+        change.scope = SCOPE_WHOLE;
         change.rebuilt = was_empty;
         log_new_tuples(&pinned, XLOG_HEAP2_MULTI_INSERT,
                        was_empty ? 0 : WAL_OFFSET_BYTES * (done - first), &change, 1);
@@ -150,7 +151,7 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
         count_changes(self, table, (RowChanges){.deleted = 1});
         table_tell_observer(self, table, (RowEvent){ROW_DELETED, .old_tid = tid});
     }
-    heap_buffer_log(&pinned, keep ? XLOG_HEAP_CONFIRM : XLOG_HEAP_DELETE, 0);
+    heap_buffer_log(&pinned, keep ? XLOG_HEAP_CONFIRM : XLOG_HEAP_DELETE, tid_offset(tid));
     heap_buffer_unlock_release(&pinned);
 }
 
@@ -192,7 +193,7 @@ TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
 
     row_set_xmax(&pinned, request->tuple, request->mode, true);
     page_mark_superseded(pinned.page, request->tuple, xact_current_xid(self->xact), self->command);
-    PageChange change = heap_buffer_change(&pinned, 0);
+    PageChange change = heap_buffer_change(&pinned, tid_offset(request->tid), 0);
     accessor_log(self, table->heap, XLOG_HEAP_DELETE, old_key_bytes(&pinned, request->tuple, NULL),
                  &change, 1);
     heap_buffer_unlock_release(&pinned);
@@ -203,11 +204,12 @@ TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
 }
 
 /* log_heap_update: on one page, recovery can take the ends that stay from the old version. */
-static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const Tuple *old,
+static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const RowRequest *request,
                        const HeapUpdate *update, int bytes)
 {
-    PageChange changes[] = {heap_buffer_change(new_page, logged_bytes(bytes)),
-                            heap_buffer_change(old_page, 0)};
+    const Tuple *old = request->tuple;
+    PageChange changes[] = {heap_buffer_change(new_page, old->next_offset, logged_bytes(bytes)),
+                            heap_buffer_change(old_page, tid_offset(request->tid), 0)};
     WalKind kind = update->hot ? XLOG_HEAP_HOT_UPDATE : XLOG_HEAP_UPDATE;
     int record_bytes = old_key_bytes(old_page, old, update->row.values);
 
@@ -223,6 +225,7 @@ static void log_update(HeapBuffer *old_page, HeapBuffer *new_page, const Tuple *
             changes[0].data_bytes -=
                 ends[i] >= SHORTEST_OMITTED_BYTES ? ends[i] - WAL_OFFSET_BYTES : 0;
     }
+    changes[0].offsets[1] = changes[1].offsets[0];
     log_new_tuples(old_page, kind, record_bytes, changes, 1);
 }
 
@@ -284,7 +287,7 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
          */
         row_set_xmax(&old_page, old, request->mode, false);
         Xid locked_by = old->xmax;
-        heap_buffer_log(&old_page, XLOG_HEAP_LOCK, 0);
+        heap_buffer_log(&old_page, XLOG_HEAP_LOCK, tid_offset(request->tid));
         heap_buffer_unlock(&old_page);
         if (toasts)
             fits = toast_update(open, &old_page, old, update, &header);
@@ -314,7 +317,7 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
     old->next_block = new_page.block;
     old->next_offset = (uint16_t)offset;
     old_page.page->full |= !same_page;
-    log_update(&old_page, &new_page, old, update, header.bytes);
+    log_update(&old_page, &new_page, request, update, header.bytes);
 
     if (!same_page)
         heap_buffer_unlock(&new_page);

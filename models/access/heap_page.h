@@ -49,6 +49,9 @@ enum {
     HEAP_ONLY = 1 << 7,
     COMMAND_IS_CMAX = 1 << 8,
     HAS_SHORTCUT = 1 << 9,
+    /* On a standby, the hint is only in a clean buffer, and goes with it: */
+    XMIN_HINT_UNSAVED = 1 << 10,
+    XMAX_HINT_UNSAVED = 1 << 11,
 };
 
 /* The host's way past the start of a HOT chain: a later version, and how many lie before it. */
@@ -134,6 +137,7 @@ typedef struct HeapPage {
     uint8_t past_redirects;      /* the first so many rows have paid for a line pointer there */
     bool loaded_run;             /* the run's values are the table's formulas */
     bool all_visible, all_frozen, full;
+    bool has_unsaved_hints;
 } HeapPage;
 
 static inline Item page_item(const HeapPage *page, int offset)

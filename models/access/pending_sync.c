@@ -55,9 +55,9 @@ static void log_fork(Accessor *self, Fork *fork)
             buffer_unlock_release(&self->buffers, buffer);
             bytes += WAL_BLOCK_REFERENCE_BYTES + page_image_make(self, fork, 0);
         }
-        wal_insert(
-            &self->proc, self->storage->wal,
-            &(WalRecord){XLOG_FPI, xact_current_xid_if_any(self->xact), bytes, images, blocks});
+        wal_insert(&self->proc, self->storage->wal,
+                   &(WalRecord){XLOG_FPI, xact_current_xid_if_any(self->xact), bytes, images,
+                                .blocks = blocks});
     }
 }
 

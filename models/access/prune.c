@@ -37,6 +37,10 @@ static TupleFate fate_at(Pruning *pruning, int offset)
         TupleFate fate = tuple_fate(pinned, tuple);
         if (fate == FATE_RECENTLY_DEAD || fate == FATE_BEING_DELETED)
             page_set_prunable(page, tuple_updater(pinned->self, tuple));
+        /* HeapTupleHeaderAdvanceConflictHorizon */
+        if (fate == FATE_DEAD && !(tuple->flags & XMIN_INVALID))
+            pruning->result.horizon =
+                (Xid)larger(pruning->result.horizon, tuple_updater(pinned->self, tuple));
         *known = (uint8_t)(fate + 1);
     }
     return *known - 1;
@@ -103,7 +107,7 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
     /* Dead versions from before the run have no hint yet, so pg_xact is asked. */
     if (page->past_garbage_bytes) {
         xid_did_commit(self->xact, was_prunable);
-        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
+        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0, 0));
         pruning.offsets_logged +=
             2 * page->past_garbage_bytes / tuple_space(pinned->table->loaded.row_bytes);
         page->free_bytes += page->past_garbage_bytes;
@@ -139,7 +143,7 @@ PruneResult prune_page(HeapBuffer *pinned, bool counts_left)
         accessor_spend(self, costs->page_zero); /* moving the tuples together is as much work */
         pruning.result.record_bytes = WAL_OFFSET_BYTES * pruning.offsets_logged;
     } else if (was_full || page->prune_xid != was_prunable) {
-        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
+        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0, 0));
     }
     bool all_ended = page->items;
     for (int offset = 1; counts_left && offset <= page->count; offset++) {
@@ -173,14 +177,15 @@ void prune_if_useful(HeapBuffer *pinned)
         table->observer(self, table,
                         (RowEvent){ROW_VISITED, .old_tid = tid_make(pinned->block, 0)});
     pinned->page = table_page(table, pinned->block);
-    if (!pinned->page || !pinned->page->prune_xid || accessor_is_read_only(self) ||
+    if (!pinned->page || !pinned->page->prune_xid || self->storage->standby ||
         !xid_is_before_horizon(self->xact, pinned->page->prune_xid) || !is_short_of_space(pinned) ||
         !buffer_try_cleanup_lock(&self->buffers, pinned->buffer))
         return;
     if (is_short_of_space(pinned)) {
         PruneResult pruned = prune_page(pinned, false);
         if (pruned.record_bytes)
-            heap_buffer_log(pinned, XLOG_HEAP2_PRUNE, pruned.record_bytes);
+            heap_buffer_log_cleanup(pinned, XLOG_HEAP2_PRUNE, pruned.record_bytes, SCOPE_POINTERS,
+                                    pruned.horizon);
         table->stats.dead_rows -= larger(pruned.reclaimed, 0);
     }
     heap_buffer_unlock(pinned);

@@ -19,6 +19,7 @@ typedef struct PruneResult {
     int reclaimed;     /* versions removed, less the line pointers newly marked dead */
     int recently_dead; /* versions that a snapshot may still need; only with `counts_left` */
     int record_bytes;  /* 0 if nothing was removed */
+    Xid horizon;       /* the newest XID that superseded any of that */
 } PruneResult;
 
 /* heap_page_prune, under the cleanup lock. The caller logs it, as VACUUM may also freeze. */

@@ -228,7 +228,7 @@ static bool lock_later_versions(Accessor *self, Table *table, const Tuple *updat
             }
             if (!holders.own_mode) {
                 row_set_xmax(&pinned, tuple, mode, false);
-                heap_buffer_log(&pinned, XLOG_HEAP2_LOCK_UPDATED, 0);
+                heap_buffer_log(&pinned, XLOG_HEAP2_LOCK_UPDATED, tid_offset(tid));
             }
             next = tuple->flags & XMAX_LOCK_ONLY ? 0 : tuple_next(tuple);
             updater = tuple_updater(self, tuple);
@@ -352,7 +352,7 @@ TmResult row_lock(Accessor *self, Table *table, RowRequest *request, bool follow
         if (result == TM_OK) {
             row_set_xmax(pinned, request->tuple, request->mode, false);
             visibility_map_finish(pinned, map, false);
-            heap_buffer_log(pinned, XLOG_HEAP_LOCK, 0);
+            heap_buffer_log(pinned, XLOG_HEAP_LOCK, tid_offset(request->tid));
             table_tell_observer(self, table,
                                 (RowEvent){ROW_LOCKED, request->tid, .lock_mode = request->mode});
         } else if (map) {

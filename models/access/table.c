@@ -1,6 +1,8 @@
 #include "models/access/table.h"
 
+#include "models/access/page_summary.h"
 #include "models/access/past.h"
+#include "models/buffer/drop.h"
 
 /* An inserter may still come back to one of the last pages. */
 enum { PAGES_LEFT_UNPACKED = 64 };
@@ -39,13 +41,53 @@ HeapPage *table_store_page(Table *table, Block block)
     return page ? page : make_page(table, block);
 }
 
-void table_forget_page(Table *table, Block block)
+static void forget_page(Table *table, Block block)
 {
     HeapPage *page = page_map_get(&table->pages, block);
     if (page) {
         page_destroy(&table->store, page);
         page_map_put(&table->pages, table->store.arena, block, NULL);
     }
+}
+
+void table_truncate(Accessor *self, Table *table, Block kept)
+{
+    for (Block block = kept; block < table->heap->blocks; block++)
+        forget_page(table, block);
+    table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
+    table->packed_until = (Block)smaller(table->packed_until, kept);
+
+    ForkCut cuts[] = {
+        {table->heap, kept},
+        {table->free_space.fork, free_space_truncate(&table->free_space, self->arena, kept)},
+        {table->visibility, (Block)smaller(table->visibility->blocks,
+                                           divide_up(kept, HEAP_BLOCKS_PER_VISIBILITY_PAGE))}};
+    buffer_truncate_forks(&self->buffers, cuts, LENGTH_OF(cuts), self->storage->standby);
+}
+
+/* The buffer was given an LSN with the first such hint, and one that is read anew has none. */
+void heap_buffer_settle_hints(HeapBuffer *pinned, bool saves)
+{
+    HeapPage *page = pinned->page;
+    bool evicted = descriptor_lsn(pinned->buffer->descriptor) == 0;
+
+    if (!evicted && !saves)
+        return;
+    for (int offset = 1; offset <= page->count; offset++) {
+        Tuple *tuple = page_header(page, offset);
+        if (!tuple)
+            continue;
+        if (evicted && tuple->flags & XMIN_HINT_UNSAVED)
+            tuple->flags &= ~(XMIN_COMMITTED | XMIN_INVALID);
+        if (evicted && tuple->flags & XMAX_HINT_UNSAVED)
+            tuple->flags &= ~(XMAX_COMMITTED | XMAX_INVALID);
+        tuple->flags &= ~(XMIN_HINT_UNSAVED | XMAX_HINT_UNSAVED | HAS_SHORTCUT);
+    }
+    if (evicted && page->summary) {
+        summary_leave_trail(page->summary);
+        summary_forget(page->summary);
+    }
+    page->has_unsaved_hints = false;
 }
 
 void table_pack_page(const BufferPool *pool, Table *table, Block block)

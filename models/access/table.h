@@ -85,8 +85,8 @@ static inline void table_tell_observer(Accessor *self, const Table *table, RowEv
 /* The stored form of a page, made now if it has none. */
 HeapPage *table_store_page(Table *table, Block block);
 
-/* For a page that is being truncated away. */
-void table_forget_page(Table *table, Block block);
+/* smgrtruncate, of the heap and its maps, under AccessExclusiveLock. */
+void table_truncate(Accessor *self, Table *table, Block kept);
 
 /* table_page's rare path: makes what the run's age has done to a loaded page, if anything. */
 HeapPage *table_recall_page(Table *table, Block block);
@@ -175,10 +175,18 @@ static inline HeapBuffer heap_buffer_of(Accessor *self, Table *table, Buffer *bu
     return (HeapBuffer){self, table, buffer_block(buffer), .buffer = buffer};
 }
 
+/*
+ * For a page that has unsaved hints: clears them if it has been evicted since. With `saves`, for a
+ * page that is about to be dirtied, it makes the rest last.
+ */
+void heap_buffer_settle_hints(HeapBuffer *pinned, bool saves);
+
 static inline void heap_buffer_share(HeapBuffer *pinned)
 {
     buffer_lock(&pinned->self->buffers, pinned->buffer, LW_SHARED);
     pinned->page = table_page(pinned->table, pinned->block);
+    if (unlikely(pinned->page && pinned->page->has_unsaved_hints))
+        heap_buffer_settle_hints(pinned, false);
 }
 
 /* Takes the exclusive lock, after which `page` is never NULL. */
@@ -208,15 +216,35 @@ static inline void heap_buffer_unlock_release(HeapBuffer *pinned)
     heap_buffer_release(pinned);
 }
 
-static inline PageChange heap_buffer_change(const HeapBuffer *pinned, int data_bytes)
+/* In redo/heap_redo.c. */
+void *heap_copy_for_redo(Wal *wal, const PageChange *change, PageScope scope);
+
+/* Of the page's header, and of the tuple at that offset unless it is 0. */
+static inline PageChange heap_buffer_change(const HeapBuffer *pinned, int offset, int data_bytes)
 {
-    return (PageChange){pinned->buffer, &pinned->page->lsn, data_bytes, pinned->page->free_bytes,
-                        false};
+    return (PageChange){pinned->buffer,
+                        &pinned->page->lsn,
+                        data_bytes,
+                        pinned->page->free_bytes,
+                        .offsets = {(uint16_t)offset},
+                        .owner = pinned->table,
+                        .copy = heap_copy_for_redo};
 }
 
-/* Logs a change to this page alone. */
-static inline void heap_buffer_log(HeapBuffer *pinned, WalKind kind, int data_bytes)
+/* Logs a change to no more than that. */
+static inline void heap_buffer_log(HeapBuffer *pinned, WalKind kind, int offset)
 {
-    PageChange change = heap_buffer_change(pinned, data_bytes);
+    PageChange change = heap_buffer_change(pinned, offset, 0);
+    accessor_log(pinned->self, pinned->table->heap, kind, 0, &change, 1);
+}
+
+/* Logs pruning, freezing or VACUUM's second pass, which may take away what `horizon` did. */
+static inline void heap_buffer_log_cleanup(HeapBuffer *pinned, WalKind kind, int data_bytes,
+                                           PageScope scope, Xid horizon)
+{
+    PageChange change = heap_buffer_change(pinned, 0, data_bytes);
+
+    change.scope = scope;
+    change.horizon = horizon;
     accessor_log(pinned->self, pinned->table->heap, kind, 0, &change, 1);
 }

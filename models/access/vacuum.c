@@ -5,9 +5,9 @@
 #include "models/access/prune.h"
 #include "models/access/visibility.h"
 #include "models/access/visibility_map.h"
-#include "models/buffer/drop.h"
 #include "models/buffer/read_stream.h"
 #include "models/buffer/ring.h"
+#include "models/wal/stream.h"
 
 #include <string.h>
 
@@ -117,6 +117,17 @@ static bool is_visible_to_all(HeapBuffer *pinned)
     return true;
 }
 
+/* visibility_cutoff_xid: a standby's snapshots must see all of the page's rows too. */
+static Xid newest_xmin(const HeapPage *page)
+{
+    Xid newest = INVALID_XID;
+
+    for (int offset = 1; offset <= page->count; offset++)
+        if (page_header(page, offset))
+            newest = (Xid)larger(newest, page_header(page, offset)->xmin);
+    return newest > FROZEN_XID ? newest : INVALID_XID;
+}
+
 static void release_map(Vacuum *vacuum)
 {
     if (vacuum->map)
@@ -143,14 +154,19 @@ static void finish_page(Vacuum *vacuum, HeapBuffer *pinned)
         Buffer *map = vacuum->map;
         buffer_lock(&self->buffers, map, LW_EXCLUSIVE);
         buffer_mark_dirty(&self->buffers, map, 0);
-        accessor_hint(self, pinned->table->heap, heap_buffer_change(pinned, 0));
-        WalBlock blocks[] = {wal_block(pinned->table->visibility, map, false),
-                             wal_block(pinned->table->heap, pinned->buffer, false)};
-        accessor_insert_wal(self, pinned->table->heap,
-                            (WalRecord){XLOG_HEAP2_VISIBLE, .block_count = 2, .blocks = blocks});
-        buffer_unlock(&self->buffers, map);
+        PageChange change = heap_buffer_change(pinned, 0, 0);
+        accessor_hint(self, pinned->table->heap, change);
         page->all_visible = true;
         page->all_frozen = frozen;
+        WalBlock blocks[] = {wal_block(pinned->table->visibility, map, false),
+                             wal_block(pinned->table->heap, pinned->buffer, false)};
+        WalRecord record = {XLOG_HEAP2_VISIBLE, .block_count = 2, .blocks = blocks};
+        if (wal_is_streamed(self->storage->wal) && fork_needs_wal(pinned->table->heap)) {
+            blocks[1].data = heap_copy_for_redo(self->storage->wal, &change, SCOPE_ITEMS);
+            record.horizon = frozen ? INVALID_XID : newest_xmin(page);
+        }
+        accessor_insert_wal(self, pinned->table->heap, record);
+        buffer_unlock(&self->buffers, map);
     }
     heap_buffer_unlock_release(pinned);
     table_pack_page(self->storage->pool, pinned->table, pinned->block);
@@ -168,7 +184,8 @@ static void free_listed_items(HeapBuffer *pinned)
         }
     }
     page_trim(pinned->page);
-    heap_buffer_log(pinned, XLOG_HEAP2_VACUUM, WAL_OFFSET_BYTES * freed);
+    heap_buffer_log_cleanup(pinned, XLOG_HEAP2_VACUUM, WAL_OFFSET_BYTES * freed, SCOPE_POINTERS,
+                            INVALID_XID);
 }
 
 static bool cleans_indexes(const Vacuum *vacuum)
@@ -291,12 +308,24 @@ static void prune_and_freeze(Vacuum *vacuum, HeapBuffer *pinned)
     PageFreeze frozen = freeze_page(&vacuum->freezer, pinned, freezes);
 
     self->proc.instance->stats.frozen_tuples += frozen.tuples;
-    if (frozen.tuples && policy == FREEZE_WHILE_PRUNING)
-        pruned.record_bytes += FREEZE_PLANS_HEADER_BYTES + frozen.record_bytes;
+    /* A frozen row is visible to all, so a standby must have no snapshot from before it. */
+    Xid newest_frozen = !frozen.tuples ? INVALID_XID
+                        : frozen.complete && policy != FREEZE_TUPLES
+                            ? newest_xmin(pinned->page)
+                            : pinned->page->frozen_below - 1;
+    if (frozen.tuples && policy == FREEZE_WHILE_PRUNING) {
+        heap_buffer_log_cleanup(pinned, XLOG_HEAP2_PRUNE,
+                                pruned.record_bytes + FREEZE_PLANS_HEADER_BYTES +
+                                    frozen.record_bytes,
+                                SCOPE_WHOLE, (Xid)larger(pruned.horizon, newest_frozen));
+        return;
+    }
     if (pruned.record_bytes)
-        heap_buffer_log(pinned, XLOG_HEAP2_PRUNE, pruned.record_bytes);
-    if (frozen.tuples && policy != FREEZE_WHILE_PRUNING)
-        heap_buffer_log(pinned, XLOG_HEAP2_FREEZE_PAGE, frozen.record_bytes);
+        heap_buffer_log_cleanup(pinned, XLOG_HEAP2_PRUNE, pruned.record_bytes, SCOPE_POINTERS,
+                                pruned.horizon);
+    if (frozen.tuples)
+        heap_buffer_log_cleanup(pinned, XLOG_HEAP2_FREEZE_PAGE, frozen.record_bytes, SCOPE_WHOLE,
+                                newest_frozen);
 }
 
 /*
@@ -420,34 +449,27 @@ static void truncate_tail(Vacuum *vacuum)
         return;
 
     /* To queue for the lock would hold up every query, so it only tries, for five seconds. */
-    for (int tries = 1; lock_acquire(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK,
-                                     self->redo) != LOCK_GRANTED;
+    for (int tries = 1;
+         lock_acquire(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK, false) != LOCK_GRANTED;
          tries++) {
         proc_delay(&self->proc, WAIT_VACUUM_TRUNCATE, TRUNCATE_LOCK_PAUSE);
         if (tries == TRUNCATE_LOCK_TRIES)
             return;
     }
 
+    accessor_log_lock(self, table->relation);
+
     /* count_nondeletable_pages reads the tail again, backwards. */
     Block kept = blocks_in_use(table);
     for (Block block = table->heap->blocks; block > kept; block--) {
         HeapBuffer pinned = heap_buffer_read(self, table, block - 1, vacuum->ring);
         heap_buffer_release(&pinned);
-        table_forget_page(table, block - 1);
     }
-    table->loaded.pages = (Block)smaller(table->loaded.pages, kept);
-    table->packed_until = (Block)smaller(table->packed_until, kept);
-    if (!self->redo && !self->proc.instance->settings.wal_is_minimal)
-        xact_current_xid(self->xact); /* standbys are told of the lock under an XID */
-    accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_SMGR_TRUNCATE});
+    accessor_insert_wal(
+        self, table->heap,
+        (WalRecord){XLOG_SMGR_TRUNCATE, .relation = table->relation, .value = kept});
     wal_flush(&self->proc, self->storage->wal, self->proc.last_wal_end);
-
-    ForkCut cuts[] = {
-        {table->heap, kept},
-        {table->free_space.fork, free_space_truncate(&table->free_space, self->arena, kept)},
-        {table->visibility, (Block)smaller(table->visibility->blocks,
-                                           divide_up(kept, HEAP_BLOCKS_PER_VISIBILITY_PAGE))}};
-    buffer_truncate_forks(&self->buffers, cuts, LENGTH_OF(cuts), self->redo);
+    table_truncate(self, table, kept);
     lock_release(self->locker, table_tag(table), ACCESS_EXCLUSIVE_LOCK);
 }
 
@@ -475,8 +497,7 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
     BufferPool *pool = self->storage->pool;
     Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self), .cancel_at = TIME_NEVER};
 
-    /* Redo reads its pages like any others. */
-    vacuum.ring = self->redo ? NULL : ring_create(pool, RING_VACUUM);
+    vacuum.ring = ring_create(pool, RING_VACUUM);
     accessor_spend(self, accessor_costs(self)->utility);
     VacuumChoices *choices = &vacuum.options.choices;
     if (!choices->gives_index_cleanup)

@@ -13,7 +13,16 @@ static void set_hint(HeapBuffer *pinned, Tuple *tuple, int hint, Xid committed)
             return;
     }
     tuple->flags |= hint;
-    accessor_hint(self, fork, heap_buffer_change(pinned, 0));
+    accessor_hint(self, fork, heap_buffer_change(pinned, 0, 0));
+
+    /* With checksums, a standby's hint has not dirtied the page. */
+    BufferDescriptor *descriptor = pinned->buffer->descriptor;
+    if (unlikely(self->storage->standby) && !(descriptor->flags & BUFFER_DIRTY)) {
+        tuple->flags |=
+            hint & (XMIN_COMMITTED | XMIN_INVALID) ? XMIN_HINT_UNSAVED : XMAX_HINT_UNSAVED;
+        pinned->page->has_unsaved_hints = true;
+        descriptor_set_lsn(descriptor, larger(pinned->page->lsn, 1));
+    }
 }
 
 /* For an XID that has ended: asks pg_xact, and leaves a hint. */

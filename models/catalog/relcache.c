@@ -37,8 +37,15 @@ OpenTable *relcache_open(Accessor *self, RelationCache *cache, int64_t name, Loc
     if (likely(cached->pid == cache->pid && cached->generation == entry->generation))
         return cached->open;
 
+    if (self->storage->standby && !entry->table->heap->logged)
+        instance_fail(
+            &self->proc,
+            "a standby cannot read the unlogged table \"%s\"; make it logged, or run this "
+            "group on the primary",
+            entry->table->definition->name);
+
     /* RelationBuildDesc. After an invalidation the catalogue caches are still warm. */
-    if (cached->pid != cache->pid && !self->redo)
+    if (cached->pid != cache->pid)
         task_spend_about(&self->proc.task, accessor_costs(self)->table_first_use);
     if (cached->open)
         arena_release(self->arena, cached->open->toast, sizeof(OpenTable) + sizeof(IndexMemory));

@@ -3,6 +3,10 @@
 /* What the kernel, the programs and the backends' own memory leave for the pools and for files. */
 static const double SHARE_OF_MEMORY_FOR_CACHES = 0.95;
 
+/* Of a primary that only feeds its standby: the default, so that a huge pool is not paid for twice.
+ */
+enum { FEEDING_POOL_PAGES = 16384 };
+
 /* The kernel caches files in the memory that the pools of the machine's servers leave it. */
 static Machine *add_machine(Cluster *cluster, const MachineProfile *profile, int64_t pool_bytes)
 {
@@ -16,6 +20,28 @@ static Machine *add_machine(Cluster *cluster, const MachineProfile *profile, int
     return VECTOR_ADD(cluster->arena, cluster->machines) = machine;
 }
 
+/* Each has a machine to itself. The second is the standby. */
+static Server *add_server(Cluster *cluster, const MachineProfile *profile,
+                          const Mechanisms *mechanisms, const Settings *settings)
+{
+    Machine *machine = add_machine(cluster, profile, settings->shared_buffers * PAGE_BYTES);
+    Instance *instance = instance_create(machine, mechanisms, settings, &cluster->error);
+    Server *server = server_create(instance, &cluster->scenario->schema, cluster->primary != NULL);
+
+    return VECTOR_ADD(cluster->arena, cluster->servers) = server;
+}
+
+Settings cluster_primary_settings(const Scenario *scenario)
+{
+    Settings settings = scenario->settings;
+
+    if (scenario->standby && scenario->standby->is_subject) {
+        settings.shared_buffers = smaller(settings.shared_buffers, FEEDING_POOL_PAGES);
+        settings.wal_is_minimal = false;
+    }
+    return settings;
+}
+
 Cluster *cluster_build(Arena *arena, const Scenario *scenario, SimulationHooks hooks)
 {
     Cluster *cluster = ARENA_NEW(arena, Cluster);
@@ -27,16 +53,21 @@ Cluster *cluster_build(Arena *arena, const Scenario *scenario, SimulationHooks h
     *bench = (Benchmark){hooks, &cluster->director, &cluster->error, scenario->run.seed,
                          .end = TIME_NEVER};
 
-    /* A scenario describes one machine with one server, which is in recovery if a group replays. */
-    bool standby = false;
-    for (int i = 0; i < scenario->groups.count; i++)
-        standby |= scenario->groups.items[i].replay;
-    Machine *machine =
-        add_machine(cluster, &scenario->machine, scenario->settings.shared_buffers * PAGE_BYTES);
-    Instance *instance =
-        instance_create(machine, &scenario->mechanisms, &scenario->settings, &cluster->error);
-    cluster->primary = server_create(instance, &scenario->schema, standby);
-    VECTOR_ADD(arena, cluster->servers) = cluster->primary;
+    const StandbyPlan *plan = scenario->standby;
+    Settings settings = cluster_primary_settings(scenario);
+    cluster->subject = cluster->primary =
+        add_server(cluster, &scenario->machine, &scenario->mechanisms, &settings);
+    if (plan) {
+        Server *standby =
+            plan->is_subject
+                ? add_server(cluster, &scenario->machine, &scenario->mechanisms,
+                             &scenario->settings)
+                : add_server(cluster, plan->machine ? plan->machine : &scenario->machine,
+                             &plan->mechanisms, &plan->settings);
+        cluster->subject = plan->is_subject ? standby : cluster->primary;
+        cluster->standby =
+            standby_start(cluster->primary, standby, plan->round_trip, plan->synchronous);
+    }
 
     /* A kernel's cache is shared out among the files of all its servers, so those come first. */
     for (int i = 0; i < cluster->machines.count; i++)

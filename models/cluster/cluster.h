@@ -3,6 +3,7 @@
 
 #include "models/cluster/scenario.h"
 #include "models/pgbench/benchmark.h"
+#include "models/replication/standby.h"
 
 typedef struct Cluster {
     Arena *arena;
@@ -10,8 +11,10 @@ typedef struct Cluster {
     Engine *engine; /* the one clock of all the machines */
     Error error;    /* why the run stopped early, if it did */
     VECTOR(Machine *) machines;
-    VECTOR(Server *) servers;
-    Server *primary;  /* the first of those, whose metrics have the plain names */
+    VECTOR(Server *) servers; /* by ServerRole */
+    Server *primary;
+    Server *subject;  /* whose metrics have the plain names: see StandbyPlan */
+    Standby *standby; /* NULL if there is none */
     GroupRun *groups; /* by position in the scenario */
     Benchmark bench;
     Process director; /* starts the groups and ends the run, and takes no CPU */
@@ -20,6 +23,9 @@ typedef struct Cluster {
 /* The servers have just started: their pools are empty, and the kernels' caches are warm. No group
  * has started. */
 Cluster *cluster_build(Arena *arena, const Scenario *scenario, SimulationHooks hooks);
+
+/* The primary's, which are not the scenario's own if it only feeds the standby. */
+Settings cluster_primary_settings(const Scenario *scenario);
 
 /* Runs direct(argument) as the director, until a process stops the engine. False after an error. */
 bool cluster_run(Cluster *cluster, ProcessMain *direct, void *argument, Error *error);

@@ -20,12 +20,27 @@ typedef struct RunPlan {
     VECTOR(int64_t) shadow_sizes; /* of the pools, ascending; none to let the run choose */
 } RunPlan;
 
+/* A hot standby that streams from the scenario's server. */
+typedef struct StandbyPlan {
+    Mechanisms mechanisms;
+    Settings settings;
+    const MachineProfile *machine; /* NULL for a second one like the primary's */
+    Time round_trip;
+    bool synchronous;
+    /*
+     * A group has `replay: on`. The scenario's own settings and its plain metrics are then the
+     * standby's, and the primary only feeds it.
+     */
+    bool is_subject;
+} StandbyPlan;
+
 typedef struct Scenario {
     const Release *release;
     Mechanisms mechanisms;
     Settings settings; /* after settings_resolve */
     MachineProfile machine;
-    int64_t scale; /* 0 if there are no pgbench tables */
+    const StandbyPlan *standby; /* or NULL */
+    int64_t scale;              /* 0 if there are no pgbench tables */
     Schema schema;
     RunPlan run;
     VECTOR(Group) groups;

@@ -59,7 +59,7 @@ static void open_indexes(Accessor *self, const RangeEntry *entry, OpenTable *ope
         return;
     for (int i = 0; i < table->definition->indexes.count; i++) {
         accessor_lock_relation(self, table->relation + 1 + i, range_lock_mode(entry));
-        if (unlikely(!open->indexes[i].root) && plans && has_pages && !self->redo)
+        if (unlikely(!open->indexes[i].root) && plans && has_pages)
             btree_read_metapage(self, table->indexes[i], &open->indexes[i]);
     }
 }
@@ -106,7 +106,7 @@ const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *s
     if (unlikely(exec->context.error->kind != ERROR_NONE))
         exec_throw(exec, exec->context.sqlstate);
     bool planned = planner->plans_made > 0;
-    if (planned && !self->redo)
+    if (planned)
         exec_spend(exec, (cached->parsed ? 0 : named * exec_costs(exec)->parse) +
                              planner->plans_made * planning_ns(exec_costs(exec), plan));
     cached->parsed = protocol == PROTOCOL_PREPARED;
@@ -127,7 +127,7 @@ const Plan *exec_prepare(ExecState *exec, CachedPlan *cached, const Statement *s
             accessor_lock_relation(self, tables[scan->input]->table->relation + 1 + scan->index,
                                    range_lock_mode(entry));
     }
-    for (int i = 0; i < planner->ends.count && !self->redo; i++)
+    for (int i = 0; i < planner->ends.count; i++)
         read_index_end(exec, planner->ends.items[i]);
     return plan;
 }

@@ -26,7 +26,7 @@ static void look(void *context, Time now)
     BloatProfile *profile = context;
     const Cluster *cluster = profile->cluster;
     int groups = cluster->scenario->groups.count;
-    HorizonView view = horizon_peek(cluster->primary->storage->transam);
+    HorizonView view = horizon_peek(profile->server->storage->transam);
     const Session *holder = NULL;
 
     if (view.horizon != profile->horizon)
@@ -34,14 +34,22 @@ static void look(void *context, Time now)
     profile->horizon = view.horizon;
     for (int i = 0; i < groups; i++) {
         BloatLoss *loss = &profile->by_group[i];
-        Time spent = survey(&cluster->groups[i], &view, &holder);
+        const GroupRun *run = &cluster->groups[i];
+        /* The primary's transactions run on a standby too, whose snapshots count only by feedback.
+         */
+        bool may_hold = run->server == profile->server ||
+                        (run->server == cluster->primary ? view.is_running : view.by_feedback);
+        Time spent = may_hold ? survey(run, &view, &holder) : loss->seen;
         loss->fresh = spent - loss->seen;
         loss->seen = spent;
     }
     if (!holder && !(view.is_running && view.any_prepared))
         return;
 
-    HoldKind kind = !holder ? HOLD_PREPARED : view.is_running ? HOLD_BY_XID : HOLD_BY_SNAPSHOT;
+    HoldKind kind = !holder                             ? HOLD_PREPARED
+                    : view.is_running                   ? HOLD_BY_XID
+                    : holder->server != profile->server ? HOLD_BY_FEEDBACK
+                                                        : HOLD_BY_SNAPSHOT;
     Time age = now - (holder ? holder->transaction_start : profile->horizon_since);
     for (BloatLoss *loss = profile->by_group; loss < profile->by_group + groups; loss++) {
         if (loss->fresh > 0) {
@@ -52,13 +60,14 @@ static void look(void *context, Time now)
     }
 }
 
-BloatProfile *bloat_profile_start(const Cluster *cluster, WaitProfile *waits)
+BloatProfile *bloat_profile_start(const Cluster *cluster, const Server *server, WaitProfile *waits)
 {
     BloatProfile *profile = ARENA_NEW(cluster->arena, BloatProfile);
-    HorizonView view = horizon_peek(cluster->primary->storage->transam);
+    HorizonView view = horizon_peek(server->storage->transam);
     const Session *holder = NULL;
 
     profile->cluster = cluster;
+    profile->server = server;
     profile->by_group = ARENA_ARRAY(cluster->arena, BloatLoss, cluster->scenario->groups.count);
     for (int i = 0; i < cluster->scenario->groups.count; i++)
         profile->by_group[i].seen = survey(&cluster->groups[i], &view, &holder);

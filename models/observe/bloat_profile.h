@@ -8,7 +8,7 @@
 #include "models/cluster/cluster.h"
 #include "models/observe/wait_profile.h"
 
-typedef enum HoldKind { HOLD_BY_SNAPSHOT, HOLD_BY_XID, HOLD_PREPARED } HoldKind;
+typedef enum HoldKind { HOLD_BY_SNAPSHOT, HOLD_BY_XID, HOLD_PREPARED, HOLD_BY_FEEDBACK } HoldKind;
 
 /* What one group has lost. */
 typedef struct BloatLoss {
@@ -20,9 +20,10 @@ typedef struct BloatLoss {
 
 typedef struct BloatProfile {
     const Cluster *cluster;
+    const Server *server;
     BloatLoss *by_group;
     Xid horizon;
     Time horizon_since;
 } BloatProfile;
 
-BloatProfile *bloat_profile_start(const Cluster *cluster, WaitProfile *waits);
+BloatProfile *bloat_profile_start(const Cluster *cluster, const Server *server, WaitProfile *waits);

@@ -57,10 +57,6 @@ typedef struct CpuUse {
     const char *what, *advice;
 } CpuUse;
 
-static const char DROP_WORK[] = "finding the buffers of dropped or truncated relations";
-static const char DROP_ADVICE[] = "A scan for them grows with shared_buffers. Only recovery can "
-                                  "look them up instead (the switch `drop_buffers`).";
-
 static CpuUse largest_cpu_use(const Evidence *evidence)
 {
 #define SPENT(field) (evidence->after->field - evidence->before->field)
@@ -71,7 +67,9 @@ static CpuUse largest_cpu_use(const Evidence *evidence)
         {SPENT(stats.slru_search_ns), "searching SLRU caches",
          "A linear search grows with the cache, and one by banks (release 17, or the switch "
          "`slru_lookup`) does not."},
-        {SPENT(stats.drop_buffers_ns), DROP_WORK, DROP_ADVICE},
+        {SPENT(stats.drop_buffers_ns), DROP_WORK,
+         "A scan for them grows with shared_buffers. Only recovery can look them up instead (the "
+         "switch `drop_buffers`)."},
         {SPENT(machine.spinning_ns) + SPENT(machine.line_queueing_ns),
          "spinning and queueing for contended cache lines",
          "More cores make that worse. The switches `lwlock`, `buffer_pin` and `clock_sweep` bear "
@@ -187,7 +185,7 @@ static bool blame_threads(Inquiry *inquiry, double least_load)
     const Group *group = inquiry->group;
     double load = inquiry->evidence->thread_load[group - inquiry->scenario->groups.items];
 
-    if (load < least_load || group->replay)
+    if (load < least_load)
         return false;
     SAY(inquiry,
         "Throughput is limited by pgbench itself, not by the server: its %d thread%s %.0f%% "
@@ -321,23 +319,6 @@ static void tell_of_bystander(Inquiry *inquiry)
             doing == NOT_WAITING ? "" : event_name(inquiry->evidence, doing));
 }
 
-/* A standby's readers may make all the throughput, while its replay falls behind. */
-static void tell_of_replay(Inquiry *inquiry)
-{
-    const Group *groups = inquiry->scenario->groups.items;
-    double dropping = metric(inquiry, "drop_buffers_seconds");
-
-    for (const Group *group = groups; group < groups + inquiry->scenario->groups.count; group++) {
-        double seconds = group_metric(inquiry, group, "seconds");
-        if (!group->replay || group == inquiry->group || seconds <= 0 ||
-            dropping < WORTH_SAYING * seconds)
-            continue;
-        SAY(inquiry, "Meanwhile replay spends %.0f%% of its time %s.",
-            100 * fmin(dropping / seconds, 1), DROP_WORK);
-        say(inquiry, DROP_ADVICE);
-    }
-}
-
 void diagnose(const Evidence *evidence)
 {
     Outcome *outcome = evidence->outcome;
@@ -394,8 +375,9 @@ void diagnose(const Evidence *evidence)
     if (failed > 0 && failed >= WORTH_SAYING * tried)
         SAY(&inquiry, "%.0f%% of the transactions fail, mostly by %s, and do not count in tps.",
             100 * failed / tried,
-            metric(&inquiry, "deadlocks") >= failed / 2 ? "deadlocks" : "serialization failures");
-    tell_of_replay(&inquiry);
+            metric(&inquiry, "deadlocks") >= failed / 2   ? "deadlocks"
+            : metric(&inquiry, "conflicts") >= failed / 2 ? "conflicts with recovery"
+                                                          : "serialization failures");
 
     double span =
         group_metric(&inquiry, inquiry.group, "seconds") / metric(&inquiry, "simulated_seconds");

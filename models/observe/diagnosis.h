@@ -7,5 +7,7 @@
 
 #include "models/observe/evidence.h"
 
+#define DROP_WORK "finding the buffers of dropped or truncated relations"
+
 /* Fills the diagnosis of the evidence's outcome. */
 void diagnose(const Evidence *evidence);

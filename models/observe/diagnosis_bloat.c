@@ -74,7 +74,10 @@ const char *describe_bloat(const Evidence *evidence, const Activity *activity, c
                   holder.part == HOLD_PREPARED
                       ? "A prepared transaction"
                       : PHRASE(evidence, "An %s of the group %s",
-                               holder.part == HOLD_BY_XID ? "open transaction" : "old snapshot",
+                               holder.part == HOLD_BY_XID ? "open transaction"
+                               : holder.part == HOLD_BY_FEEDBACK
+                                   ? "old snapshot, through hot_standby_feedback,"
+                                   : "old snapshot",
                                groups[holder.whole].name),
                   100 * fmin(share, 1), about_worst_table(evidence));
 }

@@ -28,7 +28,7 @@ static const char *const PATTERNS[] = {
     LATENCY("group.*.script.#."), "group.*.script.#.failed", "group.*.script.#.skipped",
     "group.*.script.#.command.#.latency_ms", "group.*.script.#.command.#.failed",
     "relation.*.blks_hit", "relation.*.blks_read", "relation.*.blks_read_at.#",
-    "standby.replay_lag_ms", "standby.replay_lag_bytes", "standby.catch_up_seconds",
+    "standby.replay_lag_ms", "standby.replay_lag_bytes", "standby.replay_lag_max_ms", "standby.catch_up_seconds",
     "standby.replayed_bytes", "standby.conflicts", "standby.conflicts.snapshot",
     "standby.conflicts.lock", "standby.conflicts.bufferpin", "standby.conflicts.deadlock",
     "standby.startup.hits", "standby.startup.reads", "standby.startup.writes",

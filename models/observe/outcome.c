@@ -64,6 +64,12 @@ double metrics_value(const Metrics *metrics, const char *name_format, ...)
     return metric ? metric->value : 0;
 }
 
+void metrics_give_to_standby(Arena *arena, Metrics *metrics, int first)
+{
+    for (int i = first; i < metrics->count; i++)
+        metrics->items[i].name = arena_printf(arena, STANDBY_PREFIX "%s", metrics->items[i].name);
+}
+
 void metrics_accumulate(Arena *arena, Metrics *metrics, const char *name, double amount)
 {
     Metric *metric = (Metric *)metrics_find(metrics, "%s", name);

@@ -14,6 +14,8 @@ typedef struct Metric {
 
 typedef VECTOR(Metric) Metrics;
 
+#define STANDBY_PREFIX "standby."
+
 /* One stretch of the timeline. Its counters cover that stretch only. */
 typedef struct TimelineEntry {
     double start_seconds, end_seconds;
@@ -42,6 +44,9 @@ Metric *metrics_add(Arena *arena, Metrics *metrics, double value, const char *na
 #define outcome_add(outcome, ...) metrics_add((outcome)->arena, &(outcome)->metrics, __VA_ARGS__)
 #define outcome_note(outcome, ...) \
     (VECTOR_ADD((outcome)->arena, (outcome)->notes) = arena_printf((outcome)->arena, __VA_ARGS__))
+
+/* Puts "standby." before the names from position `first` on. */
+void metrics_give_to_standby(Arena *arena, Metrics *metrics, int first);
 
 /* Adds to the metric of that name, which need not exist yet. */
 void metrics_accumulate(Arena *arena, Metrics *metrics, const char *name, double amount);

@@ -3,21 +3,58 @@
 #include "sim/estimators.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_STRETCHES = 64, SLICES_OF_A_SHORT_RUN = 8 };
+
+static void read_server(Reading *reading, const Server *server, Time now)
+{
+    reading->time = now;
+    reading->stats = server->instance->stats;
+    reading->machine = *server->instance->machine->stats;
+}
 
 void reading_take(Reading *reading, const Cluster *cluster)
 {
     int groups = cluster->scenario->groups.count;
 
-    reading->time = cluster->director.now;
-    reading->stats = cluster->primary->instance->stats;
-    reading->machine = *cluster->primary->instance->machine->stats;
+    read_server(reading, cluster->subject, cluster->director.now);
+    if (cluster->standby) {
+        if (!reading->standby)
+            reading->standby = ARENA_NEW(cluster->arena, Reading);
+        read_server(reading->standby, cluster->servers.items[SERVER_STANDBY], reading->time);
+        reading->replay = standby_stats(cluster->standby, reading->time);
+    }
     if (!reading->groups)
         reading->groups = ARENA_ARRAY(cluster->arena, StatsData, groups);
     for (int i = 0; i < groups; i++)
         reading->groups[i] = cluster->groups[i].stats;
     reading->latencies = percentiles_take(cluster, reading->latencies);
+}
+
+static void update_counters(Reading *reading, const Server *server)
+{
+    Reading before = *reading;
+
+    read_server(reading, server, before.time);
+    reading->stats.active = before.stats.active;
+    reading->stats.run_queue = before.stats.run_queue;
+    memcpy(reading->stats.waits, before.stats.waits, sizeof before.stats.waits);
+    reading->machine.cpu_busy = before.machine.cpu_busy;
+}
+
+void reading_catch_up(Reading *last, const Cluster *cluster)
+{
+    const Server *standby = cluster->servers.items[SERVER_STANDBY];
+    ReplayStats now = standby_stats(cluster->standby, cluster->director.now);
+
+    update_counters(last->standby, standby);
+    if (cluster->subject == standby)
+        update_counters(last, standby);
+    last->replay.longest_lag = now.longest_lag;
+    last->replay.replayed_bytes = now.replayed_bytes;
+    last->replay.min_recovery_point_updates = now.min_recovery_point_updates;
+    memcpy(last->replay.conflicts, now.conflicts, sizeof now.conflicts);
 }
 
 double group_seconds_within(const GroupRun *run, Time from, Time to)
@@ -92,10 +129,9 @@ static void add_groups(const Cluster *cluster, const Reading *from, const Readin
 #define SPAN_NS(gauge) \
     fmax((double)(gauge_total(&to->gauge, to->time) - gauge_total(&from->gauge, from->time)), 0)
 
-static void add_waits(const Cluster *cluster, const Reading *from, const Reading *to, Arena *arena,
-                      Metrics *metrics)
+static void add_waits(const Instance *instance, const Reading *from, const Reading *to,
+                      Arena *arena, Metrics *metrics)
 {
-    const Scenario *scenario = cluster->scenario;
     double elapsed = (double)(to->time - from->time);
     double accounted = SPAN_NS(stats.run_queue);
 
@@ -103,16 +139,17 @@ static void add_waits(const Cluster *cluster, const Reading *from, const Reading
         accounted += SPAN_NS(stats.waits[event]);
     double active = fmax(SPAN_NS(stats.active), accounted);
 
-    metrics_add(arena, metrics,
-                fmin(share(SPAN_NS(machine.cpu_busy), elapsed * scenario->machine.threads), 1),
-                "cpu_busy");
+    metrics_add(
+        arena, metrics,
+        fmin(share(SPAN_NS(machine.cpu_busy), elapsed * instance->machine->profile->threads), 1),
+        "cpu_busy");
     metrics_add(arena, metrics, share(active, elapsed), "active_backends");
     metrics_add(arena, metrics, share(active - accounted, active), "active.cpu");
     metrics_add(arena, metrics, share(SPAN_NS(stats.run_queue), active), "active.run_queue");
     for (int event = 0; event < WAIT_EVENT_COUNT; event++)
         if (SPAN_NS(stats.waits[event]) > 0)
             metrics_add(arena, metrics, SPAN_NS(stats.waits[event]) / active, "wait.%s",
-                        wait_event_name(event, &scenario->mechanisms));
+                        wait_event_name(event, &instance->mechanisms));
 }
 
 void slru_add_metrics(Arena *arena, Metrics *metrics, const char *prefix, const SlruCounts *before,
@@ -128,16 +165,13 @@ void slru_add_metrics(Arena *arena, Metrics *metrics, const char *prefix, const 
                 "%s.blks_written", prefix);
 }
 
-void reading_add_metrics(const Cluster *cluster, const Reading *from, const Reading *to,
-                         Arena *arena, Metrics *metrics)
+static void add_server(const Server *server, const Reading *from, const Reading *to, Arena *arena,
+                       Metrics *metrics)
 {
     const Stats *before = &from->stats;
     const Stats *after = &to->stats;
 
-    add_throughput(arena, metrics, "", latencies_between(cluster, from, to, ALL_GROUPS),
-                   time_in_seconds(to->time - from->time));
-    add_groups(cluster, from, to, arena, metrics);
-    add_waits(cluster, from, to, arena, metrics);
+    add_waits(server->instance, from, to, arena, metrics);
     if (accesses(after) > accesses(before))
         metrics_add(arena, metrics,
                     (double)(hits(after) - hits(before)) /
@@ -152,6 +186,63 @@ void reading_add_metrics(const Cluster *cluster, const Reading *from, const Read
     slru_add_metrics(arena, metrics, "slru." name, &before->slru[kind], &after->slru[kind]);
     SLRU_KINDS(X)
 #undef X
+}
+
+/* pg_stat_replication, pg_stat_database_conflicts, and the startup process's row of pg_stat_io. */
+static void add_replay(const Reading *from, const Reading *to, Arena *arena, Metrics *metrics)
+{
+    const ReplayStats *before = &from->replay, *after = &to->replay;
+    const IoCounts *io_before = &from->standby->stats.io[BACKEND_STARTUP][IO_NORMAL];
+    const IoCounts *io_after = &to->standby->stats.io[BACKEND_STARTUP][IO_NORMAL];
+    double conflicts = 0;
+
+    metrics_add(arena, metrics, time_in_ms(after->lag), "replay_lag_ms");
+    metrics_add(arena, metrics, (double)after->lag_bytes, "replay_lag_bytes");
+    metrics_add(arena, metrics,
+                fmin(share(SPAN_NS(replay.busy), (double)(to->time - from->time)), 1),
+                "startup.busy");
+    metrics_add(arena, metrics, SPAN_NS(replay.in_conflict) / SECOND, "startup.conflict_seconds");
+#define X(name) \
+    metrics_add(arena, metrics, (double)(io_after->name - io_before->name), "startup." #name)
+    X(hits);
+    X(reads);
+    X(writes);
+    X(evictions);
+#undef X
+#define ADVANCE(field) ((double)(after->field - before->field))
+#define X(kind, name)                                                         \
+    metrics_add(arena, metrics, ADVANCE(conflicts[kind]), "conflicts." name); \
+    conflicts += ADVANCE(conflicts[kind]);
+    CONFLICT_KINDS(X)
+#undef X
+    metrics_add(arena, metrics, conflicts, "conflicts");
+    metrics_add(arena, metrics, ADVANCE(replayed_bytes), "replayed_bytes");
+    metrics_add(arena, metrics, ADVANCE(min_recovery_point_updates), "min_recovery_point_updates");
+    metrics_add(arena, metrics, share(ADVANCE(overflowed_snapshots), ADVANCE(snapshots)),
+                "overflowed_snapshots");
+#undef ADVANCE
+}
+
+void reading_add_metrics(const Cluster *cluster, const Reading *from, const Reading *to,
+                         Arena *arena, Metrics *metrics)
+{
+    double seconds = time_in_seconds(to->time - from->time);
+
+    add_throughput(arena, metrics, "", latencies_between(cluster, from, to, ALL_GROUPS), seconds);
+    add_groups(cluster, from, to, arena, metrics);
+    add_server(cluster->subject, from, to, arena, metrics);
+    if (!cluster->standby)
+        return;
+
+    int first = metrics->count;
+    Moments readers = {0};
+    for (int i = 0; i < cluster->scenario->groups.count; i++)
+        if (cluster->groups[i].group->server == SERVER_STANDBY)
+            readers = moments_sum(readers, latencies_between(cluster, from, to, i));
+    add_throughput(arena, metrics, "", readers, seconds);
+    add_server(cluster->servers.items[SERVER_STANDBY], from->standby, to->standby, arena, metrics);
+    add_replay(from, to, arena, metrics);
+    metrics_give_to_standby(arena, metrics, first);
 }
 
 /* ---- Samples ---- */

@@ -6,14 +6,22 @@
 
 typedef struct Reading {
     Time time;
-    Stats stats;          /* of the primary */
+    Stats stats;          /* of the cluster's subject */
     MachineStats machine; /* of its machine */
     StatsData *groups;
     LatencyCounts *latencies; /* of each group */
+    ReplayStats replay;
+    struct Reading *standby; /* NULL if there is none; it has only the first three fields */
 } Reading;
 
 /* Takes one now, in place of any that it held. */
 void reading_take(Reading *reading, const Cluster *cluster);
+
+/*
+ * Once the standby has caught up after the run: gives the last reading its counters as they are
+ * now, so that they cover all that the primary did. Lag and shares of time stay as they were.
+ */
+void reading_catch_up(Reading *last, const Cluster *cluster);
 
 /* Adds the metrics that the timeline has too. */
 void reading_add_metrics(const Cluster *cluster, const Reading *from, const Reading *to,

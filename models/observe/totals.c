@@ -1,6 +1,7 @@
 #include "models/observe/totals.h"
 
 #include "models/observe/diagnosis.h"
+#include "models/observe/diagnosis_standby.h"
 #include "models/server/session.h"
 #include "models/transam/slru.h"
 
@@ -17,14 +18,13 @@ static int group_of(const Proc *backend)
     return CONTAINER_OF(backend, const Session, accessor.proc)->options.group;
 }
 
-Baseline baseline_take(const Cluster *cluster)
+static ServerBaseline take_of_server(const Cluster *cluster, const Server *server)
 {
-    Server *server = cluster->primary;
     WaitProfile *profile = wait_profile_start(server->instance, cluster->director.now,
                                               cluster->scenario->groups.count, group_of);
-    Baseline baseline = {.profile = profile,
-                         .bloat = bloat_profile_start(cluster, profile),
-                         .hit_counts = hit_counts_take(cluster->arena, server)};
+    ServerBaseline baseline = {.profile = profile,
+                               .bloat = bloat_profile_start(cluster, server, profile),
+                               .hit_counts = hit_counts_take(cluster->arena, server)};
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
         int banks;
@@ -33,6 +33,27 @@ Baseline baseline_take(const Cluster *cluster)
             memcpy(ARENA_ARRAY(cluster->arena, SlruCounts, banks), counts, banks * sizeof *counts);
     }
     return baseline;
+}
+
+Baseline baseline_take(const Cluster *cluster)
+{
+    Baseline baseline = {0};
+
+    for (int i = 0; i < cluster->servers.count; i++)
+        baseline.servers[i] = take_of_server(cluster, cluster->servers.items[i]);
+    if (cluster->standby) {
+        baseline.servers[SERVER_STANDBY].profile->startup =
+            standby_startup_process(cluster->standby);
+        standby_forget_peaks(cluster->standby);
+    }
+    return baseline;
+}
+
+void baseline_stop(const Cluster *cluster, const Baseline *baseline)
+{
+    for (int i = 0; i < cluster->servers.count; i++)
+        if (baseline->servers[i].profile->process.event.slot >= 0)
+            process_unschedule(&baseline->servers[i].profile->process);
 }
 
 static void set_interval(Outcome *outcome, const char *prefix, const char *name, double half_width)
@@ -86,13 +107,13 @@ static void add_group(const Cluster *cluster, const GroupRun *run, const Samples
 }
 
 /* As a build with LWLOCK_STATS would count them. */
-static void add_lwlocks(const Cluster *cluster, const Stats *before, const Stats *after,
+static void add_lwlocks(const Server *server, const Stats *before, const Stats *after,
                         Outcome *outcome)
 {
     for (int kind = 0; kind < LWLOCK_KIND_COUNT; kind++) {
         const LWLockCounts *from = &before->lwlocks[kind];
         const LWLockCounts *to = &after->lwlocks[kind];
-        const char *name = wait_event_short_name(kind, &cluster->scenario->mechanisms);
+        const char *name = wait_event_short_name(kind, &server->instance->mechanisms);
         int64_t shared = to->acquired[LW_SHARED] - from->acquired[LW_SHARED];
         int64_t exclusive = to->acquired[LW_EXCLUSIVE] - from->acquired[LW_EXCLUSIVE];
         if (shared + exclusive == 0)
@@ -131,12 +152,11 @@ static void add_pool_contents(const BufferPool *pool, Outcome *outcome)
     outcome_add(outcome, (double)blocks[FORK_INDEX], "idx_blocks");
 }
 
-static void add_banks(const Cluster *cluster, const Baseline *baseline, Outcome *outcome)
+static void add_banks(const Server *server, const ServerBaseline *baseline, Outcome *outcome)
 {
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++) {
         int banks;
-        const SlruCounts *counts =
-            transam_bank_counts(cluster->primary->storage->transam, kind, &banks);
+        const SlruCounts *counts = transam_bank_counts(server->storage->transam, kind, &banks);
         for (int i = 0; i < banks && banks > 1; i++)
             if (memcmp(&counts[i], &baseline->banks[kind][i], sizeof *counts) != 0)
                 slru_add_metrics(
@@ -154,6 +174,50 @@ static void add_consumption(Outcome *outcome, const char *counter, double usable
         outcome_add(outcome, rate, "%s_per_second", counter);
         outcome_add(outcome, usable / rate / SECONDS_PER_HOUR, "%s_exhausted_hours", counter);
     }
+}
+
+static void add_server(const Server *server, const ServerBaseline *baseline, const Reading *first,
+                       const Reading *last, Outcome *outcome)
+{
+    add_lwlocks(server, &first->stats, &last->stats, outcome);
+    add_pool_contents(server->storage->pool, outcome);
+    outcome_add(outcome,
+                time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
+                "drop_buffers_seconds");
+    add_banks(server, baseline, outcome);
+    hit_counts_add_metrics(baseline->hit_counts, server, outcome);
+}
+
+static void add_standby(const Cluster *cluster, const ServerBaseline *baseline,
+                        const Reading *first, const Reading *last, Outcome *outcome)
+{
+    const Server *server = cluster->servers.items[SERVER_STANDBY];
+    const WaitProfile *profile = baseline->profile;
+    Histogram *latencies = ARENA_NEW(cluster->arena, Histogram);
+    int first_metric = outcome->metrics.count;
+
+    for (int i = 0; i < cluster->scenario->groups.count; i++)
+        if (cluster->groups[i].server == server)
+            histogram_merge(latencies, &cluster->groups[i].histogram);
+    percentiles_add(outcome->arena, &outcome->metrics, "", latencies);
+    add_server(server, baseline, first->standby, last->standby, outcome);
+    outcome_add(outcome, time_in_ms(last->replay.longest_lag), "replay_lag_max_ms");
+    outcome_add(outcome, time_in_seconds(cluster->director.now - last->time), "catch_up_seconds");
+    for (int event = 0; event < WAIT_EVENT_COUNT; event++)
+        if (profile->of_startup[event] > 0)
+            outcome_add(outcome, profile->of_startup[event] / profile->weight, "startup.wait.%s",
+                        wait_event_name(event, &server->instance->mechanisms));
+    metrics_give_to_standby(outcome->arena, &outcome->metrics, first_metric);
+}
+
+static const Evidence *evidence_of(Evidence *evidence, const Server *server,
+                                   const ServerBaseline *baseline)
+{
+    evidence->profile = baseline->profile;
+    evidence->bloat = baseline->bloat;
+    evidence->pool = server->storage->pool;
+    evidence->catalog = &server->catalog;
+    return evidence;
 }
 
 void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples *samples,
@@ -182,17 +246,20 @@ void totals_add(const Cluster *cluster, const Baseline *baseline, const Samples 
             add_group(cluster, run, samples, outcome);
     }
     percentiles_add(outcome->arena, &outcome->metrics, "", latencies);
-    add_lwlocks(cluster, &first->stats, &last->stats, outcome);
-    add_pool_contents(cluster->primary->storage->pool, outcome);
-    outcome_add(outcome,
-                time_in_seconds(last->stats.drop_buffers_ns - first->stats.drop_buffers_ns),
-                "drop_buffers_seconds");
-    add_banks(cluster, baseline, outcome);
-    hit_counts_add_metrics(baseline->hit_counts, cluster->primary, outcome);
+    const ServerBaseline *own = &baseline->servers[cluster->subject != cluster->primary];
+    add_server(cluster->subject, own, first, last, outcome);
     add_consumption(outcome, "multixacts", USABLE_MULTIXACTS, seconds);
     add_consumption(outcome, "multixact_members", USABLE_MEMBERS, seconds);
-    diagnose(&(Evidence){outcome, cluster->scenario, first, last, baseline->profile,
-                         baseline->bloat, cluster->primary->storage->pool,
-                         &cluster->primary->catalog, thread_load});
+
+    Evidence evidence = {outcome, cluster->scenario, first, last, .thread_load = thread_load};
+    if (!cluster->standby) {
+        diagnose(evidence_of(&evidence, cluster->primary, own));
+    } else {
+        Evidence of_standby = evidence;
+        add_standby(cluster, &baseline->servers[SERVER_STANDBY], first, last, outcome);
+        diagnose_pair(evidence_of(&evidence, cluster->primary, &baseline->servers[SERVER_PRIMARY]),
+                      evidence_of(&of_standby, cluster->servers.items[SERVER_STANDBY],
+                                  &baseline->servers[SERVER_STANDBY]));
+    }
     outcome->fingerprint = cluster->bench.fingerprint;
 }

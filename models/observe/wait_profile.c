@@ -221,6 +221,11 @@ static void wait_profile_main(void *argument)
             knows_holders = true;
             follow(profile, proc, unseen);
         }
+        const Proc *startup = profile->startup;
+        if (startup && is_waiting(startup, self->now))
+            profile->of_startup[startup->waiting_for] += unseen;
+        else if (startup && startup->task.state != TASK_ASLEEP)
+            profile->of_startup[NOT_WAITING] += unseen;
         if (profile->also_look)
             profile->also_look(profile->also_context, self->now);
         unseen = 0;

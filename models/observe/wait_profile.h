@@ -75,6 +75,8 @@ typedef struct WaitProfile {
     double traced[WAIT_EVENT_COUNT][WAIT_EVENT_COUNT];
     Blame blame[WAIT_EVENT_COUNT]; /* rows are under WAIT_LOCK_TRANSACTION */
 
+    const Proc *startup; /* a standby's, if set: what it shows while it has WAL to replay */
+    double of_startup[NOT_WAITING + 1];
     void (*also_look)(void *context, Time now); /* if set, called at each look */
     void *also_context;
 

@@ -6,13 +6,6 @@
 
 enum { TRANSACTIONS_BETWEEN_REPORTS = 4096 };
 
-/* A standby's startup process has no client, so the one that feeds it costs nothing. */
-static void spend(ClientThread *thread, double ns)
-{
-    if (!thread->run->group->replay)
-        task_spend(&thread->task, ns);
-}
-
 void client_connect(ClientThread *thread, Client *client)
 {
     Time began = thread_now(thread);
@@ -161,7 +154,7 @@ static Value evaluate(ClientThread *thread, Client *client, const Expr *expr)
     ExprContext context = {
         .variables = client->variables, .random = &client->random, .error = error};
 
-    spend(thread, thread_costs(thread)->client_meta_command);
+    task_spend(&thread->task, thread_costs(thread)->client_meta_command);
     Value value = expr_evaluate(expr, &context);
     if (unlikely(error->kind != ERROR_NONE))
         engine_stop(&thread->task.process);
@@ -178,7 +171,7 @@ static void add_request(ClientThread *thread, Client *client, const Command *com
         request.variables = memcpy(arena_alloc(arena, thread_variable_bytes(thread)),
                                    client->variables, thread_variable_bytes(thread));
     VECTOR_ADD(arena, client->connection.requests) = request;
-    spend(thread, thread_costs(thread)->client_command);
+    task_spend(&thread->task, thread_costs(thread)->client_command);
 }
 
 /* readCommandResponse. One reply answers all the requests of a pipeline. */
@@ -186,7 +179,7 @@ static void read_reply(ClientThread *thread, Client *client)
 {
     Connection *connection = &client->connection;
 
-    spend(thread, thread_costs(thread)->socket_receive);
+    task_spend(&thread->task, thread_costs(thread)->socket_receive);
     for (int i = 0; client->pipelining && i < connection->requests.count; i++)
         arena_release(thread->task.machine->arena, connection->requests.items[i].variables,
                       thread_variable_bytes(thread));

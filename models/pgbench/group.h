@@ -3,10 +3,12 @@
 
 #include "models/language/script.h"
 
+typedef enum ServerRole { SERVER_PRIMARY, SERVER_STANDBY } ServerRole;
+
 typedef struct Group {
     const char *name;
     Place place;
-    int server; /* the position of the one that it connects to; 0 is the primary */
+    ServerRole server;
     int clients;
     int threads; /* at most `clients` */
     Protocol protocol;
@@ -19,7 +21,6 @@ typedef struct Group {
     bool pin;         /* each client's backend shares one CPU with its thread */
     bool remote;      /* pgbench runs on another machine */
     Time round_trip;  /* of a remote group's network */
-    bool replay;      /* the server is a standby, and its startup process redoes these scripts */
     bool per_command; /* report each command's latency, as -r does */
     Program program;
 } Group;

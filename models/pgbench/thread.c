@@ -72,15 +72,13 @@ static void thread_main(void *argument)
 static void start_thread(GroupRun *run, int number, int first_client, int clients, Time start)
 {
     const Group *group = run->group;
-    SessionOptions options = {run->number, group->protocol, group->program.statement_count,
-                              group->replay};
+    SessionOptions options = {run->number, group->protocol, group->program.statement_count};
     Machine *machine = run->server->instance->machine;
     ClientThread *thread = &run->threads[number];
     Cpu *shared = group->pin ? machine_spread_cpu(machine, machine->cpus_pinned++) : NULL;
 
     *thread = (ClientThread){.run = run, .number = number, .client_count = clients};
-    task_start(&thread->task, machine,
-               group->remote || group->replay ? machine_remote_cpu(machine) : shared, start,
+    task_start(&thread->task, machine, group->remote ? machine_remote_cpu(machine) : shared, start,
                thread_main, thread);
     thread->task.title = "pgbench";
     mailbox_init(&thread->mailbox, &thread->task);

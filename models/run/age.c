@@ -473,7 +473,8 @@ void age_by_leaps(Cluster *cluster, HeatClasses heat)
     *ageing = (Ageing){cluster, cluster->arena, .leap.heat = heat,
                        .counts = ARENA_ARRAY(cluster->arena, int64_t, groups),
                        .sample.from_group = ARENA_ARRAY(cluster->arena, bool, groups)};
-    server->clock_offset = 0;
+    for (int i = 0; i < cluster->servers.count; i++)
+        cluster->servers.items[i]->clock_offset = 0;
     set_sequence_caches(cluster, false);
     review_accounts(ageing, false);
     for (int i = 0; i < groups; i++)
@@ -484,7 +485,8 @@ void age_by_leaps(Cluster *cluster, HeatClasses heat)
     connect_first_groups(cluster, true);
     ageing->began = ageing->marked_at = self->now;
     ageing->end = self->now + age;
-    checkpointer_start_timer(self, server->checkpointer, 0, 0);
+    for (int i = 0; i < cluster->servers.count; i++)
+        checkpointer_start_timer(self, cluster->servers.items[i]->checkpointer, 0, 0);
     autovacuum_start(server, self->now, 0);
     leap_through_age(ageing);
 

@@ -72,11 +72,24 @@ static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
     return past;
 }
 
-static Table *schema_table(const Cluster *cluster, int position)
+static Table *table_on(Server *server, const Cluster *cluster, int position)
 {
-    return catalog_entry_named(&cluster->primary->catalog,
+    return catalog_entry_named(&server->catalog,
                                cluster->scenario->schema.tables.items[position]->name)
         ->table;
+}
+
+static Table *schema_table(const Cluster *cluster, int position)
+{
+    return table_on(cluster->primary, cluster, position);
+}
+
+static bool pools_hold_everything(const Cluster *cluster)
+{
+    for (int i = 0; i < cluster->servers.count; i++)
+        if (!buffer_pool_holds_everything(cluster->servers.items[i]->storage->pool))
+            return false;
+    return true;
 }
 
 /* The director of a pilot. After an earlier one, it ages and settles the server before it looks. */
@@ -91,8 +104,10 @@ static void fly(void *argument)
     bool leaps = false;
     BufferPool *pool = cluster->primary->storage->pool;
     const Transam *transam = cluster->primary->storage->transam;
-    bool holds_everything = buffer_pool_holds_everything(pool);
-    Heat *heat = heat_create(pool);
+    bool holds_everything = pools_hold_everything(cluster);
+    Heat *heats[SERVER_STANDBY + 1] = {0};
+    for (int i = 0; i < cluster->servers.count; i++)
+        heats[i] = heat_create(cluster->servers.items[i]->storage->pool);
 
     if (flight->earlier)
         pilot_apply(flight->earlier, cluster);
@@ -112,7 +127,8 @@ static void fly(void *argument)
     }
 
     /* The pilot watches for a fixed amount of work, so that its cost to the host is bounded. */
-    heat_watch(heat, pool, clients);
+    for (int i = 0; i < cluster->servers.count; i++)
+        heat_watch(heats[i], cluster->servers.items[i]->storage->pool, clients);
     Stats before = *stats;
     Time began = cluster->director.now;
     Xid first_xid = transam_next_xid(transam);
@@ -137,13 +153,14 @@ static void fly(void *argument)
     }
 
     double seconds = time_in_seconds(larger(cluster->director.now - began, 1));
-    flight->findings = (Pilot){heat_classify(heat, flight->keep, seconds),
-                               (double)(stats->xids - before.xids) / seconds,
+    flight->findings = (Pilot){.xids_per_second = (double)(stats->xids - before.xids) / seconds,
                                (double)(stats->wal_bytes - before.wal_bytes) / seconds,
                                flight->earlier && scenario->run.warm ? began : 0,
                                .tables = ARENA_ARRAY(flight->keep, TablePast, tables),
                                .leaps = may_leap && leaps,
                                .dirty = dirty};
+    for (int i = 0; i < cluster->servers.count; i++)
+        flight->findings.classes[i] = heat_classify(heats[i], flight->keep, seconds);
     page_cache_find_dirty_rates(pool->page_cache, dirty, seconds);
     if (stagger)
         flight->findings.first_cycle = flight->earlier
@@ -186,7 +203,7 @@ static bool has_table_to_age(const Cluster *cluster)
 bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
 {
     const RunPlan *run = &cluster->scenario->run;
-    bool evicts = run->warm && !buffer_pool_holds_everything(cluster->primary->storage->pool);
+    bool evicts = run->warm && !pools_hold_everything(cluster);
     bool ages = run->age > 0 || has_table_to_age(cluster);
 
     *pilot = (Pilot){0};
@@ -208,21 +225,22 @@ bool pilot_heat_at_size(const Cluster *cluster, const Pilot *pilot, int64_t buff
     resized.settings.shared_buffers = buffers;
     bool ages = !pilot->leaps && (resized.run.age > 0 || has_table_to_age(cluster));
     bool flew = fly_once(cluster, &resized, ages ? pilot : NULL, &found, error);
-    *classes = found.classes;
+    *classes = found.classes[cluster->subject != cluster->primary];
     return flew;
 }
 
 /* Gives each updated table a past, from which its pages are made up when they are first read. */
-static void age_tables(const Pilot *pilot, Cluster *cluster, Time age, Time since_redo)
+static void age_tables(const Pilot *pilot, Cluster *cluster, Server *server, Time age,
+                       Time since_redo)
 {
     const RunPlan *run = &cluster->scenario->run;
     double all_xids = pilot->xids_per_second * time_in_seconds(age);
     int64_t xids = all_xids < MOST_PAST_XIDS ? (int64_t)all_xids + 1 : MOST_PAST_XIDS;
-    Xid first_xid = transam_skip_xids(cluster->primary->storage->transam, xids);
-    freeze_assume_past(cluster->primary->storage);
+    Xid first_xid = transam_skip_xids(server->storage->transam, xids);
+    freeze_assume_past(server->storage);
 
     for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
-        Table *table = schema_table(cluster, i);
+        Table *table = table_on(server, cluster, i);
         if (!table || pilot->tables[i].ranges == 0 ||
             (run->whole_cycle && table->pages.loaded_blocks < LEAST_BLOCKS_TO_AGE))
             continue;
@@ -243,10 +261,11 @@ static void report_progress(void *context)
     benchmark_report_progress(&cluster->bench, &cluster->director);
 }
 
-void pilot_apply(const Pilot *pilot, Cluster *cluster)
+/* A standby has replayed the same past, so its pages are made up from the same draws. */
+static void apply_to_server(const Pilot *pilot, Cluster *cluster, ServerRole role)
 {
     const RunPlan *run = &cluster->scenario->run;
-    Server *server = cluster->primary;
+    Server *server = cluster->servers.items[role];
     CheckpointPhase phase = {0};
     bool has_past = run->age > 0 && !pilot->leaps;
 
@@ -256,23 +275,32 @@ void pilot_apply(const Pilot *pilot, Cluster *cluster)
         phase = checkpointer_start_timer(&cluster->director, server->checkpointer, age,
                                          pilot->wal_bytes_per_second);
         /* Age counts from time 0 of a full run, whose tables have been through settling too. */
-        age_tables(pilot, cluster, run->age, phase.since_redo < age ? phase.since_redo : run->age);
-        autovacuum_start(server, cluster->director.now, age);
+        age_tables(pilot, cluster, server, run->age,
+                   phase.since_redo < age ? phase.since_redo : run->age);
+        if (role == SERVER_PRIMARY)
+            autovacuum_start(server, cluster->director.now, age);
     } else if (pilot->first_cycle > 0 && has_table_to_age(cluster)) {
         /* Which pages need an image is left to the staggered checkpoints. */
-        age_tables(pilot, cluster, pilot->first_cycle, 0);
+        age_tables(pilot, cluster, server, pilot->first_cycle, 0);
     }
     if (run->warm)
-        buffer_pool_warm(server->storage->pool, pilot->classes, phase.since_clean,
+        buffer_pool_warm(server->storage->pool, pilot->classes[role], phase.since_clean,
                          (WarmPulse){report_progress, cluster});
     else
         buffer_pool_load_catalogs(server->storage->pool);
 
     /* Appended pages come last, for nothing would have kept them in the pool. */
     for (int i = 0; has_past && i < cluster->scenario->schema.tables.count; i++)
-        if (pilot->tables[i].appended_per_second > 0 && schema_table(cluster, i))
-            past_append(schema_table(cluster, i), &pilot->tables[i], run->age);
-    if (has_past)
+        if (pilot->tables[i].appended_per_second > 0 && table_on(server, cluster, i))
+            past_append(table_on(server, cluster, i), &pilot->tables[i], run->age);
+    if (has_past && role == SERVER_PRIMARY)
         page_cache_assume_dirty(server->storage->pool->page_cache, pilot->dirty,
                                 cluster->director.now, run->age);
+}
+
+void pilot_apply(const Pilot *pilot, Cluster *cluster)
+{
+    /* The primary's comes last, as it changes the tables from which the age is decided. */
+    for (int role = cluster->servers.count - 1; role >= 0; role--)
+        apply_to_server(pilot, cluster, role);
 }

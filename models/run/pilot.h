@@ -9,7 +9,7 @@
 #include "models/cluster/cluster.h"
 
 typedef struct Pilot {
-    HeatClasses classes;
+    HeatClasses classes[SERVER_STANDBY + 1]; /* of each server's pool */
     double xids_per_second, wal_bytes_per_second;
     Time settling; /* from the start until an aged server had settled */
     TablePast

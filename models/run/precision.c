@@ -30,7 +30,7 @@ static double seconds_to_write_back(const Cluster *cluster)
 static bool eviction_is_yet_to_be_seen(const Cluster *cluster, const Reading *first,
                                        const Reading *last)
 {
-    const BufferPool *pool = cluster->primary->storage->pool;
+    const BufferPool *pool = cluster->subject->storage->pool;
     double seconds = time_in_seconds(last->time - first->time);
     int64_t unused = pool->size - buffer_pool_used(pool);
     int64_t taken = last->stats.buffers_alloc - first->stats.buffers_alloc;
@@ -84,6 +84,11 @@ bool precision_is_reached(const Cluster *cluster, const Samples *samples)
             return false;
         transactions += done;
     }
+    /* Lag, conflicts and feedback build up while throughput stays as it is. */
+    if (cluster->standby && last->replay.replayed_bytes + last->replay.lag_bytes >
+                                first->replay.replayed_bytes + first->replay.lag_bytes)
+        return false;
+
     double tps = (double)transactions / time_in_seconds(last->time - first->time);
     return samples_half_width(samples, cluster, RATIO_TPS, ALL_GROUPS) <=
                cluster->scenario->run.precision * tps &&

@@ -27,7 +27,7 @@ Stagger *stagger_checkpoints(Cluster *cluster)
 {
     BufferPool *pool = cluster->primary->storage->pool;
 
-    if (cluster->scenario->run.whole_cycle && !cluster->primary->storage->standby)
+    if (cluster->scenario->run.whole_cycle)
         pool->stagger = stagger_create(pool);
     return pool->stagger;
 }
@@ -54,10 +54,15 @@ void connect_first_groups(Cluster *cluster, bool for_the_age)
 
 int64_t work_so_far(const Cluster *cluster)
 {
-    const Stats *stats = &cluster->primary->instance->stats;
-    return WORK_PER_TRANSACTION * cluster->bench.transactions + stats->heap_blks_hit +
-           stats->heap_blks_read + stats->idx_blks_hit + stats->idx_blks_read + stats->wal_records +
-           stats->n_tup_ins / ROWS_PER_UNIT_OF_WORK;
+    int64_t work = WORK_PER_TRANSACTION * cluster->bench.transactions;
+
+    for (int i = 0; i < cluster->servers.count; i++) {
+        const Stats *stats = &cluster->servers.items[i]->instance->stats;
+        work += stats->heap_blks_hit + stats->heap_blks_read + stats->idx_blks_hit +
+                stats->idx_blks_read + stats->wal_records +
+                stats->n_tup_ins / ROWS_PER_UNIT_OF_WORK;
+    }
+    return work;
 }
 
 static int clients_that_can_run(const Cluster *cluster)
@@ -90,8 +95,8 @@ bool let_clients_run(Cluster *cluster, Time began)
  */
 bool settle(Cluster *cluster)
 {
-    const BufferPool *pool = cluster->primary->storage->pool;
-    const Stats *stats = &cluster->primary->instance->stats;
+    const BufferPool *pool = cluster->subject->storage->pool;
+    const Stats *stats = &cluster->subject->instance->stats;
     int clients = clients_that_can_run(cluster);
     int64_t window_work = larger(LEAST_WINDOW_WORK, WINDOW_WORK_PER_CLIENT * clients);
     double rates[MOST_WINDOWS];

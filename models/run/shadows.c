@@ -39,7 +39,7 @@ size_t shadows_host_bytes(const Scenario *scenario)
 {
     Arena *arena = arena_create();
     const Cluster *cluster = cluster_build(arena, scenario, (SimulationHooks){0});
-    Sizes sizes = pool_sizes(arena, scenario, cluster->primary->storage->pool);
+    Sizes sizes = pool_sizes(arena, scenario, cluster->subject->storage->pool);
     size_t bytes = 0;
 
     for (int i = 0; i < sizes.count; i++)
@@ -60,8 +60,8 @@ static int tables_scanned_by_ring(const BufferPool *pool, int64_t size)
 /* A scan through a ring warms nothing, so sizes share a pilot only if the same scans have one. */
 static bool warm_pools(Cluster *cluster, const Pilot *pilot, Error *error)
 {
-    const BufferPool *real = cluster->primary->storage->pool;
-    HeatClasses classes = pilot->classes;
+    const BufferPool *real = cluster->subject->storage->pool;
+    HeatClasses classes = pilot->classes[cluster->subject != cluster->primary];
     int64_t piloted_size = real->size;
 
     for (int i = real->shadows.count - 1; i >= 0; i--) {
@@ -83,7 +83,7 @@ static bool warm_pools(Cluster *cluster, const Pilot *pilot, Error *error)
 
 bool shadows_create(Cluster *cluster, const Pilot *pilot, Error *error)
 {
-    Storage *storage = cluster->primary->storage;
+    Storage *storage = cluster->subject->storage;
     Sizes sizes = pool_sizes(cluster->arena, cluster->scenario, storage->pool);
 
     for (int kind = 0; kind < SLRU_KIND_COUNT; kind++)

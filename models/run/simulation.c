@@ -24,6 +24,8 @@ enum {
 /* So that times a little past it can still be put in the engine's queue. */
 #define LAST_MOMENT (EVENT_HORIZON - 60 * SECOND)
 
+#define LONGEST_CATCH_UP (3600 * SECOND)
+
 typedef struct Direction {
     Cluster *cluster;
     Pilot pilot;
@@ -76,6 +78,9 @@ static void begin_measuring(Cluster *cluster)
     } else if (run->age == 0) {
         checkpointer_start_timer(&cluster->director, server->checkpointer, 0, 0);
     }
+    if (run->age == 0 && cluster->standby)
+        checkpointer_start_timer(&cluster->director,
+                                 cluster->servers.items[SERVER_STANDBY]->checkpointer, 0, 0);
     if (run->age == 0)
         autovacuum_start(server, bench->zero, 0);
 
@@ -168,6 +173,27 @@ static void measure(Cluster *cluster, Samples *samples, Outcome *outcome)
         add_timeline_entry(cluster, outcome, &samples->readings[i - 1], &samples->readings[i]);
 }
 
+/*
+ * The clients stop, and the standby replays what is left, so that its counters cover all that the
+ * primary did.
+ */
+static void catch_up(Cluster *cluster, Outcome *outcome)
+{
+    Process *self = &cluster->director;
+    Lsn goal = standby_goal(cluster->standby);
+    Time limit = smaller(self->now + LONGEST_CATCH_UP, LAST_MOMENT);
+
+    cluster->bench.end = smaller(cluster->bench.end, self->now);
+    while (!standby_await(cluster->standby, self, goal, smaller(self->now + SECOND, limit))) {
+        benchmark_report_progress(&cluster->bench, self);
+        if (self->now >= limit) {
+            outcome_note(outcome, "the standby had not caught up an hour after the run, so its "
+                                  "counters leave out some of the primary's work");
+            return;
+        }
+    }
+}
+
 /* A run, from the server's start to the totals. */
 static void direct(void *argument)
 {
@@ -179,7 +205,7 @@ static void direct(void *argument)
 
     pilot_apply(&direction->pilot, cluster);
     if (direction->pilot.leaps) {
-        age_by_leaps(cluster, direction->pilot.classes);
+        age_by_leaps(cluster, direction->pilot.classes[SERVER_PRIMARY]);
     } else if (cluster->scenario->run.warm) {
         stagger_checkpoints(cluster);
         connect_first_groups(cluster, false);
@@ -199,9 +225,16 @@ static void direct(void *argument)
     measure(cluster, &samples, outcome);
     mark_trace(cluster, TRACE_RUN_END);
 
+    if (cluster->standby) {
+        baseline_stop(cluster, &baseline);
+        catch_up(cluster, outcome);
+        reading_catch_up(&samples.readings[samples.count - 1], cluster);
+    }
     totals_add(cluster, &baseline, &samples, outcome);
     for (int i = 0; CHECKS_ENABLED && i < cluster->servers.count; i++)
         server_check(cluster->servers.items[i], &cluster->director);
+    if (CHECKS_ENABLED && cluster->standby)
+        standby_check(cluster->standby, self);
     engine_stop(&cluster->director);
 }
 
@@ -224,8 +257,13 @@ Outcome *simulation_run(const Scenario *scenario, const SimulationHooks *hooks, 
 size_t simulation_memory_bytes(const Scenario *scenario)
 {
     Arena *arena = arena_create();
-    size_t bytes = BASE_HOST_BYTES + buffer_pool_host_bytes(scenario->settings.shared_buffers);
+    const StandbyPlan *standby = scenario->standby;
+    size_t bytes =
+        BASE_HOST_BYTES + buffer_pool_host_bytes(cluster_primary_settings(scenario).shared_buffers);
 
+    if (standby)
+        bytes += buffer_pool_host_bytes(
+            (standby->is_subject ? &scenario->settings : &standby->settings)->shared_buffers);
     for (int i = 0; i < scenario->groups.count; i++)
         if (!scenario->groups.items[i].idle)
             bytes += (size_t)scenario->groups.items[i].clients * HOST_BYTES_PER_CLIENT;
@@ -233,7 +271,7 @@ size_t simulation_memory_bytes(const Scenario *scenario)
         const TableDefinition *table = scenario->schema.tables.items[i];
         LoadedHeap heap = loaded_heap_describe(arena, table, true);
         for (int k = 0; k < table->indexes.count; k++)
-            bytes += btree_host_bytes(&heap, &table->indexes.items[k]);
+            bytes += (standby ? 2 : 1) * btree_host_bytes(&heap, &table->indexes.items[k]);
     }
     arena_destroy(arena);
     return bytes + (scenario->run.shadows ? shadows_host_bytes(scenario) : 0);

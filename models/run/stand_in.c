@@ -433,7 +433,6 @@ StandIn *stand_in_start(Server *server, Time now, uint64_t seed)
     stand_in->random = random_stream(seed, UINT64_MAX, 0);
     accessor_start(&stand_in->accessor, server->storage, cpu, now, stand_in_main, stand_in);
     stand_in->accessor.stands_in = true;
-    stand_in->accessor.redo = server->storage->standby;
     stand_in->accessor.proc.task.title = "stand-in";
     return stand_in;
 }

@@ -198,8 +198,6 @@ void autovacuum_start(Server *server, Time now, Time age)
     Instance *instance = server->instance;
     Time naptime = instance->settings.autovacuum_naptime * SECOND;
 
-    if (server->storage->standby)
-        return;
     Launcher *launcher = ARENA_NEW(instance->arena, Launcher);
     *launcher = (Launcher){server, .next_launch = now + naptime - age % naptime};
     if (!instance->settings.autovacuum) {

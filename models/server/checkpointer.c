@@ -2,11 +2,13 @@
 
 #include "models/buffer/checkpoint.h"
 #include "models/buffer/estimate/stagger.h"
+#include "models/wal/recovery.h"
 
 #include <math.h>
 
 enum { WRITES_PER_ABSORB = 1000 };
 #define PACING_SLEEP (100 * MILLISECOND)
+#define RESTARTPOINT_RETRY (15 * SECOND)
 
 /* Why a checkpoint is wanted, other than by time. */
 enum { WANTED_BY_WAL = 1 << 0, WANTED_AT_ONCE = 1 << 1 };
@@ -34,6 +36,7 @@ struct Checkpointer {
 
     /* Of the latest checkpoint: */
     Time started_at, prior_started_at;
+    int64_t bytes_at_start; /* since the redo point, which for a restartpoint lies in the past */
     bool at_once;
     int writes_since_absorb;
 };
@@ -50,7 +53,8 @@ static double share_of_cycle(const Checkpointer *checkpointer)
 {
     Time elapsed = proc_now(&checkpointer->proc) - checkpointer->started_at;
     return fmax((double)elapsed / checkpointer->timeout,
-                wal_bytes_since_redo(checkpointer->wal) / cycle_wal_bytes(checkpointer));
+                (wal_bytes_since_redo(checkpointer->wal) - checkpointer->bytes_at_start) /
+                    cycle_wal_bytes(checkpointer));
 }
 
 /*
@@ -86,6 +90,7 @@ static void write_and_finish(Checkpointer *checkpointer, double already_done)
 
     buffer_pool_checkpoint(&checkpointer->user, already_done, pace, checkpointer);
     sync_queue_sync_all(self, checkpointer->sync_queue);
+    transam_log_running(self, checkpointer->transam);
     wal_finish_checkpoint(self, checkpointer->wal);
     transam_finish_checkpoint(self, checkpointer->transam);
 }
@@ -126,11 +131,19 @@ static void checkpointer_main(void *argument)
             checkpointer->user.pool->stagger = NULL;
             checkpointer->next_round = TIME_NEVER;
 
-            /* A timed checkpoint is skipped if nothing has been logged since the last. */
-            if (wanted || !wal_is_idle(checkpointer->wal)) {
+            /*
+             * A timed checkpoint is skipped if nothing has been logged since the last. A standby's
+             * restartpoint (CreateRestartPoint) needs a new checkpoint record, or is tried again.
+             */
+            bool restarts = wal_is_in_recovery(checkpointer->wal);
+            if ((wanted && !restarts) || !wal_is_idle(checkpointer->wal)) {
                 wal_begin_checkpoint(self, checkpointer->wal);
+                checkpointer->bytes_at_start =
+                    restarts ? wal_bytes_since_redo(checkpointer->wal) : 0;
                 transam_checkpoint(self, checkpointer->transam);
                 write_and_finish(checkpointer, 0);
+            } else if (restarts && checkpointer->due_at != TIME_NEVER) {
+                checkpointer->due_at = proc_now(self) + RESTARTPOINT_RETRY;
             }
             checkpointer->finished = checkpointer->started;
             condition_broadcast(self, &checkpointer->on_finish);

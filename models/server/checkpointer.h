@@ -4,7 +4,8 @@
  * checkpoint_completion_target of the time or WAL until the next. In between it absorbs fsync
  * requests.
  *
- * Left out: restartpoints, the control file, and shutdown.
+ * On a standby it makes restartpoints in the same way, each from a checkpoint record that has been
+ * replayed. Left out: a primary's control file, and shutdown.
  */
 #pragma once
 

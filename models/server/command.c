@@ -34,6 +34,7 @@ static void run_query(Session *session, const Statement *statement)
         exec_described(exec, statement);
     else
         exec_run(exec, plan, tables, NULL);
+    accessor_check_for_interrupts(&session->accessor);
     drop_snapshot(session);
 }
 
@@ -121,8 +122,8 @@ void session_run(Session *session, const Command *command, Value *variables)
 
     session->exec.context.variables = session->exec.variables = variables;
     session->statement_start = proc_now(&session->accessor.proc);
-    if (!session->accessor.redo)
-        exec_spend(&session->exec, costs->message + (extended ? costs->extended_protocol : 0));
+    accessor_check_for_interrupts(&session->accessor);
+    exec_spend(&session->exec, costs->message + (extended ? costs->extended_protocol : 0));
 
     for (int i = 0; i < command->statements.count; i++) {
         const Statement *statement = command->statements.items[i];

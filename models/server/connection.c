@@ -48,13 +48,6 @@ static Proc *backend_of(Connection *connection)
     return &connection->session.accessor.proc;
 }
 
-/* A standby's startup process reads its records from a file, with no client to talk to. */
-static void pay_for_socket(Connection *connection, Task *self, double ns)
-{
-    if (!connection->session.accessor.redo)
-        task_spend(self, ns);
-}
-
 /* ReadCommand: sleeps until the client's message has crossed the network. */
 static Mail receive(Connection *connection)
 {
@@ -63,8 +56,8 @@ static Mail receive(Connection *connection)
 
     while (!connection->mail || task_now(self) < connection->mail_arrives) {
         connection->has_mail = false;
-        if (unlikely(session->notifier.signalled) && !session->in_transaction) {
-            notify_receive(&session->server->notify, &session->notifier);
+        if (unlikely(session_has_interrupt(session))) {
+            session_process_interrupt(session);
             continue;
         }
         task_wait(self, &connection->has_mail,
@@ -77,7 +70,7 @@ static Mail receive(Connection *connection)
     }
     Mail mail = connection->mail;
     connection->mail = MAIL_NONE;
-    pay_for_socket(connection, self, self->machine->costs.socket_receive);
+    task_spend(self, self->machine->costs.socket_receive);
     return mail;
 }
 
@@ -90,7 +83,7 @@ static void reply(Connection *connection, bool failed)
     Time done = task_now(self);
 
     connection->failed = failed;
-    pay_for_socket(connection, self, self->machine->costs.socket_send);
+    task_spend(self, self->machine->costs.socket_send);
     /*
      * A backend is idle while it sends. But only once it is in order is it known whether it lost
      * its CPU before that, so its active time ends afterwards, less the sending.
@@ -188,7 +181,7 @@ void connection_send(Connection *connection, Mail mail)
     Task *self = connection->mailbox->owner;
     Task *backend = &backend_of(connection)->task;
 
-    pay_for_socket(connection, self, self->machine->costs.socket_send);
+    task_spend(self, self->machine->costs.socket_send);
     task_prepare_signal(self, backend);
     if (mail == MAIL_REQUESTS && connection->requests.count > 0)
         session_expect(&connection->session, connection->requests.items[0].command);

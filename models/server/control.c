@@ -13,7 +13,7 @@ int session_default_setting(const Session *session, SessionSetting setting)
                    ? ISOLATION_READ_COMMITTED
                    : ISOLATION_REPEATABLE_READ;
     case SESSION_SYNCHRONOUS_COMMIT:
-        return strcmp(settings->synchronous_commit, "off") != 0;
+        return (int)commit_level_named(settings->synchronous_commit);
     default:
         return 0;
     }
@@ -160,6 +160,13 @@ static void finish_prepared(Session *session, const Statement *statement)
 
 void execute_control(Session *session, const Statement *statement)
 {
+    if (statement->kind == STATEMENT_PREPARE_TRANSACTION ||
+        statement->kind == STATEMENT_COMMIT_PREPARED ||
+        statement->kind == STATEMENT_ROLLBACK_PREPARED) {
+        session_refuse_on_standby(session);
+        xact_set_commit_level(session->accessor.xact,
+                              session->exec.settings[SESSION_SYNCHRONOUS_COMMIT]);
+    }
     switch (statement->kind) {
     case STATEMENT_BEGIN:
         session->in_block = true;

@@ -227,7 +227,8 @@ static __attribute__((noinline)) int run_guarded(Frame *frame, int at)
     memcpy(self->on_failure, outer, sizeof outer);
     exec->handlers = mark.handlers;
     const Handler *handler = find_handler(step, self->sqlstate);
-    if (!handler)
+    /* A recovery conflict within a subtransaction is fatal, and so is never caught. */
+    if (!handler || self->cancelled)
         exec_throw(exec, self->sqlstate);
     exec->context.error->kind = ERROR_NONE;
     frame->handling = self->sqlstate;

@@ -9,8 +9,7 @@ Server *server_create(Instance *instance, const Schema *schema, bool standby)
     Server *server = ARENA_NEW(instance->arena, Server);
 
     server->instance = instance;
-    server->storage = storage_create(instance);
-    server->storage->standby = standby;
+    server->storage = storage_create(instance, standby);
     lwlock_init(&server->notify.lock, WAIT_NOTIFY_QUEUE);
     catalog_init(&server->catalog, server->storage, schema);
     return server;
@@ -32,7 +31,8 @@ void server_start(Server *server, bool warm, Time clock_offset)
 void server_check(const Server *server, const Process *self)
 {
     buffer_pool_check(server->storage->pool, self);
-    for (int i = 0; i < server->catalog.entries.count; i++)
+    /* A standby may be in the middle of a change that takes several records. */
+    for (int i = 0; i < server->catalog.entries.count && !server->storage->standby; i++)
         if (server->catalog.entries.items[i]->table)
             table_check(server->catalog.entries.items[i]->table, server->storage->transam, self);
 }

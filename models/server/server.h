@@ -14,7 +14,8 @@ typedef struct Server {
     Postmaster *postmaster;
     Time clock_offset; /* what the wall clock shows, past its origin, when the server starts */
     NotifyQueue notify;
-    int last_pid, sessions;
+    int last_pid;
+    VECTOR(struct Session *) sessions;
 } Server;
 
 /* Loads the tables, as the set-up would have left them. The pool is empty. */

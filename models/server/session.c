@@ -13,10 +13,10 @@ static Value clock_value(const Session *session, Time time)
 
 void session_refuse_on_standby(Session *session)
 {
-    if (unlikely(accessor_is_read_only(&session->accessor)))
+    if (unlikely(session->accessor.storage->standby))
         session_fail(
             session,
-            "a standby runs only read-only statements; move this one to the `replay` group");
+            "a standby runs only read-only statements; move this one to a group on the primary");
 }
 
 static Value call_server(ExprContext *context, ServerFunction function, Value argument)
@@ -51,10 +51,14 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
         break;
     }
     double seconds = argument.kind > VALUE_NULL ? value_as_double(argument) : 0;
-    if (seconds > 0)
-        proc_delay(self, WAIT_PG_SLEEP,
-                   seconds < time_in_seconds(EVENT_HORIZON) ? (Time)(seconds * SECOND)
-                                                            : EVENT_HORIZON);
+    if (seconds > 0) {
+        Time length =
+            seconds < time_in_seconds(EVENT_HORIZON) ? (Time)(seconds * SECOND) : EVENT_HORIZON;
+        proc_wait_start(self, WAIT_PG_SLEEP);
+        task_wait(&self->task, &session->accessor.cancelled, proc_now(self) + length);
+        proc_wait_end(self, WAIT_PG_SLEEP);
+        accessor_check_for_interrupts(&session->accessor);
+    }
     return value_null();
 }
 
@@ -64,8 +68,7 @@ void session_start(Session *session, Server *server, SessionOptions options, Cpu
                    ProcessMain *main, void *argument)
 {
     accessor_start(&session->accessor, server->storage, cpu, start, main, argument);
-    session->accessor.redo = options.redo;
-    session->accessor.proc.task.title = options.redo ? "startup" : "backend";
+    session->accessor.proc.task.title = "backend";
     session->server = server;
     session->options = options;
     ExecState *exec = &session->exec;
@@ -77,7 +80,8 @@ void session_start(Session *session, Server *server, SessionOptions options, Cpu
     exec->call_routine = session_call;
     exec->call_trigger = session_call_trigger;
     session->notifier.self = exec->self;
-    session->slot = server->sessions++;
+    session->slot = server->sessions.count;
+    VECTOR_ADD(server->instance->arena, server->sessions) = session;
     exec->relations.catalog = &server->catalog;
     exec->planner = (PlannerState){&server->catalog, &server->instance->mechanisms, exec->settings,
                                    .context = &exec->context};
@@ -164,9 +168,10 @@ void session_end_transaction(Session *session, bool commit)
         bool changed_catalog = session->changes.count > 0;
         xact_set_end_hook(self->xact, changed_catalog ? settle_changes : NULL, session);
         /* Files are removed only once the commit is durable. */
-        bool waits = changes_files || session->exec.settings[SESSION_SYNCHRONOUS_COMMIT];
+        CommitLevel level = session->exec.settings[SESSION_SYNCHRONOUS_COMMIT];
+        xact_set_commit_level(self->xact, level);
         if (commit)
-            xact_commit(self->xact, waits && !self->redo);
+            xact_commit(self->xact, changes_files || level != COMMIT_OFF);
         else
             xact_abort(self->xact);
         if (unlikely(session->notifier.pending.count > 0) && commit)
@@ -181,6 +186,8 @@ void session_end_transaction(Session *session, bool commit)
     session->savepoints.count = session->notifier.pending.count = 0;
     session->exec.deferred.count = session->exec.constraint_modes.count = 0;
     self->observed_update = (PageTag){0};
+    self->cancelled = false;
+    session->transactions_ended++;
     if (unlikely(session->settings_changed)) {
         for (int i = 0; i < SESSION_SETTING_COUNT; i++)
             session->exec.settings[i] = session->committed_settings[i] =
@@ -215,4 +222,30 @@ void session_rollback(Session *session)
 {
     exec_spend(&session->exec, session_costs(session)->message);
     session_end_transaction(session, false);
+}
+
+/* ---- Interrupts ---- */
+
+void session_cancel(Proc *self, Session *session)
+{
+    Accessor *victim = &session->accessor;
+
+    /* It may be asleep on any of three latches, and the first is the flag itself. */
+    task_deliver_signal(&self->task, &victim->proc.task, &victim->cancelled);
+    locker_interrupt(self, victim->locker);
+    proc_set_latch(self, &victim->proc, session->notifier.latch);
+}
+
+/*
+ * ProcessClientReadInterrupt. A recovery conflict ends the session of a backend that is idle in a
+ * transaction. Here its client keeps the connection, and is told at its next command.
+ */
+void session_process_interrupt(Session *session)
+{
+    if (!session->in_transaction) {
+        notify_receive(&session->server->notify, &session->notifier);
+        return;
+    }
+    session_end_transaction(session, false);
+    session->in_block = session->accessor.cancelled = true;
 }

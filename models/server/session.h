@@ -26,7 +26,6 @@ typedef struct SessionOptions {
     int group; /* for whoever looks on, as application_name is */
     Protocol protocol;
     int statement_count; /* of all its scripts, each of which may have a cached plan */
-    bool redo;           /* the process is a standby's startup process */
 } SessionOptions;
 
 typedef struct Frame Frame;
@@ -39,6 +38,7 @@ typedef struct Session {
 
     bool in_transaction, in_block;
     Time transaction_start, statement_start;
+    uint32_t transactions_ended; /* stands for its virtual XID */
     /* By SessionSetting: what a commit and an abort would leave in force. */
     int committed_settings[SESSION_SETTING_COUNT], aborted_settings[SESSION_SETTING_COUNT];
     bool settings_changed;
@@ -102,6 +102,17 @@ void session_sync(Session *session);
  */
 void session_recover(Session *session);
 void session_rollback(Session *session);
+
+/* Whether an idle backend has been signalled, and what it does about that. */
+static inline bool session_has_interrupt(const Session *session)
+{
+    return session->in_transaction ? session->accessor.cancelled : session->notifier.signalled;
+}
+
+void session_process_interrupt(Session *session);
+
+/* SignalRecoveryConflict, from a process that is in order: the session's transaction is to fail. */
+void session_cancel(Proc *self, Session *session);
 
 /* ---- Among the session's own files ---- */
 

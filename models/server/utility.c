@@ -8,6 +8,7 @@
 #include "models/access/pending_sync.h"
 #include "models/access/vacuum.h"
 #include "models/buffer/drop.h"
+#include "models/wal/stream.h"
 
 /* About what a small table's rows in pg_class, pg_attribute and their indexes log. */
 enum { CATALOG_WAL_BYTES = 2000 };
@@ -27,9 +28,17 @@ void utility_replace_table(Session *session, CatalogEntry *entry, const TableDef
     Xid xid = xact_current_xid(self->xact);
     exec_spend(&session->exec,
                relations * (costs->utility + (definition ? costs->file_change : 0)));
-    if (!self->redo)
-        wal_insert(&self->proc, self->storage->wal,
-                   &(WalRecord){WAL_OPAQUE, xid, .bytes = relations * CATALOG_WAL_BYTES});
+    WalRecord record = {WAL_OPAQUE, xid, relations * CATALOG_WAL_BYTES,
+                        .relation = entry->relation};
+    if (!either->temporary) {
+        const TableDefinition **logged = wal_data(self->storage->wal, sizeof *logged);
+        if (logged)
+            *logged = definition;
+        record.kind = WAL_TABLE_REPLACED;
+        record.data = logged;
+        accessor_log_lock(self, entry->relation);
+    }
+    wal_insert(&self->proc, self->storage->wal, &record);
 
     Table *after = definition
                        ? table_from_definition(self->storage, definition, entry->relation, false)
@@ -76,7 +85,7 @@ void utility_settle_changes(Session *session, int first, bool committed)
     }
     session->changes.count = first;
     if (forks.count > 0)
-        buffer_drop_forks(&self->buffers, forks.items, forks.count, self->redo);
+        buffer_drop_forks(&self->buffers, forks.items, forks.count, false);
     VECTOR_RELEASE(self->arena, forks);
 }
 
@@ -135,10 +144,8 @@ static void lock_table(Session *session, const Statement *statement, const Name 
                    name->written);
     relcache_open(&session->accessor, &session->exec.relations, entry->name, statement->lock_mode,
                   name->written);
-    /* Standbys are told of this lock, under an XID. */
-    if (statement->lock_mode == ACCESS_EXCLUSIVE_LOCK && !session->accessor.storage->standby &&
-        !session->server->instance->settings.wal_is_minimal)
-        xact_current_xid(session->accessor.xact);
+    if (statement->lock_mode == ACCESS_EXCLUSIVE_LOCK)
+        accessor_log_lock(&session->accessor, entry->relation);
 }
 
 /* vacuum_open_relation */
@@ -171,7 +178,7 @@ static void vacuum_one(Session *session, const CatalogEntry *entry, const char *
     OpenTable *open = open_to_vacuum(session, entry, written, choices.skips_locked);
     if (open)
         vacuum_table(self, open->table,
-                     (VacuumOptions){self->redo ? 0 : settings->vacuum_cost_delay,
+                     (VacuumOptions){settings->vacuum_cost_delay,
                                      .cost_limit = settings->vacuum_cost_limit, .freeze = freeze,
                                      .choices = choices});
     session_end_transaction(session, true);
@@ -187,7 +194,7 @@ static void analyze_one(Session *session, const CatalogEntry *entry, const char 
         session_begin_transaction(session);
     exec_take_snapshot(&session->exec);
     OpenTable *open = open_to_vacuum(session, entry, written, skips_locked);
-    if (open && !session->accessor.redo)
+    if (open)
         vacuum_analyze(&session->accessor, open->table, (int)settings->default_statistics_target,
                        (VacuumOptions){settings->vacuum_cost_delay,
                                        .cost_limit = settings->vacuum_cost_limit});
@@ -221,7 +228,8 @@ static void vacuum(Session *session, const Statement *statement)
 
 void execute_utility(Session *session, const Statement *statement)
 {
-    if (statement->kind != STATEMENT_CHECKPOINT && statement->kind != STATEMENT_LOCK_TABLE)
+    if (statement->kind == STATEMENT_LOCK_TABLE ? statement->lock_mode > ROW_EXCLUSIVE_LOCK
+                                                : statement->kind != STATEMENT_CHECKPOINT)
         session_refuse_on_standby(session);
     switch (statement->kind) {
     case STATEMENT_CREATE_TABLE:

@@ -5,6 +5,9 @@
 #include "models/transam/transam_state.h"
 #include "models/transam/wraparound.h"
 #include "models/transam/xact_status.h"
+#include "models/wal/stream.h"
+
+#include <string.h>
 
 enum { CREATE_RECORD_MEMBER_BYTES = 8 };
 
@@ -103,6 +106,16 @@ void multixact_forget_before(Transam *transam, MultiXactId needed)
     multixact_log_forget(&transam->multixacts.log, needed);
 }
 
+void multixact_truncate(Proc *self, Transam *transam, MultiXactId oldest)
+{
+    MultiXacts *multixacts = &transam->multixacts;
+
+    slru_remove_segments(
+        self, &multixacts->members,
+        multixact_member_page(multixact_log_offset_near(&multixacts->log, oldest)));
+    slru_truncate(self, &multixacts->offsets, multixact_offset_page(oldest - 1));
+}
+
 void multixact_end_membership(Xact *xact, Transaction *transaction)
 {
     MultiXacts *multixacts = &xact->transam->multixacts;
@@ -170,6 +183,17 @@ bool multixact_is_running(Xact *xact, MultiXactId multi, bool lock_only)
 
 /* ---- Creating ---- */
 
+/* Their records may be logged in any order, but a standby's host keeps multixacts in theirs. */
+static void tell_standby(Proc *self, Wal *wal, MultiXactMembers members)
+{
+    size_t bytes = members.count * sizeof *members.items;
+    WalRecord record = {WAL_MULTIXACT_MEMBERS, .value = members.count};
+
+    if (members.items)
+        record.data = memcpy(wal_data(wal, bytes), members.items, bytes);
+    wal_tell_standby(self, wal, &record);
+}
+
 /* GetNewMultiXactId, under its lock: adds the pages that it needs while everybody else waits. */
 static MultiXactId add_multi(Proc *self, Transam *transam, MultiXactMembers members)
 {
@@ -183,6 +207,8 @@ static MultiXactId add_multi(Proc *self, Transam *transam, MultiXactMembers memb
     while (multixacts->members.latest_page < last_page)
         slru_add_page(self, &multixacts->members, multixacts->members.latest_page + 1);
     multixact_log_add(&multixacts->log, self->instance->arena, members);
+    if (unlikely(wal_is_streamed(transam->storage.wal)))
+        tell_standby(self, transam->storage.wal, members);
     self->instance->stats.multixacts++;
     self->instance->stats.multixact_members += members.count;
     return multi;
@@ -224,15 +250,19 @@ static MultiXactId create_from_members(Xact *xact)
     lwlock_release(self, &multixacts->generation_lock);
 
     /* The record, then RecordNewMultiXact. Until the offset is stored, some readers wait. */
+    MemberRange range = {offset, members.count};
+    MemberRange *logged = wal_data(xact->transam->storage.wal, sizeof range);
+    if (logged)
+        *logged = range;
     wal_insert(self, xact->transam->storage.wal,
                &(WalRecord){XLOG_MULTIXACT_CREATE_ID, xact_current_xid_if_any(xact),
-                            .bytes = CREATE_RECORD_MEMBER_BYTES * members.count});
-
+                            CREATE_RECORD_MEMBER_BYTES * members.count, .value = multi,
+                            .data = logged});
     slru_visit_range(self, &multixacts->offsets, multixact_offset_page(multi),
                      multixact_offset_page(multi), true);
     multixact_log_mark_stored(&multixacts->log, multi);
     condition_broadcast(self, &multixacts->offset_stored);
-    visit_members(self, multixacts, (MemberRange){offset, members.count}, true);
+    visit_members(self, multixacts, range, true);
     multixact_cache_add(self, &xact->multixact_cache, multi, members);
     return multi;
 }
@@ -277,4 +307,39 @@ MultiXactId multixact_expand(Xact *xact, MultiXactId multi, MultiXactMember newc
     }
     add_member(xact, newcomer);
     return create_from_members(xact);
+}
+
+/* ---- On a standby ---- */
+
+/* multixact_redo */
+void multixact_redo(Proc *self, Transam *transam, const WalRecord *record)
+{
+    MultiXacts *multixacts = &transam->multixacts;
+    MultiXactId multi = (MultiXactId)record->value;
+    Arena *arena = self->instance->arena;
+
+    switch (record->kind) {
+    case XLOG_MULTIXACT_ZERO_OFF_PAGE:
+        slru_add_page(self, &multixacts->offsets, multixacts->offsets.latest_page + 1);
+        break;
+    case XLOG_MULTIXACT_ZERO_MEM_PAGE:
+        slru_add_page(self, &multixacts->members, multixacts->members.latest_page + 1);
+        break;
+    case WAL_MULTIXACT_MEMBERS:
+        /* Readers ask only for updaters, so the host keeps no other members. */
+        multixact_log_add(&multixacts->log, arena,
+                          (MultiXactMembers){record->data, (int)record->value});
+        multixact_log_retire(&multixacts->log, arena, next_multi(multixacts));
+        break;
+    case XLOG_MULTIXACT_CREATE_ID:
+        slru_visit_range(self, &multixacts->offsets, multixact_offset_page(multi),
+                         multixact_offset_page(multi), true);
+        visit_members(self, multixacts, *(const MemberRange *)record->data, true);
+        lwlock_acquire(self, &multixacts->generation_lock, LW_EXCLUSIVE);
+        lwlock_release(self, &multixacts->generation_lock);
+        break;
+    default:
+        multixact_truncate(self, transam, multi);
+        multixact_forget_before(transam, multi);
+    }
 }

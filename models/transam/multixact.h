@@ -27,6 +27,12 @@ MultiXactId multixact_oldest(Xact *xact);
 /* No tuple holds one before `needed`, so the host may free their members. */
 void multixact_forget_before(Transam *transam, MultiXactId needed);
 
+/* PerformMembersTruncation and PerformOffsetsTruncation */
+void multixact_truncate(Proc *self, Transam *transam, MultiXactId oldest);
+
+/* Replays any of the records about multixacts. */
+void multixact_redo(Proc *self, Transam *transam, const WalRecord *record);
+
 /* The two halves of AtEOXact_MultiXact. PREPARE does only the first. */
 void multixact_forget_reads(Xact *xact);
 void multixact_end_membership(Xact *xact, Transaction *transaction);

@@ -23,6 +23,7 @@ void procarray_init(Transam *transam)
 
     lwlock_init(&array->lock, WAIT_PROC_ARRAY);
     array->completions = 1;
+    array->standby_xmin = UINT32_MAX;
     if (uses_pgxact(instance)) {
         scanned_array_init(&array->xid_array, instance, PGXACT_BYTES, costs->pgxact_entry);
         array->xmin_array = &array->xid_array;
@@ -108,22 +109,11 @@ void procarray_publish(Xact *xact, Xid xid)
 
 /* ---- XIDs go, all under the exclusive lock ---- */
 
-static const XidRecord *complete(Transam *transam, Xid xid)
-{
-    ProcArray *array = &transam->procarray;
-    XidRecord *record = window_at(&transam->xids, xid);
-
-    record->completion = array->completions;
-    if (xid >= array->completed_end)
-        array->completed_end = xid + 1;
-    return record;
-}
-
 static void complete_subxids(Transam *transam, Transaction *transaction, int first)
 {
     int cached = 0;
     for (int i = first; i < transaction->subxids.count; i++)
-        cached += complete(transam, transaction->subxids.items[i])->in_cache;
+        cached += procarray_complete(transam, transaction->subxids.items[i])->in_cache;
     transaction->subxids.count = first;
     count_cached_subxids(&transam->procarray, transaction, -cached);
 }
@@ -135,7 +125,7 @@ static void complete_transaction(Proc *self, Transam *transam, Transaction *tran
 
     array->completions++;
     array->running--;
-    complete(transam, transaction->xid);
+    procarray_complete(transam, transaction->xid);
     complete_subxids(transam, transaction, 0);
     for (int at = 0; transaction->overflowed; at++) {
         if (array->overflowed.items[at] == transaction) {
@@ -145,10 +135,7 @@ static void complete_transaction(Proc *self, Transam *transam, Transaction *tran
     }
     transaction->xid = INVALID_XID;
 
-    while (array->oldest_running < transam->xids.end &&
-           !xid_peek_running(transam, array->oldest_running))
-        array->oldest_running++;
-    transam->xids.first = procarray_horizon(array);
+    procarray_forget_ended(transam);
     cache_line_write(&self->task, &transam->counters_line);
     scanned_array_write(self, &array->xid_array);
 }

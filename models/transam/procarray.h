@@ -3,7 +3,7 @@
  * readers.
  *
  * There is no array here, only the sums and minima that a scan would find; scanned_array.h charges
- * for the scan. Left out: replication slots, standbys, and the background processes' own entries.
+ * for the scan. Left out: replication slots, and the background processes' own entries.
  */
 #pragma once
 

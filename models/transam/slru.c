@@ -1,5 +1,7 @@
 #include "models/transam/slru.h"
 
+#include "models/wal/recovery.h"
+
 enum { STALE_PAGE = -1 /* from before the run */, NO_PAGE = -2 /* truncation emptied it */ };
 
 #define X(name) extern const SlruLookup name##_lookup;
@@ -433,7 +435,9 @@ void slru_add_page(Proc *self, Slru *slru, int page)
     COUNT(slru, bank, blks_zeroed);
     show_to_shadows(slru, page);
     proc_spend(self, proc_costs(self)->page_zero);
-    if (kinds[slru->kind].durable)
+    if (kinds[slru->kind].durable && wal_is_in_recovery(slru->storage.wal))
+        write_out(self, slru, bank, slot, true);
+    else if (kinds[slru->kind].durable)
         wal_insert(self, slru->storage.wal, &(WalRecord){.kind = kinds[slru->kind].zero_page});
     lwlock_release(self, bank->lock);
 }

@@ -119,7 +119,10 @@ void slru_consult(Proc *self, Slru *slru, int page);
 /* Visits consecutive pages under the exclusive lock, which is changed only if theirs differ. */
 void slru_visit_range(Proc *self, Slru *slru, int first_page, int last_page, bool change);
 
-/* SimpleLruZeroPage with its lock, and its WAL record unless the SLRU is pg_subtrans. */
+/*
+ * SimpleLruZeroPage with its lock. Unless the SLRU is pg_subtrans, a primary logs that, and a
+ * standby writes the page at once.
+ */
 void slru_add_page(Proc *self, Slru *slru, int page);
 
 /* SimpleLruWriteAll */

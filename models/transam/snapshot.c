@@ -8,16 +8,22 @@
  */
 #include "models/transam/snapshot.h"
 
+#include "models/transam/known_xids.h"
 #include "models/transam/procarray.h"
 #include "models/transam/subtrans.h"
 #include "models/transam/transam_state.h"
 #include "models/transam/xact_status.h"
 
-/* Whether another backend's transaction from before `limit` has more subxids than it can show. */
+/*
+ * Whether another backend's transaction from before `limit` has more subxids than it can show. A
+ * standby knows only that some XID as old as its oldest may be missing from KnownAssignedXids.
+ */
 static bool others_overflowed(const Xact *xact, Xid limit)
 {
     const ProcArray *array = &xact->transam->procarray;
 
+    if (unlikely(xact->transam->known))
+        return procarray_xmin(array) <= xact->transam->known->last_overflowed;
     for (int i = 0; i < array->overflowed.count; i++)
         if (array->overflowed.items[i] != xact->transaction &&
             array->overflowed.items[i]->xid < limit)
@@ -31,6 +37,10 @@ static void pay_for_xid_scan(Xact *xact, bool with_subxids)
     ProcArray *array = &xact->transam->procarray;
     int others = array->running_with_subxids - (xact->transaction->cached_subxids > 0);
 
+    if (unlikely(xact->transam->known)) {
+        known_xids_scan(xact->proc, xact->transam);
+        return;
+    }
     procarray_scan(xact->proc, array, &array->xid_array);
     if (with_subxids && others > 0) {
         pay_for_foreign_lines(xact->proc, others);
@@ -74,6 +84,11 @@ void snapshot_take(Xact *xact)
         self->instance->stats.snapshot_scan_ns += proc_now(self) - since;
     }
 
+    if (unlikely(xact->transam->known)) {
+        xact->transam->known->snapshots++;
+        xact->transam->known->overflowed_snapshots += xact->snapshot.overflowed;
+    }
+
     /* The backend's xmin keeps others from removing what the snapshot can see. */
     if (!xact->xmin.value && !xact->is_vacuum) {
         oldest_advertise(&array->xmins, &xact->xmin, xact->snapshot.xmin);
@@ -101,6 +116,11 @@ void snapshot_drop(Xact *xact)
 
     if (oldest_withdraw(&array->xmins, &xact->xmin))
         scanned_array_write(xact->proc, array->xmin_array);
+}
+
+Xid snapshot_held_xmin(const Xact *xact)
+{
+    return xact->xmin.value;
 }
 
 void xact_mark_vacuum(Xact *xact)

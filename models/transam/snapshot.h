@@ -12,6 +12,9 @@ void snapshot_copy(Xact *xact, const Xact *from);
 /* The one in use. Whoever runs statements inside another puts it back afterwards. */
 Snapshot *snapshot_active(Xact *xact);
 
+/* The backend's xmin, or 0 while it has none. */
+Xid snapshot_held_xmin(const Xact *xact);
+
 /* Clears the backend's xmin. */
 void snapshot_drop(Xact *xact);
 

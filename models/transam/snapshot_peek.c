@@ -32,7 +32,7 @@ HorizonView horizon_peek(const Transam *transam)
     const ProcArray *array = &transam->procarray;
     Xid horizon = procarray_horizon(array);
     return (HorizonView){horizon, array->running > 0 && horizon == array->oldest_running,
-                         array->prepared > 0};
+                         array->prepared > 0, horizon == array->standby_xmin};
 }
 
 bool xact_holds_horizon(const Xact *xact, const HorizonView *view)

@@ -28,6 +28,7 @@ typedef struct HorizonView {
     Xid horizon;
     bool is_running; /* it is a running transaction's XID, and not only some snapshot's xmin */
     bool any_prepared;
+    bool by_feedback; /* it is the xmin that a standby has sent */
 } HorizonView;
 
 HorizonView horizon_peek(const Transam *transam);

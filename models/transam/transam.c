@@ -1,7 +1,10 @@
 #include "models/transam/transam.h"
 
+#include "models/transam/known_xids.h"
 #include "models/transam/subtrans.h"
 #include "models/transam/transam_state.h"
+#include "models/wal/recovery.h"
+#include "models/wal/stream.h"
 
 #include <assert.h>
 
@@ -17,6 +20,8 @@ static void start_xids_at(Transam *transam, Xid first)
 {
     transam->xids.first = transam->xids.end = first;
     transam->procarray.completed_end = transam->procarray.oldest_running = first;
+    if (transam->procarray.standby_xmin != UINT32_MAX)
+        transam->procarray.standby_xmin = first;
     xact_status_start_at(transam, first);
 }
 
@@ -33,6 +38,8 @@ Transam *transam_create(Instance *instance, PageCache *page_cache, Wal *wal, Syn
               storage);
     slru_init(&transam->notify, SLRU_NOTIFY, instance->settings.notify_buffers, storage);
     procarray_init(transam);
+    if (wal_is_in_recovery(wal))
+        known_xids_init(transam);
     multixacts_init(transam);
     window_init(&transam->xids, sizeof(XidRecord), FIRST_NORMAL_XID);
     start_xids_at(transam, FIRST_NORMAL_XID);
@@ -62,6 +69,31 @@ Xid transam_skip_xids(Transam *transam, int64_t count)
 Xid transam_peek_horizon(const Transam *transam)
 {
     return procarray_horizon(&transam->procarray);
+}
+
+void transam_hold_horizon(Transam *transam, Xid standby_xmin)
+{
+    transam->procarray.standby_xmin = standby_xmin;
+}
+
+/* LogStandbySnapshot. Both locks keep the list exact, and the walwriter is left to flush it. */
+void transam_log_running(Proc *self, Transam *transam)
+{
+    ProcArray *array = &transam->procarray;
+    Wal *wal = transam->storage.wal;
+
+    if (!wal_is_streamed(wal))
+        return;
+    lwlock_acquire(self, &array->lock, LW_SHARED);
+    lwlock_acquire(self, &transam->xid_generation_lock, LW_SHARED);
+    procarray_scan(self, array, &array->xid_array);
+    WalRecord record = {XLOG_RUNNING_XACTS,
+                        .bytes = (array->running + array->cached_subxids) * (int)sizeof(Xid),
+                        .value = array->oldest_running};
+    lwlock_release(self, &array->lock);
+    Lsn end = wal_insert(self, wal, &record);
+    lwlock_release(self, &transam->xid_generation_lock);
+    wal_note_async_commit(self, wal, end);
 }
 
 IdPair transam_oldest_running(const Transam *transam)

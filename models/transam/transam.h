@@ -22,6 +22,13 @@ Xid transam_skip_xids(Transam *transam, int64_t count);
 /* The least of every XID and xmin. Takes no simulated time. */
 Xid transam_peek_horizon(const Transam *transam);
 
+/* ProcessStandbyHSFeedbackMessage: the walsender's xmin. Call it first before any XID is assigned.
+ */
+void transam_hold_horizon(Transam *transam, Xid standby_xmin);
+
+/* Tells a standby, if there is one, which transactions are running. */
+void transam_log_running(Proc *self, Transam *transam);
+
 /* RecentXmin and the oldest multixact with a running member, for a new table. */
 IdPair transam_oldest_running(const Transam *transam);
 

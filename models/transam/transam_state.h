@@ -7,6 +7,7 @@
 #include "models/transam/oldest.h"
 #include "models/transam/scanned_array.h"
 #include "models/transam/slru.h"
+#include "models/transam/xact_status.h"
 
 enum { FIRST_NORMAL_XID = 3 };
 
@@ -37,10 +38,26 @@ typedef struct ProcArray {
     int running, running_with_subxids, cached_subxids;
     VECTOR(const Transaction *) overflowed;
     Oldest xmins;
+    Xid standby_xmin;         /* the walsender's, from hot_standby_feedback; UINT32_MAX for none */
     ScannedArray xid_array;   /* PGXACT, or the dense array of XIDs */
     ScannedArray proc_array;  /* the PGPROCs, which hold the xmins if PGXACT does not */
     ScannedArray *xmin_array; /* one of those two */
 } ProcArray;
+
+/*
+ * KnownAssignedXids: see known_xids.h. An entry is valid while its XidRecord is running and
+ * `in_cache`.
+ */
+typedef struct KnownXids {
+    VECTOR(Xid) array; /* its count is the head */
+    int tail, valid;
+    Xid last_overflowed;
+    int transaction_ends;
+    Time compressed_at;
+    Spinlock ends_lock;
+    ScannedArray lines;
+    int64_t snapshots, overflowed_snapshots;
+} KnownXids;
 
 typedef struct XactStatus {
     Slru slru;
@@ -80,6 +97,7 @@ struct Transam {
     CacheLine counters_line; /* has the next XID and the latest completed one */
     Window xids;             /* of XidRecords; its end is the next XID */
     ProcArray procarray;
+    KnownXids *known; /* NULL unless the server is a standby */
     XactStatus status;
     Slru subtrans, notify;
     MultiXacts multixacts;
@@ -118,7 +136,9 @@ struct Xact {
     void *end_hook_context;
 
     VECTOR(Savepoint) savepoints;
-    int unreported_subxids;
+    VECTOR(Xid) unreported_subxids;
+    bool top_is_logged; /* didLogXid */
+    CommitLevel commit_level;
 
     Xid known_finished; /* cachedXidIsNotInProgress */
     Xid fetched_xid;    /* cachedFetchXid */
@@ -166,5 +186,29 @@ static inline Xid procarray_xmin(const ProcArray *array)
 /* The least of every XID and xmin. */
 static inline Xid procarray_horizon(const ProcArray *array)
 {
-    return oldest_below(&array->xmins, procarray_xmin(array));
+    return oldest_below(&array->xmins, (Xid)smaller(procarray_xmin(array), array->standby_xmin));
+}
+
+/* Once transactions have ended: finds the oldest that runs, and forgets the XIDs below the horizon.
+ */
+static inline void procarray_forget_ended(Transam *transam)
+{
+    ProcArray *array = &transam->procarray;
+
+    while (array->oldest_running < transam->xids.end &&
+           !xid_peek_running(transam, array->oldest_running))
+        array->oldest_running++;
+    transam->xids.first = procarray_horizon(array);
+}
+
+/* Records the end of one XID, under the exclusive lock. */
+static inline const XidRecord *procarray_complete(Transam *transam, Xid xid)
+{
+    ProcArray *array = &transam->procarray;
+    XidRecord *record = window_at(&transam->xids, xid);
+
+    record->completion = array->completions;
+    if (xid >= array->completed_end)
+        array->completed_end = xid + 1;
+    return record;
 }

@@ -3,6 +3,7 @@
 #include "models/transam/multixact.h"
 #include "models/transam/transam_state.h"
 #include "models/transam/xact.h"
+#include "models/wal/stream.h"
 
 /* A lock's share includes the statistics of its table: tpcb-like's 8 locks make 640 bytes. */
 enum { STATE_BYTES_PER_LOCK = 69 };
@@ -122,6 +123,8 @@ PrepareResult xact_prepare(Xact *xact, int64_t name)
     lwlock_release(self, &state->lock);
     procarray_add_prepared(xact);
     xact_allow_checkpoints(transam, ticket);
+    /* A PREPARE forces no reply, so for remote_apply the standby's next one has to do. */
+    wal_wait_for_standby(self, transam->storage.wal, prepared->record_end, xact->commit_level);
 
     /* PostPrepare_Locks and ProcArrayClearTransaction */
     lock_transfer_all(xact->locker, prepared->locker);
@@ -162,9 +165,11 @@ bool xact_finish_prepared(Xact *xact, int64_t name, bool commit)
     XidTree tree = transaction_tree(prepared->transaction);
     WalKind kind = commit ? XLOG_XACT_COMMIT_PREPARED : XLOG_XACT_ABORT_PREPARED;
     int ticket = xact_delay_checkpoints(xact->transam);
-    wal_flush(self, xact->transam->storage.wal, xact_log_outcome(xact, kind, tree));
+    Lsn end = xact_log_outcome(xact, kind, tree);
+    wal_flush(self, xact->transam->storage.wal, end);
     xact_status_set(xact, tree, commit, 0);
     xact_allow_checkpoints(xact->transam, ticket);
+    wal_wait_for_standby(self, xact->transam->storage.wal, end, xact->commit_level);
 
     procarray_remove_prepared(xact, prepared->transaction);
     if (prepared->in_file) {

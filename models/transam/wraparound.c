@@ -91,7 +91,8 @@ void wraparound_truncate(Proc *self, Transam *transam, IdPair oldest)
     /* TruncateCLOG does nothing unless a whole segment can go. */
     int page = xact_status_page(oldest.xid);
     if (page / SLRU_SEGMENT_PAGES > transam->status.slru.first_segment) {
-        wal_flush(self, wal, wal_insert(self, wal, &(WalRecord){.kind = CLOG_TRUNCATE}));
+        wal_flush(self, wal,
+                  wal_insert(self, wal, &(WalRecord){CLOG_TRUNCATE, .value = oldest.xid}));
         slru_truncate(self, &transam->status.slru, page);
     }
 
@@ -100,12 +101,9 @@ void wraparound_truncate(Proc *self, Transam *transam, IdPair oldest)
         slru_consult(self, &multixacts->offsets, multixact_offset_page(before.multi));
         if (oldest.multi < multixacts->log.entries.end)
             slru_consult(self, &multixacts->offsets, multixact_offset_page(oldest.multi));
-        wal_flush(self, wal,
-                  wal_insert(self, wal, &(WalRecord){.kind = XLOG_MULTIXACT_TRUNCATE_ID}));
-        slru_remove_segments(
-            self, &multixacts->members,
-            multixact_member_page(multixact_log_offset_near(&multixacts->log, oldest.multi)));
-        slru_truncate(self, &multixacts->offsets, multixact_offset_page(oldest.multi - 1));
+        WalRecord record = {XLOG_MULTIXACT_TRUNCATE_ID, .value = oldest.multi};
+        wal_flush(self, wal, wal_insert(self, wal, &record));
+        multixact_truncate(self, transam, oldest.multi);
     }
 }
 

@@ -4,11 +4,13 @@
 #include "models/transam/subtrans.h"
 #include "models/transam/transam_state.h"
 #include "models/transam/varsup.h"
+#include "models/wal/stream.h"
 
 enum {
 
     SUBXID_LIST_HEADER_BYTES = 8,
-    DATABASE_INFO_BYTES = 12, /* logical decoding must know whose commit it is */
+    LONG_DATA_EXTRA_BYTES = 3, /* for the length of over 255 bytes */
+    DATABASE_INFO_BYTES = 12,  /* logical decoding must know whose commit it is */
 };
 
 Xact *xact_create(Transam *transam, Proc *proc, Locker *locker)
@@ -29,6 +31,11 @@ void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), 
     xact->end_hook_context = context;
 }
 
+void xact_set_commit_level(Xact *xact, CommitLevel level)
+{
+    xact->commit_level = level;
+}
+
 void xact_begin(Xact *xact)
 {
     PROC_CHECK(xact->proc, !xact->transaction->xid && xact->savepoints.count == 0);
@@ -42,6 +49,21 @@ static LockTag xid_lock_tag(Xid xid)
     return (LockTag){.kind = LOCK_TAG_TRANSACTION, .object = xid};
 }
 
+/* A record's data, for a standby: the tree, with its subxids after it. */
+static XidTree *copy_tree(const Xact *xact, XidTree tree)
+{
+    XidTree *copy =
+        wal_data(xact->transam->storage.wal, sizeof tree + tree.subxid_count * sizeof(Xid));
+
+    if (likely(!copy))
+        return NULL;
+    Xid *subxids = (Xid *)(copy + 1);
+    for (int i = 0; i < tree.subxid_count; i++)
+        subxids[i] = tree.subxids[i];
+    *copy = (XidTree){tree.xid, subxids, tree.subxid_count};
+    return copy;
+}
+
 /* AssignTransactionId, for the top transaction (depth 0) or the savepoint at that depth. */
 static Xid assign_xid(Xact *xact, int depth, Xid parent)
 {
@@ -50,13 +72,24 @@ static Xid assign_xid(Xact *xact, int depth, Xid parent)
     if (parent)
         subtrans_store_parent(xact, xid);
     lock_acquire_at_depth(xact->locker, xid_lock_tag(xid), EXCLUSIVE_LOCK, depth);
-    /* Standbys are told whose they are. */
-    if (parent && !xact->proc->instance->settings.wal_is_minimal &&
-        ++xact->unreported_subxids == MAX_CACHED_SUBXIDS) {
-        wal_insert(
-            xact->proc, xact->transam->storage.wal,
-            &(WalRecord){XLOG_XACT_ASSIGNMENT, xid, .bytes = MAX_CACHED_SUBXIDS * sizeof xid});
-        xact->unreported_subxids = 0;
+    /*
+     * Standbys are told whose they are, 64 at a time. Logical decoding must also hear of the top
+     * XID before any of its subtransactions', which overflows a standby's snapshots at the first.
+     */
+    const Settings *settings = &xact->proc->instance->settings;
+    if (!parent || settings->wal_is_minimal)
+        return xid;
+    VECTOR_ADD(xact->proc->instance->arena, xact->unreported_subxids) = xid;
+    int count = xact->unreported_subxids.count;
+    if (count == MAX_CACHED_SUBXIDS || (settings->wal_is_logical && !xact->top_is_logged)) {
+        XidTree tree = {xact->transaction->xid, xact->unreported_subxids.items, count};
+        WalRecord record = {XLOG_XACT_ASSIGNMENT, xid,
+                            count * (int)sizeof xid +
+                                (count == MAX_CACHED_SUBXIDS ? LONG_DATA_EXTRA_BYTES : 0),
+                            .data = copy_tree(xact, tree)};
+        wal_insert(xact->proc, xact->transam->storage.wal, &record);
+        xact->unreported_subxids.count = 0;
+        xact->top_is_logged = true;
     }
     return xid;
 }
@@ -109,7 +142,8 @@ LockResult xact_wait_for(Xact *xact, Xid xid, bool wait)
 
 Lsn xact_log_outcome(Xact *xact, WalKind kind, XidTree tree)
 {
-    WalRecord record = {kind, .xid = tree.xid};
+    WalRecord record = {kind, .xid = tree.xid, .value = xact->commit_level,
+                        .data = copy_tree(xact, tree)};
 
     if (tree.subxid_count)
         record.bytes += SUBXID_LIST_HEADER_BYTES + tree.subxid_count * (int)sizeof(Xid);
@@ -145,8 +179,8 @@ void xact_clean_up(Xact *xact)
 {
     snapshot_drop(xact);
     multixact_forget_reads(xact);
-    xact->unreported_subxids = 0;
-    xact->is_vacuum = false;
+    xact->unreported_subxids.count = 0;
+    xact->top_is_logged = xact->is_vacuum = false;
     xact->proc->last_wal_end = 0;
 }
 
@@ -188,6 +222,8 @@ void xact_commit(Xact *xact, bool synchronous)
             wal_note_async_commit(self, wal, end);
         xact_status_set(xact, tree, true, flush ? 0 : end);
         xact_allow_checkpoints(xact->transam, ticket);
+        if (flush)
+            wal_wait_for_standby(self, wal, end, xact->commit_level);
     } else if (self->last_wal_end) {
         /* A reader has pruned a page, and leaves the record to the walwriter. */
         wal_note_async_commit(self, wal, self->last_wal_end);
@@ -200,7 +236,10 @@ void xact_pass_xids(Xact *xact, int64_t count)
     for (; count > 0; count -= SUBTRANS_XIDS_PER_PAGE) {
         varsup_assign_xid(xact, INVALID_XID);
         varsup_assign_unused(xact, (int)smaller(count, SUBTRANS_XIDS_PER_PAGE) - 1);
-        xact_status_set(xact, transaction_tree(xact->transaction), true, 0);
+        XidTree tree = transaction_tree(xact->transaction);
+        wal_tell_standby(xact->proc, xact->transam->storage.wal,
+                         &(WalRecord){XLOG_XACT_COMMIT, tree.xid, .data = copy_tree(xact, tree)});
+        xact_status_set(xact, tree, true, 0);
         procarray_end_transaction(xact);
     }
 }
@@ -234,6 +273,7 @@ void xact_abort(Xact *xact)
 
 void xact_savepoint(Xact *xact, int64_t name)
 {
+    xact->top_is_logged |= xact->transaction->xid && xact->proc->last_wal_end;
     VECTOR_ADD(xact->proc->instance->arena, xact->savepoints) = (Savepoint){.name = name};
     locker_begin_subtransaction(xact->locker);
 }

@@ -23,6 +23,10 @@ void xact_abort(Xact *xact);
  */
 void xact_set_end_hook(Xact *xact, void (*hook)(void *context, bool committed), void *context);
 
+/* What flushed commits and PREPAREs wait for of a synchronous standby, from now on: at first
+ * nothing. */
+void xact_set_commit_level(Xact *xact, CommitLevel level);
+
 /* For `run.age`, outside a transaction: that many XIDs are assigned and commit, without WAL. */
 void xact_pass_xids(Xact *xact, int64_t count);
 

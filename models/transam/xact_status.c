@@ -47,7 +47,8 @@ void xact_status_extend(Proc *self, Transam *transam, Xid xid)
             lsns->first++;
         *(Lsn *)window_add(lsns, self->instance->arena) = 0;
     }
-    if (xid % STATUS_XIDS_PER_PAGE == 0)
+    /* A standby adds the page when it replays the record of that. */
+    if (xid % STATUS_XIDS_PER_PAGE == 0 && !transam->known)
         slru_add_page(self, &status->slru, xact_status_page(xid));
 }
 

@@ -8,7 +8,7 @@ void wal_request_write(Proc *self, Wal *wal, Lsn until)
     spinlock_release(self, &wal->info_lock);
 }
 
-static void sync_segment(Proc *self, Wal *wal, int64_t segment)
+void wal_sync_segment(Proc *self, Wal *wal, int64_t segment)
 {
     if (!wal->instance->settings.fsync)
         return;
@@ -59,7 +59,7 @@ void wal_write(Proc *self, Wal *wal, WriteRequest request)
         written = write_pages(self, wal, written, request.write);
         if (written % WAL_SEGMENT_BYTES == 0) {
             int64_t segment = (int64_t)(written / WAL_SEGMENT_BYTES) - 1;
-            sync_segment(self, wal, segment);
+            wal_sync_segment(self, wal, segment);
             flushed = written;
             wal_segment_finished(self, wal, segment);
         }
@@ -67,7 +67,7 @@ void wal_write(Proc *self, Wal *wal, WriteRequest request)
             break;
     }
     if (flushed < request.flush && flushed < written) {
-        sync_segment(self, wal, (int64_t)(written / WAL_SEGMENT_BYTES));
+        wal_sync_segment(self, wal, (int64_t)(written / WAL_SEGMENT_BYTES));
         flushed = written;
     }
 
@@ -91,12 +91,16 @@ void wal_flush(Proc *self, Wal *wal, Lsn lsn)
 {
     const Settings *settings = &wal->instance->settings;
 
+    if (unlikely(wal->recovery)) {
+        wal_advance_min_recovery_point(self, wal, lsn);
+        return;
+    }
     while (wal_needs_flush(wal, lsn)) {
         spinlock_acquire(self, &wal->info_lock);
         Lsn wanted = larger(lsn, wal->write_requested);
         spinlock_release(self, &wal->info_lock);
         if (!wal_needs_flush(wal, lsn))
-            return;
+            break;
 
         /* This comes before the lock, which an inserter may need to free a buffer. */
         Lsn complete = wal_wait_for_insertions(self, wal, wanted);
@@ -114,4 +118,6 @@ void wal_flush(Proc *self, Wal *wal, Lsn lsn)
         }
         lwlock_release(self, &wal->write_lock);
     }
+    if (unlikely(wal->stream))
+        wal_wake_walsender(self, wal);
 }

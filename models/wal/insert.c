@@ -137,6 +137,8 @@ Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
     Lsn start = wal_end_lsn(wal->reserved);
     wal->reserved += divide_up(bytes, RECORD_ALIGNMENT) * RECORD_ALIGNMENT;
     Lsn end = wal_end_lsn(wal->reserved);
+    if (unlikely(wal->stream))
+        wal_keep_record(self, wal, record, end);
     spinlock_release(self, &wal->position_lock);
 
     stats->wal_records++;

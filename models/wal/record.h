@@ -1,6 +1,6 @@
 /*
  * A WAL record (xlogrecord.h): its kind, its transaction, its length and the pages that it changes.
- * It carries no data, because nothing replays it.
+ * It carries what redo needs only if a standby will replay it: see stream.h.
  */
 #pragma once
 
@@ -11,12 +11,17 @@ typedef uint32_t Xid;
 
 /*
  * Each kind has PostgreSQL's name, and the bytes that every record of it has in the compact format:
- * its header, its usual block references and its fixed data. The first two stand for records whose
- * changes are not modelled: those of the catalogs, and those of a workload described by its pages.
+ * its header, its usual block references and its fixed data. Those that begin with WAL_ are pgsim's
+ * own. They stand for changes to the catalogs, whose pages are not modelled, for those of a
+ * workload that is described by its pages, and for what the host tells a standby without logging
+ * it.
  */
 /* clang-format off */
 #define WAL_KINDS(X) \
     X(WAL_OPAQUE,                     0) \
+    X(WAL_TABLE_REPLACED,             0) /* by CREATE, DROP or TRUNCATE */ \
+    X(WAL_STATISTICS,                 0) \
+    X(WAL_MULTIXACT_MEMBERS,          0) \
     X(WAL_DESCRIBED_CHANGE,          72) /* about a HOT update's, or an index insertion's */ \
     X(XLOG_CHECKPOINT_ONLINE,       114) \
     X(XLOG_NEXTOID,                  30) \
@@ -27,13 +32,15 @@ typedef uint32_t Xid;
     X(XLOG_XACT_PREPARE,             88) \
     X(XLOG_XACT_COMMIT_PREPARED,     42) \
     X(XLOG_XACT_ABORT_PREPARED,      42) \
-    X(XLOG_XACT_ASSIGNMENT,          37) \
+    X(XLOG_XACT_ASSIGNMENT,          34) \
     X(CLOG_ZEROPAGE,                 30) \
     X(CLOG_TRUNCATE,                 38) \
     X(XLOG_MULTIXACT_TRUNCATE_ID,    46) \
     X(XLOG_MULTIXACT_ZERO_OFF_PAGE,  30) \
     X(XLOG_MULTIXACT_ZERO_MEM_PAGE,  30) \
     X(XLOG_MULTIXACT_CREATE_ID,      38) \
+    X(XLOG_STANDBY_LOCK,             42) \
+    X(XLOG_RUNNING_XACTS,            50) \
     X(XLOG_SMGR_TRUNCATE,            46) \
     X(XLOG_INVALIDATIONS,            92) \
     X(XLOG_SEQ_LOG,                  99) \
@@ -73,6 +80,8 @@ typedef struct WalBlock {
     uint32_t relation, block;
     uint8_t fork; /* a ForkKind */
     bool has_image;
+    bool rebuilt; /* redo makes the page from nothing */
+    void *data;   /* from wal_data, or NULL */
 } WalBlock;
 
 typedef struct WalRecord {
@@ -81,6 +90,12 @@ typedef struct WalRecord {
     int bytes; /* beyond its kind's fixed length, images included */
     int block_count;
     const WalBlock *blocks;
+
+    /* For redo: */
+    Xid horizon;       /* snapshotConflictHorizon: the newest XID whose work it removes, or 0 */
+    uint32_t relation; /* of a record that is about a whole table */
+    uint64_t value;    /* as its kind has it */
+    void *data;        /* from wal_data, or NULL */
 } WalRecord;
 
 /* The whole length in the compact format, without padding. */

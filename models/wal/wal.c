@@ -1,7 +1,7 @@
 /* Setting the log up, and its redo point. */
 #include "models/wal/wal_state.h"
 
-Wal *wal_create(Instance *instance, PageCache *page_cache)
+Wal *wal_make(Instance *instance, PageCache *page_cache)
 {
     Wal *wal = ARENA_NEW(instance->arena, Wal);
     wal->instance = instance;
@@ -14,6 +14,13 @@ Wal *wal_create(Instance *instance, PageCache *page_cache)
     /* The run begins just after a checkpoint, at LSN 0, with every buffer ready. */
     wal->prepared_until = instance->settings.wal_buffers * PAGE_BYTES;
     wal_files_init(wal);
+    return wal;
+}
+
+Wal *wal_create(Instance *instance, PageCache *page_cache)
+{
+    Wal *wal = wal_make(instance, page_cache);
+
     walwriter_start(wal);
     return wal;
 }
@@ -60,12 +67,15 @@ void wal_read_record(Proc *self, Wal *wal, Lsn end, int bytes)
 
 bool wal_is_idle(const Wal *wal)
 {
-    return wal->instance->stats.wal_records == wal->records_at_rest;
+    return wal->recovery ? !wal->recovery->has_new_checkpoint
+                         : wal->instance->stats.wal_records == wal->records_at_rest;
 }
 
 int64_t wal_bytes_since_redo(const Wal *wal)
 {
-    return (int64_t)(wal_end_lsn(wal->reserved) - wal->redo) + wal->assumed_since_redo;
+    Lsn end = wal->recovery ? wal->recovery->replaying : wal_end_lsn(wal->reserved);
+
+    return (int64_t)(end - wal->redo) + wal->assumed_since_redo;
 }
 
 void wal_assume_bytes_since_redo(Wal *wal, int64_t bytes)
@@ -78,7 +88,9 @@ void wal_begin_checkpoint(Proc *self, Wal *wal)
     wal_lock_out_insertions(self, wal);
     wal->last_cycle_bytes = wal_bytes_since_redo(wal);
     wal->prior_redo = wal->redo;
-    wal->redo = wal_end_lsn(wal->reserved);
+    wal->redo = wal->recovery ? wal->recovery->checkpoint_redo : wal_end_lsn(wal->reserved);
+    if (wal->recovery)
+        wal->recovery->has_new_checkpoint = false;
     wal->assumed_since_redo = 0;
     wal->records_at_rest = wal->instance->stats.wal_records + 1;
     wal_let_in_insertions(self, wal);
@@ -86,6 +98,11 @@ void wal_begin_checkpoint(Proc *self, Wal *wal)
 
 void wal_finish_checkpoint(Proc *self, Wal *wal)
 {
-    wal_flush(self, wal, wal_insert(self, wal, &(WalRecord){.kind = XLOG_CHECKPOINT_ONLINE}));
+    WalRecord record = {XLOG_CHECKPOINT_ONLINE, .value = wal->redo};
+
+    if (wal->recovery)
+        wal_write_control_file(self, wal);
+    else
+        wal_flush(self, wal, wal_insert(self, wal, &record));
     wal_recycle_segments(self, wal);
 }

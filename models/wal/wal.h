@@ -1,8 +1,8 @@
 /*
  * The write-ahead log (xlog.c), as the rest of the server uses it. README.md shows its parts.
  *
- * Left out: archiving and replication, the longer header of
- * a segment's first page, and the second try of an insertion that a new redo point has overtaken.
+ * Left out: archiving, the longer header of a segment's first page, and the second try of an
+ * insertion that a new redo point has overtaken.
  */
 #pragma once
 
@@ -27,7 +27,7 @@ bool wal_needs_image(const Wal *wal, Lsn page_lsn);
 /* The same for a hint bit, with checksums or wal_log_hints; full_page_writes has no say. */
 bool wal_hint_needs_image(const Wal *wal, Lsn page_lsn);
 
-/* XLogFlush */
+/* XLogFlush. On a standby these two are about minRecoveryPoint: see recovery.h. */
 void wal_flush(Proc *self, Wal *wal, Lsn lsn);
 
 /* XLogNeedsFlush */
@@ -53,10 +53,16 @@ int64_t wal_checkpoint_segments(const Wal *wal);
 void wal_set_checkpoint_trigger(Wal *wal, void (*request)(Proc *self, void *context),
                                 void *context);
 
-/* Whether nothing has been logged since the last checkpoint began, but its own record. */
+/*
+ * Whether nothing has been logged since the last checkpoint began, but its own record. On a
+ * standby, whether no checkpoint record has been replayed since the last restartpoint began.
+ */
 bool wal_is_idle(const Wal *wal);
 
-/* Moves the redo point to the end of the log: full-page images start again. */
+/*
+ * Moves the redo point to the end of the log: full-page images start again. A restartpoint takes
+ * that of the last checkpoint record.
+ */
 void wal_begin_checkpoint(Proc *self, Wal *wal);
 
 /* Logs and flushes the checkpoint record, and recycles the segments that are no longer needed. */

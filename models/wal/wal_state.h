@@ -28,9 +28,45 @@ typedef struct WalFiles {
     double distance_estimate; /* bytes from one redo point to the next */
 } WalFiles;
 
+/* The positions in a standby's reply, by how far it has got with them. */
+enum { STANDBY_WRITTEN, STANDBY_FLUSHED, STANDBY_REPLAYED, STANDBY_POSITIONS };
+
+typedef struct SyncRepWaiter {
+    Proc *proc;
+    Lsn lsn;
+    Signal *released;
+} SyncRepWaiter;
+
+/* What a primary keeps for its standby: the records that it has yet to replay, and WalSndCtl. */
+typedef struct WalStream {
+    struct Streamed *first, *last, *first_unflushed;
+    Lsn announced;
+    Proc *walsender;
+    Signal *latch;
+
+    bool synchronous;
+    LWLock sync_rep_lock;
+    Lsn confirmed[STANDBY_POSITIONS];
+    VECTOR(SyncRepWaiter) queues[STANDBY_POSITIONS]; /* in order of LSN */
+} WalStream;
+
+/* A standby's XLogRecoveryCtl and control file. Its minRecoveryPoint is the Wal's `flushed`. */
+typedef struct WalRecovery {
+    Spinlock info_lock;
+    Lsn replaying; /* the end of the latest record that redo has begun */
+    Lsn read_until, synced;
+    Lsn checkpoint_redo;
+    bool has_new_checkpoint;
+    LWLock control_lock;
+    File *control_file;
+    int64_t control_updates;
+} WalRecovery;
+
 struct Wal {
     Instance *instance;
     PageCache *page_cache;
+    WalStream *stream;     /* NULL unless it has a standby */
+    WalRecovery *recovery; /* NULL unless it is one */
 
     Spinlock position_lock;
     uint64_t reserved; /* counts no page headers, so that reserving is one addition */
@@ -97,6 +133,18 @@ typedef struct WriteRequest {
 
 void wal_request_write(Proc *self, Wal *wal, Lsn until);
 void wal_write(Proc *self, Wal *wal, WriteRequest request);
+void wal_sync_segment(Proc *self, Wal *wal, int64_t segment);
+
+/* recovery.c */
+void wal_advance_min_recovery_point(Proc *self, Wal *wal, Lsn lsn);
+void wal_write_control_file(Proc *self, Wal *wal);
+
+/* stream.c */
+void wal_keep_record(Proc *self, Wal *wal, const WalRecord *record, Lsn end);
+void wal_wake_walsender(Proc *self, Wal *wal);
+
+/* wal.c */
+Wal *wal_make(Instance *instance, PageCache *page_cache);
 
 /* segments.c */
 void wal_files_init(Wal *wal);

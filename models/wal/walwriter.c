@@ -59,6 +59,8 @@ static void walwriter_main(void *argument)
             rounds_left = IDLE_ROUNDS_TO_HIBERNATE;
         else if (rounds_left > 0)
             rounds_left--;
+        if (wal->stream)
+            wal_wake_walsender(self, wal);
 
         Time timeout = writer_delay(wal) * (rounds_left > 0 ? 1 : HIBERNATION_DELAYS);
         task_wait(&self->task, &wal->walwriter_latch, proc_now(self) + timeout);

@@ -95,6 +95,11 @@ TEST(counters_of_partitions_and_of_each_kind_of_index_match_a_real_servers)
     check_cases("tests/reference/schema-*.yaml");
 }
 
+TEST(counters_of_a_primary_and_its_standby_match_real_servers)
+{
+    check_cases("tests/reference/standby-*.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +110,7 @@ int main(void)
         cmocka_unit_test(freezing_counters_match_a_real_servers),
         cmocka_unit_test(query_counters_match_a_real_servers),
         cmocka_unit_test(slru_counters_match_a_real_servers),
+        cmocka_unit_test(counters_of_a_primary_and_its_standby_match_real_servers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -273,7 +273,8 @@ bool postgres_read(Arena *arena, Files *files, const PostgresSource *source, Sce
     /* A setting that no model reads is accepted, with a note. */
     Sentences names = {0};
     for (int i = 0; i < given->count; i++)
-        if (!modelled_find(given->items[i].name))
+        if (!modelled_find(given->items[i].name) &&
+            !(scenario->standby && g_str_equal(given->items[i].name, "synchronous_standby_names")))
             VECTOR_ADD(arena, names) = given->items[i].name;
     if (names.count > 0)
         VECTOR_ADD(arena, *notes) = arena_printf(arena, "%s %s not modelled",

@@ -47,4 +47,5 @@ typedef struct VariableSource {
 typedef struct GroupSource {
     VECTOR(ScriptSource) scripts;
     VECTOR(VariableSource) variables;
+    bool replay;
 } GroupSource;

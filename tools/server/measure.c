@@ -46,9 +46,6 @@ static bool check_group(const Group *group, Error *error)
     if (group->remote)
         return error_input(error, group->place,
                            "the throw-away server has no network; remove `remote`");
-    if (group->replay)
-        return error_input(error, group->place,
-                           "the throw-away server has no standby; remove `replay`");
     return !group->pin || (group->clients == 1 && !group->connect && !group->idle) ||
            error_input(error, group->place,
                        "only one lasting client of a real pgbench can be pinned; make a group of "
@@ -63,6 +60,9 @@ static bool check_point(const Installations *installations, const Point *point, 
 
     if (!check_release(installations, point, error))
         return false;
+    if (scenario->standby)
+        return error_input(error, node_place_of(point->tree, "standby"),
+                           "the throw-away server has no standby; remove it");
     if (node_get(database, "files"))
         return error_input(error, node_place_of(database, "files"),
                            "these files are only described, so a real server cannot read them; "

@@ -2,6 +2,7 @@
 
 #include "models/access/visibility.h"
 #include "models/buffer/read_stream.h"
+#include "models/wal/stream.h"
 
 #include <math.h>
 
@@ -59,6 +60,21 @@ const ColumnStatistics *analyze_column(Table *table, int kept_at, int target)
     return column->computed ? column : NULL;
 }
 
+/* What the planner reads of a table's row in pg_class. */
+typedef struct TableSize {
+    int64_t rows;
+    Block blocks;
+    double not_visible_share;
+} TableSize;
+
+static void store_size(Table *table, TableSize size)
+{
+    table->rows_at_vacuum = size.rows;
+    table->blocks_at_vacuum = size.blocks;
+    table->statistics.not_visible_share = size.not_visible_share;
+    table->vacuumed = true;
+}
+
 void analyze_record_size(Accessor *self, Table *table, bool frozen_ids_moved)
 {
     Block blocks = table->heap->blocks;
@@ -68,17 +84,56 @@ void analyze_record_size(Accessor *self, Table *table, bool frozen_ids_moved)
         not_visible += !table_page_is_all_visible(table, (Block)(i * blocks / asked));
     double share = (double)not_visible / (double)larger(asked, 1);
 
+    TableSize size = {table->stats.live_rows, blocks, share};
+
     /* The table's row of pg_class is rewritten in place, if it has changed. */
-    if (table->rows_at_vacuum != table->stats.live_rows || table->blocks_at_vacuum != blocks ||
+    if (table->rows_at_vacuum != size.rows || table->blocks_at_vacuum != blocks ||
         table->statistics.not_visible_share != share || !table->vacuumed || frozen_ids_moved) {
-        accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_HEAP_INPLACE});
+        TableSize *logged =
+            fork_needs_wal(table->heap) ? wal_data(self->storage->wal, sizeof size) : NULL;
+        if (logged)
+            *logged = size;
+        accessor_insert_wal(
+            self, table->heap,
+            (WalRecord){XLOG_HEAP_INPLACE, .relation = table->relation, .data = logged});
         accessor_insert_wal(self, table->heap, (WalRecord){.kind = XLOG_INVALIDATIONS});
         table->statistics.version++;
     }
-    table->rows_at_vacuum = table->stats.live_rows;
-    table->blocks_at_vacuum = blocks;
-    table->statistics.not_visible_share = share;
-    table->vacuumed = true;
+    store_size(table, size);
+}
+
+/* A standby's planner takes over the lists, so they are copied too. */
+static ColumnStatistics *copy_columns(Accessor *self, const Table *table)
+{
+    ColumnStatistics *copies = wal_data(self->storage->wal, table->store.kept * sizeof *copies);
+
+    for (int i = 0; copies && i < table->store.kept; i++) {
+        const ColumnStatistics *column = &table->statistics.columns[i];
+        ColumnStatistics *copy = &copies[i];
+        *copy = (ColumnStatistics){column->computed, column->null_share, column->distinct,
+                                   column->correlation, .common_share = column->common_share};
+        for (int k = 0; k < column->common.count; k++)
+            VECTOR_ADD(self->arena, copy->common) = column->common.items[k];
+        for (int k = 0; k < column->bounds.count; k++)
+            VECTOR_ADD(self->arena, copy->bounds) = column->bounds.items[k];
+    }
+    return copies;
+}
+
+void analyze_redo(Table *table, const WalRecord *record)
+{
+    table->statistics.version++;
+    if (record->kind == XLOG_HEAP_INPLACE) {
+        store_size(table, *(const TableSize *)record->data);
+        return;
+    }
+    table->statistics.samples++;
+    for (int i = 0; i < table->store.kept; i++) {
+        ColumnStatistics *column = column_at(table, i);
+        VECTOR_RELEASE(table->store.arena, column->common);
+        VECTOR_RELEASE(table->store.arena, column->bounds);
+        *column = ((const ColumnStatistics *)record->data)[i];
+    }
 }
 
 /* BlockSampler_Next: as many pages as rows are wanted, chosen at random and read in order. */
@@ -180,9 +235,13 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
                                sampled, analysis.stride, (double)analysis.live * scale, target);
         table->statistics.version++;
         table->statistics.samples++;
-        wal_insert(&self->proc, self->storage->wal,
-                   &(WalRecord){WAL_OPAQUE, xact_current_xid(self->xact),
-                                .bytes = columns * STATISTIC_WAL_BYTES});
+        WalRecord record = {WAL_OPAQUE, xact_current_xid(self->xact), columns * STATISTIC_WAL_BYTES,
+                            .relation = table->relation};
+        if (table->heap->logged) {
+            record.kind = WAL_STATISTICS;
+            record.data = copy_columns(self, table);
+        }
+        wal_insert(&self->proc, self->storage->wal, &record);
     }
     if (!analysis.cancelled) {
         /* pgstat_report_analyze */

@@ -10,6 +10,9 @@ void analyze_table(Accessor *self, Table *table, int target, Ring *ring,
 /* vac_update_relstats, for VACUUM too. A change invalidates the table's cached plans. */
 void analyze_record_size(Accessor *self, Table *table, bool frozen_ids_moved);
 
+/* Replays the record of either. */
+void analyze_redo(Table *table, const WalRecord *record);
+
 /*
  * A kept column's statistics, or NULL if ANALYZE has never found a row. Those that the set-up left
  * are made when they are first asked for, from the formulas, and take no simulated time.

@@ -1,6 +1,7 @@
 /* Taking entries off a leaf, or merging them, by a backend that finds it full. */
 #include "models/access/heap_fetch.h"
 #include "models/access/nbtree/btree_page.h"
+#include "models/wal/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,10 +34,15 @@ bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer leaf, WalKind ki
     int count = page_entry_count(tree, page);
     int kept = 0;
     bool list_has_kept = false;
+    bool conflicts = kind == XLOG_BTREE_DELETE && wal_is_streamed(self->storage->wal);
+    Xid horizon = INVALID_XID;
 
     for (int i = 0; i < count; i++) {
         int64_t flags = *flags_of(tree, page, i);
         list_has_kept &= (flags & ENTRY_MERGED) != 0;
+        if (flags & ENTRY_DEAD && conflicts)
+            horizon =
+                (Xid)larger(horizon, heap_chain_horizon(tree->table, flags >> ENTRY_FLAG_BITS));
         if (flags & ENTRY_DEAD)
             continue;
         memmove(page_entry(tree, page, kept), page_entry(tree, page, i),
@@ -51,7 +57,9 @@ bool btree_remove_dead(Accessor *self, BTree *tree, IndexBuffer leaf, WalKind ki
     page->entries.count = kept * tree->stride;
     btree_page_measure(tree, page);
     accessor_spend(self, count * accessor_costs(self)->btree_entry);
-    btree_log(self, tree, leaf, kind, WAL_OFFSET_BYTES * (count - kept));
+    PageChange change = btree_change(tree, leaf, WAL_OFFSET_BYTES * (count - kept));
+    change.horizon = horizon;
+    accessor_log(self, tree->fork, kind, 0, &change, 1);
     return true;
 }
 

@@ -241,7 +241,13 @@ static PageChange describe(BTree *tree, IndexBuffer locked, int data_bytes)
 {
     BTreePage *page = btree_store_page(tree, locked.block);
     int free_bytes = (int)larger(btree_page_free_bytes(tree, page), 0);
-    return (PageChange){locked.buffer, &page->lsn, data_bytes, free_bytes, false};
+    return (PageChange){locked.buffer,
+                        &page->lsn,
+                        data_bytes,
+                        free_bytes,
+                        .scope = SCOPE_WHOLE,
+                        .owner = tree,
+                        .copy = btree_copy_for_redo};
 }
 
 PageChange btree_change(BTree *tree, IndexBuffer locked, int data_bytes)

@@ -143,6 +143,9 @@ static inline void btree_release_buffer(Accessor *self, IndexBuffer locked)
     buffer_unlock_release(&self->buffers, locked.buffer);
 }
 
+/* In ../redo/btree_redo.c. */
+void *btree_copy_for_redo(Wal *wal, const PageChange *change, PageScope scope);
+
 /* For the WAL record of a change to a locked page, which it counts. */
 PageChange btree_change(BTree *tree, IndexBuffer locked, int data_bytes);
 

@@ -264,7 +264,8 @@ Tid btree_scan_next(BTreeScan *scan)
 
 void btree_scan_kill(BTreeScan *scan)
 {
-    if (accessor_is_read_only(scan->self))
+    /* The primary's snapshots are not a standby's, which therefore neither marks nor skips. */
+    if (scan->self->storage->standby)
         return;
     btree_scan_entry(scan, scan->taken - 1)[scan->tree->columns] |= ENTRY_DEAD;
     scan->killed_any = scan->tree->has_killed = true;

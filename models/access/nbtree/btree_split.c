@@ -154,8 +154,12 @@ void btree_add_entry(Accessor *self, BTree *tree, IndexBuffer locked, const int6
 
     accessor_spend(self, accessor_costs(self)->btree_insert);
     if (btree_page_has_room(tree, page)) {
-        btree_page_place(tree, page, entry);
-        btree_log(self, tree, locked, XLOG_BTREE_INSERT, tree->definition->entry_bytes);
+        int position = btree_page_place(tree, page, entry);
+        PageChange change = btree_change(tree, locked, tree->definition->entry_bytes);
+        /* The record of a stand-in's batch is for all the entries that it has added here. */
+        change.scope = self->stands_in ? SCOPE_WHOLE : SCOPE_ITEMS;
+        change.offsets[0] = (uint16_t)(position + 1);
+        accessor_log(self, tree->fork, XLOG_BTREE_INSERT, 0, &change, 1);
         btree_release_buffer(self, locked);
         return;
     }

@@ -283,8 +283,9 @@ IndexBuffer btree_allocate_page(Accessor *self, BTree *tree, int level)
             BTreePage *page = btree_page(tree, block);
             if (page->deleted && xid_is_before_horizon(self->xact, page->safe_xid)) {
                 if (!self->proc.instance->settings.wal_is_minimal)
-                    accessor_insert_wal(self, tree->fork,
-                                        (WalRecord){.kind = XLOG_BTREE_REUSE_PAGE});
+                    accessor_insert_wal(
+                        self, tree->fork,
+                        (WalRecord){XLOG_BTREE_REUSE_PAGE, .horizon = page->safe_xid});
                 VECTOR_RELEASE(tree->arena, page->entries);
                 *page = (BTreePage){.level = level, .changes = page->changes + 1};
                 return (IndexBuffer){block, buffer};

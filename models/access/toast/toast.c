@@ -67,7 +67,7 @@ static int64_t save_value(Accessor *self, OpenTable *open, int bytes)
 
     /* GetNewOidWithIndex: the counter is the whole server's, and may have wrapped around. */
     lwlock_acquire(&self->proc, &storage->oid_lock, LW_EXCLUSIVE);
-    if (storage->oids++ % OIDS_PER_RECORD == 0 && !storage->standby)
+    if (storage->oids++ % OIDS_PER_RECORD == 0)
         wal_insert(&self->proc, storage->wal, &(WalRecord){.kind = XLOG_NEXTOID});
     int64_t first = toast->table->loaded.rows + 1 + toast->table->chunks_added;
     toast->table->chunks_added += chunks;

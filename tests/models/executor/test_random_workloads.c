@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { WORKLOADS = 12 };
 
@@ -75,6 +76,24 @@ static void add_script(GString *yaml, Random *random)
         PICK(random, "COMMIT", "COMMIT", "COMMIT", "ROLLBACK"));
 }
 
+/* Its readers audit the same total, and are cancelled when they are in the way of replay. */
+static void add_standby(GString *yaml, Random *random)
+{
+    g_string_append(yaml, "  - name: readers\n    server: standby\n    clients: 3\n"
+                          "    transactions: 60\n    scripts:\n");
+    for (int i = 0; i < LENGTH_OF(totals); i++)
+        g_string_append_printf(
+            yaml,
+            "      - sql: \"BEGIN%s;\\nSELECT count(*) FROM %s;\\n\\\\sleep 3 ms\\n"
+            "SELECT sum(balance) AS total, count(*) AS n FROM accounts%s "
+            "\\\\gset\\n\\%s\\nEND;\"\n",
+            PICK(random, "", " ISOLATION LEVEL REPEATABLE READ"),
+            PICK(random, "scratch", "jobs WHERE id > 0", "keys WHERE a > 0"), totals[i], audit);
+    g_string_append_printf(yaml, "standby: {settings: {max_standby_streaming_delay: %s, ",
+                           PICK(random, "0", "2ms", "-1"));
+    g_string_append_printf(yaml, "shared_buffers: %s}}\n", PICK(random, "128", "4096"));
+}
+
 static char *random_workload(int seed)
 {
     Random random = random_stream((uint64_t)seed, 0, 0);
@@ -83,6 +102,8 @@ static char *random_workload(int seed)
     const char *buffers = PICK(&random, "128", "256", "4096");
     const char *seqscan = PICK(&random, "on", "off");
     const char *cores = PICK(&random, "1", "2", "8");
+
+    bool has_standby = seed % 2 == 0 && strcmp(version, "9.4") != 0 && strcmp(version, "9.6") != 0;
 
     g_string_append_printf(
         yaml,
@@ -101,6 +122,8 @@ static char *random_workload(int seed)
         "  - name: main\n    clients: 8\n    threads: 2\n    transactions: 100\n    scripts:\n");
     for (int i = 0; i < 6; i++)
         add_script(yaml, &random);
+    if (has_standby)
+        add_standby(yaml, &random);
     return g_string_free(yaml, false);
 }
 
@@ -109,7 +132,7 @@ TEST(invariants_and_isolation_hold_under_random_workloads)
 {
     const char *wanted = getenv("PGSIM_TEST_SEEDS");
     int seeds = wanted ? (int)strtol(wanted, NULL, 10) : WORKLOADS;
-    double failed = 0, multixacts = 0, vacuums = 0;
+    double failed = 0, multixacts = 0, vacuums = 0, conflicts = 0;
 
     for (int seed = 1; seed <= seeds; seed++) {
         g_autofree char *yaml = random_workload(seed);
@@ -123,9 +146,11 @@ TEST(invariants_and_isolation_hold_under_random_workloads)
         failed += metrics_value(metrics, "group.main.failed");
         multixacts += metrics_value(metrics, "multixacts");
         vacuums += metrics_value(metrics, "vacuums");
+        if (metrics_find(metrics, "standby.conflicts"))
+            conflicts += metrics_value(metrics, "standby.conflicts");
         outcome_destroy(outcome);
     }
-    assert_true(failed > 0 && multixacts > 0 && vacuums > 0);
+    assert_true(failed > 0 && multixacts > 0 && vacuums > 0 && conflicts > 0);
 }
 
 int main(void)

@@ -49,7 +49,8 @@ static void insert_and_checkpoint(Proc *self, void *argument)
     assert_true(wal_needs_image(wal, 0) && wal_is_idle(wal));
     assert_int_equal(wal_insert(self, wal, &(WalRecord){.kind = XLOG_XACT_COMMIT}), 24 + 40);
     WalBlock blocks[] = {{.has_image = true}, {.block = 1}};
-    Lsn changed = wal_insert(self, wal, &(WalRecord){XLOG_HEAP_UPDATE, 0, 8140, 2, blocks});
+    Lsn changed =
+        wal_insert(self, wal, &(WalRecord){XLOG_HEAP_UPDATE, 0, 8140, 2, .blocks = blocks});
     assert_int_equal(changed, 24 + 40 + 8200 + 24);
     assert_false(wal_needs_image(wal, changed) || wal_is_idle(wal));
 

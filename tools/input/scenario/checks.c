@@ -1,4 +1,5 @@
 /* What must hold between a scenario's keys. */
+#include "tools/input/scenario/override.h"
 #include "tools/input/scenario/parts.h"
 
 #include <inttypes.h>
@@ -32,14 +33,16 @@ static bool check_group(const PointReader *reader, const Group *group, const Nod
                            "`remote`");
     if (group->idle) {
         const Node *scripts = node_get(map, "scripts");
-        const char *key = group->transactions                 ? "transactions"
-                          : scripts && scripts->entries.count ? "scripts"
-                          : group->rate                       ? "rate"
-                          : group->latency_limit              ? "latency_limit"
-                          : group->connect                    ? "connect"
-                          : group->replay                     ? "replay"
-                          : group->per_command                ? "per_command"
-                                                              : NULL;
+        const char *key =
+            group->transactions                 ? "transactions"
+            : scripts && scripts->entries.count ? "scripts"
+            : group->rate                       ? "rate"
+            : group->latency_limit              ? "latency_limit"
+            : group->connect                    ? "connect"
+            : reader->point->groups.items[group - reader->point->scenario.groups.items].replay
+                ? "replay"
+            : group->per_command ? "per_command"
+                                 : NULL;
 
         return !key || error_input(reader->error, node_place_of(map, key),
                                    "an idle group runs nothing; remove `%s` or `idle`", key);
@@ -62,14 +65,15 @@ typedef struct Connections {
     int64_t possible; /* also those of groups that may have finished their transactions */
 } Connections;
 
-static Connections connections_at(const Scenario *scenario, Time time)
+static Connections connections_at(const Scenario *scenario, ServerRole server, Time time)
 {
     Connections connections = {0, 0};
 
     foreach (const Group, group, scenario->groups) {
         bool timed = !group->idle && !group->transactions;
 
-        if (group->replay || group->start_at > time || (timed && time >= scenario->run.duration))
+        if (group->server != server || group->start_at > time ||
+            (timed && time >= scenario->run.duration))
             continue;
         connections.possible += group->clients;
         if (!group->transactions || group->start_at == time)
@@ -78,22 +82,24 @@ static Connections connections_at(const Scenario *scenario, Time time)
     return connections;
 }
 
-static bool check_connections(const PointReader *reader)
+static bool check_connections(const PointReader *reader, ServerRole server, int64_t limit,
+                              const char *setting)
 {
     Point *point = reader->point;
     const Scenario *scenario = &point->scenario;
-    int64_t limit = scenario->settings.max_connections, total = 0;
+    int64_t total = 0;
     Connections most = {0, 0};
     int largest = 0;
 
     for (int i = 0; i < scenario->groups.count; i++) {
         const Group *group = &scenario->groups.items[i];
-        Connections then = connections_at(scenario, group->start_at);
+        Connections then = connections_at(scenario, server, group->start_at);
 
         most =
             (Connections){larger(most.certain, then.certain), larger(most.possible, then.possible)};
         total += group->clients;
-        if (group->clients > scenario->groups.items[largest].clients)
+        if (group->server == server && (scenario->groups.items[largest].server != server ||
+                                        group->clients > scenario->groups.items[largest].clients))
             largest = i;
     }
 
@@ -105,8 +111,8 @@ static bool check_connections(const PointReader *reader)
     if (most.certain > limit)
         return error_input(reader->error, place,
                            "%" PRId64 " clients connect at once, but max_connections is %" PRId64
-                           "; raise it, as with --set max_connections=%" PRId64,
-                           most.certain, limit, most.certain);
+                           "; raise it, as with --set %s=%" PRId64,
+                           most.certain, limit, setting, most.certain);
     if (most.possible > limit)
         VECTOR_ADD(reader->arena, point->notes) =
             "if the groups overlap, they have more clients than max_connections, which a real "
@@ -170,5 +176,13 @@ bool point_check(const PointReader *reader)
         VECTOR_ADD(reader->arena, point->notes) =
             "shared_buffers is larger than the machine's memory, so a real server would not start; "
             "machine.memory sets that";
-    return check_connections(reader) && check_run(reader) && check_database(reader);
+    const StandbyPlan *standby = scenario->standby;
+    if (standby && !standby->is_subject &&
+        !check_connections(reader, SERVER_STANDBY, standby->settings.max_connections,
+                           STANDBY_SETTINGS_PATH ".max_connections"))
+        return false;
+    return check_connections(reader,
+                             standby && standby->is_subject ? SERVER_STANDBY : SERVER_PRIMARY,
+                             scenario->settings.max_connections, "max_connections") &&
+           check_run(reader) && check_database(reader);
 }

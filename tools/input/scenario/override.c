@@ -33,7 +33,7 @@ Override override_make(Arena *arena, const char *path, const Node *value, Place 
 {
     if (!strchr(path, '.') && !keys_find(scenario_keys, path))
         path = arena_printf(arena, SETTINGS_PATH ".%s", path);
-    if (path_is_within(path, SETTINGS_PATH)) {
+    if (path_is_within(path, SETTINGS_PATH) || path_is_within(path, STANDBY_SETTINGS_PATH)) {
         g_autofree char *lowered = g_ascii_strdown(path, -1);
         path = arena_copy_text(arena, lowered);
     }
@@ -78,7 +78,8 @@ static size_t key_length(const Spot *spot, const char *rest)
     if (strcmp(spot->trail, "database.files") == 0 &&
         (g_str_has_suffix(rest, ".rows") || g_str_has_suffix(rest, ".width")))
         return strrchr(rest, '.') - rest;
-    if (choices_find(SETTINGS_PATH "|sweep|database.files", spot->trail) >= 0)
+    if (choices_find(SETTINGS_PATH "|" STANDBY_SETTINGS_PATH "|sweep|database.files",
+                     spot->trail) >= 0)
         return strlen(rest);
     return strcspn(rest, ".");
 }
@@ -93,7 +94,8 @@ static const Node *as_map(const Change *change, const Spot *spot)
 {
     const Node *node = spot->node;
 
-    if (node && node->kind == NODE_TEXT && strcmp(spot->trail, "machine") == 0)
+    if (node && node->kind == NODE_TEXT &&
+        choices_find("machine|standby.machine", spot->trail) >= 0)
         return node_with(change->arena, NULL, "base", node);
     if (node && node->kind == NODE_MAP)
         return node;
@@ -129,7 +131,8 @@ static bool change_in_map(const Change *change, Spot *spot, const char *rest, co
     const char *key = arena_printf(change->arena, "%.*s", (int)length, rest);
     const Node *map = as_map(change, spot);
     int (*compare)(const char *, const char *) =
-        strcmp(spot->trail, SETTINGS_PATH) == 0 ? g_ascii_strcasecmp : strcmp;
+        choices_find(SETTINGS_PATH "|" STANDBY_SETTINGS_PATH, spot->trail) >= 0 ? g_ascii_strcasecmp
+                                                                                : strcmp;
     int index = 0;
 
     if (spot->depth == 0 && !keys_find(scenario_keys, key))

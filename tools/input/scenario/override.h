@@ -4,6 +4,7 @@
 #include "tools/input/tree.h"
 
 #define SETTINGS_PATH "postgres.settings"
+#define STANDBY_SETTINGS_PATH "standby.settings"
 
 typedef struct Override {
     const char *path;  /* from the top of the scenario */

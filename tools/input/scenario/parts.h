@@ -26,6 +26,14 @@ extern const Key group_keys[];
 const char *workload_group_name(Arena *arena, const Node *workload, int index);
 bool workload_read(const PointReader *reader, const Node *workload);
 
+extern const Key standby_keys[];
+
+/* Whether the scenario's `standby`, which may be NULL, asks for one. */
+bool standby_is_wanted(const Node *standby);
+
+/* After the workload: reads that, or makes the standby that `replay: on` stands for. */
+bool standby_read(const PointReader *reader, const Node *standby, const PostgresSource *primary);
+
 /* SQL that stands in the scenario, and SQL in the file that a node names. */
 bool source_from_text(const PointReader *reader, const Node *node, Source *source);
 bool source_from_file(const PointReader *reader, const Node *node, Source *source);

@@ -15,6 +15,7 @@ typedef struct Point {
 
     /* The sources, with each file's text in place: what a real server would have to be given. */
     GivenSettings settings;
+    GivenSettings standby_settings; /* with those that it has from the primary */
     DatabaseSource database;
     VECTOR(GroupSource) groups; /* one for each of the scenario's */
 } Point;

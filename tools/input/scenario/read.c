@@ -15,8 +15,8 @@ enum { NO_AGE = -1 };
 typedef struct Fields {
     const char *name, *description;
     PostgresSource postgres;
-    const Node *machine, *workload, *sweep, *setup, *setup_file, *files, *tables, *variables,
-        *shadow_sizes;
+    const Node *machine, *standby, *workload, *sweep, *setup, *setup_file, *files, *tables,
+        *variables, *shadow_sizes;
     DatabaseSource database;
     RunPlan run;
     int warm, repeats;
@@ -106,6 +106,8 @@ const Key scenario_keys[] = {
     {"postgres", KEY_SECTION, .keys = postgres_keys},
     {"machine", KEY_NODE, AT(machine), "the hardware and its costs", "default",
      .form = "a name, a file or a profile's keys"},
+    {"standby", KEY_NODE, AT(standby), "one hot standby, which streams from the primary", "off",
+     .form = "on, off or `{settings, machine, ...}`", .keys = standby_keys},
     {"database", KEY_SECTION, .keys = database_keys},
     {"run", KEY_SECTION, .keys = run_keys},
     {"workload", KEY_NODE, AT(workload), "each group is one pgbench process",
@@ -205,11 +207,16 @@ Point *point_read(Arena *arena, Files *files, const Node *tree, Error *error)
     if (scenario->run.age > 0)
         scenario->run.age_place = node_place_of(node_get(tree, "run"), "age");
 
+    /* Until it is read, this only says that there is one. */
+    if (standby_is_wanted(node_get(tree, "standby")))
+        scenario->standby = ARENA_NEW(arena, StandbyPlan);
+
     bool read =
         postgres_read(arena, files, &fields.postgres, scenario, &point->settings, &point->notes,
                       error) &&
         machine_read(arena, files, fields.machine, &scenario->machine, &point->notes, error) &&
         read_database(&reader, &fields) && workload_read(&reader, fields.workload) &&
+        standby_read(&reader, node_get(tree, "standby"), &fields.postgres) &&
         shadows_read(&reader, node_get(tree, "run"), fields.shadow_sizes) && point_check(&reader);
     return read ? point : NULL;
 }

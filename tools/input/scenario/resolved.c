@@ -22,6 +22,16 @@ static const Node *resolved_postgres(Arena *arena, const Point *point)
                      node_get(node_get(point->tree, "postgres"), "mechanisms"));
 }
 
+static const Node *resolved_standby(Arena *arena, const Point *point)
+{
+    const Node *given = node_get(point->tree, "standby");
+    const MachineProfile *machine = point->scenario.standby->machine;
+
+    if (given->entries.count == 0)
+        return node_text(arena, "on", given->place);
+    return node_with(arena, given, "machine", machine ? machine_tree(arena, machine) : NULL);
+}
+
 static const Node *resolved_scripts(Arena *arena, const GroupSource *group)
 {
     Node *list = node_create(arena, NODE_LIST, (Place){0});
@@ -56,6 +66,9 @@ const Node *point_resolved_tree(Arena *arena, const Point *point)
 
     database = node_with(arena, database, "variables", NULL); /* the set-up has them in place */
     node_add(arena, tree, "postgres", resolved_postgres(arena, point));
+    const StandbyPlan *standby = point->scenario.standby;
+    if (standby && !standby->is_subject)
+        node_add(arena, tree, "standby", resolved_standby(arena, point));
     node_add(arena, tree, "database",
              with_text(arena, database, "setup", point->database.setup.text));
     node_add(arena, tree, "run", with_text(arena, node_get(point->tree, "run"), "seed", seed));

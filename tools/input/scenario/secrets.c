@@ -85,8 +85,9 @@ const Node *secrets_hide_in_value(Arena *arena, const char *path, const Node *va
     if (value->kind == NODE_TEXT) {
         const char *text = value->text;
 
-        if (g_str_has_prefix(path, SETTINGS_PATH ".")) {
-            if (setting_is_private(path + strlen(SETTINGS_PATH "."), text))
+        if (g_str_has_prefix(path, SETTINGS_PATH ".") ||
+            g_str_has_prefix(path, STANDBY_SETTINGS_PATH ".")) {
+            if (setting_is_private(strstr(path, ".settings.") + strlen(".settings."), text))
                 text = NOT_STORED;
         } else if (strcmp(path, "database.setup") == 0 ||
                    g_pattern_match_simple("workload*.scripts*.sql", path)) {

@@ -13,6 +13,7 @@ typedef struct ScriptFields {
 typedef struct GroupFields {
     Group group;
     const Node *remote, *variables, *scripts;
+    bool replay;
 } GroupFields;
 
 #define AT(field) offsetof(ScriptFields, field)
@@ -37,6 +38,8 @@ static const Key remote_keys[] = {
 
 const Key group_keys[] = {
     {"name", KEY_TEXT, AT(group.name), .help = "`main`, `group2`, `group3` and so on if left out"},
+    {"server", KEY_CHOICE, AT(group.server), "which one it connects to", "primary",
+     .form = "primary|standby"},
     {"clients", KEY_INT, AT(group.clients), "connections (`-c`)", "1", 1, .high = MAX_CLIENTS},
     {"threads", KEY_INT, AT(group.threads),
      "pgbench's threads (`-j`); never more than `clients` run", "1", 1, .high = MAX_CLIENTS},
@@ -57,8 +60,9 @@ const Key group_keys[] = {
     {"pin", KEY_BOOLEAN, AT(group.pin), "each client shares its backend's core", .fallback = "off"},
     {"remote", KEY_NODE, AT(remote), "pgbench runs on another machine", "off",
      .form = "on, off or `{round_trip}`", .keys = remote_keys},
-    {"replay", KEY_BOOLEAN, AT(group.replay),
-     "the server is a standby, and its startup process redoes these scripts", .fallback = "off"},
+    {"replay", KEY_BOOLEAN, AT(replay),
+     "the scenario's server is a standby, and this group runs on a primary that feeds it",
+     .fallback = "off"},
     {"per_command", KEY_BOOLEAN, AT(group.per_command), "report each command's latency (`-r`)",
      .fallback = "off"},
     {"variables", KEY_NODE, AT(variables), "for the scripts (`-D`)", .form = "`NAME: VALUE`"},
@@ -69,7 +73,8 @@ const Key group_keys[] = {
 };
 #undef AT
 
-_Static_assert(sizeof(Protocol) == sizeof(int), "KEY_CHOICE fills an int");
+_Static_assert(sizeof(Protocol) == sizeof(int) && sizeof(ServerRole) == sizeof(int),
+               "KEY_CHOICE fills an int");
 
 const char *workload_group_name(Arena *arena, const Node *workload, int index)
 {
@@ -187,6 +192,7 @@ static bool read_group(const PointReader *reader, const Node *map, const char *n
         !check_name(reader, map, name) || !read_remote(reader, &fields) ||
         !read_variables(reader, fields.variables, &source))
         return false;
+    source.replay = fields.replay;
     group->threads = MIN(group->threads, group->clients);
     if (!group->idle && fields.scripts && !read_scripts(reader, fields.scripts, &source))
         return false;
