@@ -286,6 +286,7 @@ void heap_scan_begin(HeapScan *scan, Accessor *self, Table *table)
     scan->synchronized = large && self->proc.settings->synchronize_seqscans;
     scan->blocks = scan->blocks_left = table->heap->blocks;
     scan->next_block = 0;
+    scan->take_chunk = NULL;
     scan->patience = (Patience){0};
     scan->bound.column = -1;
     scan->count = scan->taken = scan->left_out[0] = 0;
