@@ -32,6 +32,8 @@ LoadedHeap loaded_heap_describe(Arena *arena, const TableDefinition *definition,
     }
 
     loaded_heap_lay_out(&heap, heap.rows, (int)lround(total_bytes / (double)larger(heap.rows, 1)));
+    if (definition->emptied)
+        heap.rows = 0;
     return heap;
 }
 

@@ -431,7 +431,7 @@ static Block blocks_in_use(Table *table)
     Block blocks = table->heap->blocks;
     for (; blocks > 0; blocks--) {
         const HeapPage *page = table_page(table, blocks - 1);
-        if (page ? page->count > 0 : blocks <= table->loaded.pages)
+        if (page ? page->count > 0 : loaded_heap_rows_on(&table->loaded, blocks - 1) > 0)
             break;
     }
     return blocks;

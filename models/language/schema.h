@@ -207,6 +207,7 @@ typedef struct TableDefinition {
     bool autovacuum_enabled;
     /* The loaded rows are frozen if VACUUM FREEZE followed them, or else if pgbench froze them. */
     bool loaded_frozen, loaded_by_pgbench_copy;
+    bool emptied; /* they have all been deleted and vacuumed, and have left their pages behind */
     TableOptions options;
     VECTOR(IndexDefinition) indexes;
     VECTOR(ForeignKey) foreign_keys;

@@ -93,25 +93,24 @@ static bool have_same_xmax(const Tuple *one, const Tuple *other)
            !((one->flags ^ other->flags) & (XMAX_IS_MULTI | XMAX_LOCK_ONLY));
 }
 
-/* The header that redo leaves, given the one that the standby has, or NULL for a new tuple. */
-static Tuple replayed_header(const Tuple *logged, const Tuple *own, const HeapCopy *copy,
-                             bool is_image)
+/* The flags that redo leaves, given the header that the standby has, or NULL for a new tuple. */
+static int replayed_flags(const Tuple *logged, const Tuple *own, const HeapCopy *copy,
+                          bool is_image)
 {
-    Tuple header = *logged;
+    if (copy->scope == SCOPE_HINTS)
+        return (own->flags & ~(XMIN_HINTS | xmax_hints(own) | HAS_SHORTCUT)) |
+               (logged->flags & XMIN_HINTS) |
+               (have_same_xmax(own, logged) ? xmax_hints(logged) : 0);
+    if (is_image)
+        return logged->flags;
 
-    if (copy->scope == SCOPE_HINTS) {
-        header = *own;
-        header.flags &= ~(XMIN_HINTS | xmax_hints(own) | HAS_SHORTCUT);
-        header.flags |= logged->flags & XMIN_HINTS;
-        header.flags |= have_same_xmax(own, logged) ? xmax_hints(logged) : 0;
-    } else if (!is_image) {
-        /* XMIN_INVALID is logged only of a speculative insertion that was taken back. */
-        header.flags &= ~(XMIN_COMMITTED | xmax_hints(logged));
-        header.flags |= logged->xmin < copy->header.frozen_below ? XMIN_COMMITTED : 0;
-        header.flags |= own ? own->flags & XMIN_HINTS : 0;
-        header.flags |= own && have_same_xmax(own, logged) ? xmax_hints(own) : 0;
-    }
-    return header;
+    /* XMIN_INVALID is logged only of a speculative insertion that was taken back. */
+    int flags = logged->flags & ~(XMIN_COMMITTED | xmax_hints(logged));
+    if (logged->xmin < copy->header.frozen_below)
+        flags |= XMIN_COMMITTED;
+    if (own)
+        flags |= (own->flags & XMIN_HINTS) | (have_same_xmax(own, logged) ? xmax_hints(own) : 0);
+    return flags;
 }
 
 /* Returns whether the tuple is new, or has changed. */
@@ -124,7 +123,8 @@ static bool restore_tuple(HeapBuffer *pinned, int offset, const Tuple *logged, c
 
     if (!own && copy->scope == SCOPE_HINTS)
         return false;
-    Tuple header = replayed_header(logged, own, copy, is_image);
+    Tuple header = copy->scope == SCOPE_HINTS ? *own : *logged;
+    header.flags = (uint16_t)replayed_flags(logged, own, copy, is_image);
     if (own && own->flags == header.flags && own->xmax == header.xmax &&
         tuple_next(own) == tuple_next(&header))
         return false;
