@@ -16,6 +16,7 @@ enum {
     LEAST_PAGES_TRUNCATED = 1000,
     LEAST_SHARE_TRUNCATED = 16,
     TRUNCATE_LOCK_TRIES = 100,
+    TRUNCATE_PREFETCH_PAGES = 32,
     BYPASS_PERCENT_OF_PAGES = 2,
     LONGEST_DELAY_FACTOR = 4,
     EAGER_REGION_PAGES = 4096,
@@ -459,9 +460,15 @@ static void truncate_tail(Vacuum *vacuum)
 
     accessor_log_lock(self, table->relation);
 
-    /* count_nondeletable_pages reads the tail again, backwards. */
-    Block kept = blocks_in_use(table);
+    /* count_nondeletable_pages reads the tail again, backwards, which the kernel cannot foresee. */
+    Block kept = blocks_in_use(table), prefetched = table->heap->blocks;
+    bool prefetches = self->proc.instance->mechanisms.prefetch >= PREFETCH_TRUNCATION;
     for (Block block = table->heap->blocks; block > kept; block--) {
+        if (prefetches && prefetched == block) {
+            prefetched = (block - 1) / TRUNCATE_PREFETCH_PAGES * TRUNCATE_PREFETCH_PAGES;
+            for (Block ahead = prefetched; ahead < block; ahead++)
+                buffer_prefetch(&self->buffers, table->heap, ahead);
+        }
         HeapBuffer pinned = heap_buffer_read(self, table, block - 1, vacuum->ring);
         heap_buffer_release(&pinned);
     }

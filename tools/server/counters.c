@@ -1,5 +1,6 @@
 #include "tools/server/counters.h"
 
+#include "models/observe/metric_names.h"
 #include "tools/server/interrupt.h"
 
 #include <math.h>
@@ -44,6 +45,9 @@ static const View client_views[] = {
      " WHERE object = 'wal' AND context = 'normal'"},
     {16, EVER,
      "SELECT sum(writes) AS buffers_backend, sum(fsyncs) AS buffers_backend_fsync FROM pg_stat_io"
+     " WHERE backend_type = 'client backend' AND object = 'relation'"},
+    {18, EVER,
+     "SELECT sum(reads) AS read_calls FROM pg_stat_io"
      " WHERE backend_type = 'client backend' AND object = 'relation'"},
     {13, EVER,
      "SELECT sum(heap_blks_hit) AS heap_blks_hit, sum(heap_blks_read) AS heap_blks_read,"
@@ -105,6 +109,31 @@ static bool read_slrus(const Counters *counters, Metrics *into, Error *error)
     return rows != NULL;
 }
 
+/* Before 18, pg_stat_io counts the pages of reads and extensions, and not the calls. */
+static bool read_io(const Counters *counters, Metrics *into, Error *error)
+{
+    if (major_of(counters) < 16)
+        return true;
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT replace(backend_type, ' ', '_') || '.' || context AS kind,"
+        " hits, writes, evictions, reuses, %s FROM pg_stat_io WHERE object = 'relation'",
+        major_of(counters) >= 18
+            ? "reads, read_bytes, extends, extend_bytes"
+            : "reads * op_bytes AS read_bytes, extends * op_bytes AS extend_bytes");
+    g_autoptr(PGresult) rows = query_rows(counters->connection, sql, error);
+
+    for (int row = 0; rows && row < PQntuples(rows); row++) {
+        for (int column = 1; column < PQnfields(rows); column++) {
+            const char *name = arena_printf(counters->outcome->arena, "io.%s.%s",
+                                            row_text(rows, row, "kind"), PQfname(rows, column));
+            double count = row_number(rows, row, PQfname(rows, column));
+            if (count > 0 && metric_is_defined(name))
+                metrics_add(counters->outcome->arena, into, count, "%s", name);
+        }
+    }
+    return rows != NULL;
+}
+
 static bool read_pool(const Counters *counters, Metrics *into, Error *error)
 {
     return !counters->cluster->has_buffercache || read_row(counters, pool_query, into, error);
@@ -112,7 +141,8 @@ static bool read_pool(const Counters *counters, Metrics *into, Error *error)
 
 static bool read_client_counters(const Counters *counters, Metrics *into, Error *error)
 {
-    return read_slrus(counters, into, error) && read_views(counters, client_views, into, error);
+    return read_slrus(counters, into, error) && read_io(counters, into, error) &&
+           read_views(counters, client_views, into, error);
 }
 
 /* The next XID and multixact show only in a checkpoint's record. */

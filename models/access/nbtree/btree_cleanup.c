@@ -84,6 +84,21 @@ static void add_to_group(Arena *arena, BlockGroups *groups, Block block, bool pr
     VECTOR_ADD(arena, *groups) = (BlockGroup){block, 1, promising};
 }
 
+/*
+ * index_delete_prefetch_buffer, before the visit to `groups[at]` of the first `count`: it keeps
+ * maintenance_io_concurrency heap pages ahead of the visits, or `most_ahead` if that is less.
+ */
+static void prefetch_groups(Accessor *self, const BTree *tree, const BlockGroup *groups, int at,
+                            int count, int most_ahead)
+{
+    int64_t distance = smaller(self->proc.settings->maintenance_io_concurrency, most_ahead);
+
+    if (self->proc.instance->mechanisms.prefetch < PREFETCH_DELETION || distance == 0)
+        return;
+    for (int64_t i = at == 0 ? 0 : at + distance; i <= at + distance && i < count; i++)
+        buffer_prefetch(&self->buffers, tree->table->heap, groups[i].block);
+}
+
 /* heap_index_delete_tuples, for one heap page. Returns how many more entries it found dead. */
 static int check_heap_page(Accessor *self, BTree *tree, BTreePage *page, Block block,
                            bool every_entry)
@@ -161,17 +176,22 @@ static void delete_bottom_up(Accessor *self, BTree *tree, IndexBuffer leaf)
     BlockGroups groups = rank_block_groups(tree, page);
     int goal_bytes = BOTTOM_UP_GOAL_BYTES;
     int freed_bytes = 0;
-    bool close = true;
 
-    for (int i = 0; i < smaller(groups.count, BOTTOM_UP_MOST_BLOCKS); i++) {
+    /* It may stop at any page, so it looks only as far ahead as the first pages lie close together.
+     */
+    int count = (int)smaller(groups.count, BOTTOM_UP_MOST_BLOCKS), favourable = 1;
+    while (favourable < count && llabs((int64_t)groups.items[favourable].block -
+                                       groups.items[favourable - 1].block) <= CLOSE_BLOCKS)
+        favourable++;
+
+    for (int i = 0; i < count; i++) {
         Block block = groups.items[i].block;
+        prefetch_groups(self, tree, groups.items, i, count, favourable);
         int found = check_heap_page(self, tree, page, block, true);
         freed_bytes += found * plain_entry_bytes(tree);
         if (found == 0 || freed_bytes >= goal_bytes)
             break;
-        close =
-            close && (i == 0 || llabs((int64_t)block - groups.items[i - 1].block) <= CLOSE_BLOCKS);
-        goal_bytes /= close ? 1 : 2;
+        goal_bytes /= i < favourable ? 1 : 2;
     }
     VECTOR_RELEASE(tree->arena, groups);
     btree_remove_dead(self, tree, leaf, XLOG_BTREE_DELETE);
@@ -222,8 +242,10 @@ void btree_make_room(Accessor *self, BTree *tree, IndexBuffer leaf, bool version
     for (int i = 0; i < page_entry_count(tree, page); i++)
         if (*flags_of(tree, page, i) & ENTRY_DEAD)
             add_to_group(tree->arena, &groups, heap_block_of(tree, page, i), false);
-    for (int i = 0; i < groups.count; i++)
+    for (int i = 0; i < groups.count; i++) {
+        prefetch_groups(self, tree, groups.items, i, groups.count, groups.count);
         check_heap_page(self, tree, page, groups.items[i].block, mechanisms->btree_bottom_up);
+    }
     VECTOR_RELEASE(tree->arena, groups);
     if (btree_remove_dead(self, tree, leaf, XLOG_BTREE_DELETE)) {
         if (btree_page_has_room(tree, page))
