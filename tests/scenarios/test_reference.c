@@ -100,12 +100,18 @@ TEST(counters_of_a_primary_and_its_standby_match_real_servers)
     check_cases("tests/reference/standby-*.yaml");
 }
 
+TEST(counters_of_combined_reads_match_a_real_servers)
+{
+    check_cases("tests/reference/stream-*.yaml");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counters_of_routines_and_toast_match_a_real_servers),
         cmocka_unit_test(buffer_pool_counters_match_a_real_servers),
         cmocka_unit_test(counters_of_partitions_and_of_each_kind_of_index_match_a_real_servers),
+        cmocka_unit_test(counters_of_combined_reads_match_a_real_servers),
         cmocka_unit_test(write_counters_match_a_real_servers),
         cmocka_unit_test(freezing_counters_match_a_real_servers),
         cmocka_unit_test(query_counters_match_a_real_servers),

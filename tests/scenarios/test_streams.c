@@ -1,0 +1,111 @@
+/* Combined and asynchronous reads in whole runs. tests/reference/stream-* has 18's counters. */
+#include "tests/support/scenario.h"
+#include "tests/support/unit.h"
+
+#include <glib.h>
+
+#define EVENTS                                                                              \
+    "database:\n  setup: |\n"                                                               \
+    "    CREATE TABLE events (id int PRIMARY KEY, kind int, v int, pad char(200));\n"       \
+    "    INSERT INTO events SELECT g, g % 500, 0, 'x' FROM generate_series(1, 300000) g;\n" \
+    "    CREATE INDEX ON events (kind);\n"                                                  \
+    "postgres: {settings: {max_parallel_workers_per_gather: 0, autovacuum: off}}\n"         \
+    "run: {start: cold}\n"                                                                  \
+    "workload: [{transactions: 1, scripts: [sql: SELECT 1]}]\n"
+#define SCRIPT(sql) "workload.main.scripts=[sql: '" sql "']"
+#define SEQ_SCAN "SELECT sum(v) FROM events;"
+#define SCATTERED "SELECT sum(v) FROM events WHERE kind = 7;"
+#define RUN_AND_SCATTERED                                    \
+    "SET enable_seqscan = off; SET enable_indexscan = off; " \
+    "SELECT sum(v) FROM events WHERE kind = 7 OR id < 30000;"
+#define SAMPLE "SET default_statistics_target = 10; ANALYZE events;"
+
+static double total(const Outcome *outcome, const char *name)
+{
+    return metrics_value(&outcome->metrics, "%s", name);
+}
+
+/* Counted by strace on the table's file, on 16, 17 and 18 with io_method = sync. */
+TEST(reads_and_advice_are_as_many_as_a_real_servers_system_calls)
+{
+    static const struct {
+        const char *release, *script;
+        int reads, advice;
+    } cases[] = {
+        {"16", SCRIPT(SEQ_SCAN), 9091, 0},
+        {"17", SCRIPT(SEQ_SCAN), 572, 0},
+        {"18", SCRIPT(SEQ_SCAN), 572, 0},
+        {"16", SCRIPT(SCATTERED), 600, 599},
+        {"18", SCRIPT(SCATTERED), 600, 597},
+        {"17", SCRIPT(RUN_AND_SCATTERED), 1449, 1448},
+        {"18", SCRIPT(RUN_AND_SCATTERED), 599, 539},
+        {"16", SCRIPT(SAMPLE), 3000, 3000},
+        {"17", SCRIPT(SAMPLE), 2031, 2030},
+        {"18", SCRIPT(SAMPLE), 1996, 1993},
+    };
+
+    for (int i = 0; i < LENGTH_OF(cases); i++) {
+        g_autofree char *version = g_strconcat("postgres.version=", cases[i].release, NULL);
+        Outcome *outcome = SIMULATE(EVENTS, version, cases[i].script,
+                                    g_str_equal(cases[i].release, "18") ? "io_method=sync" : NULL);
+        assert_within(total(outcome, "read_calls") - total(outcome, "idx_blks_read"),
+                      cases[i].reads, 0.03);
+        assert_between(total(outcome, "prefetch_calls"), 0.97 * cases[i].advice,
+                       1.03 * cases[i].advice);
+        outcome_destroy(outcome);
+    }
+}
+
+/* The 9,091 pages are read as 1, 2 and then 2,272 times 4. */
+TEST(session_can_set_the_combine_limit_up_to_the_servers_maximum)
+{
+    const char *const scripts[][2] = {
+        {SCRIPT("SET io_combine_limit = 4; " SEQ_SCAN), "io_max_combine_limit=16"},
+        {SCRIPT("SET io_combine_limit = 64; " SEQ_SCAN), "io_max_combine_limit=4"}};
+
+    for (int i = 0; i < LENGTH_OF(scripts); i++) {
+        Outcome *outcome = SIMULATE(EVENTS, scripts[i][0], scripts[i][1]);
+        assert_int_equal(total(outcome, "io.client_backend.bulkread.reads"), 2274);
+        outcome_destroy(outcome);
+    }
+}
+
+/* Each kind of process has its own row, and the rows add up to the table's counts. */
+TEST(parallel_workers_count_apart_from_their_leader)
+{
+    Outcome *outcome = SIMULATE(EVENTS, SCRIPT(SEQ_SCAN), "max_parallel_workers_per_gather=2");
+    double workers = total(outcome, "io.background_worker.bulkread.read_bytes");
+
+    assert_int_equal(workers + total(outcome, "io.client_backend.bulkread.read_bytes"),
+                     9091 * 8192);
+    assert_between(workers / (9091 * 8192), 0.5, 0.75);
+    outcome_destroy(outcome);
+}
+
+/* A transaction that fails in the middle of its scan has reads in flight. */
+TEST(failed_scans_leave_no_read_or_pin_behind)
+{
+    static const char *const methods[] = {"io_method=sync", "io_method=worker",
+                                          "io_method=io_uring"};
+
+    for (int i = 0; i < LENGTH_OF(methods); i++) {
+        Outcome *outcome = SIMULATE(
+            EVENTS, methods[i], "shared_buffers=4MB", "max_connections=5", "enable_seqscan=off",
+            "default_transaction_isolation=repeatable read", "workload.main.clients=4",
+            "workload.main.transactions=6", SCRIPT("UPDATE events SET v = v + 1 WHERE kind = 7;"));
+        assert_true(total(outcome, "group.main.failed") > 0);
+        assert_int_equal(total(outcome, "group.main.failed") + total(outcome, "transactions"), 24);
+        outcome_destroy(outcome);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_and_advice_are_as_many_as_a_real_servers_system_calls),
+        cmocka_unit_test(session_can_set_the_combine_limit_up_to_the_servers_maximum),
+        cmocka_unit_test(parallel_workers_count_apart_from_their_leader),
+        cmocka_unit_test(failed_scans_leave_no_read_or_pin_behind),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
