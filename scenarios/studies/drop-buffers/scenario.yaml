@@ -5,18 +5,21 @@ postgres:
   settings: {autovacuum: off, full_page_writes: off, checkpoint_timeout: 30min}
 machine: xeon-e5-2637
 database:
-  # One row fills a page, so the file's rows are the relation's pages.
+  # One row fills a page, so the file's rows are the relation's pages. They are empty when the run
+  # begins, and its VACUUM truncates them all.
   setup: |
-    CREATE TABLE t (filler text);
+    CREATE TABLE t (filler text) WITH (vacuum_truncate = off);
     ALTER TABLE t ALTER filler SET STORAGE PLAIN;
     COPY t FROM 'pages';
+    DELETE FROM t;
   files:
     pages: {width: 5000}
 workload:
+  # It runs on a primary. The settings and the metrics are those of the standby that replays it.
   - replay: on
     transactions: 1
     scripts:
-      - sql: TRUNCATE t;
+      - sql: VACUUM (TRUNCATE) t;
 sweep:
   # The relation has NBuffers/n pages.
   size:

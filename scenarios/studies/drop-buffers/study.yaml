@@ -1,8 +1,8 @@
 title: Dropping a relation's buffers during replay
 credit: Kirk Jamison, "[Patch] Optimize dropping of relation buffers using dlist", pgsql-hackers, January 2021.
 assumptions:
-  - A replayed TRUNCATE stands for the mail's VACUUM that truncates the whole relation. Both drop
-    buffers by the same scan or lookups, and only that is timed.
+  - The relation's rows have been deleted and pruned beforehand, so the primary's VACUUM only
+    truncates it. Only the dropping of buffers is timed, as the standby replays that record.
   - All the relation's pages are in the pool, in order, and nothing else is.
   - The patched build looks pages up at every size, with its threshold lifted.
   - The machine has one socket. The standby is otherwise idle.

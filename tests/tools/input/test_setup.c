@@ -153,6 +153,22 @@ static const char partitioned[] =
     "INSERT INTO l SELECT g, -g FROM generate_series(1, 1001) g;\n"
     "INSERT INTO l VALUES (NULL, 5);\n";
 
+/* Eight rows of 932 bytes fill a page. */
+TEST(deleted_rows_leave_their_pages_until_a_vacuum_truncates_them)
+{
+    const char *setup = "CREATE TABLE t (pad char(900)) WITH (vacuum_truncate = off);"
+                        "INSERT INTO t SELECT '' FROM generate_series(1, 80); DELETE FROM t;";
+
+    assert_int_equal(run(setup,
+                         "SELECT count(*) AS n FROM t \\gset\n\\set x 1 / (1 - least(:n, 1))", 1,
+                         "heap_blocks"),
+                     10);
+    assert_int_equal(run(setup, "VACUUM (TRUNCATE) t;", 1, "heap_blocks"), 0);
+    assert_false(
+        compiles(arena_printf(arena, "%s CREATE INDEX ON t (pad);", setup), "SELECT * FROM t;"));
+    assert_non_null(strstr(error.message, "TRUNCATE it instead"));
+}
+
 TEST(pruning_loses_no_row)
 {
     static const char *const cases[][2] = {
@@ -263,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_dump_loads_as_it_is),
         cmocka_unit_test(every_fault_that_the_workload_meets_is_listed_at_once),
         cmocka_unit_test(rows_are_loaded_from_series_tables_and_lists),
+        cmocka_unit_test(deleted_rows_leave_their_pages_until_a_vacuum_truncates_them),
         cmocka_unit_test(pruning_loses_no_row),
         cmocka_unit_test(a_partition_that_could_not_be_made_is_a_fault_of_its_parent),
         cmocka_unit_test(monthly_partitions_follow_the_calendar),

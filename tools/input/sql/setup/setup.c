@@ -60,6 +60,8 @@ static void run_load(SqlCatalog *catalog, const SqlText *text, const Node *node)
         scope.query->series = *routine_series(text);
     if (statement.query->on_conflict != CONFLICT_FAIL)
         text_refuse(text, NULL, "ON CONFLICT in the set-up is not modelled; insert each key once");
+    if (!text->reporter->failed && scope.relation.table->definition->emptied)
+        text_refuse(text, NULL, "loading rows after a DELETE is not modelled; TRUNCATE instead");
     if (!text->reporter->failed)
         load_statement(catalog, text, table_root(scope.relation.table), &statement);
 }
@@ -75,6 +77,8 @@ void table_rebuild_indexes(Table *table)
 
 static void vacuum_loaded(Table *table, bool full, bool freeze)
 {
+    if (full && table->definition->emptied)
+        table->loads.count = table->definition->emptied = false;
     if (full)
         table_rebuild_indexes(table);
     table->definition->loaded_frozen |= full || freeze;
@@ -102,6 +106,15 @@ static void run_vacuum(SqlCatalog *catalog, const SqlText *text, const PgQuery__
         vacuum_loaded(catalog->tables.items[i], full, freeze);
 }
 
+/* Of all the rows of a plain table, whose pages the VACUUM after the set-up then leaves empty. */
+static bool leaves_empty_pages(const Table *table, const PgQuery__DeleteStmt *deletion)
+{
+    TableSetting truncates = table->definition->options.vacuum_truncate;
+
+    return !deletion->where_clause && deletion->n_using_clause == 0 && !deletion->with_clause &&
+           !table->partitioning && !table->parent && truncates.given && truncates.value == 0;
+}
+
 static void run_truncate(SqlCatalog *catalog, const SqlText *text,
                          const PgQuery__TruncateStmt *truncate)
 {
@@ -116,6 +129,7 @@ static void run_truncate(SqlCatalog *catalog, const SqlText *text,
                         "emptying one partition of a loaded table is not modelled; load only the "
                         "rows that stay");
         table->loads.count = 0;
+        table->definition->emptied = false;
         table_rebuild_indexes(table);
         foreach (ColumnDetail, detail, table->details) {
             detail->typical = (Value){0};
@@ -268,7 +282,9 @@ static void run_on_table(SqlCatalog *catalog, const SqlText *text, const Node *n
         text_refuse(text, NULL, "rule %s is not modelled", node->rule_stmt->rulename);
         break;
     default: /* which would change or reorder its rows */
-        if (table_loaded_rows(table) > 0)
+        if (NODE_IS(node, DELETE_STMT) && leaves_empty_pages(table, node->delete_stmt))
+            table->definition->emptied = table->loads.count > 0;
+        else if (table_loaded_rows(table) > 0)
             tree_refuse(text, node);
     }
     if (text->reporter->failed && fault_is_a_limit(text->reporter->error->message))

@@ -278,6 +278,13 @@ void toast_create_table(SqlCatalog *catalog, Table *table, Schema *schema)
         return;
     add_toast_table(catalog, table);
     check_loaded_widths(catalog, table);
+    const TableDefinition *definition = table->definition;
+    if (definition->emptied && (definition->indexes.count > 0 ||
+                                (definition->toast && definition->toast->loaded.count > 0)))
+        reporter_refuse(&catalog->reporter, table->loads.items->place,
+                        "the set-up deletes these rows of %s, which is modelled only for a table "
+                        "without indexes or TOASTed values; TRUNCATE it instead",
+                        definition->name);
     if (!table->definition->toast)
         return;
     schema->most_script_indexes = (int)larger(schema->most_script_indexes, 1);
