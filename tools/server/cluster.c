@@ -12,6 +12,7 @@
 
 #define TEMPLATE "template"
 #define COPY "data"
+#define STANDBY_COPY "standby"
 #define START_POLL (10 * MILLISECOND)
 
 /* The measuring session, and the one with which pgbench looks round before its clients connect. */
@@ -62,25 +63,27 @@ const char *cluster_program(const Cluster *cluster, const char *name)
     return arena_printf(cluster->workspace->arena, "%s/%s", cluster->installation->bindir, name);
 }
 
-static const char *const connection_keys[] = {"host", "user", "dbname", "options", NULL};
+static const char *const connection_keys[] = {"host", "user", "dbname", "options", "port", NULL};
 
 /* The scenario's settings are meant for its clients, and must not end pgsim's own sessions. */
-static const char *const *connection_values(const Cluster *cluster)
+static const char *const *connection_values(const Cluster *cluster, ServerRole role)
 {
-    const char **values = ARENA_ARRAY(cluster->workspace->arena, const char *, 5);
+    const char **values =
+        ARENA_ARRAY(cluster->workspace->arena, const char *, LENGTH_OF(connection_keys));
 
     values[0] = cluster->workspace->folder;
     values[1] = WORKSPACE_ROLE;
     values[2] = WORKSPACE_DATABASE;
     values[3] = "-c statement_timeout=0 -c client_min_messages=error -c jit=off "
                 "-c default_transaction_isolation=read\\ committed";
+    values[4] = role == SERVER_STANDBY ? STANDBY_PORT : NULL;
     return values;
 }
 
-PGconn *cluster_connect(const Cluster *cluster, Error *error)
+PGconn *cluster_connect(const Cluster *cluster, ServerRole role, Error *error)
 {
     g_autoptr(PGconn) connection =
-        PQconnectdbParams(connection_keys, connection_values(cluster), false);
+        PQconnectdbParams(connection_keys, connection_values(cluster, role), false);
 
     if (PQstatus(connection) == CONNECTION_OK)
         return g_steal_pointer(&connection);
@@ -101,7 +104,9 @@ static bool start_server(Cluster *cluster, const char *data, const Sentences *se
 {
     Workspace *workspace = cluster->workspace;
     Arena *arena = workspace->arena;
-    const char *const *values = connection_values(cluster);
+    ServerRole role = g_str_equal(data, STANDBY_COPY) ? SERVER_STANDBY : SERVER_PRIMARY;
+    Child **server = role == SERVER_STANDBY ? &cluster->standby : &cluster->server;
+    const char *const *values = connection_values(cluster, role);
     Sentences words = {0};
 
     VECTOR_ADD(arena, words) = cluster_program(cluster, "postgres");
@@ -112,14 +117,14 @@ static bool start_server(Cluster *cluster, const char *data, const Sentences *se
     add_setting(arena, &words, "unix_socket_directories",
                 arena_printf(arena, "\"%s\"", workspace->folder));
 
-    cluster->server = workspace_spawn(workspace, &words, error);
-    while (cluster->server && PQpingParams(connection_keys, values, false) != PQPING_OK) {
-        if (!child_is_running(cluster->server))
-            return child_blame(cluster->server, "did not start", error);
+    *server = workspace_spawn(workspace, &words, error);
+    while (*server && PQpingParams(connection_keys, values, false) != PQPING_OK) {
+        if (!child_is_running(*server))
+            return child_blame(*server, "did not start", error);
         if (!interrupt_sleep(START_POLL, error))
             return false;
     }
-    return cluster->server != NULL;
+    return *server != NULL;
 }
 
 static bool stop_cleanly(Cluster *cluster, Error *error)
@@ -133,6 +138,7 @@ static bool stop_cleanly(Cluster *cluster, Error *error)
 
 bool cluster_stop(Cluster *cluster, Error *error)
 {
+    child_stop(g_steal_pointer(&cluster->standby));
     if (cluster->copy_is_pristine)
         return stop_cleanly(cluster, error);
     child_stop(g_steal_pointer(&cluster->server));
@@ -197,7 +203,7 @@ static bool load_tables(Cluster *cluster, const DatabaseSource *database, Error 
 
 static bool finish_template(Cluster *cluster, Error *error)
 {
-    g_autoptr(PGconn) connection = cluster_connect(cluster, error);
+    g_autoptr(PGconn) connection = cluster_connect(cluster, SERVER_PRIMARY, error);
     if (!connection)
         return false;
 
@@ -236,23 +242,24 @@ static bool build_template(Cluster *cluster, const Installation *installation, c
 }
 
 /* Synced, or the kernel would write it back in the middle of the run. */
-static bool copy_template(Cluster *cluster, Error *error)
+static bool copy_template(Cluster *cluster, const char *copy, Error *error)
 {
     Workspace *workspace = cluster->workspace;
 
-    workspace_remove(workspace, COPY);
-    return workspace_run(workspace, WORDS("cp", "-a", TEMPLATE, COPY), error) &&
-           workspace_run(workspace, WORDS("sync", "--file-system", COPY), error);
+    workspace_remove(workspace, copy);
+    return workspace_run(workspace, WORDS("cp", "-a", TEMPLATE, copy), error) &&
+           workspace_run(workspace, WORDS("sync", "--file-system", copy), error);
 }
 
 /* As ALTER SYSTEM would write them. Arguments would show to every user of the host. */
-static const char *settings_file(Arena *arena, const Point *point)
+static const char *settings_file(Arena *arena, const Point *point, const GivenSettings *given,
+                                 const Settings *settings)
 {
     const Scenario *scenario = &point->scenario;
     int64_t connections = SPARE_CONNECTIONS;
     g_autoptr(GString) text = g_string_new("");
 
-    foreach (const GivenSetting, setting, point->settings) {
+    foreach (const GivenSetting, setting, *given) {
         g_autoptr(GString) value = g_string_new(setting->value);
 
         g_string_replace(value, "\\", "\\\\", 0);
@@ -265,16 +272,16 @@ static const char *settings_file(Arena *arena, const Point *point)
         connections += scenario->groups.items[i].clients;
     if (connections > scenario->settings.max_connections)
         g_string_append_printf(text, "max_connections = %" PRId64 "\n",
-                               scenario->settings.max_connections + SPARE_CONNECTIONS);
+                               settings->max_connections + SPARE_CONNECTIONS);
     return arena_copy_text(arena, text->str);
 }
 
 /* The server quotes a value that it refuses, and a failure quotes the server. */
-static bool hide_private_values(const Point *point, Error *error)
+static bool hide_private_values(const GivenSettings *given, Error *error)
 {
     g_autoptr(GString) message = g_string_new(error->message);
 
-    foreach (const GivenSetting, setting, point->settings) {
+    foreach (const GivenSetting, setting, *given) {
         g_autofree char *quoted = g_strdup_printf("\"%s\"", setting->value);
         if (setting_is_private(setting->name, setting->value))
             g_string_replace(message, quoted, "its value", 0);
@@ -283,17 +290,49 @@ static bool hide_private_values(const Point *point, Error *error)
     return false;
 }
 
+/* The walreceiver finds the primary as every child does, by its environment. */
+static bool start_standby(Cluster *cluster, const Point *point, Error *error)
+{
+    Workspace *workspace = cluster->workspace;
+    const GivenSettings *given = &point->standby_settings;
+    const char *file =
+        settings_file(workspace->arena, point, given, &point->scenario.standby->settings);
+
+    if (!copy_template(cluster, STANDBY_COPY, error) ||
+        !workspace_write(workspace, STANDBY_COPY "/standby.signal", "", error) ||
+        !workspace_write(workspace, STANDBY_COPY "/" AUTO_FILE, file, error))
+        return false;
+    if (!start_server(cluster, STANDBY_COPY,
+                      WORDS("-p", STANDBY_PORT, "-chot_standby=on",
+                            "-cprimary_conninfo=application_name=standby"),
+                      error))
+        return hide_private_values(given, error);
+
+    g_autoptr(PGconn) primary = cluster_connect(cluster, SERVER_PRIMARY, error);
+    return primary &&
+           query_await(primary, "SELECT FROM pg_stat_replication WHERE state = 'streaming'",
+                       cluster->standby, error);
+}
+
 bool cluster_start(Cluster *cluster, const Installation *installation, const Point *point,
                    Error *error)
 {
     Workspace *workspace = cluster->workspace;
+    const StandbyPlan *standby = point->scenario.standby;
+    const char *file =
+        settings_file(workspace->arena, point, &point->settings, &point->scenario.settings);
 
+    /* A standby starts from the template, so its primary must too. */
     if (!build_template(cluster, installation, point, error) ||
-        (!cluster->copy_is_pristine && !copy_template(cluster, error)))
+        ((!cluster->copy_is_pristine || standby) && !copy_template(cluster, COPY, error)))
         return false;
     cluster->copy_is_pristine = false;
-    return workspace_write(workspace, COPY "/" AUTO_FILE, settings_file(workspace->arena, point),
-                           error) &&
-           (start_server(cluster, COPY, &(Sentences){0}, error) ||
-            hide_private_values(point, error));
+    if (!workspace_write(workspace, COPY "/" AUTO_FILE, file, error))
+        return false;
+    if (!start_server(cluster, COPY,
+                      standby && standby->synchronous ? WORDS("-csynchronous_standby_names=standby")
+                                                      : &(Sentences){0},
+                      error))
+        return hide_private_values(&point->settings, error);
+    return !standby || start_standby(cluster, point, error);
 }

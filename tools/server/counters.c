@@ -61,6 +61,21 @@ static const View client_views[] = {
     {0},
 };
 
+/* The startup process reports to pg_stat_io when it replays a record of running transactions. */
+static const View standby_views[] = {
+    {13, EVER,
+     "SELECT confl_snapshot AS \"conflicts.snapshot\", confl_lock AS \"conflicts.lock\","
+     " confl_bufferpin AS \"conflicts.bufferpin\", confl_deadlock AS \"conflicts.deadlock\","
+     " confl_snapshot + confl_lock + confl_bufferpin + confl_deadlock AS conflicts,"
+     " pg_last_wal_replay_lsn() - '0/0' AS replayed_bytes"
+     " FROM pg_stat_database_conflicts WHERE datname = current_database()"},
+    {16, EVER,
+     "SELECT sum(hits) AS \"startup.hits\", sum(reads) AS \"startup.reads\","
+     " sum(writes) AS \"startup.writes\", sum(evictions) AS \"startup.evictions\""
+     " FROM pg_stat_io WHERE backend_type = 'startup' AND object = 'relation'"},
+    {0},
+};
+
 static const char control_query[] =
     "SELECT split_part(next_xid, ':', 2) AS xids, next_multixact_id AS multixacts,"
     " next_multi_offset AS multixact_members FROM pg_control_checkpoint()";
@@ -142,14 +157,16 @@ static bool read_pool(const Counters *counters, Metrics *into, Error *error)
 static bool read_client_counters(const Counters *counters, Metrics *into, Error *error)
 {
     return read_slrus(counters, into, error) && read_io(counters, into, error) &&
+           (counters->role == SERVER_PRIMARY || read_views(counters, standby_views, into, error)) &&
            read_views(counters, client_views, into, error);
 }
 
 /* The next XID and multixact show only in a checkpoint's record. */
 static bool read_control(const Counters *counters, Metrics *into, Error *error)
 {
-    return query_run(counters->connection, "CHECKPOINT", error) &&
-           read_row(counters, control_query, into, error);
+    return counters->role == SERVER_STANDBY ||
+           (query_run(counters->connection, "CHECKPOINT", error) &&
+            read_row(counters, control_query, into, error));
 }
 
 /* Backends report as they exit. The bgwriter reports buffers_alloc, and a reload wakes it. */
@@ -184,25 +201,24 @@ bool counters_start(Counters *counters, Error *error)
 
 bool counters_stop(Counters *counters, Error *error)
 {
-    return read_pool(counters, &counters->outcome->metrics, error) &&
+    return read_pool(counters, &counters->own, error) &&
            read_views(counters, background_views, &counters->background, error);
 }
 
 bool counters_finish(Counters *counters, double share, Error *error)
 {
     Outcome *outcome = counters->outcome;
-    Metrics after = counters->background;
+    Metrics after = counters->background, *totals = &counters->own;
+    int first = outcome->metrics.count;
 
     if (!await_reports(counters, error) || !read_client_counters(counters, &after, error) ||
-        !read_row(counters, sizes_query, &outcome->metrics, error) ||
-        !read_control(counters, &after, error))
+        !read_row(counters, sizes_query, totals, error) || !read_control(counters, &after, error))
         return false;
     foreach (const Metric, metric, after) {
         double advance = metric->value - metrics_value(&counters->before, "%s", metric->name);
-        metrics_add(outcome->arena, &outcome->metrics, round(advance * share), "%s", metric->name);
+        metrics_add(outcome->arena, totals, round(advance * share), "%s", metric->name);
     }
 
-    const Metrics *totals = &outcome->metrics;
     static const char *const kinds[] = {"heap", "idx", "toast", "tidx"};
     double hits = 0, reads = 0;
     for (int i = 0; i < LENGTH_OF(kinds); i++) {
@@ -210,6 +226,10 @@ bool counters_finish(Counters *counters, double share, Error *error)
         reads += metrics_value(totals, "%s_blks_read", kinds[i]);
     }
     if (hits + reads > 0)
-        metrics_add(outcome->arena, &outcome->metrics, hits / (hits + reads), "hit_ratio");
+        metrics_add(outcome->arena, totals, hits / (hits + reads), "hit_ratio");
+    foreach (const Metric, metric, *totals)
+        VECTOR_ADD(outcome->arena, outcome->metrics) = *metric;
+    if (counters->role == SERVER_STANDBY)
+        metrics_give_to_standby(outcome->arena, &outcome->metrics, first);
     return true;
 }

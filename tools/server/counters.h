@@ -9,11 +9,13 @@ extern const char counters_slru_query[];
 typedef struct Counters {
     const Cluster *cluster;
     PGconn *connection;
-    Outcome *outcome; /* gets the metrics */
-    Metrics before, background;
+    ServerRole role;
+    Outcome *outcome; /* gets the metrics, those of a standby with its prefix */
+    Metrics before, background, own;
 } Counters;
 
-/* Takes a checkpoint, from which checkpoint_timeout then counts, and the starting values. */
+/* Takes the starting values, and on a primary a checkpoint, from which checkpoint_timeout counts.
+ */
 bool counters_start(Counters *counters, Error *error);
 
 /* Reads what goes on changing once the clients have ended: the pool, and background writes. */

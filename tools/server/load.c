@@ -90,7 +90,9 @@ static bool start_group(Load *load, LoadGroup *group, Error *error)
 {
     group->started = true;
     for (int i = 0; group->group->idle && i < group->group->clients; i++) {
-        PGconn *connection = interrupt_check(error) ? cluster_connect(load->cluster, error) : NULL;
+        PGconn *connection = interrupt_check(error)
+                                 ? cluster_connect(load->cluster, group->group->server, error)
+                                 : NULL;
         if (!connection)
             return false;
         g_ptr_array_add(load->idle_connections, connection);
@@ -101,7 +103,9 @@ static bool start_group(Load *load, LoadGroup *group, Error *error)
     Sentences words = pgbench_options(load, group);
     if (!add_scripts(load, group, &words, error))
         return false;
-    VECTOR_ADD(load->arena, words) = arena_printf(load->arena, "application_name=%s", group->label);
+    VECTOR_ADD(load->arena, words) =
+        arena_printf(load->arena, "application_name=%s%s", group->label,
+                     group->group->server == SERVER_STANDBY ? " port=" STANDBY_PORT : "");
     group->pgbench = workspace_spawn(load->cluster->workspace, &words, error);
     group->pid = group->pgbench ? group->pgbench->pid : 0;
     return group->pgbench != NULL;
@@ -127,20 +131,41 @@ static bool pin_group(const Load *load, LoadGroup *group, PGconn *monitor, Error
     return rows != NULL;
 }
 
-static bool sample_activity(Load *load, PGconn *monitor, Error *error)
+static bool sample_activity(Load *load, const Monitors *monitors, Error *error)
 {
-    g_autoptr(PGresult) rows = query_rows(monitor, "EXECUTE sample", error);
     ActivitySample sample = {.time = wall_clock()};
 
-    for (int i = 0; rows && i < PQntuples(rows); i++)
-        metrics_add(load->arena, &sample.backends, row_number(rows, i, "backends"), "%s",
-                    row_text(rows, i, "metric"));
+    for (int role = 0; role < LENGTH_OF(monitors->of) && monitors->of[role]; role++) {
+        g_autoptr(PGresult) rows = query_rows(monitors->of[role], "EXECUTE sample", error);
+        if (!rows)
+            return false;
+        for (int i = 0; i < PQntuples(rows); i++)
+            metrics_add(load->arena, &sample.backends[role], row_number(rows, i, "backends"), "%s",
+                        row_text(rows, i, "metric"));
+    }
+    if (monitors->of[SERVER_STANDBY] && !lag_read(monitors, &sample.wal, error))
+        return false;
     VECTOR_ADD(load->arena, load->samples) = sample;
-    return rows != NULL;
+    return true;
+}
+
+/* pgbench gives up a client whose session a conflict has ended, and before 15 one that it cancels.
+ */
+static bool accept_end(const Load *load, LoadGroup *group, Error *error)
+{
+    g_autofree char *output = NULL;
+
+    if (group->pgbench->succeeded || group->was_cancelled)
+        return true;
+    group->was_cancelled = group->group->server == SERVER_STANDBY &&
+                           g_file_get_contents(load->cluster->standby->log, &output, NULL, NULL) &&
+                           strstr(output, "due to conflict with recovery");
+    return group->was_cancelled || child_blame(group->pgbench, "failed", error);
 }
 
 /* Starts what is due. Lowers `*next` to when more will be, and counts what has yet to end. */
-static bool tend_groups(Load *load, PGconn *monitor, Time *next, int *unfinished, Error *error)
+static bool tend_groups(Load *load, const Monitors *monitors, Time *next, int *unfinished,
+                        Error *error)
 {
     *unfinished = 0;
     for (int i = 0; i < load->point->groups.count; i++) {
@@ -153,13 +178,13 @@ static bool tend_groups(Load *load, PGconn *monitor, Time *next, int *unfinished
         if (group->group->idle)
             continue;
         if (group->started && !child_is_running(group->pgbench)) {
-            if (!group->pgbench->succeeded)
-                return child_blame(group->pgbench, "failed", error);
+            if (!accept_end(load, group, error))
+                return false;
             continue;
         }
         ++*unfinished;
         if (group->started && group->group->pin && wall_clock() < group->due + SECOND &&
-            !pin_group(load, group, monitor, error))
+            !pin_group(load, group, monitors->of[group->group->server], error))
             return false;
     }
     return true;
@@ -198,7 +223,7 @@ static Time sample_gap(const Scenario *scenario)
     return gap;
 }
 
-bool load_run(Load *load, PGconn *monitor, Error *error)
+bool load_run(Load *load, const Monitors *monitors, Error *error)
 {
     const Scenario *scenario = &load->point->scenario;
     Random random = random_stream(scenario->run.seed, 0, 0);
@@ -207,20 +232,23 @@ bool load_run(Load *load, PGconn *monitor, Error *error)
 
     load->groups = ARENA_ARRAY(load->arena, LoadGroup, scenario->groups.count);
     load->idle_connections = g_ptr_array_new_with_free_func((GDestroyNotify)PQfinish);
-    if (!query_run(monitor, prepare_sample, error) || !schedule_groups(load, error))
+    for (int role = 0; role < LENGTH_OF(monitors->of) && monitors->of[role]; role++)
+        if (!query_run(monitors->of[role], prepare_sample, error))
+            return false;
+    if (!schedule_groups(load, error))
         return false;
     for (;;) {
         /* Uneven gaps cannot fall into step with anything periodic. */
         Time next = wall_clock() + gap / 2 + (Time)random_below(&random, gap);
         int unfinished;
 
-        if (!tend_groups(load, monitor, &next, &unfinished, error))
+        if (!tend_groups(load, monitors, &next, &unfinished, error))
             return false;
         if (unfinished == 0)
             break;
         if (wall_clock() >= load->zero && load->samples.count == 0)
             at_zero = topology_cpu_ticks();
-        if ((wall_clock() >= load->zero && !sample_activity(load, monitor, error)) ||
+        if ((wall_clock() >= load->zero && !sample_activity(load, monitors, error)) ||
             !interrupt_sleep(next - wall_clock(), error))
             return false;
     }

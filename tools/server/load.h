@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tools/server/cluster.h"
+#include "tools/server/lag.h"
 
 typedef struct LoadGroup {
     const Group *group;
@@ -13,14 +13,17 @@ typedef struct LoadGroup {
     Time due;
     Time seconds; /* pgbench's -T; 0 if it has `transactions` */
     bool started;
-    Child *pgbench; /* NULL if idle */
+    bool was_cancelled; /* a recovery conflict ended some of its clients */
+    Child *pgbench;     /* NULL if idle */
     pid_t pid, pinned_backend;
 } LoadGroup;
 
 /* What backends in state active were doing at one moment. */
 typedef struct ActivitySample {
     Time time;
-    Metrics backends; /* how many, by the name of the metric that they count in */
+    /* How many on each server, by the name of the metric that they count in. */
+    Metrics backends[SERVER_STANDBY + 1];
+    WalPositions wal; /* if there is a standby */
 } ActivitySample;
 
 typedef struct Load {
@@ -40,7 +43,7 @@ typedef struct Load {
 bool load_leads(const Group *group);
 
 /* Fills in the rest from the first four fields. Returns when every pgbench has ended. */
-bool load_run(Load *load, PGconn *monitor, Error *error);
+bool load_run(Load *load, const Monitors *monitors, Error *error);
 
 /* Disconnects the idle groups, and stops any pgbench that a failure has left running. */
 void load_release(Load *load);

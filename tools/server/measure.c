@@ -18,11 +18,25 @@ static const char prewarm_query[] =
     "  FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'i') AND pg_relation_size(oid) > 0"
     "  ORDER BY relkind DESC, 2 DESC) AS relations";
 
+static bool check_mechanisms(const Scenario *scenario, const Mechanisms *wanted,
+                             const Node *section, Error *error)
+{
+    Mechanisms own = release_mechanisms(scenario->release);
+
+    for (const MechanismSwitch *which = mechanism_switches; which->name; which++)
+        if (memcmp((char *)&own + which->offset, (const char *)wanted + which->offset,
+                   sizeof(int)) != 0)
+            return error_input(error, node_place_of(node_get(section, "mechanisms"), which->name),
+                               "a real server cannot switch %s; remove it, and name a patched "
+                               "build with --bindir if you have one",
+                               which->name);
+    return true;
+}
+
 static bool check_release(const Installations *installations, const Point *point, Error *error)
 {
     const Scenario *scenario = &point->scenario;
     const Node *postgres = node_get(point->tree, "postgres");
-    Mechanisms own = release_mechanisms(scenario->release);
 
     if (!installations_pick(installations, scenario->release))
         return error_input(error, node_place_of(postgres ? postgres : point->tree, "version"),
@@ -31,14 +45,21 @@ static bool check_release(const Installations *installations, const Point *point
                            scenario->release->name, installations->items[0].bindir,
                            installations->items[0].version, scenario->release->name,
                            installations->items[0].release->name);
-    for (const MechanismSwitch *which = mechanism_switches; which->name; which++)
-        if (memcmp((char *)&own + which->offset,
-                   (const char *)&scenario->mechanisms + which->offset, sizeof(int)) != 0)
-            return error_input(error, node_place_of(node_get(postgres, "mechanisms"), which->name),
-                               "a real server cannot switch %s; remove it, and name a patched "
-                               "build with --bindir if you have one",
-                               which->name);
-    return true;
+    return check_mechanisms(scenario, &scenario->mechanisms, postgres, error);
+}
+
+static bool check_standby(const Point *point, Error *error)
+{
+    const Scenario *scenario = &point->scenario;
+
+    for (int i = 0; i < point->groups.count; i++)
+        if (point->groups.items[i].replay)
+            return error_input(
+                error, scenario->groups.items[i].place,
+                "real servers cannot measure `replay`; write `standby: on` in place of it, "
+                "and `server: standby` in the other groups");
+    return !scenario->standby || check_mechanisms(scenario, &scenario->standby->mechanisms,
+                                                  node_get(point->tree, "standby"), error);
 }
 
 static bool check_group(const Group *group, Error *error)
@@ -58,11 +79,8 @@ static bool check_point(const Installations *installations, const Point *point, 
     const Node *database = node_get(point->tree, "database");
     bool any_leads = false;
 
-    if (!check_release(installations, point, error))
+    if (!check_release(installations, point, error) || !check_standby(point, error))
         return false;
-    if (scenario->standby)
-        return error_input(error, node_place_of(point->tree, "standby"),
-                           "the throw-away server has no standby; remove it");
     if (node_get(database, "files"))
         return error_input(error, node_place_of(database, "files"),
                            "these files are only described, so a real server cannot read them; "
@@ -114,21 +132,46 @@ static Time lead_of(const Scenario *scenario)
 #define NOTE(...) \
     (VECTOR_ADD(outcome->arena, outcome->notes) = arena_printf(outcome->arena, __VA_ARGS__))
 
+/* Leaves out those that take effect in another way. */
+static void list_withheld(const Load *load, const GivenSettings *given, Sentences *withheld)
+{
+    const Scenario *scenario = &load->point->scenario;
+
+    foreach (const GivenSetting, setting, *given) {
+        bool is_dealt_with =
+            g_str_equal(setting->name, "data_checksums") ||
+            (scenario->standby && g_str_equal(setting->name, "synchronous_standby_names"));
+        for (int i = 0; i < withheld->count; i++)
+            is_dealt_with |= g_str_equal(withheld->items[i], setting->name);
+        if (!is_dealt_with && cluster_withholds(setting, scenario->release))
+            VECTOR_ADD(load->arena, *withheld) = setting->name;
+    }
+}
+
+static void note_standby(const Load *load, Outcome *outcome)
+{
+    NOTE("the standby shared this host with the primary, with no network between them");
+    for (int i = 0; load->groups && i < load->point->groups.count; i++)
+        if (load->groups[i].was_cancelled)
+            NOTE("pgbench gave up clients of the group %s after a recovery conflict",
+                 load->groups[i].group->name);
+}
+
 static void note_departures(const Load *load, Outcome *outcome)
 {
     const Point *point = load->point;
     const Scenario *scenario = &point->scenario;
     Sentences withheld = {0};
 
-    foreach (const GivenSetting, setting, point->settings)
-        if (cluster_withholds(setting, scenario->release) &&
-            strcmp(setting->name, "data_checksums") != 0)
-            VECTOR_ADD(load->arena, withheld) = setting->name;
+    list_withheld(load, &point->settings, &withheld);
+    list_withheld(load, &point->standby_settings, &withheld);
     NOTE("measured on this host, with PostgreSQL %s%s", load->cluster->installation->version,
          node_get(point->tree, "machine") ? "; the scenario's `machine` does not apply" : "");
     if (withheld.count > 0)
         NOTE("the throw-away server was not given %s",
              text_list(load->arena, withheld.items, withheld.count, "or"));
+    if (scenario->standby)
+        note_standby(load, outcome);
     if (scenario->run.precision)
         NOTE("`precision` does not shorten a real run");
     const Metric *xids = metrics_find(&outcome->metrics, "xids");
@@ -150,27 +193,54 @@ static void note_departures(const Load *load, Outcome *outcome)
 }
 
 /* In a session of its own, whose reads are reported as it ends, before the counting starts. */
-static bool prewarm(const Cluster *cluster, Error *error)
+static bool prewarm(const Cluster *cluster, ServerRole role, Error *error)
 {
-    g_autoptr(PGconn) connection = cluster_connect(cluster, error);
+    g_autoptr(PGconn) connection = cluster_connect(cluster, role, error);
 
     return connection && query_run(connection, prewarm_query, error);
 }
 
+static bool start_counting(const Load *load, Counters *counters, Error *error)
+{
+    bool prewarms = load->point->scenario.run.warm && load->cluster->has_prewarm;
+
+    return (!prewarms || prewarm(load->cluster, counters->role, error)) &&
+           counters_start(counters, error);
+}
+
+/* Its counters cover the replay of all that the primary did, as in a simulation. */
+static bool catch_up(const Load *load, const Monitors *monitors, Counters *standby, Error *error)
+{
+    if (!lag_await(monitors, error))
+        return false;
+    outcome_add(standby->outcome, time_in_seconds(g_get_real_time() * MICROSECOND - load->end),
+                STANDBY_PREFIX "catch_up_seconds");
+    return counters_stop(standby, error);
+}
+
+/* Each of the primary's checkpoints logs the record at which the startup process reports. */
 static bool run_and_count(Load *load, Outcome *outcome, Error *error)
 {
     Cluster *cluster = load->cluster;
-    g_autoptr(PGconn) monitor = cluster_connect(cluster, error);
-    Counters counters = {cluster, monitor, .outcome = outcome};
-    bool prewarms = load->point->scenario.run.warm && cluster->has_prewarm;
+    g_autoptr(PGconn) monitor = cluster_connect(cluster, SERVER_PRIMARY, error);
+    g_autoptr(PGconn) second =
+        monitor && cluster->standby ? cluster_connect(cluster, SERVER_STANDBY, error) : NULL;
+    Monitors monitors = {{monitor, second}};
+    Counters primary = {cluster, monitor, SERVER_PRIMARY, .outcome = outcome};
+    Counters standby = {cluster, second, SERVER_STANDBY, .outcome = outcome};
     double share;
 
-    bool ran = monitor && (!prewarms || prewarm(cluster, error)) &&
-               counters_start(&counters, error) && load_run(load, monitor, error) &&
-               counters_stop(&counters, error);
+    if (!monitor || (cluster->standby && !second))
+        return false;
+    bool ran =
+        start_counting(load, &primary, error) &&
+        (!second || (lag_await(&monitors, error) && start_counting(load, &standby, error))) &&
+        load_run(load, &monitors, error) && counters_stop(&primary, error) &&
+        (!second || catch_up(load, &monitors, &standby, error));
     load_release(load);
     return ran && tally_load(load, outcome, &share, error) &&
-           counters_finish(&counters, share, error);
+           counters_finish(&primary, share, error) &&
+           (!second || (lag_await(&monitors, error) && counters_finish(&standby, share, error)));
 }
 
 static Outcome *measure_point(Cluster *cluster, const Installations *installations,
@@ -186,7 +256,8 @@ static Outcome *measure_point(Cluster *cluster, const Installations *installatio
 
     note_departures(&load, outcome);
     arena_destroy(load.arena);
-    cluster->copy_is_pristine = done && metrics_value(&outcome->metrics, "xids") == 0;
+    cluster->copy_is_pristine =
+        done && !cluster->standby && metrics_value(&outcome->metrics, "xids") == 0;
     if (done && cluster_stop(cluster, error))
         return outcome;
     outcome_destroy(outcome);
@@ -200,6 +271,7 @@ Outcome *measure_once(Cluster *cluster, const Installations *installations, Plan
     Outcome *outcome = point ? measure_point(cluster, installations, point, error) : NULL;
 
     if (!outcome) {
+        child_stop(g_steal_pointer(&cluster->standby));
         child_stop(g_steal_pointer(&cluster->server));
         plan_blame_point(plan, position, error);
     }

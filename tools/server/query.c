@@ -4,6 +4,8 @@
 
 #include <poll.h>
 
+#define AWAIT_POLL (5 * MILLISECOND)
+
 enum { POLL_MILLISECONDS = 100 };
 
 static bool blame_server(const char *message, Error *error)
@@ -54,6 +56,19 @@ bool query_run(PGconn *connection, const char *sql, Error *error)
     g_autoptr(PGresult) rows = query_rows(connection, sql, error);
 
     return rows != NULL;
+}
+
+bool query_await(PGconn *connection, const char *sql, Child *server, Error *error)
+{
+    for (;;) {
+        g_autoptr(PGresult) rows = query_rows(connection, sql, error);
+        if (!rows || PQntuples(rows) > 0)
+            return rows != NULL;
+        if (!child_is_running(server))
+            return child_blame(server, "ended", error);
+        if (!interrupt_sleep(AWAIT_POLL, error))
+            return false;
+    }
 }
 
 bool query_metrics(PGconn *connection, const char *sql, Arena *arena, Metrics *metrics,

@@ -3,6 +3,7 @@
 
 #include "models/observe/outcome.h"
 #include "sim/error.h"
+#include "tools/server/workspace.h"
 
 #include <glib.h>
 #include <libpq-fe.h>
@@ -15,6 +16,9 @@ PGresult *query_rows(PGconn *connection, const char *sql, Error *error);
 
 /* The same without the result. */
 bool query_run(PGconn *connection, const char *sql, Error *error);
+
+/* Repeats a query until it gives a row. Fails if `server` ends first. */
+bool query_await(PGconn *connection, const char *sql, Child *server, Error *error);
 
 /* Adds a metric for each column of the first row, under the column's name. */
 bool query_metrics(PGconn *connection, const char *sql, Arena *arena, Metrics *metrics,

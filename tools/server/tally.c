@@ -37,7 +37,7 @@ typedef struct Books {
     Outcome *outcome;
     Time stretch;
     int stretches;
-    Account *all, **groups;
+    Account *all, *on_standby, **groups;
 } Books;
 
 /* "client number latency script seconds microseconds [lag]", where the latency may be a word. */
@@ -113,6 +113,8 @@ static bool read_log(const Books *books, int index, int thread, Error *error)
 
         account_add(books, books->all, &logged, group->group);
         account_add(books, books->groups[index], &logged, group->group);
+        if (group->group->server == SERVER_STANDBY)
+            account_add(books, books->on_standby, &logged, group->group);
     }
     fclose(log);
     remove(path);
@@ -143,7 +145,7 @@ static void add_tally(Arena *arena, Metrics *metrics, const char *prefix, const 
     metrics_add(arena, metrics, moments_mean(tally->latency_ms), "%slatency_avg_ms", prefix);
     metrics_add(arena, metrics, moments_deviation(tally->latency_ms), "%slatency_stddev_ms",
                 prefix);
-    if (*prefix)
+    if (g_str_has_prefix(prefix, "group."))
         metrics_add(arena, metrics, (double)tally->failed, "%sfailed", prefix);
 }
 
@@ -205,12 +207,13 @@ static void add_account(const Books *books, const Account *account, const char *
     static const int percentiles[] = {50, 95, 99};
     Arena *arena = books->outcome->arena;
     Metrics *metrics = &books->outcome->metrics;
-    double seconds = span_seconds(books, account);
+    double seconds = span_seconds(books, group ? account : books->all);
     double half_width = add_timeline(books, account, prefix, group);
 
     metrics_add(arena, metrics, (double)account->total.latency_ms.count / seconds, "%stps", prefix)
         ->half_width = half_width;
-    metrics_add(arena, metrics, seconds, "%sseconds", group ? prefix : "simulated_");
+    if (account != books->on_standby)
+        metrics_add(arena, metrics, seconds, "%sseconds", group ? prefix : "simulated_");
     add_tally(arena, metrics, prefix, &account->total);
     add_throttling(arena, metrics, prefix, &account->total, group);
     for (int i = 0; i < LENGTH_OF(percentiles); i++)
@@ -263,13 +266,14 @@ static void add_group(const Books *books, const LoadGroup *group, const Account 
     }
 }
 
-static void add_activity(Arena *arena, Metrics *metrics, const ActivitySample *samples, int count)
+static void add_backends(Arena *arena, Metrics *metrics, ServerRole role,
+                         const ActivitySample *samples, int count)
 {
     Metrics sums = {0};
     double active = 0;
 
     for (const ActivitySample *sample = samples; sample < samples + count; sample++) {
-        foreach (const Metric, seen, sample->backends) {
+        foreach (const Metric, seen, sample->backends[role]) {
             metrics_accumulate(arena, &sums, seen->name, seen->value);
             active += seen->value;
         }
@@ -280,19 +284,63 @@ static void add_activity(Arena *arena, Metrics *metrics, const ActivitySample *s
         metrics_add(arena, metrics, active / count, "active_backends");
 }
 
+/* The age of the oldest WAL that has not been replayed, to within the gap between samples. */
+static double lag_ms_at(const Load *load, const ActivitySample *sample)
+{
+    const ActivitySample *low = load->samples.items, *high = sample;
+
+    while (low < high) {
+        const ActivitySample *middle = low + (high - low) / 2;
+        if (middle->wal.flushed > sample->wal.replayed)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return time_in_ms(sample->time - low->time);
+}
+
+static void add_activity(const Books *books, Metrics *metrics, const ActivitySample *samples,
+                         int count)
+{
+    Arena *arena = books->outcome->arena;
+
+    add_backends(arena, metrics, SERVER_PRIMARY, samples, count);
+    if (!books->load->point->scenario.standby || count == 0)
+        return;
+
+    const ActivitySample *last = &samples[count - 1];
+    int first = metrics->count;
+    add_backends(arena, metrics, SERVER_STANDBY, samples, count);
+    metrics_add(arena, metrics, lag_ms_at(books->load, last), "replay_lag_ms");
+    metrics_add(arena, metrics, fmax(last->wal.flushed - last->wal.replayed, 0),
+                "replay_lag_bytes");
+    metrics_give_to_standby(arena, metrics, first);
+}
+
+static void add_standby(const Books *books)
+{
+    double longest = 0;
+
+    if (books->on_standby->first_start != TIME_NEVER)
+        add_account(books, books->on_standby, STANDBY_PREFIX, NULL);
+    foreach (const ActivitySample, sample, books->load->samples)
+        longest = fmax(longest, lag_ms_at(books->load, sample));
+    outcome_add(books->outcome, longest, STANDBY_PREFIX "replay_lag_max_ms");
+}
+
 static void add_samples(const Books *books)
 {
     const ActivitySample *samples = books->load->samples.items;
     int count = books->load->samples.count;
     Outcome *outcome = books->outcome;
 
-    add_activity(outcome->arena, &outcome->metrics, samples, count);
+    add_activity(books, &outcome->metrics, samples, count);
     for (int first = 0, next = 0; first < count; first = next) {
         int stretch = stretch_at(books, samples[first].time);
 
         while (next < count && stretch_at(books, samples[next].time) == stretch)
             next++;
-        add_activity(outcome->arena, &outcome->timeline.items[stretch].metrics, &samples[first],
+        add_activity(books, &outcome->timeline.items[stretch].metrics, &samples[first],
                      next - first);
     }
     metrics_add(outcome->arena, &outcome->metrics, books->load->cpu_busy, "cpu_busy");
@@ -318,6 +366,7 @@ bool tally_load(const Load *load, Outcome *outcome, double *share, Error *error)
     }
 
     books.all = account_create(&books, 0);
+    books.on_standby = account_create(&books, 0);
     for (int i = 0; i < groups; i++) {
         const Group *group = load->groups[i].group;
 
@@ -331,6 +380,8 @@ bool tally_load(const Load *load, Outcome *outcome, double *share, Error *error)
         if (!load->groups[i].group->idle)
             add_group(&books, &load->groups[i], books.groups[i]);
     add_samples(&books);
+    if (load->point->scenario.standby)
+        add_standby(&books);
 
     *share = measured_share(books.all);
     return true;

@@ -39,6 +39,37 @@ static const char counted[] =
     "    scripts: [{sql: \"BEGIN;\\nLOCK gate IN SHARE MODE;\\nEND;\"}]\n"
     "  - {name: pool, clients: 3, idle: on}\n";
 
+/* `locker` waits for replay, which waits for `holder` until the standby's delay runs out. */
+static const char pair[] =
+    "postgres:\n"
+    "  version: 15\n"
+    "  settings: {autovacuum: off, fsync: off, synchronous_standby_names: any_name}\n"
+    "standby: {settings: {max_standby_streaming_delay: 400ms}}\n"
+    "database:\n"
+    "  tables: {items: {rows: 1000, width: 100}}\n"
+    "  setup: CREATE TABLE log (n int); CREATE TABLE gate (n int);\n"
+    "run: {start: cold}\n"
+    "workload:\n"
+    "  - {name: writer, transactions: 50, scripts: [{sql: INSERT INTO log VALUES (1);}]}\n"
+    "  - name: reader\n"
+    "    server: standby\n"
+    "    transactions: 100\n"
+    "    scripts: [{sql: SELECT * FROM items WHERE id = 7;}]\n"
+    "  - name: holder\n"
+    "    server: standby\n"
+    "    transactions: 1\n"
+    "    scripts: [{sql: \"BEGIN;\\nSELECT * FROM gate;\\n\\\\sleep 2 s\\nSELECT 1;\\nEND;\"}]\n"
+    "  - name: locker\n"
+    "    start_at: 600ms\n"
+    "    transactions: 1\n"
+    "    scripts:\n"
+    "      - sql: |\n"
+    "          BEGIN;\n"
+    "          SET LOCAL synchronous_commit = remote_apply;\n"
+    "          LOCK gate;\n"
+    "          INSERT INTO log VALUES (2);\n"
+    "          END;\n";
+
 static const char steady[] = "run: {duration: 300s}\n"
                              "workload: [{rate: 200, scripts: [{sql: SELECT 1;}]}]\n";
 
@@ -72,6 +103,31 @@ TEST(counts_what_the_server_did_and_stores_it_as_measured)
     assert_between(metric(box, json, "wait.Lock:relation"), 0.1, 1);
     assert_contains(result.err, "was not given data_directory or listen_addresses");
     assert_contains(sandbox_output(box, "list"), "measured");
+    assert_false(live_left_a_folder(box));
+}
+
+TEST(a_real_standby_and_a_simulated_one_cancel_the_same_reader)
+{
+    static const char *const commands[] = {MEASURE, "$PGSIM run "};
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "pair.yaml", pair);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        Result result = sandbox_shell(box, "%s pair.yaml --format json", commands[i]);
+        if (result.status != 0)
+            fail_msg("%s", result.err);
+
+        const char *json = result.out;
+        assert_int_equal(metric(box, json, "n_tup_ins"), 51);
+        assert_int_equal(metric(box, json, "idx_blks_hit"), 0);
+        assert_int_equal(metric(box, json, "standby.transactions"), 100);
+        assert_int_equal(metric(box, json, "standby.heap_blks_hit"), 99);
+        assert_int_equal(metric(box, json, "standby.conflicts.lock"), 1);
+        assert_int_equal(metric(box, json, "standby.conflicts"), 1);
+        assert_between(metric(box, json, "group.locker.latency_avg_ms"), 390, 1300);
+        assert_between(metric(box, json, "standby.replay_lag_max_ms"), 200, 1300);
+        assert_between(metric(box, json, "wait.IPC:SyncRep"), 0.5, 1);
+    }
     assert_false(live_left_a_folder(box));
 }
 
@@ -129,6 +185,8 @@ TEST(what_a_real_server_cannot_do_is_refused_before_it_starts)
         {"--set postgres.version=9.6", "this is for release 9.6"},
         {"--set workload.main.remote=on", "steady.yaml:2: the throw-away server has no network"},
         {"--set workload.main.pin=on --set workload.main.clients=2", "only one lasting client"},
+        {"--set standby.mechanisms.max_usage_count=9", "cannot switch max_usage_count"},
+        {"--set workload.main.replay=on", "write `standby: on` in place of it"},
         {"--bindir .", "has no program postgres"},
     };
     g_autoptr(Sandbox) box = sandbox_create();
@@ -156,6 +214,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_what_the_server_did_and_stores_it_as_measured),
+        cmocka_unit_test(a_real_standby_and_a_simulated_one_cancel_the_same_reader),
         cmocka_unit_test(a_warm_run_leaves_its_lead_out),
         cmocka_unit_test(a_server_that_fails_to_start_is_quoted_and_the_sweep_goes_on),
         cmocka_unit_test(the_server_shows_no_secret_and_an_interrupt_leaves_nothing),
