@@ -58,12 +58,11 @@ static void complete(BufferUser *user, AioRead *read)
     AioBackend *issuer = read->issuer;
     int at = 0;
 
-    buffer_finish_reads(user, read->buffers, read->count - 1);
     while (issuer->reads.items[at] != read)
         at++;
     memmove(&issuer->reads.items[at], &issuer->reads.items[at + 1],
             (--issuer->reads.count - at) * sizeof(AioRead *));
-    buffer_finish_reads(user, &read->buffers[read->count - 1], 1);
+    buffer_finish_reads(user, read->buffers, read->count);
     arena_release(user->pool->instance->arena, read, read_bytes(read->count));
 }
 
@@ -315,7 +314,7 @@ void aio_stage(BufferUser *user, const Fork *fork, Buffer *const *buffers, int c
         lwlock_init(&user->aio->completion_lock, WAIT_AIO_URING_COMPLETION);
     }
     AioBackend *backend = user->aio;
-    while (backend->reads.count >= larger(instance->settings.io_max_concurrency, 1)) {
+    while (backend->reads.count >= instance->settings.io_max_concurrency) {
         const AioRead *oldest = backend->reads.items[0];
         buffer_wait_for_io(user, oldest->buffers[oldest->count - 1]);
     }

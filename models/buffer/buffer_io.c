@@ -86,10 +86,10 @@ static void finish_io(BufferUser *user, Buffer *buffer)
         condition_broadcast(user->proc, &buffer->io_done);
 }
 
-static void compute_checksum(BufferUser *user)
+static void compute_checksums(BufferUser *user, int pages)
 {
     if (user->pool->instance->settings.data_checksums)
-        proc_spend(user->proc, proc_costs(user->proc)->page_checksum);
+        proc_spend(user->proc, pages * proc_costs(user->proc)->page_checksum);
 }
 
 /* The start of AsyncReadBuffers. To wait for a later page while holding the first could deadlock.
@@ -126,13 +126,12 @@ void buffer_transfer(BufferUser *user, const Fork *fork, const Buffer *first, in
     proc_wait_end(user->proc, WAIT_DATA_FILE_READ);
 }
 
-/* buffer_readv_complete */
+/* buffer_readv_complete. Those who wait for any of the pages wait for all of them. */
 void buffer_finish_reads(BufferUser *user, Buffer *const *buffers, int count)
 {
-    for (int i = 0; i < count; i++) {
-        compute_checksum(user);
+    compute_checksums(user, count);
+    for (int i = 0; i < count; i++)
         finish_io(user, buffers[i]);
-    }
 }
 
 /* The read in ReadBuffer_common, or in WaitReadBuffers from 17. */
@@ -184,7 +183,7 @@ void buffer_flush(BufferUser *user, Buffer *buffer, const Ring *ring)
     Lsn lsn = descriptor_lsn(buffer->descriptor);
     if (lsn)
         wal_flush(self, pool->wal, lsn);
-    compute_checksum(user);
+    compute_checksums(user, 1);
 
     PROC_CHECK(self, !wal_needs_flush(pool->wal, lsn));
     proc_wait_start(self, WAIT_DATA_FILE_WRITE);

@@ -70,14 +70,16 @@ TEST(session_can_set_the_combine_limit_up_to_the_servers_maximum)
     }
 }
 
-/* Each kind of process has its own row, and the rows add up to the table's counts. */
+/* Each kind of process has its own row, and the rows add up. The leader's SET holds for all. */
 TEST(parallel_workers_count_apart_from_their_leader)
 {
-    Outcome *outcome = SIMULATE(EVENTS, SCRIPT(SEQ_SCAN), "max_parallel_workers_per_gather=2");
+    Outcome *outcome = SIMULATE(EVENTS, SCRIPT("SET io_combine_limit = 1; " SEQ_SCAN),
+                                "max_parallel_workers_per_gather=2");
     double workers = total(outcome, "io.background_worker.bulkread.read_bytes");
 
     assert_int_equal(workers + total(outcome, "io.client_backend.bulkread.read_bytes"),
                      9091 * 8192);
+    assert_int_equal(total(outcome, "io.background_worker.bulkread.reads") * 8192, workers);
     assert_between(workers / (9091 * 8192), 0.5, 0.75);
     outcome_destroy(outcome);
 }

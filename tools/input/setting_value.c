@@ -197,6 +197,8 @@ static bool check_number(const Reading *reading, double number)
                                    SLRU_STEP, ceil(number / SLRU_STEP) * SLRU_STEP));
     if (strcmp(name, "vacuum_buffer_usage_limit") == 0 && number > 0 && number < SMALLEST_RING_KB)
         return refuse(reading, "make it 0, or at least 128kB");
+    if (strcmp(name, "io_max_concurrency") == 0 && number == 0)
+        return refuse(reading, "make it at least 1, or -1 to let the server choose");
     if (g_str_has_suffix(name, "_wal_size") &&
         number * setting_unit_size(reading->setting->unit) < 2 * WAL_SEGMENT_MB * 0x1p20)
         return refuse(reading, "make it at least 32MB, which is two WAL segments");

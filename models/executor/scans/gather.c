@@ -91,6 +91,7 @@ static void scan_for_leader(ParallelWorker *worker)
     Plan scan = *gather->child;
 
     scan.statement = &statement;
+    worker->accessor.proc.settings = exec_settings(leader->exec);
     tables[scan.input] = leader->slot->open;
     exec->relations.catalog = leader->exec->relations.catalog;
     exec->context = (ExprContext){leader->exec->context.variables, .call_server = call_server,
