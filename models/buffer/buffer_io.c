@@ -2,6 +2,7 @@
 
 #include "models/buffer/aio.h"
 #include "models/buffer/pin.h"
+#include "sim/samplers.h"
 
 /* An LWLock will not do where one process starts a read and another finishes it. */
 static bool uses_io_lock(const BufferUser *user)
@@ -30,11 +31,18 @@ void buffer_wait_for_io(BufferUser *user, Buffer *buffer)
         } else if (uses_io_lock(user)) {
             lwlock_acquire(user->proc, &buffer->io_lock, LW_SHARED);
             lwlock_release(user->proc, &buffer->io_lock);
+        } else if (user->pool->instance->mechanisms.async_reads &&
+                   !(descriptor->flags & BUFFER_VALID)) {
+            /*
+             * The wake-up is by a latch, whose cost varies. Were it fixed, scans that wait for the
+             * same pages would wake in one order for ever, and none would get ahead of the rest.
+             */
+            Proc *self = user->proc;
+            condition_sleep(self, &buffer->io_done, WAIT_AIO_IO_COMPLETION);
+            proc_spend(self,
+                       sample_exponential(&self->task.noise) * proc_costs(self)->latch_signal);
         } else {
-            bool has_handle =
-                user->pool->instance->mechanisms.async_reads && !(descriptor->flags & BUFFER_VALID);
-            condition_sleep(user->proc, &buffer->io_done,
-                            has_handle ? WAIT_AIO_IO_COMPLETION : WAIT_BUFFER_IO);
+            condition_sleep(user->proc, &buffer->io_done, WAIT_BUFFER_IO);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "tests/support/unit.h"
 
 #include <glib.h>
+#include <string.h>
 
 #define EVENTS                                                                              \
     "database:\n  setup: |\n"                                                               \
@@ -84,6 +85,25 @@ TEST(parallel_workers_count_apart_from_their_leader)
     outcome_destroy(outcome);
 }
 
+/* Were they to stay in step, each would find most pages being read, and so read single pages. */
+TEST(one_of_several_synchronized_scans_gets_ahead_and_combines_its_reads)
+{
+    Outcome *outcome = SIMULATE(EVENTS, SCRIPT(SEQ_SCAN), "workload.main.clients=3",
+                                "workload.main.transactions=2");
+    assert_between(total(outcome, "heap_blks_read") / total(outcome, "read_calls"), 4, 16);
+    outcome_destroy(outcome);
+}
+
+TEST(server_without_handles_for_reads_is_refused)
+{
+    Arena *arena = arena_create();
+    Error error = {0};
+
+    assert_null(scenario_plan(arena, OVERRIDES(EVENTS, "io_max_concurrency=0"), &error));
+    assert_non_null(strstr(error.message, "make it at least 1, or -1"));
+    arena_destroy(arena);
+}
+
 /* A transaction that fails in the middle of its scan has reads in flight. */
 TEST(failed_scans_leave_no_read_or_pin_behind)
 {
@@ -107,6 +127,8 @@ int main(void)
         cmocka_unit_test(reads_and_advice_are_as_many_as_a_real_servers_system_calls),
         cmocka_unit_test(session_can_set_the_combine_limit_up_to_the_servers_maximum),
         cmocka_unit_test(parallel_workers_count_apart_from_their_leader),
+        cmocka_unit_test(one_of_several_synchronized_scans_gets_ahead_and_combines_its_reads),
+        cmocka_unit_test(server_without_handles_for_reads_is_refused),
         cmocka_unit_test(failed_scans_leave_no_read_or_pin_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
