@@ -1,343 +1,370 @@
 #include "tools/capture/draft.h"
 
 #include "models/config/release.h"
-#include "models/config/settings.h"
+#include "results/print/page.h"
 #include "results/record/json.h"
-#include "results/record/text.h"
-#include "tools/capture/skew.h"
 #include "tools/input/quantity.h"
+#include "tools/input/text.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define DEFAULT_MEMORY 0x1p36
 /* Of a page, if nothing shows how long statements take. */
-#define ASSUMED_NS_PER_PAGE 2000.0
-#define SIMULATED_ACCESSES 2e6
+#define ASSUMED_MILLISECONDS_PER_PAGE 0.002
 #define NOTICEABLE_SHARE 0.01
 
-enum {
-    MOST_RELATIONS = 200,
-    MOST_INDEXES = 32,
-    STATEMENTS_SHOWN = 10,
-    /* A declared table, as tools/input/scenario/tables_sql.c lays it out. */
-    HEAP_USABLE_BYTES = 8168,
-    ROW_OVERHEAD_BYTES = 28,
-    WIDEST_ROW = 1992,
-    KEY_BYTES = 4,
-    ENTRIES_PER_FULL_LEAF = 407,
-    ENTRIES_PER_SPARSE_LEAF = 41,
-};
+/* A run has this many transactions, or as many as touch so many pages. */
+enum { SIMULATED_TRANSACTIONS = 30000, SIMULATED_ACCESSES = 1500000 };
+enum { MOST_STATEMENTS = 100, CLIENTS_PER_THREAD = 4 };
 
-typedef struct Draft {
-    const Observed *observed;
-    Arena *arena;
-    const Usage *usages;
-    const Release *release;
-    double accesses, reads, accesses_left_out;
-    double transactions;
-    double *declared_pages; /* for each relation; 0 for an index that is not declared */
-    GString *out;
-} Draft;
-
-static double accesses_of(const ObservedRelation *relation)
+static double sum_of(const Observed *observed, size_t counter)
 {
-    return relation->hits + relation->reads;
+    double sum = 0;
+
+    foreach (const ObservedRelation, relation, observed->relations)
+        sum += *(const double *)((const char *)relation + counter);
+    return sum;
 }
 
-static int busiest_first(const void *a, const void *b)
-{
-    const ObservedRelation *first = a, *second = b;
-    double difference = accesses_of(second) - accesses_of(first);
+#define SUM(observed, counter) sum_of(observed, offsetof(ObservedRelation, counter))
 
-    return difference ? (difference > 0) - (difference < 0) : strcmp(first->name, second->name);
-}
-
-static int count_indexes(const ObservedRelation *relations, int count, int64_t table)
-{
-    int indexes = 0;
-
-    for (int i = 0; i < count; i++)
-        indexes += relations[i].table == table;
-    return indexes;
-}
-
-/* A table stays for the sake of its indexes, even if it was not touched itself. */
-static double keep_busiest(Observed *observed)
-{
-    ObservedRelation *all = observed->relations.items;
-    int count = observed->relations.count, kept = 0;
-    ObservedRelation *chosen = ARENA_ARRAY(observed->arena, ObservedRelation, count + 1);
-    double left_out = 0;
-
-    if (count > 0)
-        qsort(all, count, sizeof *all, busiest_first);
-    for (int i = 0; i < count; i++) {
-        bool wanted = i < MOST_RELATIONS && accesses_of(&all[i]) > 0;
-
-        if (all[i].table ? wanted && count_indexes(chosen, kept, all[i].table) < MOST_INDEXES
-                         : wanted || count_indexes(chosen, kept, all[i].oid) > 0)
-            chosen[kept++] = all[i];
-        else
-            left_out += accesses_of(&all[i]);
-    }
-    observed->relations.items = chosen;
-    observed->relations.count = observed->relations.room = kept;
-    return left_out;
-}
-
-static void write_observations(const Draft *draft)
+/* Without pg_stat_statements, there is one unknown statement that writes and one that reads. */
+static void add_unknown_statements(Draft *draft)
 {
     const Observed *observed = draft->observed;
-    GString *out = draft->out;
+    double all = observed->transactions,
+           writing = fmin(metrics_value(&observed->totals, "xids"), all);
+    double blocks = SUM(observed, hits) + SUM(observed, reads);
+    double on_cpu = metrics_value(&observed->activity, "CPU") / observed->samples;
+    double milliseconds =
+        on_cpu > 0 ? 1000 * on_cpu * observed->seconds : blocks * ASSUMED_MILLISECONDS_PER_PAGE;
 
-    g_string_append_printf(
-        out,
-        "# Drafted by `pgsim capture` from %.1f s of a PostgreSQL %s server.\n#\n"
-        "# Seen:\n#   %s transactions a second, with a hit ratio of %s\n",
-        observed->seconds, observed->version,
-        number_rounded(draft->transactions / observed->seconds).text,
-        number_percent(1 - draft->reads / draft->accesses).text);
+    for (int writes = 0; writes <= 1; writes++) {
+        double share = (writes ? writing : all - writing) / all;
+        Bound *statement = ARENA_NEW(draft->arena, Bound);
 
-    double active = 0;
-
-    for (int i = 0; i < observed->activity.count; i++)
-        active += observed->activity.items[i].value;
-    g_string_append_printf(draft->out, "#   %d connections, of which %.1f active on average\n",
-                           observed->connections, active / observed->samples);
-    foreach (const Metric, doing, observed->activity)
-        if (doing->value >= NOTICEABLE_SHARE * active)
-            g_string_append_printf(draft->out, "#     %3.0f%% %s\n", 100 * doing->value / active,
-                                   text_printable(draft->arena, doing->name));
-
-    foreach (const Metric, metric, observed->slru)
-        if (metric->value > 0)
-            g_string_append_printf(out, "#   slru.%s: %s a second\n", metric->name,
-                                   number_rounded(metric->value / observed->seconds).text);
-    if (observed->statements.count > 0)
-        g_string_append(out, "#\n# The statements that took longest, from pg_stat_statements:\n");
-    for (int i = 0; i < MIN(observed->statements.count, STATEMENTS_SHOWN); i++) {
-        const ObservedStatement *statement = &observed->statements.items[i];
-
-        g_string_append_printf(out, "#   %s\n#     %s a second, each %s ms and %.1f pages\n",
-                               statement->shape,
-                               number_rounded(statement->calls / observed->seconds).text,
-                               number_rounded(statement->milliseconds / statement->calls).text,
-                               statement->blocks / statement->calls);
+        *statement = (Bound){{writes ? "a transaction that writes" : "a transaction that reads",
+                              share * all, 0, share * milliseconds, .blocks = share * blocks},
+                             .writes = writes,
+                             .fault = "pg_stat_statements does not show it"};
+        if (share > 0)
+            VECTOR_ADD(draft->arena, draft->statements) = statement;
     }
 }
 
-/* Of one transaction. */
-static double cpu_ns(const Draft *draft, const char **source)
+Draft draft_begin(Observed *observed, const char *machine)
 {
-    const Observed *observed = draft->observed;
-    double milliseconds = 0, on_cpu = metrics_value(&observed->activity, "CPU") / observed->samples;
+    Draft draft = {observed, observed->arena, .machine = machine};
 
-    for (int i = 0; i < observed->statements.count; i++)
-        milliseconds += observed->statements.items[i].milliseconds;
-    *source = milliseconds > 0 ? "pg_stat_statements' time, which includes waits"
-              : on_cpu > 0     ? "how many backends were seen active and not waiting"
-                               : "nothing but the number of pages";
-    return (milliseconds > 0 ? milliseconds * MILLISECOND
-            : on_cpu > 0     ? on_cpu * observed->seconds * SECOND
-                             : draft->accesses * ASSUMED_NS_PER_PAGE) /
-           draft->transactions;
+    foreach (const ObservedStatement, statement, observed->statements) {
+        if (choices_find("begin|start", statement->shape) >= 0)
+            draft.begins += statement->calls;
+        else if (choices_find("savepoint", statement->shape) >= 0)
+            draft.savepoints += statement->calls;
+        else if (choices_find("commit|end|rollback|abort|release", statement->shape) < 0 &&
+                 draft.statements.count < MOST_STATEMENTS)
+            VECTOR_ADD(draft.arena, draft.statements) = binding_read(observed, statement);
+    }
+    if (draft.statements.count == 0)
+        add_unknown_statements(&draft);
+    draft.usages = skew_guess(observed);
+    draft.remainders = ARENA_ARRAY(draft.arena, Remainder, observed->relations.count);
+    draft.keys = keys_guess(observed);
+    return draft;
 }
 
-static void write_guesses(const Draft *draft)
-{
-    const Observed *observed = draft->observed;
-    GString *out = draft->out;
-    const char *cpu_source;
+/* ---- The scenario ---- */
 
-    cpu_ns(draft, &cpu_source);
-    g_string_append(
-        out,
-        "#\n# Guessed:\n"
-        "#   - The workload is one average transaction, described by its pages. It takes no row\n"
-        "#     locks and no savepoints, so it shows the buffer pool and not the SLRUs.\n");
-    g_string_append(
-        out,
-        !skew_pool_turns_over(observed)
-            ? "#   - The server read almost nothing, so little shows which pages are hot. What "
-              "this\n"
-              "#     says of a smaller pool is likely to be too gloomy.\n"
-            : "#   - Which pages are hot: a log-normal skew that gives each relation its hit "
-              "ratio.\n");
-    g_string_append_printf(out, "#   - CPU time, from %s.\n", cpu_source);
-    g_string_append(
-        out, "#   - Rows, widths and keys, which are chosen to give each relation its size.\n"
-             "#   - The machine. `pgsim calibrate` measures one.\n");
-    if (draft->release->number / 10000 != observed->major)
-        g_string_append_printf(out, "#   - The release: %s is the newest that pgsim knows.\n",
-                               draft->release->name);
-    if (draft->accesses_left_out + observed->blocks_elsewhere > NOTICEABLE_SHARE * draft->accesses)
-        g_string_append_printf(
-            out,
-            "#   - Other databases and less busy relations are left out. They made %.0f%% as many\n"
-            "#     accesses as those here, and take their part of the real pool.\n",
-            100 * (draft->accesses_left_out + observed->blocks_elsewhere) / draft->accesses);
+static const Release *release_of(const Observed *observed)
+{
+    const Release *release = release_find(arena_printf(observed->arena, "%d", observed->major));
+
+    return release ? release : release_newest();
 }
 
-static void write_server(const Draft *draft)
+static void append_lines(GString *out, const char *lead, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    for (char **line = lines; *line && (**line || line[1]); line++)
+        g_string_append_printf(out, "%.*s%s\n", (int)(**line ? strlen(lead) : strspn(lead, "#")),
+                               lead, *line);
+}
+
+/* A trial makes no record for hint bits, which the first touch of every page would otherwise do. */
+static void write_server(const Draft *draft, bool for_trial, GString *out)
 {
     const Observed *observed = draft->observed;
     double memory = 4.0 * (double)observed->pool_pages * PAGE_BYTES;
 
-    g_string_append_printf(draft->out, "name: captured\npostgres:\n  version: %s\n  settings:\n",
-                           draft->release->name);
-    for (int i = 0; i < observed->settings.count; i++) {
-        g_string_append_printf(draft->out, "    %s: ", observed->settings.items[i].name);
-        json_append(draft->out, json_text(observed->settings.items[i].value));
-        g_string_append_c(draft->out, '\n');
-    }
-    if (memory > DEFAULT_MEMORY)
-        g_string_append_printf(draft->out, "machine: {base: default, memory: %s}\n",
-                               quantity_text(draft->arena, memory, DIMENSION_BYTES));
-    else
-        g_string_append(draft->out, "machine: default\n");
-}
-
-static void write_seen(const Draft *draft, const ObservedRelation *relation)
-{
-    g_string_append_printf(draft->out, "  # %.0f page%s", relation->pages,
-                           relation->pages == 1 ? "" : "s");
-    if (accesses_of(relation) > 0)
-        g_string_append_printf(draft->out, ", hit ratio %s",
-                               number_percent(relation->hits / accesses_of(relation)).text);
-    g_string_append_c(draft->out, '\n');
-}
-
-/* A declared index has an entry for each row, which bounds how small or large it can be. */
-static void write_indexes(const Draft *draft, const ObservedRelation *table, double rows)
-{
-    const Observed *observed = draft->observed;
-    const char *heading = "      indexes:\n";
-
-    for (int i = 0; i < observed->relations.count; i++) {
-        const ObservedRelation *index = &observed->relations.items[i];
-        if (index->table != table->oid)
+    g_string_append_printf(out, "postgres:\n  version: %s\n  settings:\n%s",
+                           release_of(observed)->name,
+                           for_trial ? "    data_checksums: off\n" : "");
+    foreach (const ObservedSetting, setting, observed->settings) {
+        if (for_trial &&
+            choices_find("data_checksums|wal_log_hints|shared_buffers", setting->name) >= 0)
             continue;
-
-        draft->declared_pages[i] =
-            ceil(CLAMP(index->pages, rows / ENTRIES_PER_FULL_LEAF, rows / ENTRIES_PER_SPARSE_LEAF));
-        g_string_append_printf(draft->out, "%s        - {name: %s, columns: %s%s, size: %.0fkB}",
-                               heading, index->name, index->column,
-                               strcmp(index->column, "filler") == 0 ? "_" : "",
-                               draft->declared_pages[i] * PAGE_BYTES / 1024);
-        write_seen(draft, index);
-        heading = "";
+        g_string_append_printf(out, "    %s: ", setting->name);
+        json_append(out, json_text(setting->value));
+        g_string_append_c(out, '\n');
     }
-}
-
-static void write_table(const Draft *draft, int position)
-{
-    const Observed *observed = draft->observed;
-    const ObservedRelation *table = &observed->relations.items[position];
-    int keys = count_indexes(observed->relations.items, observed->relations.count, table->oid);
-    double per_page = table->rows > 0 ? table->rows / table->pages : 50;
-    int64_t width = clamp((int64_t)(HEAP_USABLE_BYTES / per_page) - ROW_OVERHEAD_BYTES,
-                          8 + keys * KEY_BYTES, WIDEST_ROW) /
-                    8 * 8;
-    int64_t rows = (int64_t)table->pages * (HEAP_USABLE_BYTES / (width + ROW_OVERHEAD_BYTES));
-
-    draft->declared_pages[position] = table->pages;
-    g_string_append_printf(draft->out, "    %s:", table->name);
-    write_seen(draft, table);
-    g_string_append_printf(draft->out,
-                           "      rows: %" PRId64 "\n      width: %" PRId64
-                           "\n      primary_key: none\n%s",
-                           rows, width, table->unlogged ? "      unlogged: on\n" : "");
-    write_indexes(draft, table, (double)rows);
-}
-
-static void write_use(const Draft *draft, double accesses, double hot_share, double dirtied,
-                      const char *more)
-{
-    g_string_append_printf(draft->out, "                - {count: %.4g%s",
-                           accesses / draft->transactions, more);
-    if (hot_share < 0.995)
-        g_string_append_printf(draft->out, ", hot: {pages: %.3g%%, accesses: 100%%}",
-                               100 * fmax(hot_share, 1e-9));
-    if (dirtied >= 1e-4)
-        g_string_append_printf(draft->out, ", dirtied: %.3g%%", 100 * fmin(dirtied, 1));
-    g_string_append(draft->out, "}\n");
-}
-
-/* Changes fall on the pages that were drawn, not on the one that stands for repeated accesses. */
-static void write_uses(const Draft *draft, const Usage *usage, double declared_pages)
-{
-    double drawn = 0;
-
-    if (declared_pages == 0 || (usage->tiers.count == 0 && usage->scanned == 0))
+    if (draft->machine) {
+        g_string_append_printf(out, "machine: %s\n", draft->machine);
         return;
-    g_string_append_printf(draft->out, "              %s:\n", usage->relation->name);
-    for (int i = 0; i < usage->tiers.count; i++)
-        if (usage->tiers.items[i].pages > 1 || usage->tiers.count == 1)
-            drawn += usage->tiers.items[i].accesses;
-    foreach (const Tier, tier, usage->tiers) {
-        bool changes = tier->pages > 1 || usage->tiers.count == 1;
-
-        write_use(draft, tier->accesses, tier->pages / declared_pages,
-                  changes ? usage->changed / drawn : 0,
-                  usage->relation->table ? ", leaves: on" : "");
     }
-    if (usage->scanned > 0)
-        write_use(draft, usage->scanned, 1, 0, ", sequential: on");
+    g_string_append(out, "machine:\n  base: default\n");
+    if (memory > DEFAULT_MEMORY)
+        g_string_append_printf(out, "  memory: %s\n",
+                               quantity_text(draft->arena, memory, DIMENSION_BYTES));
+    if (draft->flush_ns > 0)
+        g_string_append_printf(out, "  costs: {device_flush: %.0fus}\n",
+                               draft->flush_ns / MICROSECOND);
 }
 
-static void write_workload(const Draft *draft)
+static bool uses_variable(const char *text, const char *name)
+{
+    g_autofree char *pattern = g_strdup_printf(":%s\\b", name);
+
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+static void write_database(const Draft *draft, const char *setup, GString *out)
+{
+    g_string_append(out, "database:\n  variables:\n");
+    foreach (const Metric, size, draft->keys.sizes)
+        if (uses_variable(setup, size->name))
+            g_string_append_printf(out, "    %s: %.0f\n", size->name, size->value);
+    g_string_append(out, "  setup: |\n");
+    append_lines(out, "    ", setup);
+}
+
+static void write_skews(const Draft *draft, GString *out)
+{
+    const char *heading = "    variables:\n";
+
+    foreach_ptr (const Domain, domain, draft->keys.domains)
+        if (domain->skew != 1) {
+            g_string_append_printf(out, "%s      skew_%s: %.3g\n", heading, domain->variable,
+                                   domain->skew);
+            heading = "";
+        }
+}
+
+const char *draft_write_trial(Draft *draft, Bound *statement, int transactions)
+{
+    g_autoptr(GString) out = g_string_new("");
+    DraftScript script = {.calls = 1};
+
+    VECTOR_ADD(draft->arena, script.steps) = (DraftStep){statement, .times = 1};
+    write_server(draft, true, out);
+    write_database(draft, setup_write(draft->observed, &statement->tables), out);
+    g_string_append_printf(out, "run: {start: cold}\nworkload:\n  - transactions: %d\n",
+                           transactions);
+    write_skews(draft, out);
+    g_string_append(out, "    scripts:\n      - sql: |\n");
+    script_write(draft, &script, false, out);
+    return arena_copy_text(draft->arena, out->str);
+}
+
+/* The script whose statements leave most pages untouched, or if they leave few, the busiest. */
+static const DraftScript *find_remainders_script(const Draft *draft)
+{
+    const DraftScript *best = NULL;
+    double most = -INFINITY;
+
+    foreach (const DraftScript, script, draft->scripts) {
+        double missing = script->calls;
+        foreach (const DraftStep, step, script->steps)
+            missing += 1.2 * step->statement->seen.blocks - step->statement->blocks;
+        if (missing > most) {
+            most = missing;
+            best = script;
+        }
+    }
+    return best;
+}
+
+static const char *script_name(Arena *arena, const DraftScript *script)
+{
+    const ObservedRelation *table = NULL;
+
+    foreach (const DraftStep, step, script->steps) {
+        const Bound *statement = step->statement;
+        if (statement->targets.count > 0)
+            return arena_printf(arena, "write %s", statement->targets.items[0].table->name);
+        table = table || !statement->tables.count ? table : statement->tables.items[0];
+    }
+    return table                          ? arena_printf(arena, "read %s", table->name)
+           : script->writing_transactions ? "write"
+                                          : "read";
+}
+
+const char *draft_write(Draft *draft)
 {
     const Observed *observed = draft->observed;
-    const char *cpu_source;
-    double duration = observed->seconds * SIMULATED_ACCESSES / draft->accesses;
+    const DraftScript *host = find_remainders_script(draft);
+    g_autoptr(GString) out = g_string_new("name: captured\ntraffic: 1\ndata: 1\n");
+    int clients = MAX(observed->connections, 1);
+    double calls = 0;
+    bool prepared = false;
 
-    g_string_append_printf(draft->out,
-                           "run:\n  duration: %.0fs\nworkload:\n  - name: main\n    clients: %d\n"
-                           "    threads: %d\n    rate: %.4g\n    protocol: prepared\n"
-                           "    scripts:\n      - name: average transaction\n        sql: |\n"
-                           "          /* pgsim:\n            cpu: %.1fus\n            pages:\n",
-                           ceil(fmin(duration, 3600)), MAX(observed->connections, 1),
-                           CLAMP(observed->connections, 1, 4),
-                           draft->transactions / observed->seconds,
-                           cpu_ns(draft, &cpu_source) / MICROSECOND);
-    for (int i = 0; i < observed->relations.count; i++)
-        write_uses(draft, &draft->usages[i], draft->declared_pages[i]);
-    g_string_append(draft->out, "          */\n          SELECT 1;\n");
+    foreach (const DraftScript, script, draft->scripts)
+        calls += script->calls;
+    foreach_ptr (const Bound, statement, draft->statements)
+        prepared |= statement->shows_parameters;
+
+    double share = fmin(SIMULATED_TRANSACTIONS / calls,
+                        SIMULATED_ACCESSES / (SUM(observed, hits) + SUM(observed, reads)));
+    write_server(draft, false, out);
+    write_database(draft, setup_write(observed, NULL), out);
+    g_string_append(out, "run:\n");
+    if (draft->age_seconds > 0) {
+        g_string_append_printf(out, "  age: %.0fs\n", draft->age_seconds);
+        share = fmin(share, 1);
+    }
+    g_string_append_printf(out,
+                           "  duration: %.0fs\nworkload:\n  - name: main\n    clients: %d\n"
+                           "    threads: %d\n    rate: %.4g\n    protocol: %s\n%s",
+                           ceil(fmin(share * observed->seconds, 3600)), clients,
+                           (int)divide_up(clients, CLIENTS_PER_THREAD), calls / observed->seconds,
+                           prepared ? "prepared" : "simple",
+                           observed->remote ? "    remote: on\n" : "");
+    write_skews(draft, out);
+    g_string_append(out, "    scripts:\n");
+    draft->places.count = 0;
+    foreach (const DraftScript, script, draft->scripts) {
+        g_string_append(out, "      - name: ");
+        json_append(out, json_text(script_name(draft->arena, script)));
+        g_string_append_printf(out, "\n        weight: %.0f\n        sql: |\n",
+                               ceil(1e5 * script->calls / calls));
+        script_write(draft, script, script == host, out);
+    }
+    return arena_copy_text(draft->arena, out->str);
 }
 
-const char *draft_scenario(Observed *observed, Error *error)
-{
-    Arena *arena = observed->arena;
-    const Release *release = release_find(arena_printf(arena, "%d", observed->major));
-    g_autoptr(GString) out = g_string_new(NULL);
-    Draft draft = {observed, arena, .release = release ? release : release_newest(),
-                   .accesses_left_out = keep_busiest(observed),
-                   /* The capture's own samples were transactions too. */
-                   .transactions = fmax(observed->transactions - observed->samples, 1), .out = out};
+/* ---- What the user is told ---- */
 
-    for (int i = 0; i < observed->relations.count; i++) {
-        draft.accesses += accesses_of(&observed->relations.items[i]);
-        draft.reads += observed->relations.items[i].reads;
+static void compare(Table *table, const char *label, double real, double own)
+{
+    table_cell(table, "%s", label);
+    table_cell(table, "%s", isnan(real) ? "-" : number_rounded(real).text);
+    table_cell(table, "%s", number_rounded(own).text);
+    if (real > 0)
+        table_cell(table, "%+.0f%%", 100 * (own / real - 1));
+    else
+        table_cell(table, "-");
+}
+
+const char *draft_comparison(const Draft *draft)
+{
+    static const char *const totals[][2] = {{"wal_records", "WAL records"},
+                                            {"wal_bytes", "WAL bytes"},
+                                            {"xids", "XIDs"},
+                                            {"wal_sync", "WAL fsyncs"}};
+    const Observed *observed = draft->observed;
+    const Metrics *own = &draft->outcome->metrics;
+    double seconds = metrics_value(own, "simulated_seconds");
+    Page page = page_create(PAGE_TERMINAL);
+    Table table = table_create(&page);
+
+    table_column(&table, ALIGN_LEFT, "a second", "");
+    table_columns(&table, ALIGN_RIGHT, "server|draft|off by");
+    compare(&table, "hits", SUM(observed, hits) / observed->seconds,
+            (metrics_value(own, "heap_blks_hit") + metrics_value(own, "idx_blks_hit")) / seconds);
+    compare(&table, "reads", SUM(observed, reads) / observed->seconds,
+            (metrics_value(own, "heap_blks_read") + metrics_value(own, "idx_blks_read")) / seconds);
+    for (int i = 0; i < LENGTH_OF(totals); i++) {
+        const Metric *real = metrics_find(&observed->totals, "%s", totals[i][0]);
+        compare(&table, totals[i][1], real ? real->value / observed->seconds : NAN,
+                metrics_value(own, "%s", totals[i][0]) / seconds);
     }
-    if (draft.accesses == 0) {
-        error_failure(error,
-                      "no table of this database was used in %.1f s; capture it under load, for a "
-                      "longer --interval, or name another database",
-                      observed->seconds);
-        return NULL;
-    }
-    draft.usages = skew_guess(observed);
-    draft.declared_pages = ARENA_ARRAY(arena, double, observed->relations.count);
-    write_observations(&draft);
-    write_guesses(&draft);
-    write_server(&draft);
-    g_string_append(out, "database:\n  tables:\n");
-    for (int i = 0; i < observed->relations.count; i++)
-        if (!observed->relations.items[i].table)
-            write_table(&draft, i);
-    write_workload(&draft);
-    return arena_copy_text(arena, out->str);
+    page_table(&page, &table);
+
+    g_autofree char *text = page_finish(&page);
+    return arena_copy_text(draft->arena, text);
+}
+
+static void add_observations(const Observed *observed, Page *page)
+{
+    double hits = SUM(observed, hits), active = 0;
+
+    foreach (const Metric, doing, observed->activity)
+        active += doing->value;
+    page_paragraph(page, "Seen:");
+    page_item(page, "%s transactions a second, with a hit ratio of %s",
+              number_rounded(observed->transactions / observed->seconds).text,
+              number_percent(hits / (hits + SUM(observed, reads))).text);
+    page_item(page, "%d connections, of which %.1f active on average", observed->connections,
+              active / observed->samples);
+    foreach (const Metric, doing, observed->activity)
+        if (doing->value >= NOTICEABLE_SHARE * active)
+            page_item(page, "%.0f%% of active time in %s", 100 * doing->value / active,
+                      doing->name);
+    foreach (const Metric, metric, observed->totals)
+        if (g_str_has_prefix(metric->name, "slru.") && metric->value > 0)
+            page_item(page, "%s: %s a second", metric->name,
+                      number_rounded(metric->value / observed->seconds).text);
+}
+
+static void add_guesses(const Draft *draft, Page *page)
+{
+    const Observed *observed = draft->observed;
+    double accesses = SUM(observed, hits) + SUM(observed, reads);
+    int faults = 0;
+
+    foreach_ptr (const Bound, statement, draft->statements)
+        faults += statement->fault != NULL;
+    page_paragraph(page, "Guessed:");
+    if (observed->statements.count == 0)
+        page_item(page, "The statements, from the tables' counters. Install pg_stat_statements to "
+                        "get your own.");
+    else
+        page_item(page,
+                  "Which statements share a transaction, their order, and all their values. Of the "
+                  "%d statements, %d cannot be run; a comment says why any other cannot.",
+                  draft->statements.count, draft->statements.count - faults);
+    page_item(page, "The rows, from %s.",
+              observed->has_column_statistics
+                  ? "each column's width and count of distinct values"
+                  : "the tables' sizes alone. A role with pg_read_all_data would see each column's "
+                    "statistics");
+    page_item(page, "%s",
+              skew_pool_turns_over(observed)
+                  ? "Which keys are hot, so that each table is read as often as on the server."
+                  : "The server read almost nothing, so little shows which keys are hot. What this "
+                    "says of a smaller pool, or of more data, is likely to be too gloomy.");
+    if (!draft->machine)
+        page_item(page,
+                  "The machine. Give it by its data sheet, or measure it with `pgsim calibrate`.");
+    if (draft->age_seconds > 0)
+        page_item(page, "That the load had only just begun. Remove `age` to see its steady state.");
+    if (draft->flush_ns > 0)
+        page_item(page,
+                  "How long its device takes to flush, from how many commits shared an fsync.");
+    if (release_of(observed)->number / 10000 != observed->major)
+        page_item(page, "The release: %s is the newest that pgsim knows.",
+                  release_of(observed)->name);
+    if (observed->blocks_left_out > NOTICEABLE_SHARE * accesses)
+        page_item(page,
+                  "Other databases and less busy tables are left out. They made %.0f%% as many "
+                  "accesses as those here, and have their part in the server's pool, WAL and XIDs.",
+                  100 * observed->blocks_left_out / accesses);
+}
+
+const char *draft_preface(const Draft *draft)
+{
+    g_autoptr(GString) out = g_string_new("");
+    Page page = page_create(PAGE_TERMINAL);
+
+    page_paragraph(&page, "Drafted by `pgsim capture` from %.1f s of a PostgreSQL %s server.",
+                   draft->observed->seconds, draft->observed->version);
+    if (draft->outcome)
+        page_verbatim(&page, draft_comparison(draft));
+    add_observations(draft->observed, &page);
+    add_guesses(draft, &page);
+
+    g_autofree char *text = page_finish(&page);
+    append_lines(out, "# ", text);
+    return arena_copy_text(draft->arena, out->str);
 }

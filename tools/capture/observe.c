@@ -10,7 +10,7 @@
 
 #define SAMPLE_GAP (100 * MILLISECOND)
 
-enum { OLDEST_MAJOR = 13, MOST_SAMPLES = 600 };
+enum { OLDEST_MAJOR = 13, MOST_SAMPLES = 600, MOST_TABLES = 100 };
 
 /* Gives up rather than stand in a queue for a lock, and resolves no name that a user could define.
  */
@@ -23,53 +23,84 @@ static const char database_query[] =
     "counts,"
     " (SELECT setting FROM pg_settings WHERE name = 'shared_buffers') AS pool,"
     " sum(xact_commit + xact_rollback) FILTER (WHERE datname = current_database()) AS transactions,"
+    " txid_snapshot_xmax(txid_current_snapshot()) AS xids,"
     " sum(blks_hit + blks_read) FILTER (WHERE datname <> current_database()) AS elsewhere"
     " FROM pg_stat_database";
 
-/* A locked relation's size is the catalogue's estimate, since asking for it would wait. */
+/* The first that the release has. Release 13 counts no WAL. */
+static const struct {
+    int from;
+    const char *sql;
+} wal_queries[] = {
+    {18, "SELECT wal_records, wal_bytes, (SELECT sum(fsyncs) FROM pg_stat_io"
+         " WHERE object = 'wal' AND context = 'normal') AS wal_sync FROM pg_stat_wal"},
+    {14, "SELECT wal_records, wal_bytes, wal_sync FROM pg_stat_wal"},
+    {0, "SELECT"},
+};
+
+/*
+ * A locked relation's size is the catalogue's estimate, since asking for it would wait. The count
+ * of live rows is the better one, unless the statistics were reset since it was last corrected.
+ */
 static const char relations_query[] =
-    "SELECT c.oid, i.indrelid AS table, nspname, relname, attname, relpersistence, reltuples,"
+    "WITH part AS (SELECT coalesce(pg_partition_root(c.oid), c.oid) AS root,"
     " CASE WHEN c.oid IN (SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock')"
     "   THEN relpages ELSE pg_relation_size(c.oid) / 8192 END AS pages,"
-    " pg_stat_get_blocks_hit(c.oid) AS hits,"
-    " pg_stat_get_blocks_fetched(c.oid) - pg_stat_get_blocks_hit(c.oid) AS reads,"
+    " CASE WHEN relkind <> 'i' AND (reltuples <= 0 OR pg_stat_get_analyze_count(c.oid) +"
+    "   pg_stat_get_autoanalyze_count(c.oid) > 0) THEN pg_stat_get_live_tuples(c.oid)"
+    "   ELSE reltuples END AS rows,"
+    " pg_stat_get_blocks_hit(c.oid) AS hits, pg_stat_get_blocks_fetched(c.oid) AS accesses,"
     " pg_stat_get_numscans(c.oid) AS scans, pg_stat_get_tuples_inserted(c.oid) AS inserts,"
-    " pg_stat_get_tuples_fetched(c.oid) AS fetches,"
-    " pg_stat_get_tuples_updated(c.oid) AS updates,"
-    " pg_stat_get_tuples_hot_updated(c.oid) AS hot_updates,"
-    " pg_stat_get_tuples_deleted(c.oid) AS deletes"
-    " FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
-    " LEFT JOIN pg_index i ON indexrelid = c.oid"
-    " LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]"
-    " WHERE c.oid >= 16384 AND relkind IN ('r', 'm', 't', 'i') AND relpersistence <> 't'"
-    " AND pg_stat_get_blocks_fetched(c.oid) > 0 ORDER BY c.oid";
+    " pg_stat_get_tuples_fetched(c.oid) AS fetches, pg_stat_get_tuples_returned(c.oid) AS returned,"
+    " pg_stat_get_tuples_updated(c.oid) AS updates, pg_stat_get_tuples_deleted(c.oid) AS deletes,"
+    " pg_stat_get_tuples_hot_updated(c.oid) AS hot_updates FROM pg_class c"
+    " WHERE c.oid >= 16384 AND relkind IN ('r', 'm', 't', 'i') AND relpersistence <> 't')"
+    " SELECT c.oid, indrelid AS table, nspname, relname, relpersistence,"
+    " quote_ident(nspname) AS quoted_schema, quote_ident(relname) AS quoted,"
+    " substring(reloptions::text from 'fillfactor=([0-9]+)') AS fillfactor,"
+    " (SELECT string_agg(', ' || o, '') FROM unnest(reloptions) o"
+    "   WHERE o ~ '^autovacuum_[a-z_]+=[-.a-z0-9]+$') AS options, whole.*"
+    " FROM (SELECT root, sum(pages) AS pages, sum(rows) AS rows, sum(hits) AS hits,"
+    "   sum(accesses - hits) AS reads, sum(scans) AS scans, sum(inserts) AS inserts,"
+    "   sum(fetches) AS fetches, sum(returned) AS returned, sum(updates) AS updates,"
+    "   sum(deletes) AS deletes, sum(hot_updates) AS hot_updates FROM part GROUP BY root) whole"
+    " JOIN pg_class c ON c.oid = root JOIN pg_namespace n ON n.oid = relnamespace"
+    " LEFT JOIN pg_index ON indexrelid = c.oid"
+    " WHERE nspname || relname !~ '[[:cntrl:]*]' ORDER BY c.oid";
 
 static const char activity_query[] =
     "SELECT CASE WHEN state = 'active' THEN coalesce(wait_event_type || ':' || wait_event, 'CPU')"
-    " END AS doing, count(*) AS backends FROM pg_catalog.pg_stat_activity"
+    " END AS doing, count(*) AS backends,"
+    " count(*) FILTER (WHERE NOT (client_addr << '127/8' OR client_addr = '::1')) AS remote"
+    " FROM pg_catalog.pg_stat_activity"
     " WHERE datname = current_database() AND coalesce(backend_type, '') IN ('client backend', '')"
     " AND pid <> pg_backend_pid() GROUP BY 1";
 
 static const char extension_query[] = "SELECT extnamespace::regnamespace AS schema FROM "
                                       "pg_extension WHERE extname = 'pg_stat_statements'";
 
-/* Takes the extension's schema. */
+/*
+ * Takes the extension's schema. A nested statement's work is in its caller's counters too. Before
+ * version 1.9 of the extension nothing tells the two apart, and there is no column `toplevel`.
+ */
 static const char statements_query[] =
-    "SELECT queryid, min(query) AS query, sum(calls) AS calls,"
-    " sum(total_exec_time + total_plan_time) AS milliseconds,"
-    " sum(shared_blks_hit + shared_blks_read) AS blocks FROM %s.pg_stat_statements"
+    "SELECT queryid, min(query) AS query, sum(calls) AS calls, sum(rows) AS rows,"
+    " sum(total_exec_time + total_plan_time) AS milliseconds, sum(wal_records) AS wal_records,"
+    " sum(shared_blks_hit + shared_blks_read) AS blocks FROM %s.pg_stat_statements s"
     " WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())"
-    " AND queryid IS NOT NULL AND query NOT LIKE '%%pg\\_stat%%'"
-    " GROUP BY queryid";
+    " AND queryid IS NOT NULL AND query !~ 'pg_stat|pg_catalog|pg_extension|FOR KEY SHARE OF x$'"
+    " AND query !~ '^(SET LOCAL (lock|statement)_timeout|BEGIN READ ONLY ISOLATION)'"
+    " AND coalesce(to_jsonb(s) ->> 'toplevel', 'true') = 'true' GROUP BY queryid";
 
 typedef struct Reading {
-    PGresult *database, *relations, *slru;
+    PGresult *database, *wal, *relations, *slru;
     PGresult *statements; /* NULL without the extension */
 } Reading;
 
 static void reading_clear(Reading *reading)
 {
     PQclear(reading->database);
+    PQclear(reading->wal);
     PQclear(reading->relations);
     PQclear(reading->slru);
     PQclear(reading->statements);
@@ -96,7 +127,12 @@ static PGresult *read_statements(PGconn *connection)
 
 static bool take_reading(PGconn *connection, Reading *reading, Error *error)
 {
+    int wal = 0;
+
+    while (wal_queries[wal].from > PQserverVersion(connection) / 10000)
+        wal++;
     if (!query_run(connection, begin_reading, error) ||
+        !(reading->wal = query_rows(connection, wal_queries[wal].sql, error)) ||
         !(reading->database = query_rows(connection, database_query, error)) ||
         !(reading->relations = query_rows(connection, relations_query, error)) ||
         !(reading->slru = query_rows(connection, counters_slru_query, error)) ||
@@ -122,8 +158,8 @@ static bool read_settings(Observed *observed, PGconn *connection, Error *error)
     g_autoptr(PGresult) rows = query_rows(connection, sql->str, error);
     for (int i = 0; rows && i < PQntuples(rows); i++)
         VECTOR_ADD(observed->arena, observed->settings) =
-            (GivenSetting){arena_copy_text(observed->arena, row_text(rows, i, "name")),
-                           .value = arena_copy_text(observed->arena, row_text(rows, i, "value"))};
+            (ObservedSetting){arena_copy_text(observed->arena, row_text(rows, i, "name")),
+                              arena_copy_text(observed->arena, row_text(rows, i, "value"))};
     return rows != NULL;
 }
 
@@ -142,6 +178,7 @@ static bool watch_activity(Observed *observed, PGconn *connection, Time interval
             double backends = row_number(rows, i, "backends");
 
             connections += (int)backends;
+            observed->remote |= row_number(rows, i, "remote") > 0;
             if (*doing)
                 metrics_accumulate(observed->arena, &observed->activity, doing, backends);
         }
@@ -178,48 +215,151 @@ static double advance(const Pairing *pairing, int row, const char *column)
     return now >= then ? now - then : now;
 }
 
+/* A TOAST table becomes an ordinary one, since the draft's rows are not wide enough to need it. */
+static ObservedRelation read_relation(Arena *arena, const Pairing *pairing, int row)
+{
+    const PGresult *rows = pairing->after;
+    const char *schema = arena_copy_text(arena, row_text(rows, row, "nspname"));
+    const char *own = arena_copy_text(arena, row_text(rows, row, "relname"));
+    const char *quoted = arena_copy_text(arena, row_text(rows, row, "quoted"));
+    int64_t table = (int64_t)row_number(rows, row, "table");
+    bool bare = g_str_equal(schema, "public") || g_str_equal(schema, "pg_toast");
+
+    if (g_str_equal(schema, "pg_toast"))
+        quoted = own = own + strlen("pg_");
+    return (ObservedRelation){
+        .oid = (int64_t)row_number(rows, row, "oid"),
+        .table = table,
+        .schema = bare ? "" : arena_copy_text(arena, row_text(rows, row, "quoted_schema")),
+        .own = own,
+        .name = bare || table ? own : arena_printf(arena, "%s.%s", schema, own),
+        .quoted = bare || table
+                      ? quoted
+                      : arena_printf(arena, "%s.%s", row_text(rows, row, "quoted_schema"), quoted),
+        .unlogged = *row_text(rows, row, "relpersistence") == 'u',
+        .fillfactor = (int)row_number(rows, row, "fillfactor"),
+        .options = arena_copy_text(arena, row_text(rows, row, "options")),
+        .pages = fmax(row_number(rows, row, "pages"), 1),
+        .rows = fmax(round(row_number(rows, row, "rows")), 1),
+        .hits = advance(pairing, row, "hits"),
+        .reads = advance(pairing, row, "reads"),
+        .scans = advance(pairing, row, "scans"),
+        .fetches = advance(pairing, row, "fetches"),
+        .returned = advance(pairing, row, "returned"),
+        .inserts = advance(pairing, row, "inserts"),
+        .updates = advance(pairing, row, "updates"),
+        .hot_updates = advance(pairing, row, "hot_updates"),
+        .deletes = advance(pairing, row, "deletes"),
+        .rewrites_ever = row_number(rows, row, "updates") + row_number(rows, row, "deletes"),
+    };
+}
+
+/* A table, and then its indexes. */
+typedef struct Family {
+    double accesses;
+    VECTOR(ObservedRelation) members;
+} Family;
+
+static int busiest_family_first(const void *a, const void *b)
+{
+    const Family *first = *(Family *const *)a, *second = *(Family *const *)b;
+
+    return first->accesses != second->accesses
+               ? (first->accesses < second->accesses) - (first->accesses > second->accesses)
+               : strcmp(first->members.items->name, second->members.items->name);
+}
+
 static void add_relations(Observed *observed, const PGresult *before, const PGresult *after)
 {
     Arena *arena = observed->arena;
     Pairing pairing = pairing_create(before, after, "oid");
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_table = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) families = g_ptr_array_new();
 
-    for (int row = 0; row < PQntuples(after); row++) {
-        const char *schema = row_text(after, row, "nspname");
-        const char *name = row_text(after, row, "relname");
+    for (int of_indexes = 0; of_indexes <= 1; of_indexes++) {
+        for (int row = 0; row < PQntuples(after); row++) {
+            if ((*row_text(after, row, "table") != '\0') != of_indexes)
+                continue;
 
-        if (strcmp(schema, "public") != 0 && strcmp(schema, "pg_toast") != 0)
-            name = arena_printf(arena, "%s_%s", schema, name);
-        name = scrub_name(arena, name);
-        while (!g_hash_table_add(names, (char *)name))
-            name = arena_printf(arena, "%s_%s", name, row_text(after, row, "oid"));
-        VECTOR_ADD(arena, observed->relations) = (ObservedRelation){
-            .oid = (int64_t)row_number(after, row, "oid"),
-            .table = (int64_t)row_number(after, row, "table"),
-            .name = name,
-            .column = scrub_name(arena, row_text(after, row, "attname")),
-            .unlogged = *row_text(after, row, "relpersistence") == 'u',
-            .pages = fmax(row_number(after, row, "pages"), 1),
-            .rows = row_number(after, row, "reltuples"),
-            .hits = advance(&pairing, row, "hits"),
-            .reads = advance(&pairing, row, "reads"),
-            .scans = advance(&pairing, row, "scans"),
-            .fetches = advance(&pairing, row, "fetches"),
-            .inserts = advance(&pairing, row, "inserts"),
-            .updates = advance(&pairing, row, "updates"),
-            .hot_updates = advance(&pairing, row, "hot_updates"),
-            .deletes = advance(&pairing, row, "deletes"),
-        };
+            ObservedRelation relation = read_relation(arena, &pairing, row);
+            Family *family = of_indexes
+                                 ? g_hash_table_lookup(by_table, row_text(after, row, "table"))
+                                 : ARENA_NEW(arena, Family);
+            if (!of_indexes) {
+                g_hash_table_insert(by_table, (char *)row_text(after, row, "oid"), family);
+                g_ptr_array_add(families, family);
+            }
+            if (family) {
+                VECTOR_ADD(arena, family->members) = relation;
+                family->accesses += relation.hits + relation.reads;
+            } else {
+                observed->blocks_left_out += relation.hits + relation.reads;
+            }
+        }
     }
+    g_hash_table_unref(pairing.rows_before);
+
+    g_ptr_array_sort(families, busiest_family_first);
+    for (unsigned i = 0; i < families->len; i++) {
+        const Family *family = families->pdata[i];
+        if (i < MOST_TABLES && family->accesses > 0)
+            VECTOR_ADD_ALL(arena, observed->relations, family->members);
+        else
+            observed->blocks_left_out += family->accesses;
+    }
+}
+
+static int busiest_statement_first(const void *a, const void *b)
+{
+    const ObservedStatement *one = a, *other = b;
+    double first = one->calls + one->blocks + one->wal_records;
+    double second = other->calls + other->blocks + other->wal_records;
+
+    return first != second ? (first < second) - (first > second) : strcmp(one->shape, other->shape);
+}
+
+static void add_statements(Observed *observed, const PGresult *before, const PGresult *after)
+{
+    Pairing pairing = pairing_create(before, after, "queryid");
+
+    for (int row = 0; row < PQntuples(after); row++)
+        if (advance(&pairing, row, "calls") > 0)
+            VECTOR_ADD(observed->arena, observed->statements) =
+                (ObservedStatement){scrub_statement(observed->arena, row_text(after, row, "query")),
+                                    advance(&pairing, row, "calls"),
+                                    advance(&pairing, row, "rows"),
+                                    advance(&pairing, row, "milliseconds"),
+                                    advance(&pairing, row, "blocks"),
+                                    advance(&pairing, row, "wal_records")};
+    if (observed->statements.count > 0)
+        qsort(observed->statements.items, observed->statements.count, sizeof(ObservedStatement),
+              busiest_statement_first);
     g_hash_table_unref(pairing.rows_before);
 }
 
-static int longest_first(const void *a, const void *b)
+static void add_totals(Observed *observed, const Reading *before, const Reading *after)
 {
-    double first = ((const ObservedStatement *)a)->milliseconds;
-    double second = ((const ObservedStatement *)b)->milliseconds;
+    static const char *const slru_columns[] = {"blks_hit", "blks_read"};
+    Pairing database = pairing_create(before->database, after->database, "pool");
+    Pairing slru = pairing_create(before->slru, after->slru, "cache");
 
-    return (first < second) - (first > second);
+    observed->seconds = advance(&database, 0, "clock");
+    /* The samples were transactions too. */
+    observed->transactions = fmax(advance(&database, 0, "transactions") - observed->samples, 1);
+    observed->blocks_left_out = advance(&database, 0, "elsewhere");
+    observed->pool_pages = (int64_t)row_number(after->database, 0, "pool");
+    metrics_add(observed->arena, &observed->totals, advance(&database, 0, "xids"), "xids");
+    for (int i = 0; i < PQnfields(after->wal); i++) {
+        const char *name = PQfname(after->wal, i);
+        double now = row_number(after->wal, 0, name), then = row_number(before->wal, 0, name);
+        metrics_add(observed->arena, &observed->totals, now >= then ? now - then : now, "%s", name);
+    }
+    for (int row = 0; row < PQntuples(after->slru); row++)
+        for (int i = 0; i < LENGTH_OF(slru_columns); i++)
+            metrics_add(observed->arena, &observed->totals, advance(&slru, row, slru_columns[i]),
+                        "slru.%s.%s", row_text(after->slru, row, "cache"), slru_columns[i]);
+    g_hash_table_unref(database.rows_before);
+    g_hash_table_unref(slru.rows_before);
 }
 
 Observed *observe_server(Arena *arena, PGconn *connection, Time interval, Error *error)
@@ -243,35 +383,20 @@ Observed *observe_server(Arena *arena, PGconn *connection, Time interval, Error 
         !take_reading(connection, &after, error))
         return NULL;
 
-    static const char *const slru_columns[] = {"blks_hit", "blks_read"};
-    Pairing database = pairing_create(before.database, after.database, "pool");
-    Pairing slru = pairing_create(before.slru, after.slru, "cache");
-
-    observed->seconds = advance(&database, 0, "clock");
-    observed->transactions = advance(&database, 0, "transactions");
-    observed->blocks_elsewhere = advance(&database, 0, "elsewhere");
-    observed->pool_pages = (int64_t)row_number(after.database, 0, "pool");
-    for (int row = 0; row < PQntuples(after.slru); row++)
-        for (int i = 0; i < LENGTH_OF(slru_columns); i++)
-            metrics_add(observed->arena, &observed->slru, advance(&slru, row, slru_columns[i]),
-                        "%s.%s", row_text(after.slru, row, "cache"), slru_columns[i]);
-    g_hash_table_unref(database.rows_before);
-    g_hash_table_unref(slru.rows_before);
-
+    add_totals(observed, &before, &after);
     add_relations(observed, before.relations, after.relations);
-    if (before.statements && after.statements) {
-        Pairing pairing = pairing_create(before.statements, after.statements, "queryid");
-
-        for (int row = 0; row < PQntuples(after.statements); row++)
-            if (advance(&pairing, row, "calls") > 0)
-                VECTOR_ADD(observed->arena, observed->statements) = (ObservedStatement){
-                    scrub_statement(observed->arena, row_text(after.statements, row, "query")),
-                    advance(&pairing, row, "calls"), advance(&pairing, row, "milliseconds"),
-                    advance(&pairing, row, "blocks")};
-        if (observed->statements.count > 0)
-            qsort(observed->statements.items, observed->statements.count, sizeof(ObservedStatement),
-                  longest_first);
-        g_hash_table_unref(pairing.rows_before);
+    if (before.statements && after.statements)
+        add_statements(observed, before.statements, after.statements);
+    if (observed->relations.count == 0) {
+        error_failure(error,
+                      "no table of this database was used in %.1f s; capture it under load, for a "
+                      "longer --interval, or name another database",
+                      observed->seconds);
+        return NULL;
     }
-    return observed;
+    return query_run(connection, begin_reading, error) &&
+                   observe_structure(observed, connection, error) &&
+                   query_run(connection, "COMMIT", error)
+               ? observed
+               : NULL;
 }

@@ -5,8 +5,9 @@
 
 #include <pg_query.h>
 #include <pg_query/pg_query.pb-c.h>
+#include <stdlib.h>
 
-enum { LONGEST_NAME = 48, STATEMENT_COLUMNS = 150 };
+enum { LONGEST_NAME = 48 };
 
 const char *scrub_name(Arena *arena, const char *name)
 {
@@ -27,32 +28,43 @@ static bool is_constant(const PgQuery__ScanToken *token)
     case PG_QUERY__TOKEN__XCONST:
     case PG_QUERY__TOKEN__ICONST:
     case PG_QUERY__TOKEN__FCONST:
-    case PG_QUERY__TOKEN__PARAM:
         return true;
     default:
         return false;
     }
 }
 
+/* The 2 of ORDER BY 1, 2 is a column and no constant. */
+static bool is_position(const GString *before, const PgQuery__ScanToken *token)
+{
+    return token->token == PG_QUERY__TOKEN__ICONST && token->end - token->start <= 2 &&
+           g_regex_match_simple("\\b(ORDER|GROUP) BY ([\\w. ]+, ?)*$", before->str,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static void append_tokens(GString *out, const char *sql, const PgQuery__ScanResult *scan)
 {
     int end_of_last = 0;
+    int64_t parameters = 0;
 
+    for (size_t i = 0; i < scan->n_tokens; i++)
+        if (scan->tokens[i]->token == PG_QUERY__TOKEN__PARAM)
+            parameters = larger(parameters, strtol(sql + scan->tokens[i]->start + 1, NULL, 10));
     for (size_t i = 0; i < scan->n_tokens; i++) {
         const PgQuery__ScanToken *token = scan->tokens[i];
         bool first = out->len == 0;
 
         if (token->token == PG_QUERY__TOKEN__SQL_COMMENT ||
-            token->token == PG_QUERY__TOKEN__C_COMMENT)
+            token->token == PG_QUERY__TOKEN__C_COMMENT || token->token == ';')
             continue;
         if (!first && token->start > end_of_last)
             g_string_append_c(out, ' ');
-        if (is_constant(token))
-            g_string_append_c(out, '?');
+        if (is_constant(token) && !is_position(out, token))
+            g_string_append_printf(out, "$%d", (int)smaller(++parameters, MOST_PARAMETERS + 1));
         else
             g_string_append_len(out, sql + token->start, MAX(token->end - token->start, 0));
         end_of_last = token->end;
-        if (first && choices_find("select|insert|update|delete|merge|with|(", out->str) < 0)
+        if (first && choices_find("select|insert|update|delete|merge|with|call|(", out->str) < 0)
             return;
     }
 }
@@ -71,5 +83,5 @@ const char *scrub_statement(Arena *arena, const char *sql)
         pg_query__scan_result__free_unpacked(scan, NULL);
     }
     pg_query_free_scan_result(result);
-    return text_shortened(arena, out->str, STATEMENT_COLUMNS);
+    return text_printable(arena, out->str);
 }

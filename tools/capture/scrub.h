@@ -7,7 +7,9 @@
 const char *scrub_name(Arena *arena, const char *name);
 
 /*
- * One line with a `?` for each constant, and no comments. pg_stat_statements leaves comments in,
- * and the constants of utility statements, so those are cut down to their first keyword.
+ * One line with a parameter for each constant, and no comments. pg_stat_statements leaves comments
+ * in, and the constants of utility statements, so those are cut down to their first keyword.
  */
 const char *scrub_statement(Arena *arena, const char *sql);
+
+enum { MOST_PARAMETERS = 2000 };

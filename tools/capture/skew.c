@@ -34,7 +34,7 @@ typedef struct Traffic {
     double drawn;    /* that may be to any page */
     double repeated; /* that cannot miss: to an index's upper levels, or a page just used */
     double scanned;  /* through a ring, which leaves the pool as it was */
-    double changed, misses;
+    double misses;
     Cohort cohorts[COHORTS]; /* from cold to hot */
 } Traffic;
 
@@ -100,12 +100,10 @@ static Traffic traffic_of(const Observed *observed, const ObservedRelation *rela
     double scanned = uses_ring ? fmin(relation->scans * relation->pages, accesses) : 0;
     double drawn =
         relation->table ? index_visits(relation, table) : table_visits(observed, table, scanned);
-    double changed =
-        table->inserts + table->updates + (relation->table ? -table->hot_updates : table->deletes);
 
     drawn = CLAMP(drawn, fmax(relation->reads - scanned, 0), accesses - scanned);
-    return (Traffic){relation,          drawn / seconds,   (accesses - drawn - scanned) / seconds,
-                     scanned / seconds, changed / seconds, .misses = relation->reads / seconds};
+    return (Traffic){relation, drawn / seconds, (accesses - drawn - scanned) / seconds,
+                     scanned / seconds, .misses = relation->reads / seconds};
 }
 
 static double scan_misses(const Traffic *traffic, double resident)
@@ -225,8 +223,7 @@ static void add_tier(Arena *arena, Usage *usage, Tier tier)
 static Usage usage_of(const Observed *observed, const Traffic *traffic, double revolution)
 {
     double seconds = observed->seconds, left = (traffic->drawn + traffic->repeated) * seconds;
-    Usage usage = {traffic->relation, .scanned = traffic->scanned * seconds,
-                   .changed = traffic->changed * seconds};
+    Usage usage = {traffic->relation, .scanned = traffic->scanned * seconds};
     Cohort bands[COHORTS + 1] = {0};
     Tier tiers[COHORTS];
     int count = make_bands(traffic, revolution, bands);

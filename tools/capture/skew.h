@@ -19,7 +19,6 @@ typedef struct Usage {
     const ObservedRelation *relation;
     VECTOR(Tier) tiers;
     double scanned; /* accesses by sequential scans that go through a ring */
-    double changed; /* accesses that dirtied a page */
 } Usage;
 
 /* One for each relation. The tiers and `scanned` add up to its hits and reads. */

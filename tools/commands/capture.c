@@ -1,5 +1,8 @@
 #include "tools/capture/draft.h"
 #include "tools/cli/real_server.h"
+#include "tools/input/machine.h"
+
+#include <string.h>
 
 static void drop_notice(void *context, const char *message)
 {
@@ -33,10 +36,32 @@ static PGconn *connect_to(const char *conninfo, Error *error)
     return g_steal_pointer(&connection);
 }
 
+/* The profile goes into the draft whole, so that the draft needs no other file. */
+static bool read_machine(const Arguments *arguments, const char **yaml, Error *error)
+{
+    const GivenOption *given = arguments_find(arguments, "machine");
+    if (!given)
+        return true;
+
+    Arena *arena = arguments->arena;
+    Node *name = node_text(arena, given->value, given->place);
+    Files *files = files_create();
+    MachineProfile profile;
+    bool read = machine_read(arena, files, name, &profile, &(Sentences){0}, error);
+
+    if (read)
+        *yaml = tree_write_line(arena,
+                                strpbrk(given->value, "./") ? machine_tree(arena, &profile) : name);
+    files_destroy(files);
+    return read;
+}
+
 static bool capture(const Arguments *arguments, Error *error)
 {
     Time interval = 10 * SECOND;
-    if (!real_server_seconds(arguments, "interval", &interval, error))
+    const char *machine = NULL;
+    if (!real_server_seconds(arguments, "interval", &interval, error) ||
+        !read_machine(arguments, &machine, error))
         return false;
 
     g_autoptr(PGconn) connection = connect_to(arguments->operands.items[0], error);
@@ -45,10 +70,20 @@ static bool capture(const Arguments *arguments, Error *error)
 
     fprintf(stderr, "watching the server for %g s\n", time_in_seconds(interval));
     Observed *observed = observe_server(arguments->arena, connection, interval, error);
-    const char *draft = observed ? draft_scenario(observed, error) : NULL;
-    if (draft)
-        fputs(draft, stdout);
-    return draft != NULL;
+    if (!observed)
+        return false;
+    PQfinish(g_steal_pointer(&connection));
+
+    fputs("simulating the draft\n", stderr);
+    Draft draft = draft_begin(observed, machine);
+    bool runs = rehearse(&draft, error);
+
+    /* A draft that does not run can still be mended by hand, and the interval is not lost. */
+    printf("%s%s", draft_preface(&draft), draft_write(&draft));
+    if (runs)
+        fprintf(stderr, "\n%s", draft_comparison(&draft));
+    outcome_destroy(draft.outcome);
+    return runs;
 }
 
 const Subcommand command_capture = {
@@ -56,12 +91,15 @@ const Subcommand command_capture = {
     .summary = "draft a scenario from a live server's statistics, read-only",
     .usage = "CONNINFO",
     .details =
-        "Reads the statistics of one database twice, and prints a scenario whose comments list\n"
-        "what was guessed. It needs the rights of pg_monitor. The draft has the names of tables\n"
-        "and columns, but no rows, constants or passwords.\n",
+        "Reads the statistics of one database twice, and prints a scenario with its tables and "
+        "the\n"
+        "statements of pg_stat_statements. It simulates that, and sets it beside the server. It\n"
+        "needs the rights of pg_monitor. The draft has no rows, constants or passwords.\n",
     .example = "pgsim capture \"host=db1 dbname=shop user=monitor\" --interval 5min > shop.yaml",
     .options =
-        (const Option[]){{"interval", 0, "SECONDS", "between the readings (default 10)"}, {0}},
+        (const Option[]){{"interval", 0, "SECONDS", "between the readings (default 10)"},
+                         {"machine", 0, "NAME|FILE", "the server's machine (default: default)"},
+                         {0}},
     .min_operands = 1,
     .max_operands = 1,
     .run = capture,

@@ -141,7 +141,9 @@ void growth_find_sizes(Growth *growth, const char *setup)
     Inserts inserts = read_inserts(growth->arena, setup);
     Sentences grown = {0};
 
-    foreach (const Insert, insert, inserts) {
+    /* Variables are chosen first, for a number beside one is a constant of the design. */
+    for (int i = 0; i < 2 * inserts.count; i++) {
+        const Insert *insert = &inserts.items[i % inserts.count];
         bool follows = has_growing_size(growth, insert) ||
                        (insert->sizes.count > 0 && reads_any(insert, &grown));
         const char *variable = NULL;
@@ -156,7 +158,7 @@ void growth_find_sizes(Growth *growth, const char *setup)
         }
         if (variable)
             VECTOR_ADD(growth->arena, growth->variables) = variable;
-        else if (rows >= LEAST_GROWING_ROWS)
+        else if (i >= inserts.count && rows >= LEAST_GROWING_ROWS)
             VECTOR_ADD(growth->arena, growth->row_counts) = rows;
         if ((follows || has_growing_size(growth, insert)) && !has_word(&grown, insert->table))
             VECTOR_ADD(growth->arena, grown) = insert->table;

@@ -2,8 +2,8 @@
 #include "tests/support/live.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
+#include "tools/capture/draft.h"
 #include "tools/capture/scrub.h"
-#include "tools/capture/skew.h"
 
 #include <math.h>
 #include <signal.h>
@@ -55,7 +55,9 @@ TEST(statements_lose_their_constants_and_comments)
     static const char *const cases[][2] = {
         {"/* user 7 */ SELECT a,b FROM t -- x\n WHERE c = $1 AND d IN (E'\\'s', $$y$$, 1.5e3, "
          "x'ff')",
-         "SELECT a,b FROM t WHERE c = ? AND d IN (?, ?, ?, ?)"},
+         "SELECT a,b FROM t WHERE c = $1 AND d IN ($2, $3, $4, $5)"},
+        {"SELECT a, 7 FROM t ORDER BY a DESC, 2 LIMIT 9;",
+         "SELECT a, $1 FROM t ORDER BY a DESC, 2 LIMIT $2"},
         {"ALTER ROLE alice PASSWORD 'hunter2'", "ALTER"},
         {"SELECT 'cut off in the midd", "(unreadable)"},
     };
@@ -67,23 +69,36 @@ TEST(statements_lose_their_constants_and_comments)
     arena_destroy(arena);
 }
 
+/* Two transactions in three only read. The others also fire a trigger, which the draft cannot have.
+ */
 static const char shop[] =
     "postgres:\n"
-    "  settings: {shared_buffers: 2MB, shared_preload_libraries: pg_stat_statements, fsync: off}\n"
+    "  settings: {shared_buffers: 2MB, shared_preload_libraries: pg_stat_statements, fsync: off,\n"
+    "             pg_stat_statements.track: all}\n"
     "database:\n"
     "  setup: |\n"
-    "    CREATE TABLE \"Odd: name\" (id int PRIMARY KEY, note char(100));\n"
+    "    CREATE TABLE \"Odd: name\" (id int PRIMARY KEY, note char(100) DEFAULT 'private');\n"
+    "    CREATE TABLE audit (id serial PRIMARY KEY, what text CHECK (what <> 'not private'));\n"
     "    INSERT INTO \"Odd: name\" SELECT g, 'private' FROM generate_series(1, 58000) g;\n"
+    "    CREATE INDEX ON audit (id) WHERE what = 'private';\n"
+    "    CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS\n"
+    "      $$ BEGIN INSERT INTO audit (what) VALUES ('private'); RETURN NEW; END $$;\n"
+    "    CREATE TRIGGER note AFTER UPDATE ON \"Odd: name\" FOR EACH ROW EXECUTE FUNCTION note();\n"
     "run: {duration: 300s}\n"
     "workload:\n"
     "  - clients: 2\n"
-    "    rate: 1000\n"
+    "    rate: 600\n"
     "    scripts:\n"
-    "      - sql: |\n"
+    "      - weight: 1\n"
+    "        sql: |\n"
     "          \\set id random(1, 58000)\n"
-    "          UPDATE /* private */ \"Odd: name\" SET note = 'private' WHERE id = :id;\n";
+    "          UPDATE /* private */ \"Odd: name\" SET note = 'private' WHERE id = :id;\n"
+    "      - weight: 2\n"
+    "        sql: |\n"
+    "          \\set id random(1, 58000)\n"
+    "          SELECT note FROM \"Odd: name\" WHERE id = :id;\n";
 
-TEST(a_monitoring_role_gets_a_draft_that_pgsim_reads_and_that_holds_no_secret)
+TEST(a_monitoring_role_gets_its_statements_and_no_secret)
 {
     g_autoptr(Sandbox) box = sandbox_create();
     Live live = live_start(box, shop);
@@ -91,33 +106,73 @@ TEST(a_monitoring_role_gets_a_draft_that_pgsim_reads_and_that_holds_no_secret)
     live_sql(&live, "CREATE EXTENSION pg_stat_statements;"
                     "CREATE ROLE watcher LOGIN PASSWORD 'private' IN ROLE pg_monitor;"
                     "ALTER ROLE watcher SET default_transaction_read_only = on;");
-    const char *draft = sandbox_output(
-        box, "capture %s' user=watcher password=private' --interval 2", live.conninfo);
+    Result capture = sandbox_pgsim(box, "capture %s' user=watcher password=private' --interval 3",
+                                   live.conninfo);
     Result idle = sandbox_pgsim(box, "capture %s' dbname=template1' --interval 0.1", live.conninfo);
     live_stop(&live, SIGTERM);
 
-    assert_null(strstr(draft, "private"));
-    assert_contains(draft, "UPDATE \"Odd: name\" SET note = ? WHERE id = ?");
-    assert_contains(draft, "# Guessed:");
+    assert_int_equal(capture.status, 0);
+    assert_null(strstr(capture.out, "private"));
+    assert_contains(capture.out, "SELECT note FROM \"Odd: name\" WHERE id = :");
+    assert_contains(capture.out, "UPDATE \"Odd: name\" SET note = ");
+    assert_contains(capture.err, "WAL fsyncs");
     assert_int_equal(idle.status, 1);
     assert_contains(idle.err, "no table of this database was used");
 
-    Arena *arena = arena_create();
-    Error error = {0};
-    Plan *plan = scenario_plan(arena, OVERRIDES(draft), &error);
-    Point *point = plan ? plan_point(plan, 0, 0, &error) : NULL;
-    if (!point) {
-        fail_msg("%s\n%s", error.message, draft);
-        return;
+    /* The trigger's INSERT counts once, within the UPDATE's transaction. */
+    Outcome *outcome = SIMULATE(capture.out, "run.duration=2s", "data=2");
+    double xids = metrics_value(&outcome->metrics, "xids");
+    assert_between(xids / metrics_value(&outcome->metrics, "transactions"), 0.25, 0.42);
+    assert_within(metrics_value(&outcome->metrics, "n_tup_upd"), xids, 0.1);
+    assert_between(metrics_value(&outcome->metrics, "n_tup_ins") / xids, 0.5, 1.5);
+    assert_between(metrics_value(&outcome->metrics, "heap_blocks"), 1900, 2400);
+    outcome_destroy(outcome);
+}
+
+/* Statements by their calls, with a w for each that writes. */
+static Draft group(Observed *observed, const char *statements, double xids, double commits,
+                   double begins)
+{
+    Draft draft = {observed, observed->arena, .begins = begins};
+
+    observed->transactions = commits;
+    observed->connections = 4;
+    observed->totals = (Metrics){0};
+    metrics_add(draft.arena, &observed->totals, xids, "xids");
+    for (char *at = (char *)statements; *at; at += *at == 'w') {
+        Bound *statement = VECTOR_ADD(draft.arena, draft.statements) =
+            ARENA_NEW(draft.arena, Bound);
+        statement->seen.calls = strtod(at, &at);
+        statement->writes = *at == 'w';
     }
-    assert_int_equal(point->scenario.settings.shared_buffers, 256);
-    assert_false(point->scenario.settings.fsync);
-    /* With the session that measures them. */
-    assert_int_equal(point->scenario.groups.items[0].clients, 3);
-    assert_between(point->scenario.groups.items[0].rate, 300, 2000);
-    point_destroy(point);
-    plan_destroy(plan);
-    arena_destroy(arena);
+    mix_group(&draft);
+    return draft;
+}
+
+TEST(statements_are_grouped_to_give_the_servers_xids_and_commits)
+{
+    g_autoptr(Arena) arena = arena_create();
+    Observed observed = {.arena = arena};
+
+    /* One transaction of two writes and a read, beside reads of their own. */
+    Draft draft = group(&observed, "9000 1002w 1000w 1001", 1000, 10000, 1000);
+    assert_int_equal(draft.scripts.count, 2);
+    assert_int_equal(draft.scripts.items[1].steps.count, 3);
+    assert_int_equal(draft.scripts.items[1].writing_transactions, 1);
+
+    /* The same writes, each by itself. */
+    draft = group(&observed, "1002w 1000w", 2002, 2002, 0);
+    assert_int_equal(draft.scripts.items[0].writing_transactions, 2);
+
+    /* Three lines to an order, and a read in six orders of ten. */
+    draft = group(&observed, "3000w 1000w 600", 1000, 1000, 1000);
+    assert_int_equal(draft.scripts.count, 1);
+    assert_within(draft.scripts.items[0].calls, 1000, 0);
+
+    double statements = 0;
+    foreach (const DraftStep, step, draft.scripts.items[0].steps)
+        statements += step->times;
+    assert_within(statements, 4.6, 1e-9);
 }
 
 TEST(a_malformed_connection_string_is_not_echoed)
@@ -136,7 +191,8 @@ int main(void)
         cmocka_unit_test(a_cold_page_stays_two_revolutions_and_a_hot_one_for_ever),
         cmocka_unit_test(a_hit_ratio_above_the_pools_share_of_a_table_means_skew),
         cmocka_unit_test(statements_lose_their_constants_and_comments),
-        cmocka_unit_test(a_monitoring_role_gets_a_draft_that_pgsim_reads_and_that_holds_no_secret),
+        cmocka_unit_test(a_monitoring_role_gets_its_statements_and_no_secret),
+        cmocka_unit_test(statements_are_grouped_to_give_the_servers_xids_and_commits),
         cmocka_unit_test(a_malformed_connection_string_is_not_echoed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
