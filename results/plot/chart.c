@@ -86,6 +86,14 @@ static Extent extent_of(const Panel *panel)
             extent.y_min = fmin(extent.y_min, fmin(mark->y, mark->low));
             extent.y_max = fmax(extent.y_max, fmax(mark->y, mark->high));
         }
+        foreach (const Mark, mark, panel->series.items[i].band) {
+            extent.y_min = fmin(extent.y_min, mark->low);
+            extent.y_max = fmax(extent.y_max, mark->high);
+        }
+    }
+    if (panel->goal.label) {
+        extent.y_min = fmin(extent.y_min, panel->goal.y);
+        extent.y_max = fmax(extent.y_max, panel->goal.y);
     }
     return extent;
 }
@@ -140,6 +148,8 @@ static void define_chart(Script *script, const Chart *chart)
     define_integer(script, "log_x", chart->log_x);
     define_real(script, "x_min", extent_of(first).x_min);
     define_real(script, "x_max", extent_of(first).x_max);
+    define_real(script, "x_limit", chart->x_limit);
+    define_integer(script, "panel_height", chart->panel_height);
     define_integer(script, "in_rows", chart->shape == CHART_STACKED_ROWS);
     define_integer(script, "panels", chart->panels.count);
     define_integer(script, "key_characters", key_characters);
@@ -148,12 +158,39 @@ static void define_chart(Script *script, const Chart *chart)
     define_ticks(script, chart);
 }
 
+/* A block of data for each series. Gnuplot would not count an empty one, so that repeats a mark. */
+static void define_marks(Script *script, const Panel *panel, bool of_bands)
+{
+    g_string_append_printf(script->text, "$%s << END\n", of_bands ? "bands" : "marks");
+    foreach (const Series, series, panel->series) {
+        const Mark *first = series->marks.items;
+        const Mark *marks = !of_bands            ? first
+                            : series->band.count ? series->band.items
+                                                 : &(Mark){first->x, first->y, first->y, first->y};
+
+        for (int i = 0; i < (of_bands ? MAX(series->band.count, 1) : series->marks.count); i++) {
+            double columns[] = {marks[i].x, marks[i].y, marks[i].low, marks[i].high};
+            for (int k = 0; k < LENGTH_OF(columns); k++) {
+                append_real(script, columns[k]);
+                g_string_append_c(script->text, k + 1 < LENGTH_OF(columns) ? ' ' : '\n');
+            }
+        }
+        g_string_append(script->text, "\n\n");
+    }
+    g_string_append(script->text, "END\n");
+}
+
 static void define_panel(Script *script, const Panel *panel, int number)
 {
     define_integer(script, "panel", number);
     define_string(script, "y_label", panel->y_label, WIDEST_LABEL);
     define_integer(script, "log_y", panel->log_y);
     define_integer(script, "fits_y", panel->fits_y);
+    define_real(script, "y_limit", panel->y_limit);
+    define_string(script, "goal", panel->goal.label ? panel->goal.label : "", WIDEST_LABEL);
+    define_real(script, "goal_y", panel->goal.y);
+    define_real(script, "goal_from", panel->goal.from);
+    define_real(script, "goal_to", panel->goal.to);
 
     define_integer(script, "callouts", panel->callouts.count);
     g_string_append(script->text, "array callout_x[callouts + 1]\narray callout_y[callouts + 1]\n"
@@ -177,18 +214,8 @@ static void define_panel(Script *script, const Panel *panel, int number)
         define_integer(script, arena_printf(script->arena, "colour[%d]", i + 1), series->colour);
     }
 
-    g_string_append(script->text, "$marks << END\n");
-    for (int i = 0; i < panel->series.count; i++) {
-        foreach (const Mark, mark, panel->series.items[i].marks) {
-            double columns[] = {mark->x, mark->y, mark->low, mark->high};
-            for (int k = 0; k < LENGTH_OF(columns); k++) {
-                append_real(script, columns[k]);
-                g_string_append_c(script->text, k + 1 < LENGTH_OF(columns) ? ' ' : '\n');
-            }
-        }
-        g_string_append(script->text, "\n\n");
-    }
-    g_string_append(script->text, "END\n");
+    define_marks(script, panel, false);
+    define_marks(script, panel, true);
 }
 
 char *chart_script(const Chart *chart, ImageFormat format)

@@ -27,6 +27,7 @@ typedef struct Series {
     const char *name;
     int colour;
     VECTOR(Mark) marks; /* at least one */
+    VECTOR(Mark) band; /* where a real server is likely to be, from `low` to `high`; may be empty */
 } Series;
 
 /* A ring round a point, with a word beside it. */
@@ -42,6 +43,12 @@ typedef struct Panel {
     VECTOR(Series) series;
     bool fits_y; /* the axis spans the values, and need not start at 0 */
     VECTOR(Callout) callouts;
+    double y_limit; /* the top of the axis, if not 0 */
+    /* A dashed line across curves, if it has a label, with a bar on it from one x to another. */
+    struct {
+        const char *label;
+        double y, from, to;
+    } goal;
 } Panel;
 
 typedef struct Tick {
@@ -56,6 +63,8 @@ typedef struct Chart {
     bool log_x;
     VECTOR(Tick) ticks; /* none lets gnuplot choose */
     VECTOR(Panel) panels;
+    double x_limit;   /* if not 0, curves are drawn from 0 to this */
+    int panel_height; /* in pixels, if not 0 */
 } Chart;
 
 typedef enum ImageFormat { IMAGE_PNG, IMAGE_SVG } ImageFormat;

@@ -8,8 +8,9 @@ right = key_characters ? 85 + key_characters * character : 45
 top = subheading ne "" ? 78 : heading ne "" ? 58 : 16
 slanted = !in_rows && ticks * (tick_characters + 1) * character > 760
 bottom = (as_svg ? 104 : 92) + (slanted ? tick_characters * character * 0.5 : 0) + (omission eq "" ? 0 : 16)
+if (footer eq "" && omission eq "") { bottom = bottom - 30 }
 gap = 22
-panel_height = in_rows ? 30 * ticks + 10 : panels == 1 ? 420 : 250
+if (!panel_height) { panel_height = in_rows ? 30 * ticks + 10 : panels == 1 ? 420 : 250 }
 if (panel_height < 22 * key_entries) { panel_height = 22 * key_entries }
 width = left + right + (in_rows ? 560 : 760)
 if (width < 960) { width = 960 }

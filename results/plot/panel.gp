@@ -1,5 +1,5 @@
 # Places one panel and sets its axes. Its series are the blocks of $marks: x, y, low, high.
-# A mark without an interval has NaN for the last two.
+# A mark without an interval has NaN for the last two. $bands has the same columns.
 with_interval(x) = valid(3) ? x : NaN
 
 panel_top = top + (panel - 1) * (panel_height + gap)
@@ -16,6 +16,7 @@ if (log_y) {
     room = (y_max - y_min) * 0.06
     if (fits_y && room > 0) { set yrange [(y_min > room ? y_min - room : 0) : y_max + room] }
 }
+if (y_limit > 0) { set yrange [ : y_limit] }
 do for [i = 1 : callouts] {
     set label (10 + i) callout[i] at callout_x[i], callout_y[i] front offset 1.2, -1.1 \
         point pointtype 6 pointsize (as_svg ? 1.8 : 2.8) linewidth 2 linecolor rgb "#000000"

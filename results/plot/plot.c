@@ -183,7 +183,7 @@ static Series *series_named(const Plot *plot, Panel *panel, const char *name)
 }
 
 /* tps, and beneath it the hit ratio if that moves, or else the latency; then a standby's lag. */
-static Sentences natural_metrics(const Plot *plot, bool over_time)
+static Sentences natural_metrics(const Plot *plot, const TimelineEntry *over_time)
 {
     double least = 1, most = 0;
     for (int i = 0; !over_time && i < plot->digest->points.count; i++) {
@@ -193,14 +193,19 @@ static Sentences natural_metrics(const Plot *plot, bool over_time)
     }
     Sentences metrics = {0};
     VECTOR_ADD(plot->arena, metrics) = "tps";
-    VECTOR_ADD(plot->arena, metrics) = most - least > 0.02 ? "hit_ratio" : "latency_avg_ms";
+    if (most - least > 0.02)
+        VECTOR_ADD(plot->arena, metrics) = "hit_ratio";
+    else if (over_time && !metrics_find(&over_time->metrics, "latency_p99_ms"))
+        VECTOR_ADD(plot->arena, metrics) = "latency_avg_ms"; /* a measured run's has no more */
+    else
+        VECTOR_ADD(plot->arena, metrics) = "latency_p99_ms";
     if (metrics_find(&plot->digest->points.items[0].metrics, "standby.replay_lag_ms"))
         VECTOR_ADD(plot->arena, metrics) =
             over_time ? "standby.replay_lag_ms" : "standby.replay_lag_max_ms";
     return metrics;
 }
 
-static Sentences add_panels(const Plot *plot, bool over_time)
+static Sentences add_panels(const Plot *plot, const TimelineEntry *over_time)
 {
     Sentences metrics =
         plot->request->metrics.count ? plot->request->metrics : natural_metrics(plot, over_time);
@@ -226,25 +231,35 @@ static bool chart_sweep(const Plot *plot)
     Chart *chart = plot->chart;
     chart->shape = axis_is_numeric(&sweep->axes.items[axis]) ? CHART_CURVES : CHART_COLUMNS;
     chart->x_label = axis_short_name(sweep, axis);
-    chart->footer = arena_printf(plot->arena, "%s Error bars: 95%% confidence.", chart->footer);
     const double *places = place_values(plot, axis);
-    Sentences metrics = add_panels(plot, false);
+    Sentences metrics = add_panels(plot, NULL);
+    bool has_band = false;
     for (int i = 0; i < metrics.count; i++) {
         Panel *panel = &chart->panels.items[i];
         foreach (const DigestPoint, point, digest->points) {
             Series *series = series_named(
                 plot, panel, digest_varying_label(plot->digest, point->position, axis));
+            double x = places[sweep_value_index(sweep, point->position, axis)];
+            const Metric *low = metrics_find(&point->metrics, "model_low.%s", metrics.items[i]);
+            const Metric *high = metrics_find(&point->metrics, "model_high.%s", metrics.items[i]);
+
             if (series)
                 VECTOR_ADD(plot->arena, series->marks) =
-                    mark_at(places[sweep_value_index(sweep, point->position, axis)],
-                            digest_metric(point, metrics.items[i]));
+                    mark_at(x, digest_metric(point, metrics.items[i]));
+            if (series && low && high && low->value > 0)
+                VECTOR_ADD(plot->arena, series->band) = (Mark){x, NAN, low->value, high->value};
         }
-        for (int j = 0; j < panel->series.count; j++)
-            qsort(panel->series.items[j].marks.items, panel->series.items[j].marks.count,
-                  sizeof(Mark), by_x);
+        foreach (Series, series, panel->series) {
+            qsort(series->marks.items, series->marks.count, sizeof(Mark), by_x);
+            if (series->band.count > 0)
+                qsort(series->band.items, series->band.count, sizeof(Mark), by_x);
+            has_band |= series->band.count > 0;
+        }
         if (!choose_y_scale(plot, panel, metrics.items[i]))
             return false;
     }
+    chart->footer = arena_printf(plot->arena, "%s Bars: 95%% confidence.%s", chart->footer,
+                                 has_band ? " Bands: likely on a real server." : "");
     return choose_x_scale(plot);
 }
 
@@ -269,17 +284,79 @@ static bool add_timeline(const Plot *plot, Series *series, const Outcome *outcom
     return known;
 }
 
+Sentences metrics_groups(Arena *arena, const Metrics *metrics)
+{
+    Sentences groups = {0};
+
+    foreach (const Metric, metric, *metrics)
+        if (matches_any("group.*.tps", metric->name))
+            VECTOR_ADD(arena, groups) =
+                arena_printf(arena, "%.*s", (int)(strlen(metric->name) - strlen("group..tps")),
+                             metric->name + strlen("group."));
+    return groups;
+}
+
+/*
+ * Groups get a line each, for a latency over them all would leap whenever a transaction that sleeps
+ * came to its end. A group that seldom ends one has nothing to draw. "" stands for the whole run.
+ */
+static Sentences groups_to_draw(const Plot *plot, const Outcome *outcome)
+{
+    Sentences all = metrics_groups(plot->arena, &outcome->metrics), steady = {0};
+
+    foreach_ptr (const char, group, all) {
+        int stretches = 0;
+        foreach (const TimelineEntry, entry, outcome->timeline)
+            stretches += metrics_value(&entry->metrics, "group.%s.transactions", group) > 0;
+        if (all.count > 1 && stretches > outcome->timeline.count / 5 &&
+            metrics_value(&outcome->metrics, "group.%s.transactions", group) >
+                outcome->timeline.count)
+            VECTOR_ADD(plot->arena, steady) = group;
+    }
+    if (steady.count == 0)
+        VECTOR_ADD(plot->arena, steady) = "";
+    return steady;
+}
+
+/* A panel of the server's own metric, or of one group's, has one line for the run. */
+static void add_run_lines(const Plot *plot, const Run *run, const Sentences *metrics, bool *known)
+{
+    const char *point = digest_varying_label(plot->digest, run->position, -1);
+    Sentences groups = groups_to_draw(plot, run->outcome);
+    int colours = 0;
+
+    foreach (const Panel, panel, plot->chart->panels)
+        colours = MAX(colours, panel->series.count);
+    if (colours + groups.count > MOST_LINES)
+        note_omission(plot, MOST_LINES, "lines");
+    for (int i = 0; i < metrics->count; i++) {
+        bool by_group =
+            *groups.items[0] && matches_any("tps transactions latency_*", metrics->items[i]);
+
+        for (int k = 0; k < MIN(by_group ? groups.count : 1, MOST_LINES - colours); k++) {
+            Series series = {.name = point, .colour = colours + k + 1};
+            const char *name = metrics->items[i];
+
+            if (by_group)
+                name = arena_printf(plot->arena, "group.%s.%s", groups.items[k], name);
+            if (by_group && (groups.count > 1 || !*point))
+                series.name =
+                    arena_printf(plot->arena, "%s%s%s", point, *point ? ": " : "", groups.items[k]);
+            known[i] |= add_timeline(plot, &series, run->outcome, name);
+            VECTOR_ADD(plot->arena, plot->chart->panels.items[i].series) = series;
+        }
+    }
+}
+
 static bool chart_timeline(const Plot *plot)
 {
     Chart *chart = plot->chart;
-    chart->shape = CHART_LINES;
-    Sentences metrics = add_panels(plot, true);
+    Sentences metrics = {0};
     bool known[MOST_PANELS] = {false};
     int count = plot->selection->positions.count;
-    if (count > MOST_LINES)
-        note_omission(plot, count = MOST_LINES, "points");
 
-    for (int point = 0; point < count; point++) {
+    chart->shape = CHART_LINES;
+    for (int point = 0; point < MIN(count, MOST_LINES); point++) {
         g_autoptr(Run) run = selection_read(plot->selection, point, plot->error);
         if (!run)
             return false;
@@ -287,13 +364,12 @@ static bool chart_timeline(const Plot *plot)
             return error_input(plot->error, (Place){0},
                                "point %d has no timeline; run it again with run.progress set",
                                run->position + 1);
-        for (int i = 0; i < metrics.count; i++) {
-            Series series = {.name = digest_varying_label(plot->digest, run->position, -1),
-                             .colour = point + 1};
-            known[i] |= add_timeline(plot, &series, run->outcome, metrics.items[i]);
-            VECTOR_ADD(plot->arena, chart->panels.items[i].series) = series;
-        }
+        if (point == 0)
+            metrics = add_panels(plot, run->outcome->timeline.items);
+        add_run_lines(plot, run, &metrics, known);
     }
+    if (count > MOST_LINES)
+        note_omission(plot, MOST_LINES, "points");
     for (int i = 0; i < metrics.count; i++) {
         if (!known[i] && plot->request->metrics.count)
             return error_input(plot->error, (Place){"--metric", 0},

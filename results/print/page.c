@@ -103,6 +103,15 @@ void page_paragraph(Page *page, const char *format, ...)
         append_wrapped(page, "", text);
 }
 
+void page_lead(Page *page, const char *text)
+{
+    start_block(page);
+    if (page->style == PAGE_HTML)
+        append_element(page, "header", text);
+    else
+        append_wrapped(page, "", text);
+}
+
 void page_item(Page *page, const char *format, ...)
 {
     FORMATTED(text, format);
@@ -138,6 +147,19 @@ void page_folded(Page *page, const char *summary, const char *lines)
     append_element(page, "summary", summary);
     append_element(page, "pre", lines);
     g_string_append(page->text, "</details>\n");
+}
+
+void page_file(Page *page, const char *name, const char *text)
+{
+    if (page->style != PAGE_HTML)
+        return;
+
+    g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
+    g_autofree char *link = g_markup_printf_escaped(
+        "<p><a download=\"%s\" href=\"data:text/plain;base64,%s\">Save %s</a></p>\n", name, encoded,
+        name);
+    page_folded(page, name, text);
+    g_string_append(page->text, link);
 }
 
 void page_figure(Page *page, const char *svg)

@@ -40,12 +40,16 @@ char *page_finish(Page *page);
 /* Level 1 is the title. */
 void page_heading(Page *page, int level, const char *text);
 void page_paragraph(Page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A paragraph that stands out. */
+void page_lead(Page *page, const char *text);
 /* Items that follow one another make a list. */
 void page_item(Page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Lines that are never broken, such as a command. */
 void page_verbatim(Page *page, const char *lines);
 /* The same, which a browser shows once `summary` is clicked. */
 void page_folded(Page *page, const char *summary, const char *lines);
+/* The same for a file, with a link that saves it. */
+void page_file(Page *page, const char *name, const char *text);
 /* Trusted markup, which only HTML shows. */
 void page_figure(Page *page, const char *svg);
 /* A table without rows is left out. */

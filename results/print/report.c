@@ -116,7 +116,23 @@ static void add_set_up(const Report *report)
               number_rounded(metrics_value(&run->outcome->metrics, "simulated_seconds")).text,
               run->repeats, run->repeats == 1 ? "" : "s", run->seed);
     page_folded(page, "Settings as they took effect", settings->str);
-    page_folded(page, "The resolved scenario", run->scenario);
+}
+
+bool page_chart(Page *page, Chart chart, Error *error)
+{
+    if (page->style != PAGE_HTML)
+        return true;
+    /* The page has said these already. */
+    chart.title = chart.subtitle = "";
+    g_autoptr(GBytes) image = chart_draw(&chart, IMAGE_SVG, error);
+    if (!image)
+        return false;
+    g_autofree char *file = g_strndup(g_bytes_get_data(image, NULL), g_bytes_get_size(image));
+    const char *svg = strstr(file, "<svg");
+    if (!svg)
+        return error_failure(error, "gnuplot wrote no SVG; check its installation");
+    page_figure(page, svg);
+    return true;
 }
 
 static bool add_plot(const Report *report, PlotKind kind)
@@ -128,17 +144,7 @@ static bool add_plot(const Report *report, PlotKind kind)
     if (!plot_chart(report->selection, report->digest, &(PlotRequest){.kind = kind}, &chart,
                     report->error))
         return false;
-    /* The page has said these already. */
-    chart.title = chart.subtitle = "";
-    g_autoptr(GBytes) image = chart_draw(&chart, IMAGE_SVG, report->error);
-    if (!image)
-        return false;
-    g_autofree char *file = g_strndup(g_bytes_get_data(image, NULL), g_bytes_get_size(image));
-    const char *svg = strstr(file, "<svg");
-    if (!svg)
-        return error_failure(report->error, "gnuplot wrote no SVG; check its installation");
-    page_figure(report->page, svg);
-    return true;
+    return page_chart(report->page, chart, report->error);
 }
 
 static bool add_run_results(const Report *report)
@@ -166,6 +172,7 @@ static bool add_sweep_results(const Report *report)
         return false;
     page_sweep_table(page, report->digest);
     page_paragraph(page, "+/- is half the 95%% confidence interval of tps.");
+    page_sweep_groups(page, report->digest, 1);
     /* Whoever asked for progress is studying something that changes over time. */
     if (report->first->progress_seconds > 0 && !add_plot(report, PLOT_TIMELINE))
         return false;
@@ -197,11 +204,10 @@ static void add_limits(const Report *report)
     page_remarks(page, report->digest, &report->digest->input_notes);
     page_item(page, "No server ran. Counters follow from PostgreSQL's algorithms; times follow "
                     "from the machine profile's costs, and are only as good as those.");
-    page_item(page, "There is no planner: a rule chooses between an index and a sequential scan.");
-    page_item(page, "Tables hold tuple headers and integer columns; other columns are only a "
-                    "width.");
-    page_item(page, "Confidence intervals cover the simulation's randomness, not the model's "
-                    "error.");
+    page_item(page, "Tables hold tuple headers and the values that statements need; other columns "
+                    "are only a width.");
+    page_item(page, "Confidence intervals cover the simulation's randomness. Bands and likely "
+                    "ranges cover the model's error, four times in five.");
 }
 
 /* Continues a long command on further lines, breaking it only between the shell's words. */
@@ -227,7 +233,8 @@ static void add_command(Page *page, const char *command)
     page_verbatim(page, lines->str);
 }
 
-static char *report_body(const Selection *selection, PageStyle style, Error *error)
+static char *report_body(const Selection *selection, const ReportExtras *extras, PageStyle style,
+                         Error *error)
 {
     g_autoptr(Digest) digest = selection_digest(selection, error);
     g_autoptr(Run) first = digest ? selection_read(selection, 0, error) : NULL;
@@ -237,25 +244,37 @@ static char *report_body(const Selection *selection, PageStyle style, Error *err
     Page page = page_create(style);
     Report report = {&page, selection, digest, first, error};
     add_question(&report);
-    add_set_up(&report);
-    bool done = digest->points.count == 1 ? add_run_results(&report) : add_sweep_results(&report);
+    bool done = !extras->opening || extras->opening(extras->context, &page, error);
+    if (extras->opening) {
+        page_heading(&page, 2, "The run at the limit");
+        page_paragraph(&page, "The rest of this report is of the run \"%s\".",
+                       point_label(page.arena, digest->sweep, first->position));
+    }
+    done =
+        done && (digest->points.count == 1 ? add_run_results(&report) : add_sweep_results(&report));
     add_remarks(&report, "Diagnosis", &digest->diagnosis);
     add_remarks(&report, "Notes", &digest->run_notes);
+    add_set_up(&report);
     add_limits(&report);
     page_heading(&page, 2, "To repeat it");
     add_command(&page, digest->sweep->command);
+    if (extras->scenario) {
+        page_paragraph(&page, "Or, without the files that it names, save this one and run it:");
+        page_file(&page, REPORT_FILE, extras->scenario);
+        add_command(&page, extras->command);
+    }
     g_autofree char *body = page_finish(&page);
     return done ? g_steal_pointer(&body) : NULL;
 }
 
-char *report_text(const Selection *selection, Error *error)
+char *report_text(const Selection *selection, const ReportExtras *extras, Error *error)
 {
-    return report_body(selection, PAGE_MAIL, error);
+    return report_body(selection, extras, PAGE_MAIL, error);
 }
 
-char *report_html(const Selection *selection, Error *error)
+char *report_html(const Selection *selection, const ReportExtras *extras, Error *error)
 {
-    g_autofree char *body = report_body(selection, PAGE_HTML, error);
+    g_autofree char *body = report_body(selection, extras, PAGE_HTML, error);
     if (!body)
         return NULL;
     GString *out =

@@ -1,5 +1,6 @@
 #include "results/print/summary.h"
 
+#include "results/plot/plot.h"
 #include "results/record/meaning.h"
 
 #include <math.h>
@@ -230,8 +231,9 @@ void page_run_caches(Page *page, const Run *run)
 bool sweep_table_shows(const char *metric_name)
 {
     return activity_name(metric_name) || g_str_equal(metric_name, "tps") ||
-           g_str_equal(metric_name, "latency_avg_ms") || g_str_equal(metric_name, "hit_ratio") ||
-           g_str_equal(metric_name, "standby.tps") ||
+           matches_any("latency_avg_ms latency_p99_ms group.*.tps group.*.latency_p??_ms",
+                       metric_name) ||
+           g_str_equal(metric_name, "hit_ratio") || g_str_equal(metric_name, "standby.tps") ||
            g_str_equal(metric_name, "standby.replay_lag_max_ms");
 }
 
@@ -286,7 +288,7 @@ static void top_wait_cell(Table *table, const Metrics *metrics)
 void page_sweep_table(Page *page, const Digest *digest)
 {
     Table table = point_table(page, digest->sweep);
-    table_columns(&table, ALIGN_RIGHT, "tps|+/-|latency\nms|hit\nratio");
+    table_columns(&table, ALIGN_RIGHT, "tps|+/-|latency\nms|p99\nms|hit\nratio");
     bool with_standby = false;
     foreach (const DigestPoint, point, digest->points)
         with_standby |= metrics_find(&point->metrics, "standby.tps") != NULL;
@@ -303,6 +305,8 @@ void page_sweep_table(Page *page, const Digest *digest)
         table_cell(&table, "%s", number_rounded(tps.value).text);
         table_cell(&table, "%s", number_percent(tps.half_width / tps.value).text);
         table_cell(&table, "%.3f", digest_metric(point, "latency_avg_ms").value);
+        const Metric *p99 = metrics_find(&point->metrics, "latency_p99_ms");
+        table_cell(&table, "%s", p99 ? arena_printf(page->arena, "%.3f", p99->value) : "-");
         table_cell(&table, "%s", number_percent(hit_ratio ? hit_ratio->value : NAN).text);
         if (with_standby) {
             table_cell(&table, "%s",
@@ -313,6 +317,32 @@ void page_sweep_table(Page *page, const Digest *digest)
         }
         if (with_waits)
             top_wait_cell(&table, &point->metrics);
+    }
+    page_table(page, &table);
+    if (page->style == PAGE_TERMINAL)
+        page_sweep_groups(page, digest, 2);
+}
+
+void page_sweep_groups(Page *page, const Digest *digest, int fewest_groups)
+{
+    Sentences groups = metrics_groups(page->arena, &digest->all);
+    Table table = point_table(page, digest->sweep);
+
+    table_column(&table, ALIGN_LEFT, "group", "");
+    table_columns(&table, ALIGN_RIGHT, "tps|p50\nms|p95\nms|p99\nms");
+    foreach (const DigestPoint, point, digest->points) {
+        foreach_ptr (const char, group, groups) {
+            const Metric *tps = metrics_find(&point->metrics, "group.%s.tps", group);
+            if (!tps || groups.count < fewest_groups)
+                continue;
+            point_cells(&table, digest->sweep, point->position);
+            table_cell(&table, "%s", group);
+            table_cell(&table, "%s", number_rounded(tps->value).text);
+            for (const int *percent = (const int[]){50, 95, 99, 0}; *percent; percent++)
+                table_cell(
+                    &table, "%.3f",
+                    metrics_value(&point->metrics, "group.%s.latency_p%d_ms", group, *percent));
+        }
     }
     page_table(page, &table);
 }

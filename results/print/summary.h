@@ -13,8 +13,12 @@ void page_run_caches(Page *page, const Run *run);
 
 /* The metrics that page_sweep_table needs a digest to keep. */
 bool sweep_table_shows(const char *metric_name);
-/* A row a point: its number, axis values, tps and interval, latency, hit ratio and top wait. */
+/* A row a point: its number, axis values, tps and interval, mean and p99 latency, hit ratio and top
+ * wait. */
 void page_sweep_table(Page *page, const Digest *digest);
+/* A row for each group of each point, with its percentiles, unless there are fewer groups than
+ * that. */
+void page_sweep_groups(Page *page, const Digest *digest, int fewest_groups);
 /* A row a point: the shares of active time that matter most in the sweep. */
 void page_sweep_waits(Page *page, const Digest *digest);
 

@@ -262,12 +262,12 @@ TEST(a_sweep_is_a_table_with_each_diagnosis_and_note_once)
     assert_string_equal(sweep_written(FORMAT_TEXT, record_sweep(arena), 3, &notes),
                         "pool: How large a pool?\n"
                         "\n"
-                        "   shared_                       latency    hit\n"
-                        "#  buffers  build     tps   +/-       ms  ratio  top wait\n"
-                        "-  -------  -------  ----  ----  -------  -----  -----------------\n"
-                        "1    128MB  master   1000  5.0%    4.000  50.0%  25% BufferMapping\n"
-                        "2    128MB  patched  2000  2.5%    2.000  50.0%  -\n"
-                        "3      1GB  master   3000  1.7%    1.333  70.0%  25% BufferMapping\n"
+                        "   shared_                       latency  p99    hit\n"
+                        "#  buffers  build     tps   +/-       ms   ms  ratio  top wait\n"
+                        "-  -------  -------  ----  ----  -------  ---  -----  -----------------\n"
+                        "1    128MB  master   1000  5.0%    4.000    -  50.0%  25% BufferMapping\n"
+                        "2    128MB  patched  2000  2.5%    2.000    -  50.0%  -\n"
+                        "3      1GB  master   3000  1.7%    1.333    -  70.0%  25% BufferMapping\n"
                         "\n"
                         "* Points 1, 3: BufferMapping is contended.\n");
     assert_string_equal(notes, "note: work_mem is not modelled\nnote: the run is short\n");

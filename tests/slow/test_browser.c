@@ -71,8 +71,8 @@ TEST(a_page_is_whole_self_contained_and_fits_wide_and_narrow_windows)
         sandbox_output(box, "report %s --output report.html", cases[i].runs);
         const char *found = inspect(box, cases[i].width);
 
-        assert_contains(found, "Set-up|Results|Waits|");
-        assert_contains(found, "|What is not modelled|To repeat it");
+        assert_contains(found, "Results|Waits|");
+        assert_contains(found, "|Set-up|What is not modelled|To repeat it");
         assert_contains(found, "\"title_is_text\":true,\"injected\":0,\"loaded\":0,");
         assert_int_equal(json_number_at(box, found, "plots"), cases[i].plots);
         assert_int_equal(json_number_at(box, found, "clipped_labels"), 0);

@@ -15,6 +15,7 @@
     X(run) \
     X(bench) \
     X(explain) \
+    X(capacity) \
     X(tune) \
     X(size) \
     X(threshold) \

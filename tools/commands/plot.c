@@ -1,4 +1,5 @@
 #include "results/plot/plot.h"
+#include "tools/capacity/recall.h"
 #include "tools/cli/stored.h"
 
 static bool read_request(const Arguments *arguments, PlotRequest *request, Error *error)
@@ -30,8 +31,19 @@ static bool plot(const Arguments *arguments, Error *error)
 
     Selection selection;
     g_autoptr(Store) store = stored_open(arguments, &selection, error);
-    g_autoptr(Digest) digest = store ? selection_digest(&selection, error) : NULL;
+    g_auto(Findings) findings = {0};
     Chart chart;
+    bool is_plain = !request.kind && !request.x_axis && !request.x_scale && !request.y_scale &&
+                    !arguments_find(arguments, "metric");
+    if (!store || (is_plain && !recall_findings(arguments->arena, &selection, &findings, error)))
+        return false;
+    if (findings.curves.count > 0) {
+        chart = answer_chart(&findings);
+        chart.title = request.title ? request.title : chart.title;
+        return stored_write_chart(arguments, &chart, path, error);
+    }
+
+    g_autoptr(Digest) digest = selection_digest(&selection, error);
     if (!digest || !stored_metrics(arguments, digest, NULL, &request.metrics, error) ||
         !plot_chart(&selection, digest, &request, &chart, error))
         return false;

@@ -1,4 +1,4 @@
-#include "results/print/report.h"
+#include "tools/capacity/recall.h"
 #include "tools/cli/stored.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ static bool report(const Arguments *arguments, Error *error)
     g_autoptr(Store) store = stored_open(arguments, &selection, error);
     if (!store)
         return false;
-    g_autofree char *text = html ? report_html(&selection, error) : report_text(&selection, error);
+    g_autofree char *text = recall_report(arguments->arena, &selection, html, error);
     if (!text)
         return false;
     if (path)
