@@ -84,6 +84,7 @@ typedef struct Stats {
 typedef struct MachineStats {
     COUNTERS(ELSEWHERE, COUNTER)
     Time spinning_ns, line_queueing_ns; /* no wait event shows these either */
+    Time device_busy_ns;                /* transferring, or waiting out its quota */
     Gauge cpu_busy;                     /* of all hardware threads */
 } MachineStats;
 

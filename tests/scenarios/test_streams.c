@@ -109,12 +109,13 @@ TEST(failed_scans_leave_no_read_or_pin_behind)
 {
     static const char *const methods[] = {"io_method=sync", "io_method=worker",
                                           "io_method=io_uring"};
+    const char *script = SCRIPT("UPDATE events SET v = v + 1 WHERE kind = 7;");
 
     for (int i = 0; i < LENGTH_OF(methods); i++) {
-        Outcome *outcome = SIMULATE(
-            EVENTS, methods[i], "shared_buffers=4MB", "max_connections=5", "enable_seqscan=off",
-            "default_transaction_isolation=repeatable read", "workload.main.clients=4",
-            "workload.main.transactions=6", SCRIPT("UPDATE events SET v = v + 1 WHERE kind = 7;"));
+        Outcome *outcome =
+            SIMULATE(EVENTS, methods[i], "shared_buffers=4MB", "max_connections=5",
+                     "enable_seqscan=off", "default_transaction_isolation=repeatable read",
+                     "workload.main.clients=4", "workload.main.transactions=6", script);
         assert_true(total(outcome, "group.main.failed") > 0);
         assert_int_equal(total(outcome, "group.main.failed") + total(outcome, "transactions"), 24);
         outcome_destroy(outcome);
