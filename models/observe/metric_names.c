@@ -33,7 +33,7 @@ static const char *const PATTERNS[] = {
     "standby.conflicts.lock", "standby.conflicts.bufferpin", "standby.conflicts.deadlock",
     "standby.startup.hits", "standby.startup.reads", "standby.startup.writes",
     "standby.startup.evictions", "standby.startup.busy", "standby.startup.conflict_seconds",
-    "standby.overflowed_snapshots", "standby.min_recovery_point_updates",
+    "standby.overflowed_snapshots", "standby.min_recovery_point_updates", "standby.latency_max_ms",
 #define X(name) #name,
     COUNTERS(X, X)
 #undef X

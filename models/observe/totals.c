@@ -200,6 +200,7 @@ static void add_standby(const Cluster *cluster, const ServerBaseline *baseline,
         if (cluster->groups[i].server == server)
             histogram_merge(latencies, &cluster->groups[i].histogram);
     percentiles_add(outcome->arena, &outcome->metrics, "", latencies);
+    outcome_add(outcome, histogram_quantile(latencies, 1) / MILLISECOND, "latency_max_ms");
     add_server(server, baseline, first->standby, last->standby, outcome);
     outcome_add(outcome, time_in_ms(last->replay.longest_lag), "replay_lag_max_ms");
     outcome_add(outcome, time_in_seconds(cluster->director.now - last->time), "catch_up_seconds");

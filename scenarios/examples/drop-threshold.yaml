@@ -18,6 +18,8 @@ database:
     FROM generate_series(1, :relations) i \gexec
   variables: {nbuffers: 16384, n: 32, relations: 1}
 workload:
+  # The DROP runs on a primary. The settings and the metrics are those of the standby, which
+  # replays its commit record.
   - {name: startup, replay: on, start_at: 10ms, transactions: 1, scripts: [sql: DROP TABLE t1;]}
 sweep:
   # The durations keep the readers going until the drop is over.

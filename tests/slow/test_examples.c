@@ -160,6 +160,51 @@ TEST(hot_rows_slow_down_as_clients_rise)
     outcomes_destroy(runs);
 }
 
+TEST(savepoints_and_a_long_transaction_collapse_only_the_standbys_readers)
+{
+    enum { UNCURED, FEW_SAVEPOINTS, LARGE_CACHE };
+    Outcomes runs = EXAMPLE("standby-savepoints");
+    double before = during(runs, 0, 0.1, "standby.tps");
+
+    assert_between(during(runs, 1.2, 1.4, "standby.tps") / before, 0, 0.3);
+    assert_within(during(runs, 1.5, 1.6, "standby.tps"), before, 0.15);
+    assert_within(during(runs, 1.2, 1.4, "group.writers.tps"),
+                  during(runs, 0, 0.2, "group.writers.tps"), 0.1);
+    assert_within(total(runs, FEW_SAVEPOINTS, "standby.tps"), before, 0.15);
+    assert_within(total(runs, LARGE_CACHE, "standby.tps"), before, 0.15);
+    assert_between(total(runs, FEW_SAVEPOINTS, "standby.overflowed_snapshots"), 0, 0);
+    assert_diagnosed(runs, UNCURED, "of the standby's snapshots are overflowed");
+    outcomes_destroy(runs);
+}
+
+TEST(many_drops_make_a_standby_of_13_fall_behind_and_not_one_of_14)
+{
+    Outcomes runs = EXAMPLE("standby-drops");
+
+    assert_true(during(runs, 2.5, 3, "standby.replay_lag_ms") >
+                2 * during(runs, 0.5, 1, "standby.replay_lag_ms"));
+    assert_true(total(runs, 0, "standby.replay_lag_ms") > 300);
+    assert_between(total(runs, 1, "standby.replay_lag_max_ms"), 0, 20);
+    assert_diagnosed(runs, 0, "busy time finding the buffers of dropped");
+    outcomes_destroy(runs);
+}
+
+TEST(a_long_report_costs_bloat_or_lag_or_is_cancelled)
+{
+    enum { SHORT = 0, FEEDBACK = 9, WAIT, CANCEL };
+    Outcomes runs = EXAMPLE("standby-feedback");
+    double loaded = total(runs, WAIT, "heap_blocks");
+
+    assert_true(total(runs, FEEDBACK, "heap_blocks") > 3 * loaded);
+    assert_within(total(runs, SHORT, "heap_blocks"), loaded, 0.15);
+    assert_within(total(runs, CANCEL, "heap_blocks"), loaded, 0.01);
+    assert_within(total(runs, WAIT, "standby.replay_lag_max_ms"), 40000, 0.05);
+    assert_int_equal(total(runs, FEEDBACK, "standby.conflicts"), 0);
+    assert_int_equal(total(runs, CANCEL, "standby.conflicts.snapshot"), 1);
+    assert_diagnosed(runs, FEEDBACK, "hot_standby_feedback holds the primary's horizon");
+    outcomes_destroy(runs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +217,9 @@ int main(void)
         cmocka_unit_test(a_steady_copy_stalls_when_write_back_starts),
         cmocka_unit_test(a_long_transaction_slows_a_hot_row_until_it_ends),
         cmocka_unit_test(hot_rows_slow_down_as_clients_rise),
+        cmocka_unit_test(savepoints_and_a_long_transaction_collapse_only_the_standbys_readers),
+        cmocka_unit_test(many_drops_make_a_standby_of_13_fall_behind_and_not_one_of_14),
+        cmocka_unit_test(a_long_report_costs_bloat_or_lag_or_is_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,6 +127,26 @@ TEST(the_threshold_studys_lines_cross_where_full_runs_do)
     assert_contains(sandbox_read(box, "study.svg"), "recommended");
 }
 
+/* Replay releases a dropped table's lock before it drops the buffers, but not a truncated one's. */
+TEST(a_slower_drop_holds_up_replay_and_only_the_readers_of_a_truncated_table)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+    const char *dropped =
+        sandbox_output(box, "threshold --set pool=64GB --set pages=absent "
+                            "--set standby=readers --set relations=1 --format json");
+    const char *truncated = sandbox_output(
+        box,
+        "threshold $TREE/scenarios/examples/truncate-threshold.yaml --set pool=64GB --format json");
+    double lag_ms = json_number_at(box, dropped, "divisors/8/added_lag_ms");
+
+    assert_true(lag_ms > 5);
+    assert_true(json_number_at(box, dropped, "divisors/8/added_latency_ms") < lag_ms / 20);
+    assert_int_equal(json_number_at(box, truncated, "cases/0/buffers"), 8388608);
+    lag_ms = json_number_at(box, truncated, "divisors/8/added_lag_ms");
+    assert_true(lag_ms > 5);
+    assert_within(json_number_at(box, truncated, "divisors/8/added_latency_ms"), lag_ms, 0.1);
+}
+
 /* 1,000 relations hold at least as many pages. */
 TEST(a_crossover_below_the_sizes_simulated_is_marked)
 {
@@ -146,6 +166,7 @@ int main(void)
         cmocka_unit_test(the_output_depends_on_neither_the_workers_nor_the_store),
         cmocka_unit_test(bad_requests_are_refused_with_a_remedy),
         cmocka_unit_test(the_threshold_studys_lines_cross_where_full_runs_do),
+        cmocka_unit_test(a_slower_drop_holds_up_replay_and_only_the_readers_of_a_truncated_table),
         cmocka_unit_test(a_crossover_below_the_sizes_simulated_is_marked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,13 +8,26 @@
 typedef struct Summing {
     DropStudy *study;
     Writer *notes;
+    Plan *plan;
 } Summing;
+
+/* The standby's, if there is one. */
+static int64_t pool_of(const Scenario *scenario)
+{
+    const StandbyPlan *standby = scenario->standby;
+
+    return (standby && !standby->is_subject ? &standby->settings : &scenario->settings)
+        ->shared_buffers;
+}
 
 static void add_run(void *context, Run *run)
 {
     Summing *summing = context;
+    Error unused = {0};
+    g_autoptr(Point) point = plan_point(summing->plan, run->position, 0, &unused);
 
-    drop_study_add(summing->study, run);
+    if (point)
+        drop_study_add(summing->study, run, pool_of(&point->scenario));
     writer_add_notes(summing->notes, run);
     run_destroy(run);
 }
@@ -41,7 +54,7 @@ static bool label_pools(Plan *plan, Error *error)
             g_autoptr(Point) point = plan_point(plan, j * stride, 0, error);
             if (!point)
                 return false;
-            double pages = (double)point->scenario.settings.shared_buffers;
+            double pages = (double)pool_of(&point->scenario);
             RunSetting pool = {"shared_buffers", datum_number(pages), "8kB"};
             axis->values.items[j] =
                 (AxisValue){datum_text(setting_label(plan->arena, &pool)), pages * 8192};
@@ -70,7 +83,7 @@ static DropStudy *start_study(Arena *arena, Plan *plan, Error *error)
 static bool run_study(const Arguments *arguments, Plan *plan, DropStudy *study, Error *error)
 {
     const char *picture = arguments_value(arguments, "output");
-    Summing summing = {study, writer_create(FORMAT_TEXT, stdout, stderr)};
+    Summing summing = {study, writer_create(FORMAT_TEXT, stdout, stderr), plan};
     RunnerOptions options = {.context = &summing, .deliver = add_run};
     bool done = simulate_with(&command_threshold, arguments, plan, &options, error) &&
                 drop_study_finish(study, node_place_of(plan->tree, "sweep"), error);
@@ -107,8 +120,9 @@ const Subcommand command_threshold = {
     .usage = "[SCENARIO.yaml]",
     .details =
         "Times a scan of the pool against a lookup of each page, and prints where they cross\n"
-        "and each N's worst loss. The built-in scenario has the axes pool, pages, standby\n"
-        "and relations; its 1TB pools need 4GB of memory for each worker.\n",
+        "and each N's worst loss, in time and in the standby's lag and slowest read. The\n"
+        "built-in scenario has the axes pool, pages, standby and relations; its 1TB pools\n"
+        "need 4GB of memory for each worker.\n",
     .example = "pgsim threshold --output threshold.png\n"
                "pgsim threshold --set pool=2GB --set relations=1",
     .options = (const Option[]){PICTURE_OPTION, {0}},

@@ -323,6 +323,8 @@ static void add_standby(const Books *books)
 
     if (books->on_standby->first_start != TIME_NEVER)
         add_account(books, books->on_standby, STANDBY_PREFIX, NULL);
+    outcome_add(books->outcome, histogram_quantile(&books->on_standby->latencies, 1) / MILLISECOND,
+                STANDBY_PREFIX "latency_max_ms");
     foreach (const ActivitySample, sample, books->load->samples)
         longest = fmax(longest, lag_ms_at(books->load, sample));
     outcome_add(books->outcome, longest, STANDBY_PREFIX "replay_lag_max_ms");

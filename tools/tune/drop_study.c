@@ -10,8 +10,18 @@ enum { DIVISORS = 9 };
 
 enum { SCAN, LOOKUP, WAYS };
 
+/* What a slower drop holds up on a standby. */
+static const struct {
+    const char *metric, *key, *title;
+} effects[] = {
+    {STANDBY_PREFIX "replay_lag_max_ms", "added_lag_ms", "replay lag"},
+    {STANDBY_PREFIX "latency_max_ms", "added_latency_ms", "slowest read"},
+};
+
+enum { EFFECTS = LENGTH_OF(effects) };
+
 typedef struct Timings {
-    VECTOR(double) pages, seconds;
+    VECTOR(double) pages, seconds, effect_ms[EFFECTS];
     double fixed, per_page;
 } Timings;
 
@@ -20,6 +30,7 @@ typedef struct DropCase {
     double buffers;
     double fewest_pages, most_pages; /* that were simulated */
     Timings ways[WAYS];
+    double passed_on[EFFECTS]; /* the share of a drop's extra time that each gains */
 } DropCase;
 
 struct DropStudy {
@@ -59,21 +70,30 @@ static DropCase *case_of(DropStudy *study, int position)
     return &study->cases.items[study->cases.count - 1];
 }
 
-void drop_study_add(DropStudy *study, const Run *run)
+/* The standby's, if there is one. */
+static double drop_metric(const Run *run, const char *name)
+{
+    const Metric *own = metrics_find(&run->outcome->metrics, STANDBY_PREFIX "%s", name);
+
+    return own ? own->value : metrics_value(&run->outcome->metrics, "%s", name);
+}
+
+void drop_study_add(DropStudy *study, const Run *run, int64_t buffers)
 {
     DropCase *each = case_of(study, run->position);
     const char *way = sweep_value(study->sweep, run->position, study->way_axis)->datum.text;
     Timings *timings = &each->ways[g_str_equal(way, "scan") ? SCAN : LOOKUP];
-    double pages = metrics_value(&run->outcome->metrics, "dropped_blocks");
+    double pages = drop_metric(run, "dropped_blocks");
+    double seconds = drop_metric(run, "drop_buffers_seconds");
 
-    for (int i = 0; i < run->settings.count; i++)
-        if (g_str_equal(run->settings.items[i].name, "shared_buffers"))
-            each->buffers = run->settings.items[i].value.number;
+    each->buffers = (double)buffers;
     each->fewest_pages = fmin(each->fewest_pages, pages);
     each->most_pages = fmax(each->most_pages, pages);
     VECTOR_ADD(study->arena, timings->pages) = pages;
-    VECTOR_ADD(study->arena, timings->seconds) =
-        metrics_value(&run->outcome->metrics, "drop_buffers_seconds");
+    VECTOR_ADD(study->arena, timings->seconds) = seconds;
+    for (int i = 0; i < EFFECTS; i++)
+        VECTOR_ADD(study->arena, timings->effect_ms[i]) =
+            metrics_value(&run->outcome->metrics, "%s", effects[i].metric);
 }
 
 static const char *case_label(const DropStudy *study, const DropCase *each)
@@ -109,6 +129,25 @@ static void fit_line(DropStudy *study, Timings *timings)
             fabs(seconds_for(timings, timings->pages.items[i]) / timings->seconds.items[i] - 1));
 }
 
+/* By least squares, from the differences between the two ways at each size. */
+static double share_passed_on(const DropCase *each, int effect)
+{
+    const Timings *scan = &each->ways[SCAN], *lookup = &each->ways[LOOKUP];
+    double products = 0, squares = 0;
+
+    for (int i = 0; i < scan->pages.count; i++) {
+        for (int j = 0; j < lookup->pages.count; j++) {
+            if (scan->pages.items[i] != lookup->pages.items[j])
+                continue;
+            double drop_ms = 1e3 * (scan->seconds.items[i] - lookup->seconds.items[j]);
+            products +=
+                drop_ms * (scan->effect_ms[effect].items[i] - lookup->effect_ms[effect].items[j]);
+            squares += drop_ms * drop_ms;
+        }
+    }
+    return squares > 0 ? fmin(fmax(products / squares, 0), 1) : 0;
+}
+
 bool drop_study_finish(DropStudy *study, Place place, Error *error)
 {
     /* A line needs two points, so a case that has lost more to failures is left out. */
@@ -131,6 +170,8 @@ bool drop_study_finish(DropStudy *study, Place place, Error *error)
                                study->sweep->axes.items[study->size_axis].name);
         for (int way = 0; way < WAYS; way++)
             fit_line(study, &each->ways[way]);
+        for (int i = 0; i < EFFECTS; i++)
+            each->passed_on[i] = share_passed_on(each, i);
     }
     return true;
 }
@@ -152,6 +193,26 @@ static double case_loss(const DropCase *each, int divisor)
     double ratio = seconds_for(&each->ways[SCAN], pages) / seconds_for(&each->ways[LOOKUP], pages);
 
     return fmax(ratio, threshold > each->fewest_pages ? 1 / ratio : 1);
+}
+
+/* At that same size, over what the better way would give. */
+static double case_added_ms(const DropCase *each, int divisor, int effect)
+{
+    double threshold = each->buffers / divisor;
+    double pages = fmax(threshold, each->fewest_pages);
+    double excess = seconds_for(&each->ways[SCAN], pages) - seconds_for(&each->ways[LOOKUP], pages);
+
+    return 1e3 * each->passed_on[effect] *
+           fmax(excess, threshold > each->fewest_pages ? -excess : 0);
+}
+
+static double worst_added_ms(const DropStudy *study, int divisor, int effect)
+{
+    double worst = 0;
+
+    foreach (const DropCase, each, study->cases)
+        worst = fmax(worst, case_added_ms(each, divisor, effect));
+    return worst;
 }
 
 static const DropCase *worst_case(const DropStudy *study, int divisor)
@@ -230,6 +291,24 @@ static void page_cases(Page *page, const DropStudy *study)
                    100 * study->worst_misfit);
 }
 
+static void page_effects(Page *page, const DropStudy *study)
+{
+    Table table = table_create(page);
+
+    table.wraps_headings = true;
+    table_column(&table, ALIGN_RIGHT, "N", "");
+    for (int i = 0; i < EFFECTS; i++)
+        table_column(&table, ALIGN_RIGHT,
+                     arena_printf(page->arena, "added to\n%s, ms", effects[i].title), "");
+    for (int divisor = 1; divisor < 1 << DIVISORS; divisor *= 2) {
+        table_cell(&table, "%d", divisor);
+        for (int i = 0; i < EFFECTS; i++)
+            table_cell(&table, "%.2f", worst_added_ms(study, divisor, i));
+    }
+    page_table(page, &table);
+    page_paragraph(page, "Each is the most that one drop adds in any case, over the better way.");
+}
+
 static char *as_text(const DropStudy *study)
 {
     Page page = page_create(PAGE_TERMINAL);
@@ -245,6 +324,7 @@ static char *as_text(const DropStudy *study)
         table_cell(&table, "%s", case_label(study, worst_case(study, divisor)));
     }
     page_table(&page, &table);
+    page_effects(&page, study);
     page_paragraph(&page, "%s", recommendation(study));
     return page_finish(&page);
 }
@@ -254,10 +334,12 @@ static char *as_json(const DropStudy *study)
     Json *divisors = json_object_new_array(), *cases = json_object_new_array();
 
     for (int n = 1; n < 1 << DIVISORS; n *= 2)
-        json_object_array_add(divisors,
-                              JSON_OBJECT({"n", json_number(n)},
-                                          {"mean_loss", json_number(mean_loss(study, n))},
-                                          {"worst_loss", json_number(worst_loss(study, n))}));
+        json_object_array_add(
+            divisors,
+            JSON_OBJECT({"n", json_number(n)}, {"mean_loss", json_number(mean_loss(study, n))},
+                        {"worst_loss", json_number(worst_loss(study, n))},
+                        {effects[0].key, json_number(worst_added_ms(study, n, 0))},
+                        {effects[1].key, json_number(worst_added_ms(study, n, 1))}));
     foreach (const DropCase, each, study->cases)
         json_object_array_add(
             cases, JSON_OBJECT({"case", json_text(case_label(study, each))},
@@ -274,6 +356,8 @@ static char *as_csv(const DropStudy *study)
 
     for (int i = 0; i < DIVISORS; i++)
         g_string_append_printf(out, ",loss_%d", 1 << i);
+    for (int i = 0; i < EFFECTS * DIVISORS; i++)
+        g_string_append_printf(out, ",%s_%d", effects[i / DIVISORS].key, 1 << i % DIVISORS);
     foreach (const DropCase, each, study->cases) {
         double pages = crossover_pages(each);
 
@@ -282,6 +366,10 @@ static char *as_csv(const DropStudy *study)
                                isnan(pages) ? "" : number_exact(round(pages)).text);
         for (int i = 0; i < DIVISORS; i++)
             g_string_append_printf(out, ",%s", number_exact(case_loss(each, 1 << i)).text);
+        for (int i = 0; i < EFFECTS * DIVISORS; i++)
+            g_string_append_printf(
+                out, ",%s",
+                number_exact(case_added_ms(each, 1 << i % DIVISORS, i / DIVISORS)).text);
     }
     return g_string_free(g_string_append_c(out, '\n'), false);
 }
@@ -291,6 +379,19 @@ char *drop_study_text(const DropStudy *study, Format format)
     if (format == FORMAT_TEXT)
         return as_text(study);
     return format == FORMAT_JSON ? as_json(study) : as_csv(study);
+}
+
+static Panel effect_panel(const DropStudy *study, int effect)
+{
+    Panel panel = {arena_printf(study->arena, "%s, added ms", effects[effect].title),
+                   .log_y = false};
+    Series worst = {"worst case", .colour = 1};
+
+    for (int divisor = 1; divisor < 1 << DIVISORS; divisor *= 2)
+        VECTOR_ADD(study->arena, worst.marks) =
+            (Mark){divisor, worst_added_ms(study, divisor, effect), NAN, NAN};
+    VECTOR_ADD(study->arena, panel.series) = worst;
+    return panel;
 }
 
 Chart drop_study_chart(const DropStudy *study)
@@ -319,5 +420,8 @@ Chart drop_study_chart(const DropStudy *study)
     VECTOR_ADD(arena, panel.series) = worst;
     VECTOR_ADD(arena, panel.series) = mean;
     VECTOR_ADD(arena, chart.panels) = panel;
+    for (int i = 0; i < EFFECTS; i++)
+        if (worst_added_ms(study, 1, i) > worst_added_ms(study, 1, 0) / 100)
+            VECTOR_ADD(arena, chart.panels) = effect_panel(study, i);
     return chart;
 }

@@ -4,6 +4,8 @@
  *
  * Either way takes a fixed time and a time for each page, so a straight line is fitted to each and
  * followed up to the size of the pool. The loss is the time taken over that of the better way.
+ * The two ways' difference in the standby's lag, and in its slowest read, gives the share of the
+ * lost time that each of those gains.
  */
 #pragma once
 
@@ -20,8 +22,8 @@ typedef struct DropStudy DropStudy;
 DropStudy *drop_study_create(Arena *arena, const Sweep *sweep, int way_axis, int size_axis,
                              int usual_divisor);
 
-/* Every point, in sweep order. */
-void drop_study_add(DropStudy *study, const Run *run);
+/* Every point, in sweep order, with the size of the pool that it drops from. */
+void drop_study_add(DropStudy *study, const Run *run, int64_t buffers);
 
 /* Fails if a case lacks two different sizes. */
 bool drop_study_finish(DropStudy *study, Place place, Error *error);
