@@ -24,6 +24,7 @@ TEST(a_stored_run_has_no_secret_and_still_repeats)
                   "fsync = 'off'\nARCHIVE_COMMAND = 'TOKEN=hunter2 push %p'\n");
     sandbox_write(box, "s.yaml",
                   "postgres: {conf: postgresql.conf, settings: {vault.key: hunter2}}\n"
+                  "standby: {settings: {primary_conninfo: password=hunter2, app.key: hunter2}}\n"
                   "database:\n"
                   "  setup: |\n"
                   "    -- dumped from postgresql://me:hunter2@db1\n"
@@ -36,7 +37,9 @@ TEST(a_stored_run_has_no_secret_and_still_repeats)
                   "          -- PGPASSWORD=hunter2 pgbench\n"
                   "          \\set n 5 --2\n"
                   "          INSERT INTO t VALUES ('a -- b'); -- hunter2\n"
-                  "sweep: {restore_command: [get hunter2]}\n");
+                  "sweep:\n"
+                  "  restore_command: [get hunter2]\n"
+                  "  standby.settings.archive_cleanup_command: [hunter2]\n");
 
     Result first = sandbox_pgsim(box, "run s.yaml --format json");
     assert_no_secret(first, 0);

@@ -26,13 +26,19 @@ const Key standby_keys[] = {
 
 #undef AT
 
+/* Whether it is absent, `on` or `off`, and so has no keys. */
+static bool is_switch(const Node *standby, bool *on)
+{
+    *on = false;
+    return !standby || node_spells_null(standby) ||
+           (standby->kind == NODE_TEXT && boolean_parse(standby->text, on));
+}
+
 bool standby_is_wanted(const Node *standby)
 {
-    bool wanted = standby && !node_spells_null(standby);
+    bool on;
 
-    if (wanted && standby->kind == NODE_TEXT)
-        boolean_parse(standby->text, &wanted);
-    return wanted;
+    return !is_switch(standby, &on) || on;
 }
 
 static const GivenSetting *find_given(const GivenSettings *given, const char *name)
@@ -188,14 +194,13 @@ static bool read_replay(const PointReader *reader, bool has_standby)
 bool standby_read(const PointReader *reader, const Node *standby, const PostgresSource *primary)
 {
     Point *point = reader->point;
-    bool wanted = standby_is_wanted(standby);
-    bool is_switch =
-        !wanted || (standby->kind == NODE_TEXT && boolean_parse(standby->text, &wanted));
+    bool wanted = standby_is_wanted(standby), on;
     StandbyPlan *plan = ARENA_NEW(reader->arena, StandbyPlan);
     Fields fields = {0};
 
-    if (!read_replay(reader, wanted) || !keys_read(reader->arena, is_switch ? NULL : standby,
-                                                   standby_keys, "standby", &fields, reader->error))
+    if (!read_replay(reader, wanted) ||
+        !keys_read(reader->arena, is_switch(standby, &on) ? NULL : standby, standby_keys, "standby",
+                   &fields, reader->error))
         return false;
     plan->round_trip = fields.round_trip;
     foreach (const GroupSource, source, point->groups)
