@@ -214,6 +214,7 @@ static bool start_pending(ReadStream *stream)
         stream->queue.items[first].unread = (int16_t)pages;
         stream->queue.items[first].advised = advised;
         stream->reads++;
+        user->pool->instance->stats.stream_reads++;
         stream->sequel = stream->pending_block + pages;
     }
     stream->pinned += pages;

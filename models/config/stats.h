@@ -13,7 +13,7 @@
     X(heap_blks_hit) X(heap_blks_read) X(idx_blks_hit) X(idx_blks_read) \
     X(toast_blks_hit) X(toast_blks_read) X(tidx_blks_hit) X(tidx_blks_read) \
     X(buffers_alloc) X(buffers_backend) X(buffers_clean) X(buffers_checkpoint) X(buffers_autovacuum) \
-    X(read_calls) X(prefetch_calls) X(io_queue_overflows) X(dropped_blocks) \
+    X(read_calls) X(stream_reads) X(prefetch_calls) X(io_queue_overflows) X(dropped_blocks) \
     X(n_tup_ins) X(n_tup_upd) X(n_tup_hot_upd) X(n_tup_del) \
     X(xids) X(multixacts) X(multixact_members) \
     X(wal_bytes) X(wal_records) X(wal_fpi) \

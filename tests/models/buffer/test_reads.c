@@ -90,6 +90,7 @@ TEST(reads_double_in_length_up_to_the_lesser_combine_limit)
         Stats stats = run_walk(&rig, &(Walk){cases[i].kind, 0, 1, .count = 127});
         assert_int_equal(stats.heap_blks_read, 127);
         assert_int_equal(stats.read_calls, cases[i].calls);
+        assert_int_equal(stats.stream_reads, cases[i].calls < 127 ? cases[i].calls : 0);
         assert_int_equal(stats.io[BACKEND_CLIENT][IO_NORMAL].read_bytes, 127 * PAGE_BYTES);
     }
 }
