@@ -10,7 +10,7 @@ ALL_CODE := $(SOURCES) $(TEST_SOURCES) $(BENCH_SOURCES) \
 
 # Files that the binary carries, so that it works from any folder (see results/record/embedded.h).
 EMBEDDED := scenarios/calibration/pgbench.yaml scenarios/examples/drop-threshold.yaml \
-    $(call find,scenarios/studies,*) \
+    $(call find,scenarios/studies scenarios/tables scenarios/hardware,*) \
     $(call find,scenarios/machines,*.yaml) $(call find,tools,*.csv) $(call find,tools,*.roff) \
     $(call find,tools results,*.sql) $(call find,results,*.gp) $(call find,results,*.css)
 

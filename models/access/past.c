@@ -2,6 +2,8 @@
 
 #include "sim/samplers.h"
 
+#include <math.h>
+
 /* After this many updates a page has forgotten how it began. */
 enum { MOST_UPDATES_PLAYED = 400 };
 
@@ -116,6 +118,12 @@ Time past_of_leaf(const Table *table, int64_t first_row, int rows)
     /* With no time since the redo point, every leaf needs an image whatever its past. */
     if (table->past->since_redo == 0)
         return ago;
+    /* A leaf that gets an insert now has had at least its even share of them. */
+    if (table->past->appended_per_second > 0) {
+        Random random = random_stream(table->past->seed, table->relation, (uint64_t)first_row);
+        double rate = table->past->appended_per_second * rows / (double)table->loaded.rows;
+        ago = (Time)fmin(sample_exponential(&random) * SECOND / rate, (double)table->past->age);
+    }
     for (Block block = first; block < smaller(first + pages, table->loaded.pages); block++)
         ago = smaller(ago, past_of_page(table, block).moved_ago);
     return ago;

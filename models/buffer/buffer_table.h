@@ -1,7 +1,6 @@
 /*
  * The buffer table (buf_table.c): a chained hash table from page to buffer, under partition locks.
  * The chains run through the descriptors. The callers lock, and charge the time.
- * Left out: the spinlock on the table's free entries.
  */
 #pragma once
 

@@ -78,8 +78,9 @@ typedef struct BufferDescriptor {
 
 typedef struct Buffer {
     BufferDescriptor *descriptor;
-    int pins;    /* of processes: each counts once, however often it has pinned the page */
-    bool reused; /* pinned again since it was borrowed, or last passed over for lending */
+    int pins;           /* of processes: each counts once, however often it has pinned the page */
+    bool reused;        /* pinned again since it was borrowed, or last passed over for lending */
+    uint32_t cached_in; /* a bit for each domain that has read the page since it last changed */
     Proc *wants_cleanup;
     LWLock content;  /* with atomic pins, its cache line is the header's too */
     Spinlock header; /* otherwise */

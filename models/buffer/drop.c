@@ -1,7 +1,6 @@
 #include "models/buffer/drop.h"
 
 #include "models/buffer/buffer_io.h"
-#include "models/buffer/drop_misses.h"
 #include "models/buffer/estimate/shadow.h"
 #include "models/buffer/freelist.h"
 #include "models/buffer/local.h"
@@ -16,10 +15,49 @@ enum { MOST_RELATIONS_COMPARED = 20 };
 /* The host can read this many descriptors in the time of one lookup. No result depends on it. */
 enum { HOST_STEPS_PER_LOOKUP = 32 };
 
+enum { ENTRY_BYTES = 40 }; /* of the buffer table */
+
 typedef struct Cuts {
     const ForkCut *items;
     int count;
 } Cuts;
+
+/* What a drop's cache misses cost. */
+typedef struct Misses {
+    double bucket_ns;
+    double anywhere_ns, next_ns; /* for a header or an entry, and for one beside the last */
+    double entries_per_bucket;
+} Misses;
+
+/*
+ * Headers and the table's entries are met once each, and buckets at random. They are cached only as
+ * far as the last drop left them so: the pages that have come in since have passed through the same
+ * cache, or a poolful before the first drop.
+ */
+static Misses price_misses(BufferPool *pool, int64_t blocks)
+{
+    const Machine *machine = pool->instance->machine;
+    int64_t allocations = pool->strategy.allocations;
+    int64_t pages = pool->has_dropped ? allocations - pool->allocations_at_drop : pool->size;
+    double passed = (double)pool->size * TABLE_BYTES_PER_BUFFER + (double)pages * PAGE_BYTES;
+    double buckets = pool->table.bucket_mask + 1.0;
+    Region region = buffer_pool_region(pool, buckets * sizeof(void *));
+
+    pool->has_dropped = true;
+    pool->allocations_at_drop = allocations;
+    return (Misses){memory_burst_read_ns(machine, region, (double)blocks, passed),
+                    machine_random_access_ns(machine, passed),
+                    machine_scan_line_ns(machine, passed),
+                    (double)buffer_pool_used(pool) / buckets};
+}
+
+/* Pages that came in order have neighbouring entries, and the oldest is at its chain's head. */
+static double search_ns(const Misses *misses, bool found, bool is_next)
+{
+    double entries = found ? 1 + misses->entries_per_bucket / 2 : misses->entries_per_bucket;
+    return misses->bucket_ns + (is_next ? misses->next_ns * ENTRY_BYTES / CACHE_LINE_BYTES
+                                        : entries * misses->anywhere_ns);
+}
 
 /* InvalidateBuffer. Finding the table's entry takes `misses_ns` beyond its instructions. */
 static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag tag,
@@ -58,11 +96,11 @@ static void invalidate(BufferUser *user, BufferDescriptor *descriptor, PageTag t
 }
 
 /* FindAndDropRelationBuffers. Its cost follows the size of the forks, and not that of the pool. */
-static void drop_by_lookup(BufferUser *user, Cuts cuts)
+static void drop_by_lookup(BufferUser *user, Cuts cuts, int64_t blocks)
 {
     BufferPool *pool = user->pool;
     Proc *self = user->proc;
-    DropMisses misses = drop_misses_begin(pool);
+    Misses misses = price_misses(pool, blocks);
     const BufferDescriptor *last = NULL;
 
     for (const ForkCut *cut = cuts.items; cut < cuts.items + cuts.count; cut++) {
@@ -72,16 +110,14 @@ static void drop_by_lookup(BufferUser *user, Cuts cuts)
 
             lwlock_acquire(self, partition, LW_SHARED);
             BufferDescriptor *descriptor = buffer_table_lookup(&pool->table, tag);
-            Found found = !descriptor                      ? FOUND_NOTHING
-                          : last && descriptor == last + 1 ? FOUND_NEXT
-                                                           : FOUND_ANYWHERE;
-            proc_spend(self,
-                       proc_costs(self)->buffer_lookup + drop_misses_search_ns(&misses, found));
+            bool is_next = last && descriptor == last + 1;
+            proc_spend(self, proc_costs(self)->buffer_lookup +
+                                 search_ns(&misses, descriptor != NULL, is_next));
             lwlock_release(self, partition);
 
             /* The lookup has just brought the table's entry into the cache, but not the header. */
             if (descriptor) {
-                proc_spend(self, found == FOUND_NEXT ? misses.next_line_ns : misses.random_ns);
+                proc_spend(self, is_next ? misses.next_ns : misses.anywhere_ns);
                 invalidate(user, descriptor, tag, 0);
             }
             last = descriptor;
@@ -138,7 +174,7 @@ static void match_in_descriptors(const BufferPool *pool, Cuts cuts, Matches *mat
 static void drop_by_scan(BufferUser *user, Cuts cuts, int64_t blocks)
 {
     BufferPool *pool = user->pool;
-    DropMisses misses = drop_misses_begin(pool);
+    Misses misses = price_misses(pool, blocks);
 
     /* Each header is compared with each relation, or with a few of them by bisection. */
     int relations = 0;
@@ -146,8 +182,7 @@ static void drop_by_scan(BufferUser *user, Cuts cuts, int64_t blocks)
         relations +=
             cuts.items[i].fork->kind == FORK_HEAP || cuts.items[i].fork->kind == FORK_INDEX;
     double comparisons = relations > MOST_RELATIONS_COMPARED ? log2(relations) : fmax(relations, 1);
-    double step_ns =
-        misses.next_line_ns + comparisons * proc_costs(user->proc)->buffer_header_check;
+    double step_ns = misses.next_ns + comparisons * proc_costs(user->proc)->buffer_header_check;
 
     /* The host first finds the matches by whichever way is quicker for it, in no simulated time. */
     Matches matches = {0};
@@ -159,11 +194,11 @@ static void drop_by_scan(BufferUser *user, Cuts cuts, int64_t blocks)
     int64_t scanned = 0;
     for (int i = 0; i < matches.count; i++) {
         Match match = matches.items[i];
-        Found found = i > 0 && match.position == scanned ? FOUND_NEXT : FOUND_ANYWHERE;
+        bool is_next = i > 0 && match.position == scanned;
         proc_spend(user->proc, (match.position + 1 - scanned) * step_ns);
         scanned = match.position + 1;
         invalidate(user, &pool->descriptors[match.position], match.tag,
-                   drop_misses_search_ns(&misses, found));
+                   search_ns(&misses, true, is_next));
     }
     proc_spend(user->proc, (pool->size - scanned) * step_ns);
     VECTOR_RELEASE(pool->instance->arena, matches);
@@ -197,7 +232,7 @@ static void drop_buffers(BufferUser *user, Cuts cuts, bool in_recovery)
                               ? blocks < pool->size / mechanisms->drop_buffers_divisor
                               : mechanisms->drop_buffers == DROP_BUFFERS_LOOKUP;
     if (in_recovery && prefers_lookup)
-        drop_by_lookup(user, cuts);
+        drop_by_lookup(user, cuts, blocks);
     else
         drop_by_scan(user, cuts, blocks);
     pool->instance->stats.drop_buffers_ns += proc_now(user->proc) - start;

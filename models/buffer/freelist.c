@@ -6,14 +6,31 @@
 
 #include <string.h>
 
-enum { REPRICE_EVERY = 256 };
+enum { REPRICE_EVERY = 256, SMALL_PAGES_PER_BUFFER = 2 };
+
+Region buffer_pool_region(const BufferPool *pool, double bytes)
+{
+    /* With `try`, the kernel is taken to have none reserved, which is Linux's default. */
+    return (Region){bytes, pool->readers, strcmp(pool->instance->settings.huge_pages, "on") == 0};
+}
 
 void buffer_pool_price_memory(BufferPool *pool)
 {
     const Machine *machine = pool->instance->machine;
     double used = (double)buffer_pool_used(pool);
-    pool->table_miss_ns = machine_random_access_ns(machine, used * TABLE_BYTES_PER_BUFFER);
-    pool->page_miss_ns = machine_random_access_ns(machine, used * PAGE_BYTES);
+    Region table = buffer_pool_region(pool, used * TABLE_BYTES_PER_BUFFER);
+    Region pages = buffer_pool_region(pool, used * PAGE_BYTES);
+
+    pool->table_miss_ns =
+        machine_random_access_ns(machine, table.bytes) + memory_translation_ns(machine, table);
+    pool->page_miss_ns = machine_random_access_ns(machine, pages.bytes);
+    pool->page_translation_ns = SMALL_PAGES_PER_BUFFER * memory_translation_ns(machine, pages);
+}
+
+void buffer_pool_count_readers(BufferPool *pool, int change)
+{
+    pool->readers += change;
+    buffer_pool_price_memory(pool);
 }
 
 BufferDescriptor *free_list_pop(BufferPool *pool)
@@ -41,6 +58,20 @@ BufferDescriptor *free_list_pop(BufferPool *pool)
     }
     pool->descriptors[position].flags &= ~BUFFER_ON_FREE_LIST;
     return &pool->descriptors[position];
+}
+
+SocketHand *strategy_socket_hands(BufferPool *pool)
+{
+    Strategy *strategy = &pool->strategy;
+    int sockets = pool->instance->machine->profile->sockets;
+
+    /* They start from where a warm start has left the one hand. */
+    if (!strategy->socket_hands) {
+        strategy->socket_hands = ARENA_ARRAY(pool->instance->arena, SocketHand, sockets);
+        for (int i = 0; i < sockets; i++)
+            strategy->socket_hands[i].steps = strategy->hand / sockets;
+    }
+    return strategy->socket_hands;
 }
 
 static bool has_freelist_lwlock(const BufferPool *pool)
@@ -150,6 +181,8 @@ Buffer *strategy_get_victim(BufferUser *user, Ring *ring)
     /* The bgwriter paces itself by this count. Older forms keep it under a lock that they need. */
     if (pool->instance->mechanisms.clock_sweep == CLOCK_SWEEP_ATOMIC)
         cache_line_write(&self->task, &strategy->lock.line);
+    else if (pool->instance->mechanisms.clock_sweep == CLOCK_SWEEP_PER_SOCKET)
+        cache_line_write(&self->task, &strategy_socket_hands(pool)[self->task.core->socket].line);
     strategy->allocations++;
     pool->instance->stats.buffers_alloc++;
 

@@ -21,6 +21,15 @@ void strategy_pass_lock(BufferUser *user);
 /* Memory gets slower as the part of the pool in use outgrows the processor's cache. */
 void buffer_pool_price_memory(BufferPool *pool);
 
+/* For each backend that connects or leaves, since each maps the pool with its own page tables. */
+void buffer_pool_count_readers(BufferPool *pool, int change);
+
+/* A part of the server's shared memory. */
+Region buffer_pool_region(const BufferPool *pool, double bytes);
+
+/* One for each socket, under `clock_sweep: per_socket`. */
+SocketHand *strategy_socket_hands(BufferPool *pool);
+
 /* The next buffer of the list, or NULL. Takes no lock and no time. */
 BufferDescriptor *free_list_pop(BufferPool *pool);
 

@@ -7,9 +7,13 @@
 #include "models/buffer/ring.h"
 #include "models/buffer/write_behind.h"
 
-/* An insert or a delete reaches a bucket and an entry. */
+/* An insert or a delete reaches a bucket, an entry, and the list of free entries for its hash. */
 static void pay_for_table_change(BufferUser *user)
 {
+    uint64_t list =
+        random_below(&user->proc->task.noise, user->proc->instance->mechanisms.hash_free_lists);
+
+    spinlock_pass(user->proc, &user->pool->free_entry_locks[list]);
     proc_spend(user->proc, proc_costs(user->proc)->buffer_lookup + 2 * user->pool->table_miss_ns);
 }
 

@@ -68,6 +68,7 @@ static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
     const Buffer *soon = &pool->buffers[(pool->next_to_lend + 2) & (pool->buffer_count - 1)];
     host_fetch(soon, offsetof(Buffer, header) + HOST_LINE_BYTES);
     buffer->content.in_order_turns = 0;
+    buffer->cached_in = 0;
     cache_line_reset(&buffer->content.guard.line, &user->proc->task);
     if (unlikely(pool->instance->mechanisms.buffer_pin == BUFFER_PIN_SPINLOCK))
         cache_line_reset(&buffer->header.line, &user->proc->task);

@@ -27,7 +27,7 @@ static inline double header_visit_ns(const BufferUser *user)
 static inline void buffer_write_header(BufferUser *user, Buffer *buffer)
 {
     if (likely(user->pool->instance->mechanisms.buffer_pin == BUFFER_PIN_ATOMIC))
-        cache_line_write(&user->proc->task, &buffer->content.guard.line);
+        cache_line_swap(&user->proc->task, &buffer->content.guard.line);
     else
         spinlock_pass(user->proc, &buffer->header);
 }

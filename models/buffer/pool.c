@@ -33,6 +33,8 @@ BufferPool *buffer_pool_create(Instance *instance, PageCache *page_cache, Wal *w
     };
     buffer_table_init(&pool->table, arena, pool->descriptors, pool->size,
                       instance->mechanisms.buffer_partitions);
+    pool->free_entry_locks =
+        ARENA_ARRAY(instance->arena, Spinlock, instance->mechanisms.hash_free_lists);
     buffer_pool_init_lending(pool);
     lwlock_init(&pool->strategy.freelist_lock, WAIT_BUF_FREELIST);
     VECTOR_ADD(arena, pool->forks) = NULL;
@@ -115,6 +117,8 @@ static ALWAYS_INLINE Buffer *pin_page(BufferUser *user, Fork *fork, Block block,
     Buffer *buffer = descriptor ? buffer_pin(user, descriptor, ring) : NULL;
     lwlock_release(self, partition);
 
+    if (cache_misses > 0)
+        proc_spend(self, pool->page_translation_ns);
     return buffer ? buffer : buffer_allocate(user, tag, ring);
 }
 
@@ -197,6 +201,10 @@ void buffer_mark_dirty(BufferUser *user, Buffer *buffer, Lsn lsn)
         pool->observer(pool->observer_context, PAGE_CHANGED,
                        pool->forks.items[descriptor->tag.fork], descriptor->tag.block);
     buffer_write_header(user, buffer);
+    /* The page's header, a line pointer and a tuple are taken back from other domains, at once. */
+    if (buffer->cached_in & ~domain_bit(user))
+        task_stall(&user->proc->task, (Time)user->proc->task.machine->far_line_ns);
+    buffer->cached_in = domain_bit(user);
     user->dirtied += !(descriptor->flags & BUFFER_DIRTY);
     descriptor->flags |= BUFFER_DIRTY | BUFFER_JUST_DIRTIED;
     if (lsn)

@@ -54,11 +54,24 @@ static ALWAYS_INLINE void buffer_expect_descriptor(const BufferPool *pool, PageT
 /* The caller holds the content lock. `lsn` is the change's WAL record, or 0 if it has none. */
 void buffer_mark_dirty(BufferUser *user, Buffer *buffer, Lsn lsn);
 
-/* The cost of reading that many lines of the page, which are cached if it is used often. */
-static inline double buffer_lines_ns(const BufferUser *user, const Buffer *buffer, int lines)
+static inline uint32_t domain_bit(const BufferUser *user)
 {
-    return lines *
-           (buffer->reused ? proc_costs(user->proc)->cache_access : user->pool->page_miss_ns);
+    return 1U << (unsigned)user->proc->task.core->domain->number % 32;
+}
+
+/*
+ * The cost of reading that many lines of the page. They are cached if it is used often, but in
+ * another domain if that has changed it since.
+ */
+static inline double buffer_lines_ns(const BufferUser *user, Buffer *buffer, int lines)
+{
+    const Machine *machine = user->proc->task.machine;
+    bool is_here = buffer->cached_in & domain_bit(user);
+
+    buffer->cached_in |= domain_bit(user);
+    return lines * (!buffer->reused ? user->pool->page_miss_ns
+                    : is_here       ? machine->costs.cache_access
+                                    : machine->far_line_ns);
 }
 
 /*

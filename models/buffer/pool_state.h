@@ -17,13 +17,19 @@ typedef struct FreeList {
     int reclaimed_taken;
 } FreeList;
 
+typedef struct SocketHand {
+    CacheLine line;
+    int64_t steps;
+} SocketHand;
+
 /* freelist.c's shared state. */
 typedef struct Strategy {
     LWLock freelist_lock; /* 9.4's BufFreelistLock, over everything here */
     Spinlock lock;        /* later buffer_strategy_lock, on the same cache line as the hand */
     Spinlock list_lock;   /* the free list's own, with a bgreclaimer */
     FreeList free;
-    int64_t hand;        /* steps taken in all: the buffer is this modulo the pool's size */
+    int64_t hand; /* steps taken in all: the buffer is this modulo the pool's size */
+    SocketHand *socket_hands;
     int64_t allocations; /* in all; the bgwriter takes differences */
     /* Set by a process that wants a signal at the next allocation, or when the list runs low. */
     Proc *bgwriter, *bgreclaimer;
@@ -43,7 +49,8 @@ struct BufferPool {
     int64_t pin_limit; /* one process's fair share of that */
     BufferDescriptor *descriptors;
     BufferTable table;
-    VECTOR(Fork *) forks; /* by number; the first is unused */
+    Spinlock *free_entry_locks; /* of the table, which lie apart from its partitions */
+    VECTOR(Fork *) forks;       /* by number; the first is unused */
 
     Buffer *buffers;
     int buffer_count, buffer_limit, buffers_pinned, next_to_lend;
@@ -57,6 +64,8 @@ struct BufferPool {
 
     /* The cost of a cache line of the table, or of a page, that was not used lately. */
     double table_miss_ns, page_miss_ns;
+    double page_translation_ns; /* once for all the lines of such a page */
+    int readers;
     bool has_dropped;
     int64_t allocations_at_drop;
 

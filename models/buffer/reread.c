@@ -69,7 +69,8 @@ RereadCosts reread_costs(Reread *reread, const BufferUser *user, const Fork *for
     double per_partition = (double)larger(reads, 1) / pool->table.partition_count;
     double first_uses = moves ? -expm1(-per_partition) / per_partition : 0;
     double transfers = moves * cached * header_lines + (first_uses + others) / (1 + others);
-    double transfer_ns = cache_line_transfer_ns(self, &reread->lines);
+    double transfer_ns =
+        moves ? cache_line_transfer_ns(self, &reread->lines) : self->machine->foreign_line_ns;
     reread->lines.owner = self->core;
 
     return (RereadCosts){costs->buffer_lookup + (1 - cached) * 3 * pool->table_miss_ns,

@@ -10,7 +10,7 @@ typedef struct RunPlan {
     bool warm;
     Time age;
     Place age_place;
-    bool whole_cycle; /* it is warm and has no age, so it stands for all of a checkpoint cycle */
+    bool whole_cycle; /* it stands for all of a checkpoint cycle, as a warm run with no age does */
     Time duration;    /* 0 if every group that is not idle has `transactions` */
     double precision; /* as a fraction; 0 to run to the end */
     Time progress;    /* the timeline's interval; 0 to let the run choose one */

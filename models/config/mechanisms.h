@@ -11,7 +11,7 @@
 
 enum { LWLOCK_SPINLOCK, LWLOCK_ATOMIC };
 enum { DEQUEUE_LINEAR, DEQUEUE_CONSTANT };
-enum { CLOCK_SWEEP_LWLOCK, CLOCK_SWEEP_SPINLOCK, CLOCK_SWEEP_ATOMIC };
+enum { CLOCK_SWEEP_LWLOCK, CLOCK_SWEEP_SPINLOCK, CLOCK_SWEEP_ATOMIC, CLOCK_SWEEP_PER_SOCKET };
 enum { BUFFER_PIN_SPINLOCK, BUFFER_PIN_ATOMIC };
 enum { BUFFER_MISS_BOTH_PARTITIONS, BUFFER_MISS_ONE_PARTITION };
 enum { BUFFER_IO_WAIT_LWLOCK, BUFFER_IO_WAIT_CONDITION_VARIABLE };
@@ -25,8 +25,11 @@ enum { CHECKPOINT_BY_SEGMENTS, CHECKPOINT_TWO_CYCLES, CHECKPOINT_ONE_CYCLE };
 enum { CHECKPOINT_POOL_ORDER, CHECKPOINT_SORTED };
 enum { WAL_FORMAT_OLD, WAL_FORMAT_COMPACT };
 enum { WAL_CRC_TABLE, WAL_CRC_INSTRUCTION };
+enum { WAL_PROGRESS_LOCKED, WAL_PROGRESS_ATOMIC };
 enum { WALWRITER_WAKE_PAGE, WALWRITER_WAKE_FLUSH_AFTER };
 enum { SNAPSHOT_PGXACT, SNAPSHOT_DENSE, SNAPSHOT_REUSE };
+enum { PGXACT_PACKED, PGXACT_PADDED };
+enum { XMIN_RESET_EACH, XMIN_RESET_ONCE };
 enum { SNAPSHOT_SEARCH_SCALAR, SNAPSHOT_SEARCH_VECTOR };
 enum { UNHINTED_BY_PROCARRAY, UNHINTED_BY_SNAPSHOT };
 enum { PREPARED_STATE_FILE, PREPARED_STATE_WAL };
@@ -54,6 +57,8 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
 /* The same for `slru_lookup: name`, and name_lookup in models/transam/slru_lookups/. */
 #define OTHER_SLRU_LOOKUPS(X) X(hash) X(banks)
 
+enum { MAX_LOCK_PARTITIONS = 1024 };
+
 #define ANOTHER_CHOICE(name) "|" #name
 #define OFF_ON "off|on"
 
@@ -65,10 +70,12 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "leaving an LWLock's wait queue searches it, or does not") \
     X(buffer_partitions, "buffer_partitions", NULL, 1, 65536, \
       "locks over the buffer table") \
+    X(hash_free_lists, "hash_free_lists", NULL, 1, 1024, \
+      "lists of the buffer table's free entries, each under a spinlock") \
     X(eviction, "eviction", "clock" OTHER_EVICTION_POLICIES(ANOTHER_CHOICE), 0, 0, \
       "how a victim is chosen once the free list is empty; every release uses the clock sweep") \
-    X(clock_sweep, "clock_sweep", "lwlock|spinlock|atomic", 0, 0, \
-      "what guards the clock hand: BufFreelistLock over the whole sweep, a spinlock for each step, or an atomic add") \
+    X(clock_sweep, "clock_sweep", "lwlock|spinlock|atomic|per_socket", 0, 0, \
+      "what guards the clock hand: BufFreelistLock over the whole sweep, a spinlock for each step, or an atomic add; or each socket has a hand and a part of the pool of its own") \
     X(max_usage_count, "max_usage_count", NULL, 1, 255, \
       "where a buffer's usage count stops") \
     X(buffer_pin, "buffer_pin", "spinlock|atomic", 0, 0, \
@@ -103,6 +110,10 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "WAL record headers of 32 or 24 bytes") \
     X(wal_crc, "wal_crc", "table|instruction", 0, 0, \
       "a WAL record's checksum comes from a table, a byte at a time, or from the processor's CRC instruction") \
+    X(wal_insert_locks, "wal_insert_locks", NULL, 1, 1024, \
+      "how many processes can copy their records into the WAL buffers at once") \
+    X(wal_progress, "wal_progress", "locked|atomic", 0, 0, \
+      "an inserter's progress is kept under its lock's wait queue lock, or is atomic, as is a mark of how far all have finished") \
     X(walwriter_wake, "walwriter_wake", "page|flush_after", 0, 0, \
       "an asynchronous commit wakes the walwriter for one complete page, or for wal_writer_flush_after") \
     X(wal_skip, "wal_skip", "copy|all", 0, 0, \
@@ -111,6 +122,10 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "txid_current() first takes XidGenLock shared, to read the epoch") \
     X(snapshot, "snapshot", "pgxact|dense|reuse", 0, 0, \
       "a snapshot scans PGXACT, scans dense arrays, or is also reused while no transaction has ended") \
+    X(pgxact_layout, "pgxact_layout", "packed|padded", 0, 0, \
+      "five PGXACTs share a cache line, or each has its own (proposed in 2017, never committed)") \
+    X(xmin_reset, "xmin_reset", "each|once", 0, 0, \
+      "a backend clears its xmin whenever it drops its last snapshot, or only as its transaction ends") \
     X(snapshot_search, "snapshot_search", "scalar|vector", 0, 0, \
       "a snapshot's lists are searched one XID at a time, or with vector instructions") \
     X(group_clear, "group_clear", OFF_ON, 0, 0, \
@@ -125,6 +140,10 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "planning locks the indexes of a partitioned table, as well as those of its partitions") \
     X(fast_path, "fast_path", "fixed|scaled", 0, 0, \
       "a backend has 16 fast-path lock slots, or max_locks_per_transaction") \
+    X(fast_path_slots, "fast_path_slots", NULL, 1, 16384, \
+      "a backend's fast-path lock slots; overrides `fast_path`") \
+    X(lock_partitions, "lock_partitions", NULL, 1, MAX_LOCK_PARTITIONS, \
+      "locks over the table of heavyweight locks") \
     X(slru_lookup, "slru_lookup", "linear" OTHER_SLRU_LOOKUPS(ANOTHER_CHOICE), 0, 0, \
       "how an SLRU finds a page") \
     X(slru_lock, "slru_lock", "single|bank", 0, 0, \
@@ -191,13 +210,16 @@ enum { WAIT_NAMES_10, WAIT_NAMES_13, WAIT_NAMES_17 };
       "replaying VACUUM's second pass over a page takes a cleanup lock") \
     X(walsender_buffers, "walsender_buffers", OFF_ON, 0, 0, \
       "the walsender reads from the WAL buffers what they still hold") \
+    X(statement_work, "statement_work", NULL, 10, 1000, \
+      "the CPU time of a statement's parsing, planning and set-up, in percent of that on 15") \
     X(wait_names, "wait_names", "10|13|17", 0, 0, \
       "the release whose names the wait events have")
 /* clang-format on */
 
 enum { POSTGRES_MAX_USAGE_COUNT = 5 };
 
-/* A choice is kept as its position. The slru_pages are 0 unless a scenario sets them. */
+/* A choice is kept as its position. fast_path_slots and the slru_pages are 0 unless a scenario sets
+ * them. */
 typedef struct Mechanisms {
 #define X(field, name, choices, low, high, help) int field;
     MECHANISM_SWITCHES(X)
@@ -220,6 +242,6 @@ const MechanismSwitch *mechanism_find(const char *name);
 /* Returns false if `value` is not one of the switch's choices, or not a number in its range. */
 bool mechanism_set(Mechanisms *mechanisms, const MechanismSwitch *which, const char *value);
 
-/* Writes the switch's value as mechanism_set reads it; "0" for an slru_pages that is not set. */
+/* Writes the switch's value as mechanism_set reads it; "0" for a number that is not set. */
 void mechanism_show(const Mechanisms *mechanisms, const MechanismSwitch *which, char *text,
                     size_t room);

@@ -67,10 +67,16 @@ static void open_indexes(Accessor *self, const RangeEntry *entry, OpenTable *ope
 static double planning_ns(const Costs *costs, const Plan *plan)
 {
     const PlanSummary *summary = plan->summary;
+    const Statement *statement = plan->statement;
+    double ns = (double)larger(statement->query->targets.count - 1, 0) * costs->plan_column;
 
     if (summary->steps == 0)
-        return costs->plan_trivial;
-    return summary->steps * costs->plan + (summary->has_range ? costs->plan_range : 0) +
+        return ns + costs->plan_trivial;
+    for (int i = 0; i < statement->inputs.count; i++)
+        if (statement->inputs.items[i]->kind == RANGE_TABLE)
+            ns += (double)larger(statement->inputs.items[i]->definition->indexes.count - 1, 0) *
+                  costs->plan_index;
+    return ns + summary->steps * costs->plan + (summary->has_range ? costs->plan_range : 0) +
            (plan->kind == PLAN_MODIFY_TABLE ? costs->plan_modify : 0);
 }
 

@@ -1,5 +1,8 @@
 #include "models/kernel/device.h"
 
+/* The most that a drive has yet to store when a flush comes. */
+enum { WRITE_CACHE_BYTES = 16 << 20 };
+
 void device_init(Device *device, Machine *machine)
 {
     const Costs *costs = &machine->costs;
@@ -25,9 +28,12 @@ static Time serve(Device *device, Time now, int64_t bytes, double bandwidth, dou
 {
     Time admitted = larger(now, within_limit_at(device, (int)device->costs->device_queue_depth));
     Time transfer = bandwidth > 0 ? (Time)((double)bytes * SECOND / bandwidth) : 0;
+    Time start = larger(admitted, device->channel_free_at);
+    double iops = device->costs->device_iops;
 
-    device->channel_free_at = larger(admitted, device->channel_free_at) + transfer;
-    Time end = device->channel_free_at + (Time)latency;
+    device->channel_free_at = start + larger(transfer, iops > 0 ? (Time)(SECOND / iops) : 0);
+    device->stats->device_busy_ns += device->channel_free_at - start;
+    Time end = start + transfer + (Time)latency;
     device->ends[device->requests++ % device->remembered] = end;
     return end;
 }
@@ -35,6 +41,7 @@ static Time serve(Device *device, Time now, int64_t bytes, double bandwidth, dou
 Time device_read(Device *device, Time now, int64_t bytes)
 {
     const Costs *costs = device->costs;
+    device->stats->device_reads++;
     device->stats->device_read_bytes += bytes;
     return serve(device, now, bytes, costs->device_read_rate, costs->device_read_latency);
 }
@@ -42,17 +49,29 @@ Time device_read(Device *device, Time now, int64_t bytes)
 Time device_write(Device *device, Time now, int64_t bytes)
 {
     const Costs *costs = device->costs;
+    device->stats->device_writes++;
     device->stats->device_write_bytes += bytes;
+    device->unflushed_bytes += bytes;
     device->writes_end =
         serve(device, now, bytes, costs->device_write_rate, costs->device_write_latency);
     return device->writes_end;
+}
+
+static Time flush_time(const Device *device)
+{
+    const Costs *costs = device->costs;
+    double bytes = (double)smaller(device->unflushed_bytes, WRITE_CACHE_BYTES);
+
+    return (Time)(costs->device_flush +
+                  (costs->device_flush_rate > 0 ? bytes * SECOND / costs->device_flush_rate : 0));
 }
 
 Time device_flush(Device *device, Time now)
 {
     if (device->flush_start < now) {
         device->flush_start = larger(now, device->flush_end);
-        device->flush_end = device->flush_start + (Time)device->costs->device_flush;
+        device->flush_end = device->flush_start + flush_time(device);
+        device->unflushed_bytes = 0;
         device->stats->device_flushes++;
     }
     return device->flush_end;

@@ -169,14 +169,14 @@ bool deadlock_check(Locker *self)
 {
     LWLock *partitions = self->manager->partitions;
     Proc *proc = self->proc;
-    int reorderings = 0;
+    int count = (int)self->manager->partition_count, reorderings = 0;
 
-    for (int i = 0; i < LOCK_PARTITIONS; i++)
+    for (int i = 0; i < count; i++)
         lwlock_acquire(proc, &partitions[i], LW_EXCLUSIVE);
     bool victim = !untangle(proc, self, &reorderings) && self->awaited;
     if (victim)
         lock_table_remove(proc, self->awaited);
-    for (int i = LOCK_PARTITIONS - 1; i >= 0; i--)
+    for (int i = count - 1; i >= 0; i--)
         lwlock_release(proc, &partitions[i]);
     return victim;
 }

@@ -15,15 +15,26 @@ static const WaitEvent WAIT_EVENTS[] = {
 
 LockManager *lock_manager_create(Instance *instance)
 {
-    const Settings *settings = &instance->settings;
+    const Mechanisms *mechanisms = &instance->mechanisms;
+    int64_t wanted = mechanisms->fast_path == FAST_PATH_SCALED
+                         ? instance->settings.max_locks_per_transaction
+                         : SLOTS_PER_GROUP;
     uint32_t groups = 1;
-    while (instance->mechanisms.fast_path == FAST_PATH_SCALED && groups < MAX_GROUPS &&
-           groups * SLOTS_PER_GROUP < settings->max_locks_per_transaction)
+
+    if (mechanisms->fast_path_slots)
+        wanted = mechanisms->fast_path_slots;
+    while (groups < MAX_GROUPS && groups * SLOTS_PER_GROUP < wanted)
         groups *= 2;
 
     LockManager *manager = ARENA_NEW(instance->arena, LockManager);
     manager->instance = instance;
-    manager->partitions = lwlock_create_array(instance->arena, LOCK_PARTITIONS, WAIT_LOCK_MANAGER);
+    manager->partition_count = mechanisms->lock_partitions;
+    manager->partitions =
+        lwlock_create_array(instance->arena, mechanisms->lock_partitions, WAIT_LOCK_MANAGER);
+    manager->last_visitors =
+        ARENA_ARRAY(instance->arena, const Core *, mechanisms->lock_partitions);
+    manager->slots_per_group =
+        mechanisms->fast_path_slots ? (int)divide_up(wanted, groups) : SLOTS_PER_GROUP;
     manager->buckets = ARENA_ARRAY(instance->arena, Lock *, FIRST_BUCKETS);
     manager->bucket_mask = FIRST_BUCKETS - 1;
     manager->group_mask = groups - 1;
@@ -188,7 +199,7 @@ static void close_fast_path(Proc *self, LockManager *manager, LockTag tag)
     count_strong(self, manager, tag, +1);
     lwlock_pass_private(self, WAIT_LOCK_FAST_PATH,
                         (int)manager->instance->settings.max_connections);
-    task_stall(&self->task, (Time)(manager->lockers.count * proc_costs(self)->line_transfer));
+    task_stall(&self->task, (Time)(manager->lockers.count * self->task.machine->foreign_line_ns));
     for (int i = 0; i < manager->lockers.count; i++)
         if (has_slot(manager->lockers.items[i], tag))
             empty_slot(self, manager->lockers.items[i], tag);
@@ -297,7 +308,7 @@ LockResult lock_acquire(Locker *self, LockTag tag, LockMode mode, bool wait)
     *claim = (Claim){.tag = tag, .mode = mode, .count = 1, .depth = self->depth, .owner = self};
 
     /* The fast path needs a free slot, and that nobody holds or wants a strong lock. */
-    if (is_weak(claim) && *slots_used(self, tag) != SLOTS_PER_GROUP) {
+    if (is_weak(claim) && *slots_used(self, tag) != manager->slots_per_group) {
         lwlock_pass_private(self->proc, WAIT_LOCK_FAST_PATH, 1);
         process_keep_near(&self->proc->task.process);
         if (likely(*strong_count(manager, tag) == 0)) {
@@ -498,18 +509,20 @@ void locker_end_subtransaction(Locker *self, bool keep)
 void lock_transfer_all(Locker *from, Locker *to)
 {
     Proc *proc = from->proc;
-    unsigned partitions = 0;
+    bool in_use[MAX_LOCK_PARTITIONS] = {0};
     PROC_CHECK(proc, !to->proc && !to->claims);
 
     for (const Claim *claim = from->claims; claim; claim = claim->next_owned) {
-        partitions |= 1U << lock_tag_hash(claim->tag) % LOCK_PARTITIONS;
+        in_use[lock_partition(from->manager, claim->tag) - from->manager->partitions] = true;
         if (!claim->lock) {
             lwlock_pass_private(proc, WAIT_LOCK_FAST_PATH, 1);
             empty_slot(proc, from, claim->tag);
         }
     }
-    for (; partitions; partitions &= partitions - 1) {
-        LWLock *partition = &from->manager->partitions[__builtin_ctz(partitions)];
+    for (uint32_t i = 0; i < from->manager->partition_count; i++) {
+        LWLock *partition = &from->manager->partitions[i];
+        if (!in_use[i])
+            continue;
         lwlock_acquire(proc, partition, LW_EXCLUSIVE);
         proc_spend(proc, proc_costs(proc)->lock_table);
         lwlock_release(proc, partition);

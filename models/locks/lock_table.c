@@ -52,17 +52,25 @@ static Lock **find_link(const LockManager *manager, LockTag tag)
     return link;
 }
 
-/* A Lock that another core used last has to come from that core's cache. */
-static void pay_for_visit(Proc *self, Lock *lock)
+/*
+ * The Lock has to come from the core that used it last. The buckets, the free entries and the
+ * neighbours in its lists come from the partition's last visitor.
+ */
+static void pay_for_visit(Proc *self, LockManager *manager, LockTag tag, Lock *lock)
 {
-    const Costs *costs = proc_costs(self);
-    proc_spend(self, costs->lock_table);
-    if (lock && lock->last_core != self->task.core) {
-        bool remote = lock->last_core && lock->last_core->socket != self->task.core->socket;
-        lock->last_core = self->task.core;
-        task_stall(&self->task,
-                   (Time)(remote ? costs->line_transfer_remote : costs->line_transfer));
-    }
+    const Machine *machine = self->task.machine;
+    const Core *here = self->task.core;
+    const Core **visitor =
+        &manager->last_visitors[lock_partition(manager, tag) - manager->partitions];
+    double misses_ns = lock ? machine_transfer_ns(machine, lock->last_core, here) : 0;
+
+    if (*visitor)
+        misses_ns += machine->costs.lock_table_lines * machine_transfer_ns(machine, *visitor, here);
+    *visitor = here;
+    if (lock)
+        lock->last_core = here;
+    proc_spend(self, machine->costs.lock_table);
+    task_stall(&self->task, (Time)misses_ns);
 }
 
 static void double_buckets(LockManager *manager)
@@ -198,14 +206,14 @@ static void grant_waiters(Proc *self, Lock *lock)
         grant(lock, claim);
         proc_set_latch(self, waiter->proc, &waiter->latch);
     }
-    task_stall(&self->task, (Time)(steps * machine_foreign_line_ns(self->task.machine)));
+    task_stall(&self->task, (Time)(steps * self->task.machine->foreign_line_ns));
 }
 
 /* The middle of LockAcquireExtended, and JoinWaitQueue. */
 Request lock_table_request(Proc *self, Claim *claim, bool wait)
 {
     Lock *lock = find_or_add(self, claim->owner->manager, claim->tag);
-    pay_for_visit(self, lock);
+    pay_for_visit(self, claim->owner->manager, claim->tag, lock);
 
     /* A request must not conflict with a waiter either, or the waiter could starve. */
     if (lock->requests == 0 || (!conflicts_with_any(claim->mode, lock_modes_awaited(lock)) &&
@@ -246,7 +254,7 @@ void lock_table_adopt(const Proc *self, Claim *claim)
 void lock_table_remove(Proc *self, Claim *claim)
 {
     Lock *lock = claim->lock;
-    pay_for_visit(self, lock);
+    pay_for_visit(self, claim->owner->manager, claim->tag, lock);
 
     if (claim->owner->awaited == claim) {
         dequeue(lock, claim);
@@ -296,7 +304,7 @@ int lock_request_count(Locker *self, LockTag tag)
     proc_order(self->proc);
     lwlock_acquire(self->proc, partition, LW_EXCLUSIVE);
     Lock *lock = *find_link(self->manager, tag);
-    pay_for_visit(self->proc, lock);
+    pay_for_visit(self->proc, self->manager, tag, lock);
     int requests = lock ? lock->requests : 0;
     lwlock_release(self->proc, partition);
     return requests;
@@ -307,7 +315,7 @@ bool lock_has_waiters(Locker *self, LockTag tag)
     LWLock *partition = lock_partition(self->manager, tag);
     lwlock_acquire(self->proc, partition, LW_SHARED);
     Lock *lock = *find_link(self->manager, tag);
-    pay_for_visit(self->proc, lock);
+    pay_for_visit(self->proc, self->manager, tag, lock);
     bool has_waiters = lock && lock->waiters.first;
     lwlock_release(self->proc, partition);
     return has_waiters;

@@ -14,7 +14,6 @@
 
 enum {
     SESSION_DEPTH = -1,
-    LOCK_PARTITIONS = 16,
     STRONG_LOCK_COUNTS = 1024,
     LOCK_MODE_LIMIT = ACCESS_EXCLUSIVE_LOCK + 1,
 };
@@ -84,6 +83,8 @@ struct Locker {
 struct LockManager {
     Instance *instance;
     LWLock *partitions;
+    const Core **last_visitors; /* of each partition */
+    uint32_t partition_count;
     Lock **buckets;
     uint32_t bucket_mask, lock_count;
     Lock *spare_locks;
@@ -92,6 +93,7 @@ struct LockManager {
     uint64_t searches;
 
     uint32_t group_mask;
+    int slots_per_group;
     Spinlock strong_lock;
     int strong_counts[STRONG_LOCK_COUNTS];
 };
@@ -109,7 +111,7 @@ static inline uint32_t lock_tag_hash(LockTag tag)
 
 static inline LWLock *lock_partition(const LockManager *manager, LockTag tag)
 {
-    return &manager->partitions[lock_tag_hash(tag) % LOCK_PARTITIONS];
+    return &manager->partitions[lock_tag_hash(tag) % manager->partition_count];
 }
 
 /* Objects' numbers are dense, so they need no hash. */

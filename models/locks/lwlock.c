@@ -93,7 +93,7 @@ static inline bool grant_if_free(Proc *self, LWLock *lock, LWLockMode mode)
 /* LWLockAttemptLock. Even an attempt that fails takes the cache line. */
 static inline bool attempt(Proc *self, LWLock *lock, LWLockMode mode)
 {
-    cache_line_write(&self->task, &lock->guard.line);
+    cache_line_swap(&self->task, &lock->guard.line);
     return grant_if_free(self, lock, mode);
 }
 
@@ -132,7 +132,7 @@ static void pay_for_walk(Proc *self, LWLock *lock, int steps)
     int changed = (int)smaller(steps - 1, lock->unread_waiters);
 
     lock->unread_waiters -= changed;
-    task_stall(&self->task, (Time)((1 + changed) * machine_foreign_line_ns(self->task.machine) +
+    task_stall(&self->task, (Time)((1 + changed) * self->task.machine->foreign_line_ns +
                                    (steps - 1 - changed) * proc_costs(self)->cache_access));
 }
 

@@ -26,6 +26,7 @@ void proc_start(Proc *proc, Instance *instance, Cpu *cpu, Time start, ProcessMai
                    .waiting_for = NOT_WAITING};
     VECTOR_ADD(instance->arena, instance->procs) = proc;
     task_start(&proc->task, instance->machine, cpu, start, main, argument);
+    proc->task.statement_work = instance->mechanisms.statement_work / 100.0;
 }
 
 void instance_fail(Proc *self, const char *format, ...)

@@ -1,5 +1,7 @@
 #include "models/locks/spinlock.h"
 
+#include <math.h>
+
 #define MIN_DELAY MILLISECOND
 #define MAX_DELAY SECOND
 
@@ -32,20 +34,36 @@ static Time next_delay(Proc *self, Time delay)
     return delay > MAX_DELAY ? MIN_DELAY : delay;
 }
 
+/* Spins for at most that many polls, and returns how many it made. */
+static double count_polls(Proc *self, Spinlock *lock, double most)
+{
+    double pause_ns = proc_costs(self)->spin_poll;
+    Time since = proc_now(self);
+    uint16_t moves_before = lock->line.moves;
+
+    spin(self, lock, since + (Time)ceil(most * pause_ns));
+
+    /* A poll after another's write waits for the line, so a busy lock makes a spinner patient. */
+    double elapsed = (double)(proc_now(self) - since),
+           miss_ns = self->task.machine->foreign_line_ns;
+    double misses =
+        fmin((uint16_t)(lock->line.moves - moves_before), elapsed / (miss_ns + pause_ns));
+    return fmax(1, (elapsed - misses * miss_ns) / pause_ns);
+}
+
 void spinlock_wait(Proc *self, Spinlock *lock)
 {
-    Time patience = (Time)(self->spins_per_delay * proc_costs(self)->spin_poll);
-    Time deadline = proc_now(self) + patience;
+    double polls_left = self->spins_per_delay;
     Time delay = MIN_DELAY;
     bool slept = false;
 
     while (lock->held) {
-        if (proc_now(self) < deadline) {
-            spin(self, lock, deadline);
+        if (polls_left > 0) {
+            polls_left -= count_polls(self, lock, polls_left);
         } else {
             proc_delay(self, WAIT_SPIN_DELAY, delay);
             delay = next_delay(self, delay);
-            deadline = proc_now(self) + patience;
+            polls_left = self->spins_per_delay;
             slept = true;
         }
         /* A spinner only reads the lock until it looks free. */
@@ -62,6 +80,6 @@ void spinlock_alert_spinners(Proc *self, Spinlock *lock)
     const Costs *costs = proc_costs(self);
     double reread_ns = lock->spinner_count * costs->line_transfer / costs->line_scan_overlap;
 
-    cache_line_occupy(&lock->line, proc_now(self), reread_ns);
+    cache_line_occupy(&self->task, &lock->line, reread_ns);
     task_end_spin(&lock->spinners->task, proc_now(self));
 }

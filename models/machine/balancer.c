@@ -6,15 +6,15 @@
 #define NO_SEARCH_LOAD 0.85
 
 /*
- * Among that many CPUs, from the socket of `near` on. The balancer goes by average load, so a core
- * whose own tasks are only between two messages does not count as unused.
+ * From the domain of `near` on. The balancer goes by average load, so a core whose own tasks are
+ * only between two messages does not count as unused.
  */
-static Cpu *unused_core(const Machine *machine, const Cpu *near, int cpus, Time now)
+static Cpu *unused_core(const Machine *machine, const Cpu *near, Time now)
 {
-    int first = near->core->socket * machine->threads_per_socket;
+    int first = near->core->domain->first_cpu, cpus = machine->profile->threads;
 
     for (int i = 0; i < cpus && machine->idle_cores.count > 0; i += machine->threads_per_core) {
-        Cpu *other = &machine->cpus[(first + i) % machine->profile->threads];
+        Cpu *other = &machine->cpus[(first + i) % cpus];
         if (other->core->busy_threads == 0 && now - other->core->last_busy >= MIGRATION_COST)
             return other;
     }
@@ -38,7 +38,7 @@ static Cpu *last_cpu_or_better(Task *task, Time now)
         return task->cpu;
     task->next_parting = now + (Time)machine->costs.time_slice;
 
-    Cpu *whole_core = unused_core(machine, task->cpu, machine->profile->threads, now);
+    Cpu *whole_core = unused_core(machine, task->cpu, now);
     if (whole_core)
         return whole_core;
 
@@ -47,18 +47,18 @@ static Cpu *last_cpu_or_better(Task *task, Time now)
      * that moment, and its usual task then finds it taken and moves on in its turn. So no pairs
      * last, and a run does not depend on those that it began with.
      */
-    int first = task->core->socket * machine->threads_per_socket;
-    int start = (int)random_below(&task->noise, machine->threads_per_socket);
-    for (int i = 0; i < machine->threads_per_socket && machine->idle.count > 1; i++) {
-        Cpu *other = &machine->cpus[first + (start + i) % machine->threads_per_socket];
+    const Domain *domain = task->core->domain;
+    int start = (int)random_below(&task->noise, domain->cpus);
+    for (int i = 0; i < domain->cpus && machine->idle.count > 1; i++) {
+        Cpu *other = &machine->cpus[domain->first_cpu + (start + i) % domain->cpus];
         if (!other->running)
             return other;
     }
     return task->cpu;
 }
 
-/* How many of a socket's CPUs a wake-up looks at (SIS_UTIL). */
-static int search_width(Machine *machine, Time now)
+/* How many of a domain's CPUs a wake-up looks at (SIS_UTIL). */
+static int search_width(Machine *machine, const Domain *domain, Time now)
 {
     IdleSearch *search = &machine->idle_search;
 
@@ -72,17 +72,22 @@ static int search_width(Machine *machine, Time now)
         search->reviewed_at = now;
     }
     double crowding = search->load / NO_SEARCH_LOAD;
-    return (int)(machine->threads_per_socket * (1 - crowding * crowding));
+    return (int)(domain->cpus * (1 - crowding * crowding));
 }
 
 static Cpu *idle_within(const Machine *machine, const CpuSet *idle, const Cpu *from, int width)
 {
     Cpu *found = width > 0 ? cpu_set_nearest(machine, idle, from) : NULL;
-    int socket_size = machine->threads_per_socket;
+    const Domain *domain = from->core->domain;
 
-    if (!found || found->core->socket != from->core->socket)
+    if (!found || found->core->domain != domain)
         return NULL;
-    return (found->number - from->number + socket_size) % socket_size <= width ? found : NULL;
+    return (found->number - from->number + domain->cpus) % domain->cpus <= width ? found : NULL;
+}
+
+static bool is_fuller(const Domain *domain, const Domain *other)
+{
+    return domain->residents * other->cpus > other->residents * domain->cpus;
 }
 
 /* select_task_rq_fair */
@@ -96,24 +101,24 @@ Cpu *balancer_choose_cpu(Task *task, Waker waker, Time now)
 
     /*
      * wake_affine: a sender that is alone on its CPU, and is taken to sleep next, draws the
-     * receiver to its socket. Where that has no core to spare, the load balancer would send a task
-     * back, and both moves are left out.
+     * receiver to its domain. If that is the fuller one, the load balancer would send a task back,
+     * and both moves are left out: the two meet in the other domain at the reply.
      */
     bool waker_is_here = waker.cpu && waker.cpu->number >= 0;
     bool waker_will_idle = waker_is_here && waker.will_sleep && waker.cpu->queued == 0;
-    if (waker_will_idle && waker.cpu->core->socket != task->core->socket) {
-        Cpu *near = unused_core(machine, waker.cpu, machine->threads_per_socket, now);
-        if (near)
-            return near;
+    Cpu *target = last;
+    if (waker_will_idle && waker.cpu->core->domain != task->core->domain) {
+        waker_will_idle = !is_fuller(waker.cpu->core->domain, task->core->domain);
+        target = waker_will_idle ? waker.cpu : last;
     }
 
     /* select_idle_sibling: the last CPU, or else an idle core near it, or else any idle thread. */
-    if (!last->running)
+    if (!target->running)
         return last_cpu_or_better(task, now);
-    int width = search_width(machine, now);
-    Cpu *idle = idle_within(machine, &machine->idle_cores, last, width);
+    int width = search_width(machine, target->core->domain, now);
+    Cpu *idle = idle_within(machine, &machine->idle_cores, target, width);
     if (!idle)
-        idle = idle_within(machine, &machine->idle, last, width);
+        idle = idle_within(machine, &machine->idle, target, width);
     if (idle)
         return idle;
     if (waker_will_idle)

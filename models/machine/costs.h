@@ -18,14 +18,21 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(all_cores_slowdown, UNIT_NUMBER, 1, 3,         "how much longer work takes while all cores are busy, and so get less boost, than on one alone") \
     X(cpu_jitter,         UNIT_NUMBER, 0, 1,         "a statement's CPU time varies uniformly by this share either way") \
     X(atomic_local,       UNIT_TIME,   1, 100,       "an atomic instruction on a cache line that this core already owns") \
-    X(line_transfer,      UNIT_TIME,   5, 500,       "taking a cache line from another core of the same socket") \
-    X(line_transfer_remote, UNIT_TIME, 20, 2e3,      "taking a cache line from another socket") \
+    X(line_transfer,      UNIT_TIME,   5, 500,       "taking a cache line from another core that shares the last-level cache") \
+    X(line_transfer_chiplet, UNIT_TIME, 5, 1e3,      "taking one from a core of the same socket that has another last-level cache") \
+    X(line_transfer_remote, UNIT_TIME, 20, 2e3,      "taking one from another socket") \
+    X(line_occupancy,     UNIT_NUMBER, 0.05, 1,      "the share of a transfer for which the next core's request has to wait") \
+    X(swap_retries,       UNIT_NUMBER, 0, 4,         "further transfers for a compare-and-swap that had to queue, and so finds its value stale") \
+    X(line_reread,        UNIT_NUMBER, 0, 20,        "for how many transfers' time a line that many cores read is busy serving one of them after a write") \
     X(line_scan_overlap,  UNIT_NUMBER, 1, 16,        "cache misses that a scan of an array has in flight at once") \
     X(core_cache_size,    UNIT_BYTES,  1e4, 1e8,     "one core's own cache, whose reads cost nothing beyond their instructions") \
-    X(cache_size,         UNIT_BYTES,  1e5, 1e10,    "one socket's last-level cache") \
+    X(cache_size,         UNIT_BYTES,  1e5, 1e10,    "one last-level cache") \
+    X(cache_cores,        UNIT_NUMBER, 0, 4096,      "cores that share one last-level cache, as on a chiplet; 0 for all of a socket") \
     X(cache_access,       UNIT_TIME,   1, 100,       "a random read that the last-level cache serves") \
-    X(memory_access,      UNIT_TIME,   30, 1e3,      "a random read from memory") \
-    X(tlb_reach,          UNIT_BYTES,  1e4, 1e13,    "the memory that a core's TLB maps; only drops of buffers look at it") \
+    X(memory_access,      UNIT_TIME,   30, 1e3,      "a random read from the socket's own memory") \
+    X(memory_remote,      UNIT_TIME,   0, 1e3,       "what another socket's memory adds to that") \
+    X(tlb_reach,          UNIT_BYTES,  1e4, 1e13,    "the memory that a core's TLB maps with small pages; huge ones reach 512 times as far") \
+    X(tlb_miss,           UNIT_TIME,   0, 500,       "a walk of the page tables, without its cache miss") \
     X(cache_scan_line,    UNIT_TIME,   0.2, 20,      "one line of a sequential pass over data in the last-level cache") \
     X(memory_scan_line,   UNIT_TIME,   0.5, 100,     "one line of a sequential pass over memory") \
     X(spin_poll,          UNIT_TIME,   1, 200,       "one poll of a held spinlock, with its pause instruction")
@@ -53,9 +60,14 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(system_call,        UNIT_TIME,   30, 5e3,      "a trivial system call") \
     X(socket_send,        UNIT_TIME,   200, 5e4,     "sending a message, without the wake-up") \
     X(socket_receive,     UNIT_TIME,   200, 5e4,     "receiving a message") \
+    X(tcp_message,        UNIT_TIME,   0, 1e5,       "what TCP adds to a message, half at each end") \
+    X(network_message,    UNIT_TIME,   0, 1e5,       "what the network card's driver and interrupt add to a message, at each end") \
+    X(network_packet,     UNIT_TIME,   0, 1e5,       "the network card's own time for a packet, in either direction") \
+    X(interrupt_delay,    UNIT_TIME,   0, 1e6,       "how long a fully busy card holds a packet back, to gather more for one interrupt") \
     X(process_fork,       UNIT_TIME,   2e4, 1e7,     "the postmaster's work for a connection: accept and fork") \
     /* Files */ \
     X(page_read_cached,   UNIT_TIME,   300, 5e4,     "reading 8 kB from the kernel's cache") \
+    X(read_call_share,    UNIT_NUMBER, 0, 0.8,       "the share of page_read_cached that is the call's own, which further pages of a combined read do not pay") \
     X(page_write_cached,  UNIT_TIME,   300, 5e4,     "copying 8 kB into the kernel's cache, without the system call") \
     X(page_allocate,      UNIT_TIME,   100, 1e5,     "adding 8 kB to the kernel's cache, on top of the copy") \
     X(page_free,          UNIT_TIME,   20, 1e4,      "taking 8 kB out of the kernel's cache when a file is truncated or removed") \
@@ -69,6 +81,8 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(device_read_latency, UNIT_TIME,  2e3, 5e7,     "a read on an idle device, without the transfer") \
     X(device_write_latency, UNIT_TIME, 2e3, 5e7,     "the same for a write into the device's own cache") \
     X(device_flush,       UNIT_TIME,   0, 1e8,       "making the device's own cache durable, as each fsync does") \
+    X(device_flush_rate,  UNIT_RATE,   0, 1e11,      "how fast a flush gets through what was written since the last; 0 if that adds no time") \
+    X(device_iops,        UNIT_NUMBER, 0, 1e8,       "a quota of requests a second, reads and writes together; 0 for none") \
     X(device_read_rate,   UNIT_RATE,   1e7, 1e11,    "the device's bandwidth for reads") \
     X(device_write_rate,  UNIT_RATE,   1e7, 1e11,    "the device's sustained bandwidth for writes") \
     X(device_queue_depth, UNIT_NUMBER, 1, 4096,      "requests that the device works on at once")
@@ -96,11 +110,12 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     /* Transactions and heavyweight locks */ \
     X(lock_local,         UNIT_TIME,   10, 5e3,      "a backend's own bookkeeping for a heavyweight lock, from taking it to releasing it") \
     X(lock_table,         UNIT_TIME,   10, 5e3,      "entering or removing a lock in the shared table, under its partition's lock") \
+    X(lock_table_lines,   UNIT_NUMBER, 0, 30,        "cache lines of that table, besides the lock's own, that such a visit takes from the last visitor") \
     X(deadlock_edge,      UNIT_TIME,   1, 1e3,       "following one edge of the waits-for graph") \
     X(pgxact_entry,       UNIT_TIME,   0.3, 20,      "a snapshot's look at one backend's PGXACT, without cache misses") \
     X(dense_entry,        UNIT_TIME,   0.1, 10,      "a look at one backend's entry in a dense array of XIDs or multixact IDs") \
     X(xid_compare,        UNIT_TIME,   0.1, 10,      "comparing or copying one XID of a snapshot's lists") \
-    X(prepared_entry,     UNIT_TIME,   1, 200,       "comparing the name of one prepared transaction") \
+    X(prepared_entry,     UNIT_TIME,   1, 200,       "comparing the name of one prepared transaction, without cache misses") \
     X(slru_access,        UNIT_TIME,   2, 500,       "reaching one entry of an SLRU page, without the search and the lock") \
     X(slru_search_slot,   UNIT_TIME,   0.2, 10,      "one slot of an SLRU's search for a page") \
     X(slru_victim_slot,   UNIT_TIME,   0.3, 20,      "one slot of an SLRU's search for a victim") \
@@ -120,6 +135,8 @@ typedef enum CostUnit { UNIT_TIME, UNIT_BYTES, UNIT_RATE, UNIT_NUMBER } CostUnit
     X(plan,               UNIT_TIME,   200, 5e5,     "planning a query on a table") \
     X(plan_range,         UNIT_TIME,   0, 5e5,       "what a range condition adds to `plan`") \
     X(plan_modify,        UNIT_TIME,   0, 5e5,       "what an UPDATE or DELETE adds to parsing and planning its scan") \
+    X(plan_index,         UNIT_TIME,   0, 5e4,       "what each index of a table after the first adds to `plan`") \
+    X(plan_column,        UNIT_TIME,   0, 5e4,       "what each column of a query's result after the first adds to parsing and planning") \
     X(plan_trivial,       UNIT_TIME,   100, 1e5,     "planning a statement that scans no table") \
     X(table_first_use,    UNIT_TIME,   5e3, 5e6,     "filling a backend's catalogue caches for one table") \
     X(executor_start,     UNIT_TIME,   200, 1e5,     "setting up and shutting down the executor") \

@@ -1,8 +1,6 @@
 /*
- * The machine: sockets, cores, hardware threads (CPUs), and the tasks that run on them.
- *
- * Memory is modelled only by size: an access costs more as its structure outgrows the last-level
- * cache. Left out: which socket's memory a page is in, and TLBs except in drops of buffers.
+ * The machine: sockets, last-level caches, cores, hardware threads (CPUs), and the tasks that run
+ * on them. A socket has one last-level cache, or one for each of its chiplets.
  */
 #pragma once
 
@@ -17,9 +15,16 @@ enum { CACHE_LINE_BYTES = 64 };
 typedef struct Machine Machine;
 typedef struct Task Task;
 
+/* The cores that share a last-level cache. Linux looks for an idle CPU only within one. */
+typedef struct Domain {
+    int number, first_cpu, cpus;
+    int residents; /* tasks that run here, or last did */
+} Domain;
+
 typedef struct Core {
     double slowdown; /* of each of its threads, given how many are busy, and its clock */
     int number, socket;
+    Domain *domain;
     int busy_threads;
     Time last_busy;
     Time load_at;
@@ -50,6 +55,12 @@ typedef struct IdleSearch {
     Time reviewed_at, busy_ns;
 } IdleSearch;
 
+/* See network.h. */
+typedef struct NetworkCard {
+    Time free_at;
+    double load; /* the recent share of its time in which it was busy */
+} NetworkCard;
+
 struct Machine {
     Costs costs;
     const MachineProfile *profile;
@@ -63,11 +74,15 @@ struct Machine {
 
     /* CPUs are numbered socket by socket, and within one, core by core. */
     Cpu *cpus;
-    int threads_per_core, threads_per_socket;
+    int *spread; /* the cores' numbers, in the order of machine_spread_cpu */
+    int threads_per_core, threads_per_socket, domains;
+    /* The mean cost of taking a line from any other core, and from one of another domain. */
+    double foreign_line_ns, far_line_ns;
     CpuSet idle;
     CpuSet idle_cores; /* the first CPU of each */
     CpuSet with_queue;
     IdleSearch idle_search;
+    NetworkCard card;
     int tasks_placed, cpus_pinned;
     double loaded;     /* footprints that have come into any core's caches */
     double footprints; /* the sizes of all, added up */
@@ -81,32 +96,20 @@ struct Machine {
 Machine *machine_create(Arena *arena, Engine *engine, const MachineProfile *profile, uint64_t seed,
                         bool exact);
 
-/* The n-th CPU of an order that goes round the sockets, and round all cores before it repeats one.
+/* The n-th CPU of an order that goes round the domains, and round all cores before it repeats one.
  */
 Cpu *machine_spread_cpu(const Machine *machine, int n);
 
 /* A CPU of its own on some other machine. */
 Cpu *machine_remote_cpu(Machine *machine);
 
-/* The mean cost of reading one line of a structure of that size, at random or in one pass. */
-double machine_random_access_ns(const Machine *machine, double structure_bytes);
-double machine_scan_line_ns(const Machine *machine, double structure_bytes);
-
 /* The cost of a line's passing from one core to another, which may be the same. */
 static inline double machine_transfer_ns(const Machine *machine, const Core *from, const Core *to)
 {
-    if (from == to)
-        return 0;
-    return from->socket == to->socket ? machine->costs.line_transfer
+    if (from->domain == to->domain)
+        return from == to ? 0 : machine->costs.line_transfer;
+    return from->socket == to->socket ? machine->costs.line_transfer_chiplet
                                       : machine->costs.line_transfer_remote;
-}
-
-/* The mean cost of taking a line that some core of any socket wrote last. */
-static inline double machine_foreign_line_ns(const Machine *machine)
-{
-    const Costs *costs = &machine->costs;
-    return costs->line_transfer_remote +
-           (costs->line_transfer - costs->line_transfer_remote) / machine->profile->sockets;
 }
 
 /*
@@ -131,5 +134,6 @@ static inline void cpu_set_remove(CpuSet *set, int number)
     set->count--;
 }
 
-/* A member that is as near to `cpu` as any (its socket first), or NULL if the set is empty. */
+/* A member that is as near to `cpu` as any (its domain first, then its socket), or NULL if the set
+ * is empty. */
 Cpu *cpu_set_nearest(const Machine *machine, const CpuSet *set, const Cpu *cpu);

@@ -70,6 +70,8 @@ static void charge_running(Cpu *cpu, Time now)
 static void move_to(Task *task, Cpu *cpu)
 {
     task->vruntime += cpu->min_vruntime - task->cpu->min_vruntime;
+    task->core->domain->residents--;
+    cpu->core->domain->residents++;
     task->cpu = cpu;
     task->core = cpu->core;
 }
@@ -397,6 +399,7 @@ static void task_main(void *argument)
     self->main(self->argument);
     process_order(&self->process);
     self->awaited = NULL;
+    self->core->domain->residents--;
     give_up_cpu(self);
 }
 
@@ -406,6 +409,8 @@ void task_start(Task *task, Machine *machine, Cpu *cpu, Time start, ProcessMain 
     *task = (Task){.machine = machine, .pinned = cpu != NULL, .main = main, .argument = argument};
     task->cpu = cpu ? cpu : machine_spread_cpu(machine, machine->tasks_placed++);
     task->core = task->cpu->core;
+    task->core->domain->residents++;
+    task->statement_work = 1;
     working_set_init(&task->working_set, &machine->costs);
     process_init(&task->process, machine->engine, task_main, task);
     task->noise = random_stream(machine->seed, NOISE_FAMILY, task->process.number);

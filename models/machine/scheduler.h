@@ -29,7 +29,8 @@ struct Task {
     Machine *machine;
     Cpu *cpu; /* where it runs, queues, or last ran */
     Random noise;
-    Gauge *preempted; /* if set, counts the time that it spends preempted */
+    double statement_work; /* its release's, over that of the release which the costs are for */
+    Gauge *preempted;      /* if set, counts the time that it spends preempted */
 
     TaskState state;
     bool pinned;
@@ -85,11 +86,11 @@ static inline void task_spend(Task *self, double ns)
     task_stall(self, (Time)(ns * self->core->slowdown + misses_ns + 0.5));
 }
 
-/* The same with the profile's jitter, so that clients do not fall into lockstep. */
+/* The same for a step of a statement, with jitter so that clients do not fall into lockstep. */
 static inline void task_spend_about(Task *self, double ns)
 {
-    task_spend(self,
-               ns * (1 + self->machine->costs.cpu_jitter * (2 * random_unit(&self->noise) - 1)));
+    double jitter = self->machine->costs.cpu_jitter * (2 * random_unit(&self->noise) - 1);
+    task_spend(self, ns * (self->statement_work + jitter));
 }
 
 /*

@@ -24,11 +24,11 @@ void working_set_begin_turn(WorkingSet *set, const Machine *machine, const Cpu *
 
     /* The same for the last-level cache. Others that ran twice meanwhile loaded nothing new. */
     lost = 1;
-    if (footprint->core && footprint->core->socket == core->socket) {
+    if (footprint->core && footprint->core->domain == core->domain) {
         double others = fmin(machine->loaded - footprint->machine_loaded,
                              machine->footprints - footprint->size);
-        lost = gradual_share(others * costs->process_footprint,
-                             costs->cache_size * machine->profile->sockets);
+        lost =
+            gradual_share(others * costs->process_footprint, costs->cache_size * machine->domains);
     }
     set->refill_ns += lost * costs->memory_refill;
 }

@@ -10,12 +10,12 @@
  * whole transaction of every other client, and after the rest of its own.
  *
  * It has lost its core's private caches in proportion to what others have loaded there, and all of
- * them on another core. It has lost the last-level cache on another socket, or as far as what all
+ * them on another core. It has lost the last-level cache in another domain, or as far as what all
  * others have loaded does not fit.
  */
 #pragma once
 
-#include "models/machine/machine.h"
+#include "models/machine/memory.h"
 
 /* The memory that one kind of a process's work goes through. Amounts are in process_footprints. */
 typedef struct Footprint {

@@ -14,6 +14,8 @@ static const char *const LWLOCK_COUNTS[] = {".shared", ".exclusive", ".blocked",
 #define LATENCY(prefix) prefix "transactions", prefix "latency_avg_ms", prefix "latency_stddev_ms"
 #define THROUGHPUT(prefix) LATENCY(prefix), prefix "tps", \
     prefix "latency_p50_ms", prefix "latency_p95_ms", prefix "latency_p99_ms"
+#define LIKELY(prefix) prefix "tps", prefix "latency_avg_ms", \
+    prefix "latency_p50_ms", prefix "latency_p95_ms", prefix "latency_p99_ms"
 #define SLRU_COUNTS(prefix) \
     prefix "blks_hit", prefix "blks_read", prefix "blks_zeroed", prefix "blks_written"
 
@@ -27,6 +29,8 @@ static const char *const PATTERNS[] = {
     "group.*.lag_avg_ms", "group.*.lag_max_ms",
     LATENCY("group.*.script.#."), "group.*.script.#.failed", "group.*.script.#.skipped",
     "group.*.script.#.command.#.latency_ms", "group.*.script.#.command.#.failed",
+    LIKELY("model_low."), LIKELY("model_low.group.*."), LIKELY("model_high."), LIKELY("model_high.group.*."),
+    "model_error.low", "model_error.high", "model_error.gain", "model_error.gain_share",
     "relation.*.blks_hit", "relation.*.blks_read", "relation.*.blks_read_at.#",
     "standby.replay_lag_ms", "standby.replay_lag_bytes", "standby.replay_lag_max_ms", "standby.catch_up_seconds",
     "standby.replayed_bytes", "standby.conflicts", "standby.conflicts.snapshot",

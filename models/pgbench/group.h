@@ -19,6 +19,7 @@ typedef struct Group {
     bool connect;     /* a new connection for each transaction */
     bool idle;        /* the clients connect and send nothing */
     bool pin;         /* each client's backend shares one CPU with its thread */
+    bool tcp;         /* over the loopback interface, in place of a Unix socket */
     bool remote;      /* pgbench runs on another machine */
     Time round_trip;  /* of a remote group's network */
     bool per_command; /* report each command's latency, as -r does */

@@ -91,7 +91,7 @@ static void start_thread(GroupRun *run, int number, int first_client, int client
             client->variables[slot] = group->program.variables.items[slot].initial;
         client->variables[VARIABLE_CLIENT_ID] = value_int(client->number);
         client->connection.mailbox = &thread->mailbox;
-        client->connection.delay = group->remote ? group->round_trip / 2 : 0;
+        connection_set_transport(&client->connection, group->tcp, group->remote, group->round_trip);
         connection_init(&client->connection, run->server, options, shared, start);
     }
     seed_thread(thread);

@@ -8,7 +8,9 @@
 #include "models/server/autovacuum.h"
 
 enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
-enum { PILOT_WORK_BEFORE_LEAPS = 4000 };
+enum { PILOT_WORK_BEFORE_LEAPS = 4000, MOST_CHANGES_LEAPED = 2000000 };
+enum { CYCLES_TO_LOSE_PHASE = 4 };
+enum { LEAF_BYTES_PER_ENTRY = 32 };  /* of a small key, in leaves that random inserts have split */
 enum { LEAST_BLOCKS_TO_AGE = 2000 }; /* settling does enough for a smaller table */
 
 /* One pilot run. */
@@ -23,12 +25,13 @@ typedef struct TableUse {
     RangeCounts updates, visits; /* of the loaded pages; each update is one of the visits too */
     int64_t indexed_updates, appended, appended_bytes;
     bool visited;
-    bool *leaps; /* the flight's */
+    bool *leaps, *grows; /* the flight's */
 } TableUse;
 
 /*
  * A past can be worked out for rows that are updated in place, and for rows that are appended to a
- * table with no index, of which no statement reads anything. All else needs leaps.
+ * table with no index, of which no statement reads anything. All else needs leaps. So does
+ * a load that only makes indexes grow, unless that is too long to leap through.
  */
 static void count_use(Accessor *self, const Table *table, RowEvent event)
 {
@@ -45,17 +48,19 @@ static void count_use(Accessor *self, const Table *table, RowEvent event)
         use->indexed_updates += event.changes_index;
     }
     use->visited |= event.action != ROW_INSERTED;
-    *use->leaps |= event.action == ROW_DELETED || event.changes_index ||
-                   (table->toast && event.new_tid) ||
+    *use->leaps |= event.action == ROW_DELETED || (table->toast && event.new_tid) ||
                    (event.action == ROW_UPDATED && event.bytes > 0) ||
-                   (use->appended > 0 && (use->visited || table->store.kept > 0));
+                   (use->appended > 0 && use->visited);
+    *use->grows |= event.changes_index || (use->appended > 0 && table->store.kept > 0);
 }
 
 static TablePast summarise_use(Arena *arena, const Table *table, double seconds)
 {
     const TableUse *use = table ? table->observer_context : NULL;
     if (use && use->appended > 0 && use->updates.total == 0)
-        return (TablePast){.appended_per_second = (double)use->appended / seconds,
+        return (TablePast){.ranges = table->store.kept > 0 && table->pages.loaded_blocks > 0,
+                           .page_rates = ARENA_NEW(arena, PageRates),
+                           .appended_per_second = (double)use->appended / seconds,
                            .appended_bytes = (int)(use->appended_bytes / use->appended)};
     if (!use || use->updates.total == 0)
         return (TablePast){0};
@@ -92,6 +97,33 @@ static bool pools_hold_everything(const Cluster *cluster)
     return true;
 }
 
+/*
+ * Whether the age adds more index entries than are worth making one by one, and their number cannot
+ * matter to the pool: nothing reads them, and it would hold them all.
+ */
+static bool growth_can_be_left_out(const Cluster *cluster, double seconds)
+{
+    const BufferPool *pool = cluster->primary->storage->pool;
+    double laps = time_in_seconds(cluster->scenario->run.age) / seconds, changes = 0, bytes = 0;
+
+    for (int i = 0; i < cluster->scenario->schema.tables.count; i++) {
+        const Table *table = schema_table(cluster, i);
+        const TableUse *use = table ? table->observer_context : NULL;
+        if (!use || table->store.kept == 0 || use->appended + use->indexed_updates == 0)
+            continue;
+        if (table->pages.loaded_blocks < LEAST_BLOCKS_TO_AGE ||
+            use->visits.total > 2 * use->updates.total)
+            return false;
+
+        double rows = laps * (double)(use->appended + use->indexed_updates);
+        changes += rows;
+        bytes += rows * table->definition->indexes.count * LEAF_BYTES_PER_ENTRY +
+                 laps * (double)use->appended_bytes;
+    }
+    return changes > MOST_CHANGES_LEAPED &&
+           (double)buffer_pool_data_pages(pool) + bytes / PAGE_BYTES <= (double)pool->size;
+}
+
 /* The director of a pilot. After an earlier one, it ages and settles the server before it looks. */
 static void fly(void *argument)
 {
@@ -101,7 +133,7 @@ static void fly(void *argument)
     const Stats *stats = &cluster->primary->instance->stats;
     int tables = scenario->schema.tables.count;
     int clients = 0;
-    bool leaps = false;
+    bool leaps = false, grows = false;
     BufferPool *pool = cluster->primary->storage->pool;
     const Transam *transam = cluster->primary->storage->transam;
     bool holds_everything = pools_hold_everything(cluster);
@@ -122,6 +154,7 @@ static void fly(void *argument)
         if (table) {
             TableUse *use = table->observer_context = ARENA_NEW(cluster->arena, TableUse);
             use->leaps = &leaps;
+            use->grows = &grows;
             table->observer = count_use;
         }
     }
@@ -153,12 +186,15 @@ static void fly(void *argument)
     }
 
     double seconds = time_in_seconds(larger(cluster->director.now - began, 1));
-    flight->findings = (Pilot){.xids_per_second = (double)(stats->xids - before.xids) / seconds,
-                               (double)(stats->wal_bytes - before.wal_bytes) / seconds,
-                               flight->earlier && scenario->run.warm ? began : 0,
-                               .tables = ARENA_ARRAY(flight->keep, TablePast, tables),
-                               .leaps = may_leap && leaps,
-                               .dirty = dirty};
+    leaps |= may_leap && grows && !growth_can_be_left_out(cluster, seconds);
+    flight->findings =
+        (Pilot){.xids_per_second = (double)(stats->xids - before.xids) / seconds,
+                (double)(stats->wal_bytes - before.wal_bytes) / seconds,
+                flight->earlier && scenario->run.warm ? began : 0,
+                .tables = ARENA_ARRAY(flight->keep, TablePast, tables),
+                .leaps = may_leap && leaps,
+                .leaves_out_growth = grows && scenario->run.age > 0 && !(may_leap && leaps),
+                .dirty = dirty};
     for (int i = 0; i < cluster->servers.count; i++)
         flight->findings.classes[i] = heat_classify(heats[i], flight->keep, seconds);
     page_cache_find_dirty_rates(pool->page_cache, dirty, seconds);
@@ -200,7 +236,35 @@ static bool has_table_to_age(const Cluster *cluster)
     return large && cluster->scenario->run.whole_cycle && updates;
 }
 
-bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
+/*
+ * After a few checkpoints that the amount of WAL has started, nobody can tell where in its cycle
+ * the server is. The window then stands for the whole cycle, as it does with no age.
+ */
+static bool average_if_phase_is_lost(Cluster *cluster, Pilot *pilot, Error *error)
+{
+    Scenario *averaged = ARENA_NEW(cluster->arena, Scenario);
+    const Settings *settings = &cluster->scenario->settings;
+    Time age = cluster->scenario->run.age;
+    Pilot found;
+
+    if (pilot->leaps || !cluster->scenario->run.warm ||
+        pilot->wal_bytes_per_second * time_in_seconds(age) <
+            (double)settings->max_wal_size * 0x1p20)
+        return true;
+    *averaged = *cluster->scenario;
+    averaged->run.whole_cycle = true;
+    if (!fly_once(cluster, averaged, NULL, &found, error))
+        return false;
+    if (!found.leaps && found.first_cycle > 0 &&
+        found.first_cycle <
+            smaller(settings->checkpoint_timeout * SECOND, age / CYCLES_TO_LOSE_PHASE)) {
+        cluster->scenario = averaged;
+        *pilot = found;
+    }
+    return true;
+}
+
+bool pilot_run(Cluster *cluster, Pilot *pilot, Error *error)
 {
     const RunPlan *run = &cluster->scenario->run;
     bool evicts = run->warm && !pools_hold_everything(cluster);
@@ -209,7 +273,8 @@ bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error)
     *pilot = (Pilot){0};
     if (!evicts && !ages)
         return true;
-    if (!fly_once(cluster, cluster->scenario, NULL, pilot, error))
+    if (!fly_once(cluster, cluster->scenario, NULL, pilot, error) ||
+        !average_if_phase_is_lost(cluster, pilot, error))
         return false;
     /* An aged server runs at another pace than a fresh one, and changes other pages. */
     return pilot->leaps || !(run->age > 0 || (evicts && ages)) ||
@@ -272,8 +337,9 @@ static void apply_to_server(const Pilot *pilot, Cluster *cluster, ServerRole rol
     if (has_past) {
         /* Settling does the rest of the ageing. */
         Time age = larger(run->age - pilot->settling, 1);
-        phase = checkpointer_start_timer(&cluster->director, server->checkpointer, age,
-                                         pilot->wal_bytes_per_second);
+        if (!run->whole_cycle || role != SERVER_PRIMARY)
+            phase = checkpointer_start_timer(&cluster->director, server->checkpointer, age,
+                                             pilot->wal_bytes_per_second);
         /* Age counts from time 0 of a full run, whose tables have been through settling too. */
         age_tables(pilot, cluster, server, run->age,
                    phase.since_redo < age ? phase.since_redo : run->age);
@@ -291,7 +357,8 @@ static void apply_to_server(const Pilot *pilot, Cluster *cluster, ServerRole rol
 
     /* Appended pages come last, for nothing would have kept them in the pool. */
     for (int i = 0; has_past && i < cluster->scenario->schema.tables.count; i++)
-        if (pilot->tables[i].appended_per_second > 0 && table_on(server, cluster, i))
+        if (pilot->tables[i].appended_per_second > 0 && table_on(server, cluster, i) &&
+            table_on(server, cluster, i)->store.kept == 0)
             past_append(table_on(server, cluster, i), &pilot->tables[i], run->age);
     if (has_past && role == SERVER_PRIMARY)
         page_cache_assume_dirty(server->storage->pool->page_cache, pilot->dirty,

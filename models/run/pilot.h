@@ -17,10 +17,14 @@ typedef struct Pilot {
     Time first_cycle; /* of checkpoints on a fresh server, if the run stands for a whole one */
     DirtyFiles dirty;
     bool leaps; /* the age must be run (age.h), for these rates do not tell what it leaves */
+    bool leaves_out_growth; /* of indexed tables, which would all fit in the pool */
 } Pilot;
 
-/* Runs as many pilots as the scenario needs for that new server: perhaps none. */
-bool pilot_run(const Cluster *cluster, Pilot *pilot, Error *error);
+/*
+ * Runs as many pilots as the scenario needs for that new server: perhaps none. They may find
+ * that an aged run must stand for a whole cycle, and then give the cluster a scenario that says so.
+ */
+bool pilot_run(Cluster *cluster, Pilot *pilot, Error *error);
 
 /* The classes that one more pilot finds with a pool of that size. `pilot` is pilot_run's. */
 bool pilot_heat_at_size(const Cluster *cluster, const Pilot *pilot, int64_t buffers,

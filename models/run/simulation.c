@@ -204,6 +204,10 @@ static void direct(void *argument)
     Samples samples;
 
     pilot_apply(&direction->pilot, cluster);
+    if (direction->pilot.leaves_out_growth)
+        outcome_note(outcome,
+                     "the sizes of tables and indexes leave out what run.age adds to them, "
+                     "which nothing reads and shared_buffers would hold");
     if (direction->pilot.leaps) {
         age_by_leaps(cluster, direction->pilot.classes[SERVER_PRIMARY]);
     } else if (cluster->scenario->run.warm) {

@@ -3,7 +3,8 @@
 
 static void drop_snapshot(Session *session)
 {
-    if (!session->accessor.repeatable)
+    if (!session->accessor.repeatable &&
+        session->server->instance->mechanisms.xmin_reset == XMIN_RESET_EACH)
         snapshot_drop(session->accessor.xact);
 }
 

@@ -1,5 +1,8 @@
 #include "models/server/connection.h"
 
+#include "models/buffer/freelist.h"
+#include "models/machine/network.h"
+
 /* The TCP handshake, and the start-up packet with its answer. */
 enum { TRIPS_TO_CONNECT = 4 };
 
@@ -70,7 +73,7 @@ static Mail receive(Connection *connection)
     }
     Mail mail = connection->mail;
     connection->mail = MAIL_NONE;
-    task_spend(self, self->machine->costs.socket_receive);
+    task_spend(self, self->machine->costs.socket_receive + connection->transport_ns);
     return mail;
 }
 
@@ -83,7 +86,7 @@ static void reply(Connection *connection, bool failed)
     Time done = task_now(self);
 
     connection->failed = failed;
-    task_spend(self, self->machine->costs.socket_send);
+    task_spend(self, self->machine->costs.socket_send + connection->transport_ns);
     /*
      * A backend is idle while it sends. But only once it is in order is it known whether it lost
      * its CPU before that, so its active time ends afterwards, less the sending.
@@ -93,8 +96,9 @@ static void reply(Connection *connection, bool failed)
     proc_set_active_at(backend, false, task_now(self) - sending);
 
     if (connection->delay) {
-        mailbox_add_later(mailbox, connection, task_now(self) + connection->delay);
-        task_wake_at(mailbox->owner, &mailbox->signal, task_now(self) + connection->delay);
+        Time arrives = network_arrival(self->machine, task_now(self), connection->delay);
+        mailbox_add_later(mailbox, connection, arrives);
+        task_wake_at(mailbox->owner, &mailbox->signal, arrives);
     } else {
         task_pay_to_wake_in_order(self, mailbox->owner);
         mailbox_add(mailbox, connection);
@@ -137,15 +141,27 @@ static void backend_main(void *argument)
 {
     Connection *connection = argument;
     Task *self = &backend_of(connection)->task;
+    BufferPool *pool = connection->session.server->storage->pool;
 
     for (;;) {
         task_wait(self, &connection->pending.forked, TIME_NEVER);
         connection->pending.forked = false;
+        buffer_pool_count_readers(pool, 1);
         session_connect(&connection->session);
         task_signal(self, connection->mailbox->owner, &connection->connected);
         serve_until_closed(connection);
         session_disconnect(&connection->session);
+        buffer_pool_count_readers(pool, -1);
     }
+}
+
+void connection_set_transport(Connection *connection, bool tcp, bool remote, Time round_trip)
+{
+    const Costs *costs = &connection->mailbox->owner->machine->costs;
+
+    connection->delay = remote ? round_trip / 2 : 0;
+    connection->transport_ns =
+        (tcp || remote ? costs->tcp_message / 2 : 0) + (remote ? costs->network_message : 0);
 }
 
 void connection_init(Connection *connection, Server *server, SessionOptions options, Cpu *cpu,
@@ -181,12 +197,14 @@ void connection_send(Connection *connection, Mail mail)
     Task *self = connection->mailbox->owner;
     Task *backend = &backend_of(connection)->task;
 
-    task_spend(self, self->machine->costs.socket_send);
+    task_spend(self, self->machine->costs.socket_send + connection->transport_ns);
     task_prepare_signal(self, backend);
     if (mail == MAIL_REQUESTS && connection->requests.count > 0)
         session_expect(&connection->session, connection->requests.items[0].command);
     connection->mail = mail;
-    connection->mail_arrives = task_now(self) + connection->delay;
+    connection->mail_arrives =
+        connection->delay ? network_arrival(backend->machine, task_now(self), connection->delay)
+                          : task_now(self);
     if (connection->delay)
         task_wake_at(backend, &connection->has_mail, connection->mail_arrives);
     else

@@ -26,7 +26,8 @@ typedef enum Mail { MAIL_NONE, MAIL_REQUESTS, MAIL_ROLLBACK, MAIL_TERMINATE } Ma
 
 struct Connection {
     Mailbox *mailbox;
-    Time delay; /* of the network, one way; 0 for a Unix socket */
+    Time delay;          /* of the network, one way; 0 on the same machine */
+    double transport_ns; /* what each end pays for a message, beyond a Unix socket's cost */
     Event event;
     Connection *next_ready;
     PendingFork pending;
@@ -50,7 +51,10 @@ void mailbox_add_later(Mailbox *mailbox, Connection *connection, Time time);
 /* Sleeps until some are ready, and returns them, linked by next_ready. */
 Connection *mailbox_wait(Mailbox *mailbox);
 
-/* The caller sets `mailbox` and `delay`. With a `cpu`, the backend is pinned to it. */
+/* Once `mailbox` is set. With neither `tcp` nor `remote`, it is a Unix socket. */
+void connection_set_transport(Connection *connection, bool tcp, bool remote, Time round_trip);
+
+/* The caller sets `mailbox` and the transport. With a `cpu`, the backend is pinned to it. */
 void connection_init(Connection *connection, Server *server, SessionOptions options, Cpu *cpu,
                      Time start);
 

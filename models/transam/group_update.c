@@ -23,8 +23,13 @@ void group_update(Proc *self, UpdateGroup *group, GroupMember *member, LWLock *l
     GroupMember *members = group->newest;
     group->newest = NULL;
     for (member = members; member; member = member->next) {
-        if (member->proc != self)
+        /* The list leads through each member's PGPROC, of which the work then needs more. */
+        if (member->proc != self) {
+            task_stall(&self->task,
+                       (Time)machine_transfer_ns(self->task.machine, member->proc->task.core,
+                                                 self->task.core));
             pay_for_foreign_lines(self, 1);
+        }
         work(self, member);
     }
     lwlock_release(self, lock);

@@ -25,7 +25,9 @@ void procarray_init(Transam *transam)
     array->completions = 1;
     array->standby_xmin = UINT32_MAX;
     if (uses_pgxact(instance)) {
-        scanned_array_init(&array->xid_array, instance, PGXACT_BYTES, costs->pgxact_entry);
+        bool padded = instance->mechanisms.pgxact_layout == PGXACT_PADDED;
+        scanned_array_init(&array->xid_array, instance, padded ? CACHE_LINE_BYTES : PGXACT_BYTES,
+                           costs->pgxact_entry);
         array->xmin_array = &array->xid_array;
     } else {
         scanned_array_init(&array->xid_array, instance, sizeof(Xid), costs->dense_entry);

@@ -3,29 +3,27 @@
  * PGXACT, the dense XID array, the PGPROCs, the oldest multixact members.
  *
  * A scan pays for every entry, and for a cache miss on each line that another core has written
- * since this core's last scan. A write pays to take its line back if another core has scanned since
- * this core's last write. Only counts of writes and scans are kept: the writes are taken to fall at
- * random on the lines of the backends that are not idle.
+ * since this core's last scan. Each line serves its misses one at a time, so once every scan misses
+ * every line, the scans of the whole machine have a greatest rate. A write is a plain store, which
+ * its process does not wait for. Only counts of writes are kept: they are taken to fall at random
+ * on the lines of the backends that are not idle.
  */
 #pragma once
 
 #include "models/locks/proc.h"
+#include "models/machine/cache_line.h"
 
-/* Events in the whole machine, and those of them on one socket. */
+/* Writes in the whole machine, and those of them in one domain. */
 typedef struct Tally {
-    int64_t all, on_socket;
+    int64_t all, near;
 } Tally;
-
-typedef struct Traffic {
-    int64_t all;
-    int64_t *by_socket;
-    Tally *seen_by_core; /* what each core has paid for, or caused itself */
-} Traffic;
 
 typedef struct ScannedArray {
     double entries_per_line;
     double entry_ns; /* without cache misses */
-    Traffic writes, scans;
+    int64_t writes, *writes_by_domain;
+    Tally *seen_by_core; /* what each core has paid for, or wrote itself */
+    CacheLine any_line;  /* they are all as busy as this one */
 } ScannedArray;
 
 void scanned_array_init(ScannedArray *array, const Instance *instance, int entry_bytes,

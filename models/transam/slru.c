@@ -1,8 +1,14 @@
 #include "models/transam/slru.h"
 
+#include "models/transam/scanned_array.h"
 #include "models/wal/recovery.h"
 
+#include <math.h>
+
 enum { STALE_PAGE = -1 /* from before the run */, NO_PAGE = -2 /* truncation emptied it */ };
+
+/* A slot has an entry in the arrays of page numbers, of states and of ages. */
+enum { ARRAYS_SEARCHED = 2, SLOTS_PER_LINE = 16 };
 
 #define X(name) extern const SlruLookup name##_lookup;
 X(linear)
@@ -136,6 +142,7 @@ static void lay_out(Slru *slru, SlruKind kind, int64_t size, SlruStorage storage
         .size = (int)size,
         .bank_count = banked ? (int)larger(size / mechanisms->slru_bank_size, 1) : 1,
         .slots = ARENA_ARRAY(arena, SlruSlot, size),
+        .loads_seen = ARENA_ARRAY(arena, int64_t, storage.instance->machine->profile->cores),
     };
 
     int count = slru->bank_count;
@@ -307,13 +314,37 @@ static void write_out(Proc *self, Slru *slru, SlruBank *bank, SlruSlot *slot, bo
 
 /* ---- Access ---- */
 
-static inline SlruSlot *search(Proc *self, const Slru *slru, const SlruBank *bank, int page)
+/*
+ * A search misses on the lines in which others have changed a slot since this core's last search,
+ * and then on the page, if another core was the last to have it exclusively.
+ */
+static inline void pay_for_shared_lines(Proc *self, Slru *slru, const SlruBank *bank,
+                                        SlruSlot *slot)
+{
+    const Core *here = self->task.core;
+    int64_t *seen = &slru->loads_seen[here->number];
+
+    if (*seen != slru->loads) {
+        double passed =
+            slru->lookup->goes_direct ? 1 : ceil(bank->size / (slot ? 2.0 : 1) / SLOTS_PER_LINE);
+        pay_for_foreign_lines(
+            self, ARRAYS_SEARCHED * fmin(passed, (double)(slru->loads - *seen) / slru->bank_count));
+        *seen = slru->loads;
+    }
+    if (slot && slot->writer)
+        task_stall(&self->task, (Time)machine_transfer_ns(self->task.machine, slot->writer, here));
+    if (slot && bank->lock->exclusive)
+        slot->writer = here;
+}
+
+static inline SlruSlot *search(Proc *self, Slru *slru, const SlruBank *bank, int page)
 {
     SlruSlot *slot = slot_holding(slru, page);
     const Costs *costs = proc_costs(self);
     double ns = costs->slru_access + slru->lookup->search_ns(costs, slru, bank, slot);
     self->instance->stats.slru_search_ns += (Time)(ns * self->task.core->slowdown);
     proc_spend(self, ns);
+    pay_for_shared_lines(self, slru, bank, slot);
     return slot;
 }
 
@@ -335,6 +366,9 @@ static SlruSlot *select_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
     const SlruSlot *oldest = bank->oldest;
     int64_t last = oldest && oldest->page == NO_PAGE ? oldest - bank->slots : bank->used;
     proc_spend(self, (double)smaller(last + 1, bank->size) * proc_costs(self)->slru_victim_slot);
+    if (bank->recency.owner != self->task.core)
+        pay_for_foreign_lines(self, (double)smaller(divide_up(bank->used, SLOTS_PER_LINE),
+                                                    self->task.machine->profile->cores));
 
     SlruSlot *victim = best_victim(slru, bank);
     if (victim->state != SLOT_VALID) {
@@ -346,6 +380,9 @@ static SlruSlot *select_victim(Proc *self, Slru *slru, SlruBank *bank, int page)
         return NULL;
     }
     give_page(slru, bank, victim, page);
+    victim->writer = self->task.core;
+    slru->loads++;
+    slru->loads_seen[self->task.core->number]++;
     cache_line_write(&self->task, &bank->recency);
     return victim;
 }

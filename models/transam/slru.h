@@ -27,6 +27,7 @@ struct SlruSlot {
     SlruSlotState state;
     bool dirty;
     Lsn async_commit_lsn; /* WAL is flushed to here before the page is written */
+    const Core *writer;   /* which had the page exclusively last */
     SlruSlot *older, *newer;
     LWLock io_lock;
 };
@@ -46,6 +47,7 @@ typedef struct Slru Slru;
 typedef struct SlruLookup {
     /* Per-bank locks divide the cache into banks too, whatever the lookup. */
     bool needs_banks;
+    bool goes_direct; /* it does not read through the slots */
     /* The time to reach `found`, or if that is NULL to learn that the page is absent. */
     double (*search_ns)(const Costs *costs, const Slru *slru, const SlruBank *bank,
                         const SlruSlot *found);
@@ -68,8 +70,9 @@ struct Slru {
     SlruSlot *slots;
     SlruBank *banks;
     SlruCounts *bank_counts;
-    int latest_page;   /* never evicted */
-    int first_segment; /* that has not been removed */
+    int64_t loads, *loads_seen; /* pages that have come in, and those that each core knows of */
+    int latest_page;            /* never evicted */
+    int first_segment;          /* that has not been removed */
     VECTOR(SlruSlot *) slot_of_page;
 
     VECTOR(Slru *) shadows; /* none in an ordinary run */

@@ -50,6 +50,19 @@ static void pay_for_xid_scan(Xact *xact, bool with_subxids)
 
 /* ---- Snapshots ---- */
 
+/* Every commit and every new XID writes the line of the counters, which every snapshot reads. */
+static void read_counters(Xact *xact)
+{
+    Transam *transam = xact->transam;
+    Task *self = &xact->proc->task;
+    double miss_ns = cache_line_transfer_ns(self, &transam->counters_line);
+
+    if (xact->snapshot.completions == transam->procarray.completions || miss_ns == 0)
+        return;
+    cache_line_serve(self, &transam->counters_readers, self->machine->costs.line_reread * miss_ns);
+    task_stall(self, (Time)miss_ns);
+}
+
 /*
  * GetSnapshotData. The shared lock keeps transactions from ending during the scan, whose length
  * grows with the number of connections. From 14 the last snapshot serves again if none has ended.
@@ -62,6 +75,7 @@ void snapshot_take(Xact *xact)
     Proc *self = xact->proc;
 
     lwlock_acquire(self, &array->lock, LW_SHARED);
+    read_counters(xact);
     if (self->instance->mechanisms.snapshot != SNAPSHOT_REUSE ||
         xact->snapshot.completions != array->completions) {
         Time since = proc_now(self);

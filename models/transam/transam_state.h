@@ -94,8 +94,9 @@ typedef struct Limits {
 struct Transam {
     SlruStorage storage;
     LWLock xid_generation_lock;
-    CacheLine counters_line; /* has the next XID and the latest completed one */
-    Window xids;             /* of XidRecords; its end is the next XID */
+    CacheLine counters_line;    /* has the next XID and the latest completed one */
+    CacheLine counters_readers; /* the queue of those who read that again */
+    Window xids;                /* of XidRecords; its end is the next XID */
     ProcArray procarray;
     KnownXids *known; /* NULL unless the server is a standby */
     XactStatus status;

@@ -8,6 +8,9 @@
 /* A lock's share includes the statistics of its table: tpcb-like's 8 locks make 640 bytes. */
 enum { STATE_BYTES_PER_LOCK = 69 };
 
+/* The search reads an entry's flags and its name. */
+enum { LINES_PER_ENTRY = 2 };
+
 /* GlobalTransactionData, with its dummy PGPROC. */
 struct PreparedXact {
     Transaction *transaction;
@@ -27,8 +30,9 @@ static int find_name(Proc *self, const TwoPhaseState *state, int64_t name)
     int at = 0;
     while (at < state->names.count && state->names.items[at] != name)
         at++;
-    proc_spend(self,
-               (double)smaller(at + 1, state->names.count) * proc_costs(self)->prepared_entry);
+    double compared = (double)smaller(at + 1, state->names.count);
+    proc_spend(self, compared * proc_costs(self)->prepared_entry);
+    pay_for_foreign_lines(self, compared * LINES_PER_ENTRY);
     return at < state->names.count ? at : -1;
 }
 

@@ -36,7 +36,7 @@ static Lsn write_pages(Proc *self, Wal *wal, Lsn from, Lsn until)
     proc_wait_start(self, WAIT_WAL_WRITE);
     /* The kernel's copy of a page that is written again is in the last writer's cache. */
     if (from % PAGE_BYTES != 0 && wal->last_writer != self->task.core)
-        task_stall(&self->task, (Time)(machine_foreign_line_ns(self->task.machine) * PAGE_BYTES /
+        task_stall(&self->task, (Time)(self->task.machine->foreign_line_ns * PAGE_BYTES /
                                        CACHE_LINE_BYTES / proc_costs(self)->line_scan_overlap));
     wal->last_writer = self->task.core;
     file_write(&self->task, file, first % WAL_SEGMENT_PAGES, (int)pages);

@@ -5,8 +5,16 @@ enum { RECORD_ALIGNMENT = 8, OLD_FORMAT_EXTRA_BYTES = 8 };
 
 /* ---- The insertion locks ---- */
 
+static int lock_count(const Wal *wal)
+{
+    return wal->instance->mechanisms.wal_insert_locks;
+}
+
+/* LWLockReleaseClearVar */
 static void release_insert_lock(Proc *self, InsertLock *held)
 {
+    if (self->instance->mechanisms.wal_progress == WAL_PROGRESS_LOCKED)
+        spinlock_pass(self, &held->lock.guard);
     held->inserting_at = 0;
     lwlock_release(self, &held->lock);
 }
@@ -23,7 +31,7 @@ static void announce_progress(Proc *self, InsertLock *held, Lsn copied_until)
 
 void wal_lock_out_insertions(Proc *self, Wal *wal)
 {
-    for (int i = 0; i < WAL_INSERT_LOCKS; i++) {
+    for (int i = 0; i < lock_count(wal); i++) {
         lwlock_acquire(self, &wal->insert_locks[i].lock, LW_EXCLUSIVE);
         announce_progress(self, &wal->insert_locks[i], INT64_MAX);
     }
@@ -31,20 +39,23 @@ void wal_lock_out_insertions(Proc *self, Wal *wal)
 
 void wal_let_in_insertions(Proc *self, Wal *wal)
 {
-    for (int i = 0; i < WAL_INSERT_LOCKS; i++)
+    for (int i = 0; i < lock_count(wal); i++)
         release_insert_lock(self, &wal->insert_locks[i]);
 }
 
 /* WaitXLogInsertionsToFinish. Returns how far the log is complete, which may be further. */
 Lsn wal_wait_for_insertions(Proc *self, Wal *wal, Lsn until)
 {
+    if (self->instance->mechanisms.wal_progress == WAL_PROGRESS_ATOMIC && until <= wal->inserted)
+        return wal->inserted;
+
     spinlock_acquire(self, &wal->position_lock);
     Lsn complete = wal_end_lsn(wal->reserved);
     spinlock_release(self, &wal->position_lock);
     PROC_CHECK(self, until <= complete);
 
     double misses_ns = 0;
-    for (int i = 0; i < WAL_INSERT_LOCKS; i++) {
+    for (int i = 0; i < lock_count(wal); i++) {
         InsertLock *other = &wal->insert_locks[i];
         const CacheLine *line = &other->lock.guard.line;
         if (line->owner && line->owner != self->task.core)
@@ -56,6 +67,7 @@ Lsn wal_wait_for_insertions(Proc *self, Wal *wal, Lsn until)
             complete = smaller(complete, other->inserting_at);
     }
     task_stall(&self->task, (Time)(misses_ns / proc_costs(self)->line_scan_overlap));
+    wal->inserted = larger(wal->inserted, complete);
     return complete;
 }
 
@@ -109,7 +121,7 @@ void wal_prepare_free_buffers(Proc *self, Wal *wal)
 /* ---- Inserting ---- */
 
 /*
- * XLogInsertRecord. Only the reservation of space is serial, under a spinlock. Up to eight
+ * XLogInsertRecord. Only the reservation of space is serial, under a spinlock. Several
  * processes then copy their records at once, each under an insertion lock that tells a flusher to
  * wait for it.
  */
@@ -128,11 +140,12 @@ Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
 
     /* WALInsertLockAcquire: a process keeps to one lock until it has had to wait for it. */
     unsigned choice = (unsigned)(self->task.process.number + self->wal_insert_lock);
-    InsertLock *held = &wal->insert_locks[choice % WAL_INSERT_LOCKS];
+    InsertLock *held = &wal->insert_locks[choice % lock_count(wal)];
     if (!lwlock_acquire(self, &held->lock, LW_EXCLUSIVE))
-        self->wal_insert_lock = (self->wal_insert_lock + 1) % WAL_INSERT_LOCKS;
+        self->wal_insert_lock = (self->wal_insert_lock + 1) % lock_count(wal);
 
     /* ReserveXLogInsertLocation */
+    const Core *previous = wal->position_lock.line.owner;
     spinlock_acquire(self, &wal->position_lock);
     Lsn start = wal_end_lsn(wal->reserved);
     wal->reserved += divide_up(bytes, RECORD_ALIGNMENT) * RECORD_ALIGNMENT;
@@ -156,6 +169,10 @@ Lsn wal_insert(Proc *self, Wal *wal, const WalRecord *record)
         prepare_buffers_through(self, wal, wal_page_start(copied));
     }
     proc_spend(self, costs->wal_copy_byte * (int64_t)(end - copied));
+    /* The release waits for the stores, and the first line is where the last record ended. */
+    if (previous)
+        task_stall(&self->task,
+                   (Time)machine_transfer_ns(self->task.machine, previous, self->task.core));
     release_insert_lock(self, held);
 
     /* A page that this record has completed is ready for the walwriter. */

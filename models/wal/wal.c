@@ -6,7 +6,9 @@ Wal *wal_make(Instance *instance, PageCache *page_cache)
     Wal *wal = ARENA_NEW(instance->arena, Wal);
     wal->instance = instance;
     wal->page_cache = page_cache;
-    for (int i = 0; i < WAL_INSERT_LOCKS; i++)
+    wal->insert_locks =
+        ARENA_ARRAY(instance->arena, InsertLock, instance->mechanisms.wal_insert_locks);
+    for (int i = 0; i < instance->mechanisms.wal_insert_locks; i++)
         lwlock_init(&wal->insert_locks[i].lock, WAIT_WAL_INSERT);
     lwlock_init(&wal->mapping_lock, WAIT_WAL_BUF_MAPPING);
     lwlock_init(&wal->write_lock, WAIT_WAL_WRITE_LOCK);

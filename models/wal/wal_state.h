@@ -9,7 +9,7 @@
 
 #include "models/wal/wal.h"
 
-enum { WAL_INSERT_LOCKS = 8, WAL_PAGE_HEADER_BYTES = 24 };
+enum { WAL_PAGE_HEADER_BYTES = 24 };
 enum { WAL_PAGE_ROOM = PAGE_BYTES - WAL_PAGE_HEADER_BYTES };
 enum { WAL_SEGMENT_PAGES = WAL_SEGMENT_BYTES / PAGE_BYTES };
 
@@ -71,8 +71,10 @@ struct Wal {
     Spinlock position_lock;
     uint64_t reserved; /* counts no page headers, so that reserving is one addition */
 
+    Lsn inserted; /* logInsertResult: every insertion before this has finished */
+
     /* Changed under all the insertion locks: */
-    InsertLock insert_locks[WAL_INSERT_LOCKS];
+    InsertLock *insert_locks;
     Lsn redo, prior_redo;
     int64_t assumed_since_redo; /* bytes more than the LSNs tell */
     int64_t last_cycle_bytes;

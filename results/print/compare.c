@@ -2,6 +2,7 @@
 
 #include "models/observe/metric_names.h"
 #include "results/print/page.h"
+#include "results/record/likely.h"
 #include "results/record/meaning.h"
 
 #include <inttypes.h>
@@ -45,6 +46,22 @@ static Difference pair_difference(const Pair *pair, const char *metric)
 {
     return difference_between(point_metric(pair->points[0], metric),
                               point_metric(pair->points[1], metric));
+}
+
+/* Unknown unless both are simulated, and the metric is a throughput or a latency. */
+static Verdict beyond_model_error(const Pair *pair, const char *metric, double *factor)
+{
+    Difference difference = pair_difference(pair, metric);
+
+    *factor = likely_gain_error(&pair->points[0]->metrics, &pair->points[1]->metrics, metric);
+    if (!isfinite(*factor))
+        return VERDICT_UNKNOWN;
+    return fabs(log(difference.b / difference.a)) > log(*factor) ? VERDICT_REAL : VERDICT_NOISE;
+}
+
+static Json *json_verdict(Verdict verdict)
+{
+    return verdict == VERDICT_UNKNOWN ? NULL : json_object_new_boolean(verdict == VERDICT_REAL);
 }
 
 /* For each side, its points' values on the axes that vary on both, as one text. */
@@ -158,7 +175,7 @@ static bool worth_comparing(const Pair *pair, const char *name)
     Difference difference = pair_difference(pair, name);
     if (activity_name(name))
         return fmax(difference.a, difference.b) >= NOTABLE_SHARE;
-    if (matches_any("group.* lwlock.* usagecount.*", name))
+    if (matches_any("group.* lwlock.* usagecount.* model_*", name))
         return false;
     return (difference.a != 0 || difference.b != 0) &&
            metrics_find(&pair->points[0]->metrics, "%s", name) &&
@@ -200,13 +217,15 @@ static char *as_json(const Comparison *comparison, const Sentences *notes)
         Sentences names = pair_metrics(comparison, pair);
         for (int j = 0; j < names.count; j++) {
             Difference change = pair_difference(pair, names.items[j]);
-            Json *real = change.verdict == VERDICT_UNKNOWN
-                             ? NULL
-                             : json_object_new_boolean(change.verdict == VERDICT_REAL);
+            double factor;
+            Verdict beyond = beyond_model_error(pair, names.items[j], &factor);
             json_set(metrics, names.items[j],
                      JSON_OBJECT({"a", json_number(change.a)}, {"b", json_number(change.b)},
                                  {"difference", json_number(change.b - change.a)},
-                                 {"noise", json_number(change.noise)}, {"exceeds_noise", real}));
+                                 {"noise", json_number(change.noise)},
+                                 {"exceeds_noise", json_verdict(change.verdict)},
+                                 {"model_error", json_number(factor)},
+                                 {"exceeds_model_error", json_verdict(beyond)}));
         }
         json_set(object, "metrics", metrics);
         json_object_array_add(pairs, object);
@@ -218,8 +237,8 @@ static char *as_csv(const Comparison *comparison)
 {
     const char *verdicts[] = {
         [VERDICT_UNKNOWN] = "", [VERDICT_NOISE] = "false", [VERDICT_REAL] = "true"};
-    GString *out =
-        g_string_new("point_a,point_b,label,metric,a,b,difference,noise,exceeds_noise\n");
+    GString *out = g_string_new(
+        "point_a,point_b,label,metric,a,b,difference,noise,exceeds_noise,exceeds_model_error\n");
     foreach (const Pair, pair, comparison->pairs) {
         const char *label = pair_label(comparison, pair);
         Sentences names = pair_metrics(comparison, pair);
@@ -233,7 +252,9 @@ static char *as_csv(const Comparison *comparison)
                                 difference.noise};
             for (int k = 0; k < LENGTH_OF(numbers); k++)
                 csv_append_datum(g_string_append_c(out, ','), datum_number(numbers[k]));
-            g_string_append_printf(out, ",%s\n", verdicts[difference.verdict]);
+            double factor;
+            g_string_append_printf(out, ",%s,%s\n", verdicts[difference.verdict],
+                                   verdicts[beyond_model_error(pair, names.items[j], &factor)]);
         }
     }
     return g_string_free(out, false);
@@ -244,7 +265,8 @@ static Table difference_table(const Page *page, const char *first_heading)
     Table table = table_create(page);
     table_column(&table, ALIGN_LEFT, first_heading, "");
     table_columns(&table, ALIGN_RIGHT, "A|B|change|noise");
-    table_column(&table, ALIGN_LEFT, "beyond", "noise");
+    table_columns(&table, ALIGN_LEFT, "beyond\nnoise|beyond\nerror");
+    table.wraps_headings = true;
     return table;
 }
 
@@ -274,6 +296,10 @@ static void difference_row(Table *table, const char *label, const Pair *pair, co
     change_cell(table, metric, difference.a, change, change < 0 ? "-" : change > 0 ? "+" : "");
     change_cell(table, metric, difference.a, difference.noise, "");
     table_cell(table, "%s", change == 0 ? "no" : verdicts[difference.verdict]);
+
+    double factor;
+    Verdict beyond = beyond_model_error(pair, metric, &factor);
+    table_cell(table, "%s", beyond == VERDICT_UNKNOWN ? "" : verdicts[beyond]);
 }
 
 static void set_up_row(Table *table, const char *name, const char *a, const char *b)
@@ -355,8 +381,11 @@ static char *as_text(const Comparison *comparison, Error *error)
     } else {
         add_many_pairs(&page, comparison);
     }
-    page_paragraph(&page, "Noise is half the 95%% interval of the change. A \"?\" marks a metric "
-                          "without an interval; with run.repeats, every metric has one.");
+    page_paragraph(
+        &page,
+        "Noise is half the 95%% interval of the change. A \"?\" marks a metric "
+        "without an interval; with run.repeats, every metric has one. The last column "
+        "says whether a change in speed is larger than the model's own error for such changes.");
     g_autofree char *text = page_finish(&page);
     return done ? g_steal_pointer(&text) : NULL;
 }

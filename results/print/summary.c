@@ -1,6 +1,7 @@
 #include "results/print/summary.h"
 
 #include "results/plot/plot.h"
+#include "results/record/likely.h"
 #include "results/record/meaning.h"
 
 #include <math.h>
@@ -41,6 +42,10 @@ void page_run_headline(Page *page, const Run *run)
             g_string_append_printf(lines, ", mean of %d repeats", run->repeats);
         g_string_append_c(lines, '\n');
     }
+    double range[2];
+    if (likely_range(metrics, "tps", range))
+        g_string_append_printf(lines, "on a real server: likely %s to %s tps\n",
+                               number_rough(range[0]).text, number_rough(range[1]).text);
     if (metrics_find(metrics, "latency_p50_ms"))
         g_string_append_printf(lines, "latency percentiles: p50 %s ms, p95 %s ms, p99 %s ms\n",
                                number_rounded(metrics_value(metrics, "latency_p50_ms")).text,

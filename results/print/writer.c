@@ -2,6 +2,7 @@
 
 #include "results/print/pgbench_report.h"
 #include "results/print/summary.h"
+#include "results/record/likely.h"
 #include "results/record/meaning.h"
 #include "results/record/relevance.h"
 
@@ -56,17 +57,22 @@ Json *json_run(const Run *run)
 {
     const Outcome *outcome = run->outcome;
     Json *settings = json_object_new_object(), *intervals = json_object_new_object();
+    Json *metrics = json_metrics(&outcome->metrics), *likely = json_object_new_object();
     Json *object =
         JSON_OBJECT({"point", json_point(run->sweep, run->position)}, {"settings", settings},
-                    {"metrics", json_metrics(&outcome->metrics)}, {"intervals", intervals});
+                    {"metrics", metrics}, {"intervals", intervals}, {"model_intervals", likely});
 
     for (int i = 0; i < run->settings.count; i++)
         json_set(settings, run->settings.items[i].name, json_datum(run->settings.items[i].value));
-    for (int i = 0; i < outcome->metrics.count; i++) {
-        double low, high;
-        if (metric_interval(&outcome->metrics.items[i], &low, &high))
-            json_set(intervals, outcome->metrics.items[i].name,
-                     json_pair(json_number(low), json_number(high)));
+    foreach (const Metric, metric, outcome->metrics) {
+        double ends[2];
+        if (metric_interval(metric, &ends[0], &ends[1]))
+            json_set(intervals, metric->name,
+                     json_pair(json_number(ends[0]), json_number(ends[1])));
+        if (likely_range(&outcome->metrics, metric->name, ends))
+            json_set(likely, metric->name, json_pair(json_number(ends[0]), json_number(ends[1])));
+        if (likely_is_metric(metric->name))
+            json_object_object_del(metrics, metric->name);
     }
     if (run->progress_seconds > 0) {
         Json *timeline = json_object_new_array();

@@ -20,10 +20,15 @@ static const struct {
     {"latency_p50_ms", "median latency (ms)"},
     {"latency_p95_ms", "95th percentile latency (ms)"},
     {"latency_p99_ms", "99th percentile latency (ms)"},
+    {"standby.tps", "standby's transactions a second"},
+    {"standby.replay_lag_ms", "replay lag (ms)"},
+    {"standby.replay_lag_max_ms", "longest replay lag (ms)"},
+    {"standby.replay_lag_bytes", "replay lag (bytes)"},
 };
 
 bool metric_is_share(const char *name)
 {
+    name += g_str_has_prefix(name, "standby.") ? strlen("standby.") : 0;
     return activity_name(name) || g_str_equal(name, "hit_ratio") || g_str_equal(name, "cpu_busy");
 }
 
@@ -32,7 +37,9 @@ const char *metric_title(Arena *arena, const char *name)
     for (int i = 0; i < LENGTH_OF(titles); i++)
         if (g_str_equal(name, titles[i].name))
             return titles[i].title;
-    return activity_name(name) ? arena_printf(arena, "%s (%%)", activity_name(name)) : name;
+    return activity_name(name)     ? arena_printf(arena, "%s (%%)", activity_name(name))
+           : metric_is_share(name) ? arena_printf(arena, "%s (%%)", name)
+                                   : name;
 }
 
 bool metric_interval(const Metric *metric, double *low, double *high)

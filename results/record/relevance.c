@@ -22,8 +22,11 @@ static const Rule RULES[] = {
     {"slru_*", "xids slru.*",
      "used no SLRU cache"},
     {"synchronous_commit commit_* fsync full_page_writes wal_buffers wal_writer_* wal_format wal_crc "
+     "wal_insert_locks wal_progress "
      "walwriter_wake *_wal_size checkpoint_*", "wal_records buffers_checkpoint",
      "wrote no WAL"},
+    {"io_method io_workers io_max_concurrency io_*combine_limit", "stream_reads",
+     "read no page through a read stream"},
     {"checkpoint_flush_after checkpoint_order", "buffers_checkpoint",
      "gave the checkpointer nothing to write"},
     {"bgwriter_* backend_flush_after", "buffers_backend buffers_clean",

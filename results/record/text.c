@@ -43,6 +43,11 @@ NumberText number_rounded(double number)
     return formatted(size >= 100 ? "%.1f" : size >= 10 ? "%.2f" : "%.3f", number);
 }
 
+NumberText number_rough(double number)
+{
+    return number_rounded(g_ascii_strtod(formatted("%.2g", number).text, NULL));
+}
+
 NumberText number_percent(double share)
 {
     if (!isfinite(share))

@@ -14,6 +14,8 @@ typedef struct NumberText {
 NumberText number_exact(double number);
 /* For people: about four significant digits, and every digit before the point. */
 NumberText number_rounded(double number);
+/* To two significant digits. */
+NumberText number_rough(double number);
 /* A share (0 to 1) as a percentage, with more decimals as it nears 100% without reaching it. */
 NumberText number_percent(double share);
 

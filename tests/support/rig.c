@@ -46,7 +46,8 @@ void rig_init(Rig *rig, const char *release)
 
     /* Those that are not times, or that cannot be 0. */
     Costs *costs = &rig->profile.costs;
-    costs->smt_slowdown = costs->line_scan_overlap = costs->cache_processes = 1;
+    costs->line_occupancy = costs->smt_slowdown = costs->line_scan_overlap =
+        costs->cache_processes = 1;
     costs->spin_poll = 10;
     costs->full_speed_load = 0.8;
     costs->time_slice = costs->wakeup_granularity = 3 * MILLISECOND;

@@ -72,6 +72,22 @@ static void print_machines(FILE *out, Arena *arena)
         MachineProfile profile = built_in_machine(arena, name);
         fprintf(out, "- %s\n", machine_summary(arena, &profile));
     }
+
+    Files *files = files_create();
+    fputs("\n| Processor family | Is | Usual clock | Work per cycle | Left out, the shape is |\n"
+          "|---|---|---|---|---|\n",
+          out);
+    foreach_entry (family, hardware_parts(files, PART_PROCESSOR)) {
+        MachineProfile profile = built_in_machine(arena, family->key);
+        PRINT_ROW(out, family->key, node_get(family->value, "description")->text,
+                  node_get(family->value, "clock")->text,
+                  node_get(family->value, "per_clock")->text,
+                  machine_summary(arena, &profile) + strlen(family->key) + strlen(": "));
+    }
+    fputs("\n| Class of storage | Is |\n|---|---|\n", out);
+    foreach_entry (class, hardware_parts(files, PART_STORAGE))
+        PRINT_ROW(out, class->key, node_get(class->value, "description")->text);
+    files_destroy(files);
 }
 
 static void print_costs(FILE *out, Arena *arena)

@@ -1,6 +1,7 @@
 
 #include "tools/cli/simulate.h"
 #include "tools/cli/stored.h"
+#include "tools/study/benchmark_table.h"
 #include "tools/study/charts.h"
 #include "tools/study/findings.h"
 #include "tools/study/published.h"
@@ -142,6 +143,7 @@ static bool reproduce_study(const Arguments *arguments, Study *study, Error *err
     if (!simulate_with(&command_reproduce, arguments, study->plan, &options, error) ||
         !study_check_simulated(study, error))
         return false;
+    benchmark_table_finish(study);
 
     /* A note on the input is printed once, and a note on a run with its point. */
     g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
@@ -165,6 +167,17 @@ static bool reproduce_study(const Arguments *arguments, Study *study, Error *err
             draw(arguments, study, study_timelines_chart(study), "-progress", error));
 }
 
+static bool list_studies(Sentences names, Error *error)
+{
+    foreach_ptr (const char, name, names) {
+        g_autoptr(Study) study = study_open(name, error);
+        if (!study)
+            return false;
+        printf("%s: %s\n    %s\n", name, study->title, study->credit);
+    }
+    return true;
+}
+
 static bool reproduce(const Arguments *arguments, Error *error)
 {
     Sentences built_in = study_built_in_names(arguments->arena);
@@ -172,6 +185,8 @@ static bool reproduce(const Arguments *arguments, Error *error)
     const char *const *names = all ? built_in.items : arguments->operands.items;
     Studies studies = {0};
 
+    if (arguments_find(arguments, "list"))
+        return list_studies(built_in, error);
     for (int i = 0; done && i < (all ? built_in.count : arguments->operands.count); i++)
         done = prepare(arguments, names[i], &studies, error);
     for (int i = 0; done && i < studies.count; i++)
@@ -182,7 +197,7 @@ static bool reproduce(const Arguments *arguments, Error *error)
         print_csv(&studies);
     if (done && arguments->format == FORMAT_TEXT && studies.count > 1)
         foreach_ptr (const Study, study, studies)
-            printf("%-21s %s\n", study->name, study_headline(study));
+            printf("%-42s %s\n", study->name, study_headline(study));
     for (int i = 0; i < studies.count; i++)
         study_close(studies.items[i]);
     return done;
@@ -193,13 +208,16 @@ const Subcommand command_reproduce = {
     .summary = "simulate published benchmarks, and print both sets of figures",
     .usage = "[STUDY...]",
     .details =
-        "STUDY is a study's folder or one of copy-eviction, drop-buffers, multixact-banks,\n"
-        "multixact-for-update and snapshot-scalability. Without one, all five are simulated,\n"
-        "which takes some minutes. Points that are in your database are reused.\n",
+        "STUDY is a folder, or a name that --list prints. There are five studies (copy-eviction,\n"
+        "drop-buffers, multixact-banks, multixact-for-update and snapshot-scalability), and "
+        "tables\n"
+        "from large machines. Without a STUDY all are simulated, which takes some minutes. Points\n"
+        "that are in your database are reused.\n",
     .example = "pgsim reproduce drop-buffers --plots results\n"
                "pgsim reproduce snapshot-scalability --set max_wal_size=1GB",
     .options =
         (const Option[]){
+            {"list", 0, NULL, "only list the built-in studies and tables, with their credit"},
             {"plots", 0, "FOLDER", "also draw simulated against published figures, as STUDY.png"},
             {0},
         },

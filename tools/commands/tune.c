@@ -108,9 +108,11 @@ static bool search_and_report(const Arguments *arguments, Search *search, Trials
                               Error *error)
 {
     const char *picture = arguments_value(arguments, "output");
-    Verdict verdict = {search, trials, {0}};
+    Verdict verdict = {search, .trials = trials};
 
-    if (!search_run(search, &verdict.answer, error))
+    if (!search_run(search, &verdict.answer, error) ||
+        (verdict.answer.found &&
+         !doubt_measure(search, trials, &verdict.answer, &verdict.doubt, error)))
         return false;
     trials_gather(trials, &search->probes);
 
@@ -142,7 +144,8 @@ const Subcommand command_tune = {
     .usage = "SCENARIO.yaml",
     .details =
         "Give --vary and one goal. KEY is as for --set. A range between whole numbers has only\n"
-        "whole values. The answer comes with the range that the runs' noise leaves open.\n",
+        "whole values. The answer comes with the range that the runs' noise leaves open,\n"
+        "and with how far it moves within the uncertainty of the costs.\n",
     .example =
         "pgsim tune app.yaml --vary shared_buffers=64MB..16GB --until 'hit_ratio>=99%'\n"
         "pgsim tune app.yaml --vary workload.main.rate=100..50000 --until 'latency_p99_ms<=5'\n"

@@ -11,7 +11,7 @@
 #define FIT_PLACE ((Place){"the fit", 0})
 #define WIDEST_FACTOR 20.0
 
-enum { COST_DIGITS = 4, SHOWN_DIGITS = 3 };
+enum { SHOWN_DIGITS = 3 };
 
 static FitParameter *add_parameter(Fit *fit, const char *name, Dimension dimension, Unknown unknown)
 {
@@ -99,7 +99,7 @@ static double cost_at(const Fit *fit, const double *values, const CostDefinition
             if (parameter->targets.items[k].cost == cost)
                 product *= values[j] * parameter->targets.items[k].factor;
     }
-    return CLAMP(round_to_digits(product, COST_DIGITS), cost->range.low, cost->range.high);
+    return cost_rounded(cost, product);
 }
 
 static Overrides overrides_at(const Fit *fit, Arena *arena, const double *values)

@@ -5,6 +5,8 @@
  */
 #include "tools/fit/least_squares.h"
 
+#include "tools/input/costs.h"
+
 #include <glib.h>
 #include <gsl/gsl_blas.h>
 #include <gsl/gsl_linalg.h>
@@ -51,14 +53,6 @@ typedef struct Solver {
     Error *error;
     bool failed;
 } Solver;
-
-double round_to_digits(double value, int digits)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE], format[16];
-
-    g_snprintf(format, sizeof format, "%%.%dg", digits);
-    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, value), NULL);
-}
 
 static Scale scale_of(const Unknown *unknown)
 {

@@ -69,5 +69,3 @@ typedef struct Solution {
 /* There must be at least one unknown and one observation. The solution's arrays are in `arena`. */
 bool least_squares_solve(Arena *arena, const LeastSquares *problem, Solution *solution,
                          Error *error);
-
-double round_to_digits(double value, int digits);

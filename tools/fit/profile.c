@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MEASURED_DIGITS = 3, COST_COUNT = sizeof(Costs) / sizeof(double) };
+enum { MEASURED_DIGITS = 3 };
 
 Profile *profile_create(Arena *arena, const MachineProfile *machine)
 {

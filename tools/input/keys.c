@@ -17,6 +17,9 @@ static Range key_range(const Key *key)
     } else if (key->type == KEY_BYTES) {
         range.dimension = DIMENSION_BYTES;
         range.bare_unit = 0;
+    } else if (key->type == KEY_RATE || key->type == KEY_CLOCK) {
+        range.dimension = key->type == KEY_RATE ? DIMENSION_RATE : DIMENSION_CLOCK;
+        range.bare_unit = 0;
     } else if (key->type == KEY_SHARE) {
         range.dimension = DIMENSION_SHARE;
     } else {
@@ -84,7 +87,8 @@ static bool read_quantity(Arena *arena, const Node *node, const Key *key, void *
         return false;
     if (key->type == KEY_INT)
         *(int *)field = (int)value;
-    else if (key->type == KEY_NUMBER || key->type == KEY_SHARE)
+    else if (key->type == KEY_NUMBER || key->type == KEY_SHARE || key->type == KEY_RATE ||
+             key->type == KEY_CLOCK)
         *(double *)field = value;
     else
         *(int64_t *)field = llround(value);

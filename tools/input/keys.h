@@ -17,6 +17,8 @@ typedef enum KeyType {
     KEY_TIME,    /* Time; needs a unit */
     KEY_SECONDS, /* Time; a bare number is seconds */
     KEY_BYTES,   /* int64_t; needs a unit */
+    KEY_RATE,    /* double, in bytes a second; needs a unit */
+    KEY_CLOCK,   /* double, in GHz; needs a unit */
     KEY_BOOLEAN, /* bool */
     KEY_CHOICE,  /* an enumeration, in the order of `form` */
     KEY_TEXT,    /* const char * */

@@ -1,6 +1,7 @@
 #include "tools/input/machine.h"
 
 #include "results/record/embedded.h"
+#include "tools/input/lscpu.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
 
@@ -10,37 +11,44 @@
 
 #define PROFILE_FOLDER "scenarios/machines/"
 #define PROFILE_SUFFIX ".yaml"
-#define DEFAULT_PATH BUILT_IN PROFILE_FOLDER "default" PROFILE_SUFFIX
 
 enum { MAX_SOCKETS = 64, MAX_THREADS_PER_CORE = 8, MAX_BASE_DEPTH = 10 };
-
-#define DIMENSION_OF(unit)                    \
-    ((unit) == UNIT_TIME    ? DIMENSION_TIME  \
-     : (unit) == UNIT_BYTES ? DIMENSION_BYTES \
-     : (unit) == UNIT_RATE  ? DIMENSION_RATE  \
-                            : DIMENSION_NONE)
-#define X(name, unit, low, high, help) \
-    {#name, {DIMENSION_OF(unit), low, high, 0, false}, help, offsetof(Costs, name)},
-const CostDefinition cost_definitions[] = {MACHINE_COSTS(X){0}};
-#undef X
 
 typedef struct Shape {
     int sockets, cores, threads;
 } Shape;
 
-/* What one profile says. What it leaves out stays zero, but for `tmpfs`, which starts inherited. */
+/* What one profile says. What it leaves out stays zero. */
 typedef struct Layer {
-    const Node *base, *costs;
+    const Node *base, *lscpu, *storage, *factors, *costs;
     const char *name, *description;
     Shape shape;
     int64_t memory_bytes;
-    bool tmpfs;
+    double clock;
+    int draw;
+    bool tmpfs, is_virtual;
 } Layer;
+
+typedef struct Volume {
+    const Node *base;
+    double iops, bandwidth;
+} Volume;
+
+static const Key volume_keys[] = {
+    {"base", KEY_SCALAR, offsetof(Volume, base), "its class", .form = "a class of storage"},
+    {"iops", KEY_NUMBER, offsetof(Volume, iops), "the most requests a second", .low = 1, 1e8},
+    {"bandwidth", KEY_RATE, offsetof(Volume, bandwidth), "for reads and writes together",
+     .low = 1e7, 1e11},
+    {0},
+};
 
 #define AT(field) offsetof(Layer, field)
 const Key machine_keys[] = {
-    {"base", KEY_SCALAR, AT(base), "the profile that gives what this one leaves out", "default",
-     .form = "a name or a file"},
+    {"base", KEY_SCALAR, AT(base),
+     "what gives all that this profile leaves out: `default` if there is no `lscpu` either",
+     .form = "a processor family, a machine or a file"},
+    {"lscpu", KEY_SCALAR, AT(lscpu), "gives the family, the shape, the clock and `virtual`",
+     .form = "the output of `lscpu`, after `|`"},
     {"name", KEY_TEXT, AT(name), .help = "what reports call the machine"},
     {"description", KEY_TEXT, AT(description), .help = "one line, for the reader"},
     {"sockets", KEY_INT, AT(shape.sockets), "processor sockets", .low = 1, MAX_SOCKETS},
@@ -50,79 +58,32 @@ const Key machine_keys[] = {
      MAX_HARDWARE_THREADS},
     {"memory", KEY_BYTES, AT(memory_bytes), "for shared buffers and the kernel's cache",
      .low = 0x1p24, 0x1p46},
+    {"clock", KEY_CLOCK, AT(clock), "under load; left out, it is the family's usual one",
+     .low = 0.2, 10},
+    {"storage", KEY_NODE, AT(storage), "replaces the base's device",
+     .form = "a class, or `{base, iops, bandwidth}`", .keys = volume_keys},
+    {"virtual", KEY_BOOLEAN, AT(is_virtual),
+     .help = "a virtual machine; left out, it is on with `cloud-block` storage"},
+    {"factors", KEY_NODE, AT(factors), "in place of those of the built-in joint fit",
+     .form = "a file of `pgsim fit --joint`, or `NAME: FACTOR`"},
+    {"draw", KEY_INT, AT(draw), "from 1, moves all costs at random within their uncertainty",
+     .low = 0, 1e6},
     {"tmpfs", KEY_BOOLEAN, AT(tmpfs),
      .help = "the data directory is in memory: no device, and fsync is free"},
-    {"costs", KEY_NODE, AT(costs), "what each step costs",
+    {"costs", KEY_NODE, AT(costs), "these replace the derived ones",
      .form = "`NAME: VALUE` or `NAME: {value, source}`"},
     {0},
 };
 #undef AT
 
-typedef struct SourcedCost {
-    const Node *value;
-    const char *source;
-} SourcedCost;
-
-static const Key sourced_cost_keys[] = {
-    {"value", KEY_SCALAR, offsetof(SourcedCost, value), .help = "the cost"},
-    {"source", KEY_TEXT, offsetof(SourcedCost, source), .help = "where the value comes from"},
-    {0},
-};
-
 typedef struct Reader {
     Arena *arena;
     Files *files;
-    MachineProfile *profile;
+    MachineProfile *profile; /* its costs are the stated ones, until all layers are read */
+    DataSheet *sheet;
     Sentences *notes;
     Error *error;
 } Reader;
-
-const CostDefinition *cost_find(const char *name)
-{
-    for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
-        if (strcmp(cost->name, name) == 0)
-            return cost;
-    return NULL;
-}
-
-double *cost_field(const Costs *costs, const CostDefinition *cost)
-{
-    return (double *)((char *)costs + cost->offset);
-}
-
-static bool read_cost(const Reader *reader, const Entry *entry)
-{
-    const CostDefinition *cost = cost_find(entry->key);
-    if (!cost) {
-        Suggestion suggestion = {.word = entry->key};
-        for (cost = cost_definitions; cost->name; cost++)
-            suggestion_offer(&suggestion, cost->name);
-        return error_input(reader->error, entry->place, "there is no cost \"%.80s\"; %s",
-                           entry->key, suggestion_text(&suggestion, "see pgsim help costs"));
-    }
-    if (node_spells_null(entry->value))
-        return true;
-
-    SourcedCost sourced = {.value = entry->value->kind == NODE_MAP ? NULL : entry->value};
-    if (!sourced.value && !keys_read(reader->arena, entry->value, sourced_cost_keys, cost->name,
-                                     &sourced, reader->error))
-        return false;
-    if (!sourced.value)
-        return error_input(reader->error, entry->place, "%s has no value; add `value:`",
-                           cost->name);
-    return node_quantity(reader->arena, sourced.value, cost->name, cost->range,
-                         cost_field(&reader->profile->costs, cost), reader->error);
-}
-
-static bool read_costs(const Reader *reader, const Node *costs)
-{
-    if (!node_expect(costs, NODE_MAP, "costs", reader->error))
-        return false;
-    foreach_entry (entry, costs)
-        if (!read_cost(reader, entry))
-            return false;
-    return true;
-}
 
 static bool shape_is_sound(Shape shape)
 {
@@ -188,31 +149,155 @@ static bool read_shape(const Reader *reader, const Node *map, Shape given)
     return true;
 }
 
+static bool gives(const Node *map, const char *key)
+{
+    return node_get(map, key) && !node_spells_null(node_get(map, key));
+}
+
+/* A class replaces the whole of the base's device, and a quota only its own costs. */
+static bool read_storage(const Reader *reader, const Node *node)
+{
+    Costs *stated = &reader->profile->costs;
+    Volume volume = {.base = node->kind == NODE_TEXT ? node : NULL};
+
+    if (!volume.base &&
+        !keys_read(reader->arena, node, volume_keys, "storage", &volume, reader->error))
+        return false;
+    if (volume.base) {
+        const Entry *class = hardware_part(reader->files, PART_STORAGE, volume.base->text);
+        if (!class)
+            return hardware_refuse(reader->arena, reader->files, PART_STORAGE, volume.base,
+                                   reader->error);
+        reader->sheet->storage = class;
+        reader->profile->tmpfs = gives(class->value, "tmpfs");
+        foreach_entry (entry, node_get(class->value, "costs"))
+            *cost_field(stated, cost_find(entry->key)) = NAN;
+    }
+    if ((volume.iops || volume.bandwidth) && reader->profile->tmpfs)
+        return error_input(reader->error, node->place,
+                           "tmpfs has no device to limit; give the storage another `base`");
+    if (volume.iops)
+        stated->device_iops = volume.iops;
+    if (volume.bandwidth)
+        stated->device_read_rate = stated->device_write_rate = volume.bandwidth;
+    return true;
+}
+
+const Node *machine_factors_in(Files *files, const char *path, Place named_at, Error *error)
+{
+    const Node *file = files_tree(files, path, named_at, error),
+               *factors = node_get(file, "factors");
+
+    if (file && !factors)
+        error_input(error, named_at, "%.200s has no factors; name a file of `pgsim fit --joint`",
+                    path);
+    return factors && node_expect(factors, NODE_MAP, "factors", error) ? factors : NULL;
+}
+
+static bool read_factors(const Reader *reader, const Node *node)
+{
+    if (node->kind == NODE_TEXT)
+        node = machine_factors_in(reader->files, path_from(reader->arena, node->folder, node->text),
+                                  node->place, reader->error);
+    reader->sheet->factors = node;
+    return node && node_expect(node, NODE_MAP, "factors", reader->error);
+}
+
 static bool read_named(const Reader *reader, const Node *name, int depth);
+static bool read_layer(const Reader *reader, const Node *map, const char *name, int depth);
+
+/* What `lscpu` gives lies between the base and the profile's own keys. */
+static bool read_bases(const Reader *reader, const Layer *layer, Place place, int depth)
+{
+    if (layer->lscpu) {
+        const Node *map =
+            lscpu_profile(reader->arena, reader->files, layer->lscpu, layer->base, reader->error);
+        if (!map || !read_layer(reader, map, NULL, depth + 1))
+            return false;
+        if (!layer->memory_bytes)
+            VECTOR_ADD(reader->arena, *reader->notes) = arena_printf(
+                reader->arena, "lscpu does not show the memory, so it is %s; set machine.memory",
+                quantity_text(reader->arena, (double)reader->profile->memory_bytes,
+                              DIMENSION_BYTES));
+        return true;
+    }
+    return read_named(
+        reader, layer->base ? layer->base : node_text(reader->arena, "default", place), depth + 1);
+}
+
+static bool read_own_keys(const Reader *reader, const Node *map, const Layer *layer)
+{
+    MachineProfile *profile = reader->profile;
+
+    if (layer->name)
+        profile->name = layer->name;
+    if (layer->memory_bytes)
+        profile->memory_bytes = layer->memory_bytes;
+    if (layer->clock)
+        reader->sheet->clock = layer->clock;
+    if (gives(map, "draw"))
+        reader->sheet->draw = layer->draw;
+    if (gives(map, "virtual"))
+        reader->sheet->hosting = layer->is_virtual ? HOSTING_VIRTUAL : HOSTING_BARE;
+    if (gives(map, "tmpfs"))
+        profile->tmpfs = layer->tmpfs;
+    if (!read_shape(reader, map, layer->shape) ||
+        (layer->storage && !read_storage(reader, layer->storage)) ||
+        (layer->factors && !read_factors(reader, layer->factors)) ||
+        !costs_read(reader->arena, layer->costs, &profile->costs, reader->error))
+        return false;
+
+    /* A calibrated profile states all of these, and does not know the clock that they had. */
+    const Costs *stated = &profile->costs;
+    if (layer->clock && !isnan(stated->message + stated->plan + stated->context_switch))
+        return error_input(reader->error, node_place_of(map, "clock"),
+                           "the profile states the costs that a clock would change; remove "
+                           "`clock`, or take a processor family for the base");
+    return true;
+}
 
 static bool read_layer(const Reader *reader, const Node *map, const char *name, int depth)
 {
-    MachineProfile *profile = reader->profile;
-    bool is_root = map->place.file && strcmp(map->place.file, DEFAULT_PATH) == 0;
     Layer layer = {.name = name};
 
-    if (!keys_read(reader->arena, map, machine_keys, "a machine", &layer, reader->error) ||
-        (!is_root && !read_named(reader, layer.base, depth + 1)))
-        return false;
-    if (layer.name)
-        profile->name = layer.name;
-    if (layer.memory_bytes)
-        profile->memory_bytes = layer.memory_bytes;
-    if (node_get(map, "tmpfs") && !node_spells_null(node_get(map, "tmpfs")))
-        profile->tmpfs = layer.tmpfs;
-    return read_shape(reader, map, layer.shape) && read_costs(reader, layer.costs);
+    return keys_read(reader->arena, map, machine_keys, "a machine", &layer, reader->error) &&
+           read_bases(reader, &layer, map->place, depth) && read_own_keys(reader, map, &layer);
+}
+
+/* Every chain of bases ends at a family, which has the shape of a typical machine. */
+static bool read_family(const Reader *reader, const Entry *family)
+{
+    const Node *shape = node_get(family->value, "shape");
+    Layer layer = {.name = family->key,
+                   .storage = node_text(reader->arena, "datacentre-nvme", shape->place)};
+
+    reader->sheet->processor = family;
+    return keys_read(reader->arena, shape, machine_keys, "a shape", &layer, reader->error) &&
+           read_own_keys(reader, shape, &layer);
+}
+
+static bool refuse_name(const Reader *reader, const Node *name)
+{
+    Sentences names = machine_built_in_names(reader->arena);
+    Suggestion suggestion = {.word = name->text};
+
+    foreach_ptr (const char, known, names)
+        suggestion_offer(&suggestion, known);
+    foreach_entry (family, hardware_parts(reader->files, PART_PROCESSOR))
+        suggestion_offer(&suggestion, family->key);
+    return error_input(reader->error, name->place,
+                       "\"%.200s\" is neither a built-in machine nor a file; %s", name->text,
+                       suggestion_text(&suggestion, "name a file, or see pgsim help machines"));
 }
 
 static bool read_named(const Reader *reader, const Node *name, int depth)
 {
+    const Entry *family = hardware_part(reader->files, PART_PROCESSOR, name->text);
     const char *path =
         arena_printf(reader->arena, BUILT_IN PROFILE_FOLDER "%s" PROFILE_SUFFIX, name->text);
 
+    if (family)
+        return read_family(reader, family);
     if (depth > MAX_BASE_DEPTH)
         return error_input(reader->error, name->place,
                            "profiles are based on each other past the limit of %d deep; look for "
@@ -220,22 +305,11 @@ static bool read_named(const Reader *reader, const Node *name, int depth)
                            MAX_BASE_DEPTH);
     if (!embedded_text(path + strlen(BUILT_IN))) {
         path = path_from(reader->arena, name->folder, name->text);
-        if (!strpbrk(name->text, "./") && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-            Sentences names = machine_built_in_names(reader->arena);
-            Suggestion suggestion = {.word = name->text};
-
-            for (int i = 0; i < names.count; i++)
-                suggestion_offer(&suggestion, names.items[i]);
-            const char *list =
-                arena_printf(reader->arena, "name a file, or use %s",
-                             text_list(reader->arena, names.items, names.count, "or"));
-            return error_input(reader->error, name->place,
-                               "\"%.200s\" is neither a built-in machine nor a file; %s",
-                               name->text, suggestion_text(&suggestion, list));
-        }
+        if (!strpbrk(name->text, "./") && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            return refuse_name(reader, name);
     }
 
-    const Node *map = files_tree(reader->files, path, name->place, reader->error);
+    const Node *map = files_read(reader->files, lscpu_or_tree, path, name->place, reader->error);
     if (map && map->kind == NODE_NULL)
         return error_input(reader->error, map->place,
                            "the profile is empty; see pgsim help machine-keys");
@@ -245,21 +319,15 @@ static bool read_named(const Reader *reader, const Node *name, int depth)
 bool machine_read(Arena *arena, Files *files, const Node *node, MachineProfile *profile,
                   Sentences *notes, Error *error)
 {
-    Reader reader = {arena, files, profile, notes, error};
+    DataSheet sheet = {0};
+    Reader reader = {arena, files, profile, &sheet, notes, error};
 
-    *profile = (MachineProfile){0};
-    for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
-        *cost_field(&profile->costs, cost) = NAN;
+    *profile = (MachineProfile){.costs = costs_unknown()};
     if (!node)
         node = node_text(arena, "default", (Place){0});
-    if (!(node->kind == NODE_TEXT ? read_named(&reader, node, 0)
-                                  : read_layer(&reader, node, NULL, 0)))
-        return false;
-
-    for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
-        if (isnan(*cost_field(&profile->costs, cost)))
-            return error_failure(error, "%s lacks the cost %s", DEFAULT_PATH, cost->name);
-    return true;
+    return (node->kind == NODE_TEXT ? read_named(&reader, node, 0)
+                                    : read_layer(&reader, node, NULL, 0)) &&
+           hardware_derive(arena, files, &sheet, profile, error);
 }
 
 static void add_quantity(Arena *arena, Node *map, const char *key, double value,
@@ -279,7 +347,7 @@ Node *machine_tree(Arena *arena, const MachineProfile *profile)
     add_quantity(arena, map, "threads", profile->threads, DIMENSION_NONE);
     add_quantity(arena, map, "memory", (double)profile->memory_bytes, DIMENSION_BYTES);
     node_add(arena, map, "tmpfs", node_text(arena, profile->tmpfs ? "on" : "off", map->place));
-    for (const CostDefinition *cost = cost_definitions; cost->name; cost++)
+    foreach_cost (cost)
         add_quantity(arena, costs, cost->name, *cost_field(&profile->costs, cost),
                      cost->range.dimension);
     node_add(arena, map, "costs", costs);

@@ -31,6 +31,8 @@ static const Unit units[] = {
     {DIMENSION_RATE, 0x1p10, "kB/s|KiB/s"},
     {DIMENSION_RATE, 0x1p20, "MB/s|MiB/s"},
     {DIMENSION_RATE, 0x1p30, "GB/s|GiB/s"},
+    {DIMENSION_CLOCK, 1e-3, "MHz"},
+    {DIMENSION_CLOCK, 1, "GHz"},
     {DIMENSION_SHARE, 0.01, "%"},
 };
 

@@ -11,6 +11,7 @@ typedef enum Dimension {
     DIMENSION_TIME,  /* in nanoseconds */
     DIMENSION_BYTES, /* kB is 1024 bytes, as in PostgreSQL */
     DIMENSION_RATE,  /* in bytes a second */
+    DIMENSION_CLOCK, /* in cycles a nanosecond */
     DIMENSION_SHARE, /* 1% is 0.01 */
 } Dimension;
 

@@ -2,6 +2,7 @@
 
 #include "results/record/average.h"
 #include "results/store/store.h"
+#include "tools/input/hardware.h"
 #include "tools/runner/host.h"
 #include "tools/runner/memory.h"
 #include "tools/runner/record.h"
@@ -255,6 +256,9 @@ static void finish_task(Runner *runner, Task *task)
                                           : outcome_average(job->outcomes, job->repeats);
     for (int i = 0; i < job->repeats; i++)
         outcome_destroy(g_steal_pointer(&job->outcomes[i]));
+
+    ModelErrors errors = hardware_errors(runner->plan->files);
+    likely_add(job->run, &errors);
     complete_job(runner, index);
 }
 

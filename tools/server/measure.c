@@ -64,9 +64,9 @@ static bool check_standby(const Point *point, Error *error)
 
 static bool check_group(const Group *group, Error *error)
 {
-    if (group->remote)
-        return error_input(error, group->place,
-                           "the throw-away server has no network; remove `remote`");
+    if (group->remote || group->tcp)
+        return error_input(error, group->place, "the throw-away server has no network; remove `%s`",
+                           group->remote ? "remote" : "tcp");
     return !group->pin || (group->clients == 1 && !group->connect && !group->idle) ||
            error_input(error, group->place,
                        "only one lasting client of a real pgbench can be pinned; make a group of "

@@ -1,8 +1,6 @@
 #include "tools/study/published.h"
 
 #include "models/observe/diagnosis_timeline.h"
-#include "results/record/embedded.h"
-
 #include "tools/input/metric.h"
 #include "tools/input/sheet.h"
 #include "tools/input/text.h"
@@ -150,18 +148,12 @@ static bool read_progress(Study *study, const char *path, Error *error)
     return true;
 }
 
-static bool exists(const char *path)
-{
-    return g_str_has_prefix(path, BUILT_IN) ? embedded_text(path + strlen(BUILT_IN)) != NULL
-                                            : g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 bool published_read(Study *study, Error *error)
 {
     const char *progress = study_path(study, "progress.csv");
 
     if (!read_cells(study, study_path(study, "published.csv"), error) ||
-        (exists(progress) && !read_progress(study, progress, error)))
+        (study_has_file(study, "progress.csv") && !read_progress(study, progress, error)))
         return false;
     foreach (const Timeline, timeline, study->timelines) {
         for (int figure = 0; figure < STALL_FIGURES; figure++) {
@@ -179,6 +171,8 @@ bool published_read(Study *study, Error *error)
 
 bool cell_is_of_point(const Cell *cell, const char *point)
 {
+    if (cell->point)
+        return strcmp(cell->point, point) == 0;
     if (!g_str_has_prefix(cell->name, point))
         return false;
 
@@ -194,6 +188,28 @@ bool cell_refuse(const Cell *cell, Error *error)
                        cell->name);
 }
 
+int cell_position(Arena *arena, const Cell *cell, const Sweep *sweep, Error *error)
+{
+    for (int position = 0; position < sweep_size(sweep); position++)
+        if (cell_is_of_point(cell, point_name(arena, sweep, position)))
+            return position;
+    cell_refuse(cell, error);
+    return -1;
+}
+
+const Cell *cell_named(const Study *study, const char *name)
+{
+    foreach (const Cell, cell, study->cells)
+        if (strcmp(cell->name, name) == 0)
+            return cell;
+    return NULL;
+}
+
+bool cell_is_speed(const Cell *cell)
+{
+    return g_str_has_suffix(cell->metric, "tps") || g_str_has_suffix(cell->metric, "_seconds");
+}
+
 double cell_value(const Cell *cell, const Outcome *outcome)
 {
     int figure = choices_find(stall_figures, cell->metric);
@@ -201,7 +217,10 @@ double cell_value(const Cell *cell, const Outcome *outcome)
         return stall_figure(outcome, figure);
 
     const Metric *metric = metrics_find(&outcome->metrics, "%s", cell->metric);
-    return metric ? metric->value : metric_is_zero_if_absent(cell->metric) ? 0 : NAN;
+    double per = !cell->per;
+    foreach_entry (entry, cell->per)
+        per += metrics_value(&outcome->metrics, "%s", entry->value->text);
+    return metric ? metric->value / per : metric_is_zero_if_absent(cell->metric) ? 0 : NAN;
 }
 
 bool study_check_simulated(const Study *study, Error *error)
@@ -225,7 +244,7 @@ static bool fill_cells(Study *study, const char *point, const Run *run)
 
         const Metric *metric = metrics_find(&run->outcome->metrics, "%s", cell->metric);
         cell->simulated = cell_value(cell, run->outcome);
-        cell->half_width = metric ? metric->half_width : NAN;
+        cell->half_width = metric && !cell->per ? metric->half_width : NAN;
         cell->run = run;
         any = true;
     }
@@ -261,6 +280,9 @@ bool cell_is_chosen(const Cell *cell, CellChoice choice)
 
 const Cell *cell_counterpart(const Study *study, const Cell *cell, CellChoice choice)
 {
+    if (!choice.against)
+        return cell->baseline ? cell_named(study, cell->baseline) : NULL;
+
     g_auto(GStrv) parts = g_strsplit(cell->name, "/", -1);
 
     for (char **part = parts; *part; part++) {
@@ -272,10 +294,8 @@ const Cell *cell_counterpart(const Study *study, const Cell *cell, CellChoice ch
     }
 
     g_autofree char *name = g_strjoinv("/", parts);
-    for (int i = 0; i < study->cells.count; i++)
-        if (&study->cells.items[i] != cell && strcmp(study->cells.items[i].name, name) == 0)
-            return &study->cells.items[i];
-    return NULL;
+    const Cell *other = cell_named(study, name);
+    return other == cell ? NULL : other;
 }
 
 ErrorSummary study_errors(const Study *study, Role role)

@@ -12,6 +12,12 @@ bool cell_is_of_point(const Cell *cell, const char *point);
 /* For a cell that is of no point. Returns false. */
 bool cell_refuse(const Cell *cell, Error *error);
 
+/* Of its point in the sweep, or -1 after cell_refuse. */
+int cell_position(Arena *arena, const Cell *cell, const Sweep *sweep, Error *error);
+const Cell *cell_named(const Study *study, const char *name);
+/* Whether it is a throughput or a time taken, and not a count that only explains one. */
+bool cell_is_speed(const Cell *cell);
+
 /* What an outcome gives for a cell; NAN if it has no such figure. */
 double cell_value(const Cell *cell, const Outcome *outcome);
 
@@ -23,7 +29,7 @@ bool study_check_simulated(const Study *study, Error *error);
 
 /* Without `cells`, a choice is of all the cells of the published tables. */
 bool cell_is_chosen(const Cell *cell, CellChoice choice);
-/* The cell that a choice sets this one against, or NULL. */
+/* The cell that a choice sets this one against, or else its baseline, or NULL. */
 const Cell *cell_counterpart(const Study *study, const Cell *cell, CellChoice choice);
 
 typedef struct ErrorSummary {

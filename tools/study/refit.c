@@ -122,20 +122,16 @@ static double read_simulated(const Outcome *outcome, const void *cell)
 
 static bool add_cell(Fit *fit, Plan *plan, const Cell *cell, Error *error)
 {
-    for (int position = 0; position < sweep_size(&plan->sweep); position++) {
-        if (!cell_is_of_point(cell, point_name(fit->arena, &plan->sweep, position)))
-            continue;
+    int position = cell_position(fit->arena, cell, &plan->sweep, error);
+    const Node *scenario = position >= 0 ? fit_scenario(fit->arena, plan, position, error) : NULL;
 
-        const Node *scenario = fit_scenario(fit->arena, plan, position, error);
-        VECTOR_ADD(fit->arena, fit->cells) = (FitCell){cell->name,
-                                                       scenario,
-                                                       cell->metric,
-                                                       {.value = cell->published},
-                                                       cell->in_table ? NULL : read_simulated,
-                                                       cell};
-        return scenario != NULL;
-    }
-    return cell_refuse(cell, error);
+    VECTOR_ADD(fit->arena, fit->cells) = (FitCell){cell->name,
+                                                   scenario,
+                                                   cell->metric,
+                                                   {.value = cell->published},
+                                                   cell->in_table ? NULL : read_simulated,
+                                                   cell};
+    return scenario != NULL;
 }
 
 static bool add_cells(const Study *study, const Refit *refit, const FitStage *stage, Fit *fit,

@@ -4,17 +4,19 @@
 #include "results/record/embedded.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
+#include "tools/study/benchmark_table.h"
 #include "tools/study/published.h"
 
 #include <glib.h>
 #include <string.h>
 
 #define STUDY_FOLDER "scenarios/studies/"
+#define TABLE_FOLDER "scenarios/tables/"
 #define STUDY_FILE "study.yaml"
 
 typedef struct Sections {
     const char *title, *credit, *caveat;
-    const Node *assumptions, *tables, *findings, *fit;
+    const Node *assumptions, *tables, *findings, *fit, *joint_fit;
 } Sections;
 
 typedef struct StageKeys {
@@ -34,6 +36,7 @@ static const Key study_keys[] = {
     {KEY("tables", KEY_NODE, Sections, tables)},
     {KEY("findings", KEY_NODE, Sections, findings)},
     {KEY("fit", KEY_NODE, Sections, fit)},
+    {KEY("joint_fit", KEY_NODE, Sections, joint_fit)},
     {0},
 };
 
@@ -165,17 +168,26 @@ static bool read_stage(Study *study, const Node *item, Error *error)
 
 static bool read_study(Study *study, Error *error)
 {
-    const Node *tree = files_tree(study->files, study_path(study, STUDY_FILE), (Place){0}, error);
+    bool is_table = study_has_file(study, BENCHMARK_TABLE_FILE);
+    const Node *tree =
+        is_table ? NULL
+                 : files_tree(study->files, study_path(study, STUDY_FILE), (Place){0}, error);
     Sections sections = {0};
 
-    if (!tree || !keys_read(study->arena, tree, study_keys, "a study", &sections, error))
+    if (!is_table &&
+        (!tree || !keys_read(study->arena, tree, study_keys, "a study", &sections, error)))
         return false;
     study->title = sections.title;
     study->credit = sections.credit;
     study->caveat = sections.caveat;
+    study->joint_fit = sections.joint_fit;
+    study->scored = SCORED_LEVEL | SCORED_SHAPE | SCORED_GAIN;
     study->scenario =
         files_tree(study->files, study_path(study, "scenario.yaml"), (Place){0}, error);
-    return study->scenario && published_read(study, error) &&
+    if (study->scenario && is_table)
+        return benchmark_table_read(study, error);
+    return study->scenario && check_map(study->joint_fit, "joint_fit", error) &&
+           published_read(study, error) &&
            read_list(study, sections.assumptions, "assumptions", read_assumption, error) &&
            read_list(study, sections.tables, "tables", read_table, error) &&
            read_list(study, sections.findings, "findings", read_finding, error) &&
@@ -187,8 +199,9 @@ Sentences study_built_in_names(Arena *arena)
     Sentences names = {0};
 
     for (const EmbeddedFile *file = embedded_files; file->path; file++) {
-        if (g_pattern_match_simple(STUDY_FOLDER "*/" STUDY_FILE, file->path)) {
-            const char *name = file->path + strlen(STUDY_FOLDER);
+        if (g_pattern_match_simple(STUDY_FOLDER "*/" STUDY_FILE, file->path) ||
+            g_pattern_match_simple(TABLE_FOLDER "*/" BENCHMARK_TABLE_FILE, file->path)) {
+            const char *name = strchr(strchr(file->path, '/') + 1, '/') + 1;
             VECTOR_ADD(arena, names) = arena_printf(arena, "%.*s", (int)strcspn(name, "/"), name);
         }
     }
@@ -203,6 +216,8 @@ static bool find_folder(Study *study, const char *name, Error *error)
     for (int i = 0; i < names.count; i++) {
         if (strcmp(names.items[i], name) == 0) {
             study->folder = arena_printf(study->arena, BUILT_IN STUDY_FOLDER "%s", name);
+            if (!study_has_file(study, STUDY_FILE))
+                study->folder = arena_printf(study->arena, BUILT_IN TABLE_FOLDER "%s", name);
             return true;
         }
         suggestion_offer(&suggestion, names.items[i]);
@@ -211,10 +226,9 @@ static bool find_folder(Study *study, const char *name, Error *error)
     if (g_file_test(name, G_FILE_TEST_IS_DIR))
         return true;
 
-    const char *list = arena_printf(study->arena, "name a folder, or use %s",
-                                    text_list(study->arena, names.items, names.count, "or"));
-    return error_input(error, (Place){0}, "\"%.200s\" is neither a built-in study nor a folder; %s",
-                       name, suggestion_text(&suggestion, list));
+    return error_input(
+        error, (Place){0}, "\"%.200s\" is neither a built-in study nor a folder; %s", name,
+        suggestion_text(&suggestion, "name a folder, or see pgsim reproduce --list"));
 }
 
 Study *study_open(const char *name, Error *error)
@@ -245,4 +259,12 @@ void study_close(Study *study)
 const char *study_path(const Study *study, const char *file)
 {
     return arena_printf(study->arena, "%s/%s", study->folder, file);
+}
+
+bool study_has_file(const Study *study, const char *file)
+{
+    const char *path = study_path(study, file);
+
+    return g_str_has_prefix(path, BUILT_IN) ? embedded_text(path + strlen(BUILT_IN)) != NULL
+                                            : g_file_test(path, G_FILE_TEST_EXISTS);
 }

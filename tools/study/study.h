@@ -21,7 +21,15 @@ typedef struct Cell {
     double published;
     double simulated, half_width;
     const Run *run;
+
+    /* Only in a table.json, and optional there but for the point: */
+    const char *point;
+    const Node *per;      /* the metrics by whose sum it is divided */
+    const char *baseline; /* the cell from which it differs by one patch, release or setting */
 } Cell;
+
+/* What a source is precise enough to judge. */
+enum { SCORED_LEVEL = 1 << 0, SCORED_SHAPE = 1 << 1, SCORED_GAIN = 1 << 2 };
 
 typedef struct Timeline {
     const char *point;
@@ -83,6 +91,9 @@ typedef struct Study {
     VECTOR(StudyTable) tables;
     VECTOR(Finding) findings;
     VECTOR(FitStage) stages;
+    const Node
+        *joint_fit; /* overrides under which its `fit` cells join that fit; NULL if they do not */
+    unsigned scored;
 
     const Node *scenario;
     VECTOR(Cell) cells;
@@ -92,6 +103,7 @@ typedef struct Study {
     VECTOR(Run *) runs;
 } Study;
 
+/* The studies, and then the tables. */
 Sentences study_built_in_names(Arena *arena);
 
 /* By a built-in study's name, or the path of its folder. */
@@ -101,3 +113,4 @@ void study_close(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_close)
 
 const char *study_path(const Study *study, const char *file);
+bool study_has_file(const Study *study, const char *file);

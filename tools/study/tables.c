@@ -214,7 +214,7 @@ static const char *errors_text(const Study *study, Role role)
 
 const char *study_headline(const Study *study)
 {
-    return errors_text(study, ROLE_PREDICT);
+    return errors_text(study, study_errors(study, ROLE_PREDICT).count ? ROLE_PREDICT : ROLE_FIT);
 }
 
 static int runs_on(const Study *study, const char *machine, int among_first)
@@ -252,7 +252,7 @@ char *study_text(const Study *study)
     page_paragraph(&page, "%s", study->credit);
     if (study->runs.count > 0)
         page_paragraph(&page,
-                       "Simulated on %s. Only the figures marked * informed its profile and the "
+                       "Simulated on %s. Only the figures marked * informed the costs and the "
                        "assumptions. ± is a 95%% interval.",
                        machines_text(study));
     if (study->assumptions.count > 0)

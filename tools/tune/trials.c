@@ -221,13 +221,25 @@ bool trials_open(Trials *trials, const char *path, Search *search, Error *error)
     return knob_read_range(trials->arena, knob, release, error);
 }
 
+Trials trials_under_draw(const Trials *trials, int draw)
+{
+    Trials other = *trials;
+    const char *number = arena_printf(trials->arena, "%d", draw);
+
+    other.overrides =
+        overrides_with(trials, "machine.draw", node_text(trials->arena, number, (Place){0}));
+    other.borrows_base = true;
+    memset(&other.list, 0, sizeof other.list);
+    return other;
+}
+
 void trials_close(Trials *trials)
 {
     for (int i = 0; i < trials->list.count; i++)
         for (int variant = 0; variant < MOST_VARIANTS; variant++)
-
             run_destroy(trials->list.items[i].runs[variant]);
-    plan_destroy(trials->base);
+    if (!trials->borrows_base)
+        plan_destroy(trials->base);
 }
 
 void trials_gather(Trials *trials, const Probes *probes)

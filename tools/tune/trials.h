@@ -25,7 +25,8 @@ typedef struct Trials {
 
     Plan *base;            /* with the knob at its first value */
     const char *axis_name; /* the knob's, as the scenario's own sweep spells it if it has it */
-    int variant_axis;      /* in the base plan; -1 without a crossover */
+    bool borrows_base;
+    int variant_axis; /* in the base plan; -1 without a crossover */
     int quick_repeats, careful_repeats;
     VECTOR(Trial) list;
     bool metric_was_seen;
@@ -35,6 +36,9 @@ typedef struct Trials {
 /* Reads the scenario and the knob's range, and makes `search` measure through the trials. */
 bool trials_open(Trials *trials, const char *path, Search *search, Error *error);
 void trials_close(Trials *trials);
+
+/* The same search with no trial yet, under one draw of the costs. Close it before the original. */
+Trials trials_under_draw(const Trials *trials, int draw);
 
 static inline int trials_variants(const Trials *trials)
 {

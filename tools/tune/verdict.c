@@ -131,10 +131,29 @@ static const char *doubt_remark(const Verdict *verdict)
                         answer->boundaries > 1 ? " It is the lowest of several." : "");
 }
 
+static const char *costs_remark(const Verdict *verdict)
+{
+    const Doubt *doubt = &verdict->doubt;
+    const char *none = doubt->runs_out ? ", or there is none in the range" : "";
+
+    if (!verdict->answer.found)
+        return "";
+    if (doubt->low == doubt->high)
+        return arena_printf(verdict->search->arena,
+                            " Within the uncertainty of the costs, the answer stays the same%s.",
+                            none);
+    return arena_printf(verdict->search->arena,
+                        " Within the uncertainty of the costs, the answer moves from %s to %s%s.",
+                        knob_label(verdict, doubt->low), knob_label(verdict, doubt->high), none);
+}
+
 static const char *summary(const Verdict *verdict)
 {
-    return g_strstrip(arena_printf(verdict->search->arena, "%s %s %s", headline(verdict),
-                                   level_remark(verdict), doubt_remark(verdict)));
+    Arena *arena = verdict->search->arena;
+    const char *found = g_strstrip(arena_printf(arena, "%s %s %s", headline(verdict),
+                                                level_remark(verdict), doubt_remark(verdict)));
+
+    return arena_printf(arena, "%s%s", found, costs_remark(verdict));
 }
 
 char *verdict_text(const Verdict *verdict)
@@ -184,6 +203,9 @@ Json *verdict_json(const Verdict *verdict)
         json_set(object, "interval",
                  json_pair(json_datum(knob_datum(knob, answer->low)),
                            json_datum(knob_datum(knob, answer->high))));
+        json_set(object, "model_interval",
+                 json_pair(json_datum(knob_datum(knob, verdict->doubt.low)),
+                           json_datum(knob_datum(knob, verdict->doubt.high))));
         json_set(object, "at_end_of_range", json_object_new_boolean(answer->at_end));
     }
     json_set(object, "summary", json_text(summary(verdict)));

@@ -3,12 +3,13 @@
 
 #include "results/plot/chart.h"
 #include "results/record/json.h"
-#include "tools/tune/trials.h"
+#include "tools/tune/doubt.h"
 
 typedef struct Verdict {
     const Search *search;
     const Trials *trials;
     Answer answer;
+    Doubt doubt;
 } Verdict;
 
 /* The answer, its uncertainty, and a table of the probes. To g_free. */

@@ -1,11 +1,33 @@
-/* PostgreSQL's clock sweep (StrategyGetBuffer, ClockSweepTick), with the hand's three guards. */
+/* PostgreSQL's clock sweep (StrategyGetBuffer, ClockSweepTick), with the hand's guards. */
 #include "models/buffer/eviction.h"
+#include "models/buffer/freelist.h"
 #include "models/buffer/pin.h"
+
+/* No socket's hand gets further ahead of their mean than one lap over this. */
+enum { LEADS_PER_LAP = 8 };
 
 static void note_use(BufferPool *pool, BufferDescriptor *descriptor, bool by_ring)
 {
     int limit = by_ring ? 1 : pool->instance->mechanisms.max_usage_count;
     descriptor->usage += descriptor->usage < limit;
+}
+
+/*
+ * The buffers are dealt out to the sockets, and each sweeps its own. One that is too far ahead
+ * helps the last one instead, so that all parts of the pool turn over alike.
+ */
+static BufferDescriptor *advance_socket_hand(BufferUser *user)
+{
+    BufferPool *pool = user->pool;
+    SocketHand *hands = strategy_socket_hands(pool);
+    int sockets = pool->instance->machine->profile->sockets, part = user->proc->task.core->socket;
+
+    if (hands[part].steps * sockets > pool->strategy.hand + pool->size / LEADS_PER_LAP)
+        for (int other = 0; other < sockets; other++)
+            part = hands[other].steps < hands[part].steps ? other : part;
+    cache_line_write(&user->proc->task, &hands[part].line);
+    pool->strategy.hand++;
+    return &pool->descriptors[(hands[part].steps++ * sockets + part) % pool->size];
 }
 
 /* ClockSweepTick */
@@ -15,6 +37,8 @@ static BufferDescriptor *advance_hand(BufferUser *user)
     Strategy *strategy = &pool->strategy;
     int guard = pool->instance->mechanisms.clock_sweep;
 
+    if (guard == CLOCK_SWEEP_PER_SOCKET)
+        return advance_socket_hand(user);
     /* With CLOCK_SWEEP_LWLOCK the caller holds BufFreelistLock throughout. */
     if (guard == CLOCK_SWEEP_SPINLOCK)
         spinlock_pass(user->proc, &strategy->lock);

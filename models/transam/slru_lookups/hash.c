@@ -10,4 +10,4 @@ static double search_ns(const Costs *costs, const Slru *slru, const SlruBank *ba
     return costs->slru_hash_lookup;
 }
 
-const SlruLookup hash_lookup = {.search_ns = search_ns};
+const SlruLookup hash_lookup = {.goes_direct = true, .search_ns = search_ns};

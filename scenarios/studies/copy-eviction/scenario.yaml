@@ -5,7 +5,11 @@ postgres:
   # The tree of 10 October 2014.
   mechanisms: {clock_sweep: spinlock, buffer_partitions: 128}
   settings: {checkpoint_segments: 256, checkpoint_timeout: 15min}
-machine: power8
+machine:
+  base: power8
+  storage: disk-array
+  # The mail leaves the storage and the table open. `pgsim fit copy-eviction` gives these.
+  costs: {row_copy: 3164ns, device_write_rate: 295MB/s, writeback_requests: 646}
 database:
   setup: |
     SELECT format('CREATE TABLE data_%s (filler text, number int)', g)

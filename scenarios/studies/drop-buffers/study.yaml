@@ -33,6 +33,8 @@ findings:
     cells: "*/n2/scan"
     against: {scan: lookup}
     to: 1
+joint_fit: {}
+# The built-in machine has none of these. They are for whoever wants a closer profile of this one.
 fit:
   - steps: 20
     parameters:

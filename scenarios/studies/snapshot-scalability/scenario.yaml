@@ -143,14 +143,12 @@ sweep:
       <<: *tpcb
       workload.main: {clients: 16}
       fsync: off
-      enable_seqscan: off
       run.duration: 500ms
       run.repeats: 6
     tpcb/s100/fsync-off/prepared/c40:
       <<: *tpcb
       workload.main: {clients: 40}
       fsync: off
-      enable_seqscan: off
       run.duration: 500ms
       run.repeats: 6
     tpcb/s100/fsync-off/prepared/c198:

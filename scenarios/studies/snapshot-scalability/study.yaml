@@ -7,9 +7,6 @@ assumptions:
   - max_wal_size is never reached, so checkpoints come every five minutes. Other WAL settings are the defaults.
   - The runs with two-phase commit, its two mixes included, use the simple protocol and fsync.
   - tpcb-selects reads two accounts after each of tpcb-like's five statements on tables.
-  - With fsync off and 16 or 40 clients, tpcb-like is a fifth slower in those runs in which its prepared
-    plans go on scanning a branches table that has bloated. The mail's best of three is taken to be
-    one of the others, and enable_seqscan is off.
   - Windows of 0.5 to 20 s in all stand for each run of 10 to 700 s. On pgbench's tables it is taken
     half way through the run (run.age).
 tables:
@@ -46,33 +43,12 @@ findings:
     cells: ["connect/*/c16/*", "connect/*/c40/*", "connect/*/c198/*", "connect/*/c1024/*"]
     from: 2000
     to: 2200
+joint_fit: {run.duration: 400ms, run.repeats: 1}
+# The built-in machine has none of these. They are for whoever wants a closer profile of this one.
 fit:
-  # What one client shows: the speed of the code, of the kernel and of the drive.
-  - cells: ["*/c1/*", "connect/*"]
+  - cells: ["*/c1/*"]
     set: {run.duration: 500ms}
     parameters:
-      - &code
-        factor: code
-        costs: [message, transaction, parse, plan, plan_range, plan_modify, plan_trivial,
-                extended_protocol, executor_start, scan_start, modify_start, update_start,
-                index_fetch, client_command, client_meta_command, row_form, row_scan, row_send,
-                btree_search, btree_insert, tuple_visit, tuple_write, buffer_lookup, lock_local,
-                lock_table, wal_record, cache_refill, refill_work]
-      - {factor: file_system, costs: [page_read_cached, page_write_cached, page_allocate]}
-      - cost: latch_signal
+      - {factor: code, costs: [message, transaction, extended_protocol, executor_start, scan_start, client_command]}
       - cost: idle_slowdown
       - cost: device_flush
-      - cost: process_fork
-      - cost: backend_start
-  # What many show: the cost of sharing cores, caches and lines. That slows one client a little too.
-  - cells: ["*/fsync-off/prepared/c1/*", "txid/*/c40/*", "insert/*/c40/*", "tpcb/*/c40/*", "*/c198/*",
-            "*/c1024/*"]
-    set: {run.duration: 600ms, run.repeats: 1}
-    steps: 8
-    parameters:
-      - *code
-      - {factor: line_transfers, costs: [line_transfer, line_transfer_remote]}
-      - cost: cache_access
-      - cost: process_footprint
-      - cost: memory_refill
-      - cost: wakeup_latency

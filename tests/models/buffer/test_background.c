@@ -2,7 +2,6 @@
 #include "models/buffer/bgreclaimer.h"
 #include "models/buffer/bgwriter.h"
 #include "models/buffer/drop.h"
-#include "models/buffer/drop_misses.h"
 #include "models/buffer/freelist.h"
 #include "tests/support/pool_rig.h"
 #include "tests/support/unit.h"
@@ -198,33 +197,6 @@ TEST(a_scan_finds_headers_cached_only_if_few_pages_came_since_the_last)
     assert_within(took[2], 9 * POOL, 0.01);
 }
 
-static double warm_search_ns(double core_cache_size, double tlb_reach)
-{
-    PoolRig rig;
-    Costs *costs = &rig.rig.profile.costs;
-    double ns = 0;
-
-    pool_rig_init(&rig, "14", POOL);
-    costs->cache_size = 1e9;
-    costs->cache_access = costs->memory_access = 20;
-    costs->core_cache_size = core_cache_size;
-    costs->tlb_reach = tlb_reach;
-    pool_rig_start(&rig, 10000);
-    DropMisses misses = drop_misses_begin(rig.pool);
-    for (int i = 0; i < 20000; i++)
-        ns = drop_misses_search_ns(&misses, FOUND_NOTHING);
-    pool_rig_finish(&rig);
-    return ns;
-}
-
-/* The pool is empty, so a search reads the directory and one of 64 kB of buckets. */
-TEST(a_search_pays_for_what_is_beyond_the_cores_cache_and_its_tlb)
-{
-    assert_between(warm_search_ns(1e6, 1e6), 0, 0.01);
-    assert_within(warm_search_ns(1, 1e6), 20 + 20, 0.01);
-    assert_within(warm_search_ns(1, 16384), 20 + 20 + 0.75 * 20, 0.01);
-}
-
 static void drop_while_written(PoolClient *self)
 {
     PoolRig *rig = self->rig;
@@ -257,7 +229,6 @@ int main(void)
         cmocka_unit_test(bgreclaimer_keeps_the_free_list_between_its_marks),
         cmocka_unit_test(truncation_scans_the_pool_or_in_recovery_looks_blocks_up),
         cmocka_unit_test(a_scan_finds_headers_cached_only_if_few_pages_came_since_the_last),
-        cmocka_unit_test(a_search_pays_for_what_is_beyond_the_cores_cache_and_its_tlb),
         cmocka_unit_test(dropping_waits_for_a_write_in_progress),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -338,12 +338,12 @@ TEST(the_planner_takes_a_table_of_unknown_size_to_be_worth_its_index)
 
 static double latency_ms(const char *sql, const char *cost, const char *value)
 {
-    g_autofree char *text =
-        g_strdup_printf("{postgres: {settings: {fsync: off}}, database: {scale: 1},"
-                        " machine: {costs: {cpu_jitter: 0, deep_wakeup: 0, cache_refill: 0, "
-                        "memory_refill: 0, %s: %s}},"
-                        " workload: [{name: main, transactions: 100, scripts: [{sql: '%s'}]}]}",
-                        cost, value, sql);
+    g_autofree char *text = g_strdup_printf(
+        "{postgres: {version: 15, settings: {fsync: off}}, database: {scale: 1},"
+        " machine: {costs: {all_cores_slowdown: 1, cpu_jitter: 0, deep_wakeup: 0, cache_refill: 0, "
+        "memory_refill: 0, %s: %s}},"
+        " workload: [{name: main, transactions: 100, scripts: [{sql: '%s'}]}]}",
+        cost, value, sql);
 
     return metrics_value(keep_metrics(SIMULATE(text)), "latency_avg_ms");
 }

@@ -101,10 +101,10 @@ static Time busy_snapshot_ns(int form, int sockets)
 
 TEST(read_only_work_dirties_pgxact_but_not_the_dense_array)
 {
-    /* Both take the lock's line. PGXACT adds misses on 3 or 4 lines, and one to write an xmin. */
+    /* Both take the lock's line. PGXACT adds misses on 3 or 4 lines; an xmin is a plain store. */
     assert_int_equal(busy_snapshot_ns(SNAPSHOT_DENSE, 1), 100);
-    assert_between(busy_snapshot_ns(SNAPSHOT_PGXACT, 1), 500, 600);
-    assert_between(busy_snapshot_ns(SNAPSHOT_PGXACT, 2), 1000, 1400);
+    assert_between(busy_snapshot_ns(SNAPSHOT_PGXACT, 1), 400, 500);
+    assert_between(busy_snapshot_ns(SNAPSHOT_PGXACT, 2), 700, 1100);
 }
 
 /* ---- Subtransactions ---- */

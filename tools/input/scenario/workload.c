@@ -58,6 +58,8 @@ const Key group_keys[] = {
     {"idle", KEY_BOOLEAN, AT(group.idle), "the clients connect and send nothing",
      .fallback = "off"},
     {"pin", KEY_BOOLEAN, AT(group.pin), "each client shares its backend's core", .fallback = "off"},
+    {"tcp", KEY_BOOLEAN, AT(group.tcp), "loopback TCP in place of a Unix socket",
+     .fallback = "off"},
     {"remote", KEY_NODE, AT(remote), "pgbench runs on another machine", "off",
      .form = "on, off or `{round_trip}`", .keys = remote_keys},
     {"replay", KEY_BOOLEAN, AT(replay),
