@@ -9,5 +9,16 @@ typedef const char *Remedy(const Evidence *evidence, WaitEvent event);
 Remedy remedy_for_flushes, remedy_for_reads, remedy_for_writes, remedy_for_extension,
     remedy_for_page;
 
-/* Whether transfers keep the storage device busy nearly all the time. */
-bool device_is_saturated(const Evidence *evidence);
+/* What is in use nearly all the time. A quota and the queue's depth both limit the IOPS. */
+typedef enum IoLimit {
+    LIMIT_NONE,
+    LIMIT_BANDWIDTH,
+    LIMIT_QUOTA,
+    LIMIT_DEPTH,
+    LIMIT_WORKERS
+} IoLimit;
+
+IoLimit device_limit(const Evidence *evidence);
+
+/* The device's limit, or else LIMIT_WORKERS if the I/O workers are too few. */
+IoLimit read_limit(const Evidence *evidence);

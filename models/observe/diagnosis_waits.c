@@ -124,6 +124,30 @@ static const char *about_misses(const Evidence *evidence, const Cause *cause)
                   100 * run_metric(evidence, "hit_ratio"), per_second(evidence, "buffers_alloc"));
 }
 
+static const char *about_limit(const Evidence *evidence, IoLimit limit)
+{
+    double requests = per_second(evidence, "device_reads") + per_second(evidence, "device_writes");
+    double bytes =
+        per_second(evidence, "device_read_bytes") + per_second(evidence, "device_write_bytes");
+    int64_t workers = evidence->scenario->settings.io_workers;
+
+    if (limit == LIMIT_NONE)
+        return "";
+    if (limit == LIMIT_WORKERS)
+        return PHRASE(evidence, " There are too few I/O workers: %s busy for %.0f%% of the time%s.",
+                      workers == 1 ? "the only one is"
+                                   : PHRASE(evidence, "the %" PRId64 " are", workers),
+                      100 * run_metric(evidence, "io_workers_busy"),
+                      run_metric(evidence, "io_queue_overflows") == 0
+                          ? ""
+                          : PHRASE(evidence, ", and %.0f reads a second find their queue full",
+                                   per_second(evidence, "io_queue_overflows")));
+    return PHRASE(
+        evidence,
+        " The storage device is at the limit of its %s, with %.0f requests and %.0f MB a second.",
+        limit == LIMIT_BANDWIDTH ? "bandwidth" : "IOPS", requests, bytes / 0x1p20);
+}
+
 static const char *about_reads(const Evidence *evidence, const Cause *cause)
 {
     double misses = per_second(evidence, "heap_blks_read") + per_second(evidence, "idx_blks_read");
@@ -131,8 +155,9 @@ static const char *about_reads(const Evidence *evidence, const Cause *cause)
     (void)cause;
 
     return PHRASE(evidence,
-                  " The hit ratio is %.1f%%; of %.0f misses a second, the storage device "
+                  "%s The hit ratio is %.1f%%; of %.0f misses a second, the storage device "
                   "serves %.0f%% and the kernel's cache the rest.",
+                  about_limit(evidence, read_limit(evidence)),
                   100 * run_metric(evidence, "hit_ratio"), misses,
                   100 * fmin(device_pages / fmax(misses, 1), 1));
 }
@@ -142,7 +167,7 @@ static const char *about_device(const Evidence *evidence)
     double rate = per_second(evidence, "device_write_bytes");
     double most = evidence->scenario->machine.costs.device_write_rate;
 
-    if (rate == 0 || most == 0)
+    if (rate == 0 || most == 0 || device_limit(evidence) != LIMIT_NONE)
         return "";
     return PHRASE(evidence, "; the storage device writes %.0f MB/s, %.0f%% of its limit",
                   rate / 0x1p20, 100 * fmin(rate / most, 1));
@@ -151,7 +176,8 @@ static const char *about_device(const Evidence *evidence)
 static const char *about_writes(const Evidence *evidence, const Cause *cause)
 {
     (void)cause;
-    return PHRASE(evidence, " Backends write %.0f dirty buffers a second themselves%s.",
+    return PHRASE(evidence, "%s Backends write %.0f dirty buffers a second themselves%s.",
+                  about_limit(evidence, device_limit(evidence)),
                   per_second(evidence, "buffers_backend"), about_device(evidence));
 }
 
@@ -165,8 +191,9 @@ static const char *about_flushes(const Evidence *evidence, const Cause *cause)
     if (run_metric(evidence, "wal_buffers_full") > NOTABLE * run_metric(evidence, "wal_write"))
         full = PHRASE(evidence, " The WAL buffers are full %.0f times a second.",
                       per_second(evidence, "wal_buffers_full"));
-    return PHRASE(evidence, " There are %.0f %s a second, each for %.1f transactions%s.%s",
-                  per_second(evidence, counter), synced ? "fsyncs" : "writes",
+    return PHRASE(evidence, "%s There are %.0f %s a second, each for %.1f transactions%s.%s",
+                  about_limit(evidence, device_limit(evidence)), per_second(evidence, counter),
+                  synced ? "fsyncs" : "writes",
                   run_metric(evidence, "transactions") / fmax(run_metric(evidence, counter), 1),
                   about_device(evidence), full);
 }
@@ -439,7 +466,9 @@ bool cause_is_saturated(const Evidence *evidence, RankedCause ranked)
 {
     if (cause_is_a_lock(ranked))
         return wait_profile_queueing(evidence->profile, ranked.event) >= ALWAYS_QUEUED;
-    return ranked.cause->remedy && device_is_saturated(evidence);
+    if (ranked.cause->remedy == remedy_for_reads)
+        return read_limit(evidence) != LIMIT_NONE;
+    return ranked.cause->remedy && device_limit(evidence) != LIMIT_NONE;
 }
 
 const char *cause_subject(const Evidence *evidence, RankedCause ranked)
@@ -515,7 +544,7 @@ static const char *holder_advice(const Evidence *evidence, RankedCause ranked)
             part_of_event(&evidence->outcome->metrics, cause, event))
             cause = other;
     /* Writing the new page is the extension itself. */
-    if (event == WAIT_DATA_FILE_EXTEND && !device_is_saturated(evidence))
+    if (event == WAIT_DATA_FILE_EXTEND && device_limit(evidence) == LIMIT_NONE)
         return NULL;
     return PHRASE(evidence, "The holder is held up by %s. %s", cause->subject,
                   own_advice(evidence, cause, event));

@@ -129,8 +129,42 @@ TEST(slow_reads_are_told_from_narrow_ones)
           HELPED_BY({"device_read_latency", COST "device_read_latency=20us"},
                     {"enough memory", "machine.memory=8GB"}));
     check(RUN(READS, "database.scale=200", "machine.memory=512MB", COST "device_read_rate=50MB/s"),
-          NAMES("by reading pages"),
+          NAMES("by reading pages", "limit of its bandwidth"),
           HELPED_BY({"device_read_rate", COST "device_read_rate=100MB/s"}));
+}
+
+TEST(device_that_lacks_iops_is_told_from_one_that_lacks_bandwidth)
+{
+    check(RUN(READS, "database.scale=200", "machine.memory=512MB", COST "device_iops=3000"),
+          NAMES("by reading pages", "limit of its IOPS"),
+          HELPED_BY({"the storage's iops", COST "device_iops=6000"}));
+    check(RUN(READS, "database.scale=200", "machine.memory=512MB", COST "device_queue_depth=2"),
+          NAMES("by reading pages", "limit of its IOPS"),
+          HELPED_BY({"device_queue_depth", COST "device_queue_depth=8"}));
+    check(
+        RUN(PGBENCH("{builtin: simple-update}"), COST "device_iops=500"),
+        NAMES("by flushing WAL", "limit of its IOPS"),
+        HELPED_BY({"the storage's iops", COST "device_iops=1000"}, {"synchronous_commit", ASYNC}));
+}
+
+/* Each query reads 100 scattered pages, nearly all from the device. */
+TEST(scattered_scans_lack_workers_or_look_ahead_too_little)
+{
+    const char *scenario =
+        "{database: {setup: 'CREATE TABLE t (k int, pad char(900)); "
+        "INSERT INTO t SELECT g % 10007, ''x'' FROM generate_series(1, 1000000) g; CREATE INDEX ON "
+        "t (k)'}, "
+        "postgres: {settings: {shared_buffers: 32MB, max_connections: 5}}, "
+        "machine: {base: default, memory: 64MB}, run: {start: cold, duration: 200ms}, "
+        "workload: [{name: main, clients: 2, scripts: [sql: \"\\\\set k random(0, 10006)\\n"
+        "SELECT max(pad) FROM t WHERE k = :k\"]}]}";
+
+    check(RUN(scenario), NAMES("by reading pages (IO:AioIoCompletion)", "too few I/O workers"),
+          HELPED_BY({"More io_workers", "io_workers=8"}, {"io_uring", "io_method=io_uring"}));
+    check(RUN(scenario, COST "device_iops=5000"), NAMES("limit of its IOPS"),
+          HELPED_BY({"the storage's iops", COST "device_iops=10000"}));
+    check(RUN(scenario, "postgres.version=17"), NAMES("by reading pages (IO:DataFileRead)"),
+          HELPED_BY({"effective_io_concurrency", "effective_io_concurrency=8"}));
 }
 
 TEST(locks_whose_holders_wait_for_nothing_are_named_themselves)
@@ -196,6 +230,8 @@ int main(void)
         cmocka_unit_test(saturated_row_is_named_though_clients_mostly_think),
         cmocka_unit_test(waits_to_insert_wal_are_traced_to_the_device_or_the_buffers),
         cmocka_unit_test(slow_reads_are_told_from_narrow_ones),
+        cmocka_unit_test(device_that_lacks_iops_is_told_from_one_that_lacks_bandwidth),
+        cmocka_unit_test(scattered_scans_lack_workers_or_look_ahead_too_little),
         cmocka_unit_test(locks_whose_holders_wait_for_nothing_are_named_themselves),
         cmocka_unit_test(slru_misses_are_put_down_to_the_cache_that_has_them),
         cmocka_unit_test(waits_of_a_group_that_adds_little_to_throughput_are_not_its_limit),
