@@ -7,7 +7,6 @@
  */
 #include "models/kernel/page_cache_state.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { LEAST_ARRIVALS_FORGOTTEN = 1024 };
@@ -154,13 +153,16 @@ void file_wait(Task *self, IoHandle read)
 
     wait_for_device(self, read.ready_at);
     if (likely(!read.file->removed))
-        task_spend(self, read.pages * costs->page_read_cached -
-                             (read.pages - 1) * fmin(costs->system_call, costs->page_read_cached));
+        task_spend(self, costs->page_read_cached *
+                             (read.pages - (read.pages - 1) * costs->read_call_share));
 }
 
 void file_advise(Task *self, File *file, int64_t first_page, int pages)
 {
-    task_spend(self, self->machine->costs.system_call);
+    const Costs *costs = &self->machine->costs;
+
+    /* Like a read, it finds the file and looks in its cache, but it copies nothing. */
+    task_spend(self, costs->page_read_cached * costs->read_call_share);
     if (!file->cache->tmpfs)
         fetch(self, file, first_page, first_page + pages, -1);
 }
