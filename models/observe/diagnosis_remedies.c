@@ -139,6 +139,9 @@ const char *remedy_for_reads(const Evidence *evidence, WaitEvent event)
                "device_write_rate) would help, as would enough memory to hold the pages.";
     if (limit != LIMIT_NONE && requests > 0)
         return remedy_for_iops(evidence, MEMORY);
+    if (event == WAIT_DATA_FILE_PREFETCH || event == WAIT_AIO_URING_SUBMIT)
+        return "More shared_buffers would help, as the time goes on the calls that ask the kernel "
+               "for pages.";
     if (requests * costs->device_read_latency > misses * costs->page_read_cached)
         return PHRASE(evidence,
                       "A device that answers sooner (the machine's device_read_latency) would "
