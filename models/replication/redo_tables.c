@@ -97,7 +97,8 @@ static int compare_xids(const void *one, const void *other)
 static bool tree_has(XidTree tree, Xid xid)
 {
     return xid == tree.xid ||
-           bsearch(&xid, tree.subxids, tree.subxid_count, sizeof xid, compare_xids);
+           (tree.subxid_count > 0 &&
+            bsearch(&xid, tree.subxids, tree.subxid_count, sizeof xid, compare_xids));
 }
 
 /* StandbyReleaseLockTree, and then DropRelationFiles: no reader waits for the buffers to go. */

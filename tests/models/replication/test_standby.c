@@ -142,6 +142,21 @@ TEST(a_restartpoint_needs_a_replayed_checkpoint)
              "standby.buffers_checkpoint") > 0);
 }
 
+/* A build with checks also compares the two servers' pages at the end. */
+TEST(readers_go_on_through_ddl_and_cancellations_of_every_kind)
+{
+    Outcomes runs = SIMULATE_SWEEP("tests/models/replication/turmoil.yaml");
+
+    for (int i = 0; i < runs.count; i++) {
+        assert_true(total(runs.items[i], "standby.conflicts.snapshot") > 0);
+        assert_true(total(runs.items[i], "standby.conflicts.lock") > 0);
+        assert_true(total(runs.items[i], "standby.conflicts.bufferpin") > 0);
+        assert_true(total(runs.items[i], "standby.tps") > 100);
+        assert_between(total(runs.items[i], "standby.catch_up_seconds"), 0, 1);
+    }
+    outcomes_destroy(runs);
+}
+
 /* 80 rows fill ten pages. */
 TEST(a_group_with_replay_runs_on_a_primary_and_the_metrics_are_the_standbys)
 {
@@ -196,6 +211,7 @@ int main(void)
         cmocka_unit_test(the_standbys_counters_cover_what_it_replays_after_the_run),
         cmocka_unit_test(a_reader_sees_a_commit_only_once_it_is_replayed),
         cmocka_unit_test(a_restartpoint_needs_a_replayed_checkpoint),
+        cmocka_unit_test(readers_go_on_through_ddl_and_cancellations_of_every_kind),
         cmocka_unit_test(a_group_with_replay_runs_on_a_primary_and_the_metrics_are_the_standbys),
         cmocka_unit_test(what_postgres_would_refuse_is_refused_with_a_remedy),
     };
