@@ -161,7 +161,7 @@ void heap_settle_speculative(Accessor *self, Table *table, Tid tid, bool keep)
  * take I/O.
  */
 static TmResult begin_modifying(Accessor *self, Table *table, RowRequest *request,
-                                HeapBuffer *pinned)
+                                HeapBuffer *pinned, bool *was_frozen)
 {
     xact_current_xid(self->xact);
     *pinned = heap_buffer_read(self, table, tid_block(request->tid), NULL);
@@ -171,6 +171,7 @@ static TmResult begin_modifying(Accessor *self, Table *table, RowRequest *reques
     request->to_modify = true;
     TmResult result = row_wait_until_free(pinned, request);
     if (result == TM_OK) {
+        *was_frozen = pinned->page->all_visible && pinned->page->all_frozen;
         visibility_map_finish(pinned, map, true);
         return result;
     }
@@ -187,7 +188,7 @@ TmResult heap_delete(Accessor *self, Table *table, RowRequest *request)
 {
     HeapBuffer pinned;
     request->mode = ROW_LOCK_UPDATE;
-    TmResult result = begin_modifying(self, table, request, &pinned);
+    TmResult result = begin_modifying(self, table, request, &pinned, &(bool){false});
     if (result != TM_OK)
         return result;
 
@@ -254,10 +255,11 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
 {
     Table *table = open->table;
     HeapBuffer old_page;
+    bool was_frozen;
 
     /* An update that leaves the key alone does not conflict with a foreign key's check. */
     request->mode = update->changes_key ? ROW_LOCK_UPDATE : ROW_LOCK_NO_KEY_UPDATE;
-    TmResult result = begin_modifying(self, table, request, &old_page);
+    TmResult result = begin_modifying(self, table, request, &old_page, &was_frozen);
     if (result != TM_OK)
         return result;
 
@@ -287,7 +289,10 @@ TmResult heap_update(Accessor *self, OpenTable *open, RowRequest *request, HeapU
          */
         row_set_xmax(&old_page, old, request->mode, false);
         Xid locked_by = old->xmax;
+        /* That record clears only the all-frozen bit, so redo goes to the map twice. */
+        old_page.page->all_visible = was_frozen;
         heap_buffer_log(&old_page, XLOG_HEAP_LOCK, tid_offset(request->tid));
+        old_page.page->all_visible = false;
         heap_buffer_unlock(&old_page);
         if (toasts)
             fits = toast_update(open, &old_page, old, update, &header);

@@ -124,6 +124,9 @@ TEST(the_threshold_studys_lines_cross_where_full_runs_do)
     assert_within(json_number_at(box, study, "divisors/0/worst_loss"), divisor, 0.01);
     assert_within(json_number_at(box, study, "divisors/5/worst_loss"), 32 / divisor, 0.02);
     assert_between(json_number_at(box, study, "recommended") / divisor, 0.7, 1.42);
+    assert_between(json_number_at(box, study, "recommended"),
+                   json_number_at(box, study, "model_interval/0"),
+                   json_number_at(box, study, "model_interval/1"));
     assert_contains(sandbox_read(box, "study.svg"), "recommended");
 }
 

@@ -1,6 +1,7 @@
 #include "results/record/meaning.h"
 #include "tools/cli/simulate.h"
 #include "tools/cli/stored.h"
+#include "tools/input/hardware.h"
 #include "tools/tune/drop_study.h"
 
 #include <string.h>
@@ -28,7 +29,8 @@ static void add_run(void *context, Run *run)
 
     if (point)
         drop_study_add(summing->study, run, pool_of(&point->scenario));
-    writer_add_notes(summing->notes, run);
+    if (summing->notes)
+        writer_add_notes(summing->notes, run);
     run_destroy(run);
 }
 
@@ -80,6 +82,50 @@ static DropStudy *start_study(Arena *arena, Plan *plan, Error *error)
                  : NULL;
 }
 
+static const char *scenario_path(const Arguments *arguments)
+{
+    return arguments->operands.count ? arguments->operands.items[0]
+                                     : BUILT_IN "scenarios/examples/drop-threshold.yaml";
+}
+
+/* `draw` is that of the costs, or 0. */
+static Plan *read_plan(const Arguments *arguments, int draw, Error *error)
+{
+    Overrides overrides = {0};
+
+    if (!simulate_overrides(arguments, &overrides, error))
+        return NULL;
+    if (draw)
+        overrides_add_text(arguments->arena, &overrides, "machine.draw",
+                           arena_printf(arguments->arena, "%d", draw), (Place){0});
+    return plan_from_file(scenario_path(arguments), &overrides, error);
+}
+
+/* Simulates only the deciding points again, each as a shard of its own, and stores none. */
+static bool try_draw(const Arguments *arguments, int draw, DropStudy *study, Error *error)
+{
+    g_autoptr(Plan) plan = read_plan(arguments, draw, error);
+    Summing summing = {plan ? start_study(arguments->arena, plan, error) : NULL, .plan = plan};
+    Positions positions = drop_study_deciding_points(study);
+    Arguments unstored = *arguments;
+
+    unstored.no_store = true;
+    if (!summing.study)
+        return false;
+    foreach (const int, position, positions) {
+        RunnerOptions options = {.shard = *position,
+                                 .shards = sweep_size(&plan->sweep),
+                                 .context = &summing,
+                                 .deliver = add_run};
+        if (!simulate_with(&command_threshold, &unstored, plan, &options, error))
+            return false;
+    }
+    if (!drop_study_finish(summing.study, node_place_of(plan->tree, "sweep"), error))
+        return false;
+    drop_study_widen(study, summing.study);
+    return true;
+}
+
 static bool run_study(const Arguments *arguments, Plan *plan, DropStudy *study, Error *error)
 {
     const char *picture = arguments_value(arguments, "output");
@@ -89,6 +135,8 @@ static bool run_study(const Arguments *arguments, Plan *plan, DropStudy *study, 
                 drop_study_finish(study, node_place_of(plan->tree, "sweep"), error);
 
     writer_abandon(summing.notes);
+    for (int draw = 1; done && arguments->format != FORMAT_CSV && draw <= COST_DRAWS; draw++)
+        done = try_draw(arguments, draw, study, error);
     if (!done)
         return false;
 
@@ -100,15 +148,8 @@ static bool run_study(const Arguments *arguments, Plan *plan, DropStudy *study, 
 
 static bool threshold(const Arguments *arguments, Error *error)
 {
-    const char *path = arguments->operands.count ? arguments->operands.items[0]
-                                                 : BUILT_IN
-                           "scenarios/examples/drop-threshold.yaml";
-    Overrides overrides = {0};
-    if (!stored_check_picture(arguments, error) ||
-        !simulate_overrides(arguments, &overrides, error))
-        return false;
-
-    g_autoptr(Plan) plan = plan_from_file(path, &overrides, error);
+    g_autoptr(Plan) plan =
+        stored_check_picture(arguments, error) ? read_plan(arguments, 0, error) : NULL;
     DropStudy *study =
         plan && label_pools(plan, error) ? start_study(arguments->arena, plan, error) : NULL;
     return study && run_study(arguments, plan, study, error);

@@ -38,7 +38,8 @@ struct DropStudy {
     const Sweep *sweep;
     int way_axis, size_axis, usual_divisor;
     VECTOR(DropCase) cases;
-    double worst_misfit; /* of a simulated time from its line, as a share */
+    int least_divisor, greatest_divisor; /* recommended under any of the costs tried */
+    double worst_misfit;                 /* of a simulated time from its line, as a share */
 };
 
 DropStudy *drop_study_create(Arena *arena, const Sweep *sweep, int way_axis, int size_axis,
@@ -148,34 +149,6 @@ static double share_passed_on(const DropCase *each, int effect)
     return squares > 0 ? fmin(fmax(products / squares, 0), 1) : 0;
 }
 
-bool drop_study_finish(DropStudy *study, Place place, Error *error)
-{
-    /* A line needs two points, so a case that has lost more to failures is left out. */
-    int kept = 0, needed = MIN(2, study->sweep->axes.items[study->size_axis].values.count);
-    for (int i = 0; i < study->cases.count; i++) {
-        const Timings *ways = study->cases.items[i].ways;
-        if (ways[SCAN].pages.count >= needed && ways[LOOKUP].pages.count >= needed)
-            study->cases.items[kept++] = study->cases.items[i];
-    }
-    study->cases.count = kept;
-    if (kept == 0)
-        return error_failure(error, "no case has enough runs left; mend what is named above");
-
-    foreach (DropCase, each, study->cases) {
-        if (each->fewest_pages <= 0 || each->fewest_pages >= each->most_pages)
-            return error_input(error, place,
-                               "the runs do not drop two different numbers of pages (%s); make "
-                               "the axis %s vary that",
-                               case_label(study, each),
-                               study->sweep->axes.items[study->size_axis].name);
-        for (int way = 0; way < WAYS; way++)
-            fit_line(study, &each->ways[way]);
-        for (int i = 0; i < EFFECTS; i++)
-            each->passed_on[i] = share_passed_on(each, i);
-    }
-    return true;
-}
-
 /* NAN if lookups win even for a relation as large as the pool. */
 static double crossover_pages(const DropCase *each)
 {
@@ -247,6 +220,57 @@ static int recommended_divisor(const DropStudy *study)
         if (worst_loss(study, 1 << i) < worst_loss(study, best))
             best = 1 << i;
     return best;
+}
+
+bool drop_study_finish(DropStudy *study, Place place, Error *error)
+{
+    /* A line needs two points, so a case that has lost more to failures is left out. */
+    int kept = 0, needed = MIN(2, study->sweep->axes.items[study->size_axis].values.count);
+    for (int i = 0; i < study->cases.count; i++) {
+        const Timings *ways = study->cases.items[i].ways;
+        if (ways[SCAN].pages.count >= needed && ways[LOOKUP].pages.count >= needed)
+            study->cases.items[kept++] = study->cases.items[i];
+    }
+    study->cases.count = kept;
+    if (kept == 0)
+        return error_failure(error, "no case has enough runs left; mend what is named above");
+
+    foreach (DropCase, each, study->cases) {
+        if (each->fewest_pages <= 0 || each->fewest_pages >= each->most_pages)
+            return error_input(error, place,
+                               "the runs do not drop two different numbers of pages (%s); make "
+                               "the axis %s vary that",
+                               case_label(study, each),
+                               study->sweep->axes.items[study->size_axis].name);
+        for (int way = 0; way < WAYS; way++)
+            fit_line(study, &each->ways[way]);
+        for (int i = 0; i < EFFECTS; i++)
+            each->passed_on[i] = share_passed_on(each, i);
+    }
+    study->least_divisor = study->greatest_divisor = recommended_divisor(study);
+    return true;
+}
+
+Positions drop_study_deciding_points(const DropStudy *study)
+{
+    int best = recommended_divisor(study);
+    int per_case = WAYS * study->sweep->axes.items[study->size_axis].values.count;
+    Positions positions = {0};
+
+    foreach (const DropCase, each, study->cases) {
+        bool decides = false;
+        for (int divisor = MAX(best / 2, 1); divisor <= 2 * best; divisor *= 2)
+            decides |= worst_case(study, divisor) == each;
+        for (int i = 0; decides && i < per_case; i++)
+            VECTOR_ADD(study->arena, positions) = each->position / per_case * per_case + i;
+    }
+    return positions;
+}
+
+void drop_study_widen(DropStudy *study, const DropStudy *other)
+{
+    study->least_divisor = MIN(study->least_divisor, other->least_divisor);
+    study->greatest_divisor = MAX(study->greatest_divisor, other->greatest_divisor);
 }
 
 static const char *recommendation(const DropStudy *study)
@@ -326,6 +350,11 @@ static char *as_text(const DropStudy *study)
     page_table(&page, &table);
     page_effects(&page, study);
     page_paragraph(&page, "%s", recommendation(study));
+    if (study->least_divisor == study->greatest_divisor)
+        page_paragraph(&page, "Within the uncertainty of the costs, N stays the same.");
+    else
+        page_paragraph(&page, "Within the uncertainty of the costs, N moves from %d to %d.",
+                       study->least_divisor, study->greatest_divisor);
     return page_finish(&page);
 }
 
@@ -345,9 +374,11 @@ static char *as_json(const DropStudy *study)
             cases, JSON_OBJECT({"case", json_text(case_label(study, each))},
                                {"buffers", json_number(each->buffers)},
                                {"crossover_pages", json_number(round(crossover_pages(each)))}));
-    return json_document(JSON_OBJECT({"recommended", json_number(recommended_divisor(study))},
-                                     {"postgres", json_number(study->usual_divisor)},
-                                     {"divisors", divisors}, {"cases", cases}));
+    return json_document(JSON_OBJECT(
+        {"recommended", json_number(recommended_divisor(study))},
+        {"model_interval",
+         json_pair(json_number(study->least_divisor), json_number(study->greatest_divisor))},
+        {"postgres", json_number(study->usual_divisor)}, {"divisors", divisors}, {"cases", cases}));
 }
 
 static char *as_csv(const DropStudy *study)

@@ -28,6 +28,12 @@ void drop_study_add(DropStudy *study, const Run *run, int64_t buffers);
 /* Fails if a case lacks two different sizes. */
 bool drop_study_finish(DropStudy *study, Place place, Error *error);
 
+/* The points of the cases that lose most at the recommended N, and at those near it. */
+Positions drop_study_deciding_points(const DropStudy *study);
+
+/* Takes in the N that `other` recommends: a study of those points under other costs. */
+void drop_study_widen(DropStudy *study, const DropStudy *other);
+
 /* To g_free. */
 char *drop_study_text(const DropStudy *study, Format format);
 

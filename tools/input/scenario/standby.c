@@ -103,6 +103,23 @@ static bool read_postgres(const PointReader *reader, const Fields *fields,
     return true;
 }
 
+/* A draw of the costs moves those of both machines. */
+static const Node *with_primarys_draw(const PointReader *reader, const Node *machine)
+{
+    const Node *draw = node_get(node_get(reader->point->tree, "machine"), "draw");
+    if (!draw || node_get(machine, "draw"))
+        return machine;
+
+    Node *map = node_create(reader->arena, NODE_MAP, machine->place);
+    if (machine->kind != NODE_MAP)
+        node_add(reader->arena, map, "base", machine);
+    else
+        foreach_entry (entry, machine)
+            VECTOR_ADD(reader->arena, map->entries) = *entry;
+    node_add(reader->arena, map, "draw", draw);
+    return map;
+}
+
 /* Where the setting was given, or else where the standby was. */
 static Place place_of(const PointReader *reader, const GivenSettings *given, const char *name)
 {
@@ -214,8 +231,8 @@ bool standby_read(const PointReader *reader, const Node *standby, const Postgres
     plan->synchronous = names && *names->value;
     if (fields.machine) {
         MachineProfile *machine = ARENA_NEW(reader->arena, MachineProfile);
-        if (!machine_read(reader->arena, reader->files, fields.machine, machine, &point->notes,
-                          reader->error))
+        if (!machine_read(reader->arena, reader->files, with_primarys_draw(reader, fields.machine),
+                          machine, &point->notes, reader->error))
             return false;
         plan->machine = machine;
     }
