@@ -57,6 +57,27 @@ TEST(reads_and_advice_are_as_many_as_a_real_servers_system_calls)
     }
 }
 
+static double backend_cpu_ms(const char *version, const char *setting)
+{
+    const char *script = SCRIPT("SELECT count(*) FROM events WHERE v > 0;");
+    Outcome *outcome = SIMULATE(EVENTS, version, setting, script, "shared_buffers=32MB",
+                                "max_connections=10", "workload.main.transactions=3");
+    double ms = total(outcome, "latency_avg_ms") * (1 - total(outcome, "wait.IO:AioIoCompletion"));
+    outcome_destroy(outcome);
+    return ms;
+}
+
+/* From the kernel's cache, a real backend took 27 ms for 37 on 17, and 19 ms for 31 on 18. */
+TEST(combining_and_workers_each_spare_the_backend_part_of_a_scan)
+{
+    assert_between(backend_cpu_ms("postgres.version=17", "io_combine_limit=16") /
+                       backend_cpu_ms("postgres.version=17", "io_combine_limit=1"),
+                   0.6, 0.95);
+    assert_between(backend_cpu_ms("postgres.version=18", "io_method=worker") /
+                       backend_cpu_ms("postgres.version=18", "io_method=sync"),
+                   0.45, 0.85);
+}
+
 /* The 9,091 pages are read as 1, 2 and then 2,272 times 4. */
 TEST(session_can_set_the_combine_limit_up_to_the_servers_maximum)
 {
@@ -126,6 +147,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_and_advice_are_as_many_as_a_real_servers_system_calls),
+        cmocka_unit_test(combining_and_workers_each_spare_the_backend_part_of_a_scan),
         cmocka_unit_test(session_can_set_the_combine_limit_up_to_the_servers_maximum),
         cmocka_unit_test(parallel_workers_count_apart_from_their_leader),
         cmocka_unit_test(one_of_several_synchronized_scans_gets_ahead_and_combines_its_reads),
