@@ -9,7 +9,7 @@
 
 /* No line of a postgresql.conf has a bar or a comma straight after its first word. */
 #define BARRED_ROW "^[ \t]*(\\||│)?[ \t]*[\\w.]+[ \t]*(\\||│)"
-#define CSV_HEADINGS "^(\"?\\w*\"?[,;\t])*\"?(name|setting)\"?[,;\t]"
+#define CSV_HEADINGS "^([ \"]*\\w*[ \"]*[,;\t])*[ \"]*(name|setting)[ \"]*[,;\t]"
 
 bool listing_is_one(const char *text)
 {

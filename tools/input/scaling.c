@@ -3,6 +3,7 @@
 #include "results/record/text.h"
 #include "tools/input/growth.h"
 #include "tools/input/keys.h"
+#include "tools/input/variables.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -194,6 +195,21 @@ static bool is_busy(const Node *group)
     return !is_on(group, "idle") && number_at(group, "transactions") != 1;
 }
 
+/* A variable that only the set-up uses stays out of the stored scenario, as it may be a password.
+ */
+static bool scripts_mention(Scaling *scaling, const Node *group, const char *name)
+{
+    const char *mention = arena_printf(scaling->arena, ":%s", name);
+
+    foreach_entry (script, node_get(group, "scripts")) {
+        const Node *sql = sql_at(scaling, script->value, "sql", "file");
+        for (const char *at = sql ? sql->text : ""; (at = strstr(at, mention)); at++)
+            if (variable_name_length(at + 1) == strlen(name))
+                return true;
+    }
+    return false;
+}
+
 static const Node *scale_group(Scaling *scaling, const Node *group)
 {
     Arena *arena = scaling->arena;
@@ -205,7 +221,8 @@ static const Node *scale_group(Scaling *scaling, const Node *group)
 
     const Node *own = node_get(group, "variables");
     foreach_entry (entry, scaling->variables)
-        if (entry->key && (!own || own->kind == NODE_MAP) && !node_get(own, entry->key)) {
+        if (entry->key && (!own || own->kind == NODE_MAP) && !node_get(own, entry->key) &&
+            scripts_mention(scaling, group, entry->key)) {
             own = node_with(arena, own, entry->key, entry->value);
             group = node_with(arena, group, "variables", own);
         }

@@ -153,6 +153,16 @@ TEST(indexes_that_are_not_sorted_whole_find_every_row)
     outcome_destroy(outcome);
 }
 
+TEST(scripts_get_only_those_of_the_set_ups_variables_that_they_use)
+{
+    READ(read, "database: {variables: {n: 5, nonce: 7}, setup: 'CREATE TABLE t (a char(:n), b "
+               "char(:nonce))'}\n"
+               "workload: [{transactions: 1, scripts: [{sql: 'SELECT :n'}]}]");
+
+    assert_int_equal(read.point->groups.items[0].variables.count, 1);
+    assert_string_equal(read.point->groups.items[0].variables.items[0].value, "5");
+}
+
 TEST(factors_that_would_do_nothing_are_refused)
 {
     static const char *const cases[][3] = {
@@ -199,6 +209,7 @@ int main(void)
         cmocka_unit_test(data_multiplies_each_table_once_and_key_ranges_follow),
         cmocka_unit_test(a_terabyte_of_compound_keys_needs_little_memory),
         cmocka_unit_test(indexes_that_are_not_sorted_whole_find_every_row),
+        cmocka_unit_test(scripts_get_only_those_of_the_set_ups_variables_that_they_use),
         cmocka_unit_test(factors_that_would_do_nothing_are_refused),
         cmocka_unit_test(settings_load_as_psql_prints_them),
     };
