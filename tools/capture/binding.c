@@ -504,20 +504,38 @@ static void finish(Reader *reader, const Node *top)
         }
 }
 
-/* The draft's uuids are numbers, and its text is digits, whose index serves lower() as well. */
-static const char *reword(const Observed *observed, const char *shape)
+static const char *replaced(Arena *arena, const char *text, const char *pattern, const char *by)
 {
-    g_autoptr(GRegex) uuid = g_regex_new("(?<=::)uuid\\b", G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GRegex) cased = g_regex_new("\\b(lower|upper) ?(?=\\()", G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GRegex) random =
-        g_regex_new("\\b(gen_random_uuid|uuid_generate_v4)\\(\\)", G_REGEX_CASELESS, 0, NULL);
-    g_autofree char *numeric = g_regex_replace_literal(uuid, shape, -1, 0, "bigint", 0, NULL);
-    g_autofree char *drawn = g_regex_replace_literal(
-        random, numeric, -1, 0,
-        keys_fresh_value(observed->arena, &(ObservedColumn){.form = FORM_UUID}), 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(cased, drawn, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *changed = g_regex_replace_literal(regex, text, -1, 0, by, 0, NULL);
 
-    return arena_copy_text(observed->arena, observed->has_expression_index ? plain : drawn);
+    return changed ? arena_copy_text(arena, changed) : text;
+}
+
+/*
+ * The draft has only built-in types, and its uuids are numbers. Its text is digits, so that a plain
+ * index serves where the server has one on lower().
+ */
+static const char *reword(const Observed *observed, const char *text)
+{
+    Arena *arena = observed->arena;
+
+    foreach_table (table, observed) {
+        foreach_ptr (const ObservedColumn, column, table->columns) {
+            if (!*column->user_type || !strstr(text, "::"))
+                continue;
+
+            g_autofree char *name = g_regex_escape_string(column->user_type, -1);
+            text =
+                replaced(arena, text, arena_printf(arena, "(?<=::)([\\w\"]+\\.)?\"?%s\\b\"?", name),
+                         column->type);
+        }
+    }
+    text = replaced(arena, text, "(?<=::)uuid\\b", "bigint");
+    text = replaced(arena, text, "\\b(gen_random_uuid|uuid_generate_v4)\\(\\)",
+                    keys_fresh_value(arena, &(ObservedColumn){.form = FORM_UUID}));
+    return observed->has_expression_index ? replaced(arena, text, "\\b(lower|upper) ?(?=\\()", "")
+                                          : text;
 }
 
 /* pg_stat_statements numbers the constants from left to right, after the client's parameters. */

@@ -12,11 +12,12 @@
 #define DEFAULT_MEMORY 0x1p36
 /* Of a page, if nothing shows how long statements take. */
 #define ASSUMED_MILLISECONDS_PER_PAGE 0.002
+#define LEAST_TRACKED_SHARE 0.1
 #define NOTICEABLE_SHARE 0.01
 
 /* A run has this many transactions, or as many as touch so many pages. */
 enum { SIMULATED_TRANSACTIONS = 30000, SIMULATED_ACCESSES = 1500000 };
-enum { MOST_STATEMENTS = 100, CLIENTS_PER_THREAD = 4 };
+enum { ROWS_LIKE_A_PAGE = 5, MOST_STATEMENTS = 100, CLIENTS_PER_THREAD = 4 };
 
 static double sum_of(const Observed *observed, size_t counter)
 {
@@ -33,8 +34,9 @@ static double sum_of(const Observed *observed, size_t counter)
 static void add_unknown_statements(Draft *draft)
 {
     const Observed *observed = draft->observed;
-    double all = observed->transactions,
-           writing = fmin(metrics_value(&observed->totals, "xids"), all);
+    double all = observed->transactions;
+    double changes = SUM(observed, inserts) + SUM(observed, updates) + SUM(observed, deletes);
+    double writing = fmin(fmin(metrics_value(&observed->totals, "xids"), changes), all);
     double blocks = SUM(observed, hits) + SUM(observed, reads);
     double on_cpu = metrics_value(&observed->activity, "CPU") / observed->samples;
     double milliseconds =
@@ -56,6 +58,13 @@ static void add_unknown_statements(Draft *draft)
 Draft draft_begin(Observed *observed, const char *machine)
 {
     Draft draft = {observed, observed->arena, .machine = machine};
+
+    /* The extension may be there and yet track nothing of the load. */
+    double blocks = 0;
+    foreach (const ObservedStatement, statement, observed->statements)
+        blocks += statement->blocks;
+    if (blocks < LEAST_TRACKED_SHARE * (SUM(observed, hits) + SUM(observed, reads)))
+        observed->statements.count = 0;
 
     foreach (const ObservedStatement, statement, observed->statements) {
         if (choices_find("begin|start", statement->shape) >= 0)
@@ -205,7 +214,9 @@ const char *draft_write(Draft *draft)
     const Observed *observed = draft->observed;
     const DraftScript *host = find_remainders_script(draft);
     g_autoptr(GString) out = g_string_new("name: captured\ntraffic: 1\ndata: 1\n");
-    int clients = MAX(observed->connections, 1);
+    /* pgbench gives each thread the same rate, so each needs as many clients. */
+    int threads = MAX(observed->connections / CLIENTS_PER_THREAD, 1);
+    int clients = MAX(observed->connections / threads, 1) * threads;
     double calls = 0;
     bool prepared = false;
 
@@ -215,7 +226,8 @@ const char *draft_write(Draft *draft)
         prepared |= statement->shows_parameters;
 
     double share = fmin(SIMULATED_TRANSACTIONS / calls,
-                        SIMULATED_ACCESSES / (SUM(observed, hits) + SUM(observed, reads)));
+                        SIMULATED_ACCESSES / (SUM(observed, hits) + SUM(observed, reads) +
+                                              SUM(observed, returned) / ROWS_LIKE_A_PAGE));
     write_server(draft, false, out);
     write_database(draft, setup_write(observed, NULL), out);
     g_string_append(out, "run:\n");
@@ -226,9 +238,8 @@ const char *draft_write(Draft *draft)
     g_string_append_printf(out,
                            "  duration: %.0fs\nworkload:\n  - name: main\n    clients: %d\n"
                            "    threads: %d\n    rate: %.4g\n    protocol: %s\n%s",
-                           ceil(fmin(share * observed->seconds, 3600)), clients,
-                           (int)divide_up(clients, CLIENTS_PER_THREAD), calls / observed->seconds,
-                           prepared ? "prepared" : "simple",
+                           ceil(fmin(share * observed->seconds, 3600)), clients, threads,
+                           calls / observed->seconds, prepared ? "prepared" : "simple",
                            observed->remote ? "    remote: on\n" : "");
     write_skews(draft, out);
     g_string_append(out, "    scripts:\n");
@@ -320,10 +331,11 @@ static void add_guesses(const Draft *draft, Page *page)
         page_item(page, "The statements, from the tables' counters. Install pg_stat_statements to "
                         "get your own.");
     else
+        page_item(page, "Which statements share a transaction, their order, and all their values.");
+    if (observed->statements.count > 0 && faults > 0)
         page_item(page,
-                  "Which statements share a transaction, their order, and all their values. Of the "
-                  "%d statements, %d cannot be run; a comment says why any other cannot.",
-                  draft->statements.count, draft->statements.count - faults);
+                  "The work of %d of the %d statements, which cannot be run. A comment says why.",
+                  faults, draft->statements.count);
     page_item(page, "The rows, from %s.",
               observed->has_column_statistics
                   ? "each column's width and count of distinct values"

@@ -116,6 +116,10 @@ static void lay_out_key(Guess *guess, ObservedRelation *table)
         Domain *known = keys_family(column)->domain;
         bool has_gaps = known && i > 0 && i == key->count - 1 && column->refers &&
                         known->count > 2 * radices[i] && key->count == 2;
+        /* A key such as (id, created_at), of a partitioned table, is unique without the rest. */
+        if (i > 0 && run == 1)
+            break;
+
         const char *name =
             key->count == 1 ? table->own : arena_printf(arena, "%s_%s", table->own, column->name);
 
@@ -313,7 +317,7 @@ Keys keys_guess(Observed *observed)
             ObservedColumn *family = keys_family(column);
             if (!family->sequence)
                 family->sequence = unique_name(
-                    &guess, arena_printf(guess.arena, "next_%s_%s", table->own, column->name));
+                    &guess, arena_printf(guess.arena, "next_%s", family->domain->variable));
             if (!family->widest || column->domain->count > family->widest->count)
                 family->widest = column->domain;
             column->sequence = family->sequence;

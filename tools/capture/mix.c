@@ -20,6 +20,12 @@ double mix_misfit(double calls, double host_calls)
            log1p(times) / 100;
 }
 
+/* The counters of tables and of statements are not read at quite the same moment. */
+static double whole_if_near(double times)
+{
+    return fabs(times - round(times)) < 2 * COUNTERS_AGREE * times ? round(times) : times;
+}
+
 /* Every transaction locks its tables in the same order, and inserts parents before children. */
 static int in_running_order(const void *a, const void *b)
 {
@@ -169,7 +175,8 @@ static void arrange_steps(Draft *draft, DraftScript *script)
         foreach_ptr (Bound, stand_in, draft->stand_ins)
             if (stand_in->host == step->statement && !stand_in->fault)
                 VECTOR_ADD(draft->arena, arranged.steps) =
-                    (DraftStep){stand_in, stand_in->seen.calls / script->calls, step->transaction};
+                    (DraftStep){stand_in, whole_if_near(stand_in->seen.calls / script->calls),
+                                step->transaction};
     }
     *script = arranged;
 }
@@ -201,9 +208,9 @@ void mix_group(Draft *draft)
     share_out_commits(draft);
 
     double subtransactions = fmin(draft->savepoints, xids - commits);
-    DraftScript *saver = subtransactions > 0 ? find_writer(draft, subtransactions) : NULL;
+    DraftScript *saver = subtransactions > 0 ? find_writer(draft, draft->savepoints) : NULL;
     if (saver) {
-        saver->savepoints = subtransactions / saver->calls;
+        saver->savepoints = whole_if_near(subtransactions / saver->calls);
         saver->has_begin = true;
     }
 

@@ -23,7 +23,8 @@ static const char database_query[] =
     "counts,"
     " (SELECT setting FROM pg_settings WHERE name = 'shared_buffers') AS pool,"
     " sum(xact_commit + xact_rollback) FILTER (WHERE datname = current_database()) AS transactions,"
-    " txid_snapshot_xmax(txid_current_snapshot()) AS xids,"
+    " CASE WHEN NOT pg_is_in_recovery() THEN txid_snapshot_xmax(txid_current_snapshot()) END"
+    " AS xids,"
     " sum(blks_hit + blks_read) FILTER (WHERE datname <> current_database()) AS elsewhere"
     " FROM pg_stat_database";
 

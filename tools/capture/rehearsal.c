@@ -10,6 +10,7 @@
 #include "results/record/text.h"
 #include "tools/input/scenario/plan.h"
 #include "tools/runner/memory.h"
+#include "tools/server/interrupt.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -25,12 +26,14 @@
 #define FEW_READS 30.0
 
 enum { MOST_AMOUNTS_TRIED = 4, MOST_ROUNDS = 10, LEAST_SKEWED_KEYS = 200, TRIAL_SECONDS = 20 };
+enum { FIRST_WITH_TOPLEVEL = 14 };
+enum { FITTING_SECONDS = 120 };        /* of the host's, after which no further run begins */
 enum { MOST_RELATIONS_REPORTED = 32 }; /* in a run's metrics */
 
 static bool is_in_time(void *deadline, double done)
 {
     (void)done;
-    return g_get_monotonic_time() < *(const int64_t *)deadline;
+    return g_get_monotonic_time() < *(const int64_t *)deadline && interrupt_check(&(Error){0});
 }
 
 static Outcome *simulate(const char *text, int64_t deadline, Error *error)
@@ -114,8 +117,8 @@ static void rehearse_statement(Draft *draft, Bound *statement)
     if (statement->fault || !try_statement(draft, statement, &best))
         return;
 
-    /* An update logs more in a fresh table, as here, than in one that has been pruned. */
-    double leeway = statement->targets.count > 0 && !statement->is_plain ? log(FAR_OFF) : 0.1;
+    /* The count of rows that it began with is better evidence than a small difference in work. */
+    double leeway = statement->amount > 1 && !statement->is_plain ? log(FAR_OFF) : 0.1;
     int best_amount = statement->amount;
     work = best;
     for (int i = 1; i < MOST_AMOUNTS_TRIED && statement->has_amount; i++) {
@@ -149,6 +152,17 @@ static void rehearse_statement(Draft *draft, Bound *statement)
     else if (statement->host || (statement->is_plain && ratio < 0.95))
         seen->calls *= ratio; /* a call that finds no row takes no XID */
     statement->blocks = statement->fault ? 0 : best.blocks * seen->calls;
+}
+
+/* Where the server does not mark them, a function's statements show by naming its variables. */
+static void drop_nested(Draft *draft)
+{
+    int kept = 0;
+
+    foreach_ptr (Bound, statement, draft->statements)
+        if (!statement->fault || !strstr(statement->fault, "no column"))
+            draft->statements.items[kept++] = statement;
+    draft->statements.count = kept ? kept : draft->statements.count;
 }
 
 static void make_scripts(Draft *draft)
@@ -192,6 +206,8 @@ static bool simulate_whole(Draft *draft, Error *error)
         outcome_destroy(draft->outcome);
         *error = (Error){0};
         draft->outcome = simulate(text, INT64_MAX, error);
+        if (!draft->outcome && !interrupt_check(error))
+            return false;
         if (!draft->outcome && draft->age_seconds > 0)
             draft->age_seconds = 0; /* which not every workload can have */
         else if (draft->outcome || !blame_statement(draft, text, error))
@@ -379,16 +395,29 @@ static void choose_age(Draft *draft)
 bool rehearse(Draft *draft, Error *error)
 {
     foreach_ptr (Bound, statement, draft->statements)
-        rehearse_statement(draft, statement);
+        if (interrupt_check(error))
+            rehearse_statement(draft, statement);
+    if (draft->observed->major < FIRST_WITH_TOPLEVEL)
+        drop_nested(draft);
     make_scripts(draft);
+
+    int64_t deadline = g_get_monotonic_time() + FITTING_SECONDS * G_TIME_SPAN_SECOND;
+    double last_off = INFINITY;
     for (int round = 1; simulate_whole(draft, error); round++) {
+        fprintf(stderr, "run %d of at most %d: reads are off by %+.0f%%\n", round, MOST_ROUNDS,
+                100 * (excess_reads(draft, NULL) - 1));
         if (round == 1)
             choose_age(draft);
 
         /* The total matters most, and some relations may never come right. */
-        bool is_close = fabs(log(excess_reads(draft, NULL))) < CLOSE_ENOUGH / 2 &&
-                        misfit(draft) < CLOSE_ENOUGH * round;
-        if (round == MOST_ROUNDS || (!adjust_flush(draft) && is_close))
+        double off = fabs(log(excess_reads(draft, NULL)));
+        bool is_stuck = off < 2 * CLOSE_ENOUGH && fabs(off - last_off) < CLOSE_ENOUGH / 4;
+        bool is_close =
+            (off < CLOSE_ENOUGH / 2 || is_stuck) && misfit(draft) < CLOSE_ENOUGH * round;
+
+        last_off = off;
+        if (round == MOST_ROUNDS || g_get_monotonic_time() > deadline ||
+            (!adjust_flush(draft) && is_close))
             return true;
         adjust_remainders(draft, round == 1);
         adjust_skews(draft);

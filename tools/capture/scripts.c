@@ -184,6 +184,9 @@ static bool is_needed_later(const DraftScript *script, const DraftStep *giver)
 {
     const Bound *source = giver->statement;
 
+    /* Its name must do for a variable's. */
+    if (*source->gives->quoted == '"')
+        return false;
     for (const DraftStep *step = giver + 1; step < script->steps.items + script->steps.count;
          step++)
         foreach (const Binding, binding, step->statement->bindings)

@@ -38,7 +38,7 @@ static bool is_constant(const PgQuery__ScanToken *token)
 static bool is_position(const GString *before, const PgQuery__ScanToken *token)
 {
     return token->token == PG_QUERY__TOKEN__ICONST && token->end - token->start <= 2 &&
-           g_regex_match_simple("\\b(ORDER|GROUP) BY ([\\w. ]+, ?)*$", before->str,
+           g_regex_match_simple("\\b(ORDER|GROUP) BY ([\\w. ]+,)* ?$", before->str,
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 

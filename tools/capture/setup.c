@@ -162,8 +162,7 @@ static bool can_hold(const ObservedForeignKey *key)
     return parent->deletes == 0 && !parent->has_gaps;
 }
 
-/* The schemas, the sequences, and the types that statements may cast to. */
-static void write_names(const SetUp *setup)
+static void write_schemas_and_sequences(const SetUp *setup)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -172,9 +171,6 @@ static void write_names(const SetUp *setup)
         if (*table->schema && g_hash_table_add(seen, (char *)line))
             g_string_append(setup->out, line);
         foreach_ptr (ObservedColumn, column, table->columns) {
-            if (*column->user_type && g_hash_table_add(seen, (char *)column->user_type))
-                g_string_append_printf(setup->out, "CREATE DOMAIN %s AS %s;\n", column->user_type,
-                                       column->type);
             if (needs_sequence(column) && g_hash_table_add(seen, (char *)column->sequence))
                 g_string_append_printf(setup->out, "CREATE SEQUENCE %s; SELECT setval('%s', %s);\n",
                                        column->sequence, column->sequence,
@@ -197,10 +193,10 @@ const char *setup_write(const Observed *observed, const ObservedTables *some)
             VECTOR_ADD(setup.arena, setup.tables) = table;
     }
 
-    write_names(&setup);
+    write_schemas_and_sequences(&setup);
     foreach_ptr (const ObservedRelation, table, setup.tables) {
-        g_string_append_printf(out, "%s-- %.0f rows in %.0f page%s\n", out->len ? "\n" : "",
-                               table->rows, table->pages, table->pages == 1 ? "" : "s");
+        g_string_append_printf(out, "%s-- Rows: %.0f. Pages on the server: %.0f.\n",
+                               out->len ? "\n" : "", table->rows, table->pages);
         write_create(&setup, table);
         write_load(&setup, table);
         foreach_ptr (const ObservedRelation, index, table->indexes)

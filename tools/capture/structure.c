@@ -19,7 +19,7 @@ enum { MOST_COLUMNS = 256, MOST_KEY_COLUMNS = 8 };
 static const char columns_query[] =
     "SELECT attrelid AS table, a.attname, quote_ident(a.attname) AS quoted, base.typname,"
     " base.typtype, CASE WHEN t.typtype IN ('e', 'd') AND " FIT(
-        "t.typname") "   THEN quote_ident(t.typname) END AS user_type, atthasdef, attidentity <> "
+        "t.typname") "   THEN t.typname END AS user_type, atthasdef, attidentity <> "
                      "'' OR EXISTS ("
                      "   SELECT FROM pg_attrdef d JOIN pg_depend ON classid = d.tableoid AND objid "
                      "= d.oid"

@@ -1,6 +1,7 @@
 #include "tools/capture/draft.h"
 #include "tools/cli/real_server.h"
 #include "tools/input/machine.h"
+#include "tools/server/interrupt.h"
 
 #include <string.h>
 
@@ -75,10 +76,14 @@ static bool capture(const Arguments *arguments, Error *error)
     PQfinish(g_steal_pointer(&connection));
 
     fputs("simulating the draft\n", stderr);
+    interrupt_defer();
+
     Draft draft = draft_begin(observed, machine);
     bool runs = rehearse(&draft, error);
+    interrupt_restore();
 
-    /* A draft that does not run can still be mended by hand, and the interval is not lost. */
+    /* A draft that does not run, or whose fitting was stopped, can still be mended by hand, and the
+     * interval is not lost. */
     printf("%s%s", draft_preface(&draft), draft_write(&draft));
     if (runs)
         fprintf(stderr, "\n%s", draft_comparison(&draft));
