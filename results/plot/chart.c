@@ -86,9 +86,14 @@ static Extent extent_of(const Panel *panel)
             extent.y_min = fmin(extent.y_min, fmin(mark->y, mark->low));
             extent.y_max = fmax(extent.y_max, fmax(mark->y, mark->high));
         }
-        foreach (const Mark, mark, panel->series.items[i].band) {
-            extent.y_min = fmin(extent.y_min, mark->low);
-            extent.y_max = fmax(extent.y_max, mark->high);
+    }
+
+    /* Near saturation a latency's band is far wider than its curve, and runs off the panel. */
+    Extent marks = extent;
+    foreach (const Series, series, panel->series) {
+        foreach (const Mark, mark, series->band) {
+            extent.y_min = fmin(extent.y_min, fmax(mark->low, marks.y_min / 2));
+            extent.y_max = fmax(extent.y_max, fmin(mark->high, 2 * marks.y_max));
         }
     }
     if (panel->goal.label) {

@@ -1,5 +1,6 @@
 #include "results/plot/plot.h"
 
+#include "results/record/likely.h"
 #include "results/record/meaning.h"
 
 #include <math.h>
@@ -240,14 +241,13 @@ static bool chart_sweep(const Plot *plot)
             Series *series = series_named(
                 plot, panel, digest_varying_label(plot->digest, point->position, axis));
             double x = places[sweep_value_index(sweep, point->position, axis)];
-            const Metric *low = metrics_find(&point->metrics, "model_low.%s", metrics.items[i]);
-            const Metric *high = metrics_find(&point->metrics, "model_high.%s", metrics.items[i]);
+            double range[2];
 
             if (series)
                 VECTOR_ADD(plot->arena, series->marks) =
                     mark_at(x, digest_metric(point, metrics.items[i]));
-            if (series && low && high && low->value > 0)
-                VECTOR_ADD(plot->arena, series->band) = (Mark){x, NAN, low->value, high->value};
+            if (series && likely_range(&point->metrics, metrics.items[i], range) && range[0] > 0)
+                VECTOR_ADD(plot->arena, series->band) = (Mark){x, NAN, range[0], range[1]};
         }
         foreach (Series, series, panel->series) {
             qsort(series->marks.items, series->marks.count, sizeof(Mark), by_x);
@@ -258,8 +258,8 @@ static bool chart_sweep(const Plot *plot)
         if (!choose_y_scale(plot, panel, metrics.items[i]))
             return false;
     }
-    chart->footer = arena_printf(plot->arena, "%s Bars: 95%% confidence.%s", chart->footer,
-                                 has_band ? " Bands: likely on a real server." : "");
+    chart->footer = arena_printf(plot->arena, "%s Bars: 95%%%s.", chart->footer,
+                                 has_band ? "; bands: likely" : " confidence");
     return choose_x_scale(plot);
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* The search places a cure's capacity no more closely than this. */
-#define LEAST_GAIN 0.06
+#define LEAST_GAIN 0.08
 
 enum { BAND_STEPS = 120, CHART_HEIGHT = 250 };
 
@@ -25,6 +25,7 @@ typedef struct Gain {
     const Curve *curve;
     Bracket bracket;
     double capacity, gain;
+    double error; /* the factor within which 1 + gain is known */
 } Gain;
 
 typedef VECTOR(Gain) Gains;
@@ -63,8 +64,17 @@ static Gains rank_cures(const Findings *findings, const Answer *answer)
     for (int i = 1; i < findings->curves.count; i++) {
         const Curve *curve = &findings->curves.items[i];
         double capacity = curve_capacity(curve, &findings->goal, 1);
+        const Metrics *metrics = &curve->probes.items->run->outcome->metrics;
+        double error = fmax(metrics_value(metrics, "model_error.gain"),
+                            metrics_value(metrics, "model_error.gain_share") *
+                                fabs(log(capacity / answer->capacity)));
+
+        /* The answer is a run's load, a little short of where its curve meets the goal. */
+        double shown = answer->bracket.met ? capacity * answer->bracket.met->load / answer->capacity
+                                           : capacity;
+
         VECTOR_ADD(findings->arena, gains) =
-            (Gain){curve, curve_bracket(curve), capacity, capacity / answer->capacity - 1};
+            (Gain){curve, curve_bracket(curve), shown, capacity / answer->capacity - 1, exp(error)};
     }
     if (gains.count > 1)
         qsort(gains.items, gains.count, sizeof(Gain), by_falling_gain);
@@ -158,6 +168,14 @@ static Sentences what_gives_way(const Findings *findings, const Answer *answer)
         VECTOR_ADD(arena, sentences) =
             arena_printf(arena, "It can do no more than %s tps.",
                          rough(arena, metrics_value(&full->run->outcome->metrics, "tps")));
+
+    int clients = 0;
+    foreach (const RunGroup, group, full->run->groups)
+        clients += group->idle ? 0 : group->clients;
+    if (!full->keeps_up &&
+        metrics_value(&full->run->outcome->metrics, "active_backends") > 0.8 * clients)
+        VECTOR_ADD(arena, sentences) =
+            arena_printf(arena, "Its %d connections are then nearly always active.", clients);
     VECTOR_ADD_ALL(arena, sentences, full->run->outcome->diagnosis);
     return sentences;
 }
@@ -170,6 +188,7 @@ static void write_cures(const Findings *findings, const Answer *answer, Page *pa
     table_column(&table, ALIGN_LEFT, "cure", "");
     table_column(&table, ALIGN_RIGHT, answer->unit, "");
     table_column(&table, ALIGN_RIGHT, "gain", "");
+    table_column(&table, ALIGN_RIGHT, "likely", "");
     table_column(&table, ALIGN_LEFT, "what changes", "");
     foreach (const Gain, gain, gains) {
         const char *cure = gain->curve->cure, *colon = strstr(cure, ": ");
@@ -187,12 +206,17 @@ static void write_cures(const Findings *findings, const Answer *answer, Page *pa
             table_cell(&table, "%s", *bound ? "-" : "none");
         else
             table_cell(&table, "%+.0f%%", 100 * gain->gain);
+        if (!*bound && answer->bracket.met && fabs(gain->gain) >= LEAST_GAIN)
+            table_cell(&table, "%+.0f%% to %+.0f%%", 100 * ((1 + gain->gain) / gain->error - 1),
+                       100 * ((1 + gain->gain) * gain->error - 1));
+        else
+            table_cell(&table, "%s", "");
 
         /* A browser breaks a long cell into lines, and a terminal needs that done for it. */
         g_auto(GStrv) changes =
             g_strsplit(colon ? colon + 2 : cure, " ", page->style == PAGE_HTML ? 1 : -1);
         for (char **change = changes; *change; change++) {
-            for (int i = 0; change > changes && i < 3; i++)
+            for (int i = 0; change > changes && i < table.columns.count - 1; i++)
                 table_cell(&table, "%s", "");
             table_cell(&table, "%s", *change);
         }
@@ -294,10 +318,17 @@ Chart answer_chart(const Findings *findings)
             arena_printf(arena, "%s %s", load_text(arena, &answer, answer.bracket.met->load),
                          answer.unit)};
 
+    const char *subtitle = answer.high > 0
+                               ? arena_printf(arena,
+                                              "The band is where a real server is likely to be. "
+                                              "Its limit is likely %s to %s %s.",
+                                              load_text(arena, &answer, answer.low),
+                                              load_text(arena, &answer, answer.high), answer.unit)
+                               : summary(findings, &answer);
     Chart chart = {
         CHART_CURVES,
         first->sweep->name,
-        summary(findings, &answer),
+        subtitle,
         arena_printf(arena, "Simulated: PostgreSQL %s; %s.", first->release, first->machine),
         arena_printf(arena, "load (%s)", run_is_paced(first) ? "transactions a second" : "clients"),
         "",
@@ -330,10 +361,13 @@ Json *answer_json(const Findings *findings)
     Json *cures = json_object_new_array();
 
     foreach (const Gain, gain, gains)
-        json_object_array_add(cures, JSON_OBJECT({"cure", json_text(gain->curve->cure)},
-                                                 {"load", json_number(gain->capacity)},
-                                                 {"gain", json_number(gain->gain)},
-                                                 {"probes", json_probes(gain->curve)}));
+        json_object_array_add(
+            cures,
+            JSON_OBJECT({"cure", json_text(gain->curve->cure)},
+                        {"load", json_number(gain->capacity)}, {"gain", json_number(gain->gain)},
+                        {"range", json_pair(json_number((1 + gain->gain) / gain->error - 1),
+                                            json_number((1 + gain->gain) * gain->error - 1))},
+                        {"probes", json_probes(gain->curve)}));
     return JSON_OBJECT(
         {"answer", met ? json_number(met->load) : NULL}, {"unit", json_text(answer.unit)},
         {"traffic", met ? json_number(met->traffic) : NULL},

@@ -110,8 +110,15 @@ static void add_connections(Catalogue *all)
 
     foreach (const Group, group, all->scenario->groups) {
         int fewer = group->idle ? 1 : MIN(group->clients / 2, 4 * all->scenario->machine.threads);
-        if ((group->idle || group->rate > 0) && group->clients > 1)
-            assign(all, "fewer connections", "workload.%s.clients=%d", group->name, fewer);
+        int threads = MAX(fewer * group->threads / group->clients, 1);
+        if ((!group->idle && group->rate == 0) || group->clients == 1)
+            continue;
+
+        /* pgbench gives each thread the same rate, so each needs as many clients. */
+        Cure *cure = assign(all, "fewer connections", "workload.%s.clients=%d", group->name,
+                            fewer / threads * threads);
+        VECTOR_ADD(all->arena, cure->unspoken) =
+            arena_printf(all->arena, "workload.%s.threads=%d", group->name, threads);
     }
     foreach (const Group, group, all->scenario->groups)
         added += group->rate > 0 ? group->clients : 0;

@@ -143,14 +143,15 @@ double curve_level(const Curve *curve, const Goal *goal, double load, double spe
 double curve_capacity(const Curve *curve, const Goal *goal, double speed)
 {
     const double step = 1.002;
-    double met = 0;
+    double met = 0, load = curve->probes.items[0].load * fmin(speed, 1);
 
-    for (double load = curve->probes.items[0].load * fmin(speed, 1); load > 0; load *= step) {
+    while (load > 0) {
         double level = curve_level(curve, goal, load, speed);
         if (isinf(level) ||
             (goal->at_least ? level < goal->target || level == 0 : level > goal->target))
             break;
         met = load;
+        load *= step;
     }
     return met;
 }

@@ -58,7 +58,7 @@ static void set(const Search *search, Overrides *overrides, const char *path, co
                        search->hunt->goal_place);
 }
 
-/* More traffic needs less time to make as many transactions, unless the scenario has a timetable.
+/* Each probe makes about as many transactions as the scenario, unless the scenario has a timetable.
  */
 static void keep_length(const Search *search, double traffic, Overrides *overrides)
 {
@@ -70,8 +70,16 @@ static void keep_length(const Search *search, double traffic, Overrides *overrid
 
     foreach (const Group, group, scenario->groups)
         has_timetable |= !group->idle && group_is_event(group);
-    if (has_timetable || traffic <= 1)
+    if (has_timetable || traffic == 1)
         return;
+    if (traffic < 1) {
+        double longest =
+            fmin(0.9 * (double)scenario->settings.checkpoint_timeout * SECOND, LONGEST_TIME);
+        if (duration > 0 && run_is_paced(search->hunt->runs.items[0]))
+            set(search, overrides, "run.duration", "%.0fus",
+                fmin((double)duration / traffic, longest) / MICROSECOND);
+        return;
+    }
 
     double shortest = fmax(SHORTEST_WINDOW, g_str_has_suffix(goal->metric, "_ms")
                                                 ? GOALS_IN_A_WINDOW * goal->target * MILLISECOND
@@ -151,7 +159,10 @@ static double next_traffic(const Search *search, const Variant *variant)
 
     double step = fmin(pow(variant->step, pow(2, curve->probes.count - 1)), WIDEST_STEP);
     if (!bracket.missed) {
-        double low = bracket.met->traffic, high = fmin(low * step, MOST_TRAFFIC);
+        const Goal *goal = &search->hunt->findings->goal;
+        bool is_easy = !goal->at_least && bracket.met->level < goal->target / 8;
+        double low = bracket.met->traffic,
+               high = fmin(low * fmax(step, is_easy ? 2 : 1), MOST_TRAFFIC);
         /* max_connections may be in the way. */
         while (high > low && demand(search, variant, three_digits(high), &(Error){0}) == 0)
             high /= 1.02;
