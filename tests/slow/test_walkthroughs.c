@@ -32,9 +32,21 @@ TEST(predicting_a_subtransaction_cliff)
                                "runs/0/metrics/slru.subtransaction.blks_read") == 0);
 }
 
+TEST(finding_a_captured_servers_capacity)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_shell(box, "ln -s \"$TREE/docs\" .");
+    g_autofree char *out = walkthrough_run(box, "capacity");
+    assert_contains(out, "latency_p99_ms <= 50 holds up to ");
+    assert_contains(out, "IO:DataFileRead");
+    assert_contains(sandbox_read(box, "shop.html"), "a faster volume");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finding_a_captured_servers_capacity),
         cmocka_unit_test(sizing_shared_buffers),
         cmocka_unit_test(predicting_a_subtransaction_cliff),
     };
