@@ -9,8 +9,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* With more relations than this, a scan searches a sorted list of them. */
-enum { MOST_RELATIONS_COMPARED = 20 };
+/*
+ * With more relations than this, a scan searches a sorted list of them. Each step of
+ * that calls a function and guesses a branch, and was measured to take as long as nine comparisons.
+ */
+enum { MOST_RELATIONS_COMPARED = 20, COMPARISONS_PER_BISECTION = 9 };
 
 /* The host can read this many descriptors in the time of one lookup. No result depends on it. */
 enum { HOST_STEPS_PER_LOOKUP = 32 };
@@ -181,7 +184,9 @@ static void drop_by_scan(BufferUser *user, Cuts cuts, int64_t blocks)
     for (int i = 0; i < cuts.count; i++)
         relations +=
             cuts.items[i].fork->kind == FORK_HEAP || cuts.items[i].fork->kind == FORK_INDEX;
-    double comparisons = relations > MOST_RELATIONS_COMPARED ? log2(relations) : fmax(relations, 1);
+    double comparisons = relations > MOST_RELATIONS_COMPARED
+                             ? COMPARISONS_PER_BISECTION * log2(relations)
+                             : fmax(relations, 1);
     double step_ns = misses.next_ns + comparisons * proc_costs(user->proc)->buffer_header_check;
 
     /* The host first finds the matches by whichever way is quicker for it, in no simulated time. */

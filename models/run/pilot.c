@@ -9,7 +9,6 @@
 
 enum { PILOT_WORK = 400000, PILOT_WORK_PER_CLIENT = 100, MOST_PAST_XIDS = 2000000000 };
 enum { PILOT_WORK_BEFORE_LEAPS = 4000, MOST_CHANGES_LEAPED = 2000000 };
-enum { CYCLES_TO_LOSE_PHASE = 4 };
 enum { LEAF_BYTES_PER_ENTRY = 32 };  /* of a small key, in leaves that random inserts have split */
 enum { LEAST_BLOCKS_TO_AGE = 2000 }; /* settling does enough for a smaller table */
 
@@ -198,6 +197,11 @@ static void fly(void *argument)
     for (int i = 0; i < cluster->servers.count; i++)
         flight->findings.classes[i] = heat_classify(heats[i], flight->keep, seconds);
     page_cache_find_dirty_rates(pool->page_cache, dirty, seconds);
+    if (flight->earlier)
+        flight->findings.cycle_wal_rate = flight->earlier->cycle_wal_rate;
+    else if (stagger && stagger_cycle(stagger).seconds > 0)
+        flight->findings.cycle_wal_rate =
+            stagger_cycle(stagger).wal_bytes / stagger_cycle(stagger).seconds;
     if (stagger)
         flight->findings.first_cycle = flight->earlier
                                            ? flight->earlier->first_cycle
@@ -237,10 +241,12 @@ static bool has_table_to_age(const Cluster *cluster)
 }
 
 /*
- * After a few checkpoints that the amount of WAL has started, nobody can tell where in its cycle
- * the server is. The window then stands for the whole cycle, as it does with no age.
+ * A fresh server logs an image with nearly every change, so its rate of WAL says little about when
+ * checkpoints come. If they might come by that amount, a pilot for the whole cycle finds the mean.
+ * Once one has, nobody can tell where in its cycle a real server would be, since that turns on its
+ * exact speed. The window then stands for the whole cycle, as it does with no age.
  */
-static bool average_if_phase_is_lost(Cluster *cluster, Pilot *pilot, Error *error)
+static bool find_cycle(Cluster *cluster, Pilot *pilot, Error *error)
 {
     Scenario *averaged = ARENA_NEW(cluster->arena, Scenario);
     const Settings *settings = &cluster->scenario->settings;
@@ -249,15 +255,16 @@ static bool average_if_phase_is_lost(Cluster *cluster, Pilot *pilot, Error *erro
 
     if (pilot->leaps || !cluster->scenario->run.warm ||
         pilot->wal_bytes_per_second * time_in_seconds(age) <
-            (double)settings->max_wal_size * 0x1p20)
+            (double)wal_checkpoint_segments(cluster->primary->storage->wal) * WAL_SEGMENT_BYTES)
         return true;
     *averaged = *cluster->scenario;
     averaged->run.whole_cycle = true;
     if (!fly_once(cluster, averaged, NULL, &found, error))
         return false;
-    if (!found.leaps && found.first_cycle > 0 &&
-        found.first_cycle <
-            smaller(settings->checkpoint_timeout * SECOND, age / CYCLES_TO_LOSE_PHASE)) {
+    if (found.leaps || found.first_cycle == 0)
+        return true;
+    pilot->cycle_wal_rate = found.cycle_wal_rate;
+    if (found.first_cycle < smaller(settings->checkpoint_timeout * SECOND, age)) {
         cluster->scenario = averaged;
         *pilot = found;
     }
@@ -274,7 +281,7 @@ bool pilot_run(Cluster *cluster, Pilot *pilot, Error *error)
     if (!evicts && !ages)
         return true;
     if (!fly_once(cluster, cluster->scenario, NULL, pilot, error) ||
-        !average_if_phase_is_lost(cluster, pilot, error))
+        !find_cycle(cluster, pilot, error))
         return false;
     /* An aged server runs at another pace than a fresh one, and changes other pages. */
     return pilot->leaps || !(run->age > 0 || (evicts && ages)) ||
@@ -338,8 +345,9 @@ static void apply_to_server(const Pilot *pilot, Cluster *cluster, ServerRole rol
         /* Settling does the rest of the ageing. */
         Time age = larger(run->age - pilot->settling, 1);
         if (!run->whole_cycle || role != SERVER_PRIMARY)
-            phase = checkpointer_start_timer(&cluster->director, server->checkpointer, age,
-                                             pilot->wal_bytes_per_second);
+            phase = checkpointer_start_timer(
+                &cluster->director, server->checkpointer, age,
+                pilot->cycle_wal_rate > 0 ? pilot->cycle_wal_rate : pilot->wal_bytes_per_second);
         /* Age counts from time 0 of a full run, whose tables have been through settling too. */
         age_tables(pilot, cluster, server, run->age,
                    phase.since_redo < age ? phase.since_redo : run->age);

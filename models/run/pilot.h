@@ -14,7 +14,8 @@ typedef struct Pilot {
     Time settling; /* from the start until an aged server had settled */
     TablePast
         *tables; /* by position in the schema, with only their rates; NULL if there was no run */
-    Time first_cycle; /* of checkpoints on a fresh server, if the run stands for a whole one */
+    Time first_cycle;      /* of checkpoints on a fresh server, if the run stands for a whole one */
+    double cycle_wal_rate; /* the mean over that cycle, in bytes a second; 0 if it is not known */
     DirtyFiles dirty;
     bool leaps; /* the age must be run (age.h), for these rates do not tell what it leaves */
     bool leaves_out_growth; /* of indexed tables, which would all fit in the pool */

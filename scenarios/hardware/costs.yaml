@@ -86,7 +86,7 @@ work:
   btree_insert: {value: 350ns, source: "calibrated on an EPYC, and rounded"}
   tuple_visit: {value: 11ns, source: "calibrated on an EPYC, and rounded"}
   tuple_write: {value: 130ns, source: "calibrated on an EPYC, and rounded"}
-  buffer_header_check: {value: 3ns, source: "estimate: a loop over the forks with three comparisons in it"}
+  buffer_header_check: {value: 1.1ns, source: "measured: what each further table of one DROP adds for each buffer, on 17"}
   page_checksum: {value: 500ns, source: "estimate: 16 GB/s with vector instructions"}
   page_zero: {value: 776ns, source: "measured: clearing pages that are not in the cache"}
 

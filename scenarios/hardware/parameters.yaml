@@ -17,7 +17,6 @@ modifying:
 rows: {costs: [row_scan, index_fetch, btree_entry, tuple_visit, row_send, row_sort], needs: rows, within: 1.5}
 connecting: {costs: [process_fork, backend_start, backend_exit], needs: connecting, within: 1.5}
 pgxact: {costs: [pgxact_entry], needs: pgxact, within: 1.5}
-headers: {costs: [buffer_header_check], needs: drops, within: 2.2}
 
 switching:
   {costs: [context_switch, wakeup_call, sleep_call, system_call, socket_send, socket_receive], within: 1.4}
@@ -29,13 +28,16 @@ tcp: {costs: [tcp_message], needs: tcp, within: 2}
 network: {costs: [network_message], needs: remote, within: 2}
 packets: {costs: [network_packet], needs: remote, within: 1.4}
 coalescing: {costs: [interrupt_delay], needs: remote, within: 1.8}
-files: {costs: [page_read_cached, page_write_cached, page_allocate], needs: reads, within: 1.5}
+files: {costs: [page_read_cached], needs: reads, within: 1.5}
 
-memory: {costs: [memory_access, memory_remote, memory_scan_line, tlb_miss], within: 1.2}
 cache_refill: {costs: [cache_refill], within: 2}
 memory_refill: {costs: [memory_refill], needs: crowd, within: 2}
 all_cores: {costs: [all_cores_slowdown], needs: crowd, within: 1.1, from: 0.87, to: 1.3}
+# A line takes longer on a busy machine than on the idle one of the published figures.
+transfers:
+  {costs: [line_transfer, line_transfer_chiplet, line_transfer_remote], needs: crowd, within: 1.4, from: 1, to: 2}
 occupancy: {costs: [line_occupancy], needs: crowd, within: 1.8, to: 2}
+scan_overlap: {costs: [line_scan_overlap], needs: snapshots, within: 1.5}
 rereads: {costs: [line_reread], needs: snapshots, within: 1.7}
 lock_lines: {costs: [lock_table_lines], needs: waits, within: 1.7}
 

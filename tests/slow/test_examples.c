@@ -205,6 +205,26 @@ TEST(a_long_report_costs_bloat_or_lag_or_is_cancelled)
     outcomes_destroy(runs);
 }
 
+/* A lookup has 16 reads in flight on 18 and one before, but three workers serve three clients. */
+TEST(scans_gain_from_18_unless_they_queue_for_three_io_workers)
+{
+    enum { V16, V17, SYNC, WORKER, MANY_WORKERS, URING, SERVERS, CLOUD = SERVERS };
+    const char *lookups = "group.lookups.latency_avg_ms", *report = "group.report.latency_avg_ms";
+    Outcomes runs = EXAMPLE("io-method");
+
+    for (int at = 0; at <= CLOUD; at += SERVERS) {
+        assert_within(total(runs, at + V17, lookups), total(runs, at + V16, lookups), 0.1);
+        assert_between(total(runs, at + V17, lookups) / total(runs, at + SYNC, lookups), 4, 16);
+        assert_true(total(runs, at + WORKER, lookups) >
+                    3 * total(runs, at + MANY_WORKERS, lookups));
+        assert_true(total(runs, at + WORKER, lookups) > 3 * total(runs, at + URING, lookups));
+        assert_diagnosed(runs, at + WORKER, "too few I/O workers");
+    }
+    assert_true(total(runs, CLOUD + SYNC, report) > 1.5 * total(runs, CLOUD + URING, report));
+    assert_diagnosed(runs, CLOUD + URING, "at the limit of its bandwidth");
+    outcomes_destroy(runs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +236,7 @@ int main(void)
         cmocka_unit_test(a_checkpoint_brings_a_burst_of_full_page_images),
         cmocka_unit_test(a_steady_copy_stalls_when_write_back_starts),
         cmocka_unit_test(a_long_transaction_slows_a_hot_row_until_it_ends),
+        cmocka_unit_test(scans_gain_from_18_unless_they_queue_for_three_io_workers),
         cmocka_unit_test(hot_rows_slow_down_as_clients_rise),
         cmocka_unit_test(savepoints_and_a_long_transaction_collapse_only_the_standbys_readers),
         cmocka_unit_test(many_drops_make_a_standby_of_13_fall_behind_and_not_one_of_14),

@@ -3,7 +3,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/manual.h"
 #include "tools/input/catalog.h"
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/input/scenario/point.h"
 #include "tools/input/text.h"
 

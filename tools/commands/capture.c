@@ -1,6 +1,6 @@
 #include "tools/capture/draft.h"
 #include "tools/cli/real_server.h"
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/server/interrupt.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/real_server.h"
 #include "tools/cli/simulate.h"
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/runner/host.h"
 #include "tools/runner/record.h"
 #include "tools/server/interrupt.h"

@@ -1,7 +1,7 @@
 #include "results/record/meaning.h"
 #include "tools/cli/simulate.h"
 #include "tools/cli/stored.h"
-#include "tools/input/hardware.h"
+#include "tools/input/machine/hardware.h"
 #include "tools/tune/drop_study.h"
 
 #include <string.h>

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "tools/fit/least_squares.h"
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/runner/runner.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
  */
 #include "tools/fit/least_squares.h"
 
-#include "tools/input/costs.h"
+#include "tools/input/machine/costs.h"
 
 #include <glib.h>
 #include <gsl/gsl_blas.h>

@@ -9,7 +9,7 @@
 
 /* What a parameter may need of a cell, in the order of Trait. */
 #define TRAIT_NAMES \
-    "tcp|remote|planning|connecting|pgxact|snapshots|crowd|writes|reads|waits|drops|device|rows"
+    "tcp|remote|planning|connecting|pgxact|snapshots|crowd|writes|reads|waits|device|rows"
 typedef enum Trait {
     TRAIT_TCP,
     TRAIT_REMOTE,
@@ -21,7 +21,6 @@ typedef enum Trait {
     TRAIT_WRITES,
     TRAIT_READS,
     TRAIT_WAITS,
-    TRAIT_DROPS,
     TRAIT_DEVICE, /* it reads from one */
     TRAIT_ROWS,   /* its statements are long, as those are that pass many rows */
 } Trait;
@@ -50,9 +49,8 @@ static unsigned traits_of_run(const Metrics *metrics)
                     metrics_value(metrics, "active.cpu") / metrics_value(metrics, "tps");
 
     return writes << TRAIT_WRITES | writes << TRAIT_SNAPSHOTS |
-           (writes || metrics_value(metrics, "heap_blks_read") > 0) << TRAIT_READS |
+           (metrics_value(metrics, "heap_blks_read") > 0) << TRAIT_READS |
            (running < 1 - NOTABLE_SHARE) << TRAIT_WAITS |
-           (metrics_value(metrics, "drop_buffers_seconds") > 0) << TRAIT_DROPS |
            (metrics_value(metrics, "device_read_bytes") > 0) << TRAIT_DEVICE |
            (!writes && cpu_us > LONG_STATEMENT_US) << TRAIT_ROWS;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/record/likely.h"
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/runner/runner.h"
 #include "tools/study/study.h"
 

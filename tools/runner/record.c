@@ -1,6 +1,6 @@
 #include "tools/runner/record.h"
 
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 
 #include <glib.h>
 

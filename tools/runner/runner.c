@@ -2,7 +2,7 @@
 
 #include "results/record/average.h"
 #include "results/store/store.h"
-#include "tools/input/hardware.h"
+#include "tools/input/machine/hardware.h"
 #include "tools/runner/host.h"
 #include "tools/runner/memory.h"
 #include "tools/runner/record.h"

@@ -11,7 +11,6 @@
 #include <string.h>
 
 #define RUNS_PATH BUILT_IN "scenarios/calibration/pgbench.yaml"
-#define DEFAULT_PATH BUILT_IN "scenarios/machines/default.yaml"
 #define ONE_COMMAND_RUN "constant"
 #define OWN_PLACE ((Place){"pgsim calibrate", 0})
 /* How closely the simulation of a run is expected to match it, if the repeats agree. */
@@ -57,7 +56,6 @@ typedef struct Calibrator {
     Calibration *calibration;
     Topology topology;
     Files *files;
-    const Node *defaults;
     Plan *plan;
     Cluster *cluster;
     cpu_set_t allowed;
@@ -78,9 +76,7 @@ static bool start_profile(Calibrator *self)
     const Installation *installation = &self->calibration->installations->items[0];
     MachineProfile machine;
 
-    self->defaults = files_tree(self->files, DEFAULT_PATH, OWN_PLACE, self->error);
-    if (!self->defaults ||
-        !machine_read(self->arena, self->files, NULL, &machine, &(Sentences){0}, self->error))
+    if (!machine_read(self->arena, self->files, NULL, &machine, &(Sentences){0}, self->error))
         return false;
     machine.name = "calibrated";
     topology_apply(&self->topology, &machine);
@@ -340,20 +336,9 @@ bool calibrate(Arena *arena, Calibration *calibration, Error *error)
     bool done = read_runs(&self) && start_profile(&self) && measure_host(&self) &&
                 fit_speed(&self) && fit_costs(&self);
     if (done) {
-        /* What the default profile measured, it measured on another host. */
-        Profile *profile = calibration->profile;
-        Profile *defaults = profile_create(self.arena, &profile->machine);
-
-        profile_keep_sources(defaults, self.defaults);
-        for (int i = 0; cost_definitions[i].name; i++) {
-            const char *inherited = defaults->sources[i];
-            bool estimated = inherited && g_str_has_prefix(inherited, "estimate");
-
-            if (!profile->sources[i])
-                profile->sources[i] =
-                    estimated ? inherited : "estimate: the default profile's value";
-        }
-
+        for (int i = 0; i < COST_COUNT; i++)
+            if (!calibration->profile->sources[i])
+                calibration->profile->sources[i] = "estimate: the default profile's value";
         say(&self, "done");
     }
     plan_destroy(self.plan);

@@ -61,7 +61,13 @@ Topology topology_read(Arena *arena)
                          .home = (int)home->os_index,
                          .same_core = -1,
                          .same_socket = -1,
+                         .other_chiplet = -1,
                          .other_socket = -1};
+
+    hwloc_obj_t cache = NULL;
+    for (hwloc_obj_t above = home; above; above = above->parent)
+        cache = hwloc_obj_type_is_dcache(above->type) ? above : cache;
+    topology.cache_bytes = cache ? (int64_t)cache->attr->cache.size : 0;
 
     /* Backwards, so that the first CPU in each relation is the one that stays. */
     int threads = hwloc_get_nbobjs_by_type(host, HWLOC_OBJ_PU);
@@ -72,16 +78,19 @@ Topology topology_read(Arena *arena)
             CPU_SET(cpu->os_index, &topology.other_cores);
         if (cpu->parent == home->parent)
             topology.same_core = (int)cpu->os_index;
-        else if (hwloc_get_ancestor_obj_by_type(host, HWLOC_OBJ_PACKAGE, cpu) == socket)
-            topology.same_socket = (int)cpu->os_index;
-        else
+        else if (hwloc_get_ancestor_obj_by_type(host, HWLOC_OBJ_PACKAGE, cpu) != socket)
             topology.other_socket = (int)cpu->os_index;
+        else if (cache && cache->type >= HWLOC_OBJ_L3CACHE &&
+                 !hwloc_obj_is_in_subtree(host, cpu, cache))
+            topology.other_chiplet = (int)cpu->os_index;
+        else
+            topology.same_socket = (int)cpu->os_index;
     }
     topology.cores = (CPU_COUNT(&topology.other_cores) + 1) / topology.sockets * topology.sockets;
     topology.threads = threads / topology.cores * topology.cores;
-    for (hwloc_obj_t above = home; above; above = above->parent)
-        if (hwloc_obj_type_is_dcache(above->type))
-            topology.cache_bytes = (int64_t)above->attr->cache.size;
+    if (topology.other_chiplet >= 0)
+        topology.cache_cores =
+            hwloc_get_nbobjs_inside_cpuset_by_type(host, cache->cpuset, HWLOC_OBJ_CORE);
     hwloc_bitmap_free(allowed);
     hwloc_topology_destroy(host);
     return topology;

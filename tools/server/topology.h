@@ -13,8 +13,9 @@ typedef struct Topology {
     int sockets, cores, threads;
     int64_t memory_bytes;
     int64_t cache_bytes; /* the last level's; 0 if unknown */
+    int cache_cores;     /* that share it, if they are not all of a socket's; or else 0 */
     /* A CPU, and another in each relation to it; -1 if there is none. */
-    int home, same_core, same_socket, other_socket;
+    int home, same_core, same_socket, other_chiplet, other_socket;
     cpu_set_t other_cores; /* one CPU of each but the home's */
 } Topology;
 

@@ -1,6 +1,6 @@
 #include "tools/tune/doubt.h"
 
-#include "tools/input/hardware.h"
+#include "tools/input/machine/hardware.h"
 
 #include <math.h>
 #include <stdlib.h>

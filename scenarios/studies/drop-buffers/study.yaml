@@ -34,10 +34,8 @@ findings:
     against: {scan: lookup}
     to: 1
 joint_fit: {}
-# The built-in machine has none of these. They are for whoever wants a closer profile of this one.
 fit:
   - steps: 20
     parameters:
       - cost: memory_access
       - cost: memory_scan_line
-      - cost: buffer_lookup

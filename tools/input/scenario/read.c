@@ -1,7 +1,7 @@
 #include "tools/input/scenario/read.h"
 
 #include "tools/input/compile.h"
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/input/scaling.h"
 #include "tools/input/scenario/tables.h"
 #include "tools/input/text.h"

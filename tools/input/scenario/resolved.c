@@ -1,5 +1,5 @@
 /* Turns a point back into a scenario that stands alone, and can be shared. */
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/input/scenario/point.h"
 #include "tools/input/scenario/secrets.h"
 

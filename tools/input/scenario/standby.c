@@ -1,5 +1,5 @@
 /* Reads a scenario's `standby`, and refuses a pair of servers that PostgreSQL would not start. */
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 #include "tools/input/modelled.h"
 #include "tools/input/scenario/parts.h"
 

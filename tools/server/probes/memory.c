@@ -98,6 +98,8 @@ void probe_memory(const Probes *probes)
     if (topology->cache_bytes)
         profile_set(probes->profile, "cache_size", (double)topology->cache_bytes,
                     "read from /sys/devices/system/cpu");
+    profile_set(probes->profile, "cache_cores", topology->cache_cores,
+                "read from /sys/devices/system/cpu");
 
     int64_t cache = (int64_t)probes->profile->machine.costs.cache_size;
     Region region = region_create(cache / CACHED_DIVISOR);

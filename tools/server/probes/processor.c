@@ -155,6 +155,7 @@ void probe_processor(const Probes *probes)
     profile_set(probes->profile, "spin_poll", probe_time(poll_with_pause, &word, STEPS),
                 "measured: a load and a pause instruction");
     probe_transfer(probes, "line_transfer", topology->same_socket);
+    probe_transfer(probes, "line_transfer_chiplet", topology->other_chiplet);
     probe_transfer(probes, "line_transfer_remote", topology->other_socket);
     probe_sibling(probes, topology->same_core);
     probe_all_cores(probes);

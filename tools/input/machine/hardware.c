@@ -1,4 +1,4 @@
-#include "tools/input/hardware.h"
+#include "tools/input/machine/hardware.h"
 
 #include "sim/random.h"
 #include "tools/input/suggest.h"

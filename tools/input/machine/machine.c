@@ -1,7 +1,7 @@
-#include "tools/input/machine.h"
+#include "tools/input/machine/machine.h"
 
 #include "results/record/embedded.h"
-#include "tools/input/lscpu.h"
+#include "tools/input/machine/lscpu.h"
 #include "tools/input/suggest.h"
 #include "tools/input/text.h"
 

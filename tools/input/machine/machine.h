@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/observe/outcome.h"
-#include "tools/input/hardware.h"
+#include "tools/input/machine/hardware.h"
 
 extern const Key machine_keys[];
 

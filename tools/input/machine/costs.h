@@ -29,6 +29,6 @@ Costs costs_unknown(void);
 /* Sets those that `map` gives, each as `NAME: VALUE` or `NAME: {value, source}`. */
 bool costs_read(Arena *arena, const Node *map, Costs *costs, Error *error);
 
-/* To four significant digits, and within its range. */
+/* To whole bytes or else to four significant digits, and within its range. */
 double cost_rounded(const CostDefinition *cost, double value);
 double round_to_digits(double value, int digits);

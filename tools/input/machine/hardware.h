@@ -3,8 +3,8 @@
 
 #include "models/machine/profile.h"
 #include "results/record/likely.h"
-#include "tools/input/costs.h"
 #include "tools/input/files.h"
+#include "tools/input/machine/costs.h"
 
 typedef enum Part {
     PART_PROCESSOR,

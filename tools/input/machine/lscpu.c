@@ -1,6 +1,6 @@
-#include "tools/input/lscpu.h"
+#include "tools/input/machine/lscpu.h"
 
-#include "tools/input/hardware.h"
+#include "tools/input/machine/hardware.h"
 
 #include <glib.h>
 

@@ -1,4 +1,4 @@
-#include "tools/input/costs.h"
+#include "tools/input/machine/costs.h"
 
 #include "tools/input/suggest.h"
 
@@ -94,5 +94,9 @@ double round_to_digits(double value, int digits)
 
 double cost_rounded(const CostDefinition *cost, double value)
 {
-    return CLAMP(round_to_digits(value, COST_DIGITS), cost->range.low, cost->range.high);
+    bool is_size =
+        cost->range.dimension == DIMENSION_BYTES || cost->range.dimension == DIMENSION_RATE;
+
+    return CLAMP(is_size ? round(value) : round_to_digits(value, COST_DIGITS), cost->range.low,
+                 cost->range.high);
 }
