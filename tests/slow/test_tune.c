@@ -103,11 +103,14 @@ TEST(bad_requests_are_refused_with_a_remedy)
     assert_false(sandbox_has(box, "pgsim.db"));
 }
 
+/* Which sizes the crossovers fall between must not depend on a fit. */
+#define CHEAP_SCAN "--set machine.costs.buffer_header_check=0.7ns "
+
 /* For absent pages a scan's time is fixed and the lookups' is proportional, so the loss is a ratio
  * of Ns. */
 TEST(the_threshold_studys_lines_cross_where_full_runs_do)
 {
-    const char *one_case =
+    const char *one_case = CHEAP_SCAN
         "--set pool=2GB --set pages=absent --set standby=idle --set relations=20 --format json";
     g_autoptr(Sandbox) box = sandbox_create();
     const char *study = sandbox_output(box, "threshold %s --output study.svg", one_case);
@@ -155,8 +158,8 @@ TEST(a_crossover_below_the_sizes_simulated_is_marked)
 {
     g_autoptr(Sandbox) box = sandbox_create();
     const char *text = sandbox_output(
-        box,
-        "threshold --set pool=128MB --set pages=absent --set standby=idle --set relations=1000");
+        box, "threshold " CHEAP_SCAN
+             "--set pool=128MB --set pages=absent --set standby=idle --set relations=1000");
 
     assert_true(g_regex_match_simple(" [0-9]{1,3}\\* ", text, 0, 0));
 }
