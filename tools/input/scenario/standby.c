@@ -159,15 +159,16 @@ static bool check_pair(const PointReader *reader, const StandbyPlan *plan)
                            "a standby starts as a copy of its primary, so btree_deduplicate and "
                            "pgbench_freezes cannot differ; set them in postgres.mechanisms");
 
-#define AT_LEAST(name)                  \
-    {                                   \
-#name, own->name, primary->name \
+#define AT_LEAST(name)                              \
+    {                                               \
+        G_STRINGIFY(name), own->name, primary->name \
     }
     const struct {
         const char *name;
         int64_t own, primary;
     } sizes[] = {AT_LEAST(max_connections), AT_LEAST(max_prepared_transactions),
-                 AT_LEAST(max_locks_per_transaction), AT_LEAST(max_worker_processes)};
+                 AT_LEAST(max_locks_per_transaction), AT_LEAST(max_worker_processes),
+                 AT_LEAST(max_wal_senders)};
 #undef AT_LEAST
     for (int i = 0; i < LENGTH_OF(sizes) && own->hot_standby; i++)
         if (sizes[i].own < sizes[i].primary)
