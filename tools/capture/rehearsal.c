@@ -20,12 +20,13 @@
 #define DRAFT_FILE "draft"
 #define GREATEST_SKEW 1e6
 #define NEW_LOAD_SECONDS 300
+#define WIDEST_STEP 30.0
 #define FAR_OFF 1.7
 #define CLOSE_ENOUGH 0.04
 /* So few reads, in the interval of the capture, are mostly chance. */
 #define FEW_READS 30.0
 
-enum { MOST_AMOUNTS_TRIED = 4, MOST_ROUNDS = 10, LEAST_SKEWED_KEYS = 200, TRIAL_SECONDS = 20 };
+enum { MOST_AMOUNTS_TRIED = 5, MOST_ROUNDS = 10, LEAST_SKEWED_KEYS = 200, TRIAL_SECONDS = 20 };
 enum { FIRST_WITH_TOPLEVEL = 14 };
 enum { FITTING_SECONDS = 120 };        /* of the host's, after which no further run begins */
 enum { MOST_RELATIONS_REPORTED = 32 }; /* in a run's metrics */
@@ -109,35 +110,50 @@ static double shortfall(const Bound *statement, const Work *work)
                : (seen->blocks / seen->calls + 1) / (work->blocks + 1);
 }
 
-static void rehearse_statement(Draft *draft, Bound *statement)
+/*
+ * Work grows about in a straight line with the amount, from what it takes to find the first row.
+ * Leaves the amount that came nearest, and its work in `best`.
+ */
+static void fit_amount(Draft *draft, Bound *statement, Work *best)
 {
-    ObservedStatement *seen = &statement->seen;
-    Work work, best;
-
-    if (statement->fault || !try_statement(draft, statement, &best))
-        return;
-
     /* The count of rows that it began with is better evidence than a small difference in work. */
     double leeway = statement->amount > 1 && !statement->is_plain ? log(FAR_OFF) : 0.1;
+    double done = 1 / shortfall(statement, best);
+    /* An aggregate returns one row however many it reads, and a few more touch no further page. */
+    bool may_aggregate = statement->amount == 1 && !statement->writes && done < 1;
+    double next = may_aggregate ? WIDEST_STEP : statement->amount / done;
     int best_amount = statement->amount;
-    work = best;
-    for (int i = 1; i < MOST_AMOUNTS_TRIED && statement->has_amount; i++) {
-        double factor = CLAMP(shortfall(statement, &work), 0.05, 20);
-        int amount = (int)CLAMP(round(statement->amount * factor), 1, MOST_AMOUNT);
 
-        if (amount == statement->amount || fabs(log(factor)) < leeway)
+    for (int i = 1; i < MOST_AMOUNTS_TRIED && fabs(log(done)) > leeway; i++) {
+        double last = statement->amount, last_done = done;
+        Work work;
+
+        next = CLAMP(next, last / WIDEST_STEP, last * WIDEST_STEP);
+        statement->amount = (int)CLAMP(round(next), 1, MOST_AMOUNT);
+        if (statement->amount == last || !try_statement(draft, statement, &work))
             break;
-        statement->amount = amount;
-        if (!try_statement(draft, statement, &work))
-            break;
-        if (fabs(log(shortfall(statement, &work))) <
-            fabs(log(shortfall(statement, &best))) - 0.05) {
-            best = work;
-            best_amount = amount;
+        done = 1 / shortfall(statement, &work);
+        if (fabs(log(done)) < fabs(log(shortfall(statement, best))) - 0.05) {
+            *best = work;
+            best_amount = statement->amount;
         }
+
+        double slope = (done - last_done) / (statement->amount - last);
+        next = slope > 0 ? statement->amount + (1 - done) / slope : statement->amount / done;
     }
     statement->fault = NULL;
     statement->amount = best_amount;
+}
+
+static void rehearse_statement(Draft *draft, Bound *statement)
+{
+    ObservedStatement *seen = &statement->seen;
+    Work best;
+
+    if (statement->fault || !try_statement(draft, statement, &best))
+        return;
+    if (statement->has_amount)
+        fit_amount(draft, statement, &best);
     statement->rows = best.rows;
 
     /* What a statement leaves undone is made up for later; what it overdoes cannot be. */

@@ -175,6 +175,56 @@ TEST(statements_are_grouped_to_give_the_servers_xids_and_commits)
     assert_within(statements, 4.6, 1e-9);
 }
 
+/* The statement as a draft runs it, on jobs (id, state) with 1,000 rows, of which it returns 5. */
+static const char *bound_text(Arena *arena, const char *shape)
+{
+    Observed *observed = ARENA_NEW(arena, Observed);
+    ObservedColumn *id = ARENA_NEW(arena, ObservedColumn),
+                   *state = ARENA_NEW(arena, ObservedColumn);
+    ObservedRelation *key = ARENA_NEW(arena, ObservedRelation);
+
+    *observed = (Observed){arena, .major = 17, .seconds = 1, .pool_pages = 100};
+
+    ObservedRelation *jobs = &VECTOR_ADD(arena, observed->relations);
+    *jobs = (ObservedRelation){.schema = "",
+                               .own = "jobs",
+                               .name = "jobs",
+                               .quoted = "jobs",
+                               .options = "",
+                               .pages = 10,
+                               .rows = 1000,
+                               .key = key};
+    *key = (ObservedRelation){.quoted = "jobs_pkey", .unique = true};
+    *id = (ObservedColumn){jobs, "id", "id", "int", "", .width = 4, .is_indexed = true};
+    *state =
+        (ObservedColumn){jobs, "state", "state", "text", "", FORM_TEXT, .width = 4, .distinct = 3};
+    VECTOR_ADD(arena, jobs->columns) = VECTOR_ADD(arena, key->columns) = id;
+    VECTOR_ADD(arena, jobs->columns) = state;
+    VECTOR_ADD(arena, jobs->indexes) = key;
+    VECTOR_ADD(arena, observed->statements) = (ObservedStatement){shape, .calls = 1, .rows = 5};
+
+    Draft draft = draft_begin(observed, NULL);
+    return draft_write_trial(&draft, draft.statements.items[0], 1);
+}
+
+TEST(a_parameter_gets_its_value_from_where_it_stands)
+{
+    static const char *const cases[][2] = {
+        {"SELECT * FROM jobs WHERE id = $1", "\\set jobs_id random(1, :n_jobs)"},
+        {"SELECT * FROM jobs WHERE id BETWEEN $1 AND $2", "BETWEEN :jobs_id AND (:jobs_id + 4);"},
+        {"SELECT * FROM jobs j WHERE $1 < j.id", "WHERE (:n_jobs - 5) < j.id;"},
+        {"SELECT * FROM jobs WHERE id > $1 LIMIT $2 OFFSET $3", "> :jobs_id LIMIT 5 OFFSET 0;"},
+        {"SELECT * FROM jobs WHERE id IN ($1, $2)", "IN (:jobs_id, :jobs_id_2);"},
+        {"DELETE FROM jobs WHERE id = $1 AND state = $2", "= :jobs_id AND state = state;"},
+        {"UPDATE jobs SET state = $1 WHERE state = $2", "state = '002' WHERE state = '001';"},
+        {"INSERT INTO jobs VALUES ($1, $2)", "VALUES (nextval('next_jobs_id'), repeat('x', 3));"},
+    };
+    g_autoptr(Arena) arena = arena_create();
+
+    for (int i = 0; i < LENGTH_OF(cases); i++)
+        assert_contains(bound_text(arena, cases[i][0]), cases[i][1]);
+}
+
 TEST(a_malformed_connection_string_is_not_echoed)
 {
     g_autoptr(Sandbox) box = sandbox_create();
@@ -193,6 +243,7 @@ int main(void)
         cmocka_unit_test(statements_lose_their_constants_and_comments),
         cmocka_unit_test(a_monitoring_role_gets_its_statements_and_no_secret),
         cmocka_unit_test(statements_are_grouped_to_give_the_servers_xids_and_commits),
+        cmocka_unit_test(a_parameter_gets_its_value_from_where_it_stands),
         cmocka_unit_test(a_malformed_connection_string_is_not_echoed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
