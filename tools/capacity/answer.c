@@ -105,8 +105,8 @@ const char *answer_level(Arena *arena, const Goal *goal, double level)
 
 static const char *goal_text(Arena *arena, const Goal *goal)
 {
-    return arena_printf(arena, "%s %s %s", goal->metric,
-                        goal->at_least ? ">=" : "<=", number_exact(goal->target).text);
+    return arena_printf(arena, "%s %s %.10g", goal->metric,
+                        goal->at_least ? ">=" : "<=", goal->target);
 }
 
 static const char *summary(const Findings *findings, const Answer *answer)
@@ -213,8 +213,8 @@ static void write_cures(const Findings *findings, const Answer *answer, Page *pa
             table_cell(&table, "%s", "");
 
         /* A browser breaks a long cell into lines, and a terminal needs that done for it. */
-        g_auto(GStrv) changes =
-            g_strsplit(colon ? colon + 2 : cure, " ", page->style == PAGE_HTML ? 1 : -1);
+        g_auto(GStrv) changes = g_regex_split_simple(
+            page->style == PAGE_HTML ? "\n" : " (?=[\\w.]+=)", colon ? colon + 2 : cure, 0, 0);
         for (char **change = changes; *change; change++) {
             for (int i = 0; change > changes && i < table.columns.count - 1; i++)
                 table_cell(&table, "%s", "");

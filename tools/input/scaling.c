@@ -279,6 +279,7 @@ const Node *scaling_apply(Arena *arena, Files *files, const Node *tree, Sentence
 {
     Scaling scaling = {arena, files, .growth.arena = arena};
     const Node *database = node_get(tree, "database");
+    double scale = number_at(database, "scale");
 
     if (!read_factor(arena, tree, "traffic", &scaling.traffic, error) ||
         !read_factor(arena, tree, "data", &scaling.growth.factor, error))
@@ -292,7 +293,7 @@ const Node *scaling_apply(Arena *arena, Files *files, const Node *tree, Sentence
 
     bool has_own_tables =
         sql_at(&scaling, database, "setup", "setup_file") || node_get(database, "tables");
-    bool may_waste_scale = has_own_tables && number_at(database, "scale") > 1;
+    bool may_waste_scale = has_own_tables && scale > 1;
     scaling.variables = node_get(database, "variables");
     if (scaling.traffic == 1 && scaling.growth.factor == 1 && !scaling.variables &&
         !may_waste_scale)
