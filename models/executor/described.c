@@ -69,7 +69,7 @@ static void touch_heap(ExecState *exec, const PageUse *use, Table *table, double
         stream = read_stream_begin(&self->buffers, STREAM_SEQ_SCAN, table->heap, ring, next_in_run,
                                    &run);
     }
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count && !self->cancelled; i++) {
         Block block = stream ? NO_BLOCK : (Block)draw_position(exec, use, blocks);
         bool changes = decide_to_change(exec, use->dirtied);
         HeapBuffer pinned = stream ? heap_buffer_of(self, table, read_stream_next(stream))
@@ -106,7 +106,7 @@ static void touch_index(ExecState *exec, const PageUse *use, OpenTable *open, do
     double pages_per_leaf = walks ? use->pages / (use->pages - height + 1) : height;
     int64_t leaf = 0;
 
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count && !self->cancelled; i++) {
         bool changes = decide_to_change(exec, use->dirtied * pages_per_leaf);
         LWLockMode mode = changes ? LW_EXCLUSIVE : LW_SHARED;
         IndexBuffer held;
@@ -144,7 +144,11 @@ bool described_changes_pages(const Statement *statement)
     return false;
 }
 
-/* The CPU time is spread between the pages, so that their locks do not come in one burst. */
+/*
+ * The CPU time is spread between the pages, so that their locks do not come in one burst. A
+ * statement that is cancelled stops at its next page, and raises the error once its stream has
+ * ended.
+ */
 void exec_described(ExecState *exec, const Statement *statement)
 {
     const PageUse *uses = statement->page_uses.items;
@@ -162,5 +166,6 @@ void exec_described(ExecState *exec, const Statement *statement)
             touch_heap(exec, &uses[i], open->table, ns_per_page);
         else
             touch_index(exec, &uses[i], open, ns_per_page);
+        accessor_check_for_interrupts(exec->self);
     }
 }

@@ -143,6 +143,40 @@ TEST(failed_scans_leave_no_read_or_pin_behind)
     }
 }
 
+/* The table takes seconds to read from this volume. Replay wants it after 0.1 s, and cannot wait.
+ */
+TEST(cancelled_scan_stops_within_its_reads_in_flight_and_before_its_table_is_truncated)
+{
+    static const char pair[] =
+        "database:\n  setup: |\n"
+        "    CREATE TABLE t (kind int, v int, pad char(900));\n"
+        "    INSERT INTO t SELECT g % 21, 0, 'x' FROM generate_series(1, 400000) g;\n"
+        "    CREATE INDEX ON t (kind);\n"
+        "postgres: {settings: {shared_buffers: 16MB, max_connections: 10, fsync: off}}\n"
+        "standby: {settings: {max_standby_streaming_delay: 0}}\n"
+        "machine: {base: default, storage: cloud-block, memory: 64MB}\n"
+        "run: {start: cold}\n"
+        "workload:\n"
+        "  - {name: ddl, transactions: 1, scripts: [sql: 'SELECT pg_sleep(0.1); TRUNCATE t;']}\n"
+        "  - {name: main, server: standby, transactions: 1, scripts: [sql: SELECT 1]}\n";
+    static const char *const servers[] = {"postgres.version=16", "io_method=sync",
+                                          "io_method=worker", "io_method=io_uring"};
+    static const char *const scans[] = {
+        SCRIPT("SELECT sum(v) FROM t WHERE v > 0;"), /* in parallel */
+        SCRIPT("SET enable_seqscan = off; SET enable_indexscan = off; "
+               "SELECT sum(v) FROM t WHERE kind = 1;"),
+        SCRIPT("/* pgsim: {cpu: 1ms, pages: {t: 10000}} */ SELECT 1;")};
+
+    for (int i = 0; i < LENGTH_OF(servers) * LENGTH_OF(scans); i++) {
+        Outcome *outcome =
+            SIMULATE(pair, servers[i % LENGTH_OF(servers)], scans[i / LENGTH_OF(servers)]);
+        assert_int_equal(total(outcome, "standby.conflicts.lock"), 1);
+        assert_int_equal(total(outcome, "group.main.failed"), 1);
+        assert_between(total(outcome, "standby.replay_lag_max_ms"), 0, 100);
+        outcome_destroy(outcome);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +187,8 @@ int main(void)
         cmocka_unit_test(one_of_several_synchronized_scans_gets_ahead_and_combines_its_reads),
         cmocka_unit_test(server_without_handles_for_reads_is_refused),
         cmocka_unit_test(failed_scans_leave_no_read_or_pin_behind),
+        cmocka_unit_test(
+            cancelled_scan_stops_within_its_reads_in_flight_and_before_its_table_is_truncated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -165,6 +165,7 @@ static bool read_page(BitmapHeapScan *state)
     const Bitmap *bitmap = state->bitmap;
 
     heap_buffer_release(pinned);
+    accessor_check_for_interrupts(pinned->self);
     state->count = state->taken = 0;
     Time since = proc_now(&pinned->self->proc);
     int first = state->next_to_fetch, kept = 0;

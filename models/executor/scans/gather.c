@@ -13,7 +13,7 @@ enum { TUPLE_QUEUE_BYTES = 65536 }; /* for each worker */
 /* A worker whose queue is full looks again after this, in place of being woken. */
 static const Time FULL_QUEUE_PAUSE = 100 * MICROSECOND;
 
-/* What they share. It lasts until the last of them lets go. */
+/* What they share. */
 typedef struct Team {
     const PlanState *leader; /* NULL once it wants no more rows */
     SharedPages pages;
@@ -23,7 +23,6 @@ typedef struct Team {
     int taken;
     Condition has_rows;
     int64_t hits, misses;
-    bool abandoned;
 } Team;
 
 typedef struct ParallelWorker {
@@ -38,12 +37,6 @@ typedef struct Gather {
     Team *team;
     bool scans; /* the leader's own scan has not ended */
 } Gather;
-
-static void team_release(Arena *arena, Team *team)
-{
-    VECTOR_RELEASE(arena, team->queue);
-    arena_release(arena, team, sizeof *team);
-}
 
 /* ---- A worker ---- */
 
@@ -131,8 +124,7 @@ static void worker_main(void *argument)
         team->misses += self->buffers.misses;
         Condition waiting = team->has_rows;
         team->has_rows = (Condition){0};
-        if (--team->running == 0 && team->abandoned)
-            team_release(self->arena, team);
+        team->running--;
         condition_broadcast(&self->proc, &waiting);
     }
 }
@@ -169,23 +161,26 @@ static void launch(Gather *gather)
     }
 }
 
-/* ExecShutdownGather. After a failure it cannot wait, so the workers end by themselves. */
+/*
+ * ExecShutdownGather, or DestroyParallelContext after a failure. Even then it waits for the
+ * workers, as only its lock keeps the table from being dropped under their reads.
+ */
 static void end(PlanState *node, bool failed)
 {
     Gather *gather = (Gather *)node;
     Accessor *self = node->exec->self;
     Team *team = gather->team;
 
+    (void)failed;
     if (!team)
         return;
     team->leader = NULL;
     team->pages.next = team->pages.end;
     gather->team = NULL;
-    while (!failed && team->running > 0)
+    while (team->running > 0)
         condition_sleep(&self->proc, &team->has_rows, WAIT_PARALLEL_FINISH);
-    team->abandoned = true;
-    if (team->running == 0)
-        team_release(self->arena, team);
+    VECTOR_RELEASE(self->arena, team->queue);
+    arena_release(self->arena, team, sizeof *team);
 }
 
 static void start(PlanState *node)
