@@ -217,6 +217,8 @@ bool setting_value_parse(Arena *arena, const SettingDefinition *setting, const R
     case SETTING_ENUM:
         return parse_choice(&reading, &value->text);
     case SETTING_STRING:
+        if (strcmp(setting->name, "debug_io_direct") == 0 && *text)
+            return refuse(&reading, "remove it, as direct I/O is not modelled");
         return true;
     default:
         return parse_number(&reading, &value->number) && check_number(&reading, value->number);

@@ -173,6 +173,7 @@ TEST(each_mistake_is_refused_at_its_line_with_a_remedy)
         {"17", "synchronous_commit = maybe", "local"},
         {"17", "block_size = 4096", "read-only"},
         {"17", "default_transaction_isolation = serializable", "use repeatable read"},
+        {"17", "debug_io_direct = data", "direct I/O is not modelled"},
         {"17", "include 'absent.conf'", "cannot read"},
         {"17", "include 'test.conf'", "depth limit of 10"},
     };
