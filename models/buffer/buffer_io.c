@@ -100,8 +100,7 @@ static void compute_checksums(BufferUser *user, int pages)
         proc_spend(user->proc, pages * proc_costs(user->proc)->page_checksum);
 }
 
-/* The start of AsyncReadBuffers. To wait for a later page while holding the first could deadlock.
- */
+/* AsyncReadBuffers' start. To wait for a later page while holding the first could deadlock. */
 int buffer_claim_reads(BufferUser *user, Fork *fork, const Ring *ring, Buffer *const *buffers,
                        int count)
 {

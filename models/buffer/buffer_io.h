@@ -9,8 +9,7 @@ static inline IoCounts *buffer_io_counts(const BufferUser *user, const Ring *rin
     return &user->pool->instance->stats.io[user->type][ring ? ring_io_context(ring) : IO_NORMAL];
 }
 
-/* pgstat_count_buffer_hit and pgstat_count_buffer_read. Replay has no relation to count them for.
- */
+/* pgstat_count_buffer_hit and _read. Replay has no relation to count them for. */
 static inline void fork_count_access(const BufferUser *user, Fork *fork, bool hit)
 {
     Stats *stats = &user->pool->instance->stats;

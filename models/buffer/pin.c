@@ -46,9 +46,12 @@ static Buffer *lend_buffer(BufferUser *user, BufferDescriptor *descriptor)
     BufferPool *pool = user->pool;
     if (unlikely(2 * pool->buffers_pinned > pool->buffer_count)) {
         if (pool->buffers_pinned == pool->buffer_limit)
-            instance_fail(user->proc,
-                          "%d pages are pinned at once, which is pgsim's limit; use fewer clients",
-                          pool->buffer_limit);
+            instance_fail(
+                user->proc,
+                "%d pages are pinned at once, which is pgsim's limit; use fewer clients, or "
+                "give the effective_io_concurrency and io_combine_limit that a script sets under "
+                "postgres.settings too",
+                pool->buffer_limit);
         add_buffers(pool, (int)smaller(2 * pool->buffer_count, pool->buffer_limit));
     }
 

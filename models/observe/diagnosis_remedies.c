@@ -152,8 +152,7 @@ const char *remedy_for_reads(const Evidence *evidence, WaitEvent event)
                                   : "");
     if (by_workers)
         return "The time goes on handing reads of the kernel's cache to the I/O workers, so "
-               "io_method = sync "
-               "would help, as would more shared_buffers.";
+               "io_method = sync would help, as would more shared_buffers.";
     return "More shared_buffers would help, as the time goes on copying from the kernel's cache.";
 }
 

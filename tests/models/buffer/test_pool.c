@@ -128,7 +128,8 @@ static void expect_failure(int buffers, const char *words)
 TEST(running_out_of_buffers_or_pins_ends_the_run_with_a_message)
 {
     expect_failure(16, "no unpinned buffers");
-    expect_failure(5000, "4096 pages are pinned at once");
+    expect_failure(5000, "4096 pages are pinned at once, which is pgsim's limit; use fewer "
+                         "clients, or give the effective_io_concurrency");
 }
 
 /* ---- Misses ---- */
