@@ -94,6 +94,8 @@ static void add_group(const Cluster *cluster, const GroupRun *run, const Samples
     outcome_add(outcome, group_seconds_within(run, cluster->bench.zero, cluster->director.now),
                 "%sseconds", prefix);
     outcome_add(outcome, time_in_seconds(run->connection_ns), "%sconnection_seconds", prefix);
+    if (run->paused_ns > 0)
+        outcome_add(outcome, time_in_seconds(run->paused_ns), "%spaused_seconds", prefix);
     percentiles_add(outcome->arena, &outcome->metrics, prefix, &run->histogram);
     if (group->latency_limit)
         outcome_add(outcome, (double)run->late, "%slate", prefix);

@@ -61,6 +61,7 @@ typedef struct GroupRun {
     int threads_connecting, clients_running;
     Time started_at, connected_at, ended_at; /* TIME_NEVER until then */
     Time connection_ns;
+    Time paused_ns;      /* in sleeps and on a long network, over all clients */
     Time thread_busy_ns; /* from when each thread's poll returns until it polls again */
 
     StatsData stats;

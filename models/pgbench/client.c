@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define LOCAL_ROUND_TRIP (300 * MICROSECOND)
+
 enum { TRANSACTIONS_BETWEEN_REPORTS = 4096 };
 
 void client_connect(ClientThread *thread, Client *client)
@@ -174,6 +176,13 @@ static void add_request(ClientThread *thread, Client *client, const Command *com
     task_spend(&thread->task, thread_costs(thread)->client_command);
 }
 
+/* Time that faster hardware would not shorten. A round trip within one site does not count. */
+static void count_pause(ClientThread *thread, Time length)
+{
+    if (length > 0 && thread_is_measured(thread))
+        thread->run->paused_ns += length;
+}
+
 /* readCommandResponse. One reply answers all the requests of a pipeline. */
 static void read_reply(ClientThread *thread, Client *client)
 {
@@ -185,6 +194,9 @@ static void read_reply(ClientThread *thread, Client *client)
                       thread_variable_bytes(thread));
     connection->requests.count = 0;
     client->pipelining = false;
+    count_pause(thread, connection->session.slept);
+    count_pause(thread, 2 * connection->delay - LOCAL_ROUND_TRIP);
+    connection->session.slept = 0;
 }
 
 /* Sends an SQL command, or runs a backslash command (executeMetaCommand). Gives the next state. */
@@ -208,6 +220,7 @@ static ClientState start_command(ClientThread *thread, Client *client, const Com
         Time from = thread_now(thread) + length < thread->run->awake_from ? thread->run->awake_from
                                                                           : thread_now(thread);
         mailbox_add_later(&thread->mailbox, &client->connection, from + length);
+        count_pause(thread, length);
         return CSTATE_SLEEP;
     }
     case COMMAND_JUMP_UNLESS: /* \if and its kin were compiled into jumps */

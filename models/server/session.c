@@ -54,8 +54,10 @@ static Value call_server(ExprContext *context, ServerFunction function, Value ar
     if (seconds > 0) {
         Time length =
             seconds < time_in_seconds(EVENT_HORIZON) ? (Time)(seconds * SECOND) : EVENT_HORIZON;
+        Time from = proc_now(self);
         proc_wait_start(self, WAIT_PG_SLEEP);
-        task_wait(&self->task, &session->accessor.cancelled, proc_now(self) + length);
+        task_wait(&self->task, &session->accessor.cancelled, from + length);
+        session->slept += proc_now(self) - from;
         proc_wait_end(self, WAIT_PG_SLEEP);
         accessor_check_for_interrupts(&session->accessor);
     }

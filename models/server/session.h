@@ -38,6 +38,7 @@ typedef struct Session {
 
     bool in_transaction, in_block;
     Time transaction_start, statement_start;
+    Time slept;                  /* in pg_sleep, since its client last looked */
     uint32_t transactions_ended; /* stands for its virtual XID */
     /* By SessionSetting: what a commit and an abort would leave in force. */
     int committed_settings[SESSION_SETTING_COUNT], aborted_settings[SESSION_SETTING_COUNT];

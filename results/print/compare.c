@@ -15,6 +15,7 @@ static const double NOTABLE_SHARE = 0.01;
 
 typedef struct Pair {
     const DigestPoint *points[SIDES];
+    bool same_machine;
 } Pair;
 
 typedef struct Comparison {
@@ -53,7 +54,8 @@ static Verdict beyond_model_error(const Pair *pair, const char *metric, double *
 {
     Difference difference = pair_difference(pair, metric);
 
-    *factor = likely_gain_error(&pair->points[0]->metrics, &pair->points[1]->metrics, metric);
+    *factor = likely_gain_error(&pair->points[0]->metrics, &pair->points[1]->metrics, metric,
+                                pair->same_machine);
     if (!isfinite(*factor))
         return VERDICT_UNKNOWN;
     return fabs(log(difference.b / difference.a)) > log(*factor) ? VERDICT_REAL : VERDICT_NOISE;
@@ -102,6 +104,15 @@ static GHashTable *points_by_key(const Digest *digest, const char *const *keys)
     return g_steal_pointer(&points);
 }
 
+static const char *machine_at(const Digest *digest, const DigestPoint *point)
+{
+    foreach_ptr (const Remark, machine, digest->machines.list)
+        foreach (const int, position, machine->positions)
+            if (*position == point->position)
+                return machine->text;
+    return "";
+}
+
 static bool pair_points(Comparison *comparison, Error *error)
 {
     const char **keys[SIDES];
@@ -123,8 +134,11 @@ static bool pair_points(Comparison *comparison, Error *error)
         Pair pair;
         pair.points[side] = &digest->points.items[i];
         pair.points[baseline] = g_hash_table_lookup(partners, keys[side][i]);
-        if (pair.points[baseline])
-            VECTOR_ADD(comparison->arena, comparison->pairs) = pair;
+        if (!pair.points[baseline])
+            continue;
+        pair.same_machine = g_str_equal(machine_at(comparison->sides[0].digest, pair.points[0]),
+                                        machine_at(comparison->sides[1].digest, pair.points[1]));
+        VECTOR_ADD(comparison->arena, comparison->pairs) = pair;
     }
     return comparison->pairs.count ||
            error_input(error, (Place){0},

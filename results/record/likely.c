@@ -11,46 +11,73 @@
 #define FULLEST_QUEUE 0.99
 #define KEEPING_UP 0.95
 
-Regime regime_of(const Metrics *metrics)
+Regime regime_of(const Metrics *metrics, const char *server)
 {
-    double storage = metrics_value(metrics, "wait.LWLock:WALWrite"), waits = 0;
+    double storage = metrics_value(metrics, "%swait.LWLock:WALWrite", server), waits = 0;
 
     foreach (const Metric, metric, *metrics) {
-        storage += g_str_has_prefix(metric->name, "wait.IO:") ? metric->value : 0;
-        if (g_str_has_prefix(metric->name, "wait.") && !strstr(metric->name, "PgSleep"))
+        const char *name =
+            g_str_has_prefix(metric->name, server) ? metric->name + strlen(server) : "";
+
+        storage += g_str_has_prefix(name, "wait.IO:") ? metric->value : 0;
+        if (g_str_has_prefix(name, "wait.") && !strstr(name, "PgSleep"))
             waits += metric->value;
     }
     return waits < BOUND_BY_WAITS ? REGIME_CPU : 2 * storage > waits ? REGIME_STORAGE : REGIME_LOCK;
 }
 
-/* What a group's figures are multiplied by on a server that is slower, and on one that is faster.
- */
+/* What a group's figures are multiplied by, at the low and the high end of their ranges. */
 typedef struct Scales {
     double tps[2], latency[2];
+    double transactions;
 } Scales;
 
 /*
- * Clients without a rate follow the server's speed. Those that keep up with one have that
- * throughput until the server is saturated, and a latency that grows as in any queue before that.
+ * Clients without a rate follow the server's speed, except while they pause. Those that keep up
+ * with one have that throughput until the server is saturated, and a latency that grows as in any
+ * queue before that.
  */
-static Scales scales_of(const Metrics *metrics, const RunGroup *group, double factor)
+static Scales scales_of(const Metrics *metrics, const RunGroup *group, const ModelErrors *errors)
 {
+    const char *server = group->on_standby ? "standby." : "";
+    double count = metrics_value(metrics, "group.%s.transactions", group->name);
     double tps = metrics_value(metrics, "group.%s.tps", group->name);
+    double serving_ms = metrics_value(metrics, "group.%s.latency_avg_ms", group->name) -
+                        metrics_value(metrics, "group.%s.lag_avg_ms", group->name);
+    double paused_ms =
+        1000 * metrics_value(metrics, "group.%s.paused_seconds", group->name) / count;
+    double busy = metrics_value(metrics, "%scpu_busy", server);
+    double factor = errors->speed[regime_of(metrics, server)];
+    double open = fmax(1 - paused_ms / serving_ms, busy);
+    double slow = 1 - open + open * factor, fast = 1 - open + open / factor;
 
     if (group->rate <= 0 || tps < KEEPING_UP * group->rate -
                                       3 * sqrt(tps / metrics_value(metrics, "simulated_seconds"))) {
-        double most = group->rate > 0 && tps > 0 ? fmax(group->rate / tps, 1) : factor;
-        return (Scales){{1 / factor, fmin(factor, most)}, {1 / factor, factor}};
+        double most = group->rate > 0 && tps > 0 ? fmax(group->rate / tps, 1) : INFINITY;
+        return (Scales){{1 / slow, fmin(1 / fast, most)}, {fast, slow}, count};
     }
 
-    double serving_ms = metrics_value(metrics, "group.%s.latency_avg_ms", group->name) -
-                        metrics_value(metrics, "group.%s.lag_avg_ms", group->name);
-    double load =
-        fmax(metrics_value(metrics, "cpu_busy"), tps * serving_ms / 1000 / group->clients);
-    load = fmin(load, FULLEST_QUEUE);
-    return (Scales){{fmin(1, 1 / (load * factor)), 1},
-                    {(1 - load) / (1 - load / factor) / factor,
-                     (1 - load) / (1 - fmin(load * factor, FULLEST_QUEUE)) * factor}};
+    /* The fuller of two queues counts: that for the CPUs, and that for the connections. */
+    double occupied = tps * serving_ms / 1000 / group->clients;
+    double load = fmin(fmax(busy, occupied), FULLEST_QUEUE);
+    double heavy = fmax(busy * factor, occupied * slow);
+    double light = fmin(fmax(busy / factor, occupied * fast), load);
+    return (Scales){
+        {fmin(1, 1 / heavy), 1},
+        {(1 - load) / (1 - light) * fast, (1 - load) / (1 - fmin(heavy, FULLEST_QUEUE)) * slow},
+        count};
+}
+
+/* The scales of several groups are their means, weighted by their transactions. */
+static void merge(Scales *whole, Scales own)
+{
+    whole->transactions += own.transactions;
+    for (int end = 0; end < 2 && own.transactions > 0; end++) {
+        double weight = own.transactions / whole->transactions;
+
+        whole->tps[end] += (own.tps[end] - whole->tps[end]) * weight;
+        whole->latency[end] += (own.latency[end] - whole->latency[end]) * weight;
+    }
 }
 
 static void add_ranges(Outcome *outcome, const char *prefix, Scales scales)
@@ -73,22 +100,19 @@ static void add_ranges(Outcome *outcome, const char *prefix, Scales scales)
 void likely_add(Run *run, const ModelErrors *errors)
 {
     Outcome *outcome = run->outcome;
-    double factor = errors->speed[regime_of(&outcome->metrics)], all = 0;
-    Scales whole = {0};
+    double factor = errors->speed[regime_of(&outcome->metrics, "")];
+    Scales whole = {0}, standby = {0};
 
-    /* The whole run's scales are the groups', weighted by their transactions. */
     foreach (const RunGroup, group, run->groups) {
-        double count = metrics_value(&outcome->metrics, "group.%s.transactions", group->name);
-        Scales own = scales_of(&outcome->metrics, group, factor);
+        Scales own = scales_of(&outcome->metrics, group, errors);
 
         add_ranges(outcome, arena_printf(run->arena, "group.%s.", group->name), own);
-        all += count;
-        for (int end = 0; end < 2 && count > 0; end++) {
-            whole.tps[end] += (own.tps[end] - whole.tps[end]) * count / all;
-            whole.latency[end] += (own.latency[end] - whole.latency[end]) * count / all;
-        }
+        merge(&whole, own);
+        if (group->on_standby)
+            merge(&standby, own);
     }
     add_ranges(outcome, "", whole);
+    add_ranges(outcome, "standby.", standby);
     outcome_add(outcome, 1 / factor, "model_error.low");
     outcome_add(outcome, factor, "model_error.high");
     outcome_add(outcome, errors->small_gain, "model_error.gain");
@@ -107,13 +131,16 @@ bool likely_range(const Metrics *metrics, const char *name, double range[2])
     return metrics_find(metrics, "model_low.%s", name) != NULL;
 }
 
-double likely_gain_error(const Metrics *a, const Metrics *b, const char *name)
+double likely_gain_error(const Metrics *a, const Metrics *b, const char *name, bool same_machine)
 {
     double range[2];
     if (!likely_range(a, name, range) || !likely_range(b, name, range))
         return NAN;
 
-    double gain = fabs(log(metrics_value(b, "%s", name) / metrics_value(a, "%s", name)));
+    double value = metrics_value(b, "%s", name);
+    double gain = fabs(log(value / metrics_value(a, "%s", name)));
+    if (!same_machine)
+        return fmax(range[1] / value, value / range[0]);
     return exp(fmax(metrics_value(b, "model_error.gain"),
                     gain * metrics_value(b, "model_error.gain_share")));
 }

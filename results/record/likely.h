@@ -9,8 +9,9 @@
 #define REGIME_NAMES "cpu|lock|storage"
 typedef enum Regime { REGIME_CPU, REGIME_LOCK, REGIME_STORAGE, REGIMES } Regime;
 
-/* What bounds a run, by the shares of its backends' active time. */
-Regime regime_of(const Metrics *metrics);
+/* What bounds a server, by the shares of its backends' active time. `server` is its metrics'
+ * prefix. */
+Regime regime_of(const Metrics *metrics, const char *server);
 
 typedef struct ModelErrors {
     double speed[REGIMES]; /* a real server is within this factor of the simulated speed */
@@ -27,5 +28,8 @@ bool likely_is_metric(const char *name);
 /* For tps and latencies, of the run or a group. False if it has none, as a measured run has not. */
 bool likely_range(const Metrics *metrics, const char *name, double range[2]);
 
-/* The factor within which b over a is known, for such a metric of two runs. NAN if it is none. */
-double likely_gain_error(const Metrics *a, const Metrics *b, const char *name);
+/*
+ * The factor within which b over a is known, for such a metric of two runs. NAN if it is none.
+ * On one machine, most of the two runs' errors cancel.
+ */
+double likely_gain_error(const Metrics *a, const Metrics *b, const char *name, bool same_machine);

@@ -77,6 +77,7 @@ typedef struct RunGroup {
     bool connect;
     bool idle;
     VECTOR(RunScript) scripts;
+    bool on_standby; /* not stored, so known only while the run is made */
 } RunGroup;
 
 /* No text here is NULL. */

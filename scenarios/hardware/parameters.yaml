@@ -41,7 +41,7 @@ scan_overlap: {costs: [line_scan_overlap], needs: snapshots, within: 1.5}
 rereads: {costs: [line_reread], needs: snapshots, within: 1.7}
 lock_lines: {costs: [lock_table_lines], needs: waits, within: 1.7}
 
-# A family or a class moves only within the range of its published figures.
+# The published figures of these families and classes span a range.
 westmere_speed: {costs: work, on: westmere-ex, within: 1.1}
 genoa_speed: {costs: work, on: genoa, within: 1.04}
 power8_speed: {costs: work, on: power8, within: 1.07}

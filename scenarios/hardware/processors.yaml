@@ -147,7 +147,7 @@ milan:
   per_clock: 1.22
   shape: {sockets: 1, cores: 64, threads: 128, memory: 256GB}
   cache_per_core: 4MB
-  lscpu: "AuthenticAMD 25 [0-9] "
+  lscpu: "AuthenticAMD 25 ([0-9]|3[2-9]|[4-8][0-9]|9[0-5]) "
   cycles: {atomic_local: 7, spin_poll: 65}
   costs:
     {smt_slowdown: 1.54, core_cache_size: 512kB, cache_access: 15ns, memory_access: 110ns, memory_remote: 100ns,

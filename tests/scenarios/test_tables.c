@@ -2,6 +2,7 @@
 #include "tests/support/command.h"
 #include "tests/support/scenario.h"
 #include "tests/support/unit.h"
+#include "tools/input/machine/hardware.h"
 
 #include <math.h>
 #include <string.h>
@@ -121,6 +122,19 @@ TEST(error_bars_follow_the_speed_unless_a_rate_sets_it)
     assert_contains(sandbox_output(box, "show 1 --full"), "on a real server: likely ");
 }
 
+TEST(time_asleep_has_no_error)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+    static const char *const scripts[] = {"SELECT 1;\n\\sleep 10 ms\n", "SELECT pg_sleep(0.01);\n"};
+
+    for (int i = 0; i < LENGTH_OF(scripts); i++) {
+        sandbox_write(box, "nap.sql", scripts[i]);
+        const char *json = sandbox_output(box, "bench -f nap.sql -c 2 -T 2 --format json");
+        assert_between(bar(box, json, "tps", 1), 1, 1.02);
+        assert_between(bar(box, json, "latency_avg_ms", 1), 1, 1.02);
+    }
+}
+
 TEST(a_change_can_be_beyond_the_noise_and_within_the_models_error)
 {
     g_autoptr(Sandbox) box = sandbox_create();
@@ -146,7 +160,7 @@ static void write_table(Sandbox *box, int cores)
 
     const char *truth =
         sandbox_output(box,
-                       "run %s --no-store --format json --set 'machine.factors={planning: 1.5}'"
+                       "run %s --no-store --format json --set machine.factors=truth.yaml"
                        " --set 'sweep={workload.main.protocol: [simple, prepared]}'",
                        path);
     g_autofree char *table = g_strdup_printf(
@@ -161,7 +175,14 @@ static void write_table(Sandbox *box, int cores)
 TEST(the_joint_fit_moves_the_factor_that_differs_and_predicts_a_machine_left_out)
 {
     g_autoptr(Sandbox) box = sandbox_create();
+    g_autoptr(GString) truth = g_string_new("factors:\n");
+    Files *files = files_create();
 
+    foreach_entry (parameter, hardware_parts(files, PART_PARAMETER))
+        g_string_append_printf(truth, "  %s: %s\n", parameter->key,
+                               g_str_equal(parameter->key, "planning") ? "1.5" : "1");
+    files_destroy(files);
+    sandbox_write(box, "truth.yaml", truth->str);
     for (int cores = 2; cores <= 16; cores *= 2)
         write_table(box, cores);
     sandbox_write(box, "start.yaml", "factors: {}\n");
@@ -194,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_sweep_for_each_socket_evicts_as_one_sweep_does),
         cmocka_unit_test(an_age_leaves_out_growth_only_if_the_pool_would_hold_it),
         cmocka_unit_test(error_bars_follow_the_speed_unless_a_rate_sets_it),
+        cmocka_unit_test(time_asleep_has_no_error),
         cmocka_unit_test(a_change_can_be_beyond_the_noise_and_within_the_models_error),
         cmocka_unit_test(
             the_joint_fit_moves_the_factor_that_differs_and_predicts_a_machine_left_out),

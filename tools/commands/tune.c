@@ -1,4 +1,5 @@
 #include "results/store/store.h"
+#include "tools/capacity/findings.h"
 #include "tools/cli/simulate.h"
 #include "tools/cli/stored.h"
 #include "tools/input/text.h"
@@ -8,20 +9,13 @@
 
 static bool read_target(const GivenOption *given, Search *search, Trials *trials, Error *error)
 {
-    const char *sign = strpbrk(given->value, "<>");
-    g_autofree char *number = g_strdup(sign && sign[1] == '=' ? sign + 2 : "");
-    Quantity target;
+    Goal goal;
 
-    if (!sign || sign == given->value || !quantity_parse(g_strstrip(number), &target) ||
-        target.dimension == DIMENSION_TIME)
-        return error_input(error, given->place,
-                           "\"%.80s\" is not a goal; write 'METRIC>=X' or 'METRIC<=X', in quotes "
-                           "and in the metric's own unit, as in 'latency_p99_ms<=5'",
-                           given->value);
-    search->goal = *sign == '>' ? GOAL_AT_LEAST : GOAL_AT_MOST;
-    search->target = target.value;
-    trials->metric =
-        g_strstrip(arena_printf(search->arena, "%.*s", (int)(sign - given->value), given->value));
+    if (!goal_parse(search->arena, given->value, given->place, &goal, error))
+        return false;
+    search->goal = goal.at_least ? GOAL_AT_LEAST : GOAL_AT_MOST;
+    search->target = goal.target;
+    trials->metric = goal.metric;
     return true;
 }
 

@@ -170,7 +170,7 @@ bool evidence_simulate(Evidence *evidence, const Node *const *factors, Verdicts 
 
         verdicts->errors[i] = value > 0 ? log(value / witness->cell->published) : NAN;
         if (outcome) {
-            verdicts->regimes[i] = regime_of(&outcome->metrics);
+            verdicts->regimes[i] = regime_of(&outcome->metrics, "");
             witness->traits |= traits_of_run(&outcome->metrics);
         }
     }

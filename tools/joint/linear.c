@@ -8,6 +8,8 @@
 #define LEVEL_TOLERANCE 0.2
 #define SHAPE_TOLERANCE 0.15
 #define GAIN_TOLERANCE 0.15
+/* A cell that fails counts as far off by each measure, so that no step gains by it. */
+#define FAILURE_LOSS 15
 /* The slopes hold only so far from where they were taken. */
 #define TRUSTED_WIDTH 0.25
 
@@ -54,6 +56,8 @@ double linear_loss(const Linear *linear)
         double miss = residual(linear->evidence, row / MEASURES, row % MEASURES, linear->errors, 1);
         loss += isnan(miss) ? 0 : log1p(miss * miss);
     }
+    for (int i = 0; i < linear->evidence->witnesses.count; i++)
+        loss += isnan(linear->errors[i]) ? FAILURE_LOSS : 0;
     for (int j = 0; j < linear->parameters; j++)
         loss += pow(linear->levels[j] / linear->priors[j].width, 2);
     return loss;

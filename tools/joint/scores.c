@@ -69,11 +69,12 @@ static Misses misses_of(const Evidence *evidence, const Verdicts *verdicts, cons
         if (witness->study->scored & SCORED_SHAPE)
             VECTOR_ADD(arena, misses.shape) =
                 fabs(expm1(error - table_mean(evidence, i, verdicts->errors, 1)));
-        if (witness->study->scored & SCORED_GAIN && witness->baseline >= 0)
-            add_gain(arena, &misses,
-                     log(witness->cell->published /
-                         evidence->witnesses.items[witness->baseline].cell->published),
-                     error - verdicts->errors[witness->baseline]);
+        if (witness->study->scored & SCORED_GAIN && witness->baseline >= 0) {
+            double gain = log(witness->cell->published /
+                              evidence->witnesses.items[witness->baseline].cell->published);
+            double miss = verdicts->errors[i] - verdicts->errors[witness->baseline];
+            add_gain(arena, &misses, gain, isnan(miss) ? -gain : miss);
+        }
     }
     return misses;
 }

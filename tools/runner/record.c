@@ -17,7 +17,6 @@ static RunScript describe_script(Arena *arena, const Script *script, bool per_co
 
 static RunGroup describe_group(Arena *arena, const Group *group)
 {
-
     RunGroup described = {
         .name = arena_copy_text(arena, group->name),
         .clients = group->clients,
@@ -28,6 +27,7 @@ static RunGroup describe_group(Arena *arena, const Group *group)
         .latency_limit_ms = time_in_ms(group->latency_limit),
         .connect = group->connect,
         .idle = group->idle,
+        .on_standby = group->server == SERVER_STANDBY,
     };
 
     for (int i = 0; i < group->program.scripts.count; i++)

@@ -108,7 +108,7 @@ static void describe(Study *study, const TableKeys *keys)
     Arena *arena = study->arena;
     const Node *description = node_get(study->scenario, "description");
 
-    study->title = description ? description->text : "A published table";
+    study->title = description ? description->text : keys->machine;
     study->credit = arena_printf(arena, "%s, %s, %s", keys->author, keys->date, keys->address);
     VECTOR_ADD(arena, study->assumptions) =
         arena_printf(arena, "The source's machine: %s.", keys->machine);

@@ -1,5 +1,4 @@
-/* Machines from their data sheets. Without factors, each cost follows from the catalogue by hand.
- */
+/* Machines from their data sheets. With all factors at 1, costs follow from the catalogue. */
 #include "tests/support/command.h"
 #include "tests/support/unit.h"
 #include "tools/input/machine/machine.h"
@@ -37,6 +36,20 @@ static MachineProfile machine_of(const char *yaml)
     return machine;
 }
 
+/* Of a profile with these keys, where every factor but that of planning is 1. */
+static Costs unfitted(const char *keys, const char *planning)
+{
+    Files *files = files_create();
+    g_autoptr(GString) yaml = g_string_new(NULL);
+
+    g_string_printf(yaml, "{%s, factors: {", keys);
+    foreach_entry (parameter, hardware_parts(files, PART_PARAMETER))
+        g_string_append_printf(yaml, "%s: %s, ", parameter->key,
+                               g_str_equal(parameter->key, "planning") ? planning : "1");
+    files_destroy(files);
+    return machine_of(g_string_append(yaml, "}}")->str).costs;
+}
+
 TEST(every_family_with_every_class_gives_every_cost_within_its_range)
 {
     Files *files = files_create();
@@ -58,10 +71,8 @@ TEST(every_family_with_every_class_gives_every_cost_within_its_range)
 
 TEST(work_follows_the_clock_and_the_family_and_a_stated_cost_wins)
 {
-    Costs reference = machine_of("{base: skylake, clock: 3GHz, factors: {}}").costs;
-    Costs genoa =
-        machine_of("{base: genoa, clock: 1500MHz, factors: {planning: 3}, costs: {message: 9us}}")
-            .costs;
+    Costs reference = unfitted("base: skylake, clock: 3GHz", "1");
+    Costs genoa = unfitted("base: genoa, clock: 1500MHz, costs: {message: 9us}", "3");
 
     assert_within(reference.spin_poll, 140 / 3.0, 0.001);
     assert_within(genoa.scan_start, reference.scan_start * 2 / 1.38, 0.001);
@@ -70,23 +81,52 @@ TEST(work_follows_the_clock_and_the_family_and_a_stated_cost_wins)
     assert_true(
         machine_of("{base: broadwell, sockets: 2, cores: 16, threads: 32}").costs.cache_size ==
         20 << 20);
-    assert_within(machine_of("{base: westmere, sockets: 8, cores: 64, threads: 128, factors: {}}")
-                      .costs.line_transfer_remote,
-                  185 * 1.35 * 1.35, 0.001);
+    assert_within(
+        unfitted("base: westmere, sockets: 8, cores: 64, threads: 128", "1").line_transfer_remote,
+        185 * 1.35 * 1.35, 0.001);
 }
 
 TEST(a_class_of_storage_replaces_the_bases_device_and_a_quota_limits_it)
 {
-    Costs quota =
-        machine_of("{storage: {base: cloud-block, iops: 3000, bandwidth: 125MB/s}, factors: {}}")
-            .costs;
-    Costs bare = machine_of("{storage: cloud-block, virtual: off, factors: {}}").costs;
+    Costs quota = unfitted("storage: {base: cloud-block, iops: 3000, bandwidth: 125MB/s}", "1");
+    Costs bare = unfitted("storage: cloud-block, virtual: off", "1");
 
     assert_true(quota.device_iops == 3000 && quota.device_write_rate == 125 << 20);
     assert_true(quota.device_flush == 50000 &&
                 machine_of("{storage: {iops: 50}}").costs.device_flush == 200000);
     assert_true(quota.wakeup_latency == bare.wakeup_latency + 4000);
     assert_false(machine_of("{base: generic-96, storage: sata-ssd}").tmpfs);
+}
+
+TEST(a_factor_replaces_only_itself)
+{
+    Costs fitted = machine_of("genoa").costs;
+    Costs changed = machine_of("{base: genoa, factors: {planning: 50}}").costs;
+
+    assert_true(changed.plan > fitted.plan && changed.tcp_message == fitted.tcp_message);
+}
+
+TEST(a_family_keeps_its_proportions)
+{
+    MachineProfile small = machine_of("{base: genoa, cores: 48}");
+    MachineProfile large = machine_of("{base: genoa, sockets: 2}");
+
+    assert_true(small.sockets == 1 && small.threads == 96);
+    assert_true(large.cores == 192 && large.threads == 384);
+    assert_int_equal(machine_of("{base: genoa, threads: 96}").cores, 48);
+}
+
+TEST(lscpu_may_count_clusters_or_a_hypervisors_sockets)
+{
+    MachineProfile guest =
+        machine_of("base: skylake\nlscpu: |\n  Socket(s): 16\n  Core(s) per socket: 1\n"
+                   "  Thread(s) per core: 1\n  NUMA node(s): 1\n  Hypervisor vendor: VMware");
+    MachineProfile arm =
+        machine_of("lscpu: |\n  Model name: Neoverse-V1\n  Socket(s): -\n  Cluster(s): 1\n"
+                   "  Core(s) per cluster: 32\n  Thread(s) per core: 1");
+
+    assert_true(guest.sockets == 1 && guest.cores == 16 && guest.threads == 16);
+    assert_true(arm.sockets == 1 && arm.cores == 32);
 }
 
 TEST(draws_come_in_mirrored_pairs)
@@ -145,6 +185,9 @@ int main(void)
         cmocka_unit_test(every_family_with_every_class_gives_every_cost_within_its_range),
         cmocka_unit_test(work_follows_the_clock_and_the_family_and_a_stated_cost_wins),
         cmocka_unit_test(a_class_of_storage_replaces_the_bases_device_and_a_quota_limits_it),
+        cmocka_unit_test(a_factor_replaces_only_itself),
+        cmocka_unit_test(a_family_keeps_its_proportions),
+        cmocka_unit_test(lscpu_may_count_clusters_or_a_hypervisors_sockets),
         cmocka_unit_test(draws_come_in_mirrored_pairs),
         cmocka_unit_test(lscpu_gives_the_family_the_shape_and_the_clock),
         cmocka_unit_test(faulty_sheets_are_refused_with_a_remedy),

@@ -157,15 +157,13 @@ bool hardware_derive(Arena *arena, Files *files, const DataSheet *sheet, Machine
                                              : sheet->hosting == HOSTING_VIRTUAL)
         take_costs(&added, node_get(shared, "virtual"), 1);
 
-    const Node *factors =
-        sheet->factors ? sheet->factors : node_get(hardware_parts(files, PART_FITTED), "factors");
-    foreach_entry (entry, factors) {
+    foreach_entry (entry, sheet->factors) {
         const Entry *parameter = hardware_part(files, PART_PARAMETER, entry->key);
         double factor;
 
         if (!parameter)
             return hardware_refuse(arena, files, PART_PARAMETER,
-                                   node_text(arena, entry->key, entry->place), error);
+                                   node_text(arena, entry->key, entry->value->place), error);
         if (!node_quantity(arena, entry->value, entry->key,
                            (Range){DIMENSION_NONE, 0.01, 100, .bare_unit = 1}, &factor, error))
             return false;

@@ -27,8 +27,9 @@ typedef struct DataSheet {
     const Entry *processor, *storage;
     double clock; /* in GHz; 0 for the family's usual one */
     Hosting hosting;
-    const Node *factors; /* by parameter; NULL for the built-in fit's */
-    int draw;            /* 0 for the costs as they are */
+    bool has_typical_shape; /* no profile has changed the family's yet */
+    const Node *factors;    /* by parameter */
+    int draw;               /* 0 for the costs as they are */
 } DataSheet;
 
 /* Derives each of the profile's costs that is NAN, from its shape and the sheet. */

@@ -3,6 +3,7 @@
 #include "tools/input/machine/hardware.h"
 
 #include <glib.h>
+#include <math.h>
 
 /* What follows the first such label, or "". The lines may be indented, or quoted as in a mail. */
 static const char *field(Arena *arena, const char *output, const char *label)
@@ -41,6 +42,17 @@ const Node *lscpu_profile(Arena *arena, Files *files, const Node *output, const 
     const char *text = output->text, *family = family_of(arena, files, text);
     double sockets = number(arena, text, "Socket(s)");
     double cores = sockets * number(arena, text, "Core(s) per socket");
+    /* An ARM machine may count clusters. A hypervisor may call each CPU a socket. */
+    if (!(cores > 0)) {
+        sockets = 1;
+        cores =
+            fmax(number(arena, text, "Cluster(s)"), 1) * number(arena, text, "Core(s) per cluster");
+    }
+    bool is_virtual = *field(arena, text, "Hypervisor vendor");
+    double nodes = number(arena, text, "NUMA node(s)");
+    if (is_virtual && nodes > 0)
+        sockets = fmin(sockets, nodes);
+
     double threads = cores * number(arena, text, "Thread(s) per core");
     double megahertz = number(arena, text, "CPU max MHz");
 
@@ -58,10 +70,10 @@ const Node *lscpu_profile(Arena *arena, Files *files, const Node *output, const 
         return NULL;
     }
 
-    const char *keys = arena_printf(
-        arena, "{sockets: %.0f, cores: %.0f, threads: %.0f, virtual: %s, clock: %s}", sockets,
-        cores, threads, *field(arena, text, "Hypervisor vendor") ? "on" : "off",
-        megahertz > 0 ? arena_printf(arena, "%.0fMHz", megahertz) : "null");
+    const char *keys =
+        arena_printf(arena, "{sockets: %.0f, cores: %.0f, threads: %.0f, virtual: %s, clock: %s}",
+                     sockets, cores, threads, is_virtual ? "on" : "null",
+                     megahertz > 0 ? arena_printf(arena, "%.0fMHz", megahertz) : "null");
     const Node *map = tree_parse_at(arena, keys, output->place, error);
     return map ? node_with(arena, map, "base",
                            base ? base : node_text(arena, family, output->place))

@@ -64,7 +64,8 @@ const Key machine_keys[] = {
      .form = "a class, or `{base, iops, bandwidth}`", .keys = volume_keys},
     {"virtual", KEY_BOOLEAN, AT(is_virtual),
      .help = "a virtual machine; left out, it is on with `cloud-block` storage"},
-    {"factors", KEY_NODE, AT(factors), "in place of those of the built-in joint fit",
+    {"factors", KEY_NODE, AT(factors),
+     "each in place of that of the built-in joint fit, whose error bars stay",
      .form = "a file of `pgsim fit --joint`, or `NAME: FACTOR`"},
     {"draw", KEY_INT, AT(draw), "from 1, moves all costs at random within their uncertainty",
      .low = 0, 1e6},
@@ -123,13 +124,28 @@ static const char *shape_text(Arena *arena, Shape shape)
                         shape.threads, shape.threads == 1 ? "" : "s");
 }
 
+/* A family's shape is only a typical one, so only its proportions are kept. */
+static Shape in_proportion(Shape given, Shape family)
+{
+    int per_core = family.threads / family.cores;
+
+    if (!given.cores && !given.threads)
+        given.cores = given.sockets * family.cores / family.sockets;
+    if (!given.cores && given.threads % per_core == 0)
+        given.cores = given.threads / per_core;
+    if (!given.threads)
+        given.threads = given.cores * per_core;
+    return given;
+}
+
 static bool read_shape(const Reader *reader, const Node *map, Shape given)
 {
     MachineProfile *profile = reader->profile;
     Shape base = {profile->sockets, profile->cores, profile->threads}, shape;
     const char *blamed = given.threads ? "threads" : given.cores ? "cores" : "sockets";
 
-    if (!complete_shape(given, base, &shape))
+    if (!complete_shape(reader->sheet->has_typical_shape ? in_proportion(given, base) : given, base,
+                        &shape))
         return error_input(
             reader->error, node_place_of(map, blamed),
             "sockets, cores and threads do not fit together; each counts the whole "
@@ -143,6 +159,8 @@ static bool read_shape(const Reader *reader, const Node *map, Shape given)
             reader->arena,
             "the machine has %s in all; give both cores and threads to choose its shape",
             shape_text(reader->arena, shape));
+    if (given.sockets || given.cores || given.threads)
+        reader->sheet->has_typical_shape = !base.cores;
     profile->sockets = shape.sockets;
     profile->cores = shape.cores;
     profile->threads = shape.threads;
@@ -199,8 +217,12 @@ static bool read_factors(const Reader *reader, const Node *node)
     if (node->kind == NODE_TEXT)
         node = machine_factors_in(reader->files, path_from(reader->arena, node->folder, node->text),
                                   node->place, reader->error);
-    reader->sheet->factors = node;
-    return node && node_expect(node, NODE_MAP, "factors", reader->error);
+    if (!node || !node_expect(node, NODE_MAP, "factors", reader->error))
+        return false;
+    foreach_entry (entry, node)
+        reader->sheet->factors =
+            node_with(reader->arena, reader->sheet->factors, entry->key, entry->value);
+    return true;
 }
 
 static bool read_named(const Reader *reader, const Node *name, int depth);
@@ -214,6 +236,10 @@ static bool read_bases(const Reader *reader, const Layer *layer, Place place, in
             lscpu_profile(reader->arena, reader->files, layer->lscpu, layer->base, reader->error);
         if (!map || !read_layer(reader, map, NULL, depth + 1))
             return false;
+        VECTOR_ADD(reader->arena, *reader->notes) = arena_printf(
+            reader->arena, "by lscpu, the machine is a %s with %s", reader->sheet->processor->key,
+            shape_text(reader->arena, (Shape){reader->profile->sockets, reader->profile->cores,
+                                              reader->profile->threads}));
         if (!layer->memory_bytes)
             VECTOR_ADD(reader->arena, *reader->notes) = arena_printf(
                 reader->arena, "lscpu does not show the memory, so it is %s; set machine.memory",
@@ -319,7 +345,7 @@ static bool read_named(const Reader *reader, const Node *name, int depth)
 bool machine_read(Arena *arena, Files *files, const Node *node, MachineProfile *profile,
                   Sentences *notes, Error *error)
 {
-    DataSheet sheet = {0};
+    DataSheet sheet = {.factors = node_get(hardware_parts(files, PART_FITTED), "factors")};
     Reader reader = {arena, files, profile, &sheet, notes, error};
 
     *profile = (MachineProfile){.costs = costs_unknown()};
