@@ -42,11 +42,15 @@ static const Rule RULES[] = {
 };
 /* clang-format on */
 
+/* A standby has its primary's settings, so its metrics count too. */
 static bool all_zero(const Metrics *metrics, const char *patterns)
 {
-    for (int i = 0; i < metrics->count; i++)
-        if (metrics->items[i].value != 0 && matches_any(patterns, metrics->items[i].name))
+    for (int i = 0; i < metrics->count; i++) {
+        const char *name = metrics->items[i].name;
+        name += g_str_has_prefix(name, "standby.") ? strlen("standby.") : 0;
+        if (metrics->items[i].value != 0 && matches_any(patterns, name))
             return false;
+    }
     return true;
 }
 

@@ -182,6 +182,13 @@ TEST(swept_setting_that_governs_nothing_is_pointed_out_only_in_that_sweep)
                         "{multixact_member_buffers: 64}}}'");
     assert_contains(sandbox_output(box, "show --format json"), sentence);
 
+    sandbox_write(box, "pair.yaml",
+                  "standby: on\ndatabase: {scale: 1}\nrun: {start: cold}\n"
+                  "sweep: {io_method: [sync, worker]}\n"
+                  "workload: [{server: standby, transactions: 1, "
+                  "scripts: [sql: SELECT sum(abalance) FROM pgbench_accounts]}]\n");
+    assert_null(strstr(sandbox_output(box, "run pair.yaml --format json"), "cannot matter"));
+
     /* The same point, which the store has. */
     json = sandbox_output(box, "run reads.yaml --format json --set multixact_member_buffers=64 "
                                "--set workload.main.clients=4");

@@ -172,7 +172,8 @@ static const Node *version_of(Arena *arena, const Node *given, const Conf *conf)
 static bool apply_listing(const Reader *reader, const Conf *conf, Place place, Sentences *notes)
 {
     foreach (const GivenSetting, setting, conf->settings)
-        if (modelled_find(setting->name) &&
+        if ((modelled_find(setting->name) ||
+             (g_str_equal(setting->name, "debug_io_direct") && *setting->value)) &&
             catalog_find(setting->name, reader->scenario->release) &&
             !apply_setting(reader, *setting, false))
             return false;

@@ -106,6 +106,19 @@ TEST(every_fault_that_the_workload_meets_is_listed_at_once)
     assert_non_null(strstr(error.message, "IS JSON (release 16)"));
 }
 
+TEST(a_tablespace_is_passed_over_unless_it_has_options)
+{
+    assert_true(
+        compiles("CREATE TABLESPACE s LOCATION '/s'; ALTER TABLESPACE s RESET (seq_page_cost);",
+                 "SELECT 1"));
+    assert_false(
+        compiles("CREATE TABLESPACE s LOCATION '/s' WITH (random_page_cost = 1);", "SELECT 1"));
+    assert_non_null(strstr(error.message, "give them in postgres.settings"));
+    assert_false(
+        compiles("ALTER TABLESPACE pg_default SET (effective_io_concurrency = 64);", "SELECT 1"));
+    assert_non_null(strstr(error.message, "give them in postgres.settings"));
+}
+
 /* The answers are worked by hand. */
 TEST(rows_are_loaded_from_series_tables_and_lists)
 {
@@ -278,6 +291,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dump_loads_as_it_is),
         cmocka_unit_test(every_fault_that_the_workload_meets_is_listed_at_once),
+        cmocka_unit_test(a_tablespace_is_passed_over_unless_it_has_options),
         cmocka_unit_test(rows_are_loaded_from_series_tables_and_lists),
         cmocka_unit_test(deleted_rows_leave_their_pages_until_a_vacuum_truncates_them),
         cmocka_unit_test(pruning_loses_no_row),

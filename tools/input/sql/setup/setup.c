@@ -20,13 +20,13 @@ static const char passed_over[] =
     "alter_extension alter_extension_contents alter_fdw alter_foreign_server alter_function "
     "alter_object_depends alter_op_family alter_operator alter_owner alter_policy "
     "alter_publication "
-    "alter_role alter_stats alter_subscription alter_table_space_options alter_tsconfiguration "
+    "alter_role alter_stats alter_subscription alter_tsconfiguration "
     "alter_tsdictionary alter_type alter_user_mapping check_point comment constraints_set "
     "create_am "
     "create_cast create_conversion create_event_trig create_fdw create_foreign_server "
     "create_op_class create_op_family create_plang create_policy "
     "create_publication "
-    "create_role create_subscription create_table_space create_transform create_user_mapping "
+    "create_role create_subscription create_transform create_user_mapping "
     "createdb discard drop_role drop_subscription drop_table_space drop_user_mapping dropdb grant "
     "grant_role import_foreign_schema load lock reassign_owned refresh_mat_view sec_label "
     "variable_show";
@@ -367,6 +367,15 @@ static void run_other(SqlCatalog *catalog, const SqlText *text, const Node *node
         break;
     case STATEMENT(ALTER_ROLE_SET):
         run_set(catalog, text, node->alter_role_set_stmt->setstmt, true);
+        break;
+    case STATEMENT(CREATE_TABLE_SPACE):
+    case STATEMENT(ALTER_TABLE_SPACE_OPTIONS):
+        if (NODE_IS(node, CREATE_TABLE_SPACE_STMT)
+                ? node->create_table_space_stmt->n_options > 0
+                : !node->alter_table_space_options_stmt->is_reset)
+            text_refuse(text, NULL,
+                        "a tablespace's own page costs and I/O concurrency are not modelled; "
+                        "give them in postgres.settings, for all tables");
         break;
     case STATEMENT(CREATE_STATS):
         text_note(text, NULL, "the planner does not use extended statistics");
