@@ -227,10 +227,11 @@ static __attribute__((noinline)) int run_guarded(Frame *frame, int at)
     memcpy(self->on_failure, outer, sizeof outer);
     exec->handlers = mark.handlers;
     const Handler *handler = find_handler(step, self->sqlstate);
-    /* A recovery conflict within a subtransaction is fatal, and so is never caught. */
-    if (!handler || self->cancelled)
+    if (!handler)
         exec_throw(exec, self->sqlstate);
     exec->context.error->kind = ERROR_NONE;
+    /* A recovery conflict within a subtransaction is fatal, and so is never caught. */
+    accessor_check_for_interrupts(self);
     frame->handling = self->sqlstate;
     session->depth = depth;
     exec->queued.count = mark.queued;

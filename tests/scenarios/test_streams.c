@@ -177,6 +177,28 @@ TEST(cancelled_scan_stops_within_its_reads_in_flight_and_before_its_table_is_tru
     }
 }
 
+/* Replay cancels the reader during its long count, so the error that follows comes first. */
+TEST(cancellation_that_meets_a_caught_error_fails_only_its_transaction)
+{
+    Outcome *outcome = SIMULATE(
+        "database:\n  setup: |\n"
+        "    CREATE TABLE t (v int);\n"
+        "    CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$ DECLARE n int; BEGIN\n"
+        "      SELECT 1 / (count(*) - 500000) INTO n FROM generate_series(1, 500000); RETURN n;\n"
+        "      EXCEPTION WHEN division_by_zero THEN RETURN 0; END $$;\n"
+        "postgres: {settings: {fsync: off}}\n"
+        "standby: {settings: {max_standby_streaming_delay: 0}}\n"
+        "run: {start: cold}\n"
+        "workload:\n"
+        "  - {name: ddl, transactions: 1, scripts: [sql: 'SELECT pg_sleep(0.002); TRUNCATE t;']}\n"
+        "  - {name: main, server: standby, transactions: 1,\n"
+        "     scripts: [sql: 'BEGIN; SELECT v FROM t; SELECT f(); END;']}\n");
+
+    assert_int_equal(total(outcome, "standby.conflicts.lock"), 1);
+    assert_int_equal(total(outcome, "group.main.failed"), 1);
+    outcome_destroy(outcome);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +211,7 @@ int main(void)
         cmocka_unit_test(failed_scans_leave_no_read_or_pin_behind),
         cmocka_unit_test(
             cancelled_scan_stops_within_its_reads_in_flight_and_before_its_table_is_truncated),
+        cmocka_unit_test(cancellation_that_meets_a_caught_error_fails_only_its_transaction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
