@@ -112,8 +112,9 @@ typedef struct ColumnFormula {
     /* If not 0, `expr` rises over so many rows and then repeats; it is lowest in row `cycle_start`.
      */
     int64_t cycle, cycle_start;
-    int64_t period;           /* if not 0, `expr` repeats after so many rows, in whatever order */
-    int64_t rises_every;      /* if not 0, `expr` never falls, and rises once in so many rows */
+    int64_t period;      /* if not 0, `expr` repeats after so many rows, in whatever order */
+    int64_t rises_every; /* if not 0, `expr` never falls, and rises once in so many rows */
+    bool turns_once; /* `expr` has one value up to some row, and at most one other from there on */
     const LoadedToast *toast; /* in place of all that, for a column's `toast_at` */
 } ColumnFormula;
 

@@ -29,11 +29,15 @@ static void row_entry(const LoadedIndex *index, int64_t row, int64_t *entry)
 }
 
 /* Each key's rows lie a cycle apart, and those in the unfinished last cycle have one more. */
-static int64_t row_in_cycles(const ColumnFormula *formula, int64_t rows, int64_t ordinal)
+static int64_t row_in_cycles(const LoadedIndex *index, int64_t ordinal)
 {
-    int64_t each = rows / formula->cycle, longer = rows % formula->cycle;
-    int64_t at =
-        (ordinal + formula->cycle_start * each + smaller(formula->cycle_start, longer)) % rows;
+    const ColumnFormula *formula = index->cycle;
+    int64_t rows = index->rows, each = rows / formula->cycle, longer = rows % formula->cycle;
+    int64_t start = formula->cycle_start - index->first_row % formula->cycle;
+
+    start += start < 0 ? formula->cycle : 0;
+
+    int64_t at = (ordinal + start * each + smaller(start, longer)) % rows;
 
     if (at < longer * (each + 1))
         return at / (each + 1) + at % (each + 1) * formula->cycle;
@@ -46,10 +50,11 @@ void loaded_index_entry(const LoadedIndex *index, int64_t ordinal, int64_t *entr
     if (likely(!index->sorted)) {
         int64_t row = ordinal;
         if (index->cycle)
-            row = row_in_cycles(index->cycle, index->rows, ordinal);
+            row = row_in_cycles(index, ordinal);
         else if (index->run_order)
             row += index->run_order[ordinal % index->run_rows] - ordinal % index->run_rows;
-        row_entry(index, row, entry);
+        row += index->first_row;
+        row_entry(index, row < index->heap->rows ? row : row - index->heap->rows, entry);
         return;
     }
     for (int i = 0; i <= index->columns; i++)
@@ -75,7 +80,7 @@ static bool rows_are_in_key_order(const LoadedIndex *index)
 {
     const LoadedHeap *heap = index->heap;
     for (int i = 0; i < heap->batches; i++) {
-        if (!batch_ascends(index, &heap->definition->loaded.items[i], 0))
+        if (!batch_ascends(index, &heap->definition->loaded.items[i], index->leads_by_state))
             return false;
         if (i > 0) {
             Key last, first;
@@ -85,14 +90,14 @@ static bool rows_are_in_key_order(const LoadedIndex *index)
                 return false;
         }
     }
-    return !index->definition->predicate;
+    return !index->is_scattered;
 }
 
 /* Whether the leading column's formula, alone, gives the entries their order. */
 static bool follows_one_formula(const LoadedIndex *index)
 {
     return index->heap->batches == 1 && index->heap->definition->loaded.items[0].picks.count == 0 &&
-           !index->definition->predicate && !index->definition->descending[0];
+           !index->is_scattered && !index->definition->descending[0];
 }
 
 /*
@@ -105,7 +110,8 @@ static int64_t rows_in_like_runs(const LoadedIndex *index, const LoadedRows *bat
     int64_t run = leading->expr ? leading->rises_every : leading->step > 0 ? leading->repeat : 0;
     int64_t built = index->definition->built_rows;
 
-    if (run == 0 || index->rows % run != 0 || (built > 0 && built < index->rows))
+    if (run == 0 || index->rows % run != 0 || index->first_row % run != 0 ||
+        (built > 0 && built < index->rows))
         return 0;
     for (int i = 1; i < index->columns; i++) {
         const ColumnFormula *formula = &batch->formulas[index->kept_at[i]];
@@ -117,14 +123,70 @@ static int64_t rows_in_like_runs(const LoadedIndex *index, const LoadedRows *bat
     return run;
 }
 
+/* The first row with another value than row 0, or else the count of rows; 0 if that is not known.
+ */
+static int64_t find_turn(const LoadedIndex *index, int kept_at)
+{
+    const LoadedHeap *heap = index->heap;
+    const LoadedRows *batch = heap->definition->loaded.items;
+    if (heap->rows == 0 || heap->batches != 1 || batch->picks.count > 0 ||
+        index->definition->built_rows < heap->rows ||
+        (batch->formulas[kept_at].expr ? !batch->formulas[kept_at].turns_once
+                                       : batch->formulas[kept_at].step != 0))
+        return 0;
+
+    int64_t low = 1, high = heap->rows, first = loaded_heap_datum(heap, 0, kept_at);
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (loaded_heap_datum(heap, middle, kept_at) == first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* As in a queue, the rows that a partial index has may all lie at one end of the table. */
+static void bound_partial(LoadedIndex *index)
+{
+    const LoadedHeap *heap = index->heap;
+    int test = heap->definition->columns.items[index->definition->predicate_column].kept_at;
+    int64_t turn = find_turn(index, test);
+
+    index->is_scattered = turn == 0;
+    if (index->is_scattered)
+        return;
+    index->first_row = loaded_heap_datum(heap, 0, test) == 1 ? 0 : turn;
+    index->rows =
+        (loaded_heap_datum(heap, heap->rows - 1, test) == 1 ? heap->rows : turn) - index->first_row;
+}
+
+/* A key that begins with such a state has the rows of the lower state first. */
+static void lead_by_state(LoadedIndex *index, const LoadedRows *batch)
+{
+    int64_t turn = find_turn(index, index->kept_at[0]);
+    Key first, last;
+    if (turn == 0 || !batch->formulas[index->kept_at[0]].expr || !batch_ascends(index, batch, 1))
+        return;
+
+    row_entry(index, 0, first.words);
+    row_entry(index, index->rows - 1, last.words);
+    index->leads_by_state = true;
+    index->first_row = first.words[0] > last.words[0] ? turn : 0;
+}
+
 static void name_columns(LoadedIndex *index, const LoadedHeap *heap,
                          const IndexDefinition *definition)
 {
     *index = (LoadedIndex){heap, definition, heap->rows, .columns = definition->column_count};
     for (int i = 0; i < index->columns; i++)
         index->kept_at[i] = heap->definition->columns.items[definition->columns[i]].kept_at;
+    if (definition->predicate)
+        bound_partial(index);
 
     const LoadedRows *batch = follows_one_formula(index) ? heap->definition->loaded.items : NULL;
+    if (batch && !definition->predicate)
+        lead_by_state(index, batch);
     if (batch && batch->formulas[index->kept_at[0]].cycle && batch_ascends(index, batch, 1))
         index->cycle = &batch->formulas[index->kept_at[0]];
     else if (batch && !batch_ascends(index, batch, 0))
@@ -211,15 +273,16 @@ static void list_entries(LoadedIndex *index, Arena *arena)
     int test = heap->definition->columns.items[definition->predicate_column].kept_at;
     size_t most_bytes = sorted_bytes(index);
     int64_t *entries = arena_alloc(arena, most_bytes);
+    int64_t candidates = index->rows;
 
     index->rows = index->built_entries = 0;
-    for (int64_t row = 0; row < heap->rows; row++) {
+    for (int64_t row = index->first_row; row < index->first_row + candidates; row++) {
         if (definition->predicate && loaded_heap_datum(heap, row, test) != 1)
             continue;
         row_entry(index, row, entries + index->rows++ * (index->columns + 1));
         index->built_entries += row < index->built_rows;
     }
-    if (index->rows == heap->rows) {
+    if (index->rows == candidates) {
         index->sorted = entries;
         return;
     }
@@ -236,7 +299,7 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
     index->first_block[0] = 1;
     index->pointers_per_list = 1;
     index->pivot_bytes = definition->entry_bytes;
-    if (heap->rows == 0)
+    if (index->rows == 0)
         return;
 
     const ColumnFormula *leading = &heap->definition->loaded.items[0].formulas[index->kept_at[0]];
@@ -262,8 +325,8 @@ void loaded_index_build(LoadedIndex *index, Arena *arena, const LoadedHeap *heap
         if (index->played_rows == 0)
             qsort_r(index->sorted, index->rows, stride * sizeof(int64_t), compare_for_sort,
                     &index->columns);
-    } else if (index->columns == 1 && follows_one_formula(index) && !leading->expr &&
-               leading->step > 0) {
+    } else if (index->columns == 1 && follows_one_formula(index) && !definition->predicate &&
+               !leading->expr && leading->step > 0) {
         index->formula = leading;
     }
     if (index->formula && leading->step == 1 && leading->repeat == 1) {

@@ -69,7 +69,10 @@ static inline int posting_bytes(int entry_bytes, int pointers)
 typedef struct LoadedIndex {
     const LoadedHeap *heap;
     const IndexDefinition *definition;
-    int64_t rows; /* fewer than the heap's, in a partial index */
+    int64_t rows;        /* fewer than the heap's, in a partial index */
+    int64_t first_row;   /* of the heap, from which the entries are taken in turn */
+    bool is_scattered;   /* a partial index whose rows may be anywhere */
+    bool leads_by_state; /* the first column has two values, and the others never fall */
     int columns;
     int kept_at[MAX_INDEX_COLUMNS];
     int64_t *sorted;                   /* NULL if the rows are in key order */

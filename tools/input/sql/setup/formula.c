@@ -36,6 +36,11 @@ static bool divide_formula(ColumnFormula a, int64_t divisor, ColumnFormula *quot
     return !__builtin_mul_overflow(a.repeat, divisor / a.step, &quotient->repeat);
 }
 
+static bool is_integer(const Expr *expr)
+{
+    return expr->op == EXPR_CONSTANT && expr->constant.kind == VALUE_INT;
+}
+
 static bool recognise(const Expr *expr, const LoadedRows *rows, ColumnFormula *formula)
 {
     if (expr->op == EXPR_CONSTANT) {
@@ -48,6 +53,12 @@ static bool recognise(const Expr *expr, const LoadedRows *rows, ColumnFormula *f
     }
 
     ColumnFormula a, b = {0};
+    /* An interval is multiplied by way of a double. */
+    const Expr *product = expr->op == SQL_TO_INT ? expr->arguments[0] : NULL;
+    if (product && product->op == SQL_MULTIPLY && is_integer(product->arguments[0]) &&
+        product->arguments[1]->op == SQL_TO_DOUBLE)
+        return recognise(product->arguments[1]->arguments[0], rows, &a) &&
+               scale_formula(a, product->arguments[0]->constant.integer, formula);
     if (expr->argument_count == 0 || !recognise(expr->arguments[0], rows, &a) ||
         (expr->argument_count > 1 && !recognise(expr->arguments[1], rows, &b)))
         return false;
@@ -72,22 +83,26 @@ static bool recognise(const Expr *expr, const LoadedRows *rows, ColumnFormula *f
     }
 }
 
-static bool is_integer(const Expr *expr)
-{
-    return expr->op == EXPR_CONSTANT && expr->constant.kind == VALUE_INT;
-}
-
-/* For (series + a) % n + b, whose index can then be laid out without sorting its entries. */
+/*
+ * For (series + a) % n, or anything that rises in step with it, as a date may. Its index can then
+ * be laid out without sorting its entries.
+ */
 static void find_cycle(const Expr *expr, const LoadedRows *rows, ColumnFormula *formula)
 {
-    while (expr->op == SQL_ADD) {
-        int side = is_integer(expr->arguments[0]);
-        if (!is_integer(expr->arguments[1 - side]))
+    bool rises = true;
+
+    while (expr->op == SQL_ADD || expr->op == SQL_SUBTRACT || expr->op == SQL_MULTIPLY ||
+           expr->op == SQL_TO_INT || expr->op == SQL_TO_DOUBLE) {
+        int side = expr->argument_count == 2 && is_integer(expr->arguments[0]);
+        const Expr *other = expr->argument_count == 2 ? expr->arguments[1 - side] : NULL;
+        if (other &&
+            (!is_integer(other) || (expr->op == SQL_MULTIPLY && other->constant.integer <= 0)))
             return;
+        rises ^= expr->op == SQL_SUBTRACT && side == 1;
         expr = expr->arguments[side];
     }
     ColumnFormula counter;
-    if (expr->op != SQL_MODULO || !is_integer(expr->arguments[1]) ||
+    if (!rises || expr->op != SQL_MODULO || !is_integer(expr->arguments[1]) ||
         !recognise(expr->arguments[0], rows, &counter))
         return;
     int64_t cycle = expr->arguments[1]->constant.integer;
@@ -117,6 +132,26 @@ static int64_t find_period(const Expr *expr, const LoadedRows *rows)
         period = larger(own, period);
     }
     return period;
+}
+
+/* At how many rows its value may change: one for each `series < n`, and 2 or more if unknown. */
+static int count_turns(const Expr *expr, const LoadedRows *rows)
+{
+    bool compares = expr->op >= SQL_LESS && expr->op <= SQL_GREATER_EQUAL;
+    int turns = 0;
+
+    for (int side = 0; compares && side <= 1; side++) {
+        const Expr *counter = expr->arguments[side];
+        if (expr->arguments[1 - side]->op == EXPR_CONSTANT &&
+            recognise(counter->op == SQL_TO_DOUBLE ? counter->arguments[0] : counter, rows,
+                      &(ColumnFormula){0}))
+            return 1;
+    }
+    if (expr->op == SQL_DRAWN || (expr->argument_count == 0 && expr->op != EXPR_CONSTANT))
+        return 2;
+    for (int i = 0; i < expr->argument_count && turns < 2; i++)
+        turns += count_turns(expr->arguments[i], rows);
+    return turns;
 }
 
 /*
@@ -193,6 +228,7 @@ ColumnFormula load_write_formula(Reporter *reporter, const Column *column, const
     if ((column->kind != COLUMN_INT && expr->op != SQL_UUID_V7) ||
         !recognise(expr, rows, &formula)) {
         formula = (ColumnFormula){.repeat = 1, .expr = expr, .period = find_period(expr, rows)};
+        formula.turns_once = count_turns(expr, rows) < 2 && !expr_is_volatile(expr);
         if (column->kind == COLUMN_INT)
             find_cycle(expr, rows, &formula);
         else if (column->kind == COLUMN_TEXT)
