@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-#define NUMBER "(?<![\\w.:$])\\d+(?:e\\d+)?(?![\\w]|\\.\\d)"
+/* The year of '2024-12-31' is not one. */
+#define NUMBER "'[^']*'(*SKIP)(*FAIL)|(?<![\\w.:$])\\d+(?:(?:\\.\\d+)?e\\d+)?(?![\\w]|\\.\\d)"
 #define SIZE "(?<!:):[a-z_]\\w*|" NUMBER
 #define BRACKETS "(?<brackets>\\((?:[^()]++|(?&brackets))*+\\))"
 #define ARGUMENT "(?:[^(),]++|(?&brackets))*+"
@@ -30,6 +31,7 @@ static const double NEAR_THE_END = 0.9;
 typedef struct Insert {
     const char *text, *table;
     Sentences sizes;
+    VECTOR(int64_t) offsets; /* for each size, the keys that lie before its series */
 } Insert;
 
 typedef VECTOR(Insert) Inserts;
@@ -55,14 +57,13 @@ static bool grows(const Growth *growth, const char *size)
     return has_word(&growth->variables, size);
 }
 
-/* A series from 0 to 999 has the size 1000. */
-static Sentences read_sizes(Arena *arena, const char *statement)
+/* A series from 0 to 999 has the size 1000. One from 5001 to 6000 has the offset 5000. */
+static void read_sizes(Arena *arena, Insert *insert)
 {
     g_autoptr(GRegex) bounds = compile(BOUNDS), size = compile(SIZE);
     g_autoptr(GMatchInfo) series = NULL;
-    Sentences sizes = {0};
 
-    for (g_regex_match(bounds, statement, 0, &series); g_match_info_matches(series);
+    for (g_regex_match(bounds, insert->text, 0, &series); g_match_info_matches(series);
          g_match_info_next(series, NULL)) {
         g_autofree char *low = g_strstrip(g_match_info_fetch(series, BOUND_LOW));
         g_autofree char *high = g_strstrip(g_match_info_fetch(series, BOUND_HIGH));
@@ -72,13 +73,15 @@ static Sentences read_sizes(Arena *arena, const char *statement)
              g_match_info_next(match, NULL)) {
             g_autofree char *word = g_match_info_fetch(match, 0);
             bool from_zero = g_str_equal(low, "0") && g_str_equal(word, high);
+            double first = g_str_equal(word, high) ? fmin(g_ascii_strtod(low, NULL), 0x1p62) : 0;
 
-            VECTOR_ADD(arena, sizes) =
+            VECTOR_ADD(arena, insert->offsets) =
+                first > LEAST_GROWING_ROWS ? (int64_t)first - 1 : 0;
+            VECTOR_ADD(arena, insert->sizes) =
                 *word == ':' ? arena_copy_text(arena, word)
                              : arena_printf(arena, "%.0f", g_ascii_strtod(word, NULL) + from_zero);
         }
     }
-    return sizes;
 }
 
 static Inserts read_inserts(Arena *arena, const char *setup)
@@ -98,9 +101,11 @@ static Inserts read_inserts(Arena *arena, const char *setup)
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(target, statement->str, 0, &match)) {
             g_autofree char *table = g_match_info_fetch(match, 1);
-            VECTOR_ADD(arena, inserts) =
-                (Insert){arena_copy_text(arena, statement->str), arena_copy_text(arena, table),
-                         read_sizes(arena, statement->str)};
+            Insert *insert = &VECTOR_ADD(arena, inserts);
+
+            *insert = (Insert){arena_copy_text(arena, statement->str),
+                               .table = arena_copy_text(arena, table)};
+            read_sizes(arena, insert);
         }
         g_string_truncate(statement, 0);
     }
@@ -147,19 +152,30 @@ void growth_find_sizes(Growth *growth, const char *setup)
         bool follows = has_growing_size(growth, insert) ||
                        (insert->sizes.count > 0 && reads_any(insert, &grown));
         const char *variable = NULL;
-        int64_t rows = 0;
+        int64_t rows = 0, offset = 0;
 
-        foreach_ptr (const char, size, insert->sizes) {
+        for (int k = 0; k < insert->sizes.count; k++) {
+            const char *size = insert->sizes.items[k];
+            int64_t own =
+                (int64_t)fmin(g_ascii_strtod(size, NULL), 0x1p62) - insert->offsets.items[k];
+
             if (follows || would_square(growth, &inserts, size))
                 continue;
             if (*size == ':' && !variable)
                 variable = size;
-            rows = larger(rows, (int64_t)g_ascii_strtod(size, NULL));
+            if (own > rows) {
+                rows = own;
+                offset = insert->offsets.items[k];
+            }
         }
-        if (variable)
+        if (variable) {
             VECTOR_ADD(growth->arena, growth->variables) = variable;
-        else if (i >= inserts.count && rows >= LEAST_GROWING_ROWS)
-            VECTOR_ADD(growth->arena, growth->row_counts) = rows;
+        } else if (i >= inserts.count && rows >= LEAST_GROWING_ROWS) {
+            /* Both ends of the series move, so that its length grows by the factor and no more. */
+            if (offset > 0 && !grows(growth, arena_printf(growth->arena, "%" PRId64, offset)))
+                VECTOR_ADD(growth->arena, growth->row_counts) = offset;
+            VECTOR_ADD(growth->arena, growth->row_counts) = offset + rows;
+        }
         if ((follows || has_growing_size(growth, insert)) && !has_word(&grown, insert->table))
             VECTOR_ADD(growth->arena, grown) = insert->table;
     }

@@ -173,7 +173,8 @@ static bool apply_listing(const Reader *reader, const Conf *conf, Place place, S
 {
     foreach (const GivenSetting, setting, conf->settings)
         if ((modelled_find(setting->name) ||
-             (g_str_equal(setting->name, "debug_io_direct") && *setting->value)) &&
+             (choices_find("debug_io_direct|synchronous_standby_names", setting->name) >= 0 &&
+              *setting->value)) &&
             catalog_find(setting->name, reader->scenario->release) &&
             !apply_setting(reader, *setting, false))
             return false;

@@ -16,7 +16,8 @@ typedef struct Scaling {
     Growth growth;
     const Node *variables; /* the set-up's */
     int busy_groups;
-    bool uses_scale; /* some SQL names pgbench's tables or :scale */
+    bool has_more_traffic; /* some group's was multiplied */
+    bool uses_scale;       /* some SQL names pgbench's tables or :scale */
 } Scaling;
 
 /* NAN if the key is missing or malformed. */
@@ -228,14 +229,18 @@ static const Node *scale_group(Scaling *scaling, const Node *group)
         }
     if (scaling->traffic == 1 || !is_busy(group))
         return group;
-    if (number_at(group, "rate") > 0)
+    if (number_at(group, "rate") > 0) {
+        scaling->has_more_traffic = true;
         return with_number(arena, group, "rate", number_at(group, "rate") * scaling->traffic, "");
+    }
 
     /* A lone client beside other groups is a job, such as a report or a nightly VACUUM. */
     static const char *const counts[] = {"clients", "threads"};
     bool is_job = !(number_at(group, "clients") > 1) && scaling->busy_groups > 1;
     for (int i = 0; i < LENGTH_OF(counts) && !is_job && !is_on(group, "replay"); i++) {
         double count = node_get(group, counts[i]) ? number_at(group, counts[i]) : 1;
+
+        scaling->has_more_traffic = true;
         if (count >= 1)
             group =
                 with_number(arena, group, counts[i], fmax(round(count * scaling->traffic), 1), "");
@@ -302,6 +307,9 @@ const Node *scaling_apply(Arena *arena, Files *files, const Node *tree, Sentence
     foreach_entry (group, node_get(tree, "workload"))
         scaling.busy_groups += is_busy(group->value);
     tree = with_each(&scaling, tree, "workload", scale_group);
+    if (scaling.traffic != 1 && !scaling.has_more_traffic)
+        VECTOR_ADD(arena, *notes) =
+            "`traffic` multiplies nothing here; give a group a `rate`, or two clients or more";
     if (!may_waste_scale || scaling.uses_scale)
         return tree;
 

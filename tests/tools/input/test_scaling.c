@@ -153,6 +153,68 @@ TEST(indexes_that_are_not_sorted_whole_find_every_row)
     outcome_destroy(outcome);
 }
 
+/* Of two billion rows the last 99,999,993 are new. 1 / 0 fails if a lookup finds another row. */
+TEST(times_states_and_partial_indexes_need_no_sorting)
+{
+    static const char scenario[] =
+        "database:\n"
+        "  setup: |\n"
+        "    CREATE TABLE t (id bigint, at timestamptz, day date, owner int, state text);\n"
+        "    INSERT INTO t SELECT g, timestamptz '2025-01-01' - (2000000000 - g) * interval '1 "
+        "s',\n"
+        "      date '2025-01-01' - (1000 - g % 1000)::int, (g + 3) % 30000000,\n"
+        "      CASE WHEN g < 1900000006.5 THEN 'old' ELSE 'new' END\n"
+        "    FROM generate_series(0, 1999999999) g;\n"
+        "    CREATE INDEX ON t (at); CREATE INDEX ON t (day, id); CREATE INDEX ON t (state, id);\n"
+        "    CREATE INDEX ON t (id) WHERE state = 'old';\n"
+        "    CREATE INDEX ON t (owner) WHERE state = 'new';\n"
+        "run: {start: cold}\n"
+        "workload:\n"
+        "  - transactions: 50\n"
+        "    scripts:\n"
+        "      - sql: |\n"
+        "          \\set g random(1900000007, 1929999999)\n"
+        "          SELECT id AS a FROM t\n"
+        "            WHERE at = timestamptz '2025-01-01' - (2000000000 - :g) * interval '1 s' "
+        "\\gset\n"
+        "          SELECT id AS b FROM t\n"
+        "            WHERE day = date '2025-01-01' - (1000 - :g % 1000)::int AND id = :g \\gset\n"
+        "          SELECT id AS c FROM t WHERE state = 'new' ORDER BY id LIMIT 1 \\gset\n"
+        "          SELECT max(id) AS d FROM t WHERE state = 'old' \\gset\n"
+        "          SELECT min(id + 0) AS e FROM t\n"
+        "            WHERE state = 'new' AND owner = (:g + 3) % 30000000 \\gset\n"
+        "          \\set x 1 / CASE WHEN :a = :g AND :b = :g AND :c = 1900000007 AND :d = "
+        "1900000006 "
+        "AND :e = :g THEN 1 ELSE 0 END\n";
+    READ(read, scenario);
+    assert_between(simulation_memory_bytes(&read.point->scenario), 0, 100 << 20);
+
+    Outcome *outcome = SIMULATE(scenario);
+    assert_int_equal(metrics_value(&outcome->metrics, "transactions"), 50);
+    outcome_destroy(outcome);
+}
+
+TEST(a_series_grows_by_its_length_and_a_year_is_no_size)
+{
+    READ(read,
+         "database:\n"
+         "  setup: |\n"
+         "    CREATE TABLE late (id int); INSERT INTO late SELECT generate_series(5001, 6000);\n"
+         "    CREATE TABLE big (id int); INSERT INTO big SELECT generate_series(1, 1.5e4::int);\n"
+         "    CREATE TABLE years (y int); INSERT INTO years SELECT generate_series(1990, 2024);\n"
+         "    CREATE TABLE days (d timestamp); INSERT INTO days\n"
+         "      SELECT generate_series('2023-01-01'::timestamp, '2023-12-31', '1 day');\n"
+         "workload: [{transactions: 1, scripts: [{sql: '\\set id random(5001, 6000)'}]}]\n",
+         "data=3", "traffic=2");
+
+    assert_int_equal(rows_of(read.point, "late"), 3000);
+    assert_int_equal(rows_of(read.point, "big"), 45000);
+    assert_int_equal(rows_of(read.point, "years"), 35);
+    assert_contains(read.point->database.setup.text, "'2023-01-01'");
+    assert_contains(read.point->groups.items[0].scripts.items[0].source.text, "(15001, 18000)");
+    assert_contains(read.point->notes.items[1], "`traffic` multiplies nothing");
+}
+
 TEST(scripts_get_only_those_of_the_set_ups_variables_that_they_use)
 {
     READ(read, "database: {variables: {n: 5, nonce: 7}, setup: 'CREATE TABLE t (a char(:n), b "
@@ -188,6 +250,12 @@ TEST(settings_load_as_psql_prints_them)
         "data_checksums|on\nserver_version|15beta1\nshared_buffers|131072\n",
         "-[ RECORD 1 ]--\nname    | data_checksums\nsetting | on\n-[ RECORD 2 ]--\n"
         "name    | server_version\nsetting | 15.4\nname    | shared_buffers\nsetting | 1GB\n",
+        "+-[ RECORD 1 ]-+\n| name    | data_checksums |\n| setting | on |\n"
+        "| name    | server_version |\n| setting | 15.4 |\n| name    | shared_buffers |\n"
+        "| setting | 1GB |\n",
+        "data_checksums,on,Shows \"it\", unquoted.\nserver_version,15.4,x\nshared_buffers,1GB,x\n",
+        "\"data_checksums\"\t\"on\"\r\n\"server_version\"\t\"15.4\"\r\n\"shared_"
+        "buffers\"\t\"1GB\"\r\n",
     };
     g_autoptr(Sandbox) box = sandbox_create();
     g_autofree char *conf = g_strdup_printf("postgres.conf=%s", sandbox_path(box, "all.txt"));
@@ -202,6 +270,20 @@ TEST(settings_load_as_psql_prints_them)
     }
 }
 
+TEST(a_listing_keeps_its_synchronous_standby_and_must_not_be_wrapped)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+    g_autofree char *conf = g_strdup_printf("postgres.conf=%s", sandbox_path(box, "all.txt"));
+
+    sandbox_write(box, "all.txt", "name,setting\nsynchronous_standby_names,\"ANY 1 (a, b)\"\n");
+    READ(read, shop, conf, "standby=on");
+    assert_true(read.point->scenario.standby->synchronous);
+
+    sandbox_write(box, "all.txt", " work_mem | 8MB\n shared_b.| 1GB\n.uffers   |\n");
+    g_auto(Read) wrapped = read_point(OVERRIDES(shop, conf));
+    assert_contains(wrapped.error.message, "all.txt:2: psql has wrapped");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +291,9 @@ int main(void)
         cmocka_unit_test(data_multiplies_each_table_once_and_key_ranges_follow),
         cmocka_unit_test(a_terabyte_of_compound_keys_needs_little_memory),
         cmocka_unit_test(indexes_that_are_not_sorted_whole_find_every_row),
+        cmocka_unit_test(times_states_and_partial_indexes_need_no_sorting),
+        cmocka_unit_test(a_series_grows_by_its_length_and_a_year_is_no_size),
+        cmocka_unit_test(a_listing_keeps_its_synchronous_standby_and_must_not_be_wrapped),
         cmocka_unit_test(scripts_get_only_those_of_the_set_ups_variables_that_they_use),
         cmocka_unit_test(factors_that_would_do_nothing_are_refused),
         cmocka_unit_test(settings_load_as_psql_prints_them),
