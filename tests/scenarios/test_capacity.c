@@ -43,6 +43,22 @@ TEST(the_capacity_of_a_queue_is_that_of_its_formula_and_cures_are_ranked)
     assert_contains(report, "latency_avg_ms <= 20 holds up to 6");
 }
 
+/* The job makes more transactions than the queue at first, and fewer near the queue's limit. */
+TEST(a_job_beside_the_traffic_does_not_change_the_unit_of_load)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(box, "q.yaml",
+                  "run: {duration: 100s, start: cold}\nworkload:\n"
+                  "  - {name: app, rate: 50, scripts: [{sql: '\\sleep 10 ms'}]}\n"
+                  "  - {name: job, scripts: [{sql: '\\sleep 16 ms'}]}\n");
+    const char *json = sandbox_output(box, "capacity q.yaml --until 'group.app.latency_avg_ms<=20' "
+                                           "--no-usual-cures --no-store --format json");
+    assert_string_equal(json_text_at(box, json, "unit"), "tps");
+    assert_between(json_number_at(box, json, "answer"), 60, 71);
+    assert_between(json_number_at(box, json, "range/0"), 30, 71);
+}
+
 TEST(the_report_holds_a_scenario_that_repeats_its_runs)
 {
     g_autoptr(Sandbox) box = sandbox_create();
@@ -104,6 +120,7 @@ TEST(bad_goals_and_cures_are_refused_before_any_run)
         {"--until 'latency_p99_ms<=5ms'", "is not a goal"},
         {"--until 'latency_p99_ms<=5' --cure work_mme=1MB", "did you mean work_mem"},
         {"--until 'latency_p99_ms<=5' --set 'sweep.traffic=[1, 2]'", "choose one"},
+        {"--until 'latency_p99_ms<=5' --cure traffic=2", "chooses `traffic` itself"},
         {"--until 'latency_p99_ms<=5' --output a.pdf", "names no format"},
     };
     g_autoptr(Sandbox) box = sandbox_create();
@@ -140,6 +157,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_capacity_of_a_queue_is_that_of_its_formula_and_cures_are_ranked),
+        cmocka_unit_test(a_job_beside_the_traffic_does_not_change_the_unit_of_load),
         cmocka_unit_test(the_report_holds_a_scenario_that_repeats_its_runs),
         cmocka_unit_test(a_search_that_is_stopped_tells_what_it_knows),
         cmocka_unit_test(without_a_rate_the_clients_multiply_as_far_as_max_connections),

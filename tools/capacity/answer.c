@@ -33,8 +33,7 @@ typedef VECTOR(Gain) Gains;
 static Answer answer_of(const Findings *findings)
 {
     const Curve *curve = findings->curves.items;
-    Answer answer = {curve, curve_bracket(curve),
-                     run_is_paced(curve->probes.items->run) ? "tps" : "clients",
+    Answer answer = {curve, curve_bracket(curve), findings->paced ? "tps" : "clients",
                      .capacity = curve_capacity(curve, &findings->goal, 1)};
     double speeds[2];
 
@@ -123,15 +122,14 @@ static const char *summary(const Findings *findings, const Answer *answer)
 
     const char *most =
         arena_printf(arena, "%s %s", load_text(arena, answer, met->load), answer->unit);
-    if (!run_is_paced(met->run))
+    if (!findings->paced)
         most = arena_printf(arena, "%s (%s tps)", most,
                             rough(arena, metrics_value(&met->run->outcome->metrics, "tps")));
     most = arena_printf(arena, "%s, which is %s times the scenario's traffic", most,
                         rough(arena, met->traffic));
     if (!missed)
         return arena_printf(arena, "%s holds at %s. No more was tried%s.", goal, most,
-                            run_is_paced(met->run) ? ""
-                                                   : ", and max_connections limits the clients");
+                            findings->paced ? "" : ", and max_connections limits the clients");
     return arena_printf(arena, "%s holds up to %s. A real server's limit is likely %s to %s %s.",
                         goal, most, load_text(arena, answer, answer->low),
                         load_text(arena, answer, answer->high), answer->unit);
@@ -160,7 +158,7 @@ static Sentences what_gives_way(const Findings *findings, const Answer *answer)
         100 * metrics_value(metrics, "cpu_busy"), *parts ? parts : "nil");
 
     const LoadProbe *full = missed;
-    while (full < end && run_is_paced(full->run) && full->keeps_up)
+    while (full < end && findings->paced && full->keeps_up)
         full++;
     if (full == end)
         return sentences;
@@ -253,9 +251,7 @@ void answer_write_probes(const Findings *findings, Page *page)
     Table table = table_create(page);
     bool is_other = !matches_any("latency_p??_ms", findings->goal.metric);
 
-    table_columns(&table, ALIGN_RIGHT,
-                  run_is_paced(answer.curve->probes.items->run) ? "traffic|asked\ntps"
-                                                                : "traffic|clients");
+    table_columns(&table, ALIGN_RIGHT, findings->paced ? "traffic|asked\ntps" : "traffic|clients");
     table_columns(&table, ALIGN_RIGHT, "done\ntps|p50\nms|p95\nms|p99\nms|CPUs\nbusy");
     if (is_other)
         table_column(&table, ALIGN_RIGHT, findings->goal.metric, "");
@@ -330,7 +326,7 @@ Chart answer_chart(const Findings *findings)
         first->sweep->name,
         subtitle,
         arena_printf(arena, "Simulated: PostgreSQL %s; %s.", first->release, first->machine),
-        arena_printf(arena, "load (%s)", run_is_paced(first) ? "transactions a second" : "clients"),
+        arena_printf(arena, "load (%s)", findings->paced ? "transactions a second" : "clients"),
         "",
         .x_limit = right,
         .panel_height = CHART_HEIGHT};

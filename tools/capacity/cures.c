@@ -136,13 +136,18 @@ static void add_connections(Catalogue *all)
 static void add_hardware(Catalogue *all)
 {
     const MachineProfile *machine = &all->scenario->machine;
-    Cure *volume = assign(all, "a faster volume", "machine.storage=datacentre-nvme");
+    const Node *given = node_get(all->point->tree, "machine"),
+               *storage = node_get(given, "storage");
+    Sentences cleared = {0};
 
     /* Costs that stand beside `storage` would override it. */
-    foreach_entry (cost, node_get(node_get(all->point->tree, "machine"), "costs"))
+    foreach_entry (cost, node_get(given, "costs"))
         if (cost->key && g_str_has_prefix(cost->key, "device_"))
-            VECTOR_ADD(all->arena, volume->unspoken) =
+            VECTOR_ADD(all->arena, cleared) =
                 arena_printf(all->arena, "machine.costs.%s=null", cost->key);
+    if (cleared.count > 0 || !storage || storage->kind != NODE_TEXT ||
+        !g_str_equal(storage->text, "datacentre-nvme"))
+        assign(all, "a faster volume", "machine.storage=datacentre-nvme")->unspoken = cleared;
 
     assign(all, "twice the cores", "machine.cores=%d", 2 * machine->cores);
 

@@ -29,14 +29,15 @@ const char *probe_label(Arena *arena, const char *cure, double traffic)
     return arena_printf(arena, "%s" TRAFFIC_MARK "%s", cure, number_exact(traffic).text);
 }
 
-bool run_is_paced(const Run *run)
+/* Whether the busiest group has a rate. A lone client without one is a job, and does not count. */
+static bool is_paced(const Run *run)
 {
     const RunGroup *busiest = NULL;
     double most = -1;
 
     foreach (const RunGroup, group, run->groups) {
         double done = metrics_value(&run->outcome->metrics, "group.%s.transactions", group->name);
-        if (!group->idle && done > most) {
+        if (!group->idle && (group->rate > 0 || group->clients > 1) && done > most) {
             most = done;
             busiest = group;
         }
@@ -44,12 +45,12 @@ bool run_is_paced(const Run *run)
     return busiest && busiest->rate > 0;
 }
 
-static LoadProbe judge(const Goal *goal, Run *run, double traffic)
+static LoadProbe judge(const Findings *findings, Run *run, double traffic)
 {
+    const Goal *goal = &findings->goal;
     const Metrics *metrics = &run->outcome->metrics;
     LoadProbe probe = {run, traffic, .level = metrics_value(metrics, "%s", goal->metric),
                        .keeps_up = metrics_value(metrics, "transactions") > 0};
-    bool paced = run_is_paced(run);
 
     foreach (const RunGroup, group, run->groups) {
         /* The schedule is a Poisson process. */
@@ -58,7 +59,7 @@ static LoadProbe judge(const Goal *goal, Run *run, double traffic)
                        metrics_value(metrics, "group.%s.failed", group->name);
 
         probe.keeps_up &= begun >= 0.97 * due - 4 * sqrt(due);
-        probe.load += paced                                      ? group->rate
+        probe.load += findings->paced                            ? group->rate
                       : !group->idle && group->transactions != 1 ? group->clients
                                                                  : 0;
     }
@@ -81,12 +82,17 @@ const LoadProbe *findings_add(Findings *findings, Run *run)
         datum_label(findings->arena, sweep_value(run->sweep, run->position, 0)->datum);
     const char *mark = g_strrstr(label, TRAFFIC_MARK);
     const char *cure = arena_printf(findings->arena, "%.*s", mark ? (int)(mark - label) : 0, label);
+
+    if (findings->curves.count == 0)
+        findings->paced = is_paced(run);
+
     LoadProbe probe =
-        judge(&findings->goal, run, mark ? g_ascii_strtod(mark + strlen(TRAFFIC_MARK), NULL) : 1);
+        judge(findings, run, mark ? g_ascii_strtod(mark + strlen(TRAFFIC_MARK), NULL) : 1);
     Curve *curve = (Curve *)findings_curve(findings, cure);
 
     if (!curve)
-        *(curve = &VECTOR_ADD(findings->arena, findings->curves)) = (Curve){.cure = cure};
+        *(curve = &VECTOR_ADD(findings->arena, findings->curves)) =
+            (Curve){cure, .paced = findings->paced};
 
     LoadProbe *at = &VECTOR_ADD(findings->arena, curve->probes);
     for (; at > curve->probes.items && at[-1].traffic > probe.traffic; at--)
@@ -124,7 +130,7 @@ double curve_level(const Curve *curve, const Goal *goal, double load, double spe
     double factor = g_str_has_suffix(goal->metric, "_ms") ? 1 / speed : 1;
     int above = 0;
 
-    if (run_is_paced(probes->run) || factor == 1)
+    if (curve->paced || factor == 1)
         load /= speed;
     while (above < curve->probes.count && probes[above].load < load * (1 - 1e-9))
         above++;

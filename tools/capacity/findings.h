@@ -30,12 +30,14 @@ typedef struct LoadProbe {
 
 typedef struct Curve {
     const char *cure;         /* "a larger pool: shared_buffers=4GB", or AS_IT_IS */
+    bool paced;               /* as all the findings are */
     VECTOR(LoadProbe) probes; /* by rising traffic */
 } Curve;
 
 typedef struct Findings {
     Arena *arena;
     Goal goal;
+    bool paced; /* load is in tps, and not in clients. The first run settles that for all */
     VECTOR(Curve) curves; /* the first is AS_IT_IS */
 } Findings;
 
@@ -58,9 +60,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 /* NULL if it has no probe yet. */
 const Curve *findings_curve(const Findings *findings, const char *cure);
 Bracket curve_bracket(const Curve *curve);
-
-/* Whether some group has a rate, so that load is in transactions a second. */
-bool run_is_paced(const Run *run);
 
 /* The level at a load between the probes', if the machine were `speed` times as fast. */
 double curve_level(const Curve *curve, const Goal *goal, double load, double speed);

@@ -75,7 +75,7 @@ static void keep_length(const Search *search, double traffic, Overrides *overrid
     if (traffic < 1) {
         double longest =
             fmin(0.9 * (double)scenario->settings.checkpoint_timeout * SECOND, LONGEST_TIME);
-        if (duration > 0 && run_is_paced(search->hunt->runs.items[0]))
+        if (duration > 0 && search->hunt->findings->paced)
             set(search, overrides, "run.duration", "%.0fus",
                 fmin((double)duration / traffic, longest) / MICROSECOND);
         return;
@@ -87,11 +87,16 @@ static void keep_length(const Search *search, double traffic, Overrides *overrid
     if ((double)duration > shortest)
         set(search, overrides, "run.duration", "%.0fms",
             fmax((double)duration / traffic, shortest) / MILLISECOND);
-    foreach (const Group, group, scenario->groups)
-        if (group->rate == 0 && group->transactions > FEWEST_TRANSACTIONS)
-            set(search, overrides,
-                arena_printf(search->arena, "workload.%s.transactions", group->name), "%.0f",
-                fmax((double)group->transactions / traffic, FEWEST_TRANSACTIONS));
+    foreach (const Group, group, scenario->groups) {
+        const char *path = arena_printf(search->arena, "workload.%s.transactions", group->name);
+        double own = (double)group->transactions;
+        double in_window = ceil(group->rate * traffic * shortest / SECOND / group->clients);
+
+        if (group->rate == 0 && own > FEWEST_TRANSACTIONS)
+            set(search, overrides, path, "%.0f", fmax(own / traffic, FEWEST_TRANSACTIONS));
+        else if (own > 0 && own < in_window)
+            set(search, overrides, path, "%.0f", fmin(in_window, ceil(own * traffic)));
+    }
 }
 
 static Overrides overrides_of(const Search *search, const Variant *variant, double traffic)
@@ -282,6 +287,10 @@ static bool add_cure(Search *search, const Cure *cure, Error *error)
     foreach_ptr (const char, assignment, all)
         if (!overrides_add(search->arena, &variant.overrides, assignment, error))
             return false;
+    foreach (const Override, override, variant.overrides)
+        if (g_str_equal(override->path, "traffic"))
+            return error_input(error, (Place){"--cure", 0},
+                               "the search chooses `traffic` itself; change one group's `rate`");
     if (demand(search, &variant, 1, error) == 0)
         return false;
     VECTOR_ADD(search->arena, search->variants) = variant;
