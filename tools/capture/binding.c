@@ -92,12 +92,19 @@ static const char *operator_of(const Node *node)
 static ObservedRelation *mention(Reader *reader, const PgQuery__RangeVar *range)
 {
     ObservedRelation *found = NULL;
+    const char *whole =
+        g_str_equal(range->schemaname, "public") || !*range->schemaname
+            ? range->relname
+            : arena_printf(reader->observed->arena, "%s.%s", range->schemaname, range->relname);
 
     foreach_table (table, reader->observed)
-        if (!found && g_str_equal(table->own, range->relname) &&
-            (!*range->schemaname || g_str_has_prefix(table->name, range->schemaname) ||
-             (!*table->schema && g_str_equal(range->schemaname, "public"))))
+        if (g_str_equal(table->name, whole))
             found = table;
+    foreach_ptr (const char, schema, reader->observed->schemas)
+        foreach_table (table, reader->observed)
+            if (!found && !*range->schemaname && g_str_equal(table->schema, schema) &&
+                g_str_equal(table->own, range->relname))
+                found = table;
     if (found) {
         VECTOR_ADD(reader->observed->arena, reader->bound->tables) = found;
         VECTOR_ADD(reader->observed->arena, reader->mentions) = (Mention){

@@ -118,6 +118,8 @@ static void write_server(const Draft *draft, bool for_trial, GString *out)
         json_append(out, json_text(setting->value));
         g_string_append_c(out, '\n');
     }
+    if (observed->has_synchronous_standby && !for_trial)
+        g_string_append(out, "    synchronous_standby_names: standby\nstandby: on\n");
     if (draft->machine) {
         g_string_append_printf(out, "machine: %s\n", draft->machine);
         return;
@@ -349,6 +351,8 @@ static void add_guesses(const Draft *draft, Page *page)
     if (!draft->machine)
         page_item(page,
                   "The machine. Give it by its data sheet, or measure it with `pgsim calibrate`.");
+    if (observed->has_synchronous_standby)
+        page_item(page, "How far away the synchronous standby is. Give its `round_trip`.");
     if (draft->age_seconds > 0)
         page_item(page, "That the load had only just begun. Remove `age` to see its steady state.");
     if (draft->flush_ns > 0)

@@ -8,6 +8,8 @@
 
 enum { MOST_STATES = 20, LONGEST_KEY = 8, UNKNOWN_DISTINCT = 100, LEAST_SOUGHT_ROWS = 200 };
 
+enum { UNKNOWN_DAYS = 2000 };
+
 #define UNKNOWN_SOUGHT_SHARE 0.05
 #define CLUSTERED_CORRELATION 0.7
 /* The keys that stand for uuids are spread over this range, so that random ones fall among them. */
@@ -142,6 +144,12 @@ static void lay_out_key(Guess *guess, ObservedRelation *table)
     table->rows = rows;
 }
 
+/* A smallint or a date has few values, however many rows there are. */
+static bool has_few_values(const ObservedColumn *column)
+{
+    return column->form == FORM_DATE || g_str_equal(column->type, "smallint");
+}
+
 /* Without statistics, an index on the column shows how many rows a lookup finds. */
 static double guess_distinct(const ObservedColumn *column)
 {
@@ -149,11 +157,15 @@ static double guess_distinct(const ObservedColumn *column)
 
     if (column->distinct > 0)
         return fmin(column->distinct, table->rows);
+
+    double most = fmin(table->rows, !has_few_values(column)     ? INFINITY
+                                    : column->form == FORM_DATE ? UNKNOWN_DAYS
+                                                                : UNKNOWN_DISTINCT);
     foreach_ptr (const ObservedRelation, index, table->indexes)
         if (index->columns.items[0] == column && index->returned > 0 && index->scans > 0 &&
             column->form != FORM_TIMESTAMP)
-            return ceil(table->rows / fmax(index->returned / index->scans, 1));
-    return column->is_indexed ? table->rows : fmin(table->rows, UNKNOWN_DISTINCT);
+            return fmin(ceil(table->rows / fmax(index->returned / index->scans, 1)), most);
+    return column->is_indexed ? most : fmin(table->rows, UNKNOWN_DISTINCT);
 }
 
 /* The column that makes a unique index so, unless the table's key does. */
@@ -216,7 +228,7 @@ static void lay_out_column(Guess *guess, ObservedColumn *column)
 {
     Arena *arena = guess->arena;
     const ObservedRelation *table = column->table;
-    bool differs = must_differ(column);
+    bool differs = must_differ(column), may_grow = differs || !has_few_values(column);
     double count = differs ? table->rows : guess_distinct(column);
     Domain *domain = keys_family(column)->domain;
 
@@ -226,10 +238,11 @@ static void lay_out_column(Guess *guess, ObservedColumn *column)
         column->sought_is_null |= index->filter == column && index->filters_not_null;
     if (domain && !(differs && domain->count < count)) {
         column->domain = domain;
-    } else if (count > table->rows / 1.5) {
+    } else if (may_grow && count > table->rows / 1.5) {
         domain = add_domain(guess, column, table->rows, arena_printf(arena, "(%s)", table->size));
-    } else if (column->distinct_grows || (count > table->rows / 1000 && count > 1000 &&
-                                          !(table->key && table->key->columns.count > 1))) {
+    } else if (may_grow &&
+               (column->distinct_grows || (count > table->rows / 1000 && count > 1000 &&
+                                           !(table->key && table->key->columns.count > 1)))) {
         double each = round(table->rows / count);
         domain = add_domain(guess, column, floor(table->rows / each) + 1,
                             arena_printf(arena, "(%s / %.0f + 1)", table->size, each));
@@ -312,6 +325,9 @@ Keys keys_guess(Observed *observed)
         foreach_ptr (ObservedColumn, column, table->columns) {
             if (!column->loaded)
                 lay_out_column(&guess, column);
+            /* It may have been given the values of a wider column, or too many of a key's. */
+            if (g_str_equal(column->type, "smallint") && column->domain->count > INT16_MAX)
+                column->type = "int";
 
             /* A fresh key may be handed from one table to another, so they share a sequence. */
             ObservedColumn *family = keys_family(column);

@@ -18,10 +18,28 @@ static const char begin_reading[] =
     "BEGIN READ ONLY ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s';"
     " SET LOCAL statement_timeout = '60s'; SET LOCAL search_path = pg_catalog, pg_temp";
 
+/*
+ * The server's settings, and over them those of the role with the most connections. Those of our
+ * own role or session are not the application's. The list of names is still to be closed.
+ */
+static const char settings_query[] =
+    "WITH here AS (SELECT oid FROM pg_database WHERE datname = current_database())"
+    " SELECT DISTINCT ON (name) name, value FROM ("
+    "   SELECT name, current_setting(name) AS value, 0 AS rank FROM pg_settings"
+    "   WHERE name IN ('shared_buffers', 'data_checksums') OR source NOT IN"
+    "     ('default', 'override', 'client', 'session', 'user', 'database user')"
+    "   UNION ALL SELECT split_part(c, '=', 1), split_part(c, '=', 2), 1 + (setdatabase > 0)::int"
+    "   FROM pg_db_role_setting, unnest(setconfig) c, here WHERE setdatabase IN (0, here.oid)"
+    "   AND setrole = (SELECT mode() WITHIN GROUP (ORDER BY usesysid) FROM pg_stat_activity"
+    "     WHERE datid = here.oid AND pid <> pg_backend_pid())) s"
+    " WHERE name IN (''";
+
 static const char database_query[] =
     "SELECT extract(epoch FROM clock_timestamp()) AS clock, current_setting('track_counts') AS "
     "counts,"
     " (SELECT setting FROM pg_settings WHERE name = 'shared_buffers') AS pool,"
+    " (SELECT count(*) FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum'))"
+    " AS synchronous,"
     " sum(xact_commit + xact_rollback) FILTER (WHERE datname = current_database()) AS transactions,"
     " CASE WHEN NOT pg_is_in_recovery() THEN txid_snapshot_xmax(txid_current_snapshot()) END"
     " AS xids,"
@@ -147,14 +165,11 @@ static bool take_reading(PGconn *connection, Reading *reading, Error *error)
 /* Only modelled settings are asked for, and none of those can hold a secret. */
 static bool read_settings(Observed *observed, PGconn *connection, Error *error)
 {
-    g_autoptr(GString) sql = g_string_new(
-        "SELECT name, current_setting(name) AS value FROM pg_catalog.pg_settings WHERE"
-        " name IN ('shared_buffers', 'data_checksums')"
-        " OR source NOT IN ('default', 'override', 'client', 'session') AND name IN (''");
+    g_autoptr(GString) sql = g_string_new(settings_query);
 
     for (const ModelledSetting *setting = modelled_settings; setting->name; setting++)
         g_string_append_printf(sql, ", '%s'", setting->name);
-    g_string_append(sql, ") ORDER BY name");
+    g_string_append(sql, ") ORDER BY name, rank DESC");
 
     g_autoptr(PGresult) rows = query_rows(connection, sql->str, error);
     for (int i = 0; rows && i < PQntuples(rows); i++)
@@ -310,6 +325,24 @@ static void add_relations(Observed *observed, const PGresult *before, const PGre
     }
 }
 
+/* A run's metrics name an index without its schema, so two must not have one name. */
+static void sort_out_schemas(Observed *observed)
+{
+    g_autoptr(GHashTable) schemas = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+
+    foreach_table (table, observed) {
+        g_hash_table_add(names, (char *)table->name);
+        if (*table->schema && g_hash_table_add(schemas, (char *)table->schema))
+            VECTOR_ADD(observed->arena, observed->schemas) = table->schema;
+    }
+    foreach (ObservedRelation, index, observed->relations)
+        if (index->table && !g_hash_table_add(names, (char *)index->name))
+            index->name = index->quoted =
+                arena_printf(observed->arena, "%s_%d", scrub_name(observed->arena, index->own),
+                             (int)(index - observed->relations.items));
+}
+
 static int busiest_statement_first(const void *a, const void *b)
 {
     const ObservedStatement *one = a, *other = b;
@@ -349,6 +382,7 @@ static void add_totals(Observed *observed, const Reading *before, const Reading 
     observed->transactions = fmax(advance(&database, 0, "transactions") - observed->samples, 1);
     observed->blocks_left_out = advance(&database, 0, "elsewhere");
     observed->pool_pages = (int64_t)row_number(after->database, 0, "pool");
+    observed->has_synchronous_standby = row_number(after->database, 0, "synchronous") > 0;
     metrics_add(observed->arena, &observed->totals, advance(&database, 0, "xids"), "xids");
     for (int i = 0; i < PQnfields(after->wal); i++) {
         const char *name = PQfname(after->wal, i);
@@ -386,6 +420,7 @@ Observed *observe_server(Arena *arena, PGconn *connection, Time interval, Error 
 
     add_totals(observed, &before, &after);
     add_relations(observed, before.relations, after.relations);
+    sort_out_schemas(observed);
     if (before.statements && after.statements)
         add_statements(observed, before.statements, after.statements);
     if (observed->relations.count == 0) {

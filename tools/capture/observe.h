@@ -101,9 +101,11 @@ typedef struct Observed {
     int64_t pool_pages;
     VECTOR(ObservedSetting) settings;   /* that pgsim models, and that are not at their defaults */
     VECTOR(ObservedRelation) relations; /* the busiest tables, each followed by its indexes */
+    VECTOR(const char *) schemas;       /* quoted; the draft's search_path after public */
     double blocks_left_out;             /* hits and reads of other relations and databases */
     Metrics totals;                     /* of the whole server, under the names of a run's */
     bool has_expression_index, has_column_statistics;
+    bool has_synchronous_standby;
 
     int connections; /* the most that were seen */
     bool remote;     /* some came from another machine */

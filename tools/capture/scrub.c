@@ -34,12 +34,19 @@ static bool is_constant(const PgQuery__ScanToken *token)
     }
 }
 
-/* The 2 of ORDER BY 1, 2 is a column and no constant. */
-static bool is_position(const GString *before, const PgQuery__ScanToken *token)
+/* The 2 of ORDER BY 1, 2 is a column, and that of numeric(10, 2) is part of a type's name. */
+static bool is_syntax(const GString *before, const PgQuery__ScanToken *token)
 {
-    return token->token == PG_QUERY__TOKEN__ICONST && token->end - token->start <= 2 &&
-           g_regex_match_simple("\\b(ORDER|GROUP) BY ([\\w. ]+,)* ?$", before->str,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    static const char position[] = "\\b(ORDER|GROUP) BY ([\\w. ]+,)* ?$";
+    static const char modifier[] =
+        "\\b((var)?char|character|varying|numeric|decimal|float|bit|interval|"
+        "(current_|local)?time(stamp)?(tz)?) ?\\( ?(\\d+ ?, ?)?$";
+    const GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_RAW;
+    int digits = token->end - token->start;
+
+    return token->token == PG_QUERY__TOKEN__ICONST &&
+           ((digits <= 2 && g_regex_match_simple(position, before->str, flags, 0)) ||
+            (digits <= 5 && g_regex_match_simple(modifier, before->str, flags, 0)));
 }
 
 static void append_tokens(GString *out, const char *sql, const PgQuery__ScanResult *scan)
@@ -59,7 +66,7 @@ static void append_tokens(GString *out, const char *sql, const PgQuery__ScanResu
             continue;
         if (!first && token->start > end_of_last)
             g_string_append_c(out, ' ');
-        if (is_constant(token) && !is_position(out, token))
+        if (is_constant(token) && !is_syntax(out, token))
             g_string_append_printf(out, "$%d", (int)smaller(++parameters, MOST_PARAMETERS + 1));
         else
             g_string_append_len(out, sql + token->start, MAX(token->end - token->start, 0));

@@ -210,5 +210,11 @@ const char *setup_write(const Observed *observed, const ObservedTables *some)
                                        table->quoted, setup_column_list(setup.arena, &key->columns),
                                        key->referred.items[0]->table->quoted,
                                        setup_column_list(setup.arena, &key->referred));
+
+    /* A name that several schemas have is taken for the busiest one's. */
+    for (int i = 0; observed->schemas.count > 1 && i < observed->schemas.count; i++)
+        g_string_append_printf(out, "%s, %s%s", i ? "" : "ALTER ROLE ALL SET search_path = public",
+                               observed->schemas.items[i],
+                               i == observed->schemas.count - 1 ? ";\n" : "");
     return arena_copy_text(setup.arena, out->str);
 }

@@ -58,6 +58,8 @@ TEST(statements_lose_their_constants_and_comments)
          "SELECT a,b FROM t WHERE c = $1 AND d IN ($2, $3, $4, $5)"},
         {"SELECT a, 7 FROM t ORDER BY a DESC, 2 LIMIT 9;",
          "SELECT a, $1 FROM t ORDER BY a DESC, 2 LIMIT $2"},
+        {"SELECT a::numeric(10, 2), round(b, 3) FROM t WHERE c = CAST('x' AS varchar(255))",
+         "SELECT a::numeric(10, 2), round(b, $1) FROM t WHERE c = CAST($2 AS varchar(255))"},
         {"ALTER ROLE alice PASSWORD 'hunter2'", "ALTER"},
         {"SELECT 'cut off in the midd", "(unreadable)"},
     };
@@ -77,9 +79,14 @@ static const char shop[] =
     "             pg_stat_statements.track: all}\n"
     "database:\n"
     "  setup: |\n"
-    "    CREATE TABLE \"Odd: name\" (id int PRIMARY KEY, note char(100) DEFAULT 'private');\n"
+    "    CREATE TABLE \"Odd: name\" (id int PRIMARY KEY, note char(100) DEFAULT 'private',\n"
+    "      kind smallint DEFAULT 1);\n"
+    "    CREATE SCHEMA one; CREATE SCHEMA two; ALTER ROLE ALL SET search_path = public, one;\n"
+    "    CREATE TABLE one.tag (id int PRIMARY KEY); CREATE TABLE two.tag (id int PRIMARY KEY);\n"
+    "    INSERT INTO one.tag VALUES (1); INSERT INTO two.tag VALUES (1);\n"
     "    CREATE TABLE audit (id serial PRIMARY KEY, what text CHECK (what <> 'not private'));\n"
     "    INSERT INTO \"Odd: name\" SELECT g, 'private' FROM generate_series(1, 58000) g;\n"
+    "    CREATE INDEX ON \"Odd: name\" (kind);\n"
     "    CREATE INDEX ON audit (id) WHERE what = 'private';\n"
     "    CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS\n"
     "      $$ BEGIN INSERT INTO audit (what) VALUES ('private'); RETURN NEW; END $$;\n"
@@ -96,7 +103,8 @@ static const char shop[] =
     "      - weight: 2\n"
     "        sql: |\n"
     "          \\set id random(1, 58000)\n"
-    "          SELECT note FROM \"Odd: name\" WHERE id = :id;\n";
+    "          SELECT note FROM \"Odd: name\" WHERE id = :id;\n"
+    "          SELECT a.id FROM tag a, tag b, two.tag c;\n";
 
 TEST(a_monitoring_role_gets_its_statements_and_no_secret)
 {
@@ -105,7 +113,9 @@ TEST(a_monitoring_role_gets_its_statements_and_no_secret)
 
     live_sql(&live, "CREATE EXTENSION pg_stat_statements;"
                     "CREATE ROLE watcher LOGIN PASSWORD 'private' IN ROLE pg_monitor;"
-                    "ALTER ROLE watcher SET default_transaction_read_only = on;");
+                    "ALTER ROLE watcher SET default_transaction_read_only = on;"
+                    "ALTER ROLE watcher SET work_mem = 777;"
+                    "ALTER ROLE CURRENT_USER SET random_page_cost = 1.5;");
     Result capture = sandbox_pgsim(box, "capture %s' user=watcher password=private' --interval 3",
                                    live.conninfo);
     Result idle = sandbox_pgsim(box, "capture %s' dbname=template1' --interval 0.1", live.conninfo);
@@ -115,6 +125,9 @@ TEST(a_monitoring_role_gets_its_statements_and_no_secret)
     assert_null(strstr(capture.out, "private"));
     assert_contains(capture.out, "SELECT note FROM \"Odd: name\" WHERE id = :");
     assert_contains(capture.out, "UPDATE \"Odd: name\" SET note = ");
+    assert_null(strstr(capture.out, "Not run"));
+    assert_null(strstr(capture.out, "work_mem"));
+    assert_contains(capture.out, "random_page_cost: \"1.5\"");
     assert_contains(capture.err, "WAL fsyncs");
     assert_int_equal(idle.status, 1);
     assert_contains(idle.err, "no table of this database was used");
