@@ -2,6 +2,7 @@
  * Recovery conflicts (standby.c). Replay stops for the readers that are in its way, until
  * max_standby_streaming_delay after the WAL arrived, and then cancels them.
  */
+#include "models/executor/scans/gather.h"
 #include "models/replication/standby_state.h"
 #include "models/server/session.h"
 #include "models/transam/known_xids.h"
@@ -71,17 +72,13 @@ void conflicts_clear_snapshots(Standby *standby, Xid horizon)
     VECTOR_RELEASE(standby->startup.arena, victims);
 }
 
-/* ---- Locks and pins. The startup process sleeps as any waiter does, and a timer does the rest.
- * ---- */
+/* ---- Locks and pins: the startup process sleeps, and a timer does the rest ---- */
 
+/* The error of a parallel worker that is cancelled becomes its leader's. */
 static bool is_in_the_way(const Blockage *blockage, const Accessor *backend)
 {
-    if (!blockage->buffer)
-        return locker_holds(backend->locker, blockage->tag);
-    for (int i = 0; i < backend->buffers.pins.count; i++)
-        if (backend->buffers.pins.items[i].buffer == blockage->buffer)
-            return true;
-    return false;
+    return blockage->buffer ? gather_group_pins(backend, blockage->buffer)
+                            : locker_holds(backend->locker, blockage->tag);
 }
 
 static Time next_check(const Standby *standby, Time now)

@@ -4,6 +4,8 @@
  *
  * Left out: workers for a transaction that has written, and the workers' locks.
  */
+#include "models/executor/scans/gather.h"
+
 #include "models/executor/scans/scan.h"
 
 #include <string.h>
@@ -242,3 +244,24 @@ static bool next(PlanState *node)
 }
 
 const NodeType gather_node = {sizeof(Gather), scan_begin, start, next, end};
+
+/* ---- For onlookers ---- */
+
+static bool pins(const Accessor *process, const Buffer *buffer)
+{
+    for (int i = 0; i < process->buffers.pins.count; i++)
+        if (process->buffers.pins.items[i].buffer == buffer)
+            return true;
+    return false;
+}
+
+bool gather_group_pins(const Accessor *leader, const Buffer *buffer)
+{
+    for (int i = 0; i < leader->storage->parallel_workers.count; i++) {
+        const ParallelWorker *worker = leader->storage->parallel_workers.items[i];
+        const PlanState *node = worker->team ? worker->team->leader : NULL;
+        if (node && node->exec->self == leader && pins(&worker->accessor, buffer))
+            return true;
+    }
+    return pins(leader, buffer);
+}

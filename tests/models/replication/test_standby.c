@@ -70,6 +70,36 @@ TEST(with_no_limit_replay_waits_for_the_reader)
     outcome_destroy(outcome);
 }
 
+/* The leader stays on a page with nothing to prune, and a full queue stops the workers on theirs.
+ */
+TEST(a_parallel_workers_pin_cancels_its_leader)
+{
+    static const char parallel[] =
+        "postgres: {version: 15, settings: {autovacuum: off, parallel_setup_cost: 0,\n"
+        "  parallel_tuple_cost: 0, min_parallel_table_scan_size: 0}}\n"
+        "standby: {settings: {max_standby_streaming_delay: 100ms}}\n"
+        "database:\n"
+        "  setup: CREATE TABLE t (id int, pad char(500)); INSERT INTO t SELECT "
+        "generate_series(1, 3000), '';\n"
+        "run: {start: cold}\n"
+        "workload:\n"
+        "  - {name: reader, server: standby, start_at: 300ms, transactions: 1,\n"
+        "     scripts: [sql: 'SELECT pad, pg_sleep(1) FROM t LIMIT 2;']}\n"
+        "  - name: writer\n"
+        "    transactions: 1\n"
+        "    scripts:\n"
+        "      - sql: |\n"
+        "          DELETE FROM t WHERE id > 100 AND id % 10 = 0;\n"
+        "          \\sleep 600 ms\n"
+        "          VACUUM t;\n"
+        "          CHECKPOINT;\n";
+    Outcome *outcome = SIMULATE(parallel);
+
+    assert_int_equal(total(outcome, "standby.conflicts.bufferpin"), 1);
+    assert_between(total(outcome, "standby.startup.conflict_seconds"), 0.05, 0.15);
+    outcome_destroy(outcome);
+}
+
 TEST(feedback_spares_a_snapshot_but_not_a_lock)
 {
     const char *on = "standby.settings.hot_standby_feedback=on";
@@ -206,6 +236,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(replay_waits_out_the_delay_and_then_cancels_the_reader),
         cmocka_unit_test(with_no_limit_replay_waits_for_the_reader),
+        cmocka_unit_test(a_parallel_workers_pin_cancels_its_leader),
         cmocka_unit_test(feedback_spares_a_snapshot_but_not_a_lock),
         cmocka_unit_test(each_level_of_synchronous_commit_waits_for_its_own_step),
         cmocka_unit_test(the_standbys_counters_cover_what_it_replays_after_the_run),
