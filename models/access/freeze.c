@@ -66,15 +66,15 @@ Freezer freeze_begin(Accessor *self, const Table *table, FreezeParameters parame
                                    next.multi - oldest.multi >= table_age.multis};
 }
 
-bool freeze_needs_failsafe(const Storage *storage, const Table *table)
+bool freeze_needs_failsafe(const Accessor *self, const Table *table)
 {
-    const Settings *settings = &storage->instance->settings;
+    const Settings *settings = self->proc.settings;
     FreezeAges ages = {
         larger(settings->vacuum_failsafe_age,
                settings->autovacuum_freeze_max_age * FAILSAFE_PERCENT / 100),
         larger(settings->vacuum_multixact_failsafe_age,
                settings->autovacuum_multixact_freeze_max_age * FAILSAFE_PERCENT / 100)};
-    return is_older_than(storage, table->freezing.oldest, ages);
+    return is_older_than(self->storage, table->freezing.oldest, ages);
 }
 
 bool freeze_is_overdue(const Storage *storage, const Table *table)

@@ -49,7 +49,7 @@ bool freeze_is_total(const Freezer *freezer, HeapBuffer *pinned);
 PageFreeze freeze_page(Freezer *freezer, HeapBuffer *pinned, bool freezes);
 
 /* vacuum_xid_failsafe_check */
-bool freeze_needs_failsafe(const Storage *storage, const Table *table);
+bool freeze_needs_failsafe(const Accessor *self, const Table *table);
 
 /* relation_needs_vacanalyze's force_vacuum. */
 bool freeze_is_overdue(const Storage *storage, const Table *table);

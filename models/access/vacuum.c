@@ -65,7 +65,7 @@ static LockTag table_tag(const Table *table)
 
 static int64_t cost_so_far(const Accessor *self)
 {
-    const Settings *settings = &self->proc.instance->settings;
+    const Settings *settings = self->proc.settings;
     return self->buffers.hits * settings->vacuum_cost_page_hit +
            self->buffers.misses * settings->vacuum_cost_page_miss +
            self->buffers.dirtied * settings->vacuum_cost_page_dirty;
@@ -198,7 +198,7 @@ static bool cleans_indexes(const Vacuum *vacuum)
 /* lazy_check_wraparound_failsafe: close to wraparound, it does nothing but freeze, unthrottled. */
 static void check_failsafe(Vacuum *vacuum)
 {
-    if (freeze_needs_failsafe(vacuum->self->storage, vacuum->table)) {
+    if (freeze_needs_failsafe(vacuum->self, vacuum->table)) {
         vacuum->failsafe = true;
         vacuum->options.cost_delay_ms = 0;
     }
@@ -210,7 +210,7 @@ static void check_failsafe(Vacuum *vacuum)
 static EagerScan plan_eager_scan(const Vacuum *vacuum)
 {
     Table *table = vacuum->table;
-    double rate = TABLE_SETTING(table->definition, &vacuum->self->proc.instance->settings,
+    double rate = TABLE_SETTING(table->definition, vacuum->self->proc.settings,
                                 vacuum_max_eager_freeze_failure_rate);
     int64_t unfrozen = 0;
 
@@ -504,7 +504,7 @@ void vacuum_table(Accessor *self, Table *table, VacuumOptions options)
     BufferPool *pool = self->storage->pool;
     Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self), .cancel_at = TIME_NEVER};
 
-    vacuum.ring = ring_create(pool, RING_VACUUM);
+    vacuum.ring = ring_create(&self->buffers, RING_VACUUM);
     accessor_spend(self, accessor_costs(self)->utility);
     VacuumChoices *choices = &vacuum.options.choices;
     if (!choices->gives_index_cleanup)
@@ -546,7 +546,7 @@ void vacuum_analyze(Accessor *self, Table *table, int statistics_target, VacuumO
 {
     Vacuum vacuum = {self, table, options, .cost_paid = cost_so_far(self), .cancel_at = TIME_NEVER};
 
-    vacuum.ring = ring_create(self->storage->pool, RING_VACUUM);
+    vacuum.ring = ring_create(&self->buffers, RING_VACUUM);
     analyze_table(self, table, statistics_target, vacuum.ring, delay_point, &vacuum);
     if (vacuum.ring)
         ring_destroy(self->storage->pool, vacuum.ring);

@@ -63,9 +63,9 @@ static Ring *create(BufferPool *pool, const Settings *settings, RingKind kind, B
     return ring;
 }
 
-Ring *ring_create(BufferPool *pool, RingKind kind)
+Ring *ring_create(const BufferUser *user, RingKind kind)
 {
-    return create(pool, &pool->instance->settings, kind, NO_BLOCK);
+    return create(user->pool, user->proc->settings, kind, NO_BLOCK);
 }
 
 Ring *ring_create_for_scan(const BufferUser *user, Block blocks)

@@ -22,7 +22,7 @@ static inline bool scan_is_large(Block blocks, int64_t pool_size)
  * These return NULL if the settings ask for no ring, or the table is not large. If the pool has
  * shadows, which may need one all the same, they return a ring without buffers instead.
  */
-Ring *ring_create(BufferPool *pool, RingKind kind);
+Ring *ring_create(const BufferUser *user, RingKind kind);
 Ring *ring_create_for_scan(const BufferUser *user, Block blocks);
 void ring_destroy(BufferPool *pool, Ring *ring);
 

@@ -72,7 +72,7 @@ static void begin(PlanState *node)
     exec_spend(node->exec, accessor_costs(self)->modify_start);
     VECTOR_RESERVE(self->arena, copy->values, BATCH_ROWS * table->definition->kept_count + 1);
     copy->pool = self->storage->pool;
-    copy->bulk = (BulkInsert){.ring = ring_create(copy->pool, RING_BULK_WRITE)};
+    copy->bulk = (BulkInsert){.ring = ring_create(&self->buffers, RING_BULK_WRITE)};
     accessor_spend(self, accessor_costs(self)->file_open);
     pending_sync_begin_copy(table);
 }

@@ -41,7 +41,7 @@ static int change_query_settings(Catalog *catalog, int position, SettingChange c
     for (int i = 0; i < catalog->query_settings.count; i++) {
         const Settings *known = catalog->query_settings.items[i];
 #define X(Type, name, unit, when_absent) known->name == changed.name &&
-        if (QUERY_SETTINGS(X) true)
+        if (MODELLED_SETTINGS(X) true)
             return i;
 #undef X
     }

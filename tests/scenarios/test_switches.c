@@ -78,6 +78,22 @@ TEST(a_session_can_set_wal_compression)
     assert_true(take(SIMULATE(yaml, once), "wal_bytes") > 1.2 * compressed);
 }
 
+/* The table has 443 pages. With a ring of 16, a second ANALYZE must read most of them again. */
+TEST(a_session_can_set_the_ring_of_vacuum_and_analyze)
+{
+    const char *yaml = "database: {setup: 'CREATE TABLE t (id int); INSERT INTO t SELECT "
+                       "generate_series(1, 100000);'}\n"
+                       "run: {start: cold}\n"
+                       "workload: [{transactions: 2, scripts: [sql: ANALYZE t;]}]\n";
+    const char *small =
+        "workload.main.scripts=[sql: 'SET vacuum_buffer_usage_limit = 128; ANALYZE t;']";
+    const char *none =
+        "workload.main.scripts=[sql: 'SET vacuum_buffer_usage_limit = 0; ANALYZE t;']";
+
+    assert_between(take(SIMULATE(yaml, small), "heap_blks_read"), 2 * 443 - 16, 2 * 443);
+    assert_int_equal(take(SIMULATE(yaml, none), "heap_blks_read"), 443);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -85,6 +101,7 @@ int main(void)
         cmocka_unit_test(txid_current_reads_the_epoch_under_a_lock_until_release_13),
         cmocka_unit_test(the_bgwriter_cleans_ahead_of_a_policy_that_is_not_the_clock),
         cmocka_unit_test(a_session_can_set_wal_compression),
+        cmocka_unit_test(a_session_can_set_the_ring_of_vacuum_and_analyze),
         cmocka_unit_test(an_old_release_logs_inserts_into_a_new_table_under_minimal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

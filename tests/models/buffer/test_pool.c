@@ -177,8 +177,8 @@ TEST(dirty_victim_is_written_after_its_wal)
 static void scan_with_rings(PoolClient *self)
 {
     const Stats *stats = self->rig->stats;
-    Ring *reader = ring_create(self->rig->pool, RING_BULK_READ);
-    Ring *writer = ring_create(self->rig->pool, RING_BULK_WRITE);
+    Ring *reader = ring_create(&self->user, RING_BULK_READ);
+    Ring *writer = ring_create(&self->user, RING_BULK_WRITE);
 
     pool_client_read(self, 0, 100, NULL);
     pool_client_read(self, 1000, 3000, reader);
@@ -275,7 +275,7 @@ enum { RACERS = 12, RACER_ACCESSES = 1000 };
 static void race(PoolClient *self)
 {
     Random *random = &self->proc->task.noise;
-    Ring *ring = ring_create(self->rig->pool, RING_VACUUM);
+    Ring *ring = ring_create(&self->user, RING_VACUUM);
 
     for (int i = 0; i < RACER_ACCESSES; i++) {
         Block block = random_below(random, i % 2 ? 8 : 100);

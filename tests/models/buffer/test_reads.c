@@ -28,7 +28,7 @@ static Block next_of_walk(void *context)
 static void take_walk(PoolClient *self)
 {
     Walk *walk = self->argument;
-    Ring *ring = walk->by_ring ? ring_create(self->rig->pool, RING_BULK_READ) : NULL;
+    Ring *ring = walk->by_ring ? ring_create(&self->user, RING_BULK_READ) : NULL;
     ReadStream *stream =
         read_stream_begin(&self->user, walk->kind, self->rig->table, ring, next_of_walk, walk);
     int taken = 0;

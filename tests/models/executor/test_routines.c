@@ -189,6 +189,8 @@ TEST(what_would_silently_change_a_routines_work_is_refused)
         {"TRUNCATE t", "trigger audit fires on TRUNCATE"},
         {"SELECT scans()", "SET enable_indexscan"},
         {"SET session_replication_role = replica", "session_replication_role is not modelled"},
+        {"SET io_method = sync", "give it in postgres.settings"},
+        {"SET temp_buffers = 100", "give it in postgres.settings"},
         {"SELECT harmless()", NULL},
     };
     g_autoptr(Sandbox) box = sandbox_create();

@@ -131,6 +131,13 @@ static void compile_set(Scope *scope, const PgQuery__VariableSetStmt *set)
         for (int i = 0; i < SESSION_SETTING_COUNT; i++)
             if (word_in(name, names[i]))
                 statement->setting = (SessionSetting)i;
+        /* A script's VACUUM and ANALYZE read all of theirs from the session. */
+        if (g_str_has_prefix(name, "vacuum_") && modelled_find(name))
+            statement->setting = SESSION_QUERY_SETTINGS;
+        if (statement->setting == SESSION_NOT_MODELLED && modelled_find(name))
+            text_refuse(text, NULL,
+                        "%s is modelled only for the whole server; give it in postgres.settings",
+                        name);
         /* The default is read only when a transaction starts, so a local one is never read. */
         if (set->is_local && g_str_equal(name, "default_transaction_isolation"))
             statement->setting = SESSION_NOT_MODELLED;
