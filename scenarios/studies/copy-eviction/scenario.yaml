@@ -9,7 +9,7 @@ machine:
   base: power8
   storage: disk-array
   # The mail leaves the storage and the table open. `pgsim fit copy-eviction` gives these.
-  costs: {row_copy: 3164ns, device_write_rate: 295MB/s, writeback_requests: 646}
+  costs: {row_copy: 2690ns, device_write_rate: 309MB/s, writeback_requests: 623}
 database:
   setup: |
     SELECT format('CREATE TABLE data_%s (filler text, number int)', g)
