@@ -15,7 +15,7 @@ workload:
     threads: 1000
     remote: {round_trip: 100us}
     variables:
-      rows_per_ms: 24959 # fitted
+      rows_per_ms: 41400 # fitted
       most_ahead: 30000
       look_back_ms: 1000
     scripts:
