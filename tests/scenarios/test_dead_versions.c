@@ -16,7 +16,13 @@
 #define TIMES_4(text) text text text text
 #define READ SLEEP("20 ms") "SELECT v FROM t WHERE id = 1;"
 #define READER "{sql: \"" SNAPSHOT TIMES_4(TIMES_4(READ)) "END;\"}"
-#define BRIEF "{sql: \"BEGIN; SELECT txid_current();" SLEEP("150 ms") "END;\"}"
+/* It ends when the main client lets it, at that one's 1,200th transaction, whatever their speed. */
+#define BRIEF \
+    "{sql: \"BEGIN; SELECT txid_current();" SLEEP("20 ms") "SELECT pg_advisory_lock(1);\\nEND;\"}"
+#define ENDING(sql)                                                                           \
+    "{sql: \"\\\\set n :n + 1\\n\\\\if :n = 1\\nSELECT pg_advisory_lock(1);\\n\\\\elif :n = " \
+    "1200\\n"                                                                                 \
+    "SELECT pg_advisory_unlock(1);" SLEEP("5 ms") "\\\\endif\\n" sql "\"}"
 
 #define HOT_ROW "{sql: 'UPDATE t SET v = v + 1 WHERE id = 1'}"
 #define HOT_ROWS "{sql: \"\\\\set id random(1, 5)\\nUPDATE t SET v = v + 1 WHERE id = :id;\"}"
@@ -120,8 +126,13 @@ TEST(the_old_transaction_reads_too)
 
 TEST(the_old_transaction_ends)
 {
-    expect_same(SIMULATE_SWEEP(BESIDE(BRIEF, INDEXED)), 100, 0.005);
-    expect_same(SIMULATE_SWEEP(BESIDE(BRIEF, HOT_ROWS), SCANNED), 10, 0.005);
+    expect_same(SIMULATE_SWEEP(BESIDE(BRIEF, ENDING("UPDATE u SET v = v + 1 WHERE id = 1")),
+                               MAIN "variables.n=0"),
+                100, 0.005);
+    expect_same(
+        SIMULATE_SWEEP(BESIDE(BRIEF, ENDING("UPDATE t SET v = v + 1 WHERE id = :n % 5 + 1")),
+                       MAIN "variables.n=0", SCANNED),
+        10, 0.005);
 }
 
 TEST(an_overflowed_snapshot_still_reads_pg_subtrans)

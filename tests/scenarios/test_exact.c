@@ -28,9 +28,10 @@ TEST(writes_agree)
                      "LWLock:WALWrite");
     expect_agreement(SIMULATE_SWEEP(PGBENCH("{builtin: tpcb-like}"), "run.duration=1s"),
                      "Lock:transactionid");
+    /* With more clients, either mode falls in and out of a convoy at XidGenLock by chance. */
     expect_agreement(
         SIMULATE_SWEEP(PGBENCH("{sql: \"INSERT INTO pgbench_history (tid) VALUES (1);\"}"),
-                       "synchronous_commit=off", "run.duration=400ms"),
+                       MAIN "clients=24", "synchronous_commit=off", "run.duration=400ms"),
         NULL);
 }
 

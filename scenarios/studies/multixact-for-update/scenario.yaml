@@ -12,7 +12,7 @@ run:
   repeats: 6
 workload:
   - name: main
-    clients: 204 # fitted
+    clients: 187 # fitted
     threads: 96
     scripts:
       - sql: |
