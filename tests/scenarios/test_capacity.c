@@ -59,6 +59,22 @@ TEST(a_job_beside_the_traffic_does_not_change_the_unit_of_load)
     assert_between(json_number_at(box, json, "range/0"), 30, 71);
 }
 
+TEST(the_answer_says_if_transactions_fail)
+{
+    g_autoptr(Sandbox) box = sandbox_create();
+
+    sandbox_write(
+        box, "clash.sql",
+        "BEGIN ISOLATION LEVEL REPEATABLE READ;\nUPDATE pgbench_branches SET bbalance = 1;\n"
+        "\\sleep 10 ms\nEND;\n");
+    sandbox_write(box, "q.yaml",
+                  "database: {scale: 1}\nrun: {duration: 5s, start: cold}\n"
+                  "workload: [{clients: 4, rate: 50, scripts: [{file: clash.sql}]}]\n");
+    assert_contains(sandbox_output(box, "capacity q.yaml --until 'latency_avg_ms<=20' "
+                                        "--no-usual-cures --no-store --format json"),
+                    "% of the transactions then fail");
+}
+
 TEST(the_report_holds_a_scenario_that_repeats_its_runs)
 {
     g_autoptr(Sandbox) box = sandbox_create();
@@ -158,6 +174,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_capacity_of_a_queue_is_that_of_its_formula_and_cures_are_ranked),
         cmocka_unit_test(a_job_beside_the_traffic_does_not_change_the_unit_of_load),
+        cmocka_unit_test(the_answer_says_if_transactions_fail),
         cmocka_unit_test(the_report_holds_a_scenario_that_repeats_its_runs),
         cmocka_unit_test(a_search_that_is_stopped_tells_what_it_knows),
         cmocka_unit_test(without_a_rate_the_clients_multiply_as_far_as_max_connections),

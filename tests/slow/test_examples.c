@@ -141,8 +141,10 @@ TEST(a_long_transaction_slows_a_hot_row_until_it_ends)
     outcomes_destroy(runs);
 }
 
-/* Real servers of 13 and 14 on two cores lost a factor of 8 to 11, and went from 30 accesses to
- * 540. */
+/*
+ * Real servers of 13 and 14 on one two-core host lost a factor of 8 to 11, and went from 30
+ * accesses to 540. On another, 14 lost a factor of 18, and went from 31 to 860.
+ */
 TEST(hot_rows_slow_down_as_clients_rise)
 {
     Outcomes runs = EXAMPLE("hot-rows");
@@ -150,10 +152,10 @@ TEST(hot_rows_slow_down_as_clients_rise)
                    total(runs, 2, "wait.LWLock:LockManager");
 
     assert_between(total(runs, 0, "tps") / total(runs, 2, "tps"), 8 * (1 - TIMING_ERROR),
-                   11 * (1 + TIMING_ERROR));
+                   18 * (1 + TIMING_ERROR));
     assert_within(total(runs, 0, "heap_blks_hit") / total(runs, 0, "transactions"), 30,
                   COUNTER_ERROR);
-    assert_within(total(runs, 2, "heap_blks_hit") / total(runs, 2, "transactions"), 540, 0.6);
+    assert_between(total(runs, 2, "heap_blks_hit") / total(runs, 2, "transactions"), 540, 860);
     assert_between(locks, 0.9, 1);
     assert_between(total(runs, 2, "multixacts"), 0, 0);
     assert_diagnosed(runs, 2, "the row aid = 1 of pgbench_accounts");

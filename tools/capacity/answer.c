@@ -127,6 +127,15 @@ static const char *summary(const Findings *findings, const Answer *answer)
                             rough(arena, metrics_value(&met->run->outcome->metrics, "tps")));
     most = arena_printf(arena, "%s, which is %s times the scenario's traffic", most,
                         rough(arena, met->traffic));
+
+    const Metrics *metrics = &met->run->outcome->metrics;
+    double failed = 0;
+    foreach (const RunGroup, group, met->run->groups)
+        failed += metrics_value(metrics, "group.%s.failed", group->name);
+    failed /= failed + metrics_value(metrics, "transactions");
+    if (failed >= 0.01)
+        most =
+            arena_printf(arena, "%s, but %.0f%% of the transactions then fail", most, 100 * failed);
     if (!missed)
         return arena_printf(arena, "%s holds at %s. No more was tried%s.", goal, most,
                             findings->paced ? "" : ", and max_connections limits the clients");

@@ -215,6 +215,7 @@ TEST(what_postgres_would_refuse_is_refused_with_a_remedy)
         {"standby.settings.max_connections=50", "make it at least 100"},
         {"standby.settings.data_checksums=off", "set that in postgres.settings"},
         {"standby.settings.shared_bufers=1GB", "shared_buffers"},
+        {"wal_receiver_status_interval=0 --set synchronous_standby_names=s", "sends no replies"},
         {"standby.round_trip=-1ms", "round_trip"},
         {"workload.main.server=standby", "read-only"},
         {"workload.main.replay=on", "remove `replay`"},

@@ -148,6 +148,11 @@ static bool check_pair(const PointReader *reader, const StandbyPlan *plan)
     if (has_readers && !own->hot_standby)
         return error_input(reader->error, place_of(reader, given, "hot_standby"),
                            "with hot_standby = off the standby accepts no clients; turn it on");
+    if (plan->synchronous && own->wal_receiver_status_interval == 0)
+        return error_input(reader->error,
+                           place_of(reader, &point->settings, "synchronous_standby_names"),
+                           "a synchronous standby that sends no replies is not modelled; set its "
+                           "wal_receiver_status_interval above 0");
     if (own->data_checksums != primary->data_checksums)
         return error_input(
             reader->error, place_of(reader, given, "data_checksums"),
