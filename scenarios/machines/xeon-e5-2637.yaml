@@ -7,5 +7,5 @@ memory: 256GB
 clock: 3.5GHz
 costs:
   cache_size: {value: 15MB, source: specification}
-  memory_access: {value: 161ns, source: "`pgsim fit drop-buffers`; twice the data sheet's, as on an idle clock"}
+  memory_access: {value: 149ns, source: "`pgsim fit drop-buffers`; nearly twice the data sheet's, as on an idle clock"}
   memory_scan_line: {value: 16.9ns, source: the same}
