@@ -25,7 +25,8 @@ TEST(banks_make_a_large_cache_harmless_and_bank_locks_make_it_faster)
         assert_true(tps[design][SLOTS_256] > 2 * tps[design][SLOTS_16]);
     }
     assert_true(tps[LINEAR][SLOTS_16384] < tps[LINEAR][SLOTS_16]);
-    assert_within(tps[BANKS][SLOTS_16384], tps[BANKS][SLOTS_256], 0.2);
+    assert_true(tps[BANKS][SLOTS_16384] > 0.8 * tps[BANKS][SLOTS_256]);
+    assert_within(tps[BANKS][SLOTS_16384], tps[BANKS][SLOTS_1024], 0.2);
     assert_within(tps[BANK_LOCKS][SLOTS_16384], tps[BANK_LOCKS][SLOTS_256], 0.2);
     assert_true(tps[BANK_LOCKS][SLOTS_1024] > 1.3 * tps[BANKS][SLOTS_1024]);
     outcomes_destroy(outcomes);
